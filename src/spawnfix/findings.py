@@ -1,0 +1,59 @@
+"""What the engine tells the front ends."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from spawnfix.documents.model import Document
+
+Safety = Literal["safe", "unsafe"]
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """Cells, lines and columns count from 1; columns count characters, and the end is exclusive."""
+
+    path: Path
+    cell: int | None
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    rule: str
+    message: str
+    fix: Safety | None
+    fix_title: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Notice:
+    """Code that was not checked, such as a cell that does not parse."""
+
+    path: Path
+    cell: int | None
+    line: int
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    findings: tuple[Finding, ...] = ()
+    notices: tuple[Notice, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    before: Document | None
+    """None for a new file."""
+    after: Document
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """The changes belong together: write all or none. Modules come before the document that needs them."""
+
+    found: Report
+    remaining: Report
+    changes: tuple[Change, ...] = ()
+    internal_errors: tuple[str, ...] = ()
+    """Fixes that failed verification and were dropped. Each is a bug in spawnfix."""

@@ -1,0 +1,38 @@
+"""What the user chose, however they said it: flags, pyproject.toml, an editor or the API."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Strategy(StrEnum):
+    AUTO = "auto"
+    MODULE = "module"
+    FORK = "fork"
+    TORCHRUN = "torchrun"
+    BY_VALUE = "by-value"
+
+
+class ModuleStyle(StrEnum):
+    CELL = "cell"
+    FILE = "file"
+
+
+class Platform(StrEnum):
+    AUTO = "auto"
+    LINUX = "linux"
+    MACOS = "macos"
+    WINDOWS = "windows"
+
+
+@dataclass(frozen=True)
+class Settings:
+    unsafe_fixes: bool = False
+    strategy: Strategy = Strategy.AUTO
+    module_style: ModuleStyle = ModuleStyle.CELL
+    platform: Platform = Platform.AUTO
+    python_version: tuple[int, int] | None = None
+    select: frozenset[str] | None = None
+    ignore: frozenset[str] = frozenset()
+
+    def enables(self, rule: str) -> bool:
+        return (self.select is None or rule in self.select) and rule not in self.ignore
