@@ -1,0 +1,1 @@
+"""Bytes to cells and back, and cells to syntax trees, without moving a position."""

@@ -1,0 +1,109 @@
+"""Where a notebook's cells lie in its bytes, and how its writer lays out JSON."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from spawnfix.documents import spans
+from spawnfix.documents.notebooks import cell_lists, source_key, source_text
+from spawnfix.documents.sources import SourceStyle, file_escapes
+from spawnfix.documents.spans import Member, Span
+
+
+@dataclass(frozen=True, slots=True)
+class StoredCell:
+    span: Span
+    members: tuple[Member, ...]
+    source: Span | None
+    text: str
+
+    def get(self, data: bytes, name: str) -> Any:
+        return next((spans.load(data, member.value) for member in reversed(self.members) if member.name == name), None)
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    version: tuple[int, int]
+    cells: tuple[StoredCell, ...]
+    lists: tuple[Span, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class CellStyle:
+    keys: tuple[str, ...]
+    opening: bytes
+    colon: bytes
+    comma: bytes
+    closing: bytes
+    between_cells: bytes
+    source: SourceStyle
+
+
+def find_layout(data: bytes) -> Layout:
+    top = spans.fields(data, spans.whole(data))
+    lists = cell_lists(data, top)
+    minor = spans.load(data, top["nbformat_minor"]) if "nbformat_minor" in top else 0
+    version = (4 if "cells" in top else 3, minor if isinstance(minor, int) else 0)
+    return Layout(version, tuple(cell for span in lists for cell in _cells(data, span)), tuple(lists))
+
+
+def _cells(data: bytes, array: Span) -> Iterator[StoredCell]:
+    for span in spans.items(data, array):
+        members = tuple(spans.members(data, span))
+        fields = {member.name: member.value for member in members}
+        key = source_key(fields)
+        source = fields.get(key)
+        yield StoredCell(span, members, source, (source and source_text(spans.load(data, source), key)) or "")
+
+
+def find_style(data: bytes, layout: Layout) -> CellStyle:
+    """Takes the first code cell as the model, and the spacing of compact JSON where there is none."""
+    cells = [cell for cell in layout.cells if len(cell.members) > 1]
+    model = next((cell for cell in cells if cell.get(data, "cell_type") == "code"), cells[0] if cells else None)
+    source = SourceStyle(b'["', b'", "', b'"]', b"\\n", *file_escapes(data))
+    if model is None:
+        return CellStyle((), b"{", b": ", b", ", b"}", b", ", source)
+    first, second = model.members[:2]
+    comma = data[first.value.end : second.key.start]
+    closing = data[model.members[-1].value.end : model.span.end]
+    if len(layout.cells) > 1 and layout.cells[1].span.end < layout.lists[0].end:
+        between_cells = data[layout.cells[0].span.end : layout.cells[1].span.start]
+    else:
+        between_cells = b"," + closing[:-1] if b"\n" in closing else comma
+    if b"\n" in comma:
+        margin = comma[1:]
+        indent = margin[len(closing) - 1 :]
+        source = _spaced(source, b"[" + margin + indent, comma + indent, margin + b"]")
+    else:
+        source = _spaced(source, b"[", comma, b"]")
+    return CellStyle(
+        keys=tuple(member.name for member in model.members),
+        opening=data[model.span.start : first.key.start],
+        colon=data[first.key.end : first.value.start],
+        comma=comma,
+        closing=closing,
+        between_cells=between_cells,
+        source=_like_sources(source, data, [model, *cells]),
+    )
+
+
+def _spaced(style: SourceStyle, opening: bytes, comma: bytes, closing: bytes) -> SourceStyle:
+    return replace(style, opening=opening + b'"', gap=b'"' + comma + b'"', closing=b'"' + closing)
+
+
+def _like_sources(style: SourceStyle, data: bytes, cells: list[StoredCell]) -> SourceStyle:
+    """Copies the form of the first source with several lines, if there is one."""
+    filled = [(cell.source, cell.text) for cell in cells if cell.source and cell.text]
+    if not filled:
+        return style
+    span = next((span for span, text in filled if "\n" in text[:-1]), filled[0][0])
+    value = spans.load(data, span)
+    if "\r\n" in "".join(value):
+        style = replace(style, ending=b"\\r\\n")
+    if isinstance(value, str):
+        return replace(style, opening=b'"', gap=b"", closing=b'"')
+    items = list(spans.items(data, span))
+    if len(items) == 1:
+        return style
+    opening, closing = data[span.start : items[0].start], data[items[-1].end : span.end]
+    return _spaced(style, opening, data[items[0].end : items[1].start], closing)

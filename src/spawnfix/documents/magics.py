@@ -1,0 +1,78 @@
+"""IPython's own syntax, as values."""
+
+import ast
+import keyword
+import re
+from dataclasses import dataclass
+
+PYTHON_CELL_MAGICS = frozenset(
+    {"capture", "debug", "memit", "prun", "pyinstrument", "scalene", "snakeviz", "time", "timeit", "wandb"}
+)
+FILE_CELL_MAGICS = frozenset({"file", "writefile"})
+
+# Databricks spells the language of a cell with one percent sign.
+_HEADER = re.compile(r"(?:[ \t\f]*+(?:#.*+)?\n)*+[ \t]*+((?:%%(\w[\w.]*+)(?!\?)|%(md|r|scala|sh|sql)(?=[ \t]*\n))(.*))")
+_WORD = re.compile(r""""([^"]*)"|'([^']*)'|((?:\\ |\S)+)""")
+_EXPANSION = re.compile(r"\$\$|\{\{|\$([^\W\d]\w*)|\{([^{}]*)\}")
+_VARIABLE = re.compile(r"""'[^']*'|"[^"]*"|[.!]\s*\w+|\d\w*|(\w+)(?![\w'"]|=[^=])""")
+_HELP_TARGET = re.compile(r"([^\W\d]\w*)(?![\w*])")
+
+
+@dataclass(frozen=True, slots=True)
+class Magic:
+    """`source[start:end]` is IPython's syntax, from its escape to the end of its continued line."""
+
+    start: int
+    end: int
+    name: str
+    """`!` for a shell line, `?` for help, `/`, `,` or `;` for an autocall, else the name without `%`."""
+    argument: str
+
+
+@dataclass(frozen=True, slots=True)
+class CellMagic:
+    name: str
+    argument: str
+    body_start: int
+    target: str | None = None
+    """The path that `%%writefile` writes, without quotes."""
+    append: bool = False
+
+
+class MagicCall(ast.Call):
+    """Stands in the tree for a magic: `get_ipython(...)`, with the names that the magic reads as arguments."""
+
+    magic: Magic
+
+
+# Visitors and `ast.unparse` dispatch on the name of the class, and must take this one for a call.
+MagicCall.__name__ = "Call"
+
+
+def cell_header(source: str, start: int) -> tuple[int, CellMagic] | None:
+    """The cell magic that opens `source[start:]`, with its offset. Colab allows comments above it."""
+    match = _HEADER.match(source, start)
+    if match is None:
+        return None
+    name, argument = match[2] or match[3], match[4].strip()
+    body_start = min(match.end() + 1, len(source))
+    if name not in FILE_CELL_MAGICS:
+        return match.start(1), CellMagic(name, argument, body_start)
+    words = [double or single or bare.replace("\\ ", " ") for double, single, bare in _WORD.findall(argument)]
+    target = next((word for word in words if not word.startswith("-")), None)
+    append = any(word == "-a" or (len(word) > 2 and "--append".startswith(word)) for word in words)
+    return match.start(1), CellMagic(name, argument, body_start, target, append)
+
+
+def names_read(magic: Magic) -> list[str]:
+    """The Python variables that a magic looks up. In `$HOME` IPython tries Python first, and then the shell."""
+    if magic.name == "?":
+        match = _HELP_TARGET.match(magic.argument)
+        names = [match[1]] if match else []
+    elif magic.name in PYTHON_CELL_MAGICS:
+        names = _VARIABLE.findall(re.sub(r"(?<!\S)--?\w+", "", magic.argument))
+    else:
+        names = []
+        for variable, expression in _EXPANSION.findall(magic.argument):
+            names += [variable] if variable else _VARIABLE.findall(re.sub(r":[^\])]*$", "", expression))
+    return [name for name in dict.fromkeys(names) if name.isidentifier() and not keyword.iskeyword(name)]

@@ -1,0 +1,80 @@
+"""A cell's source as a notebook stores it: one JSON string, or a list of them."""
+
+import json
+import re
+from dataclasses import dataclass
+
+from spawnfix.documents.lines import Line, rewrite, split_lines
+
+# Inside a source a quote without a backslash is always the edge of a string.
+_GAP = rb'(?:"\s*,\s*")*'
+_OPENING = re.compile(rb'\[?\s*"' + _GAP)
+_LINE_FEED = rb"\\(?:n|u000[aA])"
+_LINE = re.compile(
+    rb'((?>[^"\\]+|\\(?![nr]|u000[aAdD]).|"\s*,\s*"(?=' + _GAP + rb'[^"]))*+)'
+    rb"(\\(?:r|u000[dD])(?:" + _GAP + _LINE_FEED + rb")?|" + _LINE_FEED + rb"|)(" + _GAP + rb")"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class SourceStyle:
+    opening: bytes
+    gap: bytes
+    closing: bytes
+    ending: bytes
+    ascii_only: bool
+    escapes: tuple[tuple[bytes, bytes], ...]
+
+    def encode(self, text: str) -> bytes:
+        encoded = json.dumps(text, ensure_ascii=self.ascii_only)[1:-1].encode(errors="backslashreplace")
+        for plain, escaped in self.escapes:
+            encoded = encoded.replace(plain, escaped)
+        return encoded
+
+
+@dataclass(frozen=True, slots=True)
+class StoredSource:
+    opening: bytes
+    lines: list[Line]
+    closing: bytes
+    offsets: list[int]
+    """Where each line starts in the stored value."""
+
+
+def split_source(value: bytes, text: str) -> StoredSource | None:
+    """None if the value has no lines, or does not spell out their breaks."""
+    texts, opening = split_lines(text), _OPENING.match(value)
+    if not texts or not opening:
+        return None
+    lines, offsets, position, end = [], [], opening.end(), 0
+    for row, line in enumerate(texts, 1):
+        match = _LINE.match(value, position)
+        if not match or (not match[2] and row < len(texts)):
+            return None
+        lines.append(Line(line, match[1], match[2], match[3] if row < len(texts) else None))
+        offsets.append(position)
+        position, end = match.end(), match.end(2)
+    return StoredSource(opening[0], lines, value[end:], offsets)
+
+
+def render_source(text: str, style: SourceStyle, old: StoredSource | None = None) -> bytes:
+    opening, closing = (old.opening, old.closing) if old else (style.opening, style.closing)
+    is_list = opening.startswith(b"[")
+    if not text:
+        return b"[]" if is_list else b'""'
+    lines = old.lines if old else []
+    gap = next((line.gap for line in reversed(lines) if line.gap is not None), style.gap if is_list else b"")
+    return opening + rewrite(lines, text, style.encode, style.ending, gap) + closing
+
+
+def file_escapes(data: bytes) -> tuple[bool, tuple[tuple[bytes, bytes], ...]]:
+    """Whether the file's writer escapes all but ASCII, and which ASCII characters it escapes without need."""
+    ascii_only = data.isascii() and re.search(rb"\\u(?<!\\\\u)(?!00[0-7])", data) is not None
+    escapes = []
+    for plain in b"<>&'=":
+        if plain not in data:
+            spellings = (b"\\u%04x" % plain, b"\\u%04X" % plain)
+            escapes += [(bytes([plain]), spelling) for spelling in spellings if spelling in data][:1]
+    if not re.search(rb"/(?<!\\/)", data) and b"\\/" in data:
+        escapes.append((b"/", b"\\/"))
+    return ascii_only, tuple(escapes)

@@ -1,0 +1,151 @@
+"""Finds where JSON values lie in a file's bytes, without building them."""
+
+import codecs
+import json
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import Any, NamedTuple
+
+from spawnfix.documents.model import UnreadableError
+
+TOO_DEEP = "its JSON is nested too deeply"
+CUT_OFF = "it is cut off: its JSON stops before the end of the notebook"
+
+_MAX_DEPTH = 100_000
+_STRING = rb'"[^"\\]*+(?>\\.[^"\\]*+)*+"'
+_SPACE = re.compile(rb"[ \t\r\n]*")
+_SCALAR = re.compile(_STRING + rb"|[-+.\w]+")
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+
+    @property
+    def size(self) -> int:
+        return self.end - self.start
+
+
+class Member(NamedTuple):
+    name: str
+    key: Span
+    value: Span
+
+
+def load(data: bytes, span: Span) -> Any:
+    try:
+        text = str(memoryview(data)[span.start : span.end], "utf-8")
+    except UnicodeDecodeError as error:
+        offset = span.start + error.start
+        if error.reason == "unexpected end of data" and span.end == len(data):
+            raise UnreadableError(CUT_OFF) from None
+        raise UnreadableError(
+            f"line {line_at(data, offset)} is not valid UTF-8 (byte 0x{data[offset]:02x}); save the file as UTF-8"
+        ) from None
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        rest = text[error.pos : error.pos + 20].strip()
+        stops = error.msg.startswith("Unterminated") or re.fullmatch(r"[-+.\w\\]{0,12}", rest)
+        if stops and error.pos and error.msg != "Extra data" and span.end == len(data):
+            raise UnreadableError(CUT_OFF) from None
+        offset = span.start + len(text[: error.pos].encode())
+        raise _invalid(data, offset, error.msg.removesuffix(" at").removesuffix(" starting")) from None
+    except RecursionError:
+        raise UnreadableError(TOO_DEEP) from None
+    except ValueError:
+        raise UnreadableError("its JSON holds a number with thousands of digits") from None
+
+
+def line_at(data: bytes, offset: int) -> int:
+    return data.count(b"\n", 0, offset) + 1
+
+
+def whole(data: bytes) -> Span:
+    """The file without its byte order mark and leading space."""
+    return Span(_skip_space(data, len(codecs.BOM_UTF8) if data.startswith(codecs.BOM_UTF8) else 0), len(data))
+
+
+def members(data: bytes, span: Span) -> Iterator[Member]:
+    """The members of the object at `span`."""
+    position = _open(data, span, b"{}")
+    while position is not None:
+        if data[position : position + 1] != b'"':
+            raise _invalid(data, position, "Expecting property name enclosed in double quotes")
+        key = _value(data, position)
+        colon = _skip_space(data, key.end)
+        if data[colon : colon + 1] != b":":
+            raise _invalid(data, colon, "Expecting ':' delimiter")
+        value = _value(data, _skip_space(data, colon + 1))
+        yield Member(load(data, key), key, value)
+        position = _next(data, value.end, span, b"}")
+
+
+def fields(data: bytes, span: Span) -> dict[str, Span]:
+    return {member.name: member.value for member in members(data, span)}
+
+
+def items(data: bytes, span: Span) -> Iterator[Span]:
+    """The items of the array at `span`."""
+    position = _open(data, span, b"[]")
+    while position is not None:
+        item = _value(data, position)
+        yield item
+        position = _next(data, item.end, span, b"]")
+
+
+def _open(data: bytes, span: Span, brackets: bytes) -> int | None:
+    if not data.startswith(brackets[:1], span.start):
+        raise _invalid(data, span.start, f"Expecting '{brackets[:1].decode()}'")
+    position = _skip_space(data, span.start + 1)
+    return None if data.startswith(brackets[1:], position) else position
+
+
+def _next(data: bytes, position: int, span: Span, closing: bytes) -> int | None:
+    position = _skip_space(data, position)
+    if data.startswith(b",", position):
+        return _skip_space(data, position + 1)
+    if not data.startswith(closing, position):
+        raise _invalid(data, position, "Expecting ',' delimiter")
+    if (after := _skip_space(data, position + 1)) < span.end:
+        raise _invalid(data, after, "Extra data")
+    return None
+
+
+def _skip_space(data: bytes, position: int) -> int:
+    match = _SPACE.match(data, position)
+    return match.end() if match else position
+
+
+@cache
+def _balanced() -> re.Pattern[bytes]:
+    """Matches text whose brackets close. The usual levels are spelled out, so that they cost no Python loop."""
+    plain = rb'[^"\[\]{}]++|' + _STRING
+    pattern = rb"(?>" + plain + rb")*+"
+    for _ in range(4):
+        pattern = rb"(?>" + plain + rb"|[\[{]" + pattern + rb"[\]}])*+"
+    return re.compile(pattern)
+
+
+def _value(data: bytes, start: int) -> Span:
+    if not data.startswith((b"[", b"{"), start):
+        if scalar := _SCALAR.match(data, start):
+            return Span(start, scalar.end())
+        raise _invalid(data, len(data) if data.startswith(b'"', start) else start, "Expecting value")
+    depth, position = 1, start + 1
+    while depth and (match := _balanced().match(data, position)):
+        position = match.end() + 1
+        bracket = data[position - 1 : position]
+        if bracket in (b"", b'"'):
+            raise UnreadableError(CUT_OFF)
+        depth += 1 if bracket in b"[{" else -1
+        if depth > _MAX_DEPTH:
+            raise UnreadableError(TOO_DEEP)
+    return Span(start, position)
+
+
+def _invalid(data: bytes, offset: int, reason: str) -> UnreadableError:
+    if offset >= len(data):
+        return UnreadableError(CUT_OFF)
+    return UnreadableError(f"it is not valid JSON at line {line_at(data, offset)}: {reason[0].lower()}{reason[1:]}")

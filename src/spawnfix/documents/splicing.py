@@ -1,0 +1,84 @@
+"""Puts changed sources and new cells into a notebook's bytes, and touches no other byte."""
+
+import zlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from spawnfix.documents.layout import CellStyle, Layout, StoredCell, find_style
+from spawnfix.documents.model import Cell
+from spawnfix.documents.sources import render_source, split_source
+
+
+@dataclass(frozen=True, slots=True)
+class Splice:
+    start: int
+    end: int
+    data: bytes
+    new_cell: bytes | None = None
+    """The JSON of the cell that it adds, without the comma."""
+
+
+def apply(data: bytes, splices: Sequence[Splice]) -> bytes:
+    if not splices:
+        return data
+    view, position = memoryview(data), 0
+    pieces: list[bytes | memoryview] = []
+    for splice in splices:
+        pieces += view[position : splice.start], splice.data
+        position = splice.end
+    return b"".join([*pieces, view[position:]])
+
+
+def find_splices(data: bytes, layout: Layout, cells: Sequence[Cell]) -> Iterator[Splice]:
+    """In the order of the file."""
+    style = find_style(data, layout)
+    taken = {str(cell.get(data, "id")) for cell in layout.cells} if any(c.origin is None for c in cells) else set()
+    previous: StoredCell | None = None
+    for index, cell in enumerate(cells):
+        if cell.origin is not None:
+            previous = layout.cells[cell.origin]
+            if previous.text != cell.source:
+                yield _source_splice(data, previous, cell.source, style, layout)
+            continue
+        added = _new_cell(cell.source, layout.version, style, taken)
+        if previous:
+            position, text = previous.span.end, style.between_cells + added
+        elif layout.cells:
+            position, text = layout.cells[0].span.start, added + style.between_cells
+        else:
+            position, text = layout.lists[0].start + 1, (style.between_cells if index else b"") + added
+        yield Splice(position, position, text, added)
+
+
+def _source_splice(data: bytes, cell: StoredCell, text: str, style: CellStyle, layout: Layout) -> Splice:
+    if cell.source:
+        start, end = cell.source
+        return Splice(start, end, render_source(text, style.source, split_source(data[start:end], cell.text)))
+    key = b'"input"' if layout.version < (4, 0) else b'"source"'
+    member = key + style.colon + render_source(text, style.source)
+    end = cell.members[-1].value.end if cell.members else cell.span.start + 1
+    return Splice(end, end, style.comma + member if cell.members else member)
+
+
+def _new_cell(text: str, version: tuple[int, int], style: CellStyle, taken: set[str]) -> bytes:
+    values = {"cell_type": b'"code"', "metadata": b"{}", "outputs": b"[]"}
+    source = render_source(text, style.source)
+    if version < (4, 0):
+        values |= {"collapsed": b"false", "input": source, "language": b'"python"'}
+    else:
+        values |= {"execution_count": b"null", "source": source}
+    if version >= (4, 5):
+        values["id"] = f'"{_new_id(text, taken)}"'.encode()
+    keys = sorted(values)
+    if list(style.keys) != sorted(style.keys):
+        keys.sort(key=lambda key: style.keys.index(key) if key in style.keys else len(style.keys))
+    members = (f'"{key}"'.encode() + style.colon + values[key] for key in keys)
+    return style.opening + style.comma.join(members) + style.closing
+
+
+def _new_id(text: str, taken: set[str]) -> str:
+    number = zlib.crc32(text.encode(errors="surrogatepass"))
+    while f"{number:08x}" in taken:
+        number += 1
+    taken.add(f"{number:08x}")
+    return f"{number:08x}"
