@@ -1,0 +1,1 @@
+"""Code that several test files share. docs/testing.md describes the formats that it reads."""
