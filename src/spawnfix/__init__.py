@@ -1,3 +1,18 @@
 """Finds and fixes what breaks when notebooks and scripts start processes."""
 
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from spawnfix.api import FileChange, Finding, Result, SpawnfixError, check, fix
+
 __version__ = "0.1.0"
+__all__ = ["FileChange", "Finding", "Result", "SpawnfixError", "check", "fix"]
+
+
+def __getattr__(name: str) -> object:
+    # Late, so that the command does not pay for the API at start-up.
+    if name in __all__:
+        from spawnfix import api
+
+        return getattr(api, name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,1 @@
+"""Checks or fixes many files, for the command line and the API."""

@@ -1,0 +1,17 @@
+"""The `spawnfix` command."""
+
+import io
+import sys
+
+from spawnfix.cli.options import app
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    arguments = sys.argv[1:]
+    # typer has no option whose value may be left out.
+    if arguments[-1:] == ["--explain"] and "--" not in arguments:
+        arguments.append("")
+    app(arguments, prog_name="spawnfix")

@@ -1,0 +1,99 @@
+"""From the paths that the user named to the files to look at."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from spawnfix.disk.patterns import Exclusions, git_ignores, git_patterns, inherited_git_patterns
+
+SUFFIXES = (".py", ".ipynb")
+_SKIPPED_FOLDERS = frozenset(
+    {".git", ".hg", ".svn", ".ipynb_checkpoints", ".virtual_documents", "__pycache__", "__MACOSX", "node_modules"}
+    | {".venv", "venv", ".tox", ".nox", ".pixi", ".eggs", "site-packages", "dist-packages", "__pypackages__"}
+)
+_ENVIRONMENT_MARKS = frozenset({"pyvenv.cfg", "conda-meta"})
+
+
+@dataclass(frozen=True, slots=True)
+class Input:
+    path: Path
+    named: bool
+    """Given by the user, rather than found in a folder."""
+    data: bytes | None = None
+    """Stands in for what is on disk: stdin, or a text given to the API."""
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    """A file that could not be read, checked or written."""
+
+    path: Path
+    cause: str
+
+    def __str__(self) -> str:
+        return f"{self.path}: {self.cause}"
+
+
+@dataclass(frozen=True, slots=True)
+class Discovery:
+    inputs: tuple[Input, ...]
+    """Sorted, and each file once, by however many names it goes."""
+    failures: tuple[Failure, ...] = ()
+    excluded: tuple[Path, ...] = ()
+    """Named by the user, and yet excluded."""
+
+
+def discover(paths: Iterable[Path], exclusions: Exclusions) -> Discovery:
+    inputs: dict[str, Input] = {}
+    failures: list[Failure] = []
+    excluded: list[Path] = []
+    for path in dict.fromkeys(paths):
+        is_folder = os.path.isdir(path)
+        if os.path.abspath(path) != os.getcwd() and exclusions.cover(path, is_folder=is_folder):
+            excluded.append(path)
+        elif is_folder:
+            real = os.path.realpath(path)
+            for relative in _walk(path, exclusions, failures):
+                inputs.setdefault(os.path.join(real, relative), Input(path / relative, named=False))
+        elif path.suffix.lower() not in (*SUFFIXES, ".pyw", "") and os.path.exists(path):
+            failures.append(Failure(path, "not a Python script or a notebook (.py or .ipynb)"))
+        else:
+            inputs[os.path.realpath(path)] = Input(path, named=True)
+    ordered = sorted(inputs.values(), key=lambda each: each.path.parts)
+    return Discovery(tuple(ordered), tuple(sorted(failures, key=str)), tuple(excluded))
+
+
+def _walk(top: Path, exclusions: Exclusions, failures: list[Failure]) -> Iterator[str]:
+    """Follows no link: that rules out loops, and writing to files outside the folder."""
+    absolute_top = os.path.abspath(top)
+    pending = [("", inherited_git_patterns(absolute_top))]
+    while pending:
+        relative, stack = pending.pop()
+        folder = os.path.join(absolute_top, relative)
+        try:
+            entries = list(os.scandir(top / relative))
+        except OSError as error:
+            failures.append(Failure(top / relative, f"cannot be read: {error.strerror}"))
+            continue
+        names = {entry.name for entry in entries}
+        if relative and names & _ENVIRONMENT_MARKS:
+            continue
+        if ".gitignore" in names:
+            stack = stack + git_patterns(folder)
+        for entry in entries:
+            is_folder = entry.is_dir(follow_symlinks=False)
+            if not (entry.name not in _SKIPPED_FOLDERS if is_folder else _is_source(entry)):
+                continue
+            path = os.path.join(folder, entry.name)
+            if git_ignores(stack, path, is_folder=is_folder) or exclusions.cover(path, is_folder=is_folder):
+                continue
+            if is_folder:
+                pending.append((os.path.join(relative, entry.name), stack))
+            else:
+                yield os.path.join(relative, entry.name)
+
+
+def _is_source(entry: os.DirEntry[str]) -> bool:
+    # macOS keeps a file's metadata in `._name`.
+    return entry.name.endswith(SUFFIXES) and not entry.name.startswith("._") and entry.is_file(follow_symlinks=False)

@@ -1,0 +1,65 @@
+"""Reading files, as they are or as they would be after the fixes so far."""
+
+import os
+import stat
+from collections.abc import Mapping
+from pathlib import Path
+
+from spawnfix.config import ConfigError
+from spawnfix.disk.patterns import Exclusions
+from spawnfix.documents.model import Document, UnreadableError
+
+MAX_BYTES = 512 * 2**20
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        status = os.stat(path)
+        if not stat.S_ISREG(status.st_mode):
+            raise UnreadableError("not a regular file")
+        if status.st_size > MAX_BYTES:
+            raise UnreadableError(f"larger than the limit of {MAX_BYTES >> 20} MB")
+        return path.read_bytes()
+    except FileNotFoundError:
+        raise UnreadableError("no such file or folder") from None
+    except OSError as error:
+        raise UnreadableError(f"cannot be read: {error.strerror}") from None
+
+
+class DiskFiles:
+    """The `Files` of a real folder. It remembers what it read, so make a new one for each document."""
+
+    def __init__(self, exclusions: Exclusions | None = None, overlay: Mapping[str, bytes] | None = None) -> None:
+        """The overlay holds contents that are not on disk, by real path."""
+        self._exclusions = exclusions
+        self._overlay = overlay or {}
+        self._scripts: dict[Path, Document | None] = {}
+        self.consulted: set[str] = set()
+        """The real path of every file and folder asked about, whether or not it exists."""
+
+    def read(self, path: Path) -> bytes:
+        real = os.path.realpath(path)
+        self.consulted.add(real)
+        return self._overlay[real] if real in self._overlay else read_bytes(path)
+
+    def script(self, path: Path) -> Document | None:
+        from spawnfix.documents import storage
+
+        if path not in self._scripts:
+            try:
+                self._scripts[path] = None if self._is_excluded(path) else storage.read(path, self.read(path))
+            except (UnreadableError, ConfigError, ValueError):
+                self._scripts[path] = None
+        return self._scripts[path]
+
+    def names(self, folder: Path) -> frozenset[str]:
+        try:
+            real = os.path.realpath(folder)
+            self.consulted.add(real)
+            on_disk = os.listdir(real)
+        except (OSError, ValueError):
+            return frozenset()
+        return frozenset(on_disk).union(name for parent, name in map(os.path.split, self._overlay) if parent == real)
+
+    def _is_excluded(self, path: Path) -> bool:
+        return self._exclusions is not None and any(map(self._exclusions.cover, (path, Path(os.path.realpath(path)))))
