@@ -8,6 +8,7 @@ from spawnfix.disk.discovery import Failure, Input
 from spawnfix.disk.files import DiskFiles, read_bytes
 from spawnfix.disk.patterns import Exclusions
 from spawnfix.disk.writer import Write
+from spawnfix.documents import storage
 from spawnfix.documents.model import Document, UnreadableError
 from spawnfix.findings import Change, Outcome, Report
 from spawnfix.settings import Settings
@@ -45,7 +46,7 @@ def needs_reading(each: Input) -> bool:
         return True
     try:
         data = read_bytes(each.path)
-    except UnreadableError:
+    except (UnreadableError, MemoryError):
         return True
     is_notebook = each.path.suffix == ".ipynb"
     if is_notebook and not (data[:64].lstrip().startswith(b"{") and data[-64:].rstrip().endswith(b"}")):
@@ -74,11 +75,10 @@ def internal_error(cause: str) -> str:
 def _perform(job: Job, files: DiskFiles) -> Done:
     path = job.input.path
     data = files.read(path) if job.input.data is None else job.input.data
+    document = storage.read(path, data)
 
     from spawnfix import engine
-    from spawnfix.documents import storage
 
-    document = storage.read(path, data)
     if job.fixing:
         outcome = engine.fix(document, job.settings, files)
     else:

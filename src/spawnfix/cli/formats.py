@@ -10,6 +10,7 @@ from spawnfix.cli import console
 from spawnfix.cli.request import OutputFormat
 from spawnfix.disk.discovery import Input
 from spawnfix.disk.files import read_bytes
+from spawnfix.documents import storage
 from spawnfix.documents.model import UnreadableError
 from spawnfix.findings import Finding
 from spawnfix.output.text import render_findings
@@ -33,8 +34,6 @@ def format_findings(result: Run, output_format: OutputFormat, stream: TextIO, pi
 
 
 def _file_lines(piped: Input | None) -> Callable[[Finding], tuple[int, int]]:
-    from spawnfix.documents import storage
-
     @lru_cache(maxsize=1)  # A file's findings come together, and a notebook can be large.
     def lines_of(path: Path) -> Callable[[int, int], int]:
         data = piped.data if piped and piped.path == path else None

@@ -7,9 +7,8 @@ from pathlib import Path
 
 from spawnfix.config import ConfigError
 from spawnfix.disk.patterns import Exclusions
+from spawnfix.documents import storage
 from spawnfix.documents.model import Document, UnreadableError
-
-MAX_BYTES = 512 * 2**20
 
 
 def read_bytes(path: Path) -> bytes:
@@ -17,8 +16,7 @@ def read_bytes(path: Path) -> bytes:
         status = os.stat(path)
         if not stat.S_ISREG(status.st_mode):
             raise UnreadableError("not a regular file")
-        if status.st_size > MAX_BYTES:
-            raise UnreadableError(f"larger than the limit of {MAX_BYTES >> 20} MB")
+        storage.check_size(path, status.st_size)
         return path.read_bytes()
     except FileNotFoundError:
         raise UnreadableError("no such file or folder") from None
@@ -43,8 +41,6 @@ class DiskFiles:
         return self._overlay[real] if real in self._overlay else read_bytes(path)
 
     def script(self, path: Path) -> Document | None:
-        from spawnfix.documents import storage
-
         if path not in self._scripts:
             try:
                 self._scripts[path] = None if self._is_excluded(path) else storage.read(path, self.read(path))

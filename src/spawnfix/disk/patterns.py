@@ -6,12 +6,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from spawnfix.config import Configs
-
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
 
 
 @dataclass(frozen=True)
@@ -20,11 +16,27 @@ class Patterns:
     lines: tuple[str, ...]
 
     def verdict(self, path: str, *, is_folder: bool) -> bool | None:
-        """Whether they leave out this absolute path; None if none of them speaks of it."""
-        if not self.lines:
-            return None
-        relative = path.removeprefix(os.path.join(self.root, ""))
-        return _compile(self.lines).check_file(relative + "/" * is_folder).include
+        """Whether they leave out this entry itself; None if none of them speaks of it. The path is absolute."""
+        relative = self._relative(path)
+        for regex, leaves_out, folders_only in _compile(self.lines):
+            # pathspec sets a group when it matched only a folder above the entry.
+            if (is_folder or not folders_only) and (match := regex.search(relative)) and match.lastindex is None:
+                return leaves_out
+        return None
+
+    def cover(self, path: str, *, is_folder: bool) -> bool:
+        """Whether they leave out the entry, or a folder between it and the root."""
+        parts = self._relative(path).split("/")
+        return any(
+            self.verdict("/".join(parts[:depth]), is_folder=is_folder or depth < len(parts))
+            for depth in range(1, len(parts) + 1)
+        )
+
+    def holds(self, path: str) -> bool:
+        return path.startswith(os.path.join(self.root, ""))
+
+    def _relative(self, path: str) -> str:
+        return path.removeprefix(os.path.join(self.root, "")).replace(os.sep, "/")
 
 
 def git_patterns(folder: str, file: str = ".gitignore") -> list[Patterns]:
@@ -46,7 +58,7 @@ def inherited_git_patterns(folder: str) -> list[Patterns]:
     for parent in reversed(Path(folder).parents):
         if parent.is_relative_to(root):
             found += git_patterns(str(parent))
-    return [each for each in found if each.root == folder or not each.verdict(folder, is_folder=True)]
+    return [each for each in found if not (each.holds(folder) and each.cover(folder, is_folder=True))]
 
 
 def git_ignores(stack: Sequence[Patterns], path: str, *, is_folder: bool) -> bool:
@@ -61,44 +73,44 @@ def repository_root(folder: Path) -> Path | None:
 class Exclusions:
     """What `--exclude` and the `exclude` key put out of reach, whether it is named, found or imported."""
 
-    def __init__(self, configs: Configs, patterns: Iterable[str] = (), named: Iterable[Path] = ()) -> None:
+    def __init__(self, configs: Configs, patterns: Sequence[str] = (), named: Iterable[Path] = ()) -> None:
         self._configs = configs
-        lines = tuple(line for pattern in patterns for line in _readings(pattern))
-        roots = [os.getcwd(), *(os.path.abspath(path) for path in named if lines and os.path.isdir(path))]
-        self._given = [Patterns(root, lines) for root in dict.fromkeys(roots) if lines]
+        # A shell completes `./old`, `../old` and absolute paths, which git's syntax reads otherwise.
+        self._paths = [_as_path(each) for each in patterns if each.startswith(("./", "../")) or os.path.isabs(each)]
+        roots = [os.getcwd(), *(os.path.abspath(path) for path in named if patterns and os.path.isdir(path))]
+        self._given = [Patterns(root, tuple(patterns)) for root in dict.fromkeys(roots) if patterns]
 
     def cover(self, path: str | Path, *, is_folder: bool = False) -> bool:
         path = os.path.abspath(path)
         config = self._configs.of(Path(os.path.dirname(path)))
-        if config.exclude and Patterns(str(config.root), config.exclude).verdict(path, is_folder=is_folder):
-            return True
-        above = [each for each in self._given if path.startswith(os.path.join(each.root, ""))]
-        if not above:
-            return any(each.verdict(_beside(path, each.root), is_folder=is_folder) for each in self._given)
-        return any(each.verdict(path, is_folder=is_folder) for each in above)
+        configured = [Patterns(str(config.root), config.exclude)] if config.exclude else []
+        given = [each for each in self._given if each.holds(path)]
+        if self._given and not given:
+            given = [Patterns(os.path.dirname(path), self._given[0].lines)]
+        candidates = (*configured, *given, *self._paths)
+        return any(each.holds(path) and each.cover(path, is_folder=is_folder) for each in candidates)
 
 
-def _beside(path: str, root: str) -> str:
-    """A path outside the root, without the folders that they share: `--exclude tmp` is not about those."""
-    try:
-        return os.path.relpath(path, os.path.commonpath([path, root]))
-    except ValueError:
-        return path
-
-
-def _readings(pattern: str) -> list[str]:
-    """A shell completes `./old`, `../old` and absolute paths, which git's syntax reads otherwise."""
-    if not pattern.startswith(("./", "../")) and not os.path.isabs(pattern):
-        return [pattern]
-    return [pattern, "/" + _beside(os.path.abspath(pattern), os.getcwd()).replace(os.sep, "/")]
+def _as_path(pattern: str) -> Patterns:
+    """Rooted at the deepest folder that exists, whose name is thus never read as a pattern."""
+    path = Path(os.path.abspath(pattern))
+    root = next((parent for parent in path.parents if os.path.isdir(parent)), path.parent)
+    return Patterns(str(root), (f"/{path.relative_to(root).as_posix()}",))
 
 
 @cache
-def _compile(lines: tuple[str, ...]) -> "GitIgnoreSpec":
+def _compile(lines: tuple[str, ...]) -> list[tuple[re.Pattern[str], bool, bool]]:
+    """Last line first. pathspec only translates: asked about a folder, its matcher differs from git on `a/**`."""
     from pathspec import GitIgnoreSpec
 
-    try:
-        return GitIgnoreSpec.from_lines(lines)
-    except (ValueError, re.error):
-        # git passes over a malformed pattern, and keeps the others.
-        return GitIgnoreSpec.from_lines(line for line in lines if len(lines) > 1 and len(_compile((line,))))
+    compiled = []
+    for line in reversed(lines):
+        folders_only = line.rstrip().endswith("/")
+        try:
+            patterns = GitIgnoreSpec.from_lines([line.rstrip()[:-1] if folders_only else line]).patterns
+        except (ValueError, re.error):
+            continue  # As git does.
+        compiled += [
+            (each.regex, each.include, folders_only) for each in patterns if each.regex and each.include is not None
+        ]
+    return compiled

@@ -10,6 +10,8 @@ from spawnfix import __version__
 from spawnfix.findings import Finding
 from spawnfix.output.terminal import printable
 
+_SARIF_SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+
 FileLines = Callable[[Finding], tuple[int, int]]
 """The first and the last line of a finding in its file as stored, which for a notebook is JSON."""
 
@@ -60,7 +62,7 @@ def render_sarif(
         "columnKind": "unicodeCodePoints",
         "results": [_sarif_result(finding, file_lines) for finding in findings],
     }
-    log = {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
+    log = {"$schema": _SARIF_SCHEMA, "version": "2.1.0", "runs": [run]}
     return json.dumps(log, indent=2) + "\n"
 
 
