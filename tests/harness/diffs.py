@@ -6,14 +6,15 @@ import tokenize
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from spawnfix.output.terminal import printable
 from tests.harness.cells import read_cells, split_lines
 from tests.harness.command import Tree
 
 HUNK = re.compile(r"@@ -(\d+)(?:,(\d+))? \+\d+(?:,(\d+))? @@")
-LABEL = re.compile(r"(?:[ab]/)?(?P<path>.+?)(?::(?:new )?cell (?P<cell>\d+).*)?")
+LABEL = re.compile(r"(?P<path>.+?)(?::cell (?P<cell>\d+)(?P<is_new> \(new\))?)?")
 
 Lines = dict[str, list[list[str]]]
-"""The lines of each cell of each file. A script is one cell."""
+"""The lines of each cell of each file, with control characters spelled out as the diff does. A script is one cell."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ def apply_diff(diff: str, tree: Tree) -> Lines:
         path = new["path"]
         if path not in result:
             result |= lines_of({path: tree[path]}) if path in tree else {path: [[]]}
-        if new["cell"] and (old_label == "/dev/null" or "new" in new_label.removeprefix(path)):
+        if new["is_new"]:
             added.append((path, int(new["cell"]) - 1, _patched([], hunks)))
         else:
             index = int(old["cell"] or 1) - 1
@@ -60,7 +61,7 @@ def _patched(lines: list[str], hunks: list[Hunk]) -> list[str]:
     return lines
 
 
-def _sections(diff: str) -> Iterator[tuple[str, str, list[Hunk]]]:
+def _sections(diff: str) -> list[tuple[str, str, list[Hunk]]]:
     sections: list[tuple[str, str, list[Hunk]]] = []
     lines = (line for line in _bare_lines(diff) if not line.startswith("\\"))
     for line in lines:
@@ -68,7 +69,7 @@ def _sections(diff: str) -> Iterator[tuple[str, str, list[Hunk]]]:
             sections.append((line[4:], next(lines).removeprefix("+++ "), []))
         elif header := HUNK.match(line):
             sections[-1][2].append(_hunk(header, lines))
-    return iter(sections)
+    return sections
 
 
 def _hunk(header: re.Match[str], lines: Iterator[str]) -> Hunk:
@@ -84,4 +85,4 @@ def _hunk(header: re.Match[str], lines: Iterator[str]) -> Hunk:
 
 
 def _bare_lines(text: str) -> list[str]:
-    return [line.removesuffix("\n") for line in split_lines(re.sub(r"\r\n?", "\n", text))]
+    return [printable(line.removesuffix("\n")) for line in split_lines(re.sub(r"\r\n?", "\n", text))]

@@ -105,12 +105,13 @@ def end_processes(leader: int) -> None:
         os.killpg(leader, signal.SIGKILL)
 
 
-def run_script(machine: Machine, arguments: Sequence[str], check: str) -> Run:
-    """Runs `python ARGUMENTS`, then the check in an interpreter of its own."""
+def run_script(machine: Machine, arguments: Sequence[str], check: str | None = None) -> Run:
+    """Runs `python ARGUMENTS`, then any check in an interpreter of its own."""
     with tempfile.TemporaryDirectory() as name:
         log = Path(name, "log")
         env = machine.environment(Path(name))
-        for command, failure in ((arguments, Ending.FAILED), (["-c", check], Ending.CHECK_FAILED)):
+        steps = [(arguments, Ending.FAILED), *([(["-c", check], Ending.CHECK_FAILED)] if check else [])]
+        for command, failure in steps:
             with log.open("ab") as out:
                 process = subprocess.Popen(
                     [machine.python, *command],
