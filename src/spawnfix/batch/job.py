@@ -86,10 +86,7 @@ def _perform(job: Job, files: DiskFiles) -> Done:
         outcome = Outcome(report, report)
     if job.input.named:
         _expect_parsed(document, outcome.found)
-    rewrites = tuple(
-        Rewrite(change, Write(change.after.path, change.before and change.before.data, storage.write(change.after)))
-        for change in outcome.changes
-    )
+    rewrites = tuple(map(_rewrite, outcome.changes))
     return Done(
         outcome.found,
         outcome.remaining,
@@ -97,6 +94,11 @@ def _perform(job: Job, files: DiskFiles) -> Done:
         tuple(Failure(path, internal_error(error)) for error in outcome.internal_errors),
         frozenset(files.consulted).union(os.path.realpath(rewrite.write.path) for rewrite in rewrites),
     )
+
+
+def _rewrite(change: Change) -> Rewrite:
+    before = change.before.data if change.before else None
+    return Rewrite(change, Write(change.after.path, before, storage.write(change.after)))
 
 
 def _expect_parsed(document: Document, report: Report) -> None:

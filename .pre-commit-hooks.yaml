@@ -1,0 +1,15 @@
+- id: spawnfix
+  name: spawnfix
+  description: Report what breaks when notebooks and scripts start processes.
+  entry: spawnfix
+  language: python
+  files: \.(py|ipynb)$
+  # Two runs side by side could both change one shared helper.
+  require_serial: true
+- id: spawnfix-fix
+  name: spawnfix --fix
+  description: Fix what breaks when notebooks and scripts start processes.
+  entry: spawnfix --fix
+  language: python
+  files: \.(py|ipynb)$
+  require_serial: true
