@@ -1,0 +1,1 @@
+"""Facts about one document as one program. Nothing here changes code or runs it."""

@@ -1,0 +1,233 @@
+"""Where a value comes from: through variables, parameters, attributes, dict entries and returns."""
+
+import ast
+from collections.abc import Iterator
+
+from spawnfix.analysis.flow import Moment, may_precede
+from spawnfix.analysis.names import bindings_behind, qualified
+from spawnfix.analysis.scopes import Binding
+from spawnfix.analysis.tree import (
+    Code,
+    Function,
+    argument,
+    arguments,
+    function_of,
+    inside,
+    parent,
+    program_of,
+    statement_of,
+    text,
+)
+
+UNKNOWN = object()
+
+
+def origins(node: ast.AST, at: Moment = None) -> list[ast.AST]:
+    """The expressions and definitions whose value this one can have. What cannot be followed stands for itself."""
+    found: dict[ast.AST, None] = {}
+    seen: set[ast.AST] = set()
+    pending = [node]
+    while pending and len(seen) < 200:
+        current = pending.pop()
+        if current not in seen:
+            seen.add(current)
+            if earlier := _step(current, at):
+                pending += reversed(earlier)
+            else:
+                found[current] = None
+    return [*found, *pending]
+
+
+def constant(node: ast.AST | None, at: Moment = None) -> object:
+    """The one literal that an expression always is, else UNKNOWN."""
+    values = [o.value if isinstance(o, ast.Constant) else UNKNOWN for o in origins(node, at)] if node else []
+    return values[0] if values and all(value == values[0] for value in values) else UNKNOWN
+
+
+def functions_behind(node: ast.AST, at: Moment = None, depth: int = 0) -> list[Code]:
+    """The program's own code that calling this value runs: through `partial`, methods and callable instances."""
+    found: list[Code] = []
+    for origin in origins(node, at):
+        if isinstance(origin, Code):
+            found.append(origin)
+        elif isinstance(origin, ast.Call) and depth < 3:
+            if qualified(origin.func, at) == "functools.partial" and origin.args:
+                found += functions_behind(origin.args[0], at, depth + 1)
+            for made in origins(origin.func, at):
+                found += methods(made, "__call__") if isinstance(made, ast.ClassDef) else []
+    return found
+
+
+def lineage(class_: ast.ClassDef) -> list[ast.ClassDef]:
+    """The class and those of its bases that the program defines."""
+    found = [class_]
+    for current in found:
+        for base in current.bases:
+            found += [b.node for b in bindings_behind(base) if isinstance(b.node, ast.ClassDef) and b.node not in found]
+    return found
+
+
+def methods(class_: ast.ClassDef, name: str) -> list[Function]:
+    for current in lineage(class_):
+        if found := [s for s in current.body if isinstance(s, Function) and s.name == name]:
+            return found
+    return []
+
+
+def returned(function: Function | ast.Lambda) -> list[ast.expr]:
+    if isinstance(function, ast.Lambda):
+        return [function.body]
+    return [s.value for s in _statements(function.body) if isinstance(s, ast.Return) and s.value]
+
+
+def _statements(block: list[ast.stmt]) -> Iterator[ast.AST]:
+    for statement in block:
+        yield statement
+        if not isinstance(statement, Code):
+            for name in ("body", "orelse", "finalbody", "handlers", "cases"):
+                yield from _statements(getattr(statement, name, []))
+
+
+def callers(function: Function, at: Moment = None) -> list[ast.Call]:
+    """The calls of a function that can be under way at this moment, or else those before it."""
+    owner = parent(function)
+    named = owner if isinstance(owner, ast.ClassDef) and function.name == "__init__" else function
+    is_method = isinstance(parent(named), ast.ClassDef)
+    own = program_of(function)
+    found = [
+        call
+        for program in dict.fromkeys([own, own.project.main, *own.project.written])
+        for call in program.index.calls.get(named.name, ())
+        if (is_method and isinstance(call.func, ast.Attribute))
+        or any(b.node is named for b in bindings_behind(call.func, at))
+    ]
+    if at is None:
+        return found
+    earlier = [call for call in found if may_precede(call, at)]
+    return [call for call in earlier if function_of(call) or statement_of(call) is at] or earlier
+
+
+def given(parameter: Binding, at: Moment = None) -> list[ast.AST]:
+    """What a parameter receives from callers, or by default. A decorator receives the definitions under it."""
+    function = parameter.scope.node
+    if not isinstance(function, Function):
+        return []
+    signature = function.args
+    positional = [*signature.posonlyargs, *signature.args]
+    defaults: dict[ast.AST, ast.expr | None] = dict(
+        zip(reversed(positional), reversed(signature.defaults), strict=False)
+    )
+    defaults.update(zip(signature.kwonlyargs, signature.kw_defaults, strict=True))
+    if isinstance(parent(function), ast.ClassDef) and "staticmethod" not in map(text, function.decorator_list):
+        positional = positional[1:]
+    position = next((i for i, p in enumerate(positional) if p is parameter.node), None)
+    calls = callers(function, at)
+    if parameter.node in (signature.vararg, signature.kwarg):
+        return [value for call in calls for value in arguments(call)]
+    values: list[ast.AST | None] = [
+        argument(c, parameter.name, position) or defaults.get(parameter.node) for c in calls
+    ]
+    if position == 0:
+        uses = program_of(function).index.reads.get(function.name, ())
+        values += [parent(use) for use in uses if use in getattr(parent(use), "decorator_list", ())]
+    return [value for value in values or [defaults.get(parameter.node)] if value is not None]
+
+
+def class_of_self(binding: Binding) -> ast.ClassDef | None:
+    """The class, if this is the first parameter of one of its methods."""
+    function = binding.scope.node
+    if binding.kind != "parameter" or not isinstance(function, Function):
+        return None
+    owner, first = parent(function), [*function.args.posonlyargs, *function.args.args][:1]
+    is_static = "staticmethod" in map(text, function.decorator_list)
+    return owner if isinstance(owner, ast.ClassDef) and first == [binding.node] and not is_static else None
+
+
+def _step(node: ast.AST, at: Moment) -> list[ast.AST]:
+    match node:
+        case ast.Name():
+            return [value for binding in bindings_behind(node, at) for value in _bound(binding, at) or [node]]
+        case ast.Attribute():
+            behind = [value for binding in bindings_behind(node, at) for value in _bound(binding, at)]
+            return behind or _attribute(node, at)
+        case ast.Subscript(slice=ast.Constant(value=key)):
+            return _entry(node, key, at)
+        case ast.IfExp():
+            return [node.body, node.orelse]
+        case ast.BoolOp():
+            return [*node.values]
+        case ast.NamedExpr():
+            return [node.value]
+        case ast.Call():
+            called = [b.node for b in bindings_behind(node.func, at)]
+            return [value for f in called if isinstance(f, Function) for value in returned(f)]
+    return []
+
+
+def _bound(binding: Binding, at: Moment) -> list[ast.AST]:
+    match binding.kind, binding.value:
+        case "function" | "class", _:
+            return [binding.node]
+        case "assign" | "with", ast.expr() as value:
+            return [value]
+        case "parameter", _:
+            return given(binding, at) or [binding.node]
+        case "loop", ast.expr() as value if not isinstance(parent(binding.node), ast.Tuple | ast.List):
+            groups = [value, *(b.value for b in bindings_behind(value, at) if b.kind == "assign")]
+            return [e for g in groups if isinstance(g, ast.List | ast.Tuple) for e in g.elts] or [binding.node]
+    return [] if binding.kind == "import" else [binding.node]
+
+
+def _classes_of(name: ast.AST, at: Moment) -> list[ast.ClassDef]:
+    """The classes that a variable is, or is an instance of."""
+    found: list[ast.AST | None] = []
+    if isinstance(name, ast.Call):
+        found += [b.node for b in bindings_behind(name.func, at)]
+    for binding in bindings_behind(name, at):
+        found += [binding.node, class_of_self(binding)]
+        if isinstance(binding.value, ast.Call):
+            found += [b.node for b in bindings_behind(binding.value.func, at)]
+    return [class_ for class_ in found if isinstance(class_, ast.ClassDef)]
+
+
+def _attribute(node: ast.Attribute, at: Moment) -> list[ast.AST]:
+    classes = [base for class_ in _classes_of(node.value, at) for base in lineage(class_)]
+    found: list[ast.AST] = []
+    for class_ in classes:
+        scope = program_of(class_).index.inner[class_]
+        found = found or [value for b in scope.bindings.get(node.attr, ()) for value in _bound(b, at)]
+    for store in program_of(node).index.attributes.get(node.attr, ()):
+        if isinstance(store.ctx, ast.Store) and (
+            any(inside(store, class_) for class_ in classes) or _same_variable(store.value, node.value, at)
+        ):
+            found.append(_stored(store))
+    return found
+
+
+def _entry(node: ast.Subscript, key: object, at: Moment) -> list[ast.AST]:
+    found: list[ast.AST] = []
+    if not isinstance(node.value, ast.Name):
+        return found
+    for store in program_of(node).index.stores:
+        match store:
+            case ast.Subscript(slice=ast.Constant(value=other)) if other == key:
+                if _same_variable(store.value, node.value, at):
+                    found.append(_stored(store))
+    for table in origins(node.value, at):
+        if isinstance(table, ast.Dict):
+            pairs = zip(table.keys, table.values, strict=True)
+            found += [value for k, value in pairs if isinstance(k, ast.Constant) and k.value == key]
+        elif isinstance(table, ast.Call) and qualified(table.func) == "dict":
+            found += [keyword.value for keyword in table.keywords if keyword.arg == key]
+    return found
+
+
+def _stored(target: ast.AST) -> ast.AST:
+    statement = parent(target)
+    return statement.value if isinstance(statement, ast.Assign | ast.AnnAssign) and statement.value else statement
+
+
+def _same_variable(one: ast.AST, other: ast.AST, at: Moment) -> bool:
+    if not (isinstance(one, ast.Name) and isinstance(other, ast.Name) and one.id == other.id):
+        return False
+    return not set(bindings_behind(one, at)).isdisjoint(bindings_behind(other, at))

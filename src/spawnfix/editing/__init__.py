@@ -1,0 +1,1 @@
+"""The rewrites that codemods share. Each returns edits, and changes nothing itself."""

@@ -1,0 +1,80 @@
+"""The file's own way of writing, so that new code looks like the old."""
+
+import ast
+import keyword
+import re
+
+from spawnfix.analysis.names import BUILTINS
+from spawnfix.analysis.program import Program, fact
+from spawnfix.analysis.tree import source_of, span
+
+
+@fact
+def indent_unit(program: Program) -> str:
+    for statement in program.index.statements:
+        body = getattr(statement, "body", None)
+        if body and body[0].lineno > statement.lineno:
+            outer, inner = indent_of(statement), indent_of(body[0])
+            if len(inner) > len(outer):
+                return inner[len(outer) :]
+    return "    "
+
+
+def indent_of(node: ast.AST) -> str:
+    """The white space that starts the node's first line."""
+    text = source_of(node).text
+    line = text[text.rfind("\n", 0, span(node)[0]) + 1 : span(node)[0]]
+    return line[: len(line) - len(line.lstrip(" \t"))]
+
+
+@fact
+def quote(program: Program) -> str:
+    code = re.sub(r'"""|#.*', "", program.text)
+    return "'" if code.count("'") > code.count('"') else '"'
+
+
+def literal(program: Program, value: str) -> str:
+    """Any text as a string literal, in the program's quotes where they need no escape."""
+    mark, written = quote(program), repr(value)
+    return written if mark in value or written[0] == mark or "'" in value else mark + written[1:-1] + mark
+
+
+def styled(program: Program, template: str) -> str:
+    """Our own code, written with four spaces and double quotes, in the program's indent and quotes.
+
+    Put a user's text in afterwards, not before.
+    """
+    unit = indent_unit(program)
+    code = re.sub(r"(?m)^(?: {4})+", lambda found: unit * (len(found[0]) // 4), template)
+    if quote(program) == '"':
+        return code
+    pattern = r'(?s:""".*?""")|#.*|"([^"\'\n]*)"|"[^"\n]*"'
+    return re.sub(pattern, lambda found: found[0] if found[1] is None else f"'{found[1]}'", code)
+
+
+@fact
+def definition_gap(program: Program) -> str:
+    """The line breaks between two top-level definitions."""
+    gaps = re.findall(r"\S(\n{2,3})(?=def |class |@)", program.text)
+    return max(sorted(set(gaps)), key=gaps.count) if gaps else "\n\n" if program.in_kernel else "\n\n\n"
+
+
+def is_free(program: Program, name: str) -> bool:
+    """Whether a new variable of this name can neither hide nor be hidden by anything in the program."""
+    return name not in _names_in_use(program) and name not in BUILTINS and not keyword.iskeyword(name)
+
+
+def free_name(program: Program, wanted: str, taken: frozenset[str] = frozenset()) -> str:
+    name, number = wanted, 1
+    while not is_free(program, name) or name in taken:
+        number += 1
+        name = f"{wanted}_{number}"
+    return name
+
+
+@fact
+def _names_in_use(program: Program) -> set[str]:
+    index = program.index
+    scopes = [index.globals, *index.inner.values()]
+    unparsed = " ".join(source.text for source in program.project.unparsed)
+    return {*index.reads, *(name for s in scopes for name in (*s.bindings, *s.remote)), *re.findall(r"\w+", unparsed)}

@@ -1,0 +1,83 @@
+"""Checks on every fix before it is shown or written. A failure is a bug in spawnfix, never the user's."""
+
+import ast
+import warnings
+from collections.abc import Iterable
+
+from spawnfix.analysis.flow import resolve
+from spawnfix.analysis.names import BUILTINS
+from spawnfix.analysis.program import Program, Project
+from spawnfix.analysis.reach import worker_modules
+from spawnfix.codemods.rule import Fix
+from spawnfix.documents.model import Document, UnreadableError
+from spawnfix.documents.storage import new_schema_errors, write
+from spawnfix.documents.syntax import parse
+from spawnfix.findings import Change
+
+_FROM_IPYTHON = frozenset({"get_ipython", "display", "_exit_code"})
+
+
+class BadFixError(Exception):
+    """The message says what the fix would have broken."""
+
+
+def verify_pass(before: Project, after: Project, touched: list[Change], fixes: list[Fix]) -> None:
+    for change in touched:
+        broken = _compile_errors(change.after, change.before)
+        if broken and len(broken) > len(_compile_errors(change.before, change.after)):
+            raise BadFixError(f"the result does not compile ({broken[0]})")
+    old, new = _programs(before, touched), _programs(after, touched)
+    if lost := _undefined(new) - _undefined(old):
+        raise BadFixError(f"`{min(lost)}` would be undefined")
+    if moved := [statement for fix in fixes for statement in fix.moved]:
+        kinds = {type(statement) for statement in moved}
+        trees = {ast.dump(s) for p in new if not p.in_kernel for s in p.index.statements if type(s) in kinds}
+        if any(ast.dump(statement) not in trees for statement in moved):
+            raise BadFixError("a definition changed as it moved")
+
+
+def verify_documents(changes: Iterable[Change]) -> None:
+    for change in changes:
+        try:
+            errors = new_schema_errors(change.after) if change.after.is_notebook and change.after.data else []
+            if not change.after.is_notebook:
+                write(change.after)
+        except UnreadableError as error:
+            errors = [str(error)]
+        if errors:
+            raise BadFixError(f"{change.after.path.name} would not be valid ({errors[0]})")
+
+
+def _compile_errors(document: Document | None, other: Document | None) -> list[str]:
+    """Those of the cells that the other document does not have."""
+    if document is None:
+        return []
+    same = {cell.source for cell in other.cells} if other else set()
+    errors = []
+    for cell in document.cells:
+        if cell.is_python and cell.source not in same:
+            parsed = parse(cell.source, ipython=document.is_notebook)
+            try:
+                with warnings.catch_warnings(action="ignore"):
+                    if parsed.tree:
+                        compile(parsed.tree, "<cell>", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
+            except (SyntaxError, ValueError) as error:
+                errors.append(str(error))
+            errors += [parsed.error.message] if parsed.error else []
+    return errors
+
+
+def _programs(project: Project, touched: list[Change]) -> list[Program]:
+    modules = [project.module_at(change.after.path) for change in touched if not change.after.is_notebook]
+    return list(dict.fromkeys([*project.programs, *(module for module in modules if module)]))
+
+
+def _undefined(programs: list[Program]) -> set[str]:
+    notebook = programs[0]
+    lent = {*notebook.index.globals.bindings, *notebook.index.globals.remote}
+    found = set()
+    for program in programs:
+        known = BUILTINS | _FROM_IPYTHON | (lent if program in worker_modules(notebook).values() else set())
+        if not program.index.star_imports:
+            found |= {n for n, reads in program.index.reads.items() if n not in known and not all(map(resolve, reads))}
+    return found

@@ -1,0 +1,22 @@
+"""The first and cheapest stage: whether a file's bytes hold anything that a rule could be about."""
+
+_ANYWHERE = (
+    b"multiprocessing",
+    b"ProcessPool",
+    b"process_map",
+    b"num_workers",
+    b"notebook_launcher",
+    b"torch_xla",
+    b"xmp.spawn",
+    b"_TPU_",
+    b"env-setup.py",
+    b"sys.stdout",
+    b"sys.stderr",
+    b"distributed.launch",
+    b"local_rank",
+)
+_IN_NOTEBOOKS = (b"parse_args", b"ddp")
+
+
+def may_matter(data: bytes, *, is_notebook: bool) -> bool:
+    return any(word in data for word in (_ANYWHERE + _IN_NOTEBOOKS if is_notebook else _ANYWHERE))
