@@ -1,11 +1,11 @@
 """Where a notebook's cells lie in its bytes, and how its writer lays out JSON."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 from spawnfix.documents import spans
-from spawnfix.documents.notebooks import cell_lists, source_key, source_text
+from spawnfix.documents.notebooks import LOAD_AT_ONCE, cell_lists, is_long_prose, source_key, source_text
 from spawnfix.documents.sources import SourceStyle, file_escapes
 from spawnfix.documents.spans import Member, Span
 
@@ -40,20 +40,38 @@ class CellStyle:
 
 
 def find_layout(data: bytes) -> Layout:
-    top = spans.fields(data, spans.whole(data))
-    lists = cell_lists(data, top)
-    minor = spans.load(data, top["nbformat_minor"]) if "nbformat_minor" in top else 0
-    version = (4 if "cells" in top else 3, minor if isinstance(minor, int) else 0)
-    return Layout(version, tuple(cell for span in lists for cell in _cells(data, span)), tuple(lists))
+    """Verifying and writing a fix both ask. The last answer is kept, unless that would hold on to a large file."""
+    return _cached_layout(data) if len(data) <= LOAD_AT_ONCE else _layout(data)
 
 
-def _cells(data: bytes, array: Span) -> Iterator[StoredCell]:
-    for span in spans.items(data, array):
-        members = tuple(spans.members(data, span))
+def _layout(data: bytes) -> Layout:
+    cells: list[StoredCell] = []
+
+    def read_cell(data: bytes, start: int) -> Span:
+        members = tuple(spans.members(data, Span(start, start)))
         fields = {member.name: member.value for member in members}
         key = source_key(fields)
         source = fields.get(key)
-        yield StoredCell(span, members, source, (source and source_text(spans.load(data, source), key)) or "")
+        text = source_text(spans.load(data, source), key) if source and not is_long_prose(data, fields) else ""
+        span = spans.around(data, start, [member.value for member in members])
+        cells.append(StoredCell(span, members, source, text or ""))
+        return span
+
+    def read_cells(data: bytes, start: int) -> Span:
+        return spans.around(data, start, list(spans.items(data, Span(start, start), read_cell)))
+
+    top = {member.name: member.value for member in spans.members(data, spans.whole(data), {"cells": read_cells})}
+    lists = cell_lists(data, top)
+    if "cells" not in top:
+        for sheet in lists:
+            read_cells(data, sheet.start)
+    minor = spans.load(data, top["nbformat_minor"]) if "nbformat_minor" in top else 0
+    version = (4 if "cells" in top else 3, minor if isinstance(minor, int) else 0)
+    # Of two keys with one name, the last counts.
+    return Layout(version, tuple(cell for cell in cells if cell.span.start > lists[0].start), tuple(lists))
+
+
+_cached_layout = lru_cache(maxsize=1)(_layout)
 
 
 def find_style(data: bytes, layout: Layout) -> CellStyle:
@@ -71,7 +89,7 @@ def find_style(data: bytes, layout: Layout) -> CellStyle:
     else:
         between_cells = b"," + closing[:-1] if b"\n" in closing else comma
     if b"\n" in comma:
-        margin = comma[1:]
+        margin = comma.partition(b",")[2]
         indent = margin[len(closing) - 1 :]
         source = _spaced(source, b"[" + margin + indent, comma + indent, margin + b"]")
     else:

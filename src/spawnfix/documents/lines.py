@@ -3,6 +3,9 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+_CARRIAGE_RETURNS = (b"\r", rb"\r", rb"\u000d")
+_LINE_FEEDS = (b"\n", rb"\n", rb"\u000a")
+
 
 @dataclass(frozen=True, slots=True)
 class Line:
@@ -27,15 +30,14 @@ def rewrite(old: list[Line], text: str, encode: Callable[[str], bytes], ending: 
     """The bytes of `text`. A new line ends like the line that it replaces or follows, else with `ending`."""
     new = split_lines(text)
     bodies = {line.text: line.body for line in old}
-    carriage_return, line_feed = encode("\r"), encode("\n")
     pieces: list[bytes] = []
     previous = b""
     for row, (line, model) in enumerate(zip(new, _models([line.text for line in old], new), strict=True)):
         like = old[model] if old else Line("", b"", b"")
         body = like.body if like.text == line else bodies.get(line) or encode(line)
         end = like.ending or previous or ending
-        if previous == carriage_return and not body and end == line_feed:
-            end = carriage_return  # the two would read as a single line break
+        if not body and previous.lower() in _CARRIAGE_RETURNS and end.lower() in _LINE_FEEDS:
+            end = previous  # the two would read as a single line break
         is_last = row == len(new) - 1
         pieces.append(body if is_last and not text.endswith("\n") else body + end)
         if not is_last:

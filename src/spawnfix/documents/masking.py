@@ -26,8 +26,8 @@ _AUTOMAGIC = re.compile(
     re.M,
 )
 _TIMER = re.compile(
-    r"%?(?:time(?: +--no-raise-error)?|timeit(?: +-[tcqo]*(?:[nrp] *\d+|v +\w+)?(?<!-))*|prun(?: +-(?:[rq]+|[lsTD] *\S+))*"
-    r"|memit) +(?=\S)"
+    r"%?(?:time(?: +--no-raise-error)?|timeit(?: +-[tcqo]*(?:[nrp] *\d+|v +\w+)?(?<!-))*"
+    r"|prun(?: +-(?:[rq]+|[lsTD] *\S+))*|memit) +(?=\S)"
 )
 
 Parses = Callable[[str, Literal["exec", "eval"]], bool]
@@ -53,7 +53,8 @@ def blank(text: str) -> str:
 
 
 def cover(source: str, masks: list[Mask]) -> str:
-    pieces, position = [], 0
+    pieces: list[str] = []
+    position = 0
     for mask in masks:
         pieces += source[position : mask.magic.start], mask.filler(source)
         position = mask.magic.end

@@ -14,7 +14,7 @@ def too_deep(tree: ast.Module) -> tuple[int, str] | None:
     while stack:
         node, depth, branches = stack.pop()
         line = getattr(node, "lineno", None)
-        if line and depth > MAX_DEPTH:
+        if line and depth + _dots(node) > MAX_DEPTH:
             return line, f"the code is nested or chained more than {MAX_DEPTH} levels deep"
         if line and branches >= MAX_BRANCHES:
             return line, f"an if statement has more than {MAX_BRANCHES} branches"
@@ -43,6 +43,12 @@ def too_deep(tree: ast.Module) -> tuple[int, str] | None:
                     continue
             stack.append((child, below, branches))
     return None
+
+
+def _dots(node: ast.AST) -> int:
+    if isinstance(node, ast.alias):
+        return node.name.count(".")
+    return (node.module or "").count(".") if isinstance(node, ast.ImportFrom) else 0
 
 
 def _is_elif(node: ast.If) -> bool:

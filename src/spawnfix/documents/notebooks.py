@@ -13,6 +13,7 @@ from spawnfix.documents.tracebacks import outputs_in_brief, saved_errors
 LOAD_AT_ONCE = 4_000_000
 """Loaded JSON can take twenty times its bytes, so anything larger is read piece by piece."""
 
+_LONG_PROSE = 20_000
 _NO_CELLS = "it is JSON, but not a notebook: it has no list of cells"
 
 
@@ -67,13 +68,23 @@ def source_text(value: object, key: str) -> str | None:
         return None
 
 
-def load_cell(data: bytes, span: Span) -> Any:
-    if span.size <= LOAD_AT_ONCE or not data.startswith(b"{", span.start):
+def is_long_prose(data: bytes, fields: dict[str, Span]) -> bool:
+    """Colab pastes images into markdown. In a large file such a cell is read as empty, and is never rewritten."""
+    source, kind = fields.get("source"), fields.get("cell_type")
+    if len(data) <= LOAD_AT_ONCE or source is None or kind is None:
+        return False
+    return source.size > _LONG_PROSE and spans.load(data, kind) != "code"
+
+
+def _load_cell(data: bytes, span: Span) -> Any:
+    if span.size <= min(_LONG_PROSE, LOAD_AT_ONCE) or not data.startswith(b"{", span.start):
         return spans.load(data, span)
+    fields = spans.fields(data, span)
+    left_out = ("attachments", "source") if is_long_prose(data, fields) else ("attachments",)
     return {
         name: outputs_in_brief(data, value) if name == "outputs" else spans.load(data, value)
-        for name, value in spans.fields(data, span).items()
-        if name != "attachments"
+        for name, value in fields.items()
+        if name not in left_out
     }
 
 
@@ -83,9 +94,9 @@ def _load(data: bytes) -> tuple[dict[str, Any], Iterator[Any]]:
         raise UnreadableError("it is empty")
     if not data.startswith((b"{", b"["), span.start):
         raise UnreadableError("it is not a notebook: its text is not a JSON object")
-    if span.size > LOAD_AT_ONCE:
+    if len(data) > LOAD_AT_ONCE:
         top = spans.fields(data, span)
-        stored = (load_cell(data, cell) for cells in cell_lists(data, top) for cell in spans.items(data, cells))
+        stored = (_load_cell(data, cell) for cells in cell_lists(data, top) for cell in spans.items(data, cells))
         return {"metadata": _load_metadata(data, top.get("metadata"))}, stored
     notebook = spans.load(data, span)
     if not isinstance(notebook, dict):

@@ -1,5 +1,6 @@
 """A cell's source as a notebook stores it: one JSON string, or a list of them."""
 
+import codecs
 import json
 import re
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ _GAP = rb'(?:"\s*,\s*")*'
 _OPENING = re.compile(rb'\[?\s*"' + _GAP)
 _LINE_FEED = rb"\\(?:n|u000[aA])"
 _LINE = re.compile(
-    rb'((?>[^"\\]+|\\(?![nr]|u000[aAdD]).|"\s*,\s*"(?=' + _GAP + rb'[^"]))*+)'
+    rb'((?>[^"\\]+|\\(?![nr]|u000[aAdD]).|(?>"\s*,\s*")++(?!"))*+)'
     rb"(\\(?:r|u000[dD])(?:" + _GAP + _LINE_FEED + rb")?|" + _LINE_FEED + rb"|)(" + _GAP + rb")"
 )
 
@@ -69,7 +70,8 @@ def render_source(text: str, style: SourceStyle, old: StoredSource | None = None
 
 def file_escapes(data: bytes) -> tuple[bool, tuple[tuple[bytes, bytes], ...]]:
     """Whether the file's writer escapes all but ASCII, and which ASCII characters it escapes without need."""
-    ascii_only = data.isascii() and re.search(rb"\\u(?<!\\\\u)(?!00[0-7])", data) is not None
+    is_ascii = data.isascii() or data.removeprefix(codecs.BOM_UTF8).isascii()
+    ascii_only = is_ascii and re.search(rb"\\u(?<!\\\\u)(?!00[0-7])", data) is not None
     escapes = []
     for plain in b"<>&'=":
         if plain not in data:

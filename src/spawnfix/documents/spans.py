@@ -3,7 +3,7 @@
 import codecs
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -31,6 +31,10 @@ class Member(NamedTuple):
     name: str
     key: Span
     value: Span
+
+
+Reader = Callable[[bytes, int], Span]
+"""Reads the value that starts at an offset, and says where it lay."""
 
 
 def load(data: bytes, span: Span) -> Any:
@@ -67,8 +71,8 @@ def whole(data: bytes) -> Span:
     return Span(_skip_space(data, len(codecs.BOM_UTF8) if data.startswith(codecs.BOM_UTF8) else 0), len(data))
 
 
-def members(data: bytes, span: Span) -> Iterator[Member]:
-    """The members of the object at `span`."""
+def members(data: bytes, span: Span, readers: Mapping[str, Reader] | None = None) -> Iterator[Member]:
+    """The members of the object at `span`. A value that has a reader is left to it, and so is scanned only once."""
     position = _open(data, span, b"{}")
     while position is not None:
         if data[position : position + 1] != b'"':
@@ -77,8 +81,9 @@ def members(data: bytes, span: Span) -> Iterator[Member]:
         colon = _skip_space(data, key.end)
         if data[colon : colon + 1] != b":":
             raise _invalid(data, colon, "Expecting ':' delimiter")
-        value = _value(data, _skip_space(data, colon + 1))
-        yield Member(load(data, key), key, value)
+        name = _name(data, key)
+        value = (readers or {}).get(name, _value)(data, _skip_space(data, colon + 1))
+        yield Member(name, key, value)
         position = _next(data, value.end, span, b"}")
 
 
@@ -86,13 +91,23 @@ def fields(data: bytes, span: Span) -> dict[str, Span]:
     return {member.name: member.value for member in members(data, span)}
 
 
-def items(data: bytes, span: Span) -> Iterator[Span]:
+def items(data: bytes, span: Span, reader: Reader | None = None) -> Iterator[Span]:
     """The items of the array at `span`."""
     position = _open(data, span, b"[]")
     while position is not None:
-        item = _value(data, position)
+        item = (reader or _value)(data, position)
         yield item
         position = _next(data, item.end, span, b"]")
+
+
+def around(data: bytes, start: int, parts: Sequence[Span]) -> Span:
+    """The object or array that opens at `start` and holds these values."""
+    return Span(start, _skip_space(data, parts[-1].end if parts else start + 1) + 1)
+
+
+def _name(data: bytes, key: Span) -> str:
+    plain = data[key.start + 1 : key.end - 1]
+    return plain.decode() if plain.replace(b"_", b"").isalnum() else str(load(data, key))
 
 
 def _open(data: bytes, span: Span, brackets: bytes) -> int | None:

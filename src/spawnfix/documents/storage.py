@@ -115,4 +115,5 @@ def _schema_errors(cells: list[Any], version: tuple[int, int]) -> list[str]:
     minor = max(0, min(minor, 5)) if major == 4 else 0
     notebook = {"metadata": {}, "nbformat": major, "nbformat_minor": minor}
     notebook |= {"cells": cells} if major == 4 else {"worksheets": [{"cells": cells}]}
-    return [error.message for error in iter_validate(notebook, version=major, version_minor=minor)]
+    errors = iter_validate(notebook, version=major, version_minor=minor)  # type: ignore[no-untyped-call]
+    return [error.message for error in errors]

@@ -18,7 +18,7 @@ __all__ = ["CellMagic", "Magic", "MagicCall", "ParseError", "Parsed", "parse"]
 MAX_CHARACTERS = 10_000_000
 
 _FIRST_INDENT = re.compile(r"^([ \t]*+)[^#\s]", re.M)
-_LONE_CD = re.compile(r"\s*(cd +(/[\w/.-]+) *)\s*")
+_LONE_CD = re.compile(r"\s*+(cd +(/[\w/.-]+) *+)\s*+")
 _FIRST_PROMPT = r"(?m)^[ \t]*(?:>>>(?: |$)|In \[\d+\]: )"
 _PROMPT = r"[ \t]*(?:>>>(?: |$)|In \[\d+\]: |\.{3,}: ?|\.\.\.(?: |$))"
 _NEWER_SYNTAX = {
@@ -59,7 +59,8 @@ def parse(source: str, *, ipython: bool) -> Parsed:
 
 
 def _parse_cell(source: str) -> Parsed:
-    pieces, position, cell_magic = [], 0, None
+    pieces: list[str] = []
+    position, cell_magic = 0, None
     while "%" in source and (header := cell_header(source, position)):
         start, cell_magic = header
         pieces += source[position:start], blank(source[start : cell_magic.body_start])

@@ -38,6 +38,8 @@ def outputs_in_brief(data: bytes, span: Span) -> Iterator[Any]:
     """The outputs at `span`, one at a time, with only the part of a large one that can hold an error."""
     if not data.startswith(b"[", span.start):
         return
+    if all(data.find(sign, span.start, span.end) < 0 for sign in (_MARK.encode(), b'"error"', b'"pyerr"')):
+        return
     for item in spans.items(data, span):
         if item.size <= _LARGE_OUTPUT:
             yield spans.load(data, item)
