@@ -14,7 +14,7 @@ from spawnfix.disk.discovery import Discovery, Input, discover
 from spawnfix.disk.patterns import Exclusions
 from spawnfix.findings import Finding
 from spawnfix.output.diff import render_diff
-from spawnfix.output.text import location
+from spawnfix.output.text import notice_lines
 
 __all__ = ["FileChange", "Finding", "Result", "SpawnfixError", "check", "fix"]
 
@@ -93,10 +93,7 @@ def _run(path: Path, text: str | bytes | None, mode: Mode, options: Mapping[str,
             FileChange(each.write.path, each.write.before, each.write.after, render_diff([each.change]))
             for each in result.rewrites
         ),
-        notices=(
-            *(f"{excluded} is excluded" for excluded in discovery.excluded),
-            *(f"{location(notice)}: {notice.message}" for notice in result.notices),
-        ),
+        notices=(*(f"{excluded} is excluded" for excluded in discovery.excluded), *notice_lines(result.notices)),
         errors=tuple(map(str, result.failures)),
     )
 

@@ -76,10 +76,10 @@ def test_in_a_folder_only_broken_notebooks_are_errors(cli):
 
 
 def test_a_cell_that_does_not_parse_is_named(cli):
-    lay_out({"a.ipynb": notebook(IMPORT, "def (", LAUNCH)})
+    lay_out({"a.ipynb": notebook(IMPORT, "def (", LAUNCH, "def (")})
     ran = cli("a.ipynb")
     assert (ran.status, ran.out.count("xla-nprocs")) == (1, 1)
-    assert "note: a.ipynb:cell 2:1: " in ran.err
+    assert re.match(r"note: a\.ipynb:cell 2:1: not checked: .* \(also cell 4:1\)\n", ran.err)
 
 
 def test_a_failed_write_keeps_the_finding(cli, monkeypatch):

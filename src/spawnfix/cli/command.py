@@ -14,7 +14,7 @@ from spawnfix.cli.request import Action, OutputFormat, Request
 from spawnfix.config import Configs
 from spawnfix.disk.discovery import Discovery, Failure, Input, discover
 from spawnfix.disk.patterns import Exclusions, repository_root
-from spawnfix.output.text import count, location, render_statistics, render_summary
+from spawnfix.output.text import count, notice_lines, render_statistics, render_summary
 
 
 def execute(request: Request) -> int:
@@ -98,8 +98,8 @@ def _print_findings(request: Request, result: Run, piped: Input | None) -> None:
 
 
 def _print_remarks(result: Run, *, written: bool) -> None:
-    for notice in result.notices:
-        console.note(f"{location(notice)}: {notice.message}")
+    for line in notice_lines(result.notices):
+        console.note(line)
     for rewrite in result.rewrites:
         if written and rewrite.write.before is None:
             console.note(f"created {rewrite.write.path}")
@@ -110,7 +110,7 @@ def _print_remarks(result: Run, *, written: bool) -> None:
     failed = len({failure.path for failure in result.failures})
     if failed and not (result.findings or result.rewrites):
         if result.files > failed:
-            console.aside(f"{count(failed, 'file')} could not be checked. No problems found in the others.\n")
+            console.aside(f"{count(failed, 'path')} could not be checked. No problems found in the rest.\n")
     elif not result.files:
         console.aside("No notebooks or scripts found.\n")
     else:

@@ -30,6 +30,19 @@ def render_findings(findings: Sequence[Finding], *, colour: bool = False, width:
     return "".join(f"{line}\n" for line in lines)
 
 
+def notice_lines(notices: Sequence[Notice]) -> list[str]:
+    """Not yet escaped. Cells with one cause share a line: a course's exercises are full of blanks."""
+    groups: dict[object, list[Notice]] = {}
+    for notice in notices:
+        groups.setdefault((notice.path, notice.message), []).append(notice)
+    lines = []
+    for first, *others in groups.values():
+        places = [f"cell {each.cell}:{each.line}" if each.cell else f"line {each.line}" for each in others]
+        also = f" (also {', '.join(places)})" if places else ""
+        lines.append(f"{location(first)}: not checked: {first.message}{also}")
+    return lines
+
+
 def render_summary(findings: Sequence[Finding], *, files: int, fixed: int, changed: int, written: bool) -> str:
     """`findings` are those left after `fixed` others were cured by changing `changed` files."""
     if not findings and not changed:
