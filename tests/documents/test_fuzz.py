@@ -168,6 +168,8 @@ def test_the_masker_agrees_with_ipython():
         try:
             with warnings.catch_warnings(action="ignore"):
                 expected = ast.parse(transformer.transform_cell(cell))
+        except IndentationError:
+            continue  # also raised by IPython's tokenizer for a valid cell with stray quotes in its shell lines
         except SyntaxError:
             assert parsed.tree is None, cell
             continue
