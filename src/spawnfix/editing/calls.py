@@ -23,14 +23,14 @@ def set_argument(call: ast.Call, name: str, position: int | None, value: str) ->
 
 
 def add_argument(call: ast.Call, written: str) -> list[Edit]:
-    """Adds an argument at the end: on a line of its own if the last one has one."""
+    """Adds arguments at the end: on a line of their own if the last one has one."""
 
     def add(node: libcst.Call) -> libcst.Call:
         import libcst
 
-        new = libcst.ensure_type(libcst.parse_expression(f"f({written})"), libcst.Call).args[0]
+        *more, new = libcst.ensure_type(libcst.parse_expression(f"f({written})"), libcst.Call).args
         if not node.args:
-            return node.with_changes(args=[new])
+            return node.with_changes(args=[*more, new])
         *others, last = node.args
         if isinstance(last.value, libcst.GeneratorExp) and not last.value.lpar:
             last = last.with_changes(
@@ -54,7 +54,7 @@ def add_argument(call: ast.Call, written: str) -> list[Edit]:
             new = new.with_changes(comma=libcst.Comma(whitespace_after=closing))
         else:
             new = new.with_changes(whitespace_after_arg=closing)
-        return node.with_changes(args=[*others, last, new])
+        return node.with_changes(args=[*others, last, *more, new])
 
     return _rewrite(call, add)
 

@@ -123,8 +123,11 @@ def lifted(statement: ast.stmt, *, comments: bool = True) -> str:
         return text(statement)
     first = comment_start(statement) if comments else line_start(statement)
     code = source.text[first : line_end(statement)]
-    if not indent_of(statement):
-        return code
+    return dedented(code) if indent_of(statement) else code
+
+
+def dedented(code: str) -> str:
+    """Whole indented statements moved to the left margin. Strings keep their contents."""
     import libcst
 
     module = libcst.parse_module(f"if True:\n{code}\n")
