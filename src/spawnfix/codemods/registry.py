@@ -3,12 +3,19 @@
 import re
 
 from spawnfix.codemods import (
+    unpicklable_worker,
     xla_nprocs,
 )
 from spawnfix.codemods.rule import Rule
 
 # Code is mended where it stands before workers move, and ports are picked once the way of launching is settled.
-RULES: dict[str, Rule] = {module.RULE.name: module.RULE for module in (xla_nprocs,)}
+RULES: dict[str, Rule] = {
+    module.RULE.name: module.RULE
+    for module in (
+        xla_nprocs,
+        unpicklable_worker,
+    )
+}
 
 
 def rules_for_error(text: str) -> list[Rule]:

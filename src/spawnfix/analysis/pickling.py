@@ -1,0 +1,182 @@
+"""What pickle meets on the way to a child, and which of it cannot make the trip."""
+
+import ast
+from collections.abc import Iterable, Iterator
+
+from spawnfix.analysis.closures import is_local
+from spawnfix.analysis.contents import Item, contents, is_generator
+from spawnfix.analysis.flow import Moment, resolve
+from spawnfix.analysis.launchers import MULTIPROCESSING
+from spawnfix.analysis.launches import Run
+from spawnfix.analysis.names import bindings_behind, qualified
+from spawnfix.analysis.scopes import parameters
+from spawnfix.analysis.tree import (
+    Code,
+    Function,
+    ancestors,
+    arguments,
+    called_name,
+    end,
+    function_of,
+    inside,
+    parent,
+    program_of,
+    root_name,
+    source_of,
+    start,
+)
+from spawnfix.analysis.values import class_of_self, lineage, methods, origins, returned
+
+_NEVER = {
+    **dict.fromkeys(("open", "io.open", "gzip.open", "h5py.File", "tempfile.TemporaryFile"), "an open file"),
+    **dict.fromkeys(("sqlite3.connect", "psycopg2.connect", "pymongo.MongoClient", "lmdb.open"), "a connection"),
+    **{f"threading.{name}": "a thread lock" for name in ("Lock", "RLock", "Event", "Condition", "Semaphore")},
+    **{f"{module}.Pool": "a pool" for module in MULTIPROCESSING},
+    **{f"concurrent.futures.{kind}PoolExecutor": "an executor" for kind in ("Process", "Thread")},
+    **{f"{module}.Manager": "a manager" for module in MULTIPROCESSING},
+    "queue.Queue": "a thread queue",
+    "torch.utils.tensorboard.SummaryWriter": "a SummaryWriter",
+}
+_SYNCHRONISED = frozenset(
+    {"Queue", "SimpleQueue", "JoinableQueue", "Lock", "RLock", "Event", "Condition", "Semaphore", "Barrier"}
+    | {"BoundedSemaphore", "Value", "Array"}
+)
+_XLA_WRAPPERS = ("MpModelWrapper", "MpSerialExecutor")
+_OWN_PICKLING = ("__getstate__", "__reduce__", "__reduce_ex__")
+
+
+def pickled(items: Iterable[Item], at: Moment, *, seen_from: ast.AST) -> list[Item]:
+    """The items, with what their instances keep in attributes, and without what a class leaves out of its pickle."""
+    found = dict.fromkeys(items)
+    pending = list(found)
+    hidden: set[Item] = set()
+    while pending:
+        item = pending.pop()
+        for class_ in _classes_made(item, at, seen_from):
+            if any(methods(class_, name) for name in _OWN_PICKLING):
+                hidden |= contents(arguments(item), at).possible if isinstance(item, ast.Call) else set()
+                continue
+            new = [kept for kept in contents(_attributes(class_), at).certain if kept not in found]
+            found.update(dict.fromkeys(new))
+            pending += new
+    return sorted(found.keys() - hidden, key=lambda item: (source_of(item).path, start(item), end(item)))
+
+
+def _classes_made(item: Item, at: Moment, seen_from: ast.AST) -> list[ast.ClassDef]:
+    if isinstance(item, ast.Call):
+        return [b.node for b in bindings_behind(item.func, at) if isinstance(b.node, ast.ClassDef)]
+    return [item] if isinstance(item, ast.ClassDef) and inside(seen_from, item) else []
+
+
+def _attributes(class_: ast.ClassDef) -> Iterator[ast.expr]:
+    """What the constructors assign to `self`."""
+    for init in (init for base in lineage(class_) for init in methods(base, "__init__")):
+        for node in ast.walk(init):
+            match node:
+                case ast.Assign(targets=[ast.Attribute(value=ast.Name() as owner)]) if any(
+                    map(class_of_self, resolve(owner))
+                ):
+                    yield node.value
+
+
+def local_code(items: Iterable[Item]) -> list[Code]:
+    """The lambdas, nested functions and local classes among them."""
+    return [item for item in items if isinstance(item, Code) and is_local(item) and not _is_used_up(item)]
+
+
+def _is_used_up(code: Code) -> bool:
+    holder = parent(code)
+    if isinstance(holder, ast.Call) and qualified(holder.func) in ("map", "filter"):
+        return True
+    return any(qualified(call.func).startswith(("cloudpickle.", "dill.")) for call in _calls_around(code)) or (
+        has_wraps(code) and _replaces_what_it_wraps(code)
+    )
+
+
+def _calls_around(node: ast.AST) -> list[ast.Call]:
+    return [outer for outer in ancestors(node) if isinstance(outer, ast.Call)]
+
+
+def _replaces_what_it_wraps(wrapper: Code) -> bool:
+    """As after `work = timed(work)`, when the wrapper is found under the name that it copied."""
+    maker = function_of(wrapper)
+    for call in program_of(wrapper).index.calls.get(getattr(maker, "name", ""), ()):
+        match parent(call), call.args:
+            case ast.Assign(targets=[ast.Name(id=target)]), [ast.Name(id=wrapped)] if target == wrapped:
+                return True
+    return False
+
+
+def has_wraps(code: Code) -> bool:
+    return any(is_wraps(decorator) for decorator in getattr(code, "decorator_list", ()))
+
+
+def is_wraps(node: ast.AST) -> bool:
+    return isinstance(node, ast.Call) and called_name(node) == "wraps"
+
+
+def obstacle(item: Item, run: Run) -> str | None:
+    """What the item is, in words, if it cannot be pickled for this run's children."""
+    if isinstance(item, ast.GeneratorExp):
+        return "a generator"
+    if not isinstance(item, ast.Call):
+        return None
+    if any(isinstance(b.node, Function) and is_generator(b.node) for b in bindings_behind(item.func, run.at)):
+        return "a generator"
+    send = run.send
+    is_queued = send.call is not send.launch.call or send.launch.launcher.pickles_under_fork
+    return (inherited_only(item) if is_queued else None) or _NEVER.get(qualified(item.func))
+
+
+def inherited_only(call: ast.Call) -> str | None:
+    """Names an object that can go to a process as it starts, but not through a pool's queue."""
+    module, _, name = qualified(call.func).rpartition(".")
+    if name in _XLA_WRAPPERS and module.startswith("torch_xla"):
+        return f"an {name}"
+    name = name or called_name(call)
+    contexts = origins(call.func.value) if isinstance(call.func, ast.Attribute) else []
+    on_context = any(isinstance(origin, ast.Call) and called_name(origin) == "get_context" for origin in contexts)
+    return f"a multiprocessing {name}" if name in _SYNCHRONISED and (module in MULTIPROCESSING or on_context) else None
+
+
+def is_torch_state(item: Item) -> bool:
+    """A tensor, a model or an optimizer: torch's pickler puts their memory where all children share it."""
+    if not isinstance(item, ast.Call):
+        return False
+    classes = [base for class_ in _classes_made(item, None, item) for base in lineage(class_)]
+    names = [qualified(item.func), *(qualified(base) for class_ in classes for base in class_.bases)]
+    return any(
+        name.startswith(("torch.nn.", "torch.optim.", "torchvision.models.", "timm.", "transformers.AutoModel"))
+        or (name.count(".") == 1 and name.startswith("torch.") and name != "torch.device")
+        for name in names
+    )
+
+
+def bare_wrappers(function: Function, at: Moment) -> Iterator[tuple[Function | ast.Lambda, str]]:
+    """The wrappers without `functools.wraps` that the function's decorators return, each with what it wraps."""
+    for written in function.decorator_list:
+        for decorator in origins(written, at):
+            if not isinstance(decorator, Function) or not parameters(decorator) or _copies_names(decorator):
+                continue
+            is_method = isinstance(parent(decorator), ast.ClassDef)
+            wrapped = parameters(decorator)[-1 if is_method else 0].arg
+            for wrapper in (origin for value in returned(decorator) for origin in origins(value, at)):
+                if isinstance(wrapper, Function | ast.Lambda) and function_of(wrapper) is decorator:
+                    reads = program_of(wrapper).index.reads_in[wrapper]
+                    if any(read.id == wrapped for read in reads):
+                        yield wrapper, wrapped
+
+
+def _copies_names(decorator: Function) -> bool:
+    return any(
+        (isinstance(node, ast.Call) and called_name(node) in ("wraps", "update_wrapper"))
+        or (isinstance(node, ast.Attribute) and node.attr == "__qualname__" and isinstance(node.ctx, ast.Store))
+        for node in ast.walk(decorator)
+    )
+
+
+def changed_in_place(name: ast.Name) -> list[ast.AST]:
+    """The places that put something into the variable."""
+    index = program_of(name).index
+    adders = [call for word in ("append", "extend", "update", "add") for call in index.calls.get(word, ())]
+    return [node for node in (*index.stores, *adders) if (root := root_name(node)) and root.id == name.id]

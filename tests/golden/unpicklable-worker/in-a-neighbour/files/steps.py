@@ -1,0 +1,5 @@
+"""Steps."""
+
+
+def adder(n):
+    return lambda x: x + n
