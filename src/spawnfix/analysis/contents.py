@@ -39,6 +39,13 @@ _WRAPPERS = frozenset(
 )
 _ADDERS = frozenset({"append", "extend", "insert", "add", "update", "setdefault", "set_transform", "add_module"})
 
+CLASS_FACTORIES = frozenset(
+    {"collections.namedtuple", "typing.NamedTuple", "dataclasses.make_dataclass", "enum.Enum", "enum.IntEnum"}
+)
+# What these are given runs in other processes, never in the one that holds them.
+_PROCESSES = frozenset({"Process", "Pool", "ProcessPoolExecutor"})
+_Container = ast.List | ast.Tuple | ast.Dict | ast.ListComp | ast.DictComp
+
 Item = Code | ast.Call | ast.GeneratorExp
 _Held = tuple[Item, bool]
 _Variable = tuple[Binding, bool, bool]
@@ -106,7 +113,7 @@ class _Walk:
             case ast.Attribute():
                 self._attribute(node, certain, used)
             case ast.Subscript():
-                self.value(node.value, certain and isinstance(node.slice, ast.Slice), used)
+                self._item(node, certain, used)
             case ast.Call():
                 self._call(node, certain, used)
             case ast.Lambda() | ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
@@ -179,6 +186,17 @@ class _Walk:
                 if used or not is_method:
                     self.value(origin, certain, used)
 
+    def _item(self, node: ast.Subscript, certain: bool, used: bool) -> None:
+        if isinstance(node.slice, ast.Slice):
+            self.value(node.value, certain, used)
+        elif (node, certain, used) not in self._seen:
+            self._seen.add((node, certain, used))
+            entries = [origin for origin in origins(node, self.at) if origin is not node]
+            is_table = not entries and all(isinstance(o, _Container) for o in origins(node.value, self.at))
+            self.value(node.value, certain and is_table)
+            for entry in entries:
+                self.value(entry, certain, used)
+
     def _call(self, call: ast.Call, certain: bool, used: bool) -> None:
         word = called_name(call)
         own = [b.node for b in bindings_behind(call.func, self.at) if isinstance(b.node, Code)]
@@ -187,8 +205,12 @@ class _Walk:
         library = "" if own else qualified(call.func, self.at)
         word = library.rpartition(".")[2] or word
         makes_generator = any(not isinstance(code, ast.ClassDef) and is_generator(code) for code in own)
-        if not used and (library or makes_generator or word[:1].isupper()):
+        if library in CLASS_FACTORIES or (not used and (library or makes_generator or word[:1].isupper())):
             self.items.add((call, certain))
+        if word in _PROCESSES and not own:
+            return
+        if used and any(isinstance(code, ast.ClassDef) for code in own):
+            certain = False  # what an instance returns or yields is rarely the instance
         if own:
             keeps = any(isinstance(code, ast.ClassDef) and _keeps_arguments(code) for code in own)
             consumes = False

@@ -42,6 +42,14 @@ def insert_before(statement: ast.stmt, code: str) -> list[Edit]:
     return [edit(source, first, first, indented(code, indent) + "\n")]
 
 
+def insert_above(statement: ast.stmt, code: str) -> list[Edit]:
+    """Like `insert_before`, but above even a comment that opens the cell, so that the comment can move."""
+    if not stands_alone(statement):
+        return insert_before(statement, code)
+    first = comment_start(statement)
+    return [edit(source_of(statement), first, first, indented(code, indent_of(statement)) + "\n")]
+
+
 def insert_after(statement: ast.stmt, code: str) -> list[Edit]:
     block = block_of(statement)
     following = block[block.index(statement) + 1 :]
@@ -116,13 +124,16 @@ def _widened(removal: Edit, source: Source) -> Edit:
     return edit(source, removal.start, removal.end + surplus, "")
 
 
-def lifted(statement: ast.stmt, *, comments: bool = True) -> str:
-    """The statement's text without its indent, ready to stand at the top level. Strings keep their contents."""
+def lifted(statement: ast.stmt, *, comments: bool = True, edits: Iterable[Edit] = ()) -> str:
+    """The statement's text without its indent, and with those `edits` that fall in it. Strings keep their contents."""
     source = source_of(statement)
     if not stands_alone(statement):
         return text(statement)
-    first = comment_start(statement) if comments else line_start(statement)
-    code = source.text[first : line_end(statement)]
+    first, last = comment_start(statement) if comments else line_start(statement), line_end(statement)
+    code = source.text[first:last]
+    own = [e for e in edits if (e.path, e.cell) == (source.path, source.cell) and first <= e.start and e.end <= last]
+    for change in sorted(own, key=lambda e: (e.start, e.end))[::-1]:
+        code = code[: change.start - first] + change.text + code[change.end - first :]
     return dedented(code) if indent_of(statement) else code
 
 

@@ -1,5 +1,6 @@
 """Runs the rules on a document, and applies their fixes until nothing changes. It does no I/O."""
 
+import sys
 from collections.abc import Iterator
 
 from spawnfix.analysis.program import Project
@@ -13,6 +14,9 @@ from spawnfix.findings import Finding, Outcome, Report
 from spawnfix.settings import Settings
 
 _MAX_PASSES = 100
+
+# The parser accepts chains of 1,000 `elif` branches, and the walks over a tree take a few frames for each level.
+sys.setrecursionlimit(max(sys.getrecursionlimit(), 12_000))
 
 
 def check(document: Document, settings: Settings, files: Files) -> Report:

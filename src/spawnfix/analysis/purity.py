@@ -1,0 +1,170 @@
+"""Which expressions give the same value, with no other effect, when a fresh process evaluates them again."""
+
+import ast
+from collections.abc import Iterator
+
+from spawnfix.analysis.contents import CLASS_FACTORIES
+from spawnfix.analysis.names import bindings_behind, qualified
+from spawnfix.analysis.scopes import Binding
+from spawnfix.analysis.tree import Code, Function, arguments, called_name, function_of, inside, parent, statement_of
+from spawnfix.analysis.values import methods, origins
+
+_PURE = CLASS_FACTORIES | {
+    *("int", "float", "str", "bool", "len", "min", "max", "sum", "abs", "round", "range", "tuple", "frozenset"),
+    *("pathlib.Path", "os.path.join", "os.cpu_count", "multiprocessing.cpu_count", "re.compile", "logging.getLogger"),
+    *("torch.device", "torch.cuda.is_available", "torch.cuda.device_count", "torch.backends.mps.is_available"),
+    *("functools.partial", "typing.TypeVar", "multiprocessing.get_context", "torch.multiprocessing.get_context"),
+}
+# Fine in a class body or a default, where each process may have its own.
+_REPEATABLE = {
+    *(
+        "list",
+        "dict",
+        "set",
+        "sorted",
+        "zip",
+        "enumerate",
+        "object",
+        "type",
+        "isinstance",
+        "getattr",
+        "hasattr",
+        "super",
+    ),
+    *("property", "staticmethod", "classmethod", "os.getenv", "os.environ.get", "numpy.array", "torch.tensor"),
+}
+_REPEATABLE_LIBRARIES = (
+    "functools.",
+    "dataclasses.",
+    "typing.",
+    "enum.",
+    "collections.",
+    "attr.",
+    "attrs.",
+    "os.path.",
+)
+_STATEFUL_LIBRARIES = (
+    "multiprocessing.",
+    "torch.multiprocessing.",
+    "threading.",
+    "tempfile.",
+    "random.",
+    "numpy.random.",
+)
+_READERS = frozenset(
+    {"len", "print", "sum", "min", "max", "sorted", "enumerate", "zip", "list", "tuple", "str", "range"}
+)
+_READ_METHODS = frozenset({"get", "items", "keys", "values", "index", "count", "copy"})
+MUTATORS = frozenset(
+    {"append", "extend", "insert", "add", "update", "setdefault", "pop", "popitem", "remove", "discard", "clear"}
+    | {"sort", "reverse", "appendleft", "popleft"}
+)
+
+
+def is_immutable(node: ast.AST) -> bool:
+    """Whether the expression makes an unchangeable value out of nothing but the names that it reads."""
+    match node:
+        case ast.Constant() | ast.Name() | ast.Lambda():
+            return True
+        case ast.Attribute():
+            name = qualified(node)
+            return bool(name) and not name.startswith(("sys.", "os.environ")) and not bindings_behind(node)
+        case ast.Call():
+            name = qualified(node.func)
+            is_pure = name in _PURE or name.startswith("math.")
+            return is_pure and all(
+                is_immutable(a) or (name != "functools.partial" and _is_flat(a)) for a in arguments(node)
+            )
+        case ast.Tuple() | ast.BinOp() | ast.UnaryOp() | ast.BoolOp() | ast.Compare() | ast.IfExp() | ast.Subscript():
+            return all(is_immutable(child) for child in ast.iter_child_nodes(node) if isinstance(child, ast.expr))
+        case ast.JoinedStr() | ast.FormattedValue():
+            return all(is_immutable(child) for child in ast.iter_child_nodes(node))
+    return False
+
+
+def _is_flat(node: ast.AST) -> bool:
+    parts = [child for child in ast.iter_child_nodes(node) if isinstance(child, ast.expr)]
+    return isinstance(node, ast.List | ast.Set | ast.Dict) and all(map(is_immutable, parts))
+
+
+def is_constant(binding: Binding) -> bool:
+    """Whether `name = value` gives a value that nothing changes, if the same holds for the names that it reads."""
+    statement = binding.statement
+    targets = statement.targets if isinstance(statement, ast.Assign) else [getattr(statement, "target", None)]
+    if binding.kind != "assign" or binding.value is None or targets != [binding.node]:
+        return False
+    uses = binding.scope.program.index.reads.get(binding.name, ())
+    return is_immutable(binding.value) or (_is_flat(binding.value) and all(map(_only_looks, uses)))
+
+
+def _only_looks(name: ast.Name) -> bool:
+    match parent(name):
+        case (
+            ast.Subscript(ctx=ast.Load()) | ast.Compare() | ast.FormattedValue() | ast.Starred() | ast.keyword(arg=None)
+        ):
+            return True
+        case ast.For() | ast.comprehension():
+            return True
+        case ast.Attribute(attr=method):
+            return method in _READ_METHODS
+        case ast.Call() as call:
+            return qualified(call.func) in _READERS
+    return False
+
+
+def run_when_defined(code: Code) -> Iterator[ast.AST]:
+    """The nodes that run as a definition does: its head, a class's body, and the user's functions that those call."""
+    yield from _run_directly(code, function_of(code), {code})
+
+
+def _run_directly(root: ast.AST, function: ast.AST | None, seen: set[ast.AST]) -> Iterator[ast.AST]:
+    for node in ast.walk(root):
+        if not isinstance(node, ast.expr) or function_of(node) is not function:
+            continue
+        yield node
+        holder = parent(node)
+        is_base = node in getattr(holder, "bases", ()) or (
+            isinstance(holder, ast.keyword) and holder.arg == "metaclass"
+        )
+        if getattr(holder, "func", None) is node or node in getattr(holder, "decorator_list", ()) or is_base:
+            for callee in _callees(node, is_base):
+                if callee not in seen:
+                    seen.add(callee)
+                    for statement in callee.body:
+                        yield from _run_directly(statement, callee, seen)
+
+
+def _callees(node: ast.AST, is_base: bool) -> list[Function]:
+    if isinstance(node, ast.Call):  # a decorator that a call makes
+        return [origin for origin in origins(node) if isinstance(origin, Function)]
+    found: list[Function] = []
+    for code in (binding.node for binding in bindings_behind(node)):
+        if isinstance(code, ast.ClassDef):
+            is_metaclass = isinstance(parent(node), ast.keyword)
+            hooks = ("__init_subclass__",) if is_base and not is_metaclass else ("__new__", "__init__")
+            found += [method for hook in hooks for method in methods(code, hook)]
+        elif isinstance(code, Function):
+            found.append(code)
+    return found
+
+
+def is_repeatable(call: ast.Call) -> bool:
+    """Whether a call that runs as a definition does may run again in each process."""
+    name, word = qualified(call.func), called_name(call)
+    if any(isinstance(binding.node, Code) for binding in bindings_behind(call.func)):
+        return True  # its body is looked at by itself
+    if name in _PURE or name in _REPEATABLE or name.startswith((*_REPEATABLE_LIBRARIES, "math.")):
+        return True
+    if any(inside(call, decorator) for decorator in getattr(statement_of(call), "decorator_list", ())):
+        return not name.startswith((*_STATEFUL_LIBRARIES, "time."))
+    if not name:
+        return word in _READ_METHODS or word in (
+            "format",
+            "join",
+            "split",
+            "lower",
+            "upper",
+            "__init_subclass__",
+            "__new__",
+        )
+    return word[:1].isupper() and not name.startswith(_STATEFUL_LIBRARIES)

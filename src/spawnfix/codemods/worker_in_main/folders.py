@@ -1,0 +1,45 @@
+"""Keeps a worker module importable in a notebook that changes its folder."""
+
+import ast
+
+from spawnfix.analysis.moments import moments
+from spawnfix.analysis.program import Program, fact
+from spawnfix.analysis.tree import source_of, start, top_statement
+from spawnfix.documents.edits import Edit
+from spawnfix.documents.syntax import MagicCall
+from spawnfix.editing.imports import refer_to
+from spawnfix.editing.statements import insert_above
+from spawnfix.settings import ModuleStyle
+
+
+@fact
+def folder_changes(notebook: Program) -> list[ast.stmt]:
+    found = [at for call in notebook.calls_to("os.chdir") for at in moments(call) if at]
+    for statement in notebook.index.statements:
+        match statement:
+            case ast.Expr(value=MagicCall(magic=magic)) if magic.name in ("cd", "pushd", "popd"):
+                found.append(statement)
+    return sorted(map(top_statement, found), key=start)
+
+
+def search_path_edits(notebook: Program, anchors: list[ast.stmt]) -> list[Edit]:
+    """Puts the module's folder on `sys.path` at a time when it is still the current one.
+
+    For a child, the "" in `sys.path` means the folder in which the kernel started.
+    """
+    changes = folder_changes(notebook)
+    if not changes or not anchors:
+        return []
+    if notebook.settings.module_style is ModuleStyle.FILE:
+        places = [changes[0]]
+    else:
+        places = [
+            next((c for c in changes if source_of(c) is source_of(a) and start(c) < start(a)), a) for a in anchors
+        ]
+    edits: list[Edit] = []
+    for place in dict.fromkeys(places):
+        insert, for_sys = refer_to("sys.path.insert", place)
+        getcwd, for_os = refer_to("os.getcwd", place)
+        line = f"{insert}(0, {getcwd}())  # the workers' module must be found from any folder"
+        edits += [*for_os, *for_sys, *insert_above(place, line)]
+    return edits

@@ -1,0 +1,125 @@
+"""The fork strategy: the children copy the notebook, so nothing moves."""
+
+import ast
+import dataclasses
+from collections.abc import Iterator
+
+from spawnfix.analysis import launchers
+from spawnfix.analysis.devices import fork_poisons
+from spawnfix.analysis.launches import Launch, launches
+from spawnfix.analysis.names import qualified
+from spawnfix.analysis.tree import Function, has_unpacking, program_of, statement_of, text
+from spawnfix.analysis.values import constant
+from spawnfix.codemods.rule import Fix
+from spawnfix.codemods.worker_in_main.blockers import BlockedError, Reason
+from spawnfix.documents.edits import Edit
+from spawnfix.editing.calls import realign, set_argument
+from spawnfix.editing.imports import refer_to
+from spawnfix.editing.statements import insert_at_top, insert_before, replace
+from spawnfix.editing.style import literal
+from spawnfix.settings import Platform
+
+_WHY = "  # a forked process hangs on its parent's thread pool"
+
+
+def plan_fork(launch: Launch) -> Fix:
+    """Raises BlockedError where a fork is unsafe, or this launch cannot be told to fork."""
+    program = program_of(launch.call)
+    # TPU hosts run Linux, whatever the machine on which the notebook is being fixed.
+    is_tpu = launch.launcher.family == "xla" and program.settings.platform is Platform.AUTO
+    if program.target.platform is not Platform.LINUX and not is_tpu:
+        raise BlockedError(Reason.PLATFORM, launch.call, detail=program.target.name)
+    _check_unpoisoned(launch)
+    if launch.subclass or launch.launcher.family == "map":
+        if launch.start_method.literal is None:
+            raise BlockedError(Reason.FORM, launch.call, detail="has no argument for the start method")
+    elif has_unpacking(launch.call) and launch.launcher.method_argument and not launch.start_method.literal:
+        raise BlockedError(
+            Reason.FORM, launch.call, detail="unpacks its arguments, so the start method may be among them"
+        )
+    for other in _sharing_the_choice(launch):
+        _check_unpoisoned(other)
+    affected = [launch, *_sharing_the_choice(launch)]
+    return Fix("Fork the children", lambda: [*_switch(launch), *(e for each in affected for e in thread_guard(each))])
+
+
+def _check_unpoisoned(launch: Launch) -> None:
+    # A started XLA runtime breaks a spawning launch too; device-before-fork deals with it.
+    for poison in (found for found in fork_poisons(launch) if found.runtime != "XLA"):
+        written = text(poison.node.func if isinstance(poison.node, ast.Call) else poison.node)
+        raise BlockedError(Reason.POISONED, poison.node, " ".join(written.split())[-60:], poison.runtime)
+
+
+def _sharing_the_choice(launch: Launch) -> list[Launch]:
+    chosen = launch.start_method.literal
+    others = launches(program_of(launch.call))
+    return [other for other in others if chosen and other is not launch and other.start_method.literal is chosen]
+
+
+def _switch(launch: Launch) -> list[Edit]:
+    call, launcher = launch.call, launch.launcher
+    fork = literal(program_of(call), "fork")
+    if chosen := launch.start_method.literal:
+        return [replace(chosen, fork)]
+    if launcher is launchers.SPAWN:
+        name, edits = _sibling(call.func, "torch.multiprocessing", "start_processes")
+        shift = len(name) - len(text(call.func))
+        moved = realign(call, shift)
+        added = set_argument(call, "start_method", 5, fork)
+        if moved and shift > 0:
+            added = [dataclasses.replace(edit, text=edit.text.replace("\n", "\n" + " " * shift, 1)) for edit in added]
+        return [*edits, replace(call.func, name), *moved, *added]
+    if launcher.family in ("torch", "xla", "loader"):
+        assert launcher.method_argument and launcher.method_argument[0]
+        return set_argument(call, launcher.method_argument[0], launcher.method_argument[1], fork)
+    module = "torch.multiprocessing" if qualified(call.func).startswith("torch.") else "multiprocessing"
+    getter, edits = _sibling(call.func, module, "get_context")
+    if launcher.family == "executor":
+        return edits + set_argument(call, "mp_context", 1, f"{getter}({fork})")
+    if (given := launch.argument(launcher.method_argument)) and constant(given) is not None:
+        return [*edits, replace(given, f"{getter}({fork})")]
+    return [*edits, replace(call.func, f"{getter}({fork}).{launcher.label}")]
+
+
+def _sibling(func: ast.expr, module: str, name: str) -> tuple[str, list[Edit]]:
+    """Another function of the launcher's module, spelled as the launcher is."""
+    if isinstance(func, ast.Attribute) and qualified(func.value) == module:
+        return f"{text(func.value)}.{name}", []
+    return refer_to(f"{module}.{name}", func, statement=f"from {module} import {name}")
+
+
+def thread_guard(launch: Launch) -> list[Edit]:
+    """Once the parent has used torch's OpenMP pool, a forked child hangs on it unless it keeps to one thread."""
+    program = program_of(launch.call)
+    uses_torch = any(name.startswith("torch") and "multiprocessing" not in name for name in _library_names(launch))
+    if launch.launcher.family == "loader" or not uses_torch:
+        return []
+    if any(isinstance(node, ast.Call) and qualified(node.func) == "torch.set_num_threads" for node in launch.nodes()):
+        return []
+    workers = [w for w in launch.workers if isinstance(w, Function) and program_of(w) is program]
+    edits: list[Edit] = []
+    if workers and len(workers) == len(launch.workers):
+        for worker in workers:
+            name, imports = refer_to("torch.set_num_threads", worker.body[0])
+            edits += [*imports, *insert_at_top(worker, f"{name}(1){_WHY}")]
+        return edits
+    name, imports = refer_to("torch.set_num_threads", launch.call)
+    hook, more = refer_to("os.register_at_fork", launch.call)
+    return [
+        *imports,
+        *more,
+        *insert_before(statement_of(launch.call), f"{hook}(after_in_child=lambda: {name}(1)){_WHY}"),
+    ]
+
+
+def _library_names(launch: Launch) -> Iterator[str]:
+    """What the children call, and what made the values that they hold."""
+    held = [
+        value for run in launch.runs for value in (run.sent, *(v for r in run.reaches for v in r.variables.values()))
+    ]
+    for node in (*launch.nodes(), *(item for value in held for item in value.possible)):
+        if isinstance(node, ast.Call):
+            name = qualified(node.func)
+            yield "torch" if name.startswith(("transformers.", "timm.")) else name.replace("torch_xla", "xla")
+        elif isinstance(node, ast.ClassDef):
+            yield from map(qualified, node.bases)

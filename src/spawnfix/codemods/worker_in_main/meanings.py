@@ -1,0 +1,184 @@
+"""What each global name means to the code that would move: an import, something that moves too, or a value."""
+
+import ast
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from spawnfix.analysis.flow import loops_around, resolve
+from spawnfix.analysis.launches import launches
+from spawnfix.analysis.moments import moment_of, running, statements_leading_to
+from spawnfix.analysis.names import BUILTINS, imported_bindings, imported_name
+from spawnfix.analysis.program import Program
+from spawnfix.analysis.purity import is_constant, run_when_defined
+from spawnfix.analysis.reach import Reach, worker_modules
+from spawnfix.analysis.scopes import Binding, scope_of
+from spawnfix.analysis.tree import Definition, function_of, program_of, source_of, start, top_statement
+from spawnfix.codemods.worker_in_main.blockers import BlockedError, Reason
+from spawnfix.codemods.worker_in_main.stranded import Stranded, defined_name
+from spawnfix.editing.statements import line_end, line_start, stands_alone
+
+Owner = ast.stmt | Program
+"""Code that reads names: a statement that moves, or a worker module that is there already."""
+
+
+@dataclass(frozen=True)
+class Imported:
+    """Any of these imports, which bind the same thing or stand in one `try`."""
+
+    key: object
+    bindings: frozenset[Binding] = field(compare=False)
+
+
+@dataclass(frozen=True)
+class Value:
+    """It exists only at run time, and is handed over."""
+
+
+@dataclass(frozen=True)
+class Unbound:
+    """A builtin, a name from a star import, one that only the children bind, or one that nothing binds."""
+
+
+Meaning = ast.stmt | Imported | Value | Unbound
+"""A statement moves, or is in a worker module already."""
+
+
+class Meanings:
+    """Raises BlockedError where one name would have to mean several things."""
+
+    def __init__(self, notebook: Program, group: list[Stranded], *, move_constants: bool) -> None:
+        self.notebook = notebook
+        self.modules = list(dict.fromkeys(worker_modules(notebook).values()))
+        self.moved: set[ast.stmt] = {definition for stranded in group for definition in stranded.definitions}
+        self.of: dict[Owner, dict[str, Meaning]] = {}
+        self._move_constants = move_constants
+        self._reaches = [found for stranded in group for found in stranded.reaches]
+        self.has_grandchildren = any(r.covers(inner.call) for inner in launches(notebook) for r in self._reaches)
+        self._uses: dict[Owner, dict[str, set[Binding]]] = {}
+        self._note(self._reaches)
+        self.statements = self._statements()
+        """Those of the notebook that may run the code."""
+        self._note(running(notebook, statement) for statement in self.statements)
+        self._early = {
+            node.id
+            for statement in self.moved
+            if isinstance(statement, Definition)
+            for node in run_when_defined(statement)
+            if isinstance(node, ast.Name) and self.is_global(node)
+        }
+        self._pending: list[Owner] = [*self.modules, *sorted(self.moved, key=start)]
+        while self._pending:
+            self._settle(self._pending.pop())
+
+    def is_global(self, name: ast.Name) -> bool:
+        return isinstance(name.ctx, ast.Load) and scope_of(name).owner(name.id).parent is None
+
+    def owner_of(self, code: ast.AST) -> Owner:
+        return moment_of(code) if program_of(code) is self.notebook else program_of(code)
+
+    def _statements(self) -> list[ast.stmt]:
+        imports = self.notebook.index.imports
+        names = {b.name for b in imports if any(m.scope.program in self.modules for m in imported_bindings(b))}
+        names |= {defined_name(s) for s in self.moved}
+        names |= {b.name for found in self._reaches for b in found.variables if isinstance(b.value, ast.Lambda)}
+        return statements_leading_to(self.notebook, names)
+
+    def _note(self, reaches: Iterable[Reach]) -> None:
+        scope = self.notebook.index.globals
+        for read in (read for found in reaches for read in found.reads):
+            owner = self.owner_of(read.code)
+            theirs = {binding for binding in read.bindings if binding.scope is scope}
+            is_local = read.bindings and not any(binding.is_global for binding in read.bindings)
+            if not is_local and (theirs or not isinstance(owner, Program)):
+                self._uses.setdefault(owner, {}).setdefault(read.name.id, set()).update(theirs)
+
+    def _settle(self, owner: Owner) -> None:
+        uses = self._uses.get(owner, {})
+        if isinstance(owner, ast.stmt):
+            if loops_around(owner):
+                raise BlockedError(Reason.IN_LOOP, owner, defined_name(owner))
+            for name in self._read_as_it_runs(owner):
+                uses.setdefault(name.id, set()).update(resolve(name))
+                self._early.add(name.id)
+        self.of[owner] = {name: self._meaning(name, bindings) for name, bindings in uses.items()}
+        early = run_when_defined(owner) if isinstance(owner, Definition) else self._read_as_it_runs(owner)
+        for node in early:
+            if isinstance(node, ast.Name) and self.is_global(node) and program_of(node) is self.notebook:
+                seen = self._uses.get(self.owner_of(node), uses).get(node.id, set())
+                if isinstance(self._meaning(node.id, seen), Value) and isinstance(owner, ast.stmt):
+                    raise BlockedError(Reason.NEEDS_VALUE, owner, defined_name(owner), f"the value of `{node.id}`")
+
+    def _read_as_it_runs(self, owner: Owner) -> list[ast.Name]:
+        if isinstance(owner, Program | Definition):
+            return []
+        return [n for n in self.notebook.index.reads_in[owner] if function_of(n) is None and self.is_global(n)]
+
+    def _meaning(self, name: str, bindings: set[Binding]) -> Meaning:
+        by_children = {b for b in bindings if b.is_remote and moment_of(b.node) in self.moved}
+        own = sorted(bindings - by_children, key=lambda binding: binding.position)
+        is_passed_on = by_children and self.has_grandchildren
+        if not own:
+            return Value() if is_passed_on or self._may_be_in_unparsed_cell(name) else Unbound()
+        first = own[0]
+        if any(binding.kind == "import" for binding in own):
+            return self._import(own)
+        if any(binding.statement in self.moved and binding.kind != "assign" for binding in own):
+            if len(own) > 1:
+                raise BlockedError(Reason.REDEFINED, own[-1].node, name)
+            return first.statement
+        is_wanted = self._move_constants or name in self._early or isinstance(first.value, ast.Lambda)
+        if len(own) == 1 and (
+            first.statement in self.moved or (is_wanted and not is_passed_on and self._is_fixed(first))
+        ):
+            if first.statement not in self.moved:
+                self.moved.add(first.statement)
+                self._pending.append(first.statement)
+            return first.statement
+        return Value()
+
+    def _may_be_in_unparsed_cell(self, name: str) -> bool:
+        return name not in BUILTINS and any(name in source.text for source in self.notebook.project.unparsed)
+
+    def _import(self, bindings: list[Binding]) -> Meaning:
+        behind = {b for binding in bindings if binding.kind == "import" for b in imported_bindings(binding)}
+        only_imports = all(binding.kind == "import" and not binding.is_remote for binding in bindings)
+        if only_imports and len(behind) == 1 and (there := behind.pop()).scope.program in self.modules:
+            return there.statement
+        if only_imports and len(names := {imported_name(binding) for binding in bindings}) == 1:
+            return Imported(names.pop(), frozenset(bindings))
+        block = top_statement(bindings[0].node)
+        if all(top_statement(binding.node) is block for binding in bindings) and only_imports_things(block):
+            return Imported(block, frozenset(bindings))
+        raise BlockedError(Reason.REDEFINED, bindings[-1].node, bindings[0].name)
+
+    def _is_fixed(self, binding: Binding, depth: int = 0) -> bool:
+        """Whether it is a constant that can live in a module: not a form field, and made only of such things."""
+        statement = binding.statement
+        if binding.is_remote or depth > 20 or not is_constant(binding) or loops_around(statement):
+            return False
+        line = source_of(statement).text[line_start(statement) : line_end(statement)]
+        tags = self.notebook.document.cells[source_of(statement).cell].tags
+        if "@param" in line or "parameters" in tags or not stands_alone(statement):
+            return False
+        for name in self._read_as_it_runs(statement):
+            found = resolve(name)
+            if found and all(b.kind == "import" for b in found):
+                continue
+            if not found and name.id in BUILTINS and name.id != "__name__":
+                continue
+            if len(found) != 1 or not (found[0].statement in self.moved or self._is_fixed(found[0], depth + 1)):
+                return False
+        return True
+
+
+def only_imports_things(statement: ast.stmt) -> bool:
+    """Whether it is a `try` that does nothing but import, and note what it got, so that a module can repeat it."""
+    match statement:
+        case ast.Import() | ast.ImportFrom() | ast.Pass():
+            return True
+        case ast.Assign(targets=[ast.Name()], value=value):
+            return isinstance(value, ast.Constant)
+        case ast.Try(finalbody=[]):
+            blocks = [statement.body, statement.orelse, *(handler.body for handler in statement.handlers)]
+            return all(only_imports_things(inner) for block in blocks for inner in block)
+    return False

@@ -1,0 +1,111 @@
+"""The launches whose children need something that only the notebook has."""
+
+import ast
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from spawnfix.analysis.contents import CLASS_FACTORIES, Contents, contents
+from spawnfix.analysis.ignores import is_ignored
+from spawnfix.analysis.launches import Launch, Run, launches
+from spawnfix.analysis.names import qualified
+from spawnfix.analysis.program import Program
+from spawnfix.analysis.reach import Reach, Read, worker_modules
+from spawnfix.analysis.scopes import Binding
+from spawnfix.analysis.tree import Definition, function_of, outermost_code, parent, program_of, start, statement_of
+from spawnfix.codemods.worker_in_main.handover import handed_over
+
+NAME = "worker-in-main"
+
+
+@dataclass(eq=False)
+class Stranded:
+    launch: Launch
+    call: ast.Call
+    """The launch, or the first task of its pool that fails."""
+    names: list[str]
+    """What the children cannot find."""
+    is_moved: bool
+    """The worker is in a module already, and it is that module which lacks the names."""
+
+    @cached_property
+    def reaches(self) -> list[Reach]:
+        return [found for run in self.launch.runs for found in run.reaches]
+
+    @cached_property
+    def definitions(self) -> list[ast.stmt]:
+        """All the notebook's functions and classes that the children can meet."""
+        return sorted({d for run in self.launch.runs for d in definitions_needed(run)}, key=start)
+
+
+def stranded_launches(notebook: Program) -> list[Stranded]:
+    found = []
+    for launch in launches(notebook):
+        if not launch.imports_main:
+            continue
+        lacking = [(run, *_missing(notebook, run)) for run in launch.runs if not is_ignored(run.send.call, NAME)]
+        lacking = [entry for entry in lacking if entry[1]]
+        if lacking and not is_ignored(launch.call, NAME):
+            names = list(dict.fromkeys(name for _, names, _ in lacking for name in names))
+            found.append(Stranded(launch, lacking[0][0].send.call, names, all(moved for _, _, moved in lacking)))
+    return found
+
+
+def _missing(notebook: Program, run: Run) -> tuple[list[str], bool]:
+    sent = run.sent
+    workers = contents(run.send.functions, run.at).possible if not run.workers else frozenset(run.workers)
+    direct = [*_definitions(notebook, workers), *_definitions(notebook, sent.certain)]
+    names = [defined_name(definition) for definition in dict.fromkeys(direct)]
+    is_moved = not names
+    modules = worker_modules(notebook).values()
+    if modules and any(program_of(code) in modules for found in run.reaches for code in found.code):
+        names += [defined_name(definition) for definition in definitions_needed(run) if not names]
+        names += [read.name.id for found in run.reaches for read in found.reads if is_lent(read, notebook)]
+    if names and notebook.mentions("share", "inherit"):
+        given = [handed_over(notebook, at or run.send.call) for at in run.starts]
+        names = [name for name in names if not all(name in some for some in given)]
+    return list(dict.fromkeys(names)), is_moved
+
+
+def is_lent(read: Read, notebook: Program) -> bool:
+    """Whether code in a worker module reads a name that only the notebook binds."""
+    return program_of(read.code) is not notebook and any(b.scope is notebook.index.globals for b in read.bindings)
+
+
+def definitions_needed(run: Run) -> list[ast.stmt]:
+    notebook = program_of(run.send.call)
+    held = [run.sent, *(value for found in run.reaches for value in found.variables.values())]
+    items = {*(code for found in run.reaches for code in found.code), *(i for value in held for i in value.possible)}
+    return _definitions(notebook, items)
+
+
+def _definitions(notebook: Program, items: Iterable[ast.AST]) -> list[ast.stmt]:
+    """The statements that define those items which are pickled by their name in the notebook."""
+    found: set[ast.stmt] = set()
+    for item in items:
+        if program_of(item) is not notebook or function_of(item) is not None:
+            continue
+        if isinstance(item, Definition):
+            found.add(statement_of(outermost_code(item) or item))
+        elif isinstance(item, ast.Call) and qualified(item.func) in CLASS_FACTORIES and not outermost_code(item):
+            match parent(item):
+                case ast.Assign(targets=[ast.Name()]) as statement:
+                    found.add(statement)
+    return sorted(found, key=start)
+
+
+def defined_name(statement: ast.stmt) -> str:
+    match statement:
+        case ast.Assign(targets=[ast.Name(id=name)]) | ast.AnnAssign(target=ast.Name(id=name)):
+            return name
+    assert isinstance(statement, Definition)
+    return statement.name
+
+
+def variables_sent(run: Run) -> Iterator[tuple[Binding, Contents]]:
+    """The notebook's variables that the children read, with what they hold."""
+    scope = program_of(run.send.call).index.globals
+    for found in run.reaches:
+        for binding, held in found.variables.items():
+            if binding.scope is scope and not (binding.is_remote and found.covers(binding.node)):
+                yield binding, held

@@ -1,0 +1,150 @@
+"""What holds for every child that starts afresh, whichever strategy brings it the code."""
+
+import ast
+from collections.abc import Iterator
+
+from spawnfix.analysis.contents import Contents, contents, is_generator
+from spawnfix.analysis.flow import live
+from spawnfix.analysis.launchers import MULTIPROCESSING
+from spawnfix.analysis.launches import Launch, Run
+from spawnfix.analysis.names import bindings_behind, qualified
+from spawnfix.analysis.start_methods import default_method
+from spawnfix.analysis.tree import (
+    Function,
+    called_name,
+    function_of,
+    has_magic,
+    name_of,
+    program_of,
+    root_name,
+    start,
+    statement_of,
+    text,
+)
+from spawnfix.analysis.values import methods
+from spawnfix.codemods.worker_in_main.blockers import BlockedError, Reason
+from spawnfix.codemods.worker_in_main.stranded import Stranded, defined_name, definitions_needed, variables_sent
+from spawnfix.documents.edits import Edit
+from spawnfix.documents.syntax import MagicCall
+from spawnfix.editing.imports import refer_to
+from spawnfix.editing.statements import replace
+from spawnfix.editing.style import literal
+
+_UNPICKLABLE = {
+    "an open file": "open io.open gzip.open bz2.open lzma.open codecs.open tarfile.open zipfile.ZipFile h5py.File "
+    "tempfile.TemporaryFile tempfile.NamedTemporaryFile mmap.mmap shelve.open csv.reader csv.writer csv.DictWriter",
+    "a connection": "sqlite3.connect psycopg2.connect psycopg.connect pymysql.connect duckdb.connect lmdb.open "
+    "pymongo.MongoClient sqlalchemy.create_engine redis.Redis boto3.client",
+    "a thread lock": "threading.Lock threading.RLock threading.Event threading.Condition threading.Semaphore "
+    "threading.Barrier queue.Queue",
+    "a thread or a process": "threading.Thread threading.local subprocess.Popen multiprocessing.Pool "
+    "multiprocessing.Manager concurrent.futures.ThreadPoolExecutor concurrent.futures.ProcessPoolExecutor "
+    "torch.utils.tensorboard.SummaryWriter",
+    "a progress bar": "tqdm.tqdm tqdm.auto.tqdm tqdm.notebook.tqdm",
+    "a video stream": "cv2.VideoCapture cv2.VideoWriter",
+}
+_KINDS = {name: kind for kind, names in _UNPICKLABLE.items() for name in names.split()}
+_LOCKING = {"Queue", "SimpleQueue", "JoinableQueue", "Lock", "RLock", "Semaphore", "BoundedSemaphore", "Event"}
+_LOCKING |= {"Condition", "Barrier", "Value", "Array"}
+
+
+def check_travel(stranded: Stranded) -> None:
+    """Raises BlockedError if only a fork can give the children what they need."""
+    for run in stranded.launch.runs:
+        for found in run.reaches:
+            for code in found.code:
+                if program_of(code).in_kernel and has_magic(code):
+                    line = next((node for node in ast.walk(code) if isinstance(node, MagicCall)), code)
+                    raise BlockedError(Reason.IPYTHON, line, name_of(code))
+        for binding, held in variables_sent(run):
+            if kind := _unpicklable(held):
+                raise BlockedError(Reason.UNPICKLABLE, binding.node, binding.name, kind)
+        for value in _arguments(run):
+            if not run.send.launch.takes_iterables(run.send) and (kind := _unpicklable(contents([value], run.at))):
+                raise BlockedError(Reason.UNPICKLABLE, value, text(value).partition("\n")[0], kind)
+        _check_pool_order(run)
+
+
+def _arguments(run: Run) -> list[ast.expr]:
+    values = [*run.send.functions, *run.send.data]
+    return [part for value in values for part in (value.elts if isinstance(value, ast.Tuple) else [value])]
+
+
+def _unpicklable(held: Contents, depth: int = 0) -> str | None:
+    for item in sorted(held.certain, key=start):
+        if isinstance(item, ast.GeneratorExp):
+            return "a generator"
+        if not isinstance(item, ast.Call):
+            continue
+        if kind := _KINDS.get(qualified(item.func)):
+            return kind
+        for made in (binding.node for binding in bindings_behind(item.func)):
+            if isinstance(made, Function) and is_generator(made) and not made.decorator_list:
+                return "a generator"
+            if isinstance(made, ast.ClassDef) and depth < 2 and (kind := _unpicklable(_attributes(made), depth + 1)):
+                return kind
+    return None
+
+
+def _attributes(class_: ast.ClassDef) -> Contents:
+    """What every instance is given by `__init__`, unless the class says how it is pickled."""
+    if any(methods(class_, hook) for hook in ("__getstate__", "__reduce__", "__reduce_ex__")):
+        return Contents()
+    assigned = [s for init in methods(class_, "__init__") for s in init.body if isinstance(s, ast.Assign)]
+    values = [s.value for s in assigned if isinstance(s.targets[0], ast.Attribute) and isinstance(s.value, ast.Call)]
+    return contents(values, None)
+
+
+def _check_pool_order(run: Run) -> None:
+    started = run.starts[0]
+    if run.send.launch.launcher.family != "pool" or started is run.at:
+        return
+    scope = program_of(run.send.call).index.globals
+    needed = [(defined_name(d), d) for d in definitions_needed(run)] + [
+        (b.name, b.node) for b, _ in variables_sent(run)
+    ]
+    for name, node in needed:
+        if start(node) > start(started) and not live(scope, name, started):
+            raise BlockedError(Reason.POOL_FIRST, node, name)
+
+
+def locks_sent(launch: Launch) -> Iterator[ast.Call]:
+    """The calls that make the queues, locks and shared values which go to the children."""
+    for run in launch.runs:
+        for held in (run.sent, *(value for _, value in variables_sent(run))):
+            for item in sorted(held.possible, key=start):
+                if isinstance(item, ast.Call) and called_name(item) in _LOCKING:
+                    yield item
+
+
+def match_contexts(launch: Launch) -> list[Edit]:
+    """A lock of the fork context cannot go to a spawned process, so such locks are made by the launch's context."""
+    program = program_of(launch.call)
+    edits: list[Edit] = []
+    for call in dict.fromkeys(locks_sent(launch)):
+        module, _, word = qualified(call.func).rpartition(".")
+        is_own = program_of(call) is program and not launch.reaches(call) and root_name(call.func)
+        if is_own and module in MULTIPROCESSING and default_method(program, call).name == "fork":
+            getter, imports = refer_to(f"{module}.get_context", call, statement=f"import {module}")
+            edits += [*imports, replace(call.func, f"{getter}({literal(program, launch.method)}).{word}")]
+    return edits
+
+
+def start_sites(launch: Launch, *, at_creation: bool) -> dict[ast.stmt, list[Run]]:
+    """The statements that start a launch's processes, each with the runs that those processes will serve.
+
+    A Process takes its parent's `_config` when it is made, and all else when it is started.
+    """
+    sites: dict[ast.stmt, list[Run]] = {}
+    family = launch.launcher.family
+    for run in launch.runs:
+        if family == "executor" and run.send.call is launch.call and launch.tasks:
+            continue  # an executor starts its processes as tasks come in
+        moments = [*run.starts, *(run.lookups if family == "process" and not at_creation else ())]
+        served = [run]
+        if family == "executor":
+            served = [other for other in launch.runs if other.at is run.at or not function_of(launch.call)]
+            served += launch.sends[0].runs
+        for at in moments:
+            sites.setdefault(at or statement_of(launch.call), []).extend(served)
+    return sites
