@@ -3,8 +3,18 @@
 import re
 
 from spawnfix.codemods import (
+    device_before_fork,
+    fixed_port,
+    missing_main_guard,
+    notebook_tqdm,
+    parent_only_global,
+    start_method_twice,
+    stdout_clobber,
     unpicklable_worker,
+    worker_in_main,
     xla_nprocs,
+    xla_removed_api,
+    xla_xrt_setup,
 )
 from spawnfix.codemods.rule import Rule
 
@@ -12,8 +22,18 @@ from spawnfix.codemods.rule import Rule
 RULES: dict[str, Rule] = {
     module.RULE.name: module.RULE
     for module in (
+        xla_xrt_setup,
         xla_nprocs,
+        xla_removed_api,
+        start_method_twice,
+        stdout_clobber,
+        notebook_tqdm,
         unpicklable_worker,
+        missing_main_guard,
+        worker_in_main,
+        parent_only_global,
+        device_before_fork,
+        fixed_port,
     )
 }
 

@@ -1,0 +1,179 @@
+"""What a forked child would find in a script's globals, and a spawned one does not."""
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from spawnfix.analysis.children import Children, children_of, spawning, start_sites
+from spawnfix.analysis.flow import resolve
+from spawnfix.analysis.global_writes import Part, Write, global_writes, overlap, part_read, referred_to
+from spawnfix.analysis.guards import Route, comes_before, guard_of, is_parent_only, routes
+from spawnfix.analysis.launches import Launch
+from spawnfix.analysis.names import bindings_behind, imported_bindings
+from spawnfix.analysis.primitives import makes_primitive
+from spawnfix.analysis.program import Program, fact
+from spawnfix.analysis.tree import (
+    Code,
+    Definition,
+    ancestors,
+    called_name,
+    function_of,
+    inside,
+    outermost_code,
+    program_of,
+    start,
+)
+
+Kind = Literal["sent", "unbound", "stale", "unshared"]
+"""A definition that is pickled by name; a name that is missing; one with its old value; a queue that is made anew."""
+
+_PROBES = frozenset({"NameError", "globals"})
+
+
+@dataclass(frozen=True, eq=False)
+class Hidden:
+    name: str
+    kind: Kind
+    launch: Launch
+    writes: tuple[Write, ...]
+    """Those that the children miss."""
+    read: ast.Name | None = None
+
+    @property
+    def node(self) -> ast.AST:
+        return self.writes[0].node
+
+
+@fact
+def hidden(program: Program) -> list[Hidden]:
+    found: list[Hidden] = []
+    for launch in spawning(program):
+        sent = {item.name: item for item in _sent(program, launch)}
+        found += sent.values()
+        if start_routes(program, launch):
+            found += [item for item in _read(program, launch) if item.name not in sent]
+    return found
+
+
+@fact
+def start_routes(program: Program, launch: Launch) -> list[Route]:
+    return [route for site in start_sites(launch) or [launch.call] for route in routes(site)]
+
+
+def _sent(program: Program, launch: Launch) -> Iterator[Hidden]:
+    code = {item for run in launch.runs for item in (*run.workers, *run.sent.certain) if isinstance(item, Definition)}
+    for definition in sorted(code, key=start):
+        if write := guarded_definition(program, definition):
+            yield Hidden(write.name, "sent", launch, (write,))
+
+
+def guarded_definition(program: Program, code: Code) -> Write | None:
+    """The statement under the guard without which a child cannot unpickle this function or class."""
+    outer = outermost_code(code)
+    if program_of(code) is not program or function_of(code) or not isinstance(outer, Definition) or not guard_of(outer):
+        return None
+    own = [write for write in global_writes(program).get(outer.name, ()) if write.node is outer]
+    return own[0] if own and not _has_stand_in(own[0]) else None
+
+
+def _read(program: Program, launch: Launch) -> Iterator[Hidden]:
+    children, writes = children_of(program, launch), global_writes(program)
+    if any(name in children.reads for name in _PROBES):
+        return  # they look after their globals themselves
+    for name in dict.fromkeys([*children.reads, *_changed_holders(program, launch, children)]):
+        own, reads = writes.get(name, []), children.reads.get(name, [])
+        if any(write.binding and write.replaces and children.run(write.node) for write in own):
+            continue
+        visible = {b for read in reads[:1] for run in launch.runs for at in run.lookups for b in resolve(read, at)}
+        bound = [w for w in own if w.binding in visible and _is_missed(w, launch) and not _has_stand_in(w)]
+        changed = _changes(name, launch, children)
+        at_import = [w for w in own if w.binding and not all(map(is_parent_only, routes(w.node)))]
+        primitives = [w for w in at_import if w.binding in visible and w.binding and is_shared(w.binding.value)]
+        if missed := bound + changed:
+            yield Hidden(name, "stale" if at_import else "unbound", launch, tuple(missed), next(iter(reads), None))
+        elif primitives:
+            yield Hidden(name, "unshared", launch, tuple(primitives), reads[0])
+
+
+def is_shared(value: ast.AST | None) -> bool:
+    """Whether the expression makes something that a forked child shares with its parent."""
+    calls = [node for node in ast.walk(value) if isinstance(node, ast.Call)] if value else []
+    return any(makes_primitive(call) or called_name(call) in ("share_memory", "share_memory_") for call in calls)
+
+
+def _changed_holders(program: Program, launch: Launch, children: Children) -> Iterator[str]:
+    """Classes and the user's modules whose attributes children can read without naming them, as in `self.rate`."""
+    for name, writes in global_writes(program).items():
+        for write in writes:
+            if write.binding is None and _is_read_indirectly(write, launch, children):
+                yield name
+
+
+def _is_read_indirectly(write: Write, launch: Launch, children: Children) -> bool:
+    bindings = program_of(write.node).index.globals.all(write.name)
+    if any(binding.node in children.classes for binding in bindings):
+        return bool(write.part) and write.part[0][1:] in children.words
+    if not any(binding.kind == "import" for binding in bindings):
+        return False
+    theirs = [behind for binding in bindings if binding.kind == "import" for behind in imported_bindings(binding)]
+    theirs += bindings_behind(write.node) if isinstance(write.node, ast.Attribute) else []
+    return any(
+        read.name.id == binding.name
+        and binding in read.bindings
+        and overlap(_within(write, binding.name), part_read(read.name))
+        for binding in theirs
+        for run in launch.runs
+        for found in run.reaches
+        for read in found.reads
+        if function_of(read.name)
+    )
+
+
+def _within(write: Write, name: str) -> Part:
+    return write.part[1:] if write.part[:1] == (f".{name}",) else write.part
+
+
+def _changes(name: str, launch: Launch, children: Children) -> list[Write]:
+    """What the parent alone does to the parts of a variable that the children read."""
+    program = program_of(launch.call)
+    writes = global_writes(program)
+    own = writes.get(name, [])
+    theirs = [w.part for w in own if w.replaces and children.run(w.node)]
+    parts = [part_read(read) for read in children.reads.get(name, ()) if not _is_only_written(read, own)]
+    found = [
+        write
+        for write in own
+        if write.binding is None and not any(write.part[: len(part)] == part for part in theirs)
+        if any(overlap(write.part, part) for part in parts) or _is_read_indirectly(write, launch, children)
+    ]
+    for other, part in (pair for write in own if write.binding and parts for pair in referred_to(write.binding)):
+        found += [w for w in writes.get(other, ()) if w.binding is None and other != name and overlap(w.part, part)]
+    return [write for write in found if not children.run(write.node) and _is_missed(write, launch)]
+
+
+def _is_only_written(read: ast.Name, writes: list[Write]) -> bool:
+    """As in `results.append(x)`."""
+    for write in writes:
+        if isinstance(call := write.node, ast.Call) and inside(read, call.func):
+            return called_name(call) in ("append", "add", "extend")
+    return False
+
+
+def _is_missed(write: Write, launch: Launch) -> bool:
+    starts = start_routes(program_of(launch.call), launch)
+    return any(is_parent_only(r) and any(comes_before(r, other) for other in starts) for r in routes(write.node))
+
+
+def _has_stand_in(write: Write) -> bool:
+    """Whether children get the name from the guard's other branch, or from an identical statement outside it."""
+    if write.binding is None:
+        return False
+    guard = guard_of(write.node)
+    others = [b for b in write.binding.scope.bindings.get(write.name, ()) if not guard_of(b.node)]
+    if guard and any(guard in ancestors(other.node) for other in others):
+        return True
+    if write.binding.kind == "import":
+        origin = getattr(write.binding.statement, "module", None), ast.dump(write.node)
+        return any((getattr(b.statement, "module", None), ast.dump(b.node)) == origin for b in others)
+    return write.replaces and any(ast.dump(b.statement) == ast.dump(write.binding.statement) for b in others[-1:])
