@@ -10,12 +10,16 @@ _ANYWHERE = (
     b"xmp.spawn",
     b"_TPU_",
     b"env-setup.py",
+    b"cloud-tpu-client",
+    b"xm.xrt_world_size",
+    b"xm.get_ordinal",
     b"sys.stdout",
     b"sys.stderr",
     b"distributed.launch",
     b"local_rank",
+    b"--local-rank",
 )
-_IN_NOTEBOOKS = (b"parse_args", b"ddp")
+_IN_NOTEBOOKS = (b"parse_args", b"parse_intermixed_args", b"lightning")
 
 
 def may_matter(data: bytes, *, is_notebook: bool) -> bool:

@@ -5,15 +5,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from spawnfix.analysis.flow import may_precede
-from spawnfix.analysis.launches import Launch, launch_calls
-from spawnfix.analysis.names import imported_name, qualified
+from spawnfix.analysis import xla
+from spawnfix.analysis.calling import Chain, can_precede, chains_from, chains_in, conditions_of, is_switched_off
+from spawnfix.analysis.flow import Moment, may_precede
+from spawnfix.analysis.launches import Launch, launch_calls, launches
+from spawnfix.analysis.moments import moment_of
+from spawnfix.analysis.names import qualified
 from spawnfix.analysis.parent import calls_before
-from spawnfix.analysis.tree import argument, arguments, called_name, function_of, program_of
-from spawnfix.analysis.values import origins
+from spawnfix.analysis.program import Program, fact
+from spawnfix.analysis.tree import argument, arguments, called_name, function_of, parent, program_of
+from spawnfix.analysis.values import constant, origins
 
-Runtime = Literal["CUDA", "autograd", "XLA"]
+Runtime = Literal["CUDA", "autograd", "XLA", "accelerate"]
 
+CUDA_PROBE = "torch.cuda.is_available"
 _CUDA_STARTERS = {
     f"torch.cuda.{name}"
     for name in (
@@ -21,13 +26,7 @@ _CUDA_STARTERS = {
         *("set_device", "synchronize", "is_bf16_supported", "mem_get_info", "init", "Stream", "current_stream"),
     )
 }
-_XM = "torch_xla.core.xla_model"
-_XLA_STARTERS = {
-    *(f"{_XM}.{name}" for name in ("xla_device", "get_xla_supported_devices", "master_print", "is_master_ordinal")),
-    *(f"{_XM}.{name}" for name in ("mark_step", "save", "xrt_world_size", "get_ordinal", "get_local_ordinal")),
-    *(f"torch_xla.{name}" for name in ("device", "devices", "device_count", "sync")),
-    *(f"torch_xla.runtime.{name}" for name in ("world_size", "global_ordinal", "local_ordinal", "global_device_count")),
-}
+_ACCELERATORS = ("accelerate.Accelerator", "accelerate.accelerator.Accelerator")
 
 
 @dataclass(frozen=True)
@@ -37,48 +36,118 @@ class DeviceStart:
     """A call, or an import."""
     statement: ast.stmt
     """The parent's statement that led to it."""
+    chain: Chain = ()
+    """How the parent comes to it; empty if it only might."""
 
 
 def fork_poisons(launch: Launch) -> list[DeviceStart]:
-    """What the parent does before this launch that would break its children if they were forked."""
-    program = program_of(launch.call)
-    if not program.mentions("cuda", "xla", "device_map", "bitsandbytes", "xmp"):
-        return []
+    """All that the parent may do before this launch that would break its children if they were forked."""
+    found = {start.node: start for start in evident_poisons(launch)}
     needed = _needed_by_children(launch)
-    if not needed:
-        return []
-    in_process = {
-        other.call for other in launch_calls(program) if other.launcher.family == "xla" and not other.starts_processes
-    }
-    found: dict[ast.AST, DeviceStart] = {}
-    for at in dict.fromkeys(start for run in launch.runs for start in run.starts):
+    for at in _starts(launch) if needed else ():
         for call, statement in calls_before(launch.call, at):
-            if runtime := "XLA" if call in in_process else started_by(call):
+            if (runtime := started_by(call)) and runtime in needed:
                 found.setdefault(call, DeviceStart(runtime, call, statement))
-        for binding in program.index.imports:
-            is_early = function_of(binding.node) is None and may_precede(binding.node, at)
-            if is_early and imported_name(binding).partition(".")[0] == "bitsandbytes":
-                found.setdefault(binding.node, DeviceStart("CUDA", binding.node, binding.statement))
-    return [start for start in found.values() if start.runtime in needed]
+    return list(found.values())
+
+
+def evident_poisons(launch: Launch) -> list[DeviceStart]:
+    """Those of `fork_poisons` that the parent reaches through calls that are written out."""
+    needed = _needed_by_children(launch)
+    found: dict[ast.AST, DeviceStart] = {}
+    for at in _starts(launch) if needed else ():
+        for start in _started_before(launch, at):
+            if start.runtime in needed:
+                found.setdefault(start.node, start)
+    return list(found.values())
+
+
+@fact
+def early_xla_starts(program: Program) -> dict[ast.AST, DeviceStart]:
+    """The calls that start the XLA runtime in the parent before one of the program's XLA launches."""
+    own = [launch for launch in launches(program) if launch.launcher.family == "xla"]
+    return {start.node: start for launch in own for start in evident_poisons(launch)}
+
+
+def _starts(launch: Launch) -> list[Moment]:
+    return list(dict.fromkeys(start for run in launch.runs for start in run.starts))
+
+
+def _started_before(launch: Launch, at: Moment) -> Iterator[DeviceStart]:
+    program, function = program_of(launch.call), function_of(launch.call)
+    own_chain = chains_from(program, at).get(launch.call) if at and program_of(at) is program else None
+    if function and own_chain is None:
+        for start in _starts_among(chains_in(function), moment_of(function)):
+            if can_precede(start.chain, (launch.call,)):
+                yield start
+    if at is None and program.in_kernel:
+        return
+    for start in _started_in(program):
+        if at is None:
+            is_early = not conditions_of(start.chain[:1])  # what runs as the module is imported
+        elif launch.launcher.family == "loader":
+            is_early = may_precede(start.statement, at)  # it forks anew in each epoch
+        else:
+            is_early = can_precede(start.chain, own_chain or (at,)) and (bool(own_chain) or start.statement is not at)
+        if is_early:
+            yield start
+
+
+@fact
+def _started_in(program: Program) -> list[DeviceStart]:
+    return [start for s in program.index.statements for start in _starts_among(chains_from(program, s), s)]
+
+
+def _starts_among(chains: dict[ast.AST, Chain], statement: ast.stmt) -> Iterator[DeviceStart]:
+    for step, chain in chains.items():
+        runtime = started_by(step) if isinstance(step, ast.Call) else "CUDA" if _imports_kernels(step) else None
+        if runtime and not is_switched_off(chain) and not is_for_children(chain):
+            yield DeviceStart(runtime, step, statement, chain)
+
+
+def is_for_children(chain: Chain) -> bool:
+    """Whether it runs only where `multiprocessing.parent_process()` is set."""
+    tests = [condition.test for condition in conditions_of(chain) if condition.holds]
+    return any(isinstance(test, ast.Call) and called_name(test) == "parent_process" for test in tests)
+
+
+def _imports_kernels(alias: ast.AST) -> bool:
+    module = getattr(parent(alias), "module", None) or getattr(alias, "name", "")
+    return str(module).partition(".")[0] == "bitsandbytes"
 
 
 def started_by(call: ast.Call) -> Runtime | None:
-    name, word = qualified(call.func), called_name(call)
-    if name in _XLA_STARTERS:
+    name, word, program = qualified(call.func), called_name(call), program_of(call)
+    if name in xla.STARTERS or call in _in_process_launches(program):
         return "XLA"
-    if name == "torch.cuda.is_available" and program_of(call).mentions("PYTORCH_NVML_BASED_CUDA_CHECK"):
+    if name == CUDA_PROBE and program.mentions("PYTORCH_NVML_BASED_CUDA_CHECK"):
         return None
     if name in _CUDA_STARTERS or (word == "cuda" and not name):
         return "CUDA"
+    if name in _ACCELERATORS:
+        return None if program.mentions("_reset_state") else "accelerate"
     if word == "backward" and isinstance(call.func, ast.Attribute):
         return "autograd"
-    if word == "from_pretrained" and (placement := argument(call, "device_map")):
-        return "CUDA" if set(_strings(placement)) - {"cpu", "meta", ""} or isinstance(placement, ast.Dict) else None
-    device = argument(call, "device", 0 if word == "to" else None)
-    if device is not None and (word == "to" or name.startswith("torch.")) and name != "torch.device":
+    if word in ("from_pretrained", "pipeline") and (placement := argument(call, "device_map")):
+        return "CUDA" if _maps_to_gpu(placement) else None
+    device = argument(call, "device", 0 if word == "to" else None) or argument(call, "map_location")
+    if device is not None and (word == "to" or name.startswith(("torch.", "transformers."))) and name != "torch.device":
         devices = {string.partition(":")[0] for string in _strings(device)}
         return "CUDA" if "cuda" in devices else "XLA" if "xla" in devices else None
     return None
+
+
+@fact
+def _in_process_launches(program: Program) -> set[ast.Call]:
+    return {own.call for own in launch_calls(program) if own.launcher.family == "xla" and not own.starts_processes}
+
+
+def _maps_to_gpu(placement: ast.expr) -> bool:
+    elsewhere = ("cpu", "meta", "disk", "")
+    tables = [origin for origin in origins(placement) if isinstance(origin, ast.Dict)]
+    if any(constant(value) not in elsewhere for table in tables for value in table.values):
+        return True
+    return any(string not in elsewhere for string in _strings(placement))
 
 
 def _strings(node: ast.AST, depth: int = 0) -> Iterator[str]:
@@ -92,13 +161,26 @@ def _strings(node: ast.AST, depth: int = 0) -> Iterator[str]:
 
 
 def _needed_by_children(launch: Launch) -> set[Runtime]:
-    if launch.launcher.family == "xla":
+    return _needs(program_of(launch.call), launch)
+
+
+@fact
+def _needs(program: Program, launch: Launch) -> set[Runtime]:
+    family = launch.launcher.family
+    if family == "xla":
         return {"XLA"}
-    calls = [node for node in launch.nodes() if isinstance(node, ast.Call)]
-    needed = {runtime for call in calls if (runtime := started_by(call))}
-    if launch.launcher.family == "accelerate" or any(map(_names_gpu, calls)):
+    if family != "accelerate" and not program.mentions("cuda", "xla", "device_map", "bitsandbytes"):
+        return set()
+    calls = [node for node in launch.nodes() if isinstance(node, ast.Call) and qualified(node.func) != CUDA_PROBE]
+    if family == "loader":
+        calls = [call for call in calls if getattr(function_of(call), "name", "") != "__init__"]
+    needed: set[Runtime] = {runtime for call in calls if (runtime := started_by(call))} - {"accelerate"}
+    if family == "accelerate":
+        stays_on_cpu = any(qualified(c.func) in _ACCELERATORS and constant(argument(c, "cpu")) is True for c in calls)
+        needed |= {"accelerate"} if stays_on_cpu else {"accelerate", "CUDA"}
+    if any(map(_names_gpu, calls)) or (family != "loader" and _reads_gpu_value(launch)):
         needed.add("CUDA")
-    if not program_of(launch.call).mentions("cuda"):
+    if not program.mentions("cuda"):
         needed.discard("autograd")  # it only breaks where a GPU is visible
     return needed
 
@@ -109,3 +191,14 @@ def _names_gpu(call: ast.Call) -> bool:
         return True
     device = argument(call, "device", 0) if called_name(call) == "to" else None
     return device is not None and any(word in ast.unparse(device).lower() for word in ("rank", "gpu"))
+
+
+def _reads_gpu_value(launch: Launch) -> bool:
+    """Whether the children use a variable such as `model = Net().cuda()`."""
+    values = [b.value for run in launch.runs for found in run.reaches for b in found.variables if b.kind == "assign"]
+    return any(
+        isinstance(value, ast.Call)
+        and not qualified(value.func).startswith("torch.cuda.")
+        and started_by(value) == "CUDA"
+        for value in values
+    )

@@ -3,8 +3,12 @@
 import re
 
 from spawnfix.codemods import (
+    argparse_in_kernel,
     device_before_fork,
     fixed_port,
+    launch_arguments,
+    legacy_launcher,
+    lightning_strategy,
     missing_main_guard,
     notebook_tqdm,
     parent_only_global,
@@ -22,6 +26,10 @@ from spawnfix.codemods.rule import Rule
 RULES: dict[str, Rule] = {
     module.RULE.name: module.RULE
     for module in (
+        launch_arguments,
+        argparse_in_kernel,
+        lightning_strategy,
+        legacy_launcher,
         xla_xrt_setup,
         xla_nprocs,
         xla_removed_api,

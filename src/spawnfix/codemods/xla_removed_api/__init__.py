@@ -1,0 +1,77 @@
+"""Code uses a function, module or argument that torch_xla dropped along with XRT.
+
+## What fails
+
+`AttributeError: module 'torch_xla.core.xla_model' has no attribute 'xrt_world_size'`, or a `ModuleNotFoundError` or
+`TypeError` of the same kind, often only once a worker gets that far.
+
+## The fix
+
+```python
+import torch_xla.core.xla_model as xm
+
+sampler = DistributedSampler(rows, num_replicas=xm.xrt_world_size(), rank=xm.get_ordinal())
+```
+```python
+import torch_xla.core.xla_model as xm
+import torch_xla.runtime as xr
+
+sampler = DistributedSampler(rows, num_replicas=xr.world_size(), rank=xr.global_ordinal())
+```
+
+| Old | Becomes |
+|---|---|
+| `xm.xrt_world_size()`, `xm.get_ordinal()` | `xr.world_size()`, `xr.global_ordinal()`, without `defval` |
+| The same in the parent, before a launch | `1` and `0`, as under XRT: their successors would start the runtime too early |
+| `torch_xla.experimental.pjrt` | `torch_xla.runtime`; `broadcast_master_param` on `xm`; `True` for `using_pjrt()` |
+| `torch_xla.experimental.xla_sharding` | The same module in `torch_xla.distributed.spmd` |
+| `get_xla_supported_devices("TPU")`, `fixed_batch_size=`, `cctx=` | The call without that argument |
+| `init_method="pjrt://"` | `"xla://"`, with the import that registers it |
+| `xm.mesh_reduce` of a NumPy scalar | `float(...)`, which `torch.load` accepts |
+
+A new import stays under the same `if` or `try` as the old one. Where `xm` can also be a `SimpleNamespace` that stands in
+for torch_xla, `xr` gets one too; with any other stand-in the fix is unsafe.
+
+These have no fix, and the finding says what to do: `gcsfs`, `cached_dataset`, `tf_record_reader`, `xla_dist`,
+`GradScaler` and a few more; `xla_device(n)`, which now counts from 0 within each process; `mesh_reduce` of a NumPy array.
+
+## Left alone
+
+- What still works: `xla_device()`, `mark_step()`, `get_local_ordinal()`, `MpModelWrapper`, `MpSerialExecutor`.
+- Code that tests for the name or the version first, falls back on `torch_xla.runtime`, or defines the name itself.
+
+## What was run
+
+Every old and new name was looked up in torch_xla 2.9, and the fixes were run with it on CPU devices. What XRT returned,
+and how TPUs number their devices, was read in torch_xla's source.
+"""  # noqa: E501
+
+from collections.abc import Iterator
+
+from spawnfix.analysis.program import Program
+from spawnfix.codemods.rule import Problem, Rule
+from spawnfix.codemods.xla_removed_api.arguments import changed_arguments
+from spawnfix.codemods.xla_removed_api.names import is_fallback, removed_attributes, removed_imports
+
+
+def check(program: Program) -> Iterator[Problem]:
+    if program.mentions("torch_xla", "xm.", "pjrt://"):
+        for problem in (*removed_imports(program), *removed_attributes(program), *changed_arguments(program)):
+            if not is_fallback(problem.node):
+                yield problem
+
+
+RULE = Rule(
+    "xla-removed-api",
+    __doc__,
+    check,
+    symptoms=(
+        "module 'torch_xla.…' has no attribute",
+        "has no attribute 'xrt_world_size'",
+        "has no attribute 'get_ordinal'",
+        "No module named 'torch_xla.…'",
+        "cannot import name … from 'torch_xla",
+        "unexpected keyword argument 'fixed_batch_size'",
+        "No rendezvous handler for pjrt://",
+    ),
+)

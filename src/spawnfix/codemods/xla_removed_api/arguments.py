@@ -1,0 +1,86 @@
+"""Calls of functions that torch_xla still has, with arguments that it no longer takes."""
+
+import ast
+from collections.abc import Iterator
+from functools import partial
+
+from spawnfix.analysis.launches import launches
+from spawnfix.analysis.names import qualified
+from spawnfix.analysis.program import Program
+from spawnfix.analysis.tree import argument, called_name, program_of, text
+from spawnfix.analysis.values import constant, origins
+from spawnfix.analysis.xla import REMOVED_STARTERS, XM
+from spawnfix.codemods.rule import Fix, Problem
+from spawnfix.codemods.xla_removed_api.table import DROPPED_KEYWORDS, PJRT, SUCCESSORS
+from spawnfix.documents.edits import Edit
+from spawnfix.editing.calls import remove_arguments
+from spawnfix.editing.imports import add_import
+from spawnfix.editing.statements import replace
+
+_SCALARS = {f"numpy.{name}" for name in ("mean", "sum", "median", "max", "min", "std", "float32", "float64")}
+_ARRAYS = {f"numpy.{name}" for name in ("array", "asarray", "concatenate", "stack", "vstack", "hstack")}
+_BACKEND = "torch_xla.distributed.xla_backend"
+
+
+def changed_arguments(program: Program) -> Iterator[Problem]:
+    for call in program.calls_to(*DROPPED_KEYWORDS, *REMOVED_STARTERS):
+        name = qualified(call.func)
+        if name in DROPPED_KEYWORDS or isinstance(call.func, ast.Name):  # a renamed attribute drops its own
+            yield from _dropped(call, SUCCESSORS.get(name, name))
+    for call in program.calls_to(f"{XM}.xla_device"):
+        yield from _device_number(call)
+    for call in program.calls_to(f"{XM}.mesh_reduce"):
+        yield from _numpy_payload(call)
+    if program.mentions("pjrt://") and not program.mentions(f"{PJRT}_backend", "import pjrt_backend"):
+        for call in program.calls_to("torch.distributed.init_process_group"):
+            yield from _init_method(call)
+
+
+def _dropped(call: ast.Call, name: str) -> Iterator[Problem]:
+    keyword = DROPPED_KEYWORDS[name]
+    value = argument(call, keyword, 0 if keyword == "defval" else None)
+    if keyword == "devkind" and call.args and isinstance(constant(call.args[0]), str):
+        value = call.args[0]
+    if value is not None:
+        fix = Fix(f"Drop {keyword}", partial(remove_arguments, call, [value]))
+        message = f"`{called_name(call)}` no longer takes `{keyword}`, and raises `TypeError`. The fix drops it."
+        yield Problem(value, message, fix)
+
+
+def _device_number(call: ast.Call) -> Iterator[Problem]:
+    number, program = argument(call, "n", 0), program_of(call)
+    if number is None or all(constant(origin) in (None, 0) for origin in origins(number)):
+        return
+    if program.in_kernel or any(own.launcher.family == "xla" and own.reaches(call) for own in launches(program)):
+        yield Problem(
+            number,
+            "Devices now count from 0 within each process, so this picks another or raises `IndexError`. "
+            "In a worker call `xla_device()` with no number; elsewhere count from 0.",
+        )
+
+
+def _numpy_payload(call: ast.Call) -> Iterator[Problem]:
+    data = argument(call, "data", 1)
+    made = [origin for origin in origins(data) if isinstance(origin, ast.Call)] if data else []
+    if data is None or not made or len(made) < len(origins(data)):
+        return
+    failure = "`mesh_reduce` of a NumPy value raises `Weights only load failed`."
+    if all(qualified(c.func) in _SCALARS and len(c.args) == 1 and not c.keywords for c in made):
+        fix = Fix("Send a float", lambda: [replace(data, f"float({text(data)})")])
+        yield Problem(data, f"{failure} The fix sends a float.", fix)
+    elif all(qualified(c.func) in _ARRAYS or called_name(c) == "numpy" for c in made):
+        yield Problem(data, f"{failure} Send a list or a tensor, and have the reducing function expect that.")
+
+
+def _init_method(call: ast.Call) -> Iterator[Problem]:
+    method = argument(call, "init_method", 1)
+
+    def steps(literal: ast.AST) -> list[Edit]:
+        is_registered = program_of(call).mentions("xla_backend")
+        imports = [] if is_registered else add_import(f"import {_BACKEND}", call)
+        return [*imports, replace(literal, text(literal).replace("pjrt://", "xla://"))]
+
+    for origin in origins(method) if method else ():
+        if constant(origin) == "pjrt://" and program_of(origin) is program_of(call):
+            fix = Fix("Use xla://", partial(steps, origin))
+            yield Problem(origin, "This raises `No rendezvous handler for pjrt://`. The fix uses `xla://`.", fix)

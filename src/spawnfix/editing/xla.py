@@ -1,0 +1,111 @@
+"""Name torch_xla's modules in a program, and do without its runtime in the parent."""
+
+import ast
+
+from spawnfix.analysis.flow import resolve
+from spawnfix.analysis.launchers import XLA_LAUNCH
+from spawnfix.analysis.launches import Launch, launch_calls
+from spawnfix.analysis.moments import moment_of
+from spawnfix.analysis.names import imported_name, qualified
+from spawnfix.analysis.program import Program
+from spawnfix.analysis.scopes import Binding
+from spawnfix.analysis.tree import (
+    block_of,
+    function_of,
+    parent,
+    program_of,
+    root_name,
+    source_of,
+    span,
+    start,
+    statement_of,
+    under_main_guard,
+)
+from spawnfix.analysis.xla import ORDINALS, WORLD_SIZES, XM, XR, xla_imports
+from spawnfix.documents.edits import Edit
+from spawnfix.editing.expressions import always, operand, substitute
+from spawnfix.editing.imports import refer_to, spelling
+from spawnfix.editing.statements import edit, insert_after, line_end
+from spawnfix.editing.style import free_name
+
+_ALIASES = {XM: "xm", XR: "xr"}
+_IN_PARENT = {**dict.fromkeys(WORLD_SIZES, "1"), **dict.fromkeys(ORDINALS, "0"), f"{XM}.is_master_ordinal": "True"}
+
+
+def xla_name(dotted: str, at: ast.AST) -> tuple[str, list[Edit]]:
+    """Like `refer_to` for a name in `xm` or `xr`, but an import stays under the same `if` or `try` as torch_xla's."""
+    spelled = spelling(dotted, at)
+    if spelled and (spelled != dotted or program_of(at).mentions(f"{dotted.rpartition('.')[0]}.")):
+        return spelled, []
+    module, _, word = dotted.rpartition(".")
+    anchors = _anchors(at)
+    if not anchors:
+        return refer_to(dotted, at, statement=f"import {module} as {_ALIASES[module]}")
+    alias = alias_for(module, program_of(at))
+    edits = []
+    for anchor in anchors:
+        peers = [b for b in xla_imports(program_of(at)) if b.statement in block_of(anchor)]
+        own = [b for b in peers if b.name == alias and imported_name(b) == module]
+        if not any(function_of(at) is not function_of(anchor) or start(b.node) < start(at) for b in own):
+            edits += insert_after(anchor, f"import {module} as {alias}")
+    return f"{alias}.{word}", edits
+
+
+def alias_for(module: str, program: Program) -> str:
+    """The program's own name for the module, else the usual one, unless that is taken: xarray is also `xr`."""
+    own = [binding.name for binding in xla_imports(program) if imported_name(binding) == module]
+    return own[0] if own else free_name(program, _ALIASES[module])
+
+
+def _anchors(at: ast.AST) -> list[ast.stmt]:
+    """The imports of torch_xla that a new one should follow."""
+    imports = [b for b in xla_imports(program_of(at)) if b.is_global and not b.is_remote]
+    certain = [b for b in imports if isinstance(parent(b.statement), ast.Module) and b.position < start(moment_of(at))]
+    if certain:
+        first_cell = [b for b in certain if source_of(b.node) is source_of(certain[0].node)]
+        return [next((b for b in first_cell if imported_name(b) == XM), first_cell[-1]).statement]
+    root = root_name(at)
+    behind: list[Binding] = [b for b in resolve(root) if b in xla_imports(program_of(at))] if root else []
+    usable = [b for b in behind if not b.is_remote] or [b for b in imports if not under_main_guard(b.node)][:1]
+    return list(dict.fromkeys(binding.statement for binding in usable))
+
+
+def value_in_parent(call: ast.Call) -> str | None:
+    """What a question about the replicas gives outside a worker."""
+    return _IN_PARENT.get(qualified(call.func))
+
+
+def is_shared_with_workers(node: ast.AST) -> bool:
+    program = program_of(node)
+    if function_of(node) is None:
+        return False
+    return any(launch.reaches(node) for launch in launch_calls(program))
+
+
+def may_run_under_torchrun(launch: Launch) -> bool:
+    """Its workers then have no parent process, so code cannot tell by that which side it is on."""
+    return launch.launcher is XLA_LAUNCH and not program_of(launch.call).in_kernel
+
+
+def only_in_workers(node: ast.expr, in_worker: str, in_parent: str) -> list[Edit]:
+    """Makes an expression that both sides run depend on the side."""
+    has_parent, imports = refer_to("multiprocessing.parent_process", node)
+    return [*imports, substitute(node, f"{in_worker} if {has_parent}() else {in_parent}")]
+
+
+def answer_in_parent(call: ast.Call, successor: str | None = None) -> list[Edit]:
+    """Gives the parent its answer without asking the runtime. Workers still ask, by the new name if there is one."""
+    value = value_in_parent(call)
+    assert value is not None
+    if not is_shared_with_workers(call):
+        return always(call) if value == "True" else [substitute(call, value), *_remark(call)]
+    name, imports = xla_name(successor, call.func) if successor else (None, [])
+    return [*imports, *only_in_workers(call, f"{name}()" if name else operand(call), value)]
+
+
+def _remark(call: ast.Call) -> list[Edit]:
+    statement, source = statement_of(call), source_of(call)
+    last = line_end(statement)
+    if hasattr(statement, "body") or source.text[span(statement)[1] : last].strip():
+        return []
+    return [edit(source, last, last, "  # outside a worker there is one replica")]
