@@ -1,0 +1,82 @@
+"""The ranks of a one-machine launch meet on a port that is written into the code.
+
+## What fails
+
+The launch works until something else holds the port: a second job, or the ranks of a run that was interrupted. Then
+rank 0 raises `EADDRINUSE` (`address already in use`), and the other ranks wait for it.
+
+The rule follows `MASTER_PORT` (assigned, or set by `setdefault`, `update`, `putenv` or `%env`), a `tcp://` URL and
+`notebook_launcher`'s `use_port`, through constants, parameters, the launch's arguments and the modules beside the file.
+It was run with gloo on Linux CPUs; NCCL, TPUs, macOS and Windows were not tried.
+
+## The fix
+
+The parent asks the system for a free port right before each launch, or before a loop that starts one `Process` for
+each rank. Workers keep the old number for when they are started in some other way.
+
+```diff
+ def setup(rank, size):
+-    os.environ["MASTER_PORT"] = "12355"
++    os.environ.setdefault("MASTER_PORT", "12355")
+
++with socket.socket() as sock:  # pick a free port for the ranks
++    sock.bind(("", 0))
++    os.environ["MASTER_PORT"] = str(sock.getsockname()[1])
+ mp.spawn(train, args=(2,), nprocs=2)
+```
+
+- Several launches share a `free_port()` function; a port in the launch's arguments, or `use_port`, calls it too.
+- A `tcp://` URL takes its port from the same variable.
+- A script keeps a `MASTER_PORT` that was set from outside, unless its own launches need different ports or a module
+  that it imports sets the variable.
+- A fork server keeps the environment of its first start. If it can be running already, the port also travels in the
+  process's `_config`, and the worker's first line reads it.
+
+There is no fix if the ranks use two different ports, or if ranks that are started elsewhere run the same line.
+
+## Left alone
+
+- Other hosts, ranks computed from a node's number, and XLA launches in scripts, which may span a TPU pod.
+- Ranks that are started separately: by hand, by torchrun, or one `Process` in each cell.
+- Ports from a flag, a configuration file, SLURM, another variable or a computation.
+- `file://`, a store of your own, Lightning, and `notebook_launcher` without a port in the code.
+"""
+
+from collections.abc import Iterator
+
+from spawnfix.analysis.child_code import may_reach
+from spawnfix.analysis.launches import launches
+from spawnfix.analysis.program import Program
+from spawnfix.analysis.tree import program_of, where
+from spawnfix.codemods.fixed_port.groups import NAME, fixed_groups
+from spawnfix.codemods.fixed_port.rewrite import pick_ports
+from spawnfix.codemods.rule import Fix, Problem, Rule
+
+
+def check(program: Program) -> Iterator[Problem]:
+    if not launches(program) or not may_reach(program, "MASTER_PORT", "tcp://", "use_port"):
+        return
+    groups = fixed_groups(program)
+    # Launches share their workers and the function that picks, so one fix serves them all.
+    fix = Fix("Pick a free port for each launch", lambda: pick_ports(program, [g for g in groups if not g.blocker]))
+    reported = set()
+    for group in groups:
+        is_here = program_of(group.culprit) is program
+        node = group.culprit if is_here else group.launch.call
+        if (node, group.blocker) not in reported:
+            reported.add((node, group.blocker))
+            place = "" if is_here else f" ({where(group.culprit, node)})"
+            advice = group.blocker or "The fix picks a free port before each launch."
+            message = (
+                f"The ranks meet on a fixed port, {' or '.join(sorted(group.ports))}{place}. While another job or an"
+                f" earlier run holds it, the launch fails with `address already in use`. {advice}"
+            )
+            yield Problem(node, message, None if group.blocker else fix)
+
+
+RULE = Rule(
+    NAME,
+    __doc__,
+    check,
+    symptoms=("EADDRINUSE", "address already in use", "The server socket has failed to listen"),
+)

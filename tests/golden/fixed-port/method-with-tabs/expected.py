@@ -1,0 +1,25 @@
+import socket
+from os import environ
+
+import torch.distributed as dist
+import torch.multiprocessing as mp
+
+
+class Job:
+	port = 12355
+
+	def train(self, rank, size):
+		environ['MASTER_ADDR'] = 'localhost'
+		environ.setdefault('MASTER_PORT', f'{self.port}')
+		dist.init_process_group('gloo', rank=rank, world_size=size)
+
+	def start(self):
+		if self:
+			with socket.socket() as sock:  # pick a free port for the ranks
+				sock.bind(('', 0))
+				environ['MASTER_PORT'] = str(sock.getsockname()[1])
+			mp.spawn(self.train, args=(2,), nprocs=2)
+
+
+if __name__ == '__main__':
+	Job().start()

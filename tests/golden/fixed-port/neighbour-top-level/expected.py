@@ -1,0 +1,18 @@
+import os
+import socket
+
+import torch.distributed as dist
+import torch.multiprocessing as mp
+
+import cluster
+
+
+def train(rank, size):
+    dist.init_process_group("gloo", rank=rank, world_size=size)
+
+
+if __name__ == "__main__":
+    with socket.socket() as sock:  # pick a free port for the ranks
+        sock.bind(("", 0))
+        os.environ["MASTER_PORT"] = str(sock.getsockname()[1])
+    mp.spawn(train, args=(2,), nprocs=2)

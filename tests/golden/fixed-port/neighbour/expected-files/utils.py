@@ -1,0 +1,9 @@
+import os
+
+import torch.distributed as dist
+
+
+def setup(rank, size):
+    os.environ["MASTER_ADDR"] = "localhost"
+    os.environ.setdefault("MASTER_PORT", "12355")
+    dist.init_process_group("gloo", rank=rank, world_size=size)

@@ -1,0 +1,18 @@
+import os
+
+import torch.distributed as dist
+import torch.multiprocessing as mp
+
+
+def setup(rank, size, port=12355):
+    os.environ["MASTER_ADDR"] = "localhost"
+    os.environ["MASTER_PORT"] = str(port)  # any will do
+    dist.init_process_group("gloo", rank=rank, world_size=size)
+
+
+def train(rank, size):
+    setup(rank, size)
+
+
+if __name__ == "__main__":
+    mp.spawn(train, args=(2,), nprocs=2)

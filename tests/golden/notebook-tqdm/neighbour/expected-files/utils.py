@@ -1,0 +1,8 @@
+import multiprocessing
+
+from tqdm.auto import tqdm
+from tqdm import tqdm as text_tqdm
+
+
+def job(n):
+    return sum((text_tqdm if multiprocessing.parent_process() else tqdm)(range(n)))

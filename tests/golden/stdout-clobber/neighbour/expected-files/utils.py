@@ -1,0 +1,7 @@
+import os
+import sys
+
+
+def job(n):
+    sys.stdout = open(os.devnull, "w")
+    print(n, flush=True)

@@ -1,0 +1,6 @@
+import sys
+
+
+def job(n):
+    sys.stdout = None
+    print(n, flush=True)
