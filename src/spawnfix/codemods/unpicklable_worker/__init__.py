@@ -36,8 +36,8 @@ def scale_all(values, factor):
 | A local class reads a variable of its function | Passes it to the constructor, which keeps it as an attribute. |
 | A worker changes a captured model or tensor | Copies it first: torch would share its memory between the children. |
 | The worker's decorator lacks `functools.wraps` | Adds it. |
-| An XLA launch forks, or a forked pool needs what cannot be pickled | Declares the function `global`, which keeps its closure. |
-| The `args` of an XLA launch hold an `MpModelWrapper`, an `MpSerialExecutor` or a queue | Launches a small function that takes them from the forked process. |
+| An XLA launch forks, or a forked pool needs a lock or a file | Declares it `global`, which keeps its closure. |
+| XLA's `args` hold an `MpModelWrapper`, `MpSerialExecutor` or queue | Launches a function that inherits them. |
 
 In a notebook, `worker-in-main` then moves the lifted code into a module where the children need one.
 
@@ -170,7 +170,7 @@ def _lacks_wraps(function: Function, wrapper: Function | ast.Lambda, wrapped: st
     return Problem(
         function if program_of(function) is program_of(call) else call,
         f"{_pickler(run, function)} `{function.name}`, which a decorator has replaced with a nested function "
-        f"({where(wrapper, call)}): `Can't pickle local object`. The fix adds `functools.wraps`, so that it is found by name.",
+        f"({where(wrapper, call)}): `Can't pickle local object`. The fix adds `functools.wraps` there.",
         Fix("Add functools.wraps", lambda: add_wraps(wrapper, wrapped)),
     )
 

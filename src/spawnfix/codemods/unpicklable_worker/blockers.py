@@ -153,7 +153,7 @@ def _defaults(lift: Lift, plan: Plan) -> Iterator[Blocker]:
     if isinstance(code, ast.ClassDef):
         return
     for parameter, _ in computed_defaults(code):
-        counts = [passed_count(run.send) for run in plan.runs if code in run.workers]
+        counts = [passed_count(run.send, run.at) for run in plan.runs if code in run.workers]
         binding = getattr(code, "name", None) or getattr(getattr(parent(code), "targets", [code])[0], "id", "")
         counts += [len(call.args) for call in program_of(code).index.calls.get(binding, ())]
         positional = [*code.args.posonlyargs, *code.args.args]
@@ -191,7 +191,7 @@ def _sites(lift: Lift, plan: Plan) -> Iterator[Blocker]:
 def _too_late(name: str, binding: ast.AST, site: ast.AST) -> Blocker:
     if isinstance(parent(binding), ast.comprehension) or any(inside(binding, loop) for loop in loops_around(site)):
         return Blocker(
-            f"As written, every copy would see the last value of `{name}`; the fix gives each the value of its own turn.",
+            f"As written, every copy would see the last value of `{name}`; the fix gives each its own.",
             is_doubt=True,
         )
     return Blocker(

@@ -148,7 +148,7 @@ def _children_lack(read: ast.Name, runs: list[Run]) -> bool:
 
 
 def _private_nonlocals(plan: Plan, root: Code) -> list[str]:
-    """The `nonlocal` variables that can become parameters: each child calls the function once, and nothing else does."""
+    """The `nonlocal` variables that can become parameters: each child calls it once, and nothing else does."""
     lift = plan.lifts[root]
     sends = {run.send for run in plan.runs}
     is_only_launched = all(any(site in send.functions for send in sends) for site in lift.sites)

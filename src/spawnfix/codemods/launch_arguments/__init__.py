@@ -1,0 +1,71 @@
+"""A launch cannot call its worker with what it is given, or ignores its start method.
+
+## What fails
+
+| Written | What happens |
+|---|---|
+| `args=(config)` | That is no tuple, so the value is unpacked: `argument after * must be an iterable`. |
+| `target=train(data)` | `train` runs in the parent. The child gets its result, and fails or does nothing. |
+| `Process(train)` | The first parameter is `group`: `group argument must be None for now`. |
+| `mp.spawn(train)` with `def train():` | The rank comes first: `takes 0 positional arguments but 1 was given`. |
+| `pool.map(add, pairs)` | Each pair arrives as one value: `missing 1 required positional argument`. |
+| `mp.spawn(..., start_method="fork")` | torch warns, and spawns anyway. |
+
+## The fix
+
+```python
+def train(config): ...
+
+mp.spawn(train, args=(config), nprocs=2)
+```
+
+```python
+def train(rank, config): ...
+
+mp.spawn(train, args=(config,), nprocs=2)
+```
+
+A worker that was called is passed by name, with its arguments beside it. `map` over pairs becomes `starmap`.
+
+In a notebook on Linux, `mp.spawn(..., start_method="fork")` becomes `start_processes`, which does fork, and the worker
+is kept from hanging in OpenMP. That is not done where the parent has started CUDA or autograd and the worker needs it,
+nor in a script, which already works by spawning: there the argument is dropped.
+
+The fix is unsafe where the value in `args=(value)` could be a tuple of one, and where `args` seems to repeat the rank.
+Any other wrong number of arguments is only reported, and so is a missing rank if other code calls the worker too.
+
+## Left alone
+
+- `args=values` where that may be a sequence, `*` and `**` in the launch, and factories that return a worker.
+- Workers that are decorated, come from a library, or can be one of several functions.
+
+That a fork fails after CUDA has started was read in torch's source, not run.
+"""
+
+from collections.abc import Iterator
+
+from spawnfix.analysis.launches import launch_calls
+from spawnfix.analysis.program import Program
+from spawnfix.codemods.launch_arguments.calling import calling_problem
+from spawnfix.codemods.launch_arguments.start_method import ignored_start_method
+from spawnfix.codemods.rule import Problem, Rule
+
+
+def check(program: Program) -> Iterator[Problem]:
+    for launch in launch_calls(program):
+        if launch.launcher.family != "loader" and not launch.subclass:
+            yield from filter(None, [*map(calling_problem, launch.sends), ignored_start_method(launch)])
+
+
+RULE = Rule(
+    "launch-arguments",
+    __doc__,
+    check,
+    symptoms=(
+        "argument after * must be an iterable",
+        "positional argument…but…given",
+        "required positional argument",
+        "group argument must be None",
+        "only supports start_method=spawn",
+    ),
+)
