@@ -26,6 +26,7 @@ from spawnfix.analysis.tree import (
     parent,
     start,
     statement_of,
+    text,
     where,
 )
 from spawnfix.analysis.values import callers, constant
@@ -109,14 +110,24 @@ def _group(meetings: list[Rendezvous], anchor: ast.stmt) -> Group | None:
         ports = first.ports(overriding[0]) if overriding else None
         return Group((first,), anchor, overriding[0].node, ports, overriding, (), bool(given)) if ports else None
     ours = first.in_parent(PORT)
+    if ours and not overriding and not first.ports(ours[-1]):
+        return None
     inherited = tuple(setting for setting in ours if first.ports(setting))
     is_picked = len(inherited) < len(ours) and not (ours[-1] in inherited and _is_final(first, ours[-1], anchor))
+    if is_picked and overriding and _is_earlier_pick(ours[-1], anchor):
+        is_picked = False
     culprits = overriding or (() if is_picked else (*inherited[-1:], *theirs))
     if not culprits:
         return None
     ports = frozenset(port for culprit in culprits for port in theirs.get(culprit, first).ports(culprit))
     group = Group(tuple(meetings), anchor, culprits[0].node, ports, overriding, inherited, is_picked)
     return replace(group, blocker=_blocker(group))
+
+
+def _is_earlier_pick(setting: Setting, anchor: ast.stmt) -> bool:
+    """Whether a free port was picked in another cell, and so for another launch."""
+    is_pick = any(word in text(statement_of(setting.node)) for word in ("getsockname", "free_port"))
+    return is_pick and start(setting.node)[0] != start(anchor)[0]
 
 
 def _is_final(meeting: Rendezvous, setting: Setting, anchor: ast.stmt) -> bool:

@@ -179,7 +179,7 @@ def _pick_by_variable(rewrite: _Rewrite, groups: list[Group]) -> None:
 def _pick(rewrite: _Rewrite, group: Group, *, is_optional: bool) -> str:
     program, environ = rewrite.program, rewrite.name("os.environ", group.anchor)
     variable = literal(program, PORT)
-    if len(rewrite.groups) > 1:
+    if len(rewrite.groups) > 1 or program.mentions("return sock.getsockname()[1]"):
         port = f"str({rewrite.free_port(group.anchor)})"
         return f"{environ}.setdefault({variable}, {port})" if is_optional else f"{environ}[{variable}] = {port}"
     socket = rewrite.name("socket.socket", group.anchor)
