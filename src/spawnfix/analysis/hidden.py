@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from typing import Literal
 
 from spawnfix.analysis.children import Children, children_of, spawning, start_sites
+from spawnfix.analysis.contents import Item
 from spawnfix.analysis.flow import resolve
 from spawnfix.analysis.global_writes import Part, Write, global_writes, overlap, part_read, referred_to
 from spawnfix.analysis.guards import Route, comes_before, guard_of, is_parent_only, routes
 from spawnfix.analysis.launches import Launch
-from spawnfix.analysis.names import bindings_behind, imported_bindings
+from spawnfix.analysis.names import bindings_behind, imported_bindings, qualified
 from spawnfix.analysis.primitives import makes_primitive
 from spawnfix.analysis.program import Program, fact
 from spawnfix.analysis.tree import (
-    Code,
     Definition,
     ancestors,
     called_name,
@@ -28,6 +28,7 @@ from spawnfix.analysis.tree import (
 Kind = Literal["sent", "unbound", "stale", "unshared"]
 """A definition that is pickled by name; a name that is missing; one with its old value; a queue that is made anew."""
 
+_CLASS_MAKERS = ("collections.namedtuple", "typing.NamedTuple", "enum.Enum", "dataclasses.make_dataclass")
 _PROBES = frozenset({"NameError", "globals"})
 
 
@@ -62,19 +63,27 @@ def start_routes(program: Program, launch: Launch) -> list[Route]:
 
 
 def _sent(program: Program, launch: Launch) -> Iterator[Hidden]:
-    code = {item for run in launch.runs for item in (*run.workers, *run.sent.certain) if isinstance(item, Definition)}
-    for definition in sorted(code, key=start):
-        if write := guarded_definition(program, definition):
+    items = {item for run in launch.runs for item in (*run.workers, *run.sent.certain)}
+    for item in sorted(items, key=start):
+        if write := guarded_definition(program, item):
             yield Hidden(write.name, "sent", launch, (write,))
 
 
-def guarded_definition(program: Program, code: Code) -> Write | None:
-    """The statement under the guard without which a child cannot unpickle this function or class."""
-    outer = outermost_code(code)
-    if program_of(code) is not program or function_of(code) or not isinstance(outer, Definition) or not guard_of(outer):
+def guarded_definition(program: Program, item: Item) -> Write | None:
+    """The statement under the guard without which a child cannot unpickle this function, class or named tuple."""
+    if program_of(item) is not program:
         return None
-    own = [write for write in global_writes(program).get(outer.name, ()) if write.node is outer]
-    return own[0] if own and not _has_stand_in(own[0]) else None
+    if isinstance(item, ast.Call):
+        makers = [b for b in bindings_behind(item.func) if isinstance(b.value, ast.Call)]
+        nodes = [b.node for b in makers if qualified(getattr(b.value, "func", b.node)) in _CLASS_MAKERS]
+    else:
+        nodes = [outermost_code(item) or item] if isinstance(item, Definition) and not function_of(item) else []
+    for node in nodes:
+        name = getattr(node, "name", None) or getattr(node, "id", "")
+        for write in global_writes(program).get(name, ()):
+            if write.node is node and guard_of(node) and not _has_stand_in(write):
+                return write
+    return None
 
 
 def _read(program: Program, launch: Launch) -> Iterator[Hidden]:

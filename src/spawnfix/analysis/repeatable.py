@@ -27,7 +27,11 @@ _PARSERS = frozenset({"parse_args", "parse_known_args", "add_argument_group", "a
 _SETTINGS = re.compile(
     r"sys\.(path\.\w+|setrecursionlimit)|os\.environ\.\w+|warnings\.\w*filter\w*|logging\.(basicConfig|disable)"
     r"|matplotlib\.[\w.]*(use|rc|rcParams\.update|switch_backend)|seaborn\.set\w*"
-    r"|(torch|numpy|cv2|pandas)\.(\w+\.)*set_?(?!start|device)\w+|[\w.]+\.set_verbosity\w*"
+    r"|(torch|numpy|cv2|pandas)\.(\w+\.)*set(?!_start|_device)\w+|[\w.]+\.set_verbosity\w*"
+)
+_BEFORE_IMPORTS = re.compile(
+    r"sys\.path|os\.environ\[.*\] =|environ\.(setdefault|update)|load_dotenv|chdir|matplotlib\.use"
+    r"|\bpip\b|git\W+clone|\.py'"
 )
 _LOGGER_METHODS = frozenset({"setLevel", "setFormatter", "addHandler"})
 _PLAIN_CHANGES = frozenset(
@@ -95,8 +99,15 @@ def affects_imports(statement: ast.stmt) -> bool:
     """Whether a later import may find something else, or behave otherwise, because of this statement."""
     if isinstance(statement, Definition):
         return False
-    pattern = r"sys\.path|os\.environ\[.*\] =|environ\.(setdefault|update)|chdir|matplotlib\.use|\bpip\b"
-    return re.search(pattern, ast.unparse(statement)) is not None
+    return _BEFORE_IMPORTS.search(ast.unparse(statement)) is not None
+
+
+def looks_outside(definition: Definition) -> bool:
+    """Whether a default or a class attribute is computed from more than the script's variables."""
+    if isinstance(definition, ast.ClassDef):
+        return any(looks_outside(s) if isinstance(s, Definition) else not is_repeatable(s) for s in definition.body)
+    defaults = [*definition.args.defaults, *filter(None, definition.args.kw_defaults)]
+    return not all(_is_pure(default, surroundings=False, depth=0) for default in defaults)
 
 
 def _is_pure(node: ast.AST, surroundings: bool, depth: int) -> bool:

@@ -76,7 +76,7 @@ def rearrange(program: Program, layout: Sequence[tuple[Line, bool]]) -> Edit:
                 pieces[0] = pieces[0] if pieces[0].startswith("\n") else "\n" + pieces[0]
             continue
         parts = [_guarded(line[0], *spans[line], indent, frozen) for line in lines]
-        code = "\n".join(re.sub(r"\A\n+", "\n", part) for part in parts).lstrip("\n")
+        code = "\n".join(re.sub(r"\A\s*\n", "\n", part) for part in parts).lstrip("\n")
         above = "\n".join([source.text[: bounds[0] + 1], *pieces]).rstrip("\n")
         follows_block = above.rpartition("\n")[2][:1].isspace()
         blanks = "" if not above else definition_gap(program)[1:] if follows_block else "\n"

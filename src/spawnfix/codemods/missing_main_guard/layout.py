@@ -7,13 +7,14 @@ from collections.abc import Collection, Iterator
 from spawnfix.analysis.guards import is_guard
 from spawnfix.analysis.hoisting import names_read, names_written
 from spawnfix.analysis.program import Program, fact
-from spawnfix.analysis.repeatable import affects_imports, imports_package, is_repeatable, sets_up_process
+from spawnfix.analysis.repeatable import affects_imports, imports_package, is_repeatable, looks_outside, sets_up_process
 from spawnfix.analysis.scopes import scope_of
 from spawnfix.analysis.tree import Definition, Source, called_name, function_of, outermost_code, start
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.guards import Line, rearrange
 
-_SEEDS = re.compile(r"[\w.]*seed\w*\(")
+_SEEDS = re.compile(r"(manual_|set_|set_random_)?seed(_all|_everything)?")
+_ANY_TIME = re.compile(r"warnings\.|[\w.]*cudnn\.benchmark =|[\w.]*LOAD_TRUNCATED_IMAGES =")
 
 
 def add_guard(program: Program, failing: Collection[ast.stmt], kept: Collection[ast.stmt] = ()) -> list[Edit]:
@@ -61,8 +62,14 @@ def _guarded(program: Program, failing: Collection[ast.stmt], kept: Collection[a
 
 
 def _may_stay(statement: ast.stmt) -> bool:
-    is_seed = isinstance(statement, ast.Expr) and _SEEDS.match(ast.unparse(statement)) is not None
-    return not is_guard(statement) and (is_seed or is_repeatable(statement, surroundings=True))
+    return not is_guard(statement) and (_is_seed(statement) or is_repeatable(statement, surroundings=True))
+
+
+def _is_seed(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.Expr(value=ast.Call() as call):
+            return _SEEDS.fullmatch(called_name(call)) is not None
+    return False
 
 
 def _is_import(statement: ast.stmt) -> bool:
@@ -96,7 +103,7 @@ def _belongs_outside(statement: ast.stmt) -> bool:
     inner = [node for node in ast.walk(statement) if isinstance(node, ast.stmt) and not function_of(node)]
     if any(isinstance(node, Definition) or _is_import(node) for node in inner):
         return True
-    return sets_up_process(statement) and not affects_imports(statement)
+    return sets_up_process(statement) and not affects_imports(statement) and not _is_seed(statement)
 
 
 def _only_prints(statement: ast.stmt) -> bool:
@@ -128,5 +135,9 @@ def _may_pass(statement: ast.stmt, waiting: list[Line], touched: set[str]) -> bo
         return False
     if _is_import(statement):
         return all(b.kind == "import" for n in names_written(statement) & touched for b in scope_of(statement).all(n))
-    is_set_up = not isinstance(statement, Definition) and (sets_up_process(statement) or not is_repeatable(statement))
-    return not (is_set_up and passed) and touched.isdisjoint(names_written(statement))
+    if isinstance(statement, Definition):
+        is_ordered = looks_outside(statement)
+    else:
+        is_set_up = sets_up_process(statement) or not is_repeatable(statement)
+        is_ordered = is_set_up and not _ANY_TIME.match(ast.unparse(statement))
+    return not (is_ordered and passed) and touched.isdisjoint(names_written(statement))

@@ -10,7 +10,7 @@ from spawnfix.analysis.ignores import is_ignored
 from spawnfix.analysis.names import bindings_behind, qualified
 from spawnfix.analysis.program import Program, fact
 from spawnfix.analysis.scopes import Binding
-from spawnfix.analysis.tree import Code, Definition, Function, function_of, start, where
+from spawnfix.analysis.tree import Code, Function, function_of, start, where
 from spawnfix.codemods.parent_only_global.handover import fits, hand_over
 from spawnfix.codemods.parent_only_global.inheritance import is_inherited
 from spawnfix.codemods.rule import Fix
@@ -56,7 +56,7 @@ def cure(program: Program) -> Cure:
         is_code = any(w.binding and w.binding.kind in ("function", "class", "import") for w in item.writes)
         if lift.statements and item.kind != "unshared":
             plan.hoisted |= dict.fromkeys(lift.statements)
-        elif is_code:
+        elif is_code or item.kind == "sent":
             plan.blockers[item.name] = lift.blocker or "it is not defined directly under the guard"
         elif reason := next(filter(None, map(_unpicklable, bindings)), None):
             plan.blockers[item.name] = f"it holds {reason}, which cannot be pickled"
@@ -73,7 +73,7 @@ def cure(program: Program) -> Cure:
 
 def _guarded_classes(program: Program, bindings: list[Binding]) -> list[str]:
     held = [item for binding in bindings for item in contents_of_variable(binding, None).certain]
-    return sorted(w.name for item in held if isinstance(item, Definition) and (w := guarded_definition(program, item)))
+    return sorted(w.name for item in held if (w := guarded_definition(program, item)))
 
 
 def _unpicklable(binding: Binding) -> str | None:

@@ -1,0 +1,13 @@
+import multiprocessing as mp
+import sqlite3
+
+db = sqlite3.connect(":memory:")
+
+
+def add(x):
+    return db.execute("select ? + 1", (x,)).fetchone()
+
+
+if __name__ == "__main__":
+    with mp.Pool(1) as pool:
+        print(pool.map(add, [1]))

@@ -1,0 +1,17 @@
+"""Looks words up."""
+
+import multiprocessing as mp
+
+table = {1: "one", 2: "two"}
+
+
+def look_up(key):
+    return table[key]
+
+
+# Two workers are enough.
+with mp.Pool(2) as pool:
+    words = pool.map(look_up, [1, 2])
+report = """Found:
+%s"""
+print(report % words)

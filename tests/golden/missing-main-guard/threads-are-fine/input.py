@@ -1,0 +1,3 @@
+from multiprocessing.pool import ThreadPool
+
+print(ThreadPool(2).map(abs, [-1]))

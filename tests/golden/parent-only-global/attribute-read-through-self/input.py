@@ -1,0 +1,13 @@
+import multiprocessing as mp
+
+
+class Scaler:
+    factor = 1
+
+    def __call__(self, x):
+        return x * self.factor
+
+
+if __name__ == "__main__":
+    Scaler.factor = 4
+    print(mp.Pool(1).map(Scaler(), [1]))

@@ -1,0 +1,17 @@
+import multiprocessing as mp
+import sys
+
+
+class Config:
+    rate = 1
+    depth = 2
+
+
+def rate(_):
+    return Config.rate
+
+
+if __name__ == "__main__":
+    Config.rate = len(sys.argv) + 6
+    Config.depth = len(sys.argv)
+    print(mp.Pool(1).map(rate, [0]))

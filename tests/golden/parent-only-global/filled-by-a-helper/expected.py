@@ -1,0 +1,31 @@
+from concurrent.futures import ProcessPoolExecutor
+
+index = {}
+
+
+def fill(table):
+    for word in ["a", "bb"]:
+        table[word] = len(word)
+
+
+def find(word):
+    return index.get(word)
+
+
+def init_worker(parent_index):
+    global index
+    index = parent_index
+
+
+def main():
+    fill(index)
+    with ProcessPoolExecutor(
+        max_workers=2,
+        initializer=init_worker,
+        initargs=(index,),
+    ) as pool:
+        print(list(pool.map(find, ["a", "bb"])))
+
+
+if __name__ == "__main__":
+    main()

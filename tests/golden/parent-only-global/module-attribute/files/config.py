@@ -1,0 +1,6 @@
+scale = 1
+unused = 0
+
+
+def scaled(x):
+    return x * scale

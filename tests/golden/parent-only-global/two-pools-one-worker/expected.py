@@ -1,0 +1,23 @@
+import multiprocessing as mp
+import sys
+
+
+def job(x):
+    return x * scale + len(names)
+
+
+def init_worker(parent_scale, parent_names):
+    global scale, names
+    scale = parent_scale
+    names = parent_names
+
+
+if __name__ == "__main__":
+    scale = 2
+    names = ["a"]
+    with mp.Pool(1, initializer=init_worker, initargs=(scale, names)) as pool:
+        print(pool.map(job, [1]))
+    scale = 3
+    names.append(sys.argv[0])
+    with mp.Pool(1, initializer=init_worker, initargs=(scale, names)) as pool:
+        print(pool.map(job, [1]))
