@@ -2,6 +2,7 @@
 
 import difflib
 import json
+import os
 import re
 import sys
 import tempfile
@@ -52,7 +53,9 @@ def run(cells: Sequence[Cell], folder: Path, machine: str) -> Run:
         code += [(number, source.replace(*EDIT)) for number, source in code]
     transformed = [(number, TransformerManager().transform_cell(source)) for number, source in code]
     (folder / "cells.json").write_text(json.dumps(transformed), "utf-8")
-    place = Machine(sys.executable, folder, seconds=60, stop_at=END_OF_TRACEBACK)
+    place = Machine(
+        os.environ.get("SPAWNFIX_KERNEL_PYTHON", sys.executable), folder, seconds=60, stop_at=END_OF_TRACEBACK
+    )
     return run_script(place, ["-c", KERNEL, "cells.json", machine])
 
 

@@ -4,6 +4,8 @@ As in IPython, the cells run in a `__main__` that has no file. They arrive with 
 MACHINE is `oracle` (every child is forked, whatever the code asks for), `linux`, or `macos` (spawn, and no fork).
 """
 
+from __future__ import annotations
+
 import builtins
 import json
 import multiprocessing

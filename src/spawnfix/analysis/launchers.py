@@ -41,7 +41,7 @@ XLA_LAUNCH = Launcher("torch_xla.launch", "xla", _FN, _ARGS, _BROKEN, "spawn", (
 NOTEBOOK_LAUNCHER = Launcher(
     "notebook_launcher", "accelerate", (("function", 0),), _ARGS, _EXITED, "fork", None, ("num_processes", 2)
 )
-PROCESS = Launcher("Process", "process", (("target", 1),), (("args", 3), ("kwargs", 4)), "exit code 1")
+PROCESS = Launcher("Process", "process", (("target", 1),), (("args", 3), ("kwargs", 4)), "only an `exitcode` of 1")
 POOL = Launcher("Pool", "pool", (("initializer", 1),), (("initargs", 2),), "a hang", None, ("context", 4))
 EXECUTOR = Launcher(
     "ProcessPoolExecutor", "executor", (("initializer", 2),), (("initargs", 3),), _BROKEN, None, ("mp_context", 1)

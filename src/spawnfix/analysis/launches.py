@@ -14,11 +14,21 @@ from spawnfix.analysis.launchers import LAUNCHERS, MULTIPROCESSING, ON_CONTEXT, 
 from spawnfix.analysis.moments import moments, names_bound_by, running, statements_leading_to
 from spawnfix.analysis.names import bindings_behind, qualified
 from spawnfix.analysis.program import Program, fact
-from spawnfix.analysis.reach import Reach, reach
+from spawnfix.analysis.reach import Reach, reach, worker_modules
 from spawnfix.analysis.start_methods import StartMethod, context_method, default_method, named_method
-from spawnfix.analysis.tree import Code, argument, arguments, called_name, function_of, parent, program_of, start
+from spawnfix.analysis.tree import (
+    Code,
+    ancestors,
+    argument,
+    arguments,
+    called_name,
+    function_of,
+    program_of,
+    start,
+)
 from spawnfix.analysis.values import constant, functions_behind, lineage, methods, origins
 
+_Holder = ast.Tuple | ast.List | ast.Dict | ast.DictComp | ast.ListComp | ast.IfExp
 _WORDS = {name.rpartition(".")[2] for name in LAUNCHERS}
 
 
@@ -81,7 +91,8 @@ class Run:
         if self.at is None:
             return []
         call, program = self.send.call, program_of(self.at)
-        found: list[Moment] = [] if isinstance(parent(call), ast.Assign) and not function_of(call) else [self.at]
+        holder = next(outer for outer in ancestors(call) if not isinstance(outer, _Holder))
+        found: list[Moment] = [] if isinstance(holder, ast.Assign) and not function_of(call) else [self.at]
         for statement in statements_leading_to(program, names_bound_by(self.at)):
             if any(call in held.possible for held in running(program, statement).variables.values()):
                 found.append(statement)
@@ -215,13 +226,13 @@ class Launch:
 @fact
 def launch_calls(program: Program) -> list[Launch]:
     """Every call of a launcher in reading order, even those that start no process."""
-    if not program.mentions(*_WORDS):
+    if not program.mentions(*_WORDS) and not worker_modules(program):
         return []
     index = program.index
-    subclasses = _process_subclasses(program)
-    words = _WORDS | program.aliases(_WORDS) | {class_.name for class_ in subclasses}
+    subclasses = _subclass_names(program)
+    words = _WORDS | program.aliases(_WORDS) | set(subclasses)
     calls = sorted((call for word in words for call in index.calls.get(word, ())), key=start)
-    found = {call: launch for call in calls if (launch := _launch(call, subclasses))}
+    found = {call: launch for call in calls if (launch := _launch(call))}
     if any(launch.launcher.family in TASK_METHODS for launch in found.values()):
         for word in {"run_in_executor"}.union(*TASK_METHODS.values()):
             for task in index.calls.get(word, ()):
@@ -247,14 +258,14 @@ def _pools(node: ast.AST) -> Iterator[ast.Call]:
             yield from _pools(origin.args[0]) if is_wrapped else [origin]
 
 
-def _launch(call: ast.Call, subclasses: dict[ast.ClassDef, ast.expr | None]) -> Launch | None:
+def _launch(call: ast.Call) -> Launch | None:
     if launcher := LAUNCHERS.get(qualified(call.func)):
         return Launch(call, launcher)
     if context := _context_of(call.func):
         return Launch(call, ON_CONTEXT[called_name(call)], context)
-    for binding in bindings_behind(call.func):
-        if isinstance(binding.node, ast.ClassDef) and binding.node in subclasses:
-            return Launch(call, launchers.PROCESS, subclasses[binding.node], binding.node)
+    for class_ in (binding.node for binding in bindings_behind(call.func)[:1]):
+        if isinstance(class_, ast.ClassDef) and (base := _process_base(class_)):
+            return Launch(call, launchers.PROCESS, _context_of(base), class_)
     return None
 
 
@@ -266,12 +277,13 @@ def _context_of(node: ast.expr) -> ast.expr | None:
     return node.value if is_context else None
 
 
-def _process_subclasses(program: Program) -> dict[ast.ClassDef, ast.expr | None]:
-    """Each with the context that its base comes from."""
-    found: dict[ast.ClassDef, ast.expr | None] = {}
-    for class_ in program.index.inner if program.mentions("Process") else ():
-        for base in (b for c in lineage(class_) for b in c.bases) if isinstance(class_, ast.ClassDef) else ():
-            context = _context_of(base)
-            if isinstance(class_, ast.ClassDef) and (context or LAUNCHERS.get(qualified(base)) is launchers.PROCESS):
-                found[class_] = context
-    return found
+def _subclass_names(program: Program) -> set[str]:
+    """The names under which the program has subclasses of Process: its own, and those that it has moved out."""
+    modules = [module for module in (program, *worker_modules(program).values()) if module.mentions("Process")]
+    classes = (code for module in modules for code in module.index.inner if isinstance(code, ast.ClassDef))
+    return {class_.name for class_ in classes if _process_base(class_)}
+
+
+def _process_base(class_: ast.ClassDef) -> ast.expr | None:
+    bases = (base for ancestor in lineage(class_) for base in ancestor.bases)
+    return next((b for b in bases if _context_of(b) or LAUNCHERS.get(qualified(b)) is launchers.PROCESS), None)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import builtins
+import importlib
 from typing import TYPE_CHECKING
 
 from spawnfix.analysis.flow import Moment, live, resolve
@@ -25,6 +26,11 @@ _STAR_EXPORTS = {
     "tqdm.auto": "tqdm trange",
     "tqdm.notebook": "tqdm trange tqdm_notebook tnrange",
 }
+# Importing these to see their names does nothing else.
+_PLAIN_STANDARD_MODULES = frozenset(
+    {"math", "cmath", "operator", "itertools", "functools", "collections", "random", "statistics", "string", "time"}
+    | {"datetime", "os", "os.path", "re", "json", "heapq", "bisect", "typing", "copy", "fractions", "decimal"}
+)
 # Names that star imports of fastai and the like bring along, and that mean nothing else in practice.
 _CONVENTIONS = {
     "xmp": "torch_xla.distributed.xla_multiprocessing",
@@ -110,6 +116,16 @@ def star_bindings(program: Program, name: str, depth: int = 0) -> list[Binding]:
         if module and (found := exported(module, name, depth)):
             return found
     return []
+
+
+def star_exports(star: ast.ImportFrom, name: str) -> bool:
+    """Whether `from module import *` is known to bind the name."""
+    if module := program_of(star).neighbour("." * star.level + (star.module or "")):
+        return not name.startswith("_") and bool(exported(module, name))
+    if star.module in _PLAIN_STANDARD_MODULES:
+        library = importlib.import_module(star.module)
+        return name in getattr(library, "__all__", [n for n in vars(library) if not n.startswith("_")])
+    return name in _STAR_EXPORTS.get(star.module or "", "").split()
 
 
 def bindings_behind(node: ast.AST, at: Moment = None) -> list[Binding]:

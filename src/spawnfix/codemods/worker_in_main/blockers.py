@@ -33,7 +33,8 @@ class Reason(Enum):
         "put that into the definition, or into a variable."
     )
     CLOSURE = (
-        "`{name}` ({place}) holds a lambda or a nested function, which cannot be pickled: define it with a plain `def`."
+        "`{name}` ({place}) holds a lambda, a nested function or a module, which pickle refuses: "
+        "use a plain `def` or `import`."
     )
     UNKNOWN = "`{name}` ({place}) depends on {detail}, which a module would not share: import or pass what it needs."
     IMPORT_ORDER = "`{name}` can only be imported after {place}, below code that would move: import it further up."
@@ -43,7 +44,10 @@ class Reason(Enum):
     )
     # The strategy does not fit.
     PLATFORM = "Fork is not safe on {detail}: use another strategy."
-    POISONED = "`{name}` ({place}) starts {detail} in the notebook, which a forked child cannot use again: use another strategy."
+    POISONED = (
+        "`{name}` ({place}) starts {detail} in the notebook, which a forked child cannot use again: "
+        "use another strategy."
+    )
     FORM = "This launch ({place}) {detail}: use another strategy."
 
 

@@ -96,12 +96,12 @@ def _moved(move: Move) -> dict[Stranded, Verdict]:
     verdicts = {}
     for each in move.group:
         module = home[each.definitions[-1]] if each.definitions else move.modules[-1]
-        sentence = f"The fix moves it, with what it needs, to {move.names[module]}.py"
-        if each.is_moved:
-            sentence = f"The fix gives {move.names[module]}.py what it lacks"
+        file = f"{move.names[module]}.py"
+        acts = [f"gives {file} what it lacks" if each.is_moved else f"moves what they need to {file}"]
         if values := sorted({r.name.id for found in each.reaches for r in found.reads} & module.values):
-            sentence += f", hands over {listing(values)}"
-        sentence += ", and starts it with torchrun." if each.launch in converted else "."
+            acts.append(f"hands over {listing(values)}")
+        acts += ["starts that file with torchrun"] if each.launch in converted else []
+        sentence = f"The fix {', '.join(acts[:-1])}{' and ' if acts[1:] else ''}{acts[-1]}."
         if move.notebook.mentions("torch.save", "pickle.dump") and any(
             isinstance(d, ast.ClassDef) for d in each.definitions
         ):

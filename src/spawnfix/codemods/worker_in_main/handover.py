@@ -6,6 +6,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
+from spawnfix.analysis.launches import Launch, Run
 from spawnfix.analysis.names import bindings_behind
 from spawnfix.analysis.program import Program, fact
 from spawnfix.analysis.reach import worker_modules
@@ -72,17 +73,43 @@ def is_machinery(node: ast.AST) -> bool:
     return is_ours and any(isinstance(n, ast.Attribute) and n.attr == "_config" for n in ast.walk(node))
 
 
-def handed_over(notebook: Program, at: ast.AST) -> set[str]:
-    """The names on the last line of each kind above this place."""
+def handed_over(run: Run) -> set[str]:
+    """The names that lines above them already give to all the processes of a run."""
+    notebook = program_of(run.send.call)
+    sites = [site for site, runs in start_sites(run.send.launch, at_creation=False).items() if run in runs]
+    return set.intersection(*(_listed_above(notebook, site) for site in sites)) if sites else set()
+
+
+def _listed_above(notebook: Program, site: ast.stmt) -> set[str]:
     names: set[str] = set()
     for calls in handover_calls(notebook).values():
-        if index := bisect_left(calls, start(at), key=start):
+        if index := bisect_left(calls, start(site), key=start):
             names |= listed(calls[index - 1])
     return names
 
 
 def listed(call: ast.Call) -> set[str]:
     return {value.value for value in call.args if isinstance(value, ast.Constant) and isinstance(value.value, str)}
+
+
+def start_sites(launch: Launch, *, at_creation: bool) -> dict[ast.stmt, list[Run]]:
+    """The statements that start a launch's processes, each with the runs that those processes will serve.
+
+    A Process takes its parent's `_config` when it is made, and all else when it is started.
+    """
+    sites: dict[ast.stmt, list[Run]] = {}
+    family = launch.launcher.family
+    for run in launch.runs:
+        if family == "executor" and run.send.call is launch.call and launch.tasks:
+            continue  # an executor starts its processes as tasks come in
+        moments = [*run.starts, *(run.lookups if family == "process" and not at_creation else ())]
+        served = [run]
+        if family == "executor":
+            served = [other for other in launch.runs if other.at is run.at or not function_of(launch.call)]
+            served += launch.sends[0].runs
+        for at in moments:
+            sites.setdefault(at or statement_of(launch.call), []).extend(served)
+    return sites
 
 
 def place_lines(
@@ -186,5 +213,5 @@ def bracketed(words: list[str], used: int, indent: str, unit: str) -> str:
     joined = ", ".join(words)
     if used + len(joined) <= 98:
         return f"({joined})"
-    rows = textwrap.wrap(f"{joined},", 92, break_long_words=False)
+    rows = textwrap.wrap(f"{joined},", 92, break_long_words=False, break_on_hyphens=False)
     return "".join(["(\n", *(f"{indent}{unit}{row}\n" for row in rows), f"{indent})"])

@@ -13,7 +13,17 @@ from spawnfix.analysis.names import imported_name
 from spawnfix.analysis.program import Program, fact
 from spawnfix.analysis.reach import worker_modules
 from spawnfix.analysis.scopes import Binding
-from spawnfix.analysis.tree import Definition, Position, function_of, parent, program_of, start, text, top_statement
+from spawnfix.analysis.tree import (
+    Definition,
+    Position,
+    block_of,
+    function_of,
+    parent,
+    program_of,
+    start,
+    text,
+    top_statement,
+)
 from spawnfix.codemods.worker_in_main.blockers import BlockedError, Reason
 from spawnfix.codemods.worker_in_main.meanings import Imported, Meaning, Meanings, Owner, Value
 from spawnfix.codemods.worker_in_main.stranded import defined_name
@@ -128,8 +138,9 @@ def _anchor(notebook: Program, statements: list[ast.stmt]) -> ast.stmt:
     """At the first function or class; higher up only if the notebook needs one of the constants before that."""
     in_order = sorted(statements, key=start)
     anchor = top_statement(next((s for s in in_order if isinstance(s, Definition)), in_order[0]))
-    for statement in reversed(in_order):
-        if not _can_wait(statement, anchor):
+    for statement in reversed([s for s in in_order if start(s) < start(anchor)]):
+        is_next = anchor in block_of(statement)[block_of(statement).index(statement) :][:2]
+        if is_next or not _can_wait(statement, anchor):
             anchor = top_statement(statement)
     return anchor
 

@@ -27,6 +27,10 @@ _SETTERS = {
     "torch.set_grad_enabled": ("import torch", "torch.is_grad_enabled()", "torch.set_grad_enabled({})"),
     "sys.setrecursionlimit": ("import sys", "sys.getrecursionlimit()", "sys.setrecursionlimit({})"),
 }
+_SEED_ALL = (
+    *("transformers.set_seed", "accelerate.utils.set_seed"),
+    *("lightning.seed_everything", "lightning.pytorch.seed_everything", "pytorch_lightning.seed_everything"),
+)
 _NO_EFFECT_ON_RESULTS = ("sys.", "os.", "torch.backends.", "pandas.options.", "matplotlib.", "IPython.", "warnings.")
 _Setting = tuple[str, str, str]
 
@@ -55,9 +59,11 @@ def _inherited(launch: Launch) -> Iterator[_Setting]:
     if not earlier:
         return
     used = {qualified(node) for node in launch.nodes() if isinstance(node, ast.Name | ast.Attribute)}
+    made = (item for run in launch.runs for _, held in variables_sent(run) for item in held.certain)
+    used |= {"logging" for item in made if isinstance(item, ast.Call) and called_name(item) == "getLogger"}
     for name, setting in earlier:
         if setting in (_TORCH_SEED, _NUMPY_SEED):
-            seeds_itself = any(_SETTERS.get(other) == setting for other in used)
+            seeds_itself = any(other in _SEED_ALL or _SETTERS.get(other) == setting for other in used)
             prefixes = (
                 ("numpy.random",) if setting is _NUMPY_SEED else ("torch.rand", "torch.n", "torch.utils", "torch.mult")
             )
@@ -75,6 +81,14 @@ def _made(notebook: Program) -> list[tuple[str, _Setting, ast.stmt]]:
         for call in notebook.calls_to(*_SETTERS)
         if isinstance(parent(call), ast.Expr) and (name := qualified(call.func))
     ]
+    for call in notebook.calls_to(*_SEED_ALL):
+        found += [(call, "torch", _TORCH_SEED), (call, "numpy", _NUMPY_SEED)]
+    for call in notebook.calls_to("logging.basicConfig"):
+        names = [node for node in ast.walk(call) if isinstance(node, ast.Name)]
+        if all(qualified(name) == name.id == "logging" for name in names):
+            given = [ast.unparse(keyword) for keyword in call.keywords if keyword.arg != "filemode"]
+            again = f"logging.basicConfig({', '.join(given)})".replace("{", "{{").replace("}", "}}")
+            found.append((call, "logging", ("import logging", "None", again)))
     for store in notebook.index.stores:
         name, root, value = qualified(store), root_name(store), getattr(parent(store), "value", None)
         if not (name and root and value and is_immutable(value)) or name.startswith(_NO_EFFECT_ON_RESULTS):

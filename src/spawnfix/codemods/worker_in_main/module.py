@@ -4,9 +4,9 @@ import ast
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from spawnfix.analysis.names import imported_name
+from spawnfix.analysis.names import BUILTINS, imported_name
 from spawnfix.analysis.program import Program
-from spawnfix.analysis.tree import Definition, block_of, is_main_guard, parent, source_of, span, start
+from spawnfix.analysis.tree import Definition, block_of, is_main_guard, parent, program_of, source_of, span, start
 from spawnfix.codemods.rule import Fix
 from spawnfix.codemods.worker_in_main import machinery
 from spawnfix.codemods.worker_in_main.blockers import BlockedError
@@ -186,31 +186,51 @@ def _extend(existing: Program, imports: list[str], body: str, gap: str) -> Itera
 
 
 def _import_in_place(move: Move, module: Module, also: list[str]) -> Iterator[Edit]:
-    """Each run of moved statements becomes one import; those above the anchor are imported there."""
+    """One import at the anchor, and a comment wherever else code stood.
+
+    After an edit, running that one line again renews every name. Imports spread over the cells would leave old
+    functions behind, which cannot be pickled. Only a name that means something else until its turn is imported there.
+    """
     notebook, name, anchor = move.notebook, move.names[module], module.anchor
     statements = sorted(module.statements, key=start)
-    early = [statement for statement in statements if start(statement) < start(anchor)]
-    yield from _remove_early(early, name)
-    runs = _runs([statement for statement in statements if statement not in early])
-    first = [*map(defined_name, early), *also]
-    opening = []
-    if not module.existing:
+    at_anchor = {s: None for s in statements if start(s) <= start(anchor) or _can_come_early(s)}
+    names = [*map(defined_name, at_anchor), *also]
+    opening = [_import_line(notebook, name, names)] if names else []
+    if module.existing:
+        yield from _extend_import(notebook, name, anchor, names)
+    else:
         pop, imports = refer_to("sys.modules.pop", anchor)
         yield from imports
         home = "the cell above" if notebook.settings.module_style is ModuleStyle.CELL else f"{name}.py"
-        opening.append(f"{pop}({literal(notebook, name)}, None)  # pick up edits to {home}")
-    if module.existing:
-        yield from insert_after(anchor, _import_line(notebook, name, first)) if first else ()
-    elif not runs or runs[0][0] is not anchor:
-        yield from insert_before(anchor, "\n".join(opening + [_import_line(notebook, name, first)] * bool(first)))
-    for run in runs:
-        names = [*map(defined_name, run)]
-        lines = [*opening, _import_line(notebook, name, [*names, *first])] if run[0] is anchor else []
-        code = "\n".join(lines or [_import_line(notebook, name, names)])
+        opening.insert(0, f"{pop}({literal(notebook, name)}, None)  # pick up edits to {home}")
+        yield from insert_before(anchor, "\n".join(opening)) if anchor not in statements else ()
+    for run in _runs(statements):
+        later = [defined_name(statement) for statement in run if statement not in at_anchor]
+        lines = [*(opening if anchor in run else ()), *([_import_line(notebook, name, later)] if later else ())]
         if stands_alone(run[0]):
+            code = "\n".join(lines) or f"# Moved to {name}.py: {_some(list(map(defined_name, run)))}"
             yield edit(source_of(run[0]), comment_start(run[0]), line_end(run[-1]), indented(code, indent_of(run[0])))
         else:
-            yield replace(run[0], code.rpartition("\n")[2])
+            yield replace(run[0], "; ".join(line.partition("  #")[0] for line in lines) or "pass")
+
+
+def _can_come_early(statement: ast.stmt) -> bool:
+    notebook, name = program_of(statement), defined_name(statement)
+    is_first = notebook.index.globals.bindings[name][0].statement is statement
+    is_taken = name in BUILTINS or name in notebook.index.globals.remote or bool(notebook.index.star_imports)
+    return isinstance(parent(statement), ast.Module) and is_first and not is_taken
+
+
+def _extend_import(notebook: Program, module: str, anchor: ast.stmt, names: list[str]) -> list[Edit]:
+    block = block_of(anchor)
+    match block[block.index(anchor) + 1 :]:
+        case [ast.ImportFrom() as line, *_] if names and line.module == module and line.names[0].name != "*":
+            return [replace(line, _import_line(notebook, module, [*map(ast.unparse, line.names), *names]))]
+    return insert_after(anchor, _import_line(notebook, module, names)) if names else []
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names) if len(names) <= 5 else f"{', '.join(names[:4])} and {len(names) - 4} more"
 
 
 def _runs(statements: list[ast.stmt]) -> list[list[ast.stmt]]:
@@ -225,20 +245,7 @@ def _runs(statements: list[ast.stmt]) -> list[list[ast.stmt]]:
     return runs
 
 
-def _remove_early(statements: list[ast.stmt], module: str) -> Iterator[Edit]:
-    for run in _runs(statements):
-        names = [defined_name(statement) for statement in run]
-        subject = (
-            f"{names[0]} is"
-            if len(names) == 1
-            else f"{', '.join(names)} are"
-            if len(names) < 4
-            else "More settings are"
-        )
-        yield edit(source_of(run[0]), comment_start(run[0]), line_end(run[-1]), f"# {subject} in {module}.py")
-
-
 def _import_line(notebook: Program, module: str, names: list[str]) -> str:
     opening = f"from {module} import "
-    listed = bracketed(list(dict.fromkeys(names)), len(opening), "", indent_unit(notebook))
+    listed = bracketed(sorted(set(names)), len(opening), "", indent_unit(notebook))
     return opening + (listed if "\n" in listed else listed[1:-1])

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from spawnfix.analysis.flow import always_bound
-from spawnfix.analysis.names import BUILTINS, imported_name
+from spawnfix.analysis.names import BUILTINS, imported_name, star_exports
 from spawnfix.analysis.program import Program
 from spawnfix.analysis.scopes import Binding
 from spawnfix.analysis.tree import Definition, function_of, source_of, span, start, top_statement
@@ -117,7 +117,8 @@ def _imports(notebook: Program, module: Module) -> list[str]:
     found = {statement: _import_text(statement, bindings) for statement, bindings in by_statement.items()}
     unbound = {name for name, meaning in module.names.items() if isinstance(meaning, Unbound)}
     unbound -= index.globals.remote.keys()
-    if unbound - (BUILTINS - _OFTEN_REPLACED):
+    hides = any(star_exports(star, name) for star in index.star_imports for name in module.names)
+    if hides or unbound - (BUILTINS - _OFTEN_REPLACED):
         found |= {
             star: _guarded(star, ast.unparse(star), notebook) for star in index.star_imports if not function_of(star)
         }

@@ -9,10 +9,9 @@ from spawnfix.analysis.program import Program
 from spawnfix.analysis.reach import Reach
 from spawnfix.analysis.tree import Loop, inside, parent, program_of, start
 from spawnfix.codemods.worker_in_main.blockers import BlockedError, Reason
-from spawnfix.codemods.worker_in_main.handover import Line, Need, handover_calls, place_lines
+from spawnfix.codemods.worker_in_main.handover import Line, Need, handover_calls, place_lines, start_sites
 from spawnfix.codemods.worker_in_main.layout import Module
 from spawnfix.codemods.worker_in_main.meanings import Meanings
-from spawnfix.codemods.worker_in_main.travel import start_sites
 
 
 def share_lines(module: Module, meanings: Meanings) -> list[Line]:

@@ -62,8 +62,8 @@ def _missing(notebook: Program, run: Run) -> tuple[list[str], bool]:
         names += [defined_name(definition) for definition in definitions_needed(run) if not names]
         names += [read.name.id for found in run.reaches for read in found.reads if is_lent(read, notebook)]
     if names and notebook.mentions("share", "inherit"):
-        given = [handed_over(notebook, at or run.send.call) for at in run.starts]
-        names = [name for name in names if not all(name in some for some in given)]
+        given = handed_over(run)
+        names = [name for name in names if name not in given]
     return list(dict.fromkeys(names)), is_moved
 
 

@@ -8,13 +8,12 @@ from spawnfix.analysis.flow import may_precede, resolve
 from spawnfix.analysis.launchers import BY_VALUE_LIBRARIES
 from spawnfix.analysis.launches import launches
 from spawnfix.analysis.moments import moment_of, moments
-from spawnfix.analysis.names import BUILTINS, imported_name, qualified
+from spawnfix.analysis.names import BUILTINS, imported_name, qualified, star_exports
 from spawnfix.analysis.parent import run_in_parent
 from spawnfix.analysis.program import Program
 from spawnfix.analysis.purity import MUTATORS, is_immutable, is_repeatable, run_when_defined
 from spawnfix.analysis.reach import reach
 from spawnfix.analysis.tree import (
-    Code,
     Definition,
     Function,
     arguments,
@@ -30,6 +29,7 @@ from spawnfix.analysis.values import class_of_self, origins
 from spawnfix.codemods.worker_in_main.blockers import BlockedError, Reason
 from spawnfix.codemods.worker_in_main.meanings import Meanings, Unbound
 from spawnfix.codemods.worker_in_main.stranded import Stranded, defined_name, variables_sent
+from spawnfix.codemods.worker_in_main.travel import holds_local_code
 
 
 def check_untangled(meanings: Meanings, group: list[Stranded]) -> None:
@@ -39,6 +39,7 @@ def check_untangled(meanings: Meanings, group: list[Stranded]) -> None:
     _check_globals(meanings, group)
     _check_unchanged(meanings, group)
     _check_known(meanings)
+    _check_not_hidden(meanings)
     _check_other_pools(meanings)
 
 
@@ -58,8 +59,7 @@ def _check_values(meanings: Meanings, group: list[Stranded]) -> None:
     names = {defined_name(statement) for statement in meanings.moved}
     for run in (run for stranded in group for run in stranded.launch.runs):
         for binding, held in variables_sent(run):
-            is_local = any(isinstance(i, ast.Lambda) or (isinstance(i, Code) and function_of(i)) for i in held.certain)
-            if is_local and binding.statement not in meanings.moved:
+            if holds_local_code(held) and binding.statement not in meanings.moved:
                 raise BlockedError(Reason.CLOSURE, binding.node, binding.name)
         for function in run.send.functions:
             # As in `job = timed(job)`: pickle would look for the wrapper in the module, and find what it wraps.
@@ -72,7 +72,8 @@ def _check_globals(meanings: Meanings, group: list[Stranded]) -> None:
     """A `global` statement in moved code would bind the module's name, not the notebook's."""
     notebook = meanings.notebook
     cured = {stranded.launch for stranded in group}
-    forked = [launch for launch in launches(notebook) if launch not in cured and not launch.imports_main]
+    outside = [launch for launch in launches(notebook) if moment_of(launch.call) not in meanings.moved]
+    forked = [launch for launch in outside if launch not in cured and not launch.imports_main]
     for binding in (b for bindings in notebook.index.globals.remote.values() for b in bindings):
         if moment_of(binding.node) in meanings.moved and (
             any(run_in_parent(notebook, statement).covers(binding.node) for statement in meanings.statements)
@@ -160,6 +161,14 @@ def _check_known(meanings: Meanings) -> None:
             is_known = name in BUILTINS or name in notebook.index.globals.remote
             if isinstance(meaning, Unbound) and not is_known and isinstance(owner, ast.stmt):
                 raise BlockedError(Reason.UNKNOWN, owner, defined_name(owner), f"`{name}`, perhaps from {origin}")
+
+
+def _check_not_hidden(meanings: Meanings) -> None:
+    """A module has its imports first, so there a star import would no longer replace an earlier definition."""
+    for star in meanings.notebook.index.star_imports:
+        for statement in sorted(meanings.moved, key=start):
+            if start(statement) < start(star) and star_exports(star, defined_name(statement)):
+                raise BlockedError(Reason.REDEFINED, star, defined_name(statement))
 
 
 def _check_other_pools(meanings: Meanings) -> None:

@@ -10,7 +10,10 @@ from spawnfix.analysis.launches import Launch, Run
 from spawnfix.analysis.names import bindings_behind, qualified
 from spawnfix.analysis.start_methods import default_method
 from spawnfix.analysis.tree import (
+    Code,
     Function,
+    argument,
+    arguments,
     called_name,
     function_of,
     has_magic,
@@ -18,10 +21,9 @@ from spawnfix.analysis.tree import (
     program_of,
     root_name,
     start,
-    statement_of,
     text,
 )
-from spawnfix.analysis.values import methods
+from spawnfix.analysis.values import constant, methods
 from spawnfix.codemods.worker_in_main.blockers import BlockedError, Reason
 from spawnfix.codemods.worker_in_main.stranded import Stranded, defined_name, definitions_needed, variables_sent
 from spawnfix.documents.edits import Edit
@@ -33,7 +35,7 @@ from spawnfix.editing.style import literal
 _UNPICKLABLE = {
     "an open file": "open io.open gzip.open bz2.open lzma.open codecs.open tarfile.open zipfile.ZipFile h5py.File "
     "tempfile.TemporaryFile tempfile.NamedTemporaryFile mmap.mmap shelve.open csv.reader csv.writer csv.DictWriter",
-    "a connection": "sqlite3.connect psycopg2.connect psycopg.connect pymysql.connect duckdb.connect lmdb.open "
+    "a live connection": "sqlite3.connect psycopg2.connect psycopg.connect pymysql.connect duckdb.connect lmdb.open "
     "pymongo.MongoClient sqlalchemy.create_engine redis.Redis boto3.client",
     "a thread lock": "threading.Lock threading.RLock threading.Event threading.Condition threading.Semaphore "
     "threading.Barrier queue.Queue",
@@ -57,7 +59,7 @@ def check_travel(stranded: Stranded) -> None:
                     line = next((node for node in ast.walk(code) if isinstance(node, MagicCall)), code)
                     raise BlockedError(Reason.IPYTHON, line, name_of(code))
         for binding, held in variables_sent(run):
-            if kind := _unpicklable(held):
+            if kind := _unpicklable(held) or _shared_view(binding.value):
                 raise BlockedError(Reason.UNPICKLABLE, binding.node, binding.name, kind)
         for value in _arguments(run):
             if not run.send.launch.takes_iterables(run.send) and (kind := _unpicklable(contents([value], run.at))):
@@ -86,12 +88,39 @@ def _unpicklable(held: Contents, depth: int = 0) -> str | None:
     return None
 
 
+def _shared_view(value: ast.expr | None) -> str | None:
+    """Such an array can be pickled, but as a copy: what the children write to it would be lost."""
+    for call in (node for node in ast.walk(value) if isinstance(node, ast.Call)) if value else ():
+        name = qualified(call.func)
+        if name == "numpy.memmap" and constant(argument(call, "mode", 2)) not in ("r", "c"):
+            return "a writable memory map"
+        if name in ("numpy.frombuffer", "numpy.ndarray", "numpy.ctypeslib.as_array", "torch.frombuffer"):
+            made = contents(arguments(call), None).possible
+            if any(isinstance(item, ast.Call) and "multiprocessing" in qualified(item.func) for item in made):
+                return "a view of shared memory"
+    return None
+
+
+def holds_local_code(held: Contents) -> bool:
+    """Whether only cloudpickle can send it: it holds a lambda, a nested function or a module."""
+    calls = [item for item in held.certain if isinstance(item, ast.Call)]
+    classes = [b.node for call in calls for b in bindings_behind(call.func) if isinstance(b.node, ast.ClassDef)]
+    items = held.certain.union(*(_attributes(class_).certain for class_ in classes))
+    return any(
+        isinstance(item, ast.Lambda)
+        or (isinstance(item, Code) and function_of(item) is not None)
+        or (isinstance(item, ast.Call) and qualified(item.func) in ("importlib.import_module", "__import__"))
+        for item in items
+    )
+
+
 def _attributes(class_: ast.ClassDef) -> Contents:
     """What every instance is given by `__init__`, unless the class says how it is pickled."""
     if any(methods(class_, hook) for hook in ("__getstate__", "__reduce__", "__reduce_ex__")):
         return Contents()
     assigned = [s for init in methods(class_, "__init__") for s in init.body if isinstance(s, ast.Assign)]
-    values = [s.value for s in assigned if isinstance(s.targets[0], ast.Attribute) and isinstance(s.value, ast.Call)]
+    values = [s.value for s in assigned if isinstance(s.targets[0], ast.Attribute)]
+    values = [value for value in values if isinstance(value, ast.Call | ast.Lambda)]
     return contents(values, None)
 
 
@@ -128,23 +157,3 @@ def match_contexts(launch: Launch) -> list[Edit]:
             getter, imports = refer_to(f"{module}.get_context", call, statement=f"import {module}")
             edits += [*imports, replace(call.func, f"{getter}({literal(program, launch.method)}).{word}")]
     return edits
-
-
-def start_sites(launch: Launch, *, at_creation: bool) -> dict[ast.stmt, list[Run]]:
-    """The statements that start a launch's processes, each with the runs that those processes will serve.
-
-    A Process takes its parent's `_config` when it is made, and all else when it is started.
-    """
-    sites: dict[ast.stmt, list[Run]] = {}
-    family = launch.launcher.family
-    for run in launch.runs:
-        if family == "executor" and run.send.call is launch.call and launch.tasks:
-            continue  # an executor starts its processes as tasks come in
-        moments = [*run.starts, *(run.lookups if family == "process" and not at_creation else ())]
-        served = [run]
-        if family == "executor":
-            served = [other for other in launch.runs if other.at is run.at or not function_of(launch.call)]
-            served += launch.sends[0].runs
-        for at in moments:
-            sites.setdefault(at or statement_of(launch.call), []).extend(served)
-    return sites

@@ -1,0 +1,6 @@
+def worker(rank):
+    print(rank)
+
+def twice(rank):
+    worker(rank)
+    worker(rank)

@@ -1,0 +1,2 @@
+def worker(rank):
+    print(rank)

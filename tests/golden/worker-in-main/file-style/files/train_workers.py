@@ -1,0 +1,1 @@
+SOMEONE_ELSES = True

@@ -1,0 +1,2 @@
+def job(x):
+    return x
