@@ -1,7 +1,7 @@
 """What makes a fork unsafe: CUDA, autograd or the XLA runtime started in the parent, and needed by the child."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -51,12 +51,12 @@ def fork_poisons(launch: Launch) -> list[DeviceStart]:
     return list(found.values())
 
 
-def evident_poisons(launch: Launch) -> list[DeviceStart]:
-    """Those of `fork_poisons` that the parent reaches through calls that are written out."""
+def evident_poisons(launch: Launch, known: Container[ast.AST] = ()) -> list[DeviceStart]:
+    """Those of `fork_poisons` that the parent reaches through calls that are written out, other than the `known`."""
     needed = _needed_by_children(launch)
     found: dict[ast.AST, DeviceStart] = {}
     for at in _starts(launch) if needed else ():
-        for start in _started_before(launch, at):
+        for start in _started_before(launch, at, known):
             if start.runtime in needed:
                 found.setdefault(start.node, start)
     return list(found.values())
@@ -65,28 +65,35 @@ def evident_poisons(launch: Launch) -> list[DeviceStart]:
 @fact
 def early_xla_starts(program: Program) -> dict[ast.AST, DeviceStart]:
     """The calls that start the XLA runtime in the parent before one of the program's XLA launches."""
-    own = [launch for launch in launches(program) if launch.launcher.family == "xla"]
-    return {start.node: start for launch in own for start in evident_poisons(launch)}
+    found: dict[ast.AST, DeviceStart] = {}
+    for launch in launches(program):
+        if launch.launcher.family == "xla":
+            found |= {start.node: start for start in evident_poisons(launch, found)}
+    return found
 
 
 def _starts(launch: Launch) -> list[Moment]:
     return list(dict.fromkeys(start for run in launch.runs for start in run.starts))
 
 
-def _started_before(launch: Launch, at: Moment) -> Iterator[DeviceStart]:
+def _started_before(launch: Launch, at: Moment, known: Container[ast.AST]) -> Iterator[DeviceStart]:
     program, function = program_of(launch.call), function_of(launch.call)
     own_chain = chains_from(program, at).get(launch.call) if at and program_of(at) is program else None
     if function and own_chain is None:
         for start in _starts_among(chains_in(function), moment_of(function)):
-            if can_precede(start.chain, (launch.call,)):
+            if start.node not in known and can_precede(start.chain, (launch.call,)):
                 yield start
     if at is None and program.in_kernel:
         return
     for start in _started_in(program):
+        if start.node in known:
+            continue
+        if not may_precede(start.statement, at):
+            break
         if at is None:
             is_early = not conditions_of(start.chain[:1])  # what runs as the module is imported
         elif launch.launcher.family == "loader":
-            is_early = may_precede(start.statement, at)  # it forks anew in each epoch
+            is_early = True  # it forks anew in each epoch
         else:
             is_early = can_precede(start.chain, own_chain or (at,)) and (bool(own_chain) or start.statement is not at)
         if is_early:

@@ -4,7 +4,7 @@ import ast
 
 from spawnfix.analysis.flow import resolve
 from spawnfix.analysis.launchers import XLA_LAUNCH
-from spawnfix.analysis.launches import Launch, launch_calls
+from spawnfix.analysis.launches import launch_calls
 from spawnfix.analysis.moments import moment_of
 from spawnfix.analysis.names import imported_name, qualified
 from spawnfix.analysis.program import Program
@@ -25,7 +25,7 @@ from spawnfix.analysis.xla import ORDINALS, WORLD_SIZES, XM, XR, xla_imports
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.expressions import always, operand, substitute
 from spawnfix.editing.imports import refer_to, spelling
-from spawnfix.editing.statements import edit, insert_after, line_end
+from spawnfix.editing.statements import edit, insert_after, insert_before, line_end
 from spawnfix.editing.style import free_name
 
 _ALIASES = {XM: "xm", XR: "xr"}
@@ -39,9 +39,13 @@ def xla_name(dotted: str, at: ast.AST) -> tuple[str, list[Edit]]:
         return spelled, []
     module, _, word = dotted.rpartition(".")
     anchors = _anchors(at)
-    if not anchors:
-        return refer_to(dotted, at, statement=f"import {module} as {_ALIASES[module]}")
     alias = alias_for(module, program_of(at))
+    if not anchors:
+        # The file may run without torch_xla as long as it keeps out of this block.
+        statement = statement_of(at)
+        first = next(s for s in block_of(statement) if not isinstance(getattr(s, "value", None), ast.Constant))
+        is_top = isinstance(parent(statement), ast.Module)
+        return f"{alias}.{word}", insert_before(statement if is_top else first, f"import {module} as {alias}")
     edits = []
     for anchor in anchors:
         peers = [b for b in xla_imports(program_of(at)) if b.statement in block_of(anchor)]
@@ -76,15 +80,19 @@ def value_in_parent(call: ast.Call) -> str | None:
 
 
 def is_shared_with_workers(node: ast.AST) -> bool:
-    program = program_of(node)
+    """A function in a module that launches nothing is taken to be: it has other callers."""
     if function_of(node) is None:
         return False
-    return any(launch.reaches(node) for launch in launch_calls(program))
+    own = [launch for launch in launch_calls(program_of(node)) if launch.launcher.family == "xla"]
+    return not own or any(launch.reaches(node) for launch in own)
 
 
-def may_run_under_torchrun(launch: Launch) -> bool:
-    """Its workers then have no parent process, so code cannot tell by that which side it is on."""
-    return launch.launcher is XLA_LAUNCH and not program_of(launch.call).in_kernel
+def may_run_under_torchrun(node: ast.AST) -> bool:
+    """Workers then have no parent process, so code cannot tell by that which side it is on."""
+    home = program_of(node)
+    scripts = [program for program in home.project.programs if not program.in_kernel]
+    is_elastic = any(launch.launcher is XLA_LAUNCH for script in scripts for launch in launch_calls(script))
+    return is_elastic or home.mentions("torchrun", "LOCAL_RANK")
 
 
 def only_in_workers(node: ast.expr, in_worker: str, in_parent: str) -> list[Edit]:

@@ -79,10 +79,10 @@ _FAILURES: dict[Runtime, str] = {
 def check(program: Program) -> Iterator[Problem]:
     seen: set[ast.AST] = set()
     for launch in filter(_inherits_devices, launches(program)):
-        for start, cure in _with_cures(launch):
-            if start.node not in seen:
-                seen.add(start.node)
-                yield _problem(launch, start, cure)
+        starts = evident_poisons(launch, seen)
+        seen.update(start.node for start in starts)
+        for start, cure in _with_cures(launch, [start for start in starts if _called(start) not in REMOVED_STARTERS]):
+            yield _problem(launch, start, cure)
 
 
 def _inherits_devices(launch: Launch) -> bool:
@@ -92,9 +92,8 @@ def _inherits_devices(launch: Launch) -> bool:
     return family == "xla" or launch.method == "fork"
 
 
-def _with_cures(launch: Launch) -> Iterator[tuple[DeviceStart, Cure]]:
+def _with_cures(launch: Launch, starts: list[DeviceStart]) -> Iterator[tuple[DeviceStart, Cure]]:
     """Where the parent really works on the device, the small fixes would cure nothing and could harm that work."""
-    starts = [start for start in evident_poisons(launch) if _called(start) not in REMOVED_STARTERS]
     for runtime in _FAILURES:
         cures = {start: _cure(start, launch) for start in starts if start.runtime == runtime}
         if lasting := next((start for start, cure in cures.items() if cure.fix is None), None):

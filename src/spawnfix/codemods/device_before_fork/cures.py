@@ -71,7 +71,7 @@ def xla_cure(started: DeviceStart, launch: Launch) -> Cure:
     name, is_shared = qualified(call.func), is_shared_with_workers(call)
     if name.endswith(("spawn", "launch")):
         return Cure("It runs its worker in this process: run it after the last launch, or on all devices.")
-    if program_of(call) is not program_of(launch.call) or (is_shared and may_run_under_torchrun(launch)):
+    if is_shared and may_run_under_torchrun(call):
         return Cure(_BY_HAND)
     if value := value_in_parent(call):
         sentence = f"The fix gives the parent {value}, which is what it got there."
@@ -84,7 +84,8 @@ def xla_cure(started: DeviceStart, launch: Launch) -> Cure:
     if _only_shows(call) and name in xla.DEVICE_GETTERS | xla.DEVICE_COUNTERS:
         fix = Fix("Remove the line", lambda: remove([statement_of(call)]), safe=False)
         return Cure("The fix removes the line, which seems only to show the devices.", fix)
-    return _move(call) if name in _SAME_IN_WORKERS else Cure(_BY_HAND)
+    is_movable = name in _SAME_IN_WORKERS and program_of(call) is program_of(launch.call)
+    return _move(call) if is_movable else Cure(_BY_HAND)
 
 
 def _plain_twin(call: ast.Call, name: str) -> str | None:

@@ -29,6 +29,7 @@ sampler = DistributedSampler(rows, num_replicas=xr.world_size(), rank=xr.global_
 | `init_method="pjrt://"` | `"xla://"`, with the import that registers it |
 | `xm.mesh_reduce` of a NumPy scalar | `float(...)`, which `torch.load` accepts |
 
+A neighbouring module that a launch uses is mended too, and reported at the launch.
 A new import stays under the same `if` or `try` as the old one. Where `xm` can also be a `SimpleNamespace` that stands in
 for torch_xla, `xr` gets one too; with any other stand-in the fix is unsafe.
 
@@ -46,19 +47,41 @@ Every old and new name was looked up in torch_xla 2.9, and the fixes were run wi
 and how TPUs number their devices, was read in torch_xla's source.
 """  # noqa: E501
 
+import ast
 from collections.abc import Iterator
 
+from spawnfix.analysis.devices import early_xla_starts
+from spawnfix.analysis.launches import launches
 from spawnfix.analysis.program import Program
+from spawnfix.analysis.tree import program_of, where
 from spawnfix.codemods.rule import Problem, Rule
 from spawnfix.codemods.xla_removed_api.arguments import changed_arguments
 from spawnfix.codemods.xla_removed_api.names import is_fallback, removed_attributes, removed_imports
 
 
 def check(program: Program) -> Iterator[Problem]:
-    if program.mentions("torch_xla", "xm.", "pjrt://"):
-        for problem in (*removed_imports(program), *removed_attributes(program), *changed_arguments(program)):
-            if not is_fallback(problem.node):
-                yield problem
+    if not program.mentions("torch_xla", "xm.", "xmp.", "pjrt://"):
+        return
+    yield from _problems(program)
+    for module, launch in _helper_modules(program).items():
+        for problem in _problems(module):
+            yield Problem(launch, f"In {where(problem.node, launch)}: {problem.message}", problem.fix)
+
+
+def _problems(program: Program) -> list[Problem]:
+    found = (*removed_imports(program), *removed_attributes(program), *changed_arguments(program))
+    return [problem for problem in found if not is_fallback(problem.node)]
+
+
+def _helper_modules(program: Program) -> dict[Program, ast.Call]:
+    """The neighbouring files whose code runs in an XLA launch or before it, each with the first such launch."""
+    found: dict[Program, ast.Call] = {}
+    own = [launch for launch in launches(program) if launch.launcher.family == "xla"]
+    for launch in own:
+        used = [code for run in launch.runs for reach in run.reaches for code in reach.code]
+        for node in (*used, *(early_xla_starts(program) if launch is own[0] else ())):
+            found.setdefault(program_of(node), launch.call)
+    return {module: call for module, call in found.items() if module not in program.project.programs}
 
 
 RULE = Rule(

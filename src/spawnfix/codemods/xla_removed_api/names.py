@@ -8,7 +8,6 @@ from functools import partial
 from spawnfix.analysis.conditions import conditions, early_returns
 from spawnfix.analysis.devices import early_xla_starts
 from spawnfix.analysis.flow import resolve
-from spawnfix.analysis.launches import launches
 from spawnfix.analysis.names import qualified
 from spawnfix.analysis.program import Program
 from spawnfix.analysis.scopes import Binding
@@ -105,7 +104,7 @@ def _attribute(use: ast.Attribute, old: str) -> Iterator[Problem]:
     elif old in table.MOVED_MODULES and text(use) == old:
         yield Problem(use, f"{failure} The fix uses `{name}`.", Fix(f"Use {name}", lambda: [replace(use, name)]))
     elif new := table.SUCCESSORS.get(name):
-        if isinstance(call, ast.Call) and is_called and call in early_xla_starts(program_of(use)):
+        if isinstance(call, ast.Call) and is_called and _runs_before_launch(call):
             yield _in_parent(call, new, failure)
             return
         stand_ins = _stand_ins(use)
@@ -115,10 +114,14 @@ def _attribute(use: ast.Attribute, old: str) -> Iterator[Problem]:
         yield Problem(use, f"{failure} The fix uses `{new}`.{note}", fix)
 
 
+def _runs_before_launch(call: ast.Call) -> bool:
+    return any(call in early_xla_starts(program) for program in program_of(call).project.programs)
+
+
 def _in_parent(call: ast.Call, new: str, failure: str) -> Problem:
     value = value_in_parent(call)
     message = f"{failure} Its successor would start the runtime before the launch"
-    if is_shared_with_workers(call) and any(map(may_run_under_torchrun, launches(program_of(call)))):
+    if is_shared_with_workers(call) and may_run_under_torchrun(call):
         return Problem(call.func, f"{message}. Call `{new}` in the workers only.")
     fix = Fix(f"Use {value} in the parent", lambda: answer_in_parent(call, new))
     return Problem(call.func, f"{message}, so the fix gives the parent {value}, as XRT did.", fix)
