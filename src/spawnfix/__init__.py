@@ -3,6 +3,8 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from IPython.core.interactiveshell import InteractiveShell
+
     from spawnfix.api import FileChange, Finding, Result, SpawnfixError, check, fix
 
 __version__ = "0.1.0"
@@ -16,3 +18,17 @@ def __getattr__(name: str) -> object:
 
         return getattr(api, name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def load_ipython_extension(shell: "InteractiveShell") -> None:
+    """Called by `%load_ext spawnfix`."""
+    from spawnfix.magic import load
+
+    load(shell)
+
+
+def unload_ipython_extension(shell: "InteractiveShell") -> None:
+    """Called by `%unload_ext spawnfix`."""
+    from spawnfix.magic import unload
+
+    unload(shell)

@@ -1,0 +1,73 @@
+"""`%load_ext spawnfix`: the `%spawnfix` magic, and a hint under known errors."""
+
+import contextlib
+import os
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+from spawnfix.magic import command, kernel
+from spawnfix.magic.hint import hint_for
+from spawnfix.magic.history import History
+from spawnfix.magic.page import Page
+
+_KEY = "spawnfix"
+_ENGINE_DEPTH = 12_000
+
+
+class Extension:
+    """The shell is untyped, because its interface differs between the IPython versions that hosts ship."""
+
+    def __init__(self, shell: Any) -> None:
+        self.shell = shell
+        self.history = History()
+        with _deep_recursion():
+            for run in kernel.earlier_runs(shell):
+                self.history.add(run)
+
+    def magic(self, line: str) -> None:
+        """Checks the cells run so far, or files, for what breaks when processes start. See `%spawnfix --help`."""
+        with _deep_recursion():
+            command.execute(self.shell, self.history, line)
+
+    def after_cell(self, result: Any) -> None:
+        """An event, unlike an exception handler, leaves IPython's traceback and the user's own handlers alone."""
+        try:
+            with _deep_recursion():
+                self._note(result)
+        except Exception:
+            # A fault of ours must not appear under every cell of the user's.
+            if os.environ.get("SPAWNFIX_TRACEBACK"):
+                raise
+
+    def _note(self, result: Any) -> None:
+        if run := kernel.finished_run(self.shell, result):
+            self.history.add(run)
+            if run.error and (hint := hint_for(run, self.shell, self.history)):
+                page = Page()
+                page.say(hint)
+                page.show(self.shell)
+
+
+def load(shell: Any) -> None:
+    """Loading again keeps what is known about the cells."""
+    unload(shell)
+    extension = shell.meta[_KEY] = shell.meta.get(_KEY) or Extension(shell)
+    shell.events.register("post_run_cell", extension.after_cell)
+    shell.register_magic_function(extension.magic, "line", "spawnfix")
+
+
+def unload(shell: Any) -> None:
+    if shell.magics_manager.magics["line"].pop("spawnfix", None) and _KEY in shell.meta:
+        shell.events.unregister("post_run_cell", shell.meta[_KEY].after_cell)
+
+
+@contextlib.contextmanager
+def _deep_recursion() -> Iterator[None]:
+    """The engine raises the limit as it is imported. Here the process is the user's, so that must not last."""
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(max(limit, _ENGINE_DEPTH))
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(limit)

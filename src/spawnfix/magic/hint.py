@@ -1,0 +1,34 @@
+"""One line under the traceback of a known error."""
+
+import re
+from typing import Any
+
+from spawnfix.magic.history import History, Run
+from spawnfix.magic.kernel import snapshot
+from spawnfix.settings import Settings
+
+# These mostly have other causes, so they get a hint only if the cells have the fault.
+_EVERYDAY = re.compile(r"NameError|closed file|^OSError|^KeyboardInterrupt", re.MULTILINE)
+
+
+def hint_for(run: Run, shell: Any, history: History) -> str | None:
+    from spawnfix import engine
+    from spawnfix.codemods.registry import RULES, rules_for_error
+    from spawnfix.disk.files import DiskFiles
+
+    error = run.error or ""
+    # A pool whose workers cannot start raises nothing: it hangs until the user interrupts it.
+    was_interrupted = error.startswith("KeyboardInterrupt")
+    rules = [RULES["worker-in-main"]] if was_interrupted else rules_for_error(error)
+    if not rules:
+        return None
+    now = snapshot(shell, history, Settings(select=frozenset(rule.name for rule in rules)))
+    findings = engine.check(now.document, now.settings, DiskFiles()).findings
+    for finding in (finding for rule in rules for finding in findings if finding.rule == rule.name):
+        cell = now.cells[(finding.cell or 1) - 1]
+        if cell.last_run == run.count or not was_interrupted:
+            advice = "`%spawnfix --fix` for corrected cells" if finding.fix == "safe" else "`%spawnfix` for the details"
+            return f"spawnfix: this looks like {finding.rule} ({cell.name}, line {finding.line}). Run {advice}."
+    if _EVERYDAY.search(error):
+        return None
+    return f"spawnfix: this error can come from {rules[0].name}, which `!spawnfix --explain {rules[0].name}` describes."

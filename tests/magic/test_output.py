@@ -1,0 +1,87 @@
+"""What the magic and the hint show, in a real kernel."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.magic.live import Kernel
+
+pytestmark = pytest.mark.executed
+
+LOAD = "%load_ext spawnfix"
+BROKEN = """\
+import multiprocessing as mp
+def work(n):
+    return "</pre><script>alert(1)</script> \x1b[2J \u202e"
+def launch():
+    mp.get_context("spawn").Process(target=work, args=(1,)).start()
+if __name__ == "never":
+    launch()"""
+KNOWN = "raise RuntimeError('context has already been set')"
+
+
+def test_findings_and_the_diff_are_coloured_and_escaped(kernel: Kernel) -> None:
+    kernel.run(LOAD, BROKEN)
+    for line in ("%spawnfix", "%spawnfix --fix"):
+        reply = kernel.run(line)
+        ((_, plain),) = reply.outputs
+        assert "In [2], line 5: worker-in-main" in reply.text
+        assert "&lt;script&gt;" in reply.html and "<script>" not in reply.html
+        assert not any(mark in shown for mark in ("\x1b[2J", "\u202e") for shown in (plain, reply.html))
+        assert ("\x1b[32m+%%writefile" in plain and "background:" in reply.html) == (line == "%spawnfix")
+        assert bool(reply.next_cells) == (line != "%spawnfix")
+    assert "No problems found" in kernel.run("%spawnfix --ignore worker-in-main  # not now").text
+
+
+def test_files(kernel: Kernel, tmp_path: Path) -> None:
+    script = tmp_path / "my <b>job.py"
+    script.write_text(old := "import multiprocessing as mp\n\nmp.get_context('spawn').Process(target=print).start()\n")
+    reply = kernel.run(LOAD, '%spawnfix "my <b>job.py"')
+    assert "missing-main-guard" in reply.text and "+if __name__" in reply.text and "my &lt;b&gt;job" in reply.html
+    assert script.read_text() == old
+    assert "Fixed 1 problem" in kernel.run('%spawnfix --fix "my <b>job.py"').text
+    assert "if __name__" in script.read_text()
+    assert kernel.run("%spawnfix gone.ipynb").text == "error: gone.ipynb: no such file or folder"
+
+
+def test_wrong_usage_gets_one_line(kernel: Kernel) -> None:
+    kernel.run(LOAD)
+    for line, advice in [("--fox", "--help"), ("--select fixed-prot", "'fixed-port'?"), ("'open", "closing quot")]:
+        text = kernel.fail(f"%spawnfix {line}").text.strip()
+        assert text.startswith("UsageError") and advice in text and "\n" not in text
+    assert "--strategy" in kernel.run("%spawnfix --help").text
+
+
+def test_the_hint_follows_an_untouched_traceback(kernel: Kernel) -> None:
+    ((_, plain),) = kernel.fail(KNOWN).outputs
+    kernel.run(LOAD, "%reload_ext spawnfix")
+    (kind, traceback), (_, hint) = kernel.fail(KNOWN).outputs
+    assert (kind, traceback.replace("In[4]", "In[1]")) == ("error", plain)
+    assert "start-method-twice" in hint and "\n" not in hint
+    for other in ("typo", "1 / 0  # address already in use", "raise OSError(98, 'Address already in use')"):
+        assert [kind for kind, _ in kernel.fail(other).outputs] == ["error"]
+    kernel.run("%unload_ext spawnfix")
+    assert len(kernel.fail(KNOWN).outputs) == 1
+
+
+def test_the_kernel_is_left_as_it_was(kernel: Kernel) -> None:
+    state = "print(sys.getrecursionlimit(), multiprocessing.get_start_method(True), 'torch' in sys.modules)"
+    handler = "get_ipython().set_custom_exc((RuntimeError,), lambda *_, **__: print('my handler'))"
+    before = kernel.run("import multiprocessing, sys", handler, state).text
+    kernel.run(LOAD, BROKEN, "%spawnfix --fix")
+    assert "my handler" in kernel.fail(KNOWN).text
+    assert kernel.run(state).text.split() == before.split()
+
+
+def test_a_lost_stream_needs_a_restart(kernel: Kernel) -> None:
+    kernel.run(LOAD, "import contextlib", BROKEN)
+    # Only for a moment, because ipykernel cannot finish a cell without its streams.
+    reply = kernel.run("with contextlib.redirect_stdout(None):\n    %spawnfix --fix")
+    assert "lost its output streams" in reply.text
+
+
+def test_importing_the_package_loads_none_of_this() -> None:
+    code = "import sys, spawnfix; assert not {'IPython', 'spawnfix.magic'} & sys.modules.keys()"
+    subprocess.run([sys.executable, "-c", code], check=True)
