@@ -11,6 +11,12 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     arguments = sys.argv[1:]
+    # Not a subcommand of typer's, which would take every path for one. Some editors add --stdio.
+    if arguments in (["server"], ["server", "--stdio"]):
+        from spawnfix.cli.serving import start_server
+
+        start_server()
+        return
     # typer has no option whose value may be left out.
     if arguments[-1:] == ["--explain"] and "--" not in arguments:
         arguments.append("")

@@ -59,6 +59,8 @@ def spawnfix(
     """Find and fix what breaks when notebooks and scripts start processes.
 
     Without --fix, nothing is written. Flags win over [tool.spawnfix] in the nearest pyproject.toml.
+
+    "spawnfix server" starts the language server for editors, on stdin and stdout.
     """
     try:
         if version:

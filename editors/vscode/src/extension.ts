@@ -1,0 +1,57 @@
+// Starts `spawnfix server`, and starts it again when the interpreter or the setting changes.
+
+import * as vscode from "vscode";
+import { LanguageClient } from "vscode-languageclient/node";
+
+import { findServer, pythonEnvironments } from "./find";
+
+let client: LanguageClient | undefined;
+let restarts: Promise<void> = Promise.resolve();
+
+export async function activate(context: vscode.ExtensionContext): Promise<void> {
+  const log = vscode.window.createOutputChannel("spawnfix");
+  const files = vscode.workspace.createFileSystemWatcher("**/{*.py,pyproject.toml}");
+  const restart = () => {
+    restarts = restarts.then(() => start(log, files)).catch((error) => log.appendLine(String(error)));
+    return restarts;
+  };
+  context.subscriptions.push(
+    log,
+    files,
+    vscode.commands.registerCommand("spawnfix.restart", restart),
+    vscode.workspace.onDidChangeConfiguration((event) => event.affectsConfiguration("spawnfix") && restart()),
+  );
+  const environments = await pythonEnvironments();
+  environments?.onDidChangeActiveEnvironmentPath(restart, undefined, context.subscriptions);
+  await restart();
+}
+
+export async function deactivate(): Promise<void> {
+  const running = client;
+  client = undefined;
+  // Stopping fails if the server never started.
+  await running?.dispose().catch(() => undefined);
+}
+
+async function start(log: vscode.OutputChannel, files: vscode.FileSystemWatcher): Promise<void> {
+  await deactivate();
+  const server = await findServer(log);
+  if (server === undefined) {
+    const message =
+      "spawnfix's server was not found. Install spawnfix with its lsp extra in the selected interpreter or on PATH, " +
+      'or set spawnfix.path. Then run "spawnfix: Restart Server".';
+    void vscode.window.showWarningMessage(message, "Show Log").then((chosen) => chosen && log.show());
+    return;
+  }
+  client = new LanguageClient("spawnfix", server, {
+    documentSelector: [
+      { scheme: "file", language: "python" },
+      { scheme: "untitled", language: "python" },
+      // Any language: on saving, VS Code asks a notebook's first cell for its fixes, and that is often Markdown.
+      { notebook: "jupyter-notebook", language: "*" },
+    ],
+    synchronize: { fileEvents: files },
+    outputChannel: log,
+  });
+  await client.start();
+}
