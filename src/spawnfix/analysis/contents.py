@@ -36,6 +36,7 @@ _CONSUMERS = frozenset(
 _WRAPPERS = frozenset(
     {"dict", "defaultdict", "deque", "partial", "deepcopy", "copy", "zip", "enumerate", "iter", "tqdm", "prepare"}
     | {"random_split", "with_transform", "to", "cuda", "cpu", "train", "eval", "share_memory", "cursor", "cycle"}
+    | {"values"}
 )
 _ADDERS = frozenset({"append", "extend", "insert", "add", "update", "setdefault", "set_transform", "add_module"})
 

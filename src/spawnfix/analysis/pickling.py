@@ -45,6 +45,28 @@ _XLA_WRAPPERS = ("MpModelWrapper", "MpSerialExecutor")
 _OWN_PICKLING = ("__getstate__", "__reduce__", "__reduce_ex__")
 
 
+def sent_by(run: Run) -> list[Item]:
+    """All that is sure to be pickled, with the workers that are taken from a table."""
+    items = set(run.sent.certain)
+    for origin in (origin for function in run.send.functions for origin in origins(function, run.at)):
+        if isinstance(origin, Code):
+            items.add(origin)
+        elif table := _table_behind(origin):
+            items |= {item for item in contents([table], run.at).certain if isinstance(item, Code)}
+    return pickled(items, run.at, seen_from=run.send.call)
+
+
+def _table_behind(value: ast.AST) -> ast.expr | None:
+    """`table` in `table[key]`, or for the variable of a loop over its values or items."""
+    if isinstance(value, ast.Subscript):
+        return None if isinstance(value.slice, ast.Constant) and isinstance(value.slice.value, str) else value.value
+    holder = parent(value)
+    match getattr(parent(holder) if isinstance(holder, ast.Tuple) else holder, "iter", None):
+        case ast.Call(func=ast.Attribute(value=table, attr="values" | "items")) if isinstance(value, ast.Name):
+            return table
+    return None
+
+
 def pickled(items: Iterable[Item], at: Moment, *, seen_from: ast.AST) -> list[Item]:
     """The items, with what their instances keep in attributes, and without what a class leaves out of its pickle."""
     found = dict.fromkeys(items)
@@ -56,7 +78,7 @@ def pickled(items: Iterable[Item], at: Moment, *, seen_from: ast.AST) -> list[It
             if any(methods(class_, name) for name in _OWN_PICKLING):
                 hidden |= contents(arguments(item), at).possible if isinstance(item, ast.Call) else set()
                 continue
-            new = [kept for kept in contents(_attributes(class_), at).certain if kept not in found]
+            new = [kept for kept in _kept_by(item, class_, at) if kept not in found]
             found.update(dict.fromkeys(new))
             pending += new
     return sorted(found.keys() - hidden, key=lambda item: (source_of(item).path, start(item), end(item)))
@@ -66,6 +88,17 @@ def _classes_made(item: Item, at: Moment, seen_from: ast.AST) -> list[ast.ClassD
     if isinstance(item, ast.Call):
         return [b.node for b in bindings_behind(item.func, at) if isinstance(b.node, ast.ClassDef)]
     return [item] if isinstance(item, ast.ClassDef) and inside(seen_from, item) else []
+
+
+def _kept_by(instance: Item, class_: ast.ClassDef, at: Moment) -> set[Item]:
+    """A call shows its own arguments, so those of the class's other callers do not count."""
+    values = list(_attributes(class_))
+    kept = set(contents(values, at).certain)
+    if isinstance(instance, ast.Call):
+        names = [node for value in values for node in ast.walk(value) if isinstance(node, ast.Name)]
+        passed = [n for n in names if any(b.kind == "parameter" and not class_of_self(b) for b in resolve(n))]
+        kept -= {item for item in contents(passed, at).possible if not any(inside(item, c) for c in lineage(class_))}
+    return kept
 
 
 def _attributes(class_: ast.ClassDef) -> Iterator[ast.expr]:

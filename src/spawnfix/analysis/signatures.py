@@ -59,7 +59,7 @@ def signature_of(worker: ast.AST, at: Moment, bound: int = 0, named: frozenset[s
 
 def _is_on_instance(method: ast.AST, at: Moment) -> bool:
     owners = origins(method.value, at) if isinstance(method, ast.Attribute) else [method]
-    return all(isinstance(o, ast.Call) or (isinstance(o, ast.arg) and o.arg == "self") for o in owners)
+    return bool(owners) and all(isinstance(o, ast.Call) or (isinstance(o, ast.arg) and o.arg == "self") for o in owners)
 
 
 def called_too_soon(worker: ast.expr, at: Moment) -> bool:
@@ -70,7 +70,7 @@ def called_too_soon(worker: ast.expr, at: Moment) -> bool:
         and not function.decorator_list
         and not is_generator(function)
         and not any(isinstance(statement, ast.Raise) for statement in function.body)
-        and all(isinstance(o, _Data) for value in returned(function) for o in origins(value, at))
+        and all(isinstance(o, _Data) for value in returned(function) for o in origins(value, at) or [value])
         for function in found
     )
 
@@ -90,7 +90,8 @@ def length_of(value: ast.AST, at: Moment) -> int | None:
 
 def is_single_value(value: ast.AST, at: Moment) -> bool:
     """Whether the value is surely not a sequence of arguments."""
-    return all(_is_single(origin, at) for origin in origins(value, at))
+    found = origins(value, at)
+    return bool(found) and all(_is_single(origin, at) for origin in found)
 
 
 def _is_single(origin: ast.AST, at: Moment) -> bool:

@@ -145,7 +145,7 @@ def class_of_self(binding: Binding) -> ast.ClassDef | None:
 
 def _step(node: ast.AST, at: Moment) -> list[ast.AST]:
     match node:
-        case ast.Name():
+        case ast.Name(ctx=ast.Load()):
             return [value for binding in bindings_behind(node, at) for value in _bound(binding, at) or [node]]
         case ast.Attribute():
             behind = [value for binding in bindings_behind(node, at) for value in _bound(binding, at)]

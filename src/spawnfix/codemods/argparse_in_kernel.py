@@ -77,7 +77,7 @@ def _meets_the_kernel(program: Program, call: ast.Call) -> bool:
         at is not None
         and not any(map(_is_prepared, ancestors(at)))
         and not any(may_precede(change, at) for change in changes)
-        and (given is None or all(map(_is_command_line, origins(given, at))))
+        and (given is None or all(map(_is_command_line, origins(given, at) or [given])))
         for at in moments(call)
     )
 

@@ -35,7 +35,7 @@ from spawnfix.analysis.values import origins
 from spawnfix.codemods.rule import Fix, Problem
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.calls import add_argument, realign
-from spawnfix.editing.lifting import renamed
+from spawnfix.editing.definitions import renamed
 from spawnfix.editing.statements import edit, replace
 from spawnfix.editing.style import literal
 

@@ -62,7 +62,7 @@ from collections.abc import Iterator
 
 from spawnfix.analysis.closures import binding_of
 from spawnfix.analysis.launches import Run, launches
-from spawnfix.analysis.pickling import bare_wrappers, local_code, pickled
+from spawnfix.analysis.pickling import bare_wrappers, local_code, sent_by
 from spawnfix.analysis.program import Program
 from spawnfix.analysis.tree import Code, Function, function_of, inside, program_of, where
 from spawnfix.codemods.rule import Fix, Problem, Rule
@@ -70,7 +70,8 @@ from spawnfix.codemods.unpicklable_worker import inherited
 from spawnfix.codemods.unpicklable_worker.blockers import blocker_of
 from spawnfix.codemods.unpicklable_worker.naming import global_name
 from spawnfix.codemods.unpicklable_worker.plan import Plan, plan_for
-from spawnfix.editing.lifting import add_wraps, lift_all
+from spawnfix.editing.definitions import add_wraps
+from spawnfix.editing.lifting import lift_all
 
 
 def check(program: Program) -> Iterator[Problem]:
@@ -79,7 +80,7 @@ def check(program: Program) -> Iterator[Problem]:
     taken: set[str] = set()
     for launch in launches(program):
         for run in (run for send in launch.sends if send.is_pickled for run in send.runs):
-            items = pickled(run.sent.certain, run.at, seen_from=run.send.call)
+            items = sent_by(run)
             for code in local_code(items):
                 sent.setdefault(code, []).append(run)
             for function in (item for item in (*run.workers, *items) if isinstance(item, Function)):

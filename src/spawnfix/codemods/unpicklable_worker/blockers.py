@@ -32,9 +32,10 @@ from spawnfix.analysis.tree import (
     under_main_guard,
     where,
 )
-from spawnfix.analysis.values import methods
+from spawnfix.analysis.values import methods, origins
 from spawnfix.codemods.unpicklable_worker.plan import Plan
-from spawnfix.editing.lifting import Lift, call_of, self_at
+from spawnfix.editing.definitions import self_at
+from spawnfix.editing.lifting import Lift, call_of
 
 _PASSES_KEYWORDS = ("torch.", "contextlib.")
 _PLAIN_BASES = ("object", "torch.utils.data.Dataset", "torch.utils.data.IterableDataset")
@@ -74,6 +75,10 @@ def _ties(lift: Lift, plan: Plan) -> Iterator[Blocker]:
                 yield Blocker(f"It uses `{word}` ({where(node)}), which only works inside its class: make it a method.")
     if lift.keywords and (maker := _decorator_around(code)):
         yield Blocker(f"`{maker.name}` also serves as a decorator, so it must return a function: use it with `@` here.")
+    for word in ("__name__", "__qualname__") if lift.keywords and not isinstance(code, ast.ClassDef) else ():
+        for use in program_of(code).index.attributes.get(word, ()):
+            if code in origins(use.value):
+                yield Blocker(f"It would become a `partial`, which has no `{word}` ({where(use)}): do without that.")
     own = program_of(code).index.inner[code]
     for name in lift.captures.keys() & own.bindings.keys() if not isinstance(code, ast.ClassDef) else ():
         yield Blocker(f"`{name}` means two things in `{name_of(code)}` and the functions that it uses: rename one.")
@@ -209,6 +214,11 @@ def _is_sent_at_once(site: ast.AST, plan: Plan) -> bool:
 
 
 def _cargo(lift: Lift, plan: Plan) -> Iterator[Blocker]:
+    for name, read in lift.captures.items():
+        for binding in (b for b in resolve(read) if b.kind == "import" and isinstance(b.statement, ast.Import)):
+            yield Blocker(
+                f"`{name}` can be a module ({where(binding.node)}), which cannot be pickled: import it globally."
+            )
     for value, item, run in plan.travelling(lift):
         if what := obstacle(item, run):
             is_shared = what.startswith(("a multiprocessing", "an Mp"))

@@ -6,6 +6,7 @@ from spawnfix.analysis.closures import binding_of, owner_of
 from spawnfix.analysis.names import BUILTINS
 from spawnfix.analysis.scopes import scope_of
 from spawnfix.analysis.tree import Code, Function, ancestors, called_name, parent, program_of
+from spawnfix.analysis.values import constant
 from spawnfix.editing.style import free_name, is_free
 
 _BY_KEYWORD = {"collate_fn": "collate", "worker_init_fn": "init_worker", "initializer": "init_worker"}
@@ -24,7 +25,7 @@ def global_name(code: Code, taken: set[str], *, may_keep: bool) -> str:
             wanted = [outer.title().replace("_", "") + stem]
         else:
             longer = f"{outer}_{stem.strip('_')}" if outer not in ("", "init", "call") else stem
-            wanted = [longer, stem] if stem == "worker" and outer not in ("", "main") else [stem, longer]
+            wanted = [longer] if stem == "worker" and outer not in ("", "main") else [stem, longer]
         name = next((w for w in wanted if w not in taken and is_free(program, w)), "")
         name = name or free_name(program, wanted[0], frozenset(taken))
     taken.add(name)
@@ -43,14 +44,20 @@ def _purpose(code: Code) -> str:
     holder = parent(code)
     keyword = holder.arg if isinstance(holder, ast.keyword) else None
     calls = [called_name(outer) for outer in ancestors(code) if isinstance(outer, ast.Call)]
+    match parent(holder) if isinstance(holder, ast.Call) and calls[0] == "Lambda" else None:
+        case ast.Assign(targets=[ast.Name(id=variable)]):
+            return f"apply_{variable}"
     if name := _BY_KEYWORD.get(keyword or "") or _BY_CALL.get(calls[0] if calls else ""):
         return name
     match holder:
         case ast.Assign(targets=[ast.Attribute(attr=name)]) if not name.startswith("__"):
             return name
-        case ast.Dict() if isinstance(key := holder.keys[holder.values.index(code)], ast.Constant):  # type: ignore[arg-type]
-            if isinstance(key.value, str) and key.value.isascii() and key.value.isidentifier():
-                return key.value
+        case ast.Dict():
+            key = next(
+                (constant(k) for k, value in zip(holder.keys, holder.values, strict=True) if value is code), None
+            )
+            if isinstance(key, str) and key.isascii() and key.isidentifier():
+                return key
     if keyword and keyword not in ("target", "func", "fn", "function"):
         return keyword
     called = called_name(code.body).strip("_").lower() if isinstance(code.body, ast.Call) else ""

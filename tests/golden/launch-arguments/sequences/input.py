@@ -19,3 +19,5 @@ def main(values):
     Process(target=one, args=values)
     Process(target=add, args=(*values, 1))
     Process(target=add, args=(sys.argv[1:]))
+    for row in values:
+        Process(target=add, args=row)
