@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from spawnfix.settings import ModuleStyle, Platform, Settings, Strategy
+from spawnfix.triggers import TRIGGERS
 
 
 class ConfigError(Exception):
@@ -115,14 +116,12 @@ def _version(value: object) -> tuple[int, int]:
 
 
 def _rules(value: object) -> frozenset[str]:
-    from spawnfix.codemods.registry import RULES
-
     items = [value] if isinstance(value, str) else value
     if not isinstance(items, list | tuple | set | frozenset) or not all(isinstance(item, str) for item in items):
         raise ConfigError(f"expected a list of rule names, not {value!r}")
     names = frozenset(name.strip() for item in items for name in item.split(",")) - {""}
-    if wrong := names - RULES.keys():
-        raise ConfigError(unknown("rule", min(wrong), RULES))
+    if wrong := names - TRIGGERS.keys():
+        raise ConfigError(unknown("rule", min(wrong), TRIGGERS))
     return names
 
 

@@ -1,26 +1,82 @@
-"""The first and cheapest stage: whether a file's bytes hold anything that a rule could be about."""
+"""The rules, and what each needs to find anything. Most files need no parsing, and the rest only a few rules."""
 
-_ANYWHERE = (
-    b"multiprocessing",
-    b"ProcessPool",
-    b"process_map",
-    b"num_workers",
-    b"notebook_launcher",
-    b"torch_xla",
-    b"xmp.spawn",
-    b"_TPU_",
-    b"env-setup.py",
-    b"cloud-tpu-client",
-    b"xm.xrt_world_size",
-    b"xm.get_ordinal",
-    b"sys.stdout",
-    b"sys.stderr",
-    b"distributed.launch",
-    b"local_rank",
-    b"--local-rank",
+import re
+from dataclasses import dataclass
+from functools import cache
+
+from spawnfix.documents.model import Document
+
+
+@dataclass(frozen=True, slots=True)
+class Trigger:
+    """A rule runs on a program that calls a launcher, or that holds one of its words."""
+
+    on_launch: bool = True
+    words: tuple[str, ...] = ()
+    in_kernels: bool = True
+    in_scripts: bool = True
+    """Also those that a notebook writes."""
+
+
+# Code is mended where it stands before workers move, and ports are picked once the way of launching is settled.
+TRIGGERS = {
+    "launch-arguments": Trigger(),
+    "argparse-in-kernel": Trigger(on_launch=False, words=("parse_args", "parse_intermixed_args"), in_scripts=False),
+    "lightning-strategy": Trigger(on_launch=False, words=("lightning",), in_scripts=False),
+    "legacy-launcher": Trigger(on_launch=False, words=("distributed.launch", "--local_rank", "--local-rank")),
+    "xla-xrt-setup": Trigger(
+        on_launch=False, words=("torch_xla", "torch-xla", "xmp.", "_TPU_", "env-setup", "tpu-client", "tpu-pytorch")
+    ),
+    "xla-nprocs": Trigger(),
+    "xla-removed-api": Trigger(on_launch=False, words=("torch_xla", "xm.", "xmp.", "pjrt://")),
+    "start-method-twice": Trigger(on_launch=False, words=("set_start_method",)),
+    "stdout-clobber": Trigger(words=(".stdout", ".stderr")),
+    "notebook-tqdm": Trigger(),
+    "unpicklable-worker": Trigger(),
+    "missing-main-guard": Trigger(words=("Manager",), in_kernels=False),
+    "worker-in-main": Trigger(),
+    "parent-only-global": Trigger(in_kernels=False),
+    "device-before-fork": Trigger(),
+    "fixed-port": Trigger(),
+}
+
+_LAUNCH_WORDS = (
+    "multiprocessing",
+    "ProcessPool",
+    "process_map",
+    "num_workers",
+    "notebook_launcher",
+    "torch_xla",
+    "start_processes",
+    "mp.spawn",
+    "mp.Process",
+    "mp.Pool",
+    "mp.get_context",
 )
-_IN_NOTEBOOKS = (b"parse_args", b"parse_intermixed_args", b"lightning")
+"""One of these stands in a file that launches, unless it has its launcher from a neighbour under another name."""
+
+_ANCHORS = ("_", ".", "-", "rocess")
 
 
 def may_matter(data: bytes, *, is_notebook: bool) -> bool:
-    return any(word in data for word in (_ANYWHERE + _IN_NOTEBOOKS if is_notebook else _ANYWHERE))
+    """Whether the bytes hold a word that a rule could be about."""
+    return any(pattern.search(data) for pattern in _patterns(is_notebook))
+
+
+def code_may_matter(document: Document) -> bool:
+    """The same without prose and outputs, whose logs and package lists name all sorts of things."""
+    code = "\n".join(cell.source for cell in document.cells if cell.is_python)
+    return may_matter(code.encode(errors="replace"), is_notebook=document.is_notebook)
+
+
+@cache
+def _patterns(is_notebook: bool) -> list[re.Pattern[bytes]]:
+    """One pass over the bytes for each anchor, not for each word. `re` is quick only if all branches start alike."""
+    triggers = [trigger for trigger in TRIGGERS.values() if is_notebook or trigger.in_scripts]
+    # A Manager comes from multiprocessing, and most things of that name are something else.
+    words = {*_LAUNCH_WORDS, *(word for trigger in triggers for word in trigger.words)} - {"Manager"}
+    branches: dict[str, list[str]] = {}
+    for word in sorted(words):
+        anchor = next((anchor for anchor in _ANCHORS if anchor in word), word)
+        branches.setdefault(anchor, []).append(f"{re.escape(word.partition(anchor)[2])}(?<={re.escape(word)})")
+    return [re.compile(f"{re.escape(anchor)}(?:{'|'.join(rests)})".encode()) for anchor, rests in branches.items()]

@@ -1,5 +1,6 @@
 """The work on one file. It writes nothing, so it can run in any process and be done again."""
 
+import gc
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -12,7 +13,7 @@ from spawnfix.documents import storage
 from spawnfix.documents.model import Document, UnreadableError
 from spawnfix.findings import Change, Outcome, Report
 from spawnfix.settings import Settings
-from spawnfix.triggers import may_matter
+from spawnfix.triggers import code_may_matter, may_matter
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +66,9 @@ def perform(job: Job, exclusions: Exclusions, overlay: Mapping[str, bytes] | Non
         if os.environ.get("SPAWNFIX_TRACEBACK"):
             raise
         cause = internal_error(f"{type(error).__name__}: {error}")
+    finally:
+        # Syntax trees are cycles, and hold on to the bytes of their file.
+        gc.collect(1)
     return Done(failures=(Failure(job.input.path, cause),))
 
 
@@ -76,6 +80,8 @@ def _perform(job: Job, files: DiskFiles) -> Done:
     path = job.input.path
     data = files.read(path) if job.input.data is None else job.input.data
     document = storage.read(path, data)
+    if not job.input.named and not code_may_matter(document):
+        return Done(consulted=frozenset(files.consulted))
 
     from spawnfix import engine
 

@@ -1,9 +1,12 @@
 """The `spawnfix` command."""
 
+import atexit
+import gc
 import io
 import sys
 
-from spawnfix.cli.options import app
+from spawnfix.cli import console
+from spawnfix.cli.request import Action, plain_request
 
 
 def main() -> None:
@@ -17,6 +20,18 @@ def main() -> None:
 
         start_server()
         return
+    # Collecting at Python's usual pace, and once more at exit, finds little and takes a fifth of the time.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    # Starting typer takes longer than checking a notebook.
+    if request := plain_request(arguments):
+        with console.exit_on_error(fixing=request.action is Action.FIX):
+            from spawnfix.cli.command import execute
+
+            raise SystemExit(execute(request))
+
+    from spawnfix.cli.options import app
+
     # typer has no option whose value may be left out.
     if arguments[-1:] == ["--explain"] and "--" not in arguments:
         arguments.append("")

@@ -6,9 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TextIO
 
-import typer
-
 from spawnfix.cli.request import UsageError
+from spawnfix.config import ConfigError
 from spawnfix.output.terminal import Style, paint, printable
 
 _FILES_FOR_A_BAR = 5
@@ -46,7 +45,7 @@ def out(result: str | bytes) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if not isinstance(failure, BrokenPipeError):
             error(f"cannot write to stdout: {failure.strerror}")
-            raise typer.Exit(2) from None
+            raise SystemExit(2) from None
 
 
 def aside(text: str) -> None:
@@ -64,6 +63,18 @@ def note(message: object) -> None:
 
 
 @contextmanager
+def exit_on_error(*, fixing: bool) -> Iterator[None]:
+    try:
+        yield
+    except (UsageError, ConfigError) as failure:
+        error(failure)
+        raise SystemExit(2) from None
+    except KeyboardInterrupt:
+        error("interrupted" + "; each file is either fixed or as it was" * fixing)
+        raise SystemExit(130) from None
+
+
+@contextmanager
 def progress() -> Iterator[Callable[[int, int], None]]:
     """Gives a function to call after each file. The bar shows only on a terminal, and leaves no trace."""
     with ExitStack() as stack:
@@ -72,6 +83,8 @@ def progress() -> Iterator[Callable[[int, int], None]]:
         def advance(done: int, total: int) -> None:
             nonlocal step
             if done == 1 and total >= _FILES_FOR_A_BAR and _is_terminal(sys.stderr):
+                import typer
+
                 stack.callback(aside, "\x1b[A\x1b[2K")
                 bar = typer.progressbar(length=total, label="Checking", show_pos=True, file=sys.stderr)
                 step = stack.enter_context(bar).update

@@ -9,7 +9,7 @@ from typer import Option
 from spawnfix import __version__
 from spawnfix.cli import console
 from spawnfix.cli.request import Action, OutputFormat, Request, UsageError
-from spawnfix.config import ConfigError, parse_options
+from spawnfix.config import parse_options
 from spawnfix.settings import ModuleStyle, Platform, Strategy
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -62,7 +62,7 @@ def spawnfix(
 
     "spawnfix server" starts the language server for editors, on stdin and stdout.
     """
-    try:
+    with console.exit_on_error(fixing=fix):
         if version:
             console.out(f"spawnfix {__version__}\n")
             return
@@ -93,14 +93,7 @@ def spawnfix(
         )
         from spawnfix.cli.command import execute
 
-        status = execute(request)
-    except (UsageError, ConfigError) as error:
-        console.error(error)
-        status = 2
-    except KeyboardInterrupt:
-        console.error("interrupted" + "; each file is either fixed or as it was" * fix)
-        status = 130
-    raise typer.Exit(status)
+        raise typer.Exit(execute(request))
 
 
 def _reads_stdin(paths: list[str], filename: str | None) -> bool:

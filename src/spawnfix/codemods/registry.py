@@ -1,57 +1,46 @@
-"""All rules, in the order in which their fixes are applied."""
+"""All rules, in the order in which their fixes are applied. Each is imported when it is first asked for."""
 
 import re
+from collections.abc import Iterable, Iterator, Mapping
+from importlib import import_module
 
-from spawnfix.codemods import (
-    argparse_in_kernel,
-    device_before_fork,
-    fixed_port,
-    launch_arguments,
-    legacy_launcher,
-    lightning_strategy,
-    missing_main_guard,
-    notebook_tqdm,
-    parent_only_global,
-    start_method_twice,
-    stdout_clobber,
-    unpicklable_worker,
-    worker_in_main,
-    xla_nprocs,
-    xla_removed_api,
-    xla_xrt_setup,
-)
+from spawnfix.analysis.launches import launch_calls
+from spawnfix.analysis.program import Program
 from spawnfix.codemods.rule import Rule
-
-# Code is mended where it stands before workers move, and ports are picked once the way of launching is settled.
-RULES: dict[str, Rule] = {
-    module.RULE.name: module.RULE
-    for module in (
-        launch_arguments,
-        argparse_in_kernel,
-        lightning_strategy,
-        legacy_launcher,
-        xla_xrt_setup,
-        xla_nprocs,
-        xla_removed_api,
-        start_method_twice,
-        stdout_clobber,
-        notebook_tqdm,
-        unpicklable_worker,
-        missing_main_guard,
-        worker_in_main,
-        parent_only_global,
-        device_before_fork,
-        fixed_port,
-    )
-}
+from spawnfix.triggers import TRIGGERS
 
 
-def rules_for_error(text: str) -> list[Rule]:
+class _Rules(Mapping[str, Rule]):
+    def __getitem__(self, name: str) -> Rule:
+        if name not in TRIGGERS:
+            raise KeyError(name)
+        rule: Rule = import_module(f"spawnfix.codemods.{name.replace('-', '_')}").RULE
+        return rule
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(TRIGGERS)
+
+    def __len__(self) -> int:
+        return len(TRIGGERS)
+
+
+RULES: Mapping[str, Rule] = _Rules()
+
+
+def can_fire(name: str, program: Program) -> bool:
+    """False where the rule would find nothing, which is told without importing it."""
+    trigger = TRIGGERS[name]
+    if not (trigger.in_kernels if program.in_kernel else trigger.in_scripts):
+        return False
+    return program.mentions(*trigger.words) or (trigger.on_launch and bool(launch_calls(program)))
+
+
+def rules_for_error(text: str, among: Iterable[str] = RULES) -> list[Rule]:
     """The rules that explain an error message or a traceback, the most telling match first."""
     text = _plain(text)
     scores = {
-        name: max((len(symptom) for symptom in rule.symptoms if _matches(_plain(symptom), text)), default=0)
-        for name, rule in RULES.items()
+        name: max((len(symptom) for symptom in RULES[name].symptoms if _matches(_plain(symptom), text)), default=0)
+        for name in among
     }
     return [RULES[name] for name in sorted(scores, key=lambda name: -scores[name]) if scores[name]]
 

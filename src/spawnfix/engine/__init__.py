@@ -7,7 +7,7 @@ from spawnfix.analysis.program import Project
 from spawnfix.codemods.registry import RULES
 from spawnfix.codemods.rule import Fix, Rule
 from spawnfix.documents.model import Document, Files
-from spawnfix.engine.reporting import finding_of, problems, report
+from spawnfix.engine.reporting import finding_of, problems, report, rules_to_run
 from spawnfix.engine.verify import BadFixError, verify_documents, verify_pass
 from spawnfix.engine.workspace import Workspace
 from spawnfix.findings import Finding, Outcome, Report
@@ -60,8 +60,8 @@ def fix_one(document: Document, settings: Settings, files: Files, finding: Findi
 
 def _fixes_by_rule(project: Project) -> Iterator[tuple[Rule, list[Fix]]]:
     settings = project.settings
-    for rule in RULES.values():
-        found = problems(project.main, rule) if settings.enables(rule.name) else []
+    for rule in rules_to_run(project):
+        found = problems(project.main, rule)
         if fixes := [p.fix for p in found if p.fix and (p.fix.safe or settings.unsafe_fixes)]:
             yield rule, list(dict.fromkeys(fixes))
 

@@ -1,12 +1,13 @@
 """Turns the rules' problems into findings."""
 
 from bisect import bisect_right
+from collections.abc import Iterator
 from dataclasses import replace
 
 from spawnfix.analysis.ignores import is_ignored
 from spawnfix.analysis.program import Program, Project, fact
 from spawnfix.analysis.tree import Source, program_of, source_of, span
-from spawnfix.codemods.registry import RULES, rules_for_error
+from spawnfix.codemods.registry import RULES, can_fire, rules_for_error
 from spawnfix.codemods.rule import Problem, Rule
 from spawnfix.documents.model import Document
 from spawnfix.findings import Finding, Notice, Report
@@ -19,8 +20,14 @@ def problems(main: Program, rule: Rule) -> list[Problem]:
     return [problem for problem in found if not is_ignored(problem.node, rule.name)]
 
 
+def rules_to_run(project: Project) -> Iterator[Rule]:
+    for name in RULES:
+        if project.settings.enables(name) and any(can_fire(name, program) for program in project.programs):
+            yield RULES[name]
+
+
 def report(project: Project) -> Report:
-    rules = [rule for rule in RULES.values() if project.settings.enables(rule.name)]
+    rules = rules_to_run(project)
     findings = dict.fromkeys(finding_of(problem, rule) for rule in rules for problem in problems(project.main, rule))
     in_order = sorted(findings, key=lambda finding: (finding.cell or 0, finding.line, finding.column))
     document = project.document
@@ -57,8 +64,9 @@ def _line_and_column(source: Source, offset: int) -> tuple[int, int]:
 def _with_evidence_first(findings: list[Finding], document: Document) -> list[Finding]:
     """A saved traceback is explained by the nearest finding above it of the rule that fits it best."""
     explained: dict[Finding, int] = {}
+    reporting = [name for name in RULES if any(finding.rule == name for finding in findings)]
     for number, cell in enumerate(document.cells if findings else (), 1):
-        for rule in rules_for_error("\n".join(cell.errors)) if cell.errors else ():
+        for rule in rules_for_error("\n".join(cell.errors), reporting) if cell.errors else ():
             if above := [f for f in findings if f.rule == rule.name and (f.cell or 0) <= number]:
                 explained.setdefault(above[-1], number)
                 break
