@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from spawnfix.analysis.closures import computed_defaults, references
+from spawnfix.analysis.closures import binding_of, computed_defaults, references
 from spawnfix.analysis.pickling import is_wraps
 from spawnfix.analysis.scopes import Binding, scope_of
 from spawnfix.analysis.tree import (
@@ -45,7 +45,7 @@ from spawnfix.editing.statements import (
     replace,
     stands_alone,
 )
-from spawnfix.editing.style import definition_gap, indent_of
+from spawnfix.editing.style import definition_gap, indent_of, indent_unit
 
 
 @dataclass(eq=False)
@@ -150,12 +150,7 @@ def _value_in_place(lift: Lift, mentions: list[Edit], imports: list[Edit]) -> st
 def _definition(lift: Lift, mentions: list[Edit], imports: list[Edit]) -> str:
     code = lift.code
     opening = [import_line(binding) for binding in lift.imports.values()]
-    if lift.copied:
-        deepcopy, needed = refer_to("copy.deepcopy", code)
-        imports += needed
-        names = ", ".join(lift.copied)
-        value = names if len(lift.copied) == 1 else f"({names})"
-        opening.append(f"{names} = {deepcopy}({value})  # or torch would share the memory between processes")
+    opening += _copying(lift, imports) if lift.copied else []
     if isinstance(code, ast.Lambda):
         return as_definition(
             code, lift.name, changes=[*mentions, *with_parameters(code, lift.captures)], opening=opening
@@ -173,6 +168,20 @@ def _definition(lift: Lift, mentions: list[Edit], imports: list[Edit]) -> str:
     last = span(code)[1] if lift.references is None else line_end(code)
     before = "".join(f"{line}\n" for line in opening) + (definition_gap(program_of(code))[1:] if opening else "")
     return before + dedented(edited(code, first, last, changes))
+
+
+def _copying(lift: Lift, imports: list[Edit]) -> list[str]:
+    deepcopy, needed = refer_to("copy.deepcopy", lift.code)
+    imports += needed
+    names = ", ".join(lift.copied)
+    value = names if len(lift.copied) == 1 else f"({names})"
+    line = f"{names} = {deepcopy}({value})  # or torch would share the memory between processes"
+    if binding_of(lift.code) is None or len(lift.references or ()) == 1:
+        return [line]
+    # The parent may call it too, and must then change the originals.
+    parent_process, needed = refer_to("multiprocessing.parent_process", lift.code)
+    imports += needed
+    return [f"if {parent_process}():", indent_unit(program_of(lift.code)) + line]
 
 
 def _dedented_docstrings(definition: Definition) -> Iterator[Edit]:
