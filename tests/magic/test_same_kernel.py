@@ -59,6 +59,17 @@ def test_set_up_in_a_corrected_cell_is_not_redone(kernel: Kernel, tmp_path: Path
 
 
 @both_ways
+def test_a_launch_cell_that_changes_folder(kernel: Kernel, tmp_path: Path, way: str) -> None:
+    (tmp_path / "out").mkdir()
+    (tmp_path / "notebook_workers.py").write_text("theirs = 1")
+    kernel.run(LOAD, IMPORTS, "def work(n):\n    return n")
+    kernel.fail(f"%cd out\n{LAUNCH}")
+    cure(kernel, way)
+    kernel.run("import os\nassert results == [1, 2] and os.path.basename(os.getcwd()) == 'out'")
+    assert (tmp_path / "notebook_workers.py").read_text() == "theirs = 1"
+
+
+@both_ways
 def test_by_value(kernel: Kernel, way: str) -> None:
     kernel.run(LOAD, IMPORTS, "import random\nk = random.random()", "def work(n, k=k):\n    return n + k")
     kernel.fail(f"%%time\n{LAUNCH}")

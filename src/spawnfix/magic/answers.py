@@ -10,13 +10,12 @@ from spawnfix.batch.job import internal_error
 from spawnfix.batch.run import Mode, run
 from spawnfix.config import Configs
 from spawnfix.disk.discovery import discover
-from spawnfix.disk.files import DiskFiles
 from spawnfix.disk.patterns import Exclusions
 from spawnfix.findings import Change, Finding, Outcome
 from spawnfix.magic.handover import cured_findings, hand_over
 from spawnfix.magic.history import History
-from spawnfix.magic.kernel import Snapshot, snapshot
-from spawnfix.magic.page import Page
+from spawnfix.magic.kernel import KernelFiles, Snapshot, snapshot
+from spawnfix.magic.page import Page, is_lost
 from spawnfix.output.diff import DiffLine, diff_lines, hunks
 from spawnfix.output.text import count, location, notice_lines, render_summary
 
@@ -48,7 +47,7 @@ def about_files(page: Page, paths: Sequence[Path], configs: Configs, *, fix: boo
 
 def about_cells(page: Page, shell: Any, history: History, configs: Configs, *, fix: bool) -> None:
     now = snapshot(shell, history, configs.of(Path.cwd()).settings)
-    files = DiskFiles(Exclusions(configs))
+    files = KernelFiles(Exclusions(configs), now.first_folder)
     outcome = engine.fix(now.document, now.settings, files)
     for finding in outcome.found.findings:
         page.say(now.in_own_terms(finding.message), lead=_lead(_place(now, finding.cell, finding.line), finding))
@@ -63,7 +62,8 @@ def about_cells(page: Page, shell: Any, history: History, configs: Configs, *, f
             shell.set_next_input(next_cell)
         page.say(
             "Nothing has been run. The new cell below has just the statements that this kernel needs. If no cell "
-            "appeared, run the following ones in order. To keep the fix, put them in the places that they name.",
+            "appeared, run the following ones in order. To keep the fix, put them in the places that they name. "
+            "Cells that have not run yet were not seen: run `%spawnfix` again after them.",
             lead=_summary(outcome),
         )
         for reason in _reasons_to_restart(cured_findings(outcome, now.settings)):
@@ -106,5 +106,5 @@ def _reasons_to_restart(cured: list[Finding]) -> Iterator[str]:
     """Some of what the old cells did, no cell can undo."""
     rules = {finding.rule for finding in cured}
     yield from (reason for rule, reason in _LASTING.items() if rule in rules)
-    if any(stream is None or getattr(stream, "closed", False) for stream in (sys.stdout, sys.stderr)):
+    if is_lost(sys.stdout) or is_lost(sys.stderr):
         yield "This kernel has lost its output streams"

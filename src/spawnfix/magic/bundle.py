@@ -7,6 +7,9 @@ from collections.abc import Iterable
 from spawnfix.documents.magics import cell_header
 from spawnfix.documents.syntax import parse
 
+ONLY_NOW = "for this kernel only"
+"""The title of a cell that has no place in the notebook."""
+
 _TITLE = re.compile(r"^# ==== (.+) ====$", re.MULTILINE)
 _RUN_MAGIC = "get_ipython().run_cell_magic"
 
@@ -26,7 +29,7 @@ def split(source: str) -> list[tuple[str, str]]:
 
 def _is_title(title: str) -> bool:
     """Users draw such rules too."""
-    return title.endswith((", corrected", ", unchanged", ", new"))
+    return title.endswith((", corrected", ", unchanged", ", new", ONLY_NOW))
 
 
 def _anywhere(source: str) -> str:

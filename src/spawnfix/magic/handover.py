@@ -3,13 +3,14 @@
 import ast
 import os
 import sys
-from collections.abc import Container, Iterator
+from collections.abc import Container
 from dataclasses import dataclass
 from pathlib import Path
 
 from spawnfix.analysis.program import Project
 from spawnfix.analysis.tree import source_of
 from spawnfix.codemods.registry import rules_for_error
+from spawnfix.codemods.worker_in_main.folders import folder_changes
 from spawnfix.documents.model import Document, Files
 from spawnfix.engine.workspace import Workspace
 from spawnfix.findings import Finding, Outcome
@@ -45,7 +46,8 @@ def hand_over(snapshot: Snapshot, outcome: Outcome, files: Files, variables: Con
 
     # A file that is built up with `-a` is written again from its start.
     whole = {source.cell for program in written for source in program.sources}
-    listed = whole | {source_of(s).cell for s in statements_to_run(situation, whole_cells=True)}
+    in_whole_cells = statements_to_run(situation, whole_cells=True)
+    listed = whole | {source_of(statement).cell for statement in in_whole_cells}
     needed = statements_to_run(situation, whole_cells=False)
     top = snapshot.cells[0]
     offers = [
@@ -53,7 +55,8 @@ def hand_over(snapshot: Snapshot, outcome: Outcome, files: Files, variables: Con
         for path, script in scripts.items()
         if (text := f"%%writefile {_argument(path)}\n{script.cells[0].source}".rstrip("\n"))
     ]
-    offers += [Offer("reloading, new", text, text, above=top) for text in _reloading(situation)]
+    if preparation := _preparation(situation, in_whole_cells, snapshot.first_folder):
+        offers.append(Offer(bundle.ONLY_NOW, preparation, _preparation(situation, needed, snapshot.first_folder)))
     for index, cell in enumerate(after.cells):
         own = [statement for statement in needed if source_of(statement).cell == index]
         if own or index in listed or _differs(after, index, before):
@@ -86,12 +89,14 @@ def _argument(path: Path) -> str:
     return f'"{text}"' if " " in text else text
 
 
-def _reloading(situation: Situation) -> Iterator[str]:
-    """The kernel still has the old version of each module that it imported."""
-    names = [name for name in outdated_modules(situation.notebook, situation.rewritten) if name in sys.modules]
-    if names:
-        # A loop, because a plain `sys.modules.pop("name", None)` marks a module as moved out of the notebook.
-        yield f"import sys\n\nfor _module in {names!r}:\n    sys.modules.pop(_module, None)"
+def _preparation(situation: Situation, statements: list[ast.stmt], first_folder: Path) -> str:
+    """Takes back what the old cells did to the kernel: the modules that they imported, and its folder."""
+    steps = []
+    if names := [name for name in outdated_modules(situation.notebook, situation.rewritten) if name in sys.modules]:
+        steps.append("\n".join(["import sys", *(f"sys.modules.pop({name!r}, None)" for name in names)]))
+    if not set(statements).isdisjoint(folder_changes(situation.notebook)):
+        steps.append(f"import os\nos.chdir({str(first_folder)!r})  # the cells below change folder from here")
+    return "\n\n".join(steps)
 
 
 def _excerpt(source: str, statements: list[ast.stmt]) -> str:

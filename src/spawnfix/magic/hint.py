@@ -8,7 +8,9 @@ from spawnfix.magic.kernel import snapshot
 from spawnfix.settings import Settings
 
 # These mostly have other causes, so they get a hint only if the cells have the fault.
-_EVERYDAY = re.compile(r"NameError|closed file|^OSError|^KeyboardInterrupt", re.MULTILINE)
+_EVERYDAY = re.compile(r"NameError|closed file|^OSError", re.MULTILINE)
+# Workers that cannot start may raise nothing in the parent, which waits until it is interrupted or gives up.
+_WAITED = re.compile(r"[\w.]*(KeyboardInterrupt|TimeoutError|queue\.Empty)")
 
 
 def hint_for(run: Run, shell: Any, history: History) -> str | None:
@@ -17,18 +19,17 @@ def hint_for(run: Run, shell: Any, history: History) -> str | None:
     from spawnfix.disk.files import DiskFiles
 
     error = run.error or ""
-    # A pool whose workers cannot start raises nothing: it hangs until the user interrupts it.
-    was_interrupted = error.startswith("KeyboardInterrupt")
-    rules = [RULES["worker-in-main"]] if was_interrupted else rules_for_error(error)
+    waited = _WAITED.match(error)
+    rules = [RULES["worker-in-main"]] if waited else rules_for_error(error)
     if not rules:
         return None
     now = snapshot(shell, history, Settings(select=frozenset(rule.name for rule in rules)))
     findings = engine.check(now.document, now.settings, DiskFiles()).findings
     for finding in (finding for rule in rules for finding in findings if finding.rule == rule.name):
         cell = now.cells[(finding.cell or 1) - 1]
-        if cell.last_run == run.count or not was_interrupted:
+        if cell.last_run == run.count or not waited:
             advice = "`%spawnfix --fix` for corrected cells" if finding.fix == "safe" else "`%spawnfix` for the details"
             return f"spawnfix: this looks like {finding.rule} ({cell.name}, line {finding.line}). Run {advice}."
-    if _EVERYDAY.search(error):
+    if waited or _EVERYDAY.search(error):
         return None
     return f"spawnfix: this error can come from {rules[0].name}, which `!spawnfix --explain {rules[0].name}` describes."

@@ -89,6 +89,8 @@ class History:
                     offer.replaces.source = offer.source
 
     def _record(self, name: str, source: str, run: Run, offer: Offer | None, cell_id: str | None = None) -> None:
+        if offer and offer.title == bundle.ONLY_NOW:
+            return
         cell = offer.replaces if offer else None
         cell = cell or (self._same_file(source) if offer else self._earlier_version(source, cell_id))
         if cell is None:

@@ -10,6 +10,8 @@ from pathlib import Path, PureWindowsPath
 from typing import Any, Literal
 
 from spawnfix.analysis.target import Target
+from spawnfix.disk.files import DiskFiles
+from spawnfix.disk.patterns import Exclusions
 from spawnfix.documents.model import Cell, Document, Hints
 from spawnfix.magic.history import History, KernelCell, Run
 from spawnfix.settings import ModuleStyle, Platform, Settings
@@ -25,6 +27,8 @@ class Snapshot:
     document: Document
     cells: tuple[KernelCell, ...]
     settings: Settings
+    first_folder: Path = Path()
+    """Where the kernel started."""
 
     def in_own_terms(self, message: str) -> str:
         """The engine counts cells from the top; the user sees their `In [n]`."""
@@ -34,6 +38,17 @@ class Snapshot:
             return self.cells[index].name if 0 <= index < len(self.cells) else match[0]
 
         return re.sub(r"\b[Cc]ell (\d+)", name, message.replace("error saved in cell", "error in cell"))
+
+
+class KernelFiles(DiskFiles):
+    """A new module may be written where the kernel started, so its name must be free there too."""
+
+    def __init__(self, exclusions: Exclusions, first_folder: Path) -> None:
+        super().__init__(exclusions)
+        self._first_folder = first_folder
+
+    def names(self, folder: Path) -> frozenset[str]:
+        return super().names(folder) | (super().names(self._first_folder) if folder == Path() else frozenset())
 
 
 def earlier_runs(shell: Any) -> Iterator[Run]:
@@ -75,7 +90,7 @@ def snapshot(shell: Any, history: History, settings: Settings) -> Snapshot:
         hints=Hints(_host()),
     )
     here = replace(settings, platform=_PLATFORM, python_version=sys.version_info[:2], module_style=ModuleStyle.CELL)
-    return Snapshot(document, cells, here)
+    return Snapshot(document, cells, here, Path(shell.starting_dir))
 
 
 def _start_method_cell(history: History) -> list[KernelCell]:

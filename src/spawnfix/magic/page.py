@@ -1,6 +1,9 @@
 """A cell's output, as HTML and as text. Whatever goes in is the user's text, and is escaped here."""
 
+import io
+import sys
 from collections.abc import Iterable
+from contextlib import redirect_stderr, redirect_stdout
 from html import escape
 from typing import Any
 
@@ -43,12 +46,19 @@ class Page:
         self._pre(f"{_BOX};user-select:all", map(_escaped, lines))
 
     def show(self, shell: Any) -> None:
-        """Not through `sys.stdout`, which is one of the things that the user's code may have broken."""
-        shell.display_pub.publish({"text/plain": "\n\n".join(self._text), "text/html": "".join(self._html)}, {})
+        """ipykernel flushes the standard streams first, and those are among what the user's code may have broken."""
+        data = {"text/plain": "\n\n".join(self._text), "text/html": "".join(self._html)}
+        out, err = (io.StringIO() if is_lost(stream) else stream for stream in (sys.stdout, sys.stderr))
+        with redirect_stdout(out), redirect_stderr(err):
+            shell.display_pub.publish(data, {})
 
     def _pre(self, css: str, lines: Iterable[str]) -> None:
         content = "\n".join(lines)
         self._html.append(f'<pre style="{css}">{content}</pre>')
+
+
+def is_lost(stream: object) -> bool:
+    return stream is None or bool(getattr(stream, "closed", False))
 
 
 def _escaped(text: str) -> str:

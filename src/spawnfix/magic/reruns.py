@@ -26,6 +26,7 @@ from spawnfix.analysis.tree import (
     start,
     top_statement,
 )
+from spawnfix.codemods.worker_in_main.folders import folder_changes
 from spawnfix.documents.model import Document
 from spawnfix.documents.syntax import MagicCall, parse
 
@@ -95,6 +96,7 @@ class _Search:
         self.chosen: set[ast.stmt] = set()
 
     def settle(self) -> list[ast.stmt]:
+        moves = folder_changes(self.notebook)  # one may be relative, so all are made again from the first folder
         pending = {*self.edited, *self._first_choices()}
         while pending := pending - self.chosen:
             self.chosen |= pending
@@ -103,6 +105,7 @@ class _Search:
                 *(mate for statement in pending for mate in self._runs_with(statement)),
                 *(needed for statement in self.chosen for needed in self._needed_by(statement, renewed)),
                 *self._depending_on(renewed),
+                *(() if self.chosen.isdisjoint(moves) else moves),
             }
         return sorted(self.chosen, key=start)
 
