@@ -146,7 +146,7 @@ def _look_up(name: ast.Name, at: Moment) -> list[Binding]:
     if all(binding.is_remote for binding in own):
         return theirs + own
     taken = [b for b in notebook.index.globals.all(name.id) if b.kind == "import" and imported_bindings(b) == own]
-    rebound = [b for b in theirs if taken and b.kind != "import" and b.position > taken[0].position]
+    rebound = [b for b in theirs if taken and b not in taken and b.position > taken[0].position]
     return rebound or own
 
 

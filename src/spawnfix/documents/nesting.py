@@ -1,6 +1,9 @@
 """Finds code so deep that recursive walkers would overflow the stack on it."""
 
 import ast
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 MAX_DEPTH = 200
 MAX_BRANCHES = 1000
@@ -53,3 +56,14 @@ def _dots(node: ast.AST) -> int:
 
 def _is_elif(node: ast.If) -> bool:
     return len(node.orelse) == 1 and isinstance(node.orelse[0], ast.If) and node.orelse[0].col_offset == node.col_offset
+
+
+@contextmanager
+def room_to_recurse() -> Iterator[None]:
+    """Lets a walk go as deep as the code that is accepted. The process may be a user's, so the limit is put back."""
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(max(limit, 12_000))
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(limit)

@@ -1,12 +1,12 @@
 """Runs the rules on a document, and applies their fixes until nothing changes. It does no I/O."""
 
-import sys
 from collections.abc import Iterator
 
 from spawnfix.analysis.program import Project
 from spawnfix.codemods.registry import RULES
 from spawnfix.codemods.rule import Fix, Rule
 from spawnfix.documents.model import Document, Files
+from spawnfix.documents.nesting import room_to_recurse
 from spawnfix.engine.reporting import finding_of, problems, report, rules_to_run
 from spawnfix.engine.verify import BadFixError, verify_documents, verify_pass
 from spawnfix.engine.workspace import Workspace
@@ -15,14 +15,13 @@ from spawnfix.settings import Settings
 
 _MAX_PASSES = 100
 
-# The parser accepts chains of 1,000 `elif` branches, and the walks over a tree take a few frames for each level.
-sys.setrecursionlimit(max(sys.getrecursionlimit(), 12_000))
 
-
+@room_to_recurse()
 def check(document: Document, settings: Settings, files: Files) -> Report:
     return report(Project(document, settings, files))
 
 
+@room_to_recurse()
 def fix(document: Document, settings: Settings, files: Files) -> Outcome:
     """Each pass applies the fixes of the first rule that has any, so the result does not depend on chance."""
     workspace = Workspace(document, files)
@@ -42,6 +41,7 @@ def fix(document: Document, settings: Settings, files: Files) -> Outcome:
     return _outcome(workspace, found, found if project is original else report(project), tuple(errors.values()))
 
 
+@room_to_recurse()
 def fix_one(document: Document, settings: Settings, files: Files, finding: Finding) -> Outcome:
     """Applies the fix of one finding, safe or not, as an editor's quick fix does."""
     workspace = Workspace(document, files)

@@ -6,13 +6,13 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
+from spawnfix.documents.nesting import room_to_recurse
 from spawnfix.magic import command, kernel
 from spawnfix.magic.hint import hint_for
 from spawnfix.magic.history import History
 from spawnfix.magic.page import Page
 
 _KEY = "spawnfix"
-_ENGINE_DEPTH = 12_000
 
 
 class Extension:
@@ -21,19 +21,19 @@ class Extension:
     def __init__(self, shell: Any) -> None:
         self.shell = shell
         self.history = History()
-        with _deep_recursion():
+        with room_to_recurse():
             for run in kernel.earlier_runs(shell):
                 self.history.add(run)
 
     def magic(self, line: str) -> None:
         """Checks the cells run so far, or files, for what breaks when processes start. See `%spawnfix --help`."""
-        with _deep_recursion():
+        with room_to_recurse():
             command.execute(self.shell, self.history, line)
 
     def after_cell(self, result: Any) -> None:
         """An event, unlike an exception handler, leaves IPython's traceback and the user's own handlers alone."""
         try:
-            with _deep_recursion():
+            with room_to_recurse():
                 self._note(result)
         except Exception:
             # A fault of ours must not appear under every cell of the user's.
@@ -60,14 +60,3 @@ def load(shell: Any) -> None:
 def unload(shell: Any) -> None:
     if shell.magics_manager.magics["line"].pop("spawnfix", None) and _KEY in shell.meta:
         shell.events.unregister("post_run_cell", shell.meta[_KEY].after_cell)
-
-
-@contextlib.contextmanager
-def _deep_recursion() -> Iterator[None]:
-    """The engine raises the limit as it is imported. Here the process is the user's, so that must not last."""
-    limit = sys.getrecursionlimit()
-    sys.setrecursionlimit(max(limit, _ENGINE_DEPTH))
-    try:
-        yield
-    finally:
-        sys.setrecursionlimit(limit)

@@ -8,10 +8,8 @@ from spawnfix.analysis.program import Program
 from spawnfix.analysis.tree import program_of, source_of, start, statement_of
 from spawnfix.codemods.rule import Fix
 from spawnfix.codemods.worker_in_main import machinery
-from spawnfix.codemods.worker_in_main.blockers import BlockedError, Reason
 from spawnfix.codemods.worker_in_main.handover import (
     Need,
-    handed_over,
     handover_calls,
     place_lines,
     start_sites,
@@ -22,23 +20,11 @@ from spawnfix.codemods.worker_in_main.stranded import (
     Stranded,
     defined_name,
     definitions_needed,
-    is_lent,
     variables_sent,
 )
 from spawnfix.codemods.worker_in_main.travel import match_contexts
 from spawnfix.documents.edits import NewCell, Step
 from spawnfix.editing.style import definition_gap, free_name
-
-
-def check_by_value(stranded: Stranded) -> None:
-    """Code that is in a module already goes by its name, and so does not bring along what it reads."""
-    notebook = program_of(stranded.call)
-    for run in stranded.launch.runs:
-        given = handed_over(run)
-        for read in (read for found in run.reaches for read in found.reads):
-            if is_lent(read, notebook) and read.name.id not in given:
-                detail = "a name of the notebook that cannot move"
-                raise BlockedError(Reason.UNKNOWN, read.bindings[0].node, read.name.id, detail)
 
 
 def plan_by_value(notebook: Program, group: list[Stranded], *, safe: bool) -> Fix:

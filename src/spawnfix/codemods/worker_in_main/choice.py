@@ -11,12 +11,12 @@ from spawnfix.analysis.program import Program
 from spawnfix.analysis.tree import program_of, where
 from spawnfix.codemods.rule import Fix
 from spawnfix.codemods.worker_in_main.blockers import BlockedError
-from spawnfix.codemods.worker_in_main.by_value import check_by_value, plan_by_value
+from spawnfix.codemods.worker_in_main.by_value import plan_by_value
 from spawnfix.codemods.worker_in_main.fork import plan_fork
 from spawnfix.codemods.worker_in_main.module import Move, module_fix, plan_move
 from spawnfix.codemods.worker_in_main.stranded import Stranded, defined_name
 from spawnfix.codemods.worker_in_main.torchrun import check_torchrun, needs_torchrun, torchrun_fix
-from spawnfix.codemods.worker_in_main.travel import check_travel
+from spawnfix.codemods.worker_in_main.travel import check_modules_served, check_travel
 from spawnfix.settings import Strategy
 
 
@@ -63,7 +63,7 @@ def _instead(notebook: Program, group: list[Stranded], blocker: str) -> dict[Str
     forks = {each: _fork(each) for each in group}
     if all(verdict.fix for verdict in forks.values()):
         return forks
-    able = [each for each in group if not _blocker(check_by_value, each)]
+    able = [each for each in group if not _blocker(check_modules_served, each)]
     return {each: forks[each] if forks[each].fix else Verdict(blocker) for each in group} | _by_value(notebook, able)
 
 
@@ -96,6 +96,8 @@ def _moved(move: Move) -> dict[Stranded, Verdict]:
     verdicts = {}
     for each in move.group:
         module = home[each.definitions[-1]] if each.definitions else move.modules[-1]
+        if each.is_moved and each.lent:
+            module = next(m for m in move.modules if m.existing is program_of(each.lent[0].code))
         file = f"{move.names[module]}.py"
         acts = [f"gives {file} what it lacks" if each.is_moved else f"moves what they need to {file}"]
         if values := sorted({r.name.id for found in each.reaches for r in found.reads} & module.values):
@@ -120,6 +122,7 @@ def _by_value(notebook: Program, group: list[Stranded]) -> dict[Stranded, Verdic
 
 def _fork(stranded: Stranded) -> Verdict:
     try:
+        check_modules_served(stranded)
         return Verdict("The fix forks the children, so that they have the whole notebook.", plan_fork(stranded.launch))
     except BlockedError as error:
         return Verdict(str(error))
@@ -133,7 +136,7 @@ def _fork_or(blocker: str, stranded: Stranded) -> Verdict:
 def _own_blocker(strategy: Strategy, stranded: Stranded) -> str | None:
     if strategy is Strategy.TORCHRUN:
         return _blocker(lambda each: check_torchrun(each.launch), stranded)
-    return _blocker(check_by_value, stranded) if strategy is Strategy.BY_VALUE else None
+    return _blocker(check_modules_served, stranded) if strategy is Strategy.BY_VALUE else None
 
 
 def _blocker(check: Callable[[Stranded], object], stranded: Stranded) -> str | None:

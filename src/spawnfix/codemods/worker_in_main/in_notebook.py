@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from spawnfix.analysis.program import Program
+from spawnfix.analysis.tree import program_of
 from spawnfix.codemods.rule import Problem
 from spawnfix.codemods.worker_in_main.choice import choose, listing
 from spawnfix.codemods.worker_in_main.stranded import Stranded, stranded_launches
@@ -18,6 +19,9 @@ def _failure(notebook: Program, stranded: Stranded) -> str:
     launch, names = stranded.launch, stranded.names
     subject = f"{listing(names)} {'exists' if len(names) == 1 else 'exist'} only in the notebook"
     if stranded.is_moved:
+        for read in stranded.lent:
+            if read.name.id in names and read.name.id in program_of(read.code).index.globals.bindings:
+                return f"The notebook binds `{read.name.id}` again, but the worker's module goes on using its own."
         return f"{subject}, so the worker's module will fail with `NameError: name '{names[0]}' is not defined`."
     why = f" (the default on {notebook.target.name})" if launch.start_method.is_default else ""
     return (

@@ -112,7 +112,11 @@ def _place(module: Module, owners: list[Owner], meanings: Meanings, placed: set[
     imports: set[Binding] = set()
     for name, meaning in wanted:
         known = names.get(name, module.names.get(name, meaning))
-        overrides = module.existing is not None and isinstance(meaning, Value) and isinstance(known, ast.Assign)
+        overrides = (
+            module.existing is not None
+            and isinstance(meaning, Value)
+            and name in module.existing.index.globals.bindings
+        )
         if known != meaning and not overrides:
             places = [m for m in (meaning, known) if isinstance(m, ast.stmt) and program_of(m).in_kernel]
             raise BlockedError(Reason.REDEFINED, (places or [module.anchor])[0], name)

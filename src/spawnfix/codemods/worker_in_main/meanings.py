@@ -53,7 +53,8 @@ class Meanings:
         self.of: dict[Owner, dict[str, Meaning]] = {}
         self._move_constants = move_constants
         self._reaches = [found for stranded in group for found in stranded.reaches]
-        self.has_grandchildren = any(r.covers(inner.call) for inner in launches(notebook) for r in self._reaches)
+        whole = Reach({code: None for found in self._reaches for code in found.code})
+        self.has_grandchildren = any(whole.covers(inner.call) for inner in launches(notebook))
         self._uses: dict[Owner, dict[str, set[Binding]]] = {}
         self._note(self._reaches)
         self.statements = self._statements()
@@ -100,7 +101,9 @@ class Meanings:
             for name in self._read_as_it_runs(owner):
                 uses.setdefault(name.id, set()).update(resolve(name))
                 self._early.add(name.id)
-        self.of[owner] = {name: self._meaning(name, bindings) for name, bindings in uses.items()}
+        # What the notebook binds again after importing it can only be handed over, whatever it is.
+        own = owner.index.globals.bindings if isinstance(owner, Program) else {}
+        self.of[owner] = {name: Value() if name in own else self._meaning(name, found) for name, found in uses.items()}
         early = run_when_defined(owner) if isinstance(owner, Definition) else self._read_as_it_runs(owner)
         for node in early:
             if isinstance(node, ast.Name) and self.is_global(node) and program_of(node) is self.notebook:

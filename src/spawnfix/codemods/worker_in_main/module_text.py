@@ -48,7 +48,8 @@ def module_names(notebook: Program) -> Iterator[str]:
     for number in range(1, 1 << 20):
         name = stem if number == 1 else f"{stem}_{number}"
         is_written = any(program.path and program.path.stem == name for program in notebook.project.written)
-        if name not in taken and not is_written and not re.search(rf"\b{name}\b", notebook.text):
+        is_mentioned = name in notebook.text and re.search(rf"\b{name}\b", notebook.text)
+        if name not in taken and not is_written and not is_mentioned:
             yield name
 
 

@@ -33,6 +33,11 @@ class Stranded:
         return [found for run in self.launch.runs for found in run.reaches]
 
     @cached_property
+    def lent(self) -> list[Read]:
+        """The reads by which code that has moved already means a name of the notebook."""
+        return [read for found in self.reaches for read in found.reads if is_lent(read, program_of(self.call))]
+
+    @cached_property
     def definitions(self) -> list[ast.stmt]:
         """All the notebook's functions and classes that the children can meet."""
         return sorted({d for run in self.launch.runs for d in definitions_needed(run)}, key=start)

@@ -25,7 +25,14 @@ from spawnfix.analysis.tree import (
 )
 from spawnfix.analysis.values import constant, methods
 from spawnfix.codemods.worker_in_main.blockers import BlockedError, Reason
-from spawnfix.codemods.worker_in_main.stranded import Stranded, defined_name, definitions_needed, variables_sent
+from spawnfix.codemods.worker_in_main.handover import handed_over
+from spawnfix.codemods.worker_in_main.stranded import (
+    Stranded,
+    defined_name,
+    definitions_needed,
+    is_lent,
+    variables_sent,
+)
 from spawnfix.documents.edits import Edit
 from spawnfix.documents.syntax import MagicCall
 from spawnfix.editing.imports import refer_to
@@ -157,3 +164,14 @@ def match_contexts(launch: Launch) -> list[Edit]:
             getter, imports = refer_to(f"{module}.get_context", call, statement=f"import {module}")
             edits += [*imports, replace(call.func, f"{getter}({literal(program, launch.method)}).{word}")]
     return edits
+
+
+def check_modules_served(stranded: Stranded) -> None:
+    """Code that is in a module already sees the module's names, even when it is forked or the rest goes by value."""
+    notebook = program_of(stranded.call)
+    for run in stranded.launch.runs:
+        given = handed_over(run)
+        for read in (read for found in run.reaches for read in found.reads):
+            if is_lent(read, notebook) and read.name.id not in given:
+                detail = "a name of the notebook that cannot move"
+                raise BlockedError(Reason.UNKNOWN, read.bindings[0].node, read.name.id, detail)
