@@ -1,9 +1,6 @@
 """`%load_ext spawnfix`: the `%spawnfix` magic, and a hint under known errors."""
 
-import contextlib
 import os
-import sys
-from collections.abc import Iterator
 from typing import Any
 
 from spawnfix.documents.nesting import room_to_recurse
