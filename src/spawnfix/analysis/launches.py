@@ -23,6 +23,7 @@ from spawnfix.analysis.tree import (
     arguments,
     called_name,
     function_of,
+    has_unpacking,
     program_of,
     start,
 )
@@ -82,9 +83,8 @@ class Run:
         launch = self.send.launch
         if launch.launcher.family == "loader":
             return self._iterations() or [self.at]
-        created = [m for m in moments(launch.call) if m is None or may_precede(m, self.at)]
-        if launch.launcher.family == "pool" and self.at not in created:
-            return created[-1:] or [self.at]
+        if launch.launcher.family == "pool" and self.at not in (created := moments(launch.call)):
+            return [m for m in created if m is None or may_precede(m, self.at)][-1:] or [self.at]
         return [self.at]
 
     def _iterations(self) -> list[Moment]:
@@ -151,6 +151,8 @@ class Launch:
         """False where the launcher is told to call the worker in this process."""
         if self.launcher.family == "loader":
             return self.count is not None and constant(self.count) != 0
+        if self.launcher.family == "accelerate" and self.count is None and not has_unpacking(self.call):
+            return program_of(self.call).mentions("xla", "TPU", "tpu")  # only a TPU needs no count
         if self.launcher is launchers.XLA_LAUNCH:
             return constant(argument(self.call, "debug_single_process", 3)) is not True
         return self.launcher.family not in ("xla", "accelerate") or constant(self.count) != 1

@@ -79,7 +79,13 @@ def _unbound(name: ast.Name) -> str:
     for star in reversed(stars):
         if name.id in _STAR_EXPORTS.get(star.module or "", "").split():
             return f"{star.module}.{name.id}"
-    return _CONVENTIONS.get(name.id, "") if stars else ""
+    return _CONVENTIONS.get(name.id, "") if name.id in _CONVENTIONS and _has_unseen_star(program) else ""
+
+
+def _has_unseen_star(program: Program, depth: int = 0) -> bool:
+    """Whether a star import leads to a library, whose names are not known."""
+    modules = (program.neighbour("." * star.level + (star.module or "")) for star in program.index.star_imports)
+    return any(module is None or (depth < 3 and _has_unseen_star(module, depth + 1)) for module in modules)
 
 
 def imported_name(binding: Binding) -> str:

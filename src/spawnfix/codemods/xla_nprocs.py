@@ -77,6 +77,8 @@ def _rejected_count(launch: Launch) -> Iterator[Problem]:
         return
     number = next((value for value in rejected if type(value) is int), None)
     error = f"`Unsupported nprocs ({number})`" if number else "`Unsupported nprocs` unless this is 1 or None"
+    if number and len(rejected) < len(values):
+        error += f" whenever this is {number}"
     if isinstance(count, ast.Constant) or all(map(asks_runtime, origins(count))):
         fix = Fix("Use all devices", lambda: [replace(count, "None")])
         yield Problem(count, f"PJRT raises {error}. The fix passes None, which uses all devices.", fix)
