@@ -55,28 +55,35 @@ _LAUNCH_WORDS = (
 )
 """One of these stands in a file that launches, unless it has its launcher from a neighbour under another name."""
 
-_ANCHORS = ("_", ".", "-", "rocess")
+_REDUNDANT = frozenset({"Manager", "pjrt://"})
+"""These mean something only beside multiprocessing or torch_xla."""
+
+_ANCHORS = "_.-"
 
 
 def may_matter(data: bytes, *, is_notebook: bool) -> bool:
     """Whether the bytes hold a word that a rule could be about."""
-    return any(pattern.search(data) for pattern in _patterns(is_notebook))
+    patterns, loose = _searches(is_notebook)
+    return any(pattern.search(data) for pattern in patterns) or any(word in data for word in loose)
 
 
 def code_may_matter(document: Document) -> bool:
-    """The same without prose and outputs, whose logs and package lists name all sorts of things."""
+    """The same without prose, comments and outputs, whose logs and package lists name all sorts of things."""
     code = "\n".join(cell.source for cell in document.cells if cell.is_python)
+    if document.is_notebook:  # A script's comments can be magics, or say how it is launched.
+        code = re.sub(r"(?m)^[ \t]*#.*", "", code)
     return may_matter(code.encode(errors="replace"), is_notebook=document.is_notebook)
 
 
 @cache
-def _patterns(is_notebook: bool) -> list[re.Pattern[bytes]]:
-    """One pass over the bytes for each anchor, not for each word. `re` is quick only if all branches start alike."""
+def _searches(is_notebook: bool) -> tuple[list[re.Pattern[bytes]], list[bytes]]:
+    """Words with the same anchor share one pass over the bytes: `re` is quick only if all branches start alike."""
     triggers = [trigger for trigger in TRIGGERS.values() if is_notebook or trigger.in_scripts]
-    # A Manager comes from multiprocessing, and most things of that name are something else.
-    words = {*_LAUNCH_WORDS, *(word for trigger in triggers for word in trigger.words)} - {"Manager"}
-    branches: dict[str, list[str]] = {}
-    for word in sorted(words):
-        anchor = next((anchor for anchor in _ANCHORS if anchor in word), word)
-        branches.setdefault(anchor, []).append(f"{re.escape(word.partition(anchor)[2])}(?<={re.escape(word)})")
-    return [re.compile(f"{re.escape(anchor)}(?:{'|'.join(rests)})".encode()) for anchor, rests in branches.items()]
+    words = {*_LAUNCH_WORDS, *(word for trigger in triggers for word in trigger.words)} - _REDUNDANT
+    patterns = []
+    for anchor in _ANCHORS:
+        group = sorted(word for word in words if anchor in word)
+        branches = (f"{re.escape(word.partition(anchor)[2])}(?<={re.escape(word)})" for word in group)
+        patterns.append(re.compile(f"{re.escape(anchor)}(?:{'|'.join(branches)})".encode()))
+        words -= set(group)
+    return patterns, [word.encode() for word in words]

@@ -3,10 +3,12 @@
 import ast
 from dataclasses import dataclass
 
-from spawnfix.analysis.child_code import child_nodes, forks_kernel, may_reach
+from spawnfix.analysis.child_code import child_nodes, forks_kernel, imported_modules
 from spawnfix.analysis.flow import Moment, resolve
 from spawnfix.analysis.launches import Launch
 from spawnfix.analysis.names import imported_name, qualified
+from spawnfix.analysis.program import Program, fact
+from spawnfix.analysis.scopes import scope_of
 from spawnfix.analysis.tree import ancestors, argument, parent, program_of, start, text
 from spawnfix.analysis.values import constant, origins
 
@@ -17,6 +19,7 @@ _WIDGETS = {
     *(f"tqdm.{module}.{name}" for module in ("notebook", "_tqdm_notebook") for name in _TEXT_TWIN),
 }
 _AUTOMATIC = {f"tqdm.{module}.{name}" for module in ("auto", "autonotebook") for name in ("tqdm", "trange")}
+_WIDGET_WORDS = {name.split(".")[1] for name in _WIDGETS | _AUTOMATIC}
 _DRAWING_METHODS = ("pandas", "wrapattr")
 
 
@@ -41,21 +44,39 @@ class Bar:
 
 
 def widget_bars(launch: Launch) -> list[Bar]:
-    if not may_reach(program_of(launch.call), "tqdm", "tnrange"):
+    if not _may_have_widgets(program_of(launch.call)):
         return []
     times = dict.fromkeys(at for run in launch.runs for at in run.lookups)
     found = []
     for node in child_nodes(launch):
-        if isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Load):
+        if isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Load) and _may_be_bar(node):
             dotted = next(filter(None, (_widget(node, at, launch) for at in times)), None)
             if dotted and _draws(bar := Bar(node, dotted)):
                 found.append(bar)
     return sorted(found, key=lambda bar: start(bar.node))
 
 
+@fact
+def _may_have_widgets(program: Program) -> bool:
+    if not program.mentions("tqdm", "tnrange"):
+        return bool(imported_modules(program))
+    index = program.index
+    imported = [*map(imported_name, index.imports), *(star.module or "" for star in index.star_imports)]
+    words = {*index.attributes, *index.reads, *(word for name in imported for word in name.split("."))}
+    return not words.isdisjoint(_WIDGET_WORDS) or bool(imported_modules(program))
+
+
+def _may_be_bar(node: ast.Name | ast.Attribute) -> bool:
+    """Rules out most mentions once, rather than at each moment of the launch."""
+    if isinstance(node, ast.Attribute):
+        return node.attr in _TEXT_TWIN
+    bindings = scope_of(node).owner(node.id).all(node.id)
+    if len(bindings) > 1 or program_of(node).index.star_imports or any(b.kind == "assign" for b in bindings):
+        return True
+    return qualified(node).startswith("tqdm.")
+
+
 def _widget(node: ast.Name | ast.Attribute, at: Moment, launch: Launch) -> str | None:
-    if isinstance(node, ast.Attribute) and node.attr not in _TEXT_TWIN:
-        return None
     names = [qualified(node, at)]
     if isinstance(node, ast.Name):
         bindings = resolve(node, at)

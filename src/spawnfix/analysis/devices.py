@@ -45,7 +45,7 @@ def fork_poisons(launch: Launch) -> list[DeviceStart]:
     found = {start.node: start for start in evident_poisons(launch)}
     needed = _needed_by_children(launch)
     for at in _starts(launch) if needed else ():
-        for call, statement in calls_before(launch.call, at):
+        for call, statement in calls_before(launch.call, at, started_by):
             if (runtime := started_by(call)) and runtime in needed:
                 found.setdefault(call, DeviceStart(runtime, call, statement))
     return list(found.values())

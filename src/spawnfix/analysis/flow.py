@@ -50,6 +50,12 @@ def resolve(name: ast.Name, at: Moment = None) -> list[Binding]:
 
 def live(scope: Scope, name: str, at: ast.AST | None) -> list[Binding]:
     """The bindings that can be in effect just before `at` runs, the latest first."""
+    if (name, at) not in scope.live:
+        scope.live[name, at] = _live(scope, name, at)
+    return scope.live[name, at].copy()
+
+
+def _live(scope: Scope, name: str, at: ast.AST | None) -> list[Binding]:
     bindings = scope.bindings.get(name, [])
     here = start(at)
     found: list[Binding] = []
@@ -62,7 +68,8 @@ def live(scope: Scope, name: str, at: ast.AST | None) -> list[Binding]:
             found.append(binding)
             floor = max(floor, _certain_from(binding, here) or floor)
     if at is not None and bindings and bindings[-1].position > here and (loop := _loop_after(at, floor)):
-        found += [b for b in bindings if start(loop) < b.position <= end(loop) and b not in found]
+        first, last = start(loop), end(loop)
+        found += [b for b in bindings if first < b.position <= last and b not in found]
     return [b for b in (*found, *scope.remote.get(name, ())) if b.kind != "del"]
 
 

@@ -93,9 +93,7 @@ class Run:
         call, program = self.send.call, program_of(self.at)
         holder = next(outer for outer in ancestors(call) if not isinstance(outer, _Holder))
         found: list[Moment] = [] if isinstance(holder, ast.Assign) and not function_of(call) else [self.at]
-        for statement in statements_leading_to(program, names_bound_by(self.at)):
-            if any(call in held.possible for held in running(program, statement).variables.values()):
-                found.append(statement)
+        found += _users(program, frozenset(names_bound_by(self.at))).get(call, ())
         return list(dict.fromkeys(found))
 
     @cached_property
@@ -109,12 +107,7 @@ class Run:
         return [self.at]
 
     def _started_by(self, created: ast.stmt) -> list[Moment]:
-        program = program_of(created)
-        found: list[Moment] = []
-        for call in _start_calls(program, frozenset(names_bound_by(created))):
-            if self.send.call in contents([call.func.value], at := moments(call)[0]).possible:  # type: ignore[attr-defined]
-                found.append(at)
-        return found
+        return [*_starters(program_of(created), frozenset(names_bound_by(created))).get(self.send.call, ())]
 
     @cached_property
     def reaches(self) -> list[Reach]:
@@ -123,10 +116,25 @@ class Run:
 
 
 @fact
-def _start_calls(program: Program, names: frozenset[str]) -> list[ast.Call]:
+def _users(program: Program, names: frozenset[str]) -> dict[ast.AST, list[ast.stmt]]:
+    """For each object that these globals can lead to, the statements that read a variable which holds it."""
+    found: dict[ast.AST, list[ast.stmt]] = {}
+    for statement in statements_leading_to(program, names):
+        for item in set().union(*(held.possible for held in running(program, statement).variables.values())):
+            found.setdefault(item, []).append(statement)
+    return found
+
+
+@fact
+def _starters(program: Program, names: frozenset[str]) -> dict[ast.AST, list[Moment]]:
+    """For each object that these globals can lead to, the moments at which its `start` is called."""
     leading = set(statements_leading_to(program, names))
-    calls = program.index.calls.get("start", ())
-    return [c for c in calls if isinstance(c.func, ast.Attribute) and not leading.isdisjoint(moments(c))]
+    found: dict[ast.AST, list[Moment]] = {}
+    for call in program.index.calls.get("start", ()):
+        if isinstance(call.func, ast.Attribute) and not leading.isdisjoint(times := moments(call)):
+            for item in contents([call.func.value], times[0]).possible:
+                found.setdefault(item, []).append(times[0])
+    return found
 
 
 @dataclass(eq=False)

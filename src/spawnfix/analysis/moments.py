@@ -96,7 +96,12 @@ def moments(node: ast.AST) -> list[Moment]:
     """The statements during which the node can run, in order. [None] if it is in a function that nothing calls."""
     if function_of(node) is None:
         return [moment_of(node)]
-    program, home = program_of(node), moment_of(node)
+    return _calling_moments(program_of(node), node).copy()
+
+
+@fact
+def _calling_moments(program: Program, node: ast.AST) -> list[Moment]:
+    home = moment_of(node)
     candidates = _candidates(program, frozenset(names_bound_by(home)))
     found: list[Moment] = [s for s in candidates if may_call(running(program, s), s, node)]
     if not isinstance(home, Definition) and names_run_by(home):

@@ -1,7 +1,7 @@
 """What the parent process itself runs, apart from what it only hands to its children."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from spawnfix.analysis.contents import Contents
 from spawnfix.analysis.flow import Moment, loops_around, may_precede, resolve
@@ -10,6 +10,7 @@ from spawnfix.analysis.moments import may_call, names_run_by
 from spawnfix.analysis.names import qualified
 from spawnfix.analysis.program import Program, fact
 from spawnfix.analysis.reach import Reach, reach
+from spawnfix.analysis.scopes import Binding
 from spawnfix.analysis.tree import (
     Code,
     Function,
@@ -24,6 +25,8 @@ from spawnfix.analysis.tree import (
     statement_of,
 )
 from spawnfix.analysis.values import given
+
+_Test = Callable[[ast.Call], object]
 
 
 @fact
@@ -45,13 +48,17 @@ def _only_sent(program: Program) -> frozenset[ast.Name]:
     pending = list(sent)
     while pending:
         for binding in resolve(pending.pop()):
-            uses = [use for use in program.index.reads.get(binding.name, ()) if binding in resolve(use)]
-            if binding.kind in ("parameter", "assign") and sent.issuperset(uses):
+            if binding.kind in ("parameter", "assign") and sent.issuperset(_uses(program, binding)):
                 values = given(binding) if binding.kind == "parameter" else [binding.value]
                 new = {name for value in values if value for name in _plain_names(value)} - sent
                 sent |= new
                 pending += new
     return frozenset(sent)
+
+
+@fact
+def _uses(program: Program, binding: Binding) -> list[ast.Name]:
+    return [use for use in program.index.reads.get(binding.name, ()) if binding in resolve(use)]
 
 
 def _plain_names(node: ast.AST) -> Iterator[ast.Name]:
@@ -68,19 +75,19 @@ def _plain_names(node: ast.AST) -> Iterator[ast.Name]:
             yield from program_of(node).index.reads_in[node]
 
 
-def calls_before(launch_call: ast.Call, at: Moment) -> Iterator[tuple[ast.Call, ast.stmt]]:
-    """The calls that the parent can have made before a launch, each with the statement that led to it.
+def calls_before(launch_call: ast.Call, at: Moment, is_wanted: _Test) -> Iterator[tuple[ast.Call, ast.stmt]]:
+    """The wanted calls that the parent can have made before a launch, each with the statement that led to it.
 
     Calls in the launching function count only if they are written before the launch, or in a loop around it.
     """
     program = program_of(launch_call)
     loops = loops_around(launch_call)
     seen: set[ast.AST] = set()
-    for statement in program.index.statements:
+    for statement, calls in _wanted_calls(program, is_wanted):
         if not may_precede(statement, at):
             break
         is_now = statement is at
-        for call in _calls_of(program, statement):
+        for call in calls:
             is_later = is_now and function_of(call) is function_of(launch_call) and end(call) >= end(launch_call)
             if is_later and not any(inside(call, loop) for loop in loops):
                 continue
@@ -89,8 +96,14 @@ def calls_before(launch_call: ast.Call, at: Moment) -> Iterator[tuple[ast.Call, 
                 yield call, statement
     if at is None and (function := function_of(launch_call)):
         for call in _calls_in(program, function):
-            if function_of(call) is function and start(call) < start(launch_call):
+            if function_of(call) is function and start(call) < start(launch_call) and is_wanted(call):
                 yield call, statement_of(call)
+
+
+@fact
+def _wanted_calls(program: Program, is_wanted: _Test) -> list[tuple[ast.stmt, list[ast.Call]]]:
+    found = ((s, [call for call in _calls_of(program, s) if is_wanted(call)]) for s in program.index.statements)
+    return [(statement, calls) for statement, calls in found if calls]
 
 
 @fact

@@ -55,6 +55,8 @@ class Scope:
     bindings: dict[str, list[Binding]] = field(default_factory=dict)
     remote: dict[str, list[Binding]] = field(default_factory=dict)
     declared: dict[str, Scope] = field(default_factory=dict)
+    live: dict[tuple[str, ast.AST | None], list[Binding]] = field(default_factory=dict)
+    """What `flow.live` has answered."""
 
     def owner(self, name: str) -> Scope:
         """The scope whose variable this name is."""

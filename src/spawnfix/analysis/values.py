@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from spawnfix.analysis.flow import Moment, may_precede
 from spawnfix.analysis.names import bindings_behind, qualified
+from spawnfix.analysis.program import Program, fact
 from spawnfix.analysis.scopes import Binding
 from spawnfix.analysis.tree import (
     Code,
@@ -94,17 +95,30 @@ def callers(function: Function, at: Moment = None) -> list[ast.Call]:
     named = owner if isinstance(owner, ast.ClassDef) and function.name == "__init__" else function
     is_method = isinstance(parent(named), ast.ClassDef)
     own = program_of(function)
-    found = [
-        call
-        for program in dict.fromkeys([own, own.project.main, *own.project.written])
-        for call in program.index.calls.get(named.name, ())
-        if (is_method and isinstance(call.func, ast.Attribute))
-        or any(b.node is named for b in bindings_behind(call.func, at))
-    ]
-    if at is None:
-        return found
-    earlier = [call for call in found if may_precede(call, at)]
-    return [call for call in earlier if function_of(call) or statement_of(call) is at] or earlier
+    programs = dict.fromkeys([own, own.project.main, *own.project.written])
+
+    def is_caller(call: ast.Call) -> bool:
+        return may_precede(call, at) and (
+            (is_method and isinstance(call.func, ast.Attribute))
+            or any(b.node is named for b in bindings_behind(call.func, at))
+        )
+
+    under_way = [call for p in programs for call in _under_way(p, named.name, at) if is_caller(call)] if at else []
+    return under_way or [call for p in programs for call in p.index.calls.get(named.name, ()) if is_caller(call)]
+
+
+def _under_way(program: Program, word: str, at: ast.stmt) -> list[ast.Call]:
+    """The calls by this word in functions and in the statement itself, in the index's order."""
+    calls = _calls_by_statement(program, word)
+    return [call for _, call in sorted([*calls.get(None, ()), *calls.get(at, ())])]
+
+
+@fact
+def _calls_by_statement(program: Program, word: str) -> dict[ast.stmt | None, list[tuple[int, ast.Call]]]:
+    found: dict[ast.stmt | None, list[tuple[int, ast.Call]]] = {}
+    for number, call in enumerate(program.index.calls.get(word, ())):
+        found.setdefault(None if function_of(call) else statement_of(call), []).append((number, call))
+    return found
 
 
 def given(parameter: Binding, at: Moment = None) -> list[ast.AST]:
@@ -128,9 +142,14 @@ def given(parameter: Binding, at: Moment = None) -> list[ast.AST]:
         argument(c, parameter.name, position) or defaults.get(parameter.node) for c in calls
     ]
     if position == 0:
-        uses = program_of(function).index.reads.get(function.name, ())
-        values += [parent(use) for use in uses if use in getattr(parent(use), "decorator_list", ())]
+        values += _decorated(program_of(function), function.name)
     return [value for value in values or [defaults.get(parameter.node)] if value is not None]
+
+
+@fact
+def _decorated(program: Program, decorator: str) -> list[ast.AST]:
+    uses = program.index.reads.get(decorator, ())
+    return [parent(use) for use in uses if use in getattr(parent(use), "decorator_list", ())]
 
 
 def class_of_self(binding: Binding) -> ast.ClassDef | None:

@@ -7,14 +7,25 @@ import signal
 import sys
 import threading
 from collections import deque
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+from contextlib import contextmanager, suppress
+from typing import Any
 
-from spawnfix.batch.job import Done, Job, internal_error, perform
-from spawnfix.disk.discovery import Failure
+from spawnfix.batch.job import Done, Job, internal_error, needs_reading, perform
+from spawnfix.disk.discovery import Failure, Input
 from spawnfix.disk.patterns import Exclusions
 
-_exclusions: Exclusions
+_shared: Any
+"""In a worker: what all its tasks need, and so is not sent with each."""
+
+
+def search_all(inputs: Sequence[Input], workers: int) -> list[bool]:
+    """`needs_reading` of each input. Only forked workers start quickly enough to pay."""
+    if _can_fork():
+        with suppress(BrokenProcessPool, OSError, NotImplementedError), _pool(workers, inputs) as pool:
+            return list(pool.map(_needs_reading, range(len(inputs)), chunksize=100))
+    return list(map(needs_reading, inputs))
 
 
 def perform_all(jobs: Sequence[Job], exclusions: Exclusions, workers: int) -> Generator[Done, None, None]:
@@ -36,22 +47,31 @@ def perform_all(jobs: Sequence[Job], exclusions: Exclusions, workers: int) -> Ge
 
 
 def _drain(pending: deque[Job], exclusions: Exclusions, workers: int) -> Generator[Done, None, None]:
-    forking = sys.platform == "linux" and threading.active_count() == 1
-    if forking:
+    if _can_fork():
         importlib.import_module("spawnfix.engine")  # Once, rather than in each child.
-    context = multiprocessing.get_context("fork" if forking else "spawn")
-    pool = ProcessPoolExecutor(workers, context, _start_worker, (exclusions,))
-    try:
+    with _pool(workers, exclusions) as pool:
         for done in pool.map(_perform, list(pending)):
             pending.popleft()
             yield done
+
+
+def _can_fork() -> bool:
+    return sys.platform == "linux" and threading.active_count() == 1
+
+
+@contextmanager
+def _pool(workers: int, shared: object) -> Iterator[ProcessPoolExecutor]:
+    context = multiprocessing.get_context("fork" if _can_fork() else "spawn")
+    pool = ProcessPoolExecutor(workers, context, _start_worker, (shared,))
+    try:
+        yield pool
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _start_worker(exclusions: Exclusions) -> None:
-    global _exclusions
-    _exclusions = exclusions
+def _start_worker(shared: object) -> None:
+    global _shared
+    _shared = shared
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
@@ -64,4 +84,8 @@ def _end_with_parent() -> None:
 
 
 def _perform(job: Job) -> Done:
-    return perform(job, _exclusions)
+    return perform(job, _shared)
+
+
+def _needs_reading(index: int) -> bool:
+    return needs_reading(_shared[index])

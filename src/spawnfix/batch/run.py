@@ -2,20 +2,22 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from itertools import compress
 from pathlib import Path
 from typing import TypeVar
 
 from spawnfix.batch.job import Done, Job, Rewrite, needs_reading, perform
 from spawnfix.config import Configs
-from spawnfix.disk.discovery import Discovery, Failure
+from spawnfix.disk.discovery import Discovery, Failure, Input
 from spawnfix.disk.patterns import Exclusions
 from spawnfix.disk.writer import WriteError, write_all
 from spawnfix.findings import Change, Finding, Notice, Report
 
+_SEARCHES_PER_WORKER = 300
 _JOBS_PER_WORKER = 8
 """With fewer, starting a process costs more than it saves."""
 
@@ -54,8 +56,7 @@ def run(
 ) -> Run:
     jobs = [
         Job(each, configs.of(each.path.parent).settings, fixing=mode is not Mode.CHECK)
-        for each in discovery.inputs
-        if needs_reading(each)
+        for each in _worth_reading(discovery.inputs, cores)
     ]
     ledger = _Ledger(exclusions, mode)
     results = []
@@ -86,6 +87,15 @@ def run(
 def available_cores() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return min(cores, 32)
+
+
+def _worth_reading(inputs: Sequence[Input], cores: int) -> Iterator[Input]:
+    workers = min(cores, len(inputs) // _SEARCHES_PER_WORKER)
+    if workers > 1:
+        from spawnfix.batch.parallel import search_all
+
+        return compress(inputs, search_all(inputs, workers))
+    return filter(needs_reading, inputs)
 
 
 def _ahead(jobs: Sequence[Job], exclusions: Exclusions, cores: int) -> Generator[Done | None, None, None]:

@@ -32,6 +32,7 @@ class DiskFiles:
         self._exclusions = exclusions
         self._overlay = overlay or {}
         self._scripts: dict[Path, Document | None] = {}
+        self._names: dict[Path, frozenset[str]] = {}
         self.consulted: set[str] = set()
         """The real path of every file and folder asked about, whether or not it exists."""
 
@@ -49,6 +50,11 @@ class DiskFiles:
         return self._scripts[path]
 
     def names(self, folder: Path) -> frozenset[str]:
+        if folder not in self._names:
+            self._names[folder] = self._list(folder)
+        return self._names[folder]
+
+    def _list(self, folder: Path) -> frozenset[str]:
         try:
             real = os.path.realpath(folder)
             self.consulted.add(real)

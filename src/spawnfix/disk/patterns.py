@@ -75,6 +75,7 @@ class Exclusions:
 
     def __init__(self, configs: Configs, patterns: Sequence[str] = (), named: Iterable[Path] = ()) -> None:
         self._configs = configs
+        self._by_folder: dict[str, list[Patterns]] = {}
         # A shell completes `./old`, `../old` and absolute paths, which git's syntax reads otherwise.
         self._paths = [_as_path(each) for each in patterns if each.startswith(("./", "../")) or os.path.isabs(each)]
         roots = [os.getcwd(), *(os.path.abspath(path) for path in named if patterns and os.path.isdir(path))]
@@ -82,13 +83,18 @@ class Exclusions:
 
     def cover(self, path: str | Path, *, is_folder: bool = False) -> bool:
         path = os.path.abspath(path)
-        config = self._configs.of(Path(os.path.dirname(path)))
-        configured = [Patterns(str(config.root), config.exclude)] if config.exclude else []
+        configured = self._configured(os.path.dirname(path))
         given = [each for each in self._given if each.holds(path)]
         if self._given and not given:
             given = [Patterns(os.path.dirname(path), self._given[0].lines)]
         candidates = (*configured, *given, *self._paths)
         return any(each.holds(path) and each.cover(path, is_folder=is_folder) for each in candidates)
+
+    def _configured(self, folder: str) -> list[Patterns]:
+        if folder not in self._by_folder:
+            config = self._configs.of(Path(folder))
+            self._by_folder[folder] = [Patterns(str(config.root), config.exclude)] if config.exclude else []
+        return self._by_folder[folder]
 
 
 def _as_path(pattern: str) -> Patterns:

@@ -1,0 +1,48 @@
+"""The quick ways through the command give what the long ones give."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from spawnfix.cli import command
+from spawnfix.cli.options import app
+from spawnfix.cli.request import plain_request
+
+LAUNCH = "import torch_xla.distributed.xla_multiprocessing as xmp\nxmp.spawn(print, nprocs=8)\n"
+
+
+def python(code):
+    return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+
+
+@pytest.mark.parametrize("arguments", [[], ["a.py"], ["--diff"], ["a.py", "--fix", "b c"], ["--patch", ".", "."]])
+def test_a_plain_request_is_the_one_that_typer_makes(arguments, monkeypatch):
+    requests = []
+    monkeypatch.setattr(command, "execute", lambda request: requests.append(request) or 0)
+    with pytest.raises(SystemExit):
+        app(arguments)
+    assert requests == [plain_request(arguments)]
+
+
+@pytest.mark.parametrize("arguments", [["-"], [""], ["--", "a.py"], ["--fix", "--diff"], ["--select", "fixed-port"]])
+def test_any_other_is_left_to_typer(arguments):
+    assert plain_request(arguments) is None
+
+
+def test_a_plain_report_loads_only_what_it_needs():
+    Path("train.py").write_text(LAUNCH)
+    code = "import atexit, sys; atexit.register(lambda: print(*sys.modules)); from spawnfix.cli import main; main()"
+    loaded = set(python(code).stdout.splitlines()[-1].split())
+    assert "spawnfix.codemods.xla_nprocs" in loaded
+    assert not loaded & {"typer", "libcst", "nbformat", "spawnfix.codemods.lightning_strategy"}
+
+
+def test_a_search_in_parallel_finds_the_same_files():
+    for number in range(700):
+        Path(f"{number}.py").write_text("print(1)\n" if number % 233 else LAUNCH)
+    code = "from spawnfix.cli import command, main; command.available_cores = lambda: {}; main()"
+    alone, together = python(code.format(1)), python(code.format(2))
+    assert {line.partition(":")[0] for line in alone.stdout.splitlines()} == {"0.py", "233.py", "466.py", "699.py"}
+    assert (alone.stdout, alone.stderr) == (together.stdout, together.stderr)

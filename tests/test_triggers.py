@@ -1,0 +1,49 @@
+"""The shortcuts that spare files and rules never cost a finding."""
+
+from pathlib import Path
+
+import pytest
+
+from spawnfix.analysis.program import Project
+from spawnfix.batch.job import needs_reading
+from spawnfix.codemods.registry import RULES, can_fire
+from spawnfix.disk.discovery import Input
+from spawnfix.disk.files import DiskFiles
+from spawnfix.documents import storage
+from spawnfix.settings import Platform, Settings
+from spawnfix.triggers import TRIGGERS, code_may_matter, may_matter
+from tests.harness.cells import build_notebook, parse_cells
+from tests.harness.golden import GoldenCase, golden_cases
+
+
+@pytest.mark.parametrize("case", golden_cases(), ids=lambda case: case.name)
+def test_nothing_that_is_skipped_has_a_finding(case: GoldenCase, tmp_path: Path) -> None:
+    path = case.write(tmp_path)
+    document = storage.read(path, path.read_bytes())
+    is_read = needs_reading(Input(path, named=False)) and code_may_matter(document)
+    for platform in (Platform.LINUX, Platform.MACOS):
+        for program in Project(document, Settings(platform=platform), DiskFiles()).programs:
+            skipped = [name for name in RULES if not (is_read and can_fire(name, program))]
+            assert [name for name in skipped if list(RULES[name].check(program))] == []
+
+
+def test_each_trigger_names_its_rule() -> None:
+    assert [rule.name for rule in RULES.values()] == list(TRIGGERS)
+    assert "registry" not in RULES
+
+
+@pytest.mark.parametrize("word", ["multiprocessing", "num_workers", "sys.stdout", "--local-rank", "xm.rendezvous"])
+def test_a_word_is_found_at_either_end(word: str) -> None:
+    assert may_matter(f"{word} x".encode(), is_notebook=False)
+    assert may_matter(f"x {word}".encode(), is_notebook=False)
+
+
+@pytest.mark.parametrize("text", ["", "_workers", "max_rank = a.b - c", "parser.parse_args()", "ContextManager"])
+def test_other_scripts_are_skipped(text: str) -> None:
+    assert not may_matter(text.encode(), is_notebook=False)
+
+
+def test_a_comment_does_not_get_a_notebook_parsed() -> None:
+    data = build_notebook(parse_cells("--- code\n# !pip install torch_xla\nprint(1)\n"))
+    assert may_matter(data, is_notebook=True)
+    assert not code_may_matter(storage.read(Path("lesson.ipynb"), data))
