@@ -6,13 +6,13 @@
 import ast
 from collections import defaultdict
 
+from spawnfix.analysis.earlier_fixes import worker_modules
 from spawnfix.analysis.launches import Launch
 from spawnfix.analysis.moments import may_call, moments
 from spawnfix.analysis.names import imported_name
 from spawnfix.analysis.parent import run_in_parent
 from spawnfix.analysis.program import Program, fact
-from spawnfix.analysis.reach import worker_modules
-from spawnfix.analysis.tree import Function, function_of, parent, program_of, start
+from spawnfix.analysis.tree import Function, function_of, parent, program_of, start, walk
 
 _CONSTRUCTORS = ("__init__", "__post_init__", "__new__")
 
@@ -47,7 +47,7 @@ def child_nodes(launch: Launch) -> dict[ast.AST, None]:
 def _child_nodes(program: Program, launch: Launch) -> dict[ast.AST, None]:
     reached = list(launch.nodes())
     functions = [n for n in reached if isinstance(n, Function | ast.Lambda)]
-    inner = {n for function in functions for n in ast.walk(function) if n is not function}
+    inner = {n for function in functions for n in walk(function) if n is not function}
     sent = {*launch.workers, *(item for run in launch.runs for item in run.sent.possible)}
     mentioned = {_word(node) for node in reached}
     waiting: defaultdict[str | None, list[ast.AST]] = defaultdict(list)
@@ -65,7 +65,7 @@ def _child_nodes(program: Program, launch: Launch) -> dict[ast.AST, None]:
         waiting[class_.name] += class_.bases
     found: dict[ast.AST, None] = {}
     while pending:
-        for node in ast.walk(pending.pop()):
+        for node in walk(pending.pop()):
             found[node] = None
             pending += waiting.pop(_word(node), ())
     return dict.fromkeys(node for node in reached if node in found)

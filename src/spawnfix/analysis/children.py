@@ -10,14 +10,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from spawnfix.analysis.contents import Contents, contents, contents_of_variable
+from spawnfix.analysis.counts import option_default
 from spawnfix.analysis.flow import Moment, resolve
 from spawnfix.analysis.launches import Launch, launches
 from spawnfix.analysis.program import Program, fact
-from spawnfix.analysis.scopes import scope_of
+from spawnfix.analysis.scopes import owner_of
 from spawnfix.analysis.tree import (
     Code,
     Function,
-    argument,
     arguments,
     called_name,
     function_of,
@@ -47,16 +47,7 @@ def _may_have_no_workers(launch: Launch) -> bool:
     """As with `0 if windows else 4`, or a flag whose default is 0."""
     if launch.launcher.family != "loader" or launch.count is None:
         return False
-    flags = program_of(launch.call).index.calls.get("add_argument", ())
-    for origin in origins(launch.count):
-        if isinstance(origin, ast.Attribute):
-            spelled = "--" + origin.attr.replace("_", "-")
-            named = [f for f in flags if spelled in (str(constant(a)).replace("_", "-") for a in f.args)]
-            if any(constant(argument(flag, "default")) == 0 for flag in named):
-                return True
-        if constant(origin) == 0:
-            return True
-    return False
+    return any(0 in (constant(origin), option_default(origin)) for origin in origins(launch.count))
 
 
 def start_sites(launch: Launch) -> list[ast.AST]:
@@ -176,7 +167,7 @@ class _Search:
         for name in self._program.index.reads_in[function]:
             if isinstance(parent(name), ast.arg) or name is getattr(function, "returns", None):
                 continue
-            if function_of(name) and scope_of(name).owner(name.id).parent is None:
+            if function_of(name) and owner_of(name).parent is None:
                 self.found.reads.setdefault(name.id, []).append(name)
             for binding in resolve(name, self._at):
                 if isinstance(binding.node, Code):

@@ -4,7 +4,8 @@ import ast
 from collections.abc import Iterator
 
 from spawnfix.analysis.flow import loops_around, resolve
-from spawnfix.analysis.scopes import Binding, Scope, scope_of
+from spawnfix.analysis.mutation import ADDERS
+from spawnfix.analysis.scopes import Binding, Scope, defaults, owner_of, scope_of
 from spawnfix.analysis.tree import (
     Code,
     Position,
@@ -50,10 +51,6 @@ def is_local(code: Code) -> bool:
     return binding is not None and binding.scope.function is not None and not isinstance(parent(code), ast.ClassDef)
 
 
-def owner_of(name: ast.Name) -> Scope:
-    return scope_of(name).owner(name.id)
-
-
 def references(binding: Binding) -> list[ast.Name]:
     reads = binding.scope.program.index.reads.get(binding.name, ())
     return [read for read in reads if owner_of(read) is binding.scope]
@@ -68,18 +65,6 @@ def outer_reads(code: Code) -> list[ast.Name]:
 def runs_when_defined(node: ast.AST, code: Code) -> bool:
     """True of defaults, annotations, decorators, bases and class bodies."""
     return function_of(node) is function_of(code)
-
-
-def defaults(code: Code) -> list[tuple[ast.arg, ast.expr]]:
-    if isinstance(code, ast.ClassDef):
-        return []
-    signature = code.args
-    positional = [*signature.posonlyargs, *signature.args]
-    pairs = [
-        *zip(positional[len(positional) - len(signature.defaults) :], signature.defaults, strict=True),
-        *zip(signature.kwonlyargs, signature.kw_defaults, strict=True),
-    ]
-    return [(parameter, value) for parameter, value in pairs if value is not None]
 
 
 def computed_defaults(code: Code) -> list[tuple[ast.arg, ast.expr]]:
@@ -144,7 +129,7 @@ def _holders(statement: ast.stmt) -> Iterator[str]:
             for target in getattr(statement, "targets", None) or [statement.target]:  # type: ignore[union-attr]
                 roots = (root_name(part) for part in getattr(target, "elts", [target]))
                 yield from (root.id for root in roots if root)
-        case ast.Expr(value=ast.Call() as call) if called_name(call) in ("append", "add", "extend", "insert", "update"):
+        case ast.Expr(value=ast.Call() as call) if called_name(call) in ADDERS:
             yield from [root.id] if (root := root_name(call)) else []
         case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
             yield statement.name

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 
 from spawnfix.analysis.flow import Moment, live, may_precede
 from spawnfix.analysis.graph import gather
+from spawnfix.analysis.mutation import ADDERS
 from spawnfix.analysis.names import bindings_behind, qualified
 from spawnfix.analysis.program import Program, fact
-from spawnfix.analysis.scopes import Binding, Scope, scope_of
+from spawnfix.analysis.scopes import Binding, Scope, owner_of
 from spawnfix.analysis.tree import (
     Code,
     Function,
@@ -20,6 +21,7 @@ from spawnfix.analysis.tree import (
     program_of,
     root_name,
     statement_of,
+    walk,
 )
 from spawnfix.analysis.values import class_of_self, given, methods, origins, returned
 
@@ -38,10 +40,11 @@ _WRAPPERS = frozenset(
     | {"random_split", "with_transform", "to", "cuda", "cpu", "train", "eval", "share_memory", "cursor", "cycle"}
     | {"values"}
 )
-_ADDERS = frozenset({"append", "extend", "insert", "add", "update", "setdefault", "set_transform", "add_module"})
+_ADDERS = ADDERS | {"set_transform", "add_module"}
 
 CLASS_FACTORIES = frozenset(
-    {"collections.namedtuple", "typing.NamedTuple", "dataclasses.make_dataclass", "enum.Enum", "enum.IntEnum"}
+    {"collections.namedtuple", "typing.NamedTuple", "dataclasses.make_dataclass"}
+    | {"enum.Enum", "enum.IntEnum", "enum.StrEnum", "enum.Flag", "enum.IntFlag"}
 )
 # What these are given runs in other processes, never in the one that holds them.
 _PROCESSES = frozenset({"Process", "Pool", "ProcessPoolExecutor"})
@@ -220,7 +223,7 @@ class _Walk:
             keeps = is_lazy or word in _WRAPPERS or word[:1].isupper()
             consumes = word in _CONSUMERS and not is_lazy
         if isinstance(call.func, ast.Attribute) and word in _WRAPPERS and not own:
-            self.value(call.func.value, certain)
+            self.value(call.func.value, certain and word != "dict")  # a manager's `dict()` is only a proxy
         elif not library:
             self.value(call.func, certain, used=True)
         is_copy = library in ("list", "tuple", "sorted", "set")
@@ -246,7 +249,7 @@ def is_generator(function: Function | ast.Lambda) -> bool:
 @fact
 def _generators(program: Program) -> set[ast.AST | None]:
     trees = [s.parsed.tree for s in program.sources if "yield" in s.text and s.parsed.tree]
-    return {function_of(n) for tree in trees for n in ast.walk(tree) if isinstance(n, ast.Yield | ast.YieldFrom)}
+    return {function_of(n) for tree in trees for n in walk(tree) if isinstance(n, ast.Yield | ast.YieldFrom)}
 
 
 _Addition = tuple[ast.Name, ast.AST, bool]
@@ -271,7 +274,7 @@ def _additions(program: Program) -> dict[tuple[Scope, str], list[_Addition]]:
     additions: defaultdict[tuple[Scope, str], list[_Addition]] = defaultdict(list)
     for target, value, kept in found:
         for name in _sharers(target) if target else ():
-            additions[scope_of(name).owner(name.id), name.id].append((name, value, kept and name is target))
+            additions[owner_of(name), name.id].append((name, value, kept and name is target))
     return additions
 
 

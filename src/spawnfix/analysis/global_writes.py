@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from spawnfix.analysis.flow import resolve
+from spawnfix.analysis.mutation import MUTATORS
 from spawnfix.analysis.names import imported_name, qualified
 from spawnfix.analysis.program import Program, fact
-from spawnfix.analysis.scopes import Binding, scope_of
+from spawnfix.analysis.scopes import Binding, owner_of, scope_of
 from spawnfix.analysis.tree import Function, called_name, end, parent, program_of, root_name
 from spawnfix.analysis.values import class_of_self, functions_behind, given
 
@@ -19,10 +20,7 @@ _FILLERS = frozenset(
     {"update", "fit", "fit_transform", "load_state_dict", "read", "read_dict", "fill", "extend"}
     | {"merge_from_file", "merge_from_list", "add_tokens", "add_special_tokens"}
 )
-_MUTATORS = _FILLERS | {
-    *("append", "appendleft", "insert", "add", "setdefault", "pop", "remove", "discard", "clear", "sort", "reverse"),
-    *("add_argument", "set_defaults", "eval", "share_memory"),
-}
+_MUTATORS = MUTATORS | _FILLERS | {"add_argument", "set_defaults", "eval", "share_memory"}
 _ONLY_LOOK = frozenset(
     {"print", "pprint", "info", "debug", "dump", "save", "spawn", "start_processes", "map", "starmap", "submit", "put"}
 )
@@ -121,7 +119,7 @@ def _changes(target: ast.AST, site: ast.AST, part: Part, replaces: bool, depth: 
     if root is None or depth > 3 or not _is_reference(target):
         return
     program, bindings = program_of(root), resolve(root)
-    if scope_of(root).owner(root.id).parent is None and bindings and not _is_library(bindings[0]):
+    if owner_of(root).parent is None and bindings and not _is_library(bindings[0]):
         yield Write(root.id, site, part, None, replaces)
     for binding in bindings:
         if class_of_self(binding) and isinstance(method := binding.scope.node, Function):

@@ -26,7 +26,8 @@ Route = tuple[ast.AST, ...]
 """How a node comes to run: a node outside all functions, the calls in between, and the node itself."""
 
 _MOST_ROUTES = 16
-_ASKS_WHICH_PROCESS = re.compile(r"(?<!\.)\b__name__\b|current_process|parent_process|\b__spec__\b")
+# `parent_process()` does not tell: it is still None while a spawned child imports the script.
+_ASKS_WHICH_PROCESS = re.compile(r"(?<!\.)\b__name__\b|current_process|\b__spec__\b")
 
 
 def is_guard(node: ast.AST) -> bool:
@@ -58,9 +59,7 @@ def _guards(program: Program) -> dict[ast.If, bool]:
 
 
 def _is_for_children(test: str) -> bool:
-    return (
-        re.search(r"__name__ != '__main__'|^not |== '__mp_main__'$|!= 'MainProcess'|\(\) is not None", test) is not None
-    )
+    return re.search(r"__name__ != '__main__'|^not |== '__mp_main__'$|!= 'MainProcess'", test) is not None
 
 
 def is_parent_only(route: Route) -> bool:

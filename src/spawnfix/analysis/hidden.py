@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from typing import Literal
 
 from spawnfix.analysis.children import Children, children_of, spawning, start_sites
-from spawnfix.analysis.contents import Item
+from spawnfix.analysis.contents import CLASS_FACTORIES, Item
 from spawnfix.analysis.flow import resolve
 from spawnfix.analysis.global_writes import Part, Write, global_writes, overlap, part_read, referred_to
 from spawnfix.analysis.guards import Route, comes_before, guard_of, is_parent_only, routes
 from spawnfix.analysis.launches import Launch
 from spawnfix.analysis.names import bindings_behind, imported_bindings, qualified
-from spawnfix.analysis.primitives import makes_primitive
+from spawnfix.analysis.primitives import is_shared
 from spawnfix.analysis.program import Program, fact
 from spawnfix.analysis.tree import (
     Definition,
@@ -28,7 +28,6 @@ from spawnfix.analysis.tree import (
 Kind = Literal["sent", "unbound", "stale", "unshared"]
 """A definition that is pickled by name; a name that is missing; one with its old value; a queue that is made anew."""
 
-_CLASS_MAKERS = ("collections.namedtuple", "typing.NamedTuple", "enum.Enum", "dataclasses.make_dataclass")
 _PROBES = frozenset({"NameError", "globals"})
 
 
@@ -75,7 +74,7 @@ def guarded_definition(program: Program, item: Item) -> Write | None:
         return None
     if isinstance(item, ast.Call):
         makers = [b for b in bindings_behind(item.func) if isinstance(b.value, ast.Call)]
-        nodes = [b.node for b in makers if qualified(getattr(b.value, "func", b.node)) in _CLASS_MAKERS]
+        nodes = [b.node for b in makers if qualified(getattr(b.value, "func", b.node)) in CLASS_FACTORIES]
     else:
         nodes = [outermost_code(item) or item] if isinstance(item, Definition) and not function_of(item) else []
     for node in nodes:
@@ -103,12 +102,6 @@ def _read(program: Program, launch: Launch) -> Iterator[Hidden]:
             yield Hidden(name, "stale" if at_import else "unbound", launch, tuple(missed), next(iter(reads), None))
         elif primitives:
             yield Hidden(name, "unshared", launch, tuple(primitives), reads[0])
-
-
-def is_shared(value: ast.AST | None) -> bool:
-    """Whether the expression makes something that a forked child shares with its parent."""
-    calls = [node for node in ast.walk(value) if isinstance(node, ast.Call)] if value else []
-    return any(makes_primitive(call) or called_name(call) in ("share_memory", "share_memory_") for call in calls)
 
 
 def _changed_holders(program: Program, launch: Launch, children: Children) -> Iterator[str]:

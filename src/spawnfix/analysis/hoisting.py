@@ -11,7 +11,7 @@ from spawnfix.analysis.hidden import start_routes
 from spawnfix.analysis.moments import running
 from spawnfix.analysis.program import Program, fact
 from spawnfix.analysis.repeatable import affects_imports, imports_package, is_repeatable
-from spawnfix.analysis.scopes import scope_of
+from spawnfix.analysis.scopes import owner_of, scope_of
 from spawnfix.analysis.tree import (
     Definition,
     ancestors,
@@ -97,7 +97,7 @@ def names_read(statement: ast.stmt) -> set[str]:
 @fact
 def _global_reads(program: Program) -> set[ast.Name]:
     reads = (read for reads in program.index.reads.values() for read in reads)
-    return {read for read in reads if scope_of(read).owner(read.id).parent is None}
+    return {read for read in reads if owner_of(read).parent is None}
 
 
 def names_written(statement: ast.stmt) -> set[str]:

@@ -9,12 +9,13 @@ from functools import cached_property
 
 from spawnfix.analysis import launchers
 from spawnfix.analysis.contents import Contents, contents
+from spawnfix.analysis.earlier_fixes import worker_modules
 from spawnfix.analysis.flow import Moment, may_precede
 from spawnfix.analysis.launchers import LAUNCHERS, MULTIPROCESSING, ON_CONTEXT, TASK_METHODS, Launcher
 from spawnfix.analysis.moments import moments, names_bound_by, running, statements_leading_to
 from spawnfix.analysis.names import bindings_behind, qualified
 from spawnfix.analysis.program import Program, fact
-from spawnfix.analysis.reach import Reach, reach, worker_modules
+from spawnfix.analysis.reach import Reach, reach
 from spawnfix.analysis.start_methods import StartMethod, context_method, default_method, named_method
 from spawnfix.analysis.tree import (
     Code,

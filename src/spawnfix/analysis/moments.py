@@ -7,7 +7,7 @@ from spawnfix.analysis.contents import Contents
 from spawnfix.analysis.flow import Moment
 from spawnfix.analysis.program import Program, fact
 from spawnfix.analysis.reach import Reach, reach
-from spawnfix.analysis.scopes import scope_of
+from spawnfix.analysis.scopes import owner_of
 from spawnfix.analysis.tree import (
     Code,
     Definition,
@@ -36,7 +36,7 @@ def names_run_by(statement: ast.stmt) -> list[ast.Name]:
         return [n for n in names if function_of(n) is None and _is_called(n)]
     if isinstance(statement, ast.Assign) and isinstance(statement.value, ast.Lambda | ast.Name):
         return []
-    return [name for name in names if scope_of(name).owner(name.id).parent is None]
+    return [name for name in names if owner_of(name).parent is None]
 
 
 def _is_called(name: ast.Name) -> bool:
@@ -84,7 +84,7 @@ def _affected(program: Program) -> dict[ast.stmt, set[str]]:
     imported = {binding.name for binding in index.imports}
     for node in (*index.stores, *(call for call in changers if isinstance(call.func, ast.Attribute))):
         root = root_name(node)
-        if root and root.id not in imported and scope_of(root).owner(root.id).parent is None:
+        if root and root.id not in imported and owner_of(root).parent is None:
             targets.append((node, root.id))
     found: dict[ast.stmt, set[str]] = {}
     for target, name in targets:

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from spawnfix.analysis.closures import is_local
 from spawnfix.analysis.contents import Item, contents, is_generator
 from spawnfix.analysis.flow import Moment, resolve
-from spawnfix.analysis.launchers import MULTIPROCESSING
 from spawnfix.analysis.launches import Run
 from spawnfix.analysis.names import bindings_behind, qualified
+from spawnfix.analysis.primitives import lock_made
 from spawnfix.analysis.scopes import parameters
 from spawnfix.analysis.tree import (
     Code,
@@ -21,26 +21,32 @@ from spawnfix.analysis.tree import (
     inside,
     parent,
     program_of,
-    root_name,
     source_of,
     start,
 )
 from spawnfix.analysis.values import class_of_self, lineage, methods, origins, returned
 
-_NEVER = {
-    **dict.fromkeys(("open", "io.open", "gzip.open", "h5py.File", "tempfile.TemporaryFile"), "an open file"),
-    **dict.fromkeys(("sqlite3.connect", "psycopg2.connect", "pymongo.MongoClient", "lmdb.open"), "a connection"),
-    **{f"threading.{name}": "a thread lock" for name in ("Lock", "RLock", "Event", "Condition", "Semaphore")},
-    **{f"{module}.Pool": "a pool" for module in MULTIPROCESSING},
-    **{f"concurrent.futures.{kind}PoolExecutor": "an executor" for kind in ("Process", "Thread")},
-    **{f"{module}.Manager": "a manager" for module in MULTIPROCESSING},
-    "queue.Queue": "a thread queue",
-    "torch.utils.tensorboard.SummaryWriter": "a SummaryWriter",
+_UNPICKLABLE = {
+    "an open file": "open io.open gzip.open bz2.open lzma.open codecs.open tarfile.open zipfile.ZipFile h5py.File "
+    "tempfile.TemporaryFile tempfile.NamedTemporaryFile mmap.mmap shelve.open csv.reader csv.writer csv.DictWriter",
+    "a connection": "sqlite3.connect psycopg2.connect psycopg.connect pymysql.connect duckdb.connect lmdb.open "
+    "pymongo.MongoClient sqlalchemy.create_engine redis.Redis boto3.client",
+    "a thread lock": "threading.Lock threading.RLock threading.Event threading.Condition threading.Semaphore "
+    "threading.BoundedSemaphore threading.Barrier",
+    "a thread queue": "queue.Queue queue.LifoQueue queue.PriorityQueue queue.SimpleQueue",
+    "a thread or a process": "threading.Thread threading.local subprocess.Popen",
+    "a pool": "multiprocessing.Pool torch.multiprocessing.Pool multiprocessing.dummy.Pool multiprocessing.pool.Pool "
+    "multiprocessing.pool.ThreadPool",
+    "an executor": "concurrent.futures.ThreadPoolExecutor concurrent.futures.ProcessPoolExecutor",
+    "a manager": "multiprocessing.Manager torch.multiprocessing.Manager",
+    "a SummaryWriter": "torch.utils.tensorboard.SummaryWriter",
+    "a progress bar": "tqdm.tqdm tqdm.auto.tqdm tqdm.notebook.tqdm",
+    "a video stream": "cv2.VideoCapture cv2.VideoWriter",
 }
-_SYNCHRONISED = frozenset(
-    {"Queue", "SimpleQueue", "JoinableQueue", "Lock", "RLock", "Event", "Condition", "Semaphore", "Barrier"}
-    | {"BoundedSemaphore", "Value", "Array"}
-)
+_KINDS = {name: kind for kind, names in _UNPICKLABLE.items() for name in names.split()}
+# The first read an iterable to its end and let it go; the second pass it on to whatever they are given to.
+_COLLECTORS = frozenset({"dict", "Counter", "OrderedDict", "defaultdict", "deque", "DataFrame", "Series"})
+_ADAPTERS = frozenset({"zip", "enumerate", "map", "filter", "iter", "tqdm"})
 _XLA_WRAPPERS = ("MpModelWrapper", "MpSerialExecutor")
 _OWN_PICKLING = ("__getstate__", "__reduce__", "__reduce_ex__")
 
@@ -148,17 +154,46 @@ def is_wraps(node: ast.AST) -> bool:
     return isinstance(node, ast.Call) and called_name(node) == "wraps"
 
 
+def what_cannot_travel(items: Iterable[Item], at: Moment, *, seen_from: ast.AST) -> tuple[Item, str] | None:
+    """The first thing that no pickler can send, among the items or inside them, and what it is in words."""
+    found = ((item, _never_pickled(item, at)) for item in pickled(items, at, seen_from=seen_from))
+    return next(((item, words) for item, words in found if words), None)
+
+
+def needs_cloudpickle(items: Iterable[Item], at: Moment, *, seen_from: ast.AST) -> Item | None:
+    """The first lambda, local definition or module, among the items or inside them."""
+    for item in pickled(items, at, seen_from=seen_from):
+        is_module = isinstance(item, ast.Call) and qualified(item.func) in ("importlib.import_module", "__import__")
+        if is_module or (isinstance(item, Code) and is_local(item)):
+            return item
+    return None
+
+
 def obstacle(item: Item, run: Run) -> str | None:
     """What the item is, in words, if it cannot be pickled for this run's children."""
-    if isinstance(item, ast.GeneratorExp):
-        return "a generator"
-    if not isinstance(item, ast.Call):
-        return None
-    if any(isinstance(b.node, Function) and is_generator(b.node) for b in bindings_behind(item.func, run.at)):
-        return "a generator"
     send = run.send
     is_queued = send.call is not send.launch.call or send.launch.launcher.pickles_under_fork
-    return (inherited_only(item) if is_queued else None) or _NEVER.get(qualified(item.func))
+    return (inherited_only(item) if is_queued and isinstance(item, ast.Call) else None) or _never_pickled(item, run.at)
+
+
+def _never_pickled(item: Item, at: Moment) -> str | None:
+    if isinstance(item, Code) or _is_collected(item):
+        return None
+    if isinstance(item, ast.GeneratorExp):
+        return "a generator"
+    called = [binding.node for binding in bindings_behind(item.func, at)]
+    if any(isinstance(f, Function) and is_generator(f) and not f.decorator_list for f in called):
+        return "a generator"
+    return _KINDS.get(qualified(item.func))
+
+
+def _is_collected(iterable: ast.expr) -> bool:
+    """As the generator in `Counter(word for word in text)`."""
+    call = parent(iterable)
+    if not isinstance(call, ast.Call) or iterable not in call.args:
+        return False
+    word = qualified(call.func).rpartition(".")[2]
+    return word in _COLLECTORS or (word in _ADAPTERS and _is_collected(call))
 
 
 def inherited_only(call: ast.Call) -> str | None:
@@ -166,23 +201,7 @@ def inherited_only(call: ast.Call) -> str | None:
     module, _, name = qualified(call.func).rpartition(".")
     if name in _XLA_WRAPPERS and module.startswith("torch_xla"):
         return f"an {name}"
-    name = name or called_name(call)
-    contexts = origins(call.func.value) if isinstance(call.func, ast.Attribute) else []
-    on_context = any(isinstance(origin, ast.Call) and called_name(origin) == "get_context" for origin in contexts)
-    return f"a multiprocessing {name}" if name in _SYNCHRONISED and (module in MULTIPROCESSING or on_context) else None
-
-
-def is_torch_state(item: Item) -> bool:
-    """A tensor, a model or an optimizer: torch's pickler puts their memory where all children share it."""
-    if not isinstance(item, ast.Call):
-        return False
-    classes = [base for class_ in _classes_made(item, None, item) for base in lineage(class_)]
-    names = [qualified(item.func), *(qualified(base) for class_ in classes for base in class_.bases)]
-    return any(
-        name.startswith(("torch.nn.", "torch.optim.", "torchvision.models.", "timm.", "transformers.AutoModel"))
-        or (name.count(".") == 1 and name.startswith("torch.") and name != "torch.device")
-        for name in names
-    )
+    return f"a multiprocessing {word}" if (word := lock_made(call)) else None
 
 
 def bare_wrappers(function: Function, at: Moment) -> Iterator[tuple[Function | ast.Lambda, str]]:
@@ -206,10 +225,3 @@ def _copies_names(decorator: Function) -> bool:
         or (isinstance(node, ast.Attribute) and node.attr == "__qualname__" and isinstance(node.ctx, ast.Store))
         for node in ast.walk(decorator)
     )
-
-
-def changed_in_place(name: ast.Name) -> list[ast.AST]:
-    """The places that put something into the variable."""
-    index = program_of(name).index
-    adders = [call for word in ("append", "extend", "update", "add") for call in index.calls.get(word, ())]
-    return [node for node in (*index.stores, *adders) if (root := root_name(node)) and root.id == name.id]

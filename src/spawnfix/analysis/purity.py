@@ -1,12 +1,24 @@
 """Which expressions give the same value, with no other effect, when a fresh process evaluates them again."""
 
 import ast
+import re
 from collections.abc import Iterator
 
 from spawnfix.analysis.contents import CLASS_FACTORIES
+from spawnfix.analysis.mutation import MUTATORS as MUTATORS
 from spawnfix.analysis.names import bindings_behind, qualified
 from spawnfix.analysis.scopes import Binding
-from spawnfix.analysis.tree import Code, Function, arguments, called_name, function_of, inside, parent, statement_of
+from spawnfix.analysis.tree import (
+    Code,
+    Function,
+    arguments,
+    called_name,
+    children,
+    function_of,
+    inside,
+    parent,
+    statement_of,
+)
 from spawnfix.analysis.values import methods, origins
 
 _PURE = CLASS_FACTORIES | {
@@ -43,6 +55,21 @@ _REPEATABLE_LIBRARIES = (
     "attrs.",
     "os.path.",
 )
+# Constructors that only note their arguments. Any other may draw weights, open a file or start a process.
+_INERT_LIBRARIES = (
+    *("pathlib.", "decimal.", "fractions.", "torchvision.transforms.", "albumentations.", "kornia.augmentation."),
+    *("torchaudio.transforms.", "monai.transforms.", "audiomentations.", "sklearn.model_selection."),
+    *("monai.losses.", "timm.loss.", "segmentation_models_pytorch.losses."),
+)
+_INERT_CLASSES = frozenset(
+    {"types.SimpleNamespace", "types.MappingProxyType", "argparse.Namespace", "easydict.EasyDict", "string.Template"}
+    | {"pydantic.Field", "pydantic.ConfigDict", "pydantic.PrivateAttr", "logging.Formatter", "torch.Size"}
+)
+_WITHOUT_WEIGHTS = re.compile(
+    r"(?!AdaptiveLog)\w+Loss|\w*Pool\dd|\w*Pad\dd|\w*Dropout\w*|(Log)?Soft(max|plus|sign)|(Leaky)?ReLU6?|[GSC]?ELU|SiLU"
+    r"|Mish|(Log)?Sigmoid|Tanh|Hard\w+|Identity|Flatten|Unflatten|Upsample|PixelShuffle|CosineSimilarity|Sequential"
+)
+_TENSOR_TYPES = re.compile(r"torch\.\w*Tensor")
 _STATEFUL_LIBRARIES = (
     "multiprocessing.",
     "torch.multiprocessing.",
@@ -55,10 +82,6 @@ _READERS = frozenset(
     {"len", "print", "sum", "min", "max", "sorted", "enumerate", "zip", "list", "tuple", "str", "range"}
 )
 _READ_METHODS = frozenset({"get", "items", "keys", "values", "index", "count", "copy"})
-MUTATORS = frozenset(
-    {"append", "extend", "insert", "add", "update", "setdefault", "pop", "popitem", "remove", "discard", "clear"}
-    | {"sort", "reverse", "appendleft", "popleft"}
-)
 
 
 def is_immutable(node: ast.AST) -> bool:
@@ -118,7 +141,11 @@ def run_when_defined(code: Code) -> Iterator[ast.AST]:
 
 
 def _run_directly(root: ast.AST, function: ast.AST | None, seen: set[ast.AST]) -> Iterator[ast.AST]:
-    for node in ast.walk(root):
+    nodes = [root]
+    for node in nodes:
+        if isinstance(node, ast.stmt) and function_of(node) is not function:
+            continue
+        nodes += children(node)
         if not isinstance(node, ast.expr) or function_of(node) is not function:
             continue
         yield node
@@ -167,4 +194,17 @@ def is_repeatable(call: ast.Call) -> bool:
             "__init_subclass__",
             "__new__",
         )
-    return word[:1].isupper() and not name.startswith(_STATEFUL_LIBRARIES)
+    return _is_inert(call, name)
+
+
+def _is_inert(call: ast.Call, name: str) -> bool:
+    module, _, word = name.rpartition(".")
+    if not word[:1].isupper():
+        return False
+    if module.startswith("torch.nn"):
+        return _WITHOUT_WEIGHTS.fullmatch(word) is not None
+    if _TENSOR_TYPES.fullmatch(name):  # given sizes, it holds whatever was in memory
+        return len(call.args) == 1 and isinstance(call.args[0], ast.List | ast.Tuple)
+    is_config = word.endswith("Config") and module.partition(".")[0] in ("transformers", "peft")
+    is_exception = not module and word.endswith(("Error", "Exception", "Warning"))
+    return is_config or is_exception or name in _INERT_CLASSES or name.startswith(_INERT_LIBRARIES)

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from spawnfix.analysis.contents import Contents, contents, contents_of_variable
+from spawnfix.analysis.earlier_fixes import worker_modules
 from spawnfix.analysis.flow import Moment, live, resolve
 from spawnfix.analysis.names import bindings_behind, imported_bindings, imported_name, star_bindings
 from spawnfix.analysis.program import Program, fact
-from spawnfix.analysis.scopes import Binding, scope_of
-from spawnfix.analysis.tree import Code, function_of, inside, outermost_code, parent, program_of, start
+from spawnfix.analysis.scopes import Binding, owner_of
+from spawnfix.analysis.tree import Code, function_of, inside, parent, program_of, start, walk
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,11 +20,6 @@ class Read:
     code: Code
     name: ast.Name
     bindings: tuple[Binding, ...]
-
-    @property
-    def when_defined(self) -> bool:
-        """Needed as the definition runs (a base, a default, a decorator) rather than when it is called."""
-        return function_of(self.name) is function_of(self.code)
 
 
 @dataclass
@@ -44,7 +40,7 @@ class Reach:
     def nodes(self) -> Iterator[ast.AST]:
         for code in self.code:
             if not self.covers(parent(code)):
-                yield from ast.walk(code)
+                yield from walk(code)
 
 
 def reach(held: Contents, at: Moment, names: Iterable[ast.Name] = (), skip: frozenset[ast.Name] = frozenset()) -> Reach:
@@ -95,7 +91,7 @@ def outside_reads(program: Program, code: Code) -> list[list[ast.Name]]:
     """The reads in some code of names that are not its own, or that it imports; grouped by meaning."""
     found: dict[object, list[ast.Name]] = {}
     for name in program.index.reads_in[code]:
-        owner = scope_of(name).owner(name.id)
+        owner = owner_of(name)
         if owner.node is not None and inside(owner.node, code):
             bindings = resolve(name)
             if bindings and not any(b.kind == "import" or b.is_global for b in bindings):
@@ -140,7 +136,7 @@ def _look_up(name: ast.Name, at: Moment) -> list[Binding]:
     notebook = module.project.main
     if module is notebook or module not in worker_modules(notebook).values() or function_of(name) is None:
         return own
-    if scope_of(name).owner(name.id).parent is not None or (at is not None and program_of(at) is not notebook):
+    if owner_of(name).parent is not None or (at is not None and program_of(at) is not notebook):
         return own
     theirs = live(notebook.index.globals, name.id, at)
     if all(binding.is_remote for binding in own):
@@ -148,16 +144,3 @@ def _look_up(name: ast.Name, at: Moment) -> list[Binding]:
     taken = [b for b in notebook.index.globals.all(name.id) if b.kind == "import" and imported_bindings(b) == own]
     rebound = [b for b in theirs if taken and b not in taken and b.position > taken[0].position]
     return rebound or own
-
-
-@fact
-def worker_modules(notebook: Program) -> dict[ast.Call, Program]:
-    """The modules that hold code moved out of this notebook, by the line that makes it import them afresh."""
-    found = {}
-    for call in notebook.calls_to("sys.modules.pop") if notebook.in_kernel else ():
-        match call.args:
-            case [ast.Constant(value=str(name)), _] if not outermost_code(call) and (
-                module := notebook.neighbour(name)
-            ):
-                found[call] = module
-    return found

@@ -4,6 +4,7 @@ import ast
 import re
 import sys
 
+from spawnfix.analysis.mutation import ADDERS
 from spawnfix.analysis.names import bindings_behind, qualified
 from spawnfix.analysis.tree import Definition, Function, called_name, function_of
 from spawnfix.analysis.values import lineage, methods, origins
@@ -34,9 +35,7 @@ _BEFORE_IMPORTS = re.compile(
     r"|\bpip\b|git\W+clone|\.py'"
 )
 _LOGGER_METHODS = frozenset({"setLevel", "setFormatter", "addHandler"})
-_PLAIN_CHANGES = frozenset(
-    {"append", "extend", "insert", "add", "update", "setdefault", "add_argument", "set_defaults"}
-)
+_PLAIN_CHANGES = ADDERS | {"add_argument", "set_defaults"}
 _LARGEST = 100_000
 
 
@@ -118,6 +117,8 @@ def _is_pure(node: ast.AST, surroundings: bool, depth: int) -> bool:
             return False
         case ast.Name() | ast.Attribute() if _SURROUNDINGS.fullmatch(qualified(node)):
             return surroundings
+        case ast.Name() | ast.Attribute() if qualified(node).startswith("sys.stdin"):
+            return False  # a child's is empty
         case ast.BinOp(op=ast.Mult(), left=ast.List()) if _is_large(node.right):
             return False
         case ast.Call() if not _is_pure_call(node, surroundings, depth):

@@ -6,16 +6,31 @@ import ast
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
-from spawnfix.analysis.tree import Code, Function, Position, Source, called_name, end, parent, start, statement_of
+from spawnfix.analysis.tree import (
+    Code,
+    Function,
+    Position,
+    Source,
+    called_name,
+    children,
+    end,
+    parent,
+    start,
+    statement_of,
+)
+from spawnfix.documents.syntax import MagicCall
 
 if TYPE_CHECKING:
     from spawnfix.analysis.program import Program
 
 Kind = Literal["import", "function", "class", "assign", "loop", "with", "parameter", "del", "other"]
 _Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
-_NOT_NODES = frozenset({"ctx", "op", "ops", "id", "attr", "arg", "kind", "type_comment", "conversion"})
+_OPEN_SCOPES = frozenset(get_args(Code | _Comprehension))
+_DECLARE = frozenset(
+    {ast.alias, ast.Global, ast.Nonlocal, ast.ExceptHandler, ast.MatchAs, ast.MatchStar, ast.MatchMapping}
+)
 
 
 @dataclass(eq=False, slots=True)
@@ -123,27 +138,22 @@ class Index:
         else:
             self._compound(node, scope)
 
-    def _compound(self, node: ast.AST, scope: Scope) -> None:
-        if isinstance(node, ast.Attribute):
+    def _compound(self, node: Any, scope: Scope) -> None:
+        kind = type(node)
+        if kind is ast.Attribute:
             self.attributes[node.attr].append(node)
-            if not isinstance(node.ctx, ast.Load):
+            if type(node.ctx) is not ast.Load:
                 self.stores.append(node)
-        elif isinstance(node, ast.Call):
+            return self._visit(node.value, node, scope)
+        if kind in _OPEN_SCOPES:
+            return self._code(node, scope) if isinstance(node, Code) else self._comprehension(node, scope)
+        if kind is ast.Call or kind is MagicCall:
             self.calls[called_name(node)].append(node)
-        elif isinstance(node, Code):
-            return self._code(node, scope)
-        elif isinstance(node, _Comprehension):
-            return self._comprehension(node, scope)
-        elif isinstance(node, ast.Subscript) and not isinstance(node.ctx, ast.Load):
+        elif kind is ast.Subscript and type(node.ctx) is not ast.Load:
             self.stores.append(node)
-        for name in node._fields:
-            if name not in _NOT_NODES:
-                child = getattr(node, name, None)
-                if type(child) is list:
-                    self._visit_all(child, node, scope)
-                elif isinstance(child, ast.AST):
-                    self._visit(child, node, scope)
-        if not isinstance(node, ast.expr):
+        for child in children(node):
+            self._visit(child, node, scope)
+        if kind in _DECLARE:
             self._declarations(node, scope)
         return None
 
@@ -190,14 +200,14 @@ class Index:
         self._visit_all([node.key, node.value] if isinstance(node, ast.DictComp) else [node.elt], node, inner)
 
     def _name(self, node: ast.Name, scope: Scope) -> None:
-        holder = parent(node)
-        if isinstance(node.ctx, ast.Load) or isinstance(holder, ast.AugAssign):
+        context = type(node.ctx)
+        if context is ast.Load or isinstance(parent(node), ast.AugAssign):
             self.reads[node.id].append(node)
             for reader in self._open:
                 self.reads_in[reader].append(node)
-        if isinstance(node.ctx, ast.Del):
+        if context is ast.Del:
             self._bind(node.id, "del", node, scope, end(node))
-        elif isinstance(node.ctx, ast.Store):
+        elif context is ast.Store:
             self._target(node, scope)
 
     def _target(self, node: ast.Name, scope: Scope) -> None:
@@ -226,6 +236,22 @@ class Index:
         binding = Binding(name, kind, node, owner, position, value)
         (owner.bindings if owner is scope else owner.remote).setdefault(name, []).append(binding)
         return binding
+
+
+def owner_of(name: ast.Name) -> Scope:
+    return scope_of(name).owner(name.id)
+
+
+def defaults(code: Code) -> list[tuple[ast.arg, ast.expr]]:
+    if isinstance(code, ast.ClassDef):
+        return []
+    signature = code.args
+    positional = [*signature.posonlyargs, *signature.args]
+    pairs = [
+        *zip(positional[len(positional) - len(signature.defaults) :], signature.defaults, strict=True),
+        *zip(signature.kwonlyargs, signature.kw_defaults, strict=True),
+    ]
+    return [(parameter, value) for parameter, value in pairs if value is not None]
 
 
 def parameters(function: Function | ast.Lambda) -> list[ast.arg]:

@@ -3,11 +3,11 @@
 import ast
 from dataclasses import dataclass
 
-from spawnfix.analysis.closures import defaults
 from spawnfix.analysis.contents import is_generator
 from spawnfix.analysis.flow import Moment
 from spawnfix.analysis.launches import Send
 from spawnfix.analysis.names import bindings_behind, qualified
+from spawnfix.analysis.scopes import defaults
 from spawnfix.analysis.tree import Function, argument, called_name, has_unpacking, parent
 from spawnfix.analysis.values import origins, returned
 

@@ -8,7 +8,7 @@ from itertools import product
 from spawnfix.analysis.flow import live
 from spawnfix.analysis.launches import Launch
 from spawnfix.analysis.names import bindings_behind, qualified
-from spawnfix.analysis.scopes import Binding
+from spawnfix.analysis.scopes import Binding, defaults
 from spawnfix.analysis.tree import Function, argument, arguments, called_name, parent, program_of
 from spawnfix.analysis.values import callers, constant, given, origins
 
@@ -103,8 +103,7 @@ def _sent(parameter: Binding, launch: Launch) -> list[ast.expr] | None:
     if named or launch.tasks or any(len(call.args) > 1 for call in partials):
         return named
     names = [*worker.args.posonlyargs, *worker.args.args]
-    defaults: dict[ast.AST, ast.expr | None] = dict(zip(reversed(names), reversed(worker.args.defaults), strict=False))
-    defaults.update(zip(worker.args.kwonlyargs, worker.args.kw_defaults, strict=True))
+    default = next((value for own, value in defaults(worker) if own is parameter.node), None)
     names = names[isinstance(parent(worker), ast.ClassDef) + (row.family in ("torch", "xla")) :]
     passed = launch.argument(row.data[0])
     found = []
@@ -112,7 +111,7 @@ def _sent(parameter: Binding, launch: Launch) -> list[ast.expr] | None:
         if not isinstance(group, ast.Tuple | ast.List) or any(isinstance(e, ast.Starred) for e in group.elts):
             return []
         pairs: dict[ast.AST, ast.expr] = dict(zip(names, group.elts, strict=False))
-        found.append(pairs.get(parameter.node) or defaults.get(parameter.node))
+        found.append(pairs.get(parameter.node) or default)
     return [value for value in found if value]
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from spawnfix.analysis.flow import Moment, may_precede
 from spawnfix.analysis.names import bindings_behind, qualified
 from spawnfix.analysis.program import Program, fact
-from spawnfix.analysis.scopes import Binding
+from spawnfix.analysis.scopes import Binding, defaults
 from spawnfix.analysis.tree import (
     Code,
     Function,
@@ -128,22 +128,17 @@ def given(parameter: Binding, at: Moment = None) -> list[ast.AST]:
         return []
     signature = function.args
     positional = [*signature.posonlyargs, *signature.args]
-    defaults: dict[ast.AST, ast.expr | None] = dict(
-        zip(reversed(positional), reversed(signature.defaults), strict=False)
-    )
-    defaults.update(zip(signature.kwonlyargs, signature.kw_defaults, strict=True))
+    default = next((value for own, value in defaults(function) if own is parameter.node), None)
     if isinstance(parent(function), ast.ClassDef) and "staticmethod" not in map(text, function.decorator_list):
         positional = positional[1:]
     position = next((i for i, p in enumerate(positional) if p is parameter.node), None)
     calls = callers(function, at)
     if parameter.node in (signature.vararg, signature.kwarg):
         return [value for call in calls for value in arguments(call)]
-    values: list[ast.AST | None] = [
-        argument(c, parameter.name, position) or defaults.get(parameter.node) for c in calls
-    ]
+    values: list[ast.AST | None] = [argument(c, parameter.name, position) or default for c in calls]
     if position == 0:
         values += _decorated(program_of(function), function.name)
-    return [value for value in values or [defaults.get(parameter.node)] if value is not None]
+    return [value for value in values or [default] if value is not None]
 
 
 @fact

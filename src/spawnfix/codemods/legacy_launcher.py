@@ -38,9 +38,9 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
+from spawnfix.analysis.child_code import imported_modules
 from spawnfix.analysis.commands import Command, module_commands, script_of
 from spawnfix.analysis.launches import launches
-from spawnfix.analysis.names import imported_name
 from spawnfix.analysis.parsers import flags_of, options
 from spawnfix.analysis.program import Program, fact
 from spawnfix.analysis.tree import argument, has_unpacking, program_of, source_of, span, text
@@ -114,9 +114,7 @@ def _underscore_only(program: Program) -> list[ast.Call]:
 
 
 def _with_neighbours(program: Program) -> str:
-    names = [imported_name(binding) for binding in program.index.imports]
-    modules = (program.neighbour(name) or program.neighbour(name.rpartition(".")[0]) for name in names)
-    return "\n".join(module.text for module in dict.fromkeys([program, *modules]) if module)
+    return "\n".join(module.text for module in (program, *imported_modules(program)))
 
 
 def _is_read(option: ast.Call, code: str) -> bool:

@@ -1,5 +1,6 @@
 """Changes to documents, as values."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,3 +30,30 @@ class NewFile:
 
 
 Step = Edit | NewCell | NewFile
+
+
+class OverlapError(ValueError):
+    """Two edits replace the same text."""
+
+
+def apply(source: str, edits: Iterable[Edit], first: int = 0, last: int | None = None) -> str:
+    """`source[first:last]` with the edits that fall inside it. They must all be to this cell."""
+    pieces, position = [], first
+    within = (edit for edit in edits if first <= edit.start and (last is None or edit.end <= last))
+    for edit in sorted(within, key=lambda edit: (edit.start, edit.end)):
+        if edit.start < position:
+            raise OverlapError("its edits overlap")
+        pieces += [source[position : edit.start], edit.text]
+        position = edit.end
+    return "".join([*pieces, source[position:last]])
+
+
+def difference(old: str, new: str) -> tuple[int, int, str]:
+    """The one stretch of `old` that differs, and what stands there in `new`."""
+    head = _same_start(old, new)
+    tail = _same_start(old[head:][::-1], new[head:][::-1])
+    return head, len(old) - tail, new[head : len(new) - tail]
+
+
+def _same_start(one: str, other: str) -> int:
+    return next((i for i, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))

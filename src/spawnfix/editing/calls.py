@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from spawnfix.analysis.tree import argument, arguments, source_of, span
-from spawnfix.documents.edits import Edit
+from spawnfix.documents.edits import Edit, difference
 from spawnfix.editing.statements import edit, replace
 from spawnfix.editing.style import indent_of
 
@@ -89,14 +89,8 @@ def _rewrite(call: ast.Call, change: Callable[[libcst.Call], libcst.Call]) -> li
     old = "f" + source.text[first : span(call)[1]]
     node = libcst.ensure_type(libcst.parse_expression(old), libcst.Call)
     new = libcst.Module([]).code_for_node(change(node))
-    same_start = _shared_length(old, new)
-    same_end = _shared_length(old[same_start:][::-1], new[same_start:][::-1])
-    offset = first - 1
-    return [edit(source, offset + same_start, offset + len(old) - same_end, new[same_start : len(new) - same_end])]
-
-
-def _shared_length(one: str, other: str) -> int:
-    return next((i for i, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))
+    head, tail, changed = difference(old, new)
+    return [edit(source, first - 1 + head, first - 1 + tail, changed)]
 
 
 def realign(call: ast.Call, shift: int) -> list[Edit]:

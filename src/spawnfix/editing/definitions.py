@@ -4,9 +4,9 @@ import ast
 import re
 from collections.abc import Iterable, Iterator
 
-from spawnfix.analysis.closures import computed_defaults, defaults, outer_reads, owner_of
+from spawnfix.analysis.closures import computed_defaults, outer_reads
 from spawnfix.analysis.flow import resolve
-from spawnfix.analysis.scopes import parameters
+from spawnfix.analysis.scopes import defaults, owner_of, parameters
 from spawnfix.analysis.tree import (
     Definition,
     Function,
@@ -19,7 +19,7 @@ from spawnfix.analysis.tree import (
     text,
 )
 from spawnfix.analysis.values import class_of_self
-from spawnfix.documents.edits import Edit
+from spawnfix.documents.edits import Edit, apply
 from spawnfix.editing.imports import refer_to
 from spawnfix.editing.statements import (
     edit,
@@ -92,6 +92,17 @@ def with_parameters(code: Function | ast.Lambda, names: Iterable[str], *, drop_d
     yield edit(source, place, place, added)
 
 
+def with_first_parameter(function: Function | ast.Lambda, name: str) -> Edit:
+    source, has_others = source_of(function), bool(ast.unparse(function.args))
+    if isinstance(function, ast.Lambda):
+        place, added = span(function)[0] + len("lambda"), f" {name}{',' * has_others}"
+    else:
+        opening = re.compile(r"\((\s*)").search(source.text, renamed(function, "").end)
+        assert opening
+        place, added = opening.end(), f"{name},{opening[1] or ' '}" if has_others else name
+    return edit(source, place, place, added)
+
+
 def quoted_annotations(function: Function) -> Iterator[Edit]:
     """Annotations are evaluated with the definition, which will run before the names in some of them exist."""
     for annotation in filter(None, [*(p.annotation for p in parameters(function)), function.returns]):
@@ -140,9 +151,5 @@ def add_wraps(wrapper: Function | ast.Lambda, wrapped: str) -> list[Edit]:
 
 def edited(node: ast.AST, first: int, last: int, changes: Iterable[Edit]) -> str:
     """A stretch of the node's cell, with those of the changes that fall inside it."""
-    source, pieces = source_of(node), []
-    for change in sorted(changes, key=lambda change: (change.start, change.end)):
-        if change.cell == source.cell and first <= change.start and change.end <= last:
-            pieces += [source.text[first : change.start], change.text]
-            first = change.end
-    return "".join([*pieces, source.text[first:last]])
+    source = source_of(node)
+    return apply(source.text, (change for change in changes if change.cell == source.cell), first, last)

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections.abc import Sequence
 
 from spawnfix.analysis.tree import parent, source_of, span, text
 from spawnfix.documents.edits import Edit
@@ -40,3 +41,7 @@ def always(test: ast.expr) -> list[Edit]:
 def operand(node: ast.expr) -> str:
     """The node's text, fit to stand beside a comparison or in a conditional expression."""
     return text(node) if isinstance(node, _ATOMS | ast.BinOp) else f"({text(node)})"
+
+
+def tuple_of(items: Sequence[str]) -> str:
+    return f"({', '.join(items)}{',' * (len(items) == 1)})"

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from spawnfix.analysis.tree import Definition, Function, Source, block_of, parent, program_of, source_of, span, text
-from spawnfix.documents.edits import Edit
+from spawnfix.documents.edits import Edit, apply
 from spawnfix.editing.style import indent_of, indent_unit
 
 # Comments that speak about the cell or the file, and so stay where they are.
@@ -130,10 +130,7 @@ def lifted(statement: ast.stmt, *, comments: bool = True, edits: Iterable[Edit] 
     if not stands_alone(statement):
         return text(statement)
     first, last = comment_start(statement) if comments else line_start(statement), line_end(statement)
-    code = source.text[first:last]
-    own = [e for e in edits if (e.path, e.cell) == (source.path, source.cell) and first <= e.start and e.end <= last]
-    for change in sorted(own, key=lambda e: (e.start, e.end))[::-1]:
-        code = code[: change.start - first] + change.text + code[change.end - first :]
+    code = apply(source.text, (e for e in edits if (e.path, e.cell) == (source.path, source.cell)), first, last)
     return dedented(code) if indent_of(statement) else code
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from spawnfix.codemods.rule import Fix
-from spawnfix.documents.edits import Edit, NewCell, NewFile, Step
+from spawnfix.documents.edits import Edit, NewCell, NewFile, OverlapError, Step, apply
 from spawnfix.documents.model import Cell, Document, Files
 from spawnfix.engine.verify import BadFixError
 from spawnfix.findings import Change
@@ -92,10 +92,7 @@ def _overlap(one: Edit, other: Edit) -> bool:
 
 
 def _spliced(source: str, edits: list[Edit]) -> str:
-    pieces, position = [], 0
-    for edit in sorted(edits, key=lambda edit: (edit.start, edit.end)):
-        if edit.start < position:
-            raise BadFixError("its edits overlap")
-        pieces += [source[position : edit.start], edit.text]
-        position = edit.end
-    return "".join([*pieces, source[position:]])
+    try:
+        return apply(source, edits)
+    except OverlapError as error:
+        raise BadFixError(str(error)) from error

@@ -6,6 +6,7 @@ import re
 from itertools import pairwise
 
 from spawnfix.analysis.child_code import child_nodes
+from spawnfix.analysis.earlier_fixes import ENVIRON_KEY, is_free_port
 from spawnfix.analysis.flow import always_bound, loops_around
 from spawnfix.analysis.launches import launches
 from spawnfix.analysis.program import Program
@@ -53,8 +54,8 @@ def {name}():
         return sock.getsockname()[1]"""
 _TO_SERVER = """\
 # a fork server keeps the environment of its first start
-{process}()._config["environ"] = {{"MASTER_PORT": {environ}["MASTER_PORT"]}}"""
-_FROM_SERVER = '{environ}.update({process}()._config.get("environ", {{}}))  # the port that the parent picked'
+{process}()._config["{key}"] = {{"MASTER_PORT": {environ}["MASTER_PORT"]}}"""
+_FROM_SERVER = '{environ}.update({process}()._config.get("{key}", {{}}))  # the port that the parent picked'
 
 
 class _Rewrite:
@@ -75,9 +76,7 @@ class _Rewrite:
     def free_port(self, at: ast.AST) -> str:
         """A call of the function that picks: the one from an earlier fix, or a new one."""
         for binding in self.program.index.globals.all("free_port"):
-            code = text(binding.statement)
-            is_ours = code.startswith("def free_port():") and code.endswith("return sock.getsockname()[1]")
-            if is_ours and always_bound(binding, top_statement(at)):
+            if is_free_port(binding.statement) and always_bound(binding, top_statement(at)):
                 return "free_port()"
         self.callers.append(top_statement(at))
         return f"{free_name(self.program, 'free_port')}()"
@@ -189,7 +188,7 @@ def _pick(rewrite: _Rewrite, group: Group, *, is_optional: bool) -> str:
 
 def _for_server(rewrite: _Rewrite, template: str, at: ast.AST) -> str:
     process, environ = rewrite.name("multiprocessing.current_process", at), rewrite.name("os.environ", at)
-    return styled(program_of(at), template).format(process=process, environ=environ)
+    return styled(program_of(at), template).format(process=process, key=ENVIRON_KEY, environ=environ)
 
 
 def _server_may_be_running(group: Group) -> bool:

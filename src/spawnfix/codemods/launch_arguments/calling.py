@@ -35,7 +35,8 @@ from spawnfix.analysis.values import origins
 from spawnfix.codemods.rule import Fix, Problem
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.calls import add_argument, realign
-from spawnfix.editing.definitions import renamed
+from spawnfix.editing.definitions import with_first_parameter
+from spawnfix.editing.expressions import tuple_of
 from spawnfix.editing.statements import edit, replace
 from spawnfix.editing.style import literal
 
@@ -133,7 +134,7 @@ def _uncalled(send: Send, worker: ast.Call) -> list[Edit]:
     added = []
     if worker.args:
         keyword = "initargs" if family in ("pool", "executor") and send.call is send.launch.call else "args"
-        added.append(f"{keyword}=({', '.join(map(text, worker.args))}{',' * (len(worker.args) == 1)})")
+        added.append(f"{keyword}={tuple_of([*map(text, worker.args)])}")
     if worker.keywords:
         pairs = (f"{literal(program_of(worker), k.arg or '')}: {text(k.value)}" for k in worker.keywords)
         added.append(f"{'kwargs' if family == 'process' else 'kwds'}={{{', '.join(pairs)}}}")
@@ -179,7 +180,7 @@ def _wrong_count(send: Send, signature: Signature, count: int, at: Moment) -> _R
             return _missing_rank(send, signature, fault)
         if isinstance(given, ast.Tuple | ast.List) and given.elts and text(given.elts[0]) in ("0", signature.names[0]):
             rest = [text(element) for element in given.elts[1:]]
-            edits = [replace(given, f"({', '.join(rest)}{',' * (len(rest) == 1)})")]
+            edits = [replace(given, tuple_of(rest))]
             message = f"{fault} The fix takes the rank out of `args`."
             return _Repair(worker, message, "Take the rank out of args", lambda: edits, safe=False)
     if is_short and _maps_over_rows(send, signature, at):
@@ -205,15 +206,8 @@ def _missing_rank(send: Send, signature: Signature, fault: str) -> _Repair:
     used = {getattr(node, "id", None) or getattr(node, "arg", None) for node in ast.walk(function)}
     wanted = "index" if send.launch.launcher.family == "xla" else "rank"
     name = next(name for name in (wanted, *(f"{'_' * n}{wanted}" for n in range(1, len(used) + 2))) if name not in used)
-    source, has_others = source_of(function), bool(ast.unparse(function.args))
-    if isinstance(function, ast.Lambda):
-        place, added = span(function)[0] + len("lambda"), f" {name}{',' * has_others}"
-    else:
-        opening = re.compile(r"\((\s*)").search(source.text, renamed(function, "").end)
-        assert opening
-        place, added = opening.end(), f"{name},{opening[1] or ' '}" if has_others else name
     message = f"{fault} The fix adds the parameter `{name}`."
-    return _Repair(worker, message, "Add a rank parameter", lambda: [edit(source, place, place, added)])
+    return _Repair(worker, message, "Add a rank parameter", lambda: [with_first_parameter(function, name)])
 
 
 def _maps_over_rows(send: Send, signature: Signature, at: Moment) -> bool:

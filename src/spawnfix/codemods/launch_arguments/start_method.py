@@ -8,9 +8,9 @@ from spawnfix.analysis.launches import Launch
 from spawnfix.analysis.tree import argument, program_of, span, where
 from spawnfix.analysis.values import constant
 from spawnfix.codemods.rule import Fix, Problem
-from spawnfix.codemods.worker_in_main.fork import thread_guard
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.calls import realign, remove_arguments
+from spawnfix.editing.forking import thread_guard
 from spawnfix.editing.imports import refer_to
 from spawnfix.editing.statements import replace
 from spawnfix.settings import Platform, Strategy

@@ -58,8 +58,8 @@ from spawnfix.analysis.names import BUILTINS
 from spawnfix.analysis.program import Program
 from spawnfix.analysis.start_methods import default_method
 from spawnfix.analysis.tree import ancestors, function_of, parent, start, top_statement
+from spawnfix.codemods.guarded.cure import cure, cured
 from spawnfix.codemods.missing_main_guard.layout import add_guard
-from spawnfix.codemods.parent_only_global.cure import cure, cured
 from spawnfix.codemods.rule import Fix, Problem, Rule
 from spawnfix.editing.stages import after, edits_between
 

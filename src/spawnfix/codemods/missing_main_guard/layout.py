@@ -8,7 +8,7 @@ from spawnfix.analysis.guards import is_guard
 from spawnfix.analysis.hoisting import names_read, names_written
 from spawnfix.analysis.program import Program, fact
 from spawnfix.analysis.repeatable import affects_imports, imports_package, is_repeatable, looks_outside, sets_up_process
-from spawnfix.analysis.scopes import scope_of
+from spawnfix.analysis.scopes import owner_of, scope_of
 from spawnfix.analysis.tree import Definition, Source, called_name, function_of, outermost_code, start
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.guards import Line, rearrange
@@ -95,7 +95,7 @@ def _not_needed_outside(
 @fact
 def _read_by_code(program: Program) -> set[str]:
     reads = (read for reads in program.index.reads.values() for read in reads if outermost_code(read))
-    return {read.id for read in reads if scope_of(read).owner(read.id).parent is None}
+    return {read.id for read in reads if owner_of(read).parent is None}
 
 
 def _belongs_outside(statement: ast.stmt) -> bool:

@@ -4,18 +4,11 @@ import ast
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from spawnfix.analysis.closures import (
-    computed_defaults,
-    late_binding,
-    nonlocal_writes,
-    outer_reads,
-    owner_of,
-    runs_when_defined,
-)
+from spawnfix.analysis.closures import computed_defaults, late_binding, nonlocal_writes, outer_reads, runs_when_defined
 from spawnfix.analysis.flow import always_bound, live, loops_around, resolve
 from spawnfix.analysis.names import qualified
 from spawnfix.analysis.pickling import is_wraps, obstacle
-from spawnfix.analysis.scopes import parameters, scope_of
+from spawnfix.analysis.scopes import owner_of, parameters, scope_of
 from spawnfix.analysis.signatures import passed_count
 from spawnfix.analysis.tree import (
     Code,

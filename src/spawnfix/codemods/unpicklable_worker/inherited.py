@@ -3,12 +3,12 @@
 import ast
 from collections.abc import Iterator
 
-from spawnfix.analysis.closures import binding_of, computed_defaults, outer_reads, owner_of, references
+from spawnfix.analysis.closures import binding_of, computed_defaults, outer_reads, references
 from spawnfix.analysis.contents import contents
 from spawnfix.analysis.flow import loops_around
 from spawnfix.analysis.launches import Launch, Run
 from spawnfix.analysis.pickling import inherited_only, pickled
-from spawnfix.analysis.scopes import scope_of
+from spawnfix.analysis.scopes import owner_of, scope_of
 from spawnfix.analysis.tree import (
     Code,
     Function,
@@ -27,6 +27,7 @@ from spawnfix.codemods.rule import Fix, Problem
 from spawnfix.codemods.unpicklable_worker.naming import global_name, is_free_outside
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.definitions import as_definition, renamed
+from spawnfix.editing.expressions import tuple_of
 from spawnfix.editing.lifting import room_above
 from spawnfix.editing.statements import edit, insert_before, line_start, replace, stands_alone
 from spawnfix.editing.style import definition_gap, free_name, indent_of, indent_unit
@@ -157,5 +158,5 @@ def _relay(launch: Launch, name: str, worker: ast.expr, given: ast.expr, stuck: 
     return [
         *insert_before(statement_of(launch.call), room_above(statement_of(launch.call)) + "\n".join(lines) + gap),
         replace(worker, name),
-        replace(given, f"({', '.join(kept)}{',' * (len(kept) == 1)})"),
+        replace(given, tuple_of(kept)),
     ]

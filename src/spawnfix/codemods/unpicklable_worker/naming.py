@@ -2,9 +2,9 @@
 
 import ast
 
-from spawnfix.analysis.closures import binding_of, owner_of
+from spawnfix.analysis.closures import binding_of
 from spawnfix.analysis.names import BUILTINS
-from spawnfix.analysis.scopes import scope_of
+from spawnfix.analysis.scopes import owner_of, scope_of
 from spawnfix.analysis.tree import Code, Function, ancestors, called_name, parent, program_of
 from spawnfix.analysis.values import constant
 from spawnfix.editing.style import free_name, is_free

@@ -10,16 +10,17 @@ from spawnfix.analysis.closures import (
     computed_defaults,
     nonlocal_writes,
     outer_reads,
-    owner_of,
     references,
     runs_when_defined,
 )
 from spawnfix.analysis.contents import Item, contents
 from spawnfix.analysis.flow import always_bound, loops_around, resolve
+from spawnfix.analysis.global_writes import global_writes
 from spawnfix.analysis.launches import Run
 from spawnfix.analysis.moments import moment_of
-from spawnfix.analysis.pickling import changed_in_place, is_torch_state, obstacle, pickled
-from spawnfix.analysis.scopes import Binding
+from spawnfix.analysis.pickling import obstacle, pickled
+from spawnfix.analysis.scopes import Binding, owner_of
+from spawnfix.analysis.tensors import is_torch_state, writes_in_place
 from spawnfix.analysis.tree import (
     Code,
     Position,
@@ -138,7 +139,8 @@ def _children_lack(read: ast.Name, runs: list[Run]) -> bool:
         if not any(always_bound(b, run.at if function_of(statement_of(read)) else moment_of(read)) for b in bindings):
             continue
         if _is_task(run):
-            changes = [start(node) for node in changed_in_place(read) if not function_of(node)]
+            writes = global_writes(program).get(read.id, ())
+            changes = [start(w.node) for w in writes if w.binding is None and not function_of(w.node)]
             later = [b.position for b in bindings] + [place for place in changes if place < start(run.at)]
             if max(later) > _pool_made(run):
                 return True
@@ -167,13 +169,7 @@ def _shared_by_torch(plan: Plan, lift: Lift) -> list[str]:
         return []
     runs = [run for run in plan.runs if run.send.launch.launcher.family in ("torch", "process")]
     runs = [run for run in runs if lift.code in run.workers]
-    if not any(_writes(node) for run in runs for found in run.reaches for node in found.nodes()):
+    if not any(writes_in_place(node) for run in runs for found in run.reaches for node in found.nodes()):
         return []
     names = [getattr(value, "id", "") for value, item, _ in plan.travelling(lift) if is_torch_state(item)]
     return [name for name in lift.captures if name in names]
-
-
-def _writes(node: ast.AST) -> bool:
-    if isinstance(node, ast.Attribute):
-        return node.attr in ("step", "backward") or (node.attr.endswith("_") and not node.attr.startswith("_"))
-    return isinstance(node, ast.AugAssign) or (isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store))

@@ -6,10 +6,10 @@ from bisect import bisect_left
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
+from spawnfix.analysis.earlier_fixes import is_machinery
 from spawnfix.analysis.launches import Launch, Run
 from spawnfix.analysis.names import bindings_behind
 from spawnfix.analysis.program import Program, fact
-from spawnfix.analysis.reach import worker_modules
 from spawnfix.analysis.tree import (
     Definition,
     ancestors,
@@ -59,18 +59,6 @@ def handover_calls(notebook: Program) -> dict[ast.AST, list[ast.Call]]:
                 if is_machinery(binding.node):
                     found.setdefault(binding.node, []).append(call)
     return found
-
-
-def is_machinery(node: ast.AST) -> bool:
-    if not isinstance(node, Definition) or not node.name.startswith(("share", "inherit")):
-        return False
-    program = program_of(node)
-    if program.in_kernel:
-        return any(
-            isinstance(n, ast.Attribute) and n.attr == "dump" and isinstance(n.ctx, ast.Store) for n in ast.walk(node)
-        )
-    is_ours = program in worker_modules(program.project.main).values()
-    return is_ours and any(isinstance(n, ast.Attribute) and n.attr == "_config" for n in ast.walk(node))
 
 
 def handed_over(run: Run) -> set[str]:

@@ -7,11 +7,11 @@ import re
 import sys
 from dataclasses import dataclass, field
 
+from spawnfix.analysis.earlier_fixes import worker_modules
 from spawnfix.analysis.flow import live
 from spawnfix.analysis.moments import running, statements_leading_to
 from spawnfix.analysis.names import imported_name
 from spawnfix.analysis.program import Program, fact
-from spawnfix.analysis.reach import worker_modules
 from spawnfix.analysis.scopes import Binding
 from spawnfix.analysis.tree import (
     Definition,

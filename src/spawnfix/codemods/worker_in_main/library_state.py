@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterator
 
+from spawnfix.analysis.earlier_fixes import SETTINGS_KEY
 from spawnfix.analysis.flow import may_precede, resolve
 from spawnfix.analysis.launches import Launch
 from spawnfix.analysis.moments import moments
@@ -10,8 +11,8 @@ from spawnfix.analysis.names import bindings_behind, imported_bindings, qualifie
 from spawnfix.analysis.parent import run_in_parent
 from spawnfix.analysis.program import Program, fact
 from spawnfix.analysis.purity import is_immutable
+from spawnfix.analysis.tensors import may_hold_tensors, writes_in_place
 from spawnfix.analysis.tree import called_name, function_of, parent, program_of, root_name
-from spawnfix.analysis.values import lineage
 from spawnfix.codemods.worker_in_main.machinery import Snippet
 from spawnfix.codemods.worker_in_main.stranded import variables_sent
 from spawnfix.editing.imports import import_line
@@ -42,14 +43,16 @@ def settings_snippet(launches: list[Launch]) -> Snippet | None:
         return None
     imports = "".join(f"        {line}\n" for line in sorted({"import pickle", *(line for line, _, _ in settings)}))
     getters = ", ".join(getter for _, getter, _ in settings)
-    setters = "".join(f"        {setter.format(f'state[{i}]')}\n" for i, (_, _, setter) in enumerate(settings))
+    setters = [setter.format(f"state[{i}]") for i, (_, _, setter) in enumerate(settings)]
+    lines = "".join(f"        ${number}\n" for number in range(1, len(setters) + 1))
     return Snippet(
         ("multiprocessing",),
         "class _Settings:\n"
         '    """Gives each new process the seeds and library settings of the notebook."""\n\n'
-        f"    def __getstate__(self):\n{imports}\n        return pickle.dumps([{getters}])\n\n"
-        f"    def __setstate__(self, data):\n{imports}\n        state = pickle.loads(data)\n{setters}\n\n"
-        'multiprocessing.current_process()._config["settings"] = _Settings()',
+        f"    def __getstate__(self):\n{imports}\n        return pickle.dumps([$0])\n\n"
+        f"    def __setstate__(self, data):\n{imports}\n        state = pickle.loads(data)\n{lines}\n\n"
+        f'multiprocessing.current_process()._config["{SETTINGS_KEY}"] = _Settings()',
+        (getters, *setters),
     )
 
 
@@ -113,26 +116,4 @@ def may_share_tensors(launch: Launch) -> bool:
     runs = [run for run in launch.runs if run.send.call is launch.call]
     variables = [held for run in launch.runs for _, held in variables_sent(run)]
     items = {item for held in (*(run.sent for run in runs), *variables) for item in held.possible}
-    return any(map(_has_tensors, items)) and any(map(_writes_in_place, launch.nodes()))
-
-
-def _has_tensors(item: ast.AST) -> bool:
-    if isinstance(item, ast.ClassDef):
-        return any(qualified(base).startswith("torch.nn") for class_ in lineage(item) for base in class_.bases)
-    if not isinstance(item, ast.Call):
-        return False
-    name = qualified(item.func)
-    is_torch = name.startswith(("torch", "timm.", "transformers.")) and "multiprocessing" not in name
-    return is_torch and name not in ("torch.device", "torch.cuda.device_count", "torch.cuda.is_available")
-
-
-def _writes_in_place(node: ast.AST) -> bool:
-    if isinstance(node, ast.Call):
-        word = called_name(node)
-        is_collective = qualified(node.func).startswith("torch.distributed.") and word.startswith(
-            ("all_", "broadcast", "re")
-        )
-        return is_collective or word in ("step", "train", "load_state_dict") or (word[-1:] == "_" != word[:1])
-    if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store):
-        return qualified(node.value) != "os.environ"
-    return isinstance(node, ast.AugAssign)
+    return any(map(may_hold_tensors, items)) and any(map(writes_in_place, launch.nodes()))

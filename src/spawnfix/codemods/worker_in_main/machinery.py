@@ -1,4 +1,4 @@
-"""The code that fixes put into users' files. It must run on Python 3.8, and later releases must recognise it."""
+"""The code that fixes put into users' files. It must run on Python 3.8, and `earlier_fixes` must recognise it."""
 
 import re
 from dataclasses import dataclass
@@ -11,13 +11,15 @@ from spawnfix.editing.style import definition_gap, styled
 class Snippet:
     imports: tuple[str, ...]
     code: str
+    slots: tuple[str, ...] = ()
+    """The user's own text, for `$0`, `$1` and so on in the code. It is neither restyled nor renamed."""
 
     def written(self, program: Program, renamed: dict[str, str]) -> str:
         """In the program's style, with other names for those of ours that the program uses itself."""
         code = self.code.strip("\n").replace("\n\n\n", definition_gap(program))
         for ours, name in renamed.items():
             code = re.sub(rf"""(?<![\w."'])(?<!import )(?<!from ){ours}(?=[.(:])""", name, code)
-        return styled(program, code)
+        return re.sub(r"\$(\d+)", lambda slot: self.slots[int(slot[1])], styled(program, code))
 
 
 # A process's `_config` is private, but all descendants inherit it, and it is pickled with the process's own arguments
@@ -31,7 +33,7 @@ class share:
     def __init__(self, *names):
         self.names = names
         globals().update(self.current())
-        multiprocessing.current_process()._config[__name__] = self
+        multiprocessing.current_process()._config[f"notebook variables for {__name__}"] = self
 
     def current(self):
         known = {**globals(), **vars(sys.modules["__main__"])}
@@ -140,10 +142,11 @@ TORCHRUN = Snippet(
 def torchrun(fn, args=(), nprocs=1):
     """Runs fn(local_rank, *args) under torchrun, and raises an error if a rank fails."""
     config = multiprocessing.current_process()._config
+    state = [config.get(f"notebook variables for {__name__}"), config.get("notebook settings")]
     with tempfile.TemporaryDirectory() as folder:
         job = os.path.join(folder, "job.pickle")
         with open(job, "wb") as file:
-            pickle.dump(([config.get(__name__), config.get("settings")], fn, args), file)
+            pickle.dump((state, fn, args), file)
         command = [sys.executable, "-m", "torch.distributed.run", "--standalone", "--local-addr", "127.0.0.1"]
         command += [f"--nproc_per_node={nprocs}", __file__, job]
         env = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}

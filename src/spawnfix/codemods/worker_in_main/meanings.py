@@ -4,14 +4,15 @@ import ast
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from spawnfix.analysis.earlier_fixes import worker_modules
 from spawnfix.analysis.flow import loops_around, resolve
 from spawnfix.analysis.launches import launches
 from spawnfix.analysis.moments import moment_of, running, statements_leading_to
 from spawnfix.analysis.names import BUILTINS, imported_bindings, imported_name
 from spawnfix.analysis.program import Program
 from spawnfix.analysis.purity import is_constant, run_when_defined
-from spawnfix.analysis.reach import Reach, worker_modules
-from spawnfix.analysis.scopes import Binding, scope_of
+from spawnfix.analysis.reach import Reach
+from spawnfix.analysis.scopes import Binding, owner_of
 from spawnfix.analysis.tree import Definition, function_of, program_of, source_of, start, top_statement
 from spawnfix.codemods.worker_in_main.blockers import BlockedError, Reason
 from spawnfix.codemods.worker_in_main.stranded import Stranded, defined_name
@@ -72,7 +73,7 @@ class Meanings:
             self._settle(self._pending.pop())
 
     def is_global(self, name: ast.Name) -> bool:
-        return isinstance(name.ctx, ast.Load) and scope_of(name).owner(name.id).parent is None
+        return isinstance(name.ctx, ast.Load) and owner_of(name).parent is None
 
     def owner_of(self, code: ast.AST) -> Owner:
         return moment_of(code) if program_of(code) is self.notebook else program_of(code)

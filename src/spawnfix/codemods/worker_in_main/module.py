@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from spawnfix.analysis.earlier_fixes import RELOAD_COMMENT, carries_settings, copies_tensors, is_machinery
 from spawnfix.analysis.names import BUILTINS, imported_name
 from spawnfix.analysis.program import Program
 from spawnfix.analysis.tree import Definition, block_of, is_main_guard, parent, program_of, source_of, span, start
@@ -11,7 +12,7 @@ from spawnfix.codemods.rule import Fix
 from spawnfix.codemods.worker_in_main import machinery
 from spawnfix.codemods.worker_in_main.blockers import BlockedError
 from spawnfix.codemods.worker_in_main.folders import search_path_edits
-from spawnfix.codemods.worker_in_main.handover import Line, bracketed, is_machinery, write_lines
+from spawnfix.codemods.worker_in_main.handover import Line, bracketed, write_lines
 from spawnfix.codemods.worker_in_main.layout import Module, lay_out
 from spawnfix.codemods.worker_in_main.library_state import may_share_tensors, settings_snippet
 from spawnfix.codemods.worker_in_main.meanings import Meanings
@@ -139,10 +140,11 @@ def _machinery_for(move: Move, module: Module) -> list[machinery.Snippet]:
     if module is not next((m for m in move.modules if m.statements), move.modules[0]):
         return []
     launches = [stranded.launch for stranded in move.group]
-    present = "".join(m.existing.text for m in move.modules if m.existing)
+    present = [m.existing for m in move.modules if m.existing]
+    lacks_copies = not any(map(copies_tensors, present)) and any(map(may_share_tensors, launches))
     wanted = [
-        machinery.OWN_TENSORS if "_copy_tensors" not in present and any(map(may_share_tensors, launches)) else None,
-        settings_snippet(launches) if "_Settings" not in present else None,
+        machinery.OWN_TENSORS if lacks_copies else None,
+        None if any(map(carries_settings, present)) else settings_snippet(launches),
     ]
     return [snippet for snippet in wanted if snippet]
 
@@ -202,7 +204,7 @@ def _import_in_place(move: Move, module: Module, also: list[str]) -> Iterator[Ed
         pop, imports = refer_to("sys.modules.pop", anchor)
         yield from imports
         home = "the cell above" if notebook.settings.module_style is ModuleStyle.CELL else f"{name}.py"
-        opening.insert(0, f"{pop}({literal(notebook, name)}, None)  # pick up edits to {home}")
+        opening.insert(0, f"{pop}({literal(notebook, name)}, None)  {RELOAD_COMMENT} {home}")
         yield from insert_before(anchor, "\n".join(opening)) if anchor not in statements else ()
     for run in _runs(statements):
         later = [defined_name(statement) for statement in run if statement not in at_anchor]

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from spawnfix.analysis.contents import CLASS_FACTORIES, Contents, contents
+from spawnfix.analysis.earlier_fixes import worker_modules
 from spawnfix.analysis.ignores import is_ignored
 from spawnfix.analysis.launches import Launch, Run, launches
 from spawnfix.analysis.names import qualified
 from spawnfix.analysis.program import Program
-from spawnfix.analysis.reach import Reach, Read, worker_modules
+from spawnfix.analysis.reach import Reach, Read
 from spawnfix.analysis.scopes import Binding
 from spawnfix.analysis.tree import Definition, function_of, outermost_code, parent, program_of, start, statement_of
 from spawnfix.codemods.worker_in_main.handover import handed_over

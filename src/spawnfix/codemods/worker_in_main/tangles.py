@@ -8,10 +8,12 @@ from spawnfix.analysis.flow import may_precede, resolve
 from spawnfix.analysis.launchers import BY_VALUE_LIBRARIES
 from spawnfix.analysis.launches import launches
 from spawnfix.analysis.moments import moment_of, moments
+from spawnfix.analysis.mutation import MUTATORS
 from spawnfix.analysis.names import BUILTINS, imported_name, qualified, star_exports
 from spawnfix.analysis.parent import run_in_parent
+from spawnfix.analysis.pickling import needs_cloudpickle
 from spawnfix.analysis.program import Program
-from spawnfix.analysis.purity import MUTATORS, is_immutable, is_repeatable, run_when_defined
+from spawnfix.analysis.purity import is_immutable, is_repeatable, run_when_defined
 from spawnfix.analysis.reach import reach
 from spawnfix.analysis.tree import (
     Definition,
@@ -29,7 +31,6 @@ from spawnfix.analysis.values import class_of_self, origins
 from spawnfix.codemods.worker_in_main.blockers import BlockedError, Reason
 from spawnfix.codemods.worker_in_main.meanings import Meanings, Unbound
 from spawnfix.codemods.worker_in_main.stranded import Stranded, defined_name, variables_sent
-from spawnfix.codemods.worker_in_main.travel import holds_local_code
 
 
 def check_untangled(meanings: Meanings, group: list[Stranded]) -> None:
@@ -59,7 +60,8 @@ def _check_values(meanings: Meanings, group: list[Stranded]) -> None:
     names = {defined_name(statement) for statement in meanings.moved}
     for run in (run for stranded in group for run in stranded.launch.runs):
         for binding, held in variables_sent(run):
-            if holds_local_code(held) and binding.statement not in meanings.moved:
+            is_sent = binding.statement not in meanings.moved
+            if is_sent and needs_cloudpickle(held.certain, run.at, seen_from=run.send.call):
                 raise BlockedError(Reason.CLOSURE, binding.node, binding.name)
         for function in run.send.functions:
             # As in `job = timed(job)`: pickle would look for the wrapper in the module, and find what it wraps.

@@ -4,8 +4,9 @@ import ast
 import re
 from collections.abc import Iterator
 
+from spawnfix.analysis.earlier_fixes import torchrun_name
 from spawnfix.analysis.launches import Launch
-from spawnfix.analysis.names import imported_bindings, qualified
+from spawnfix.analysis.names import qualified
 from spawnfix.analysis.tree import (
     argument,
     called_name,
@@ -117,8 +118,8 @@ def _steps(move: Move, converted: list[Launch]) -> Iterator[Step]:
     if entry := _plain_entry(move, converted):
         extras = Extras([machinery.Snippet(("os",), "")], ending=entry)
         return move_steps(move, Addition(extras, [], [*edits, *_shell_line(converted[0], move.names[move.modules[0]])]))
-    known = [b.name for b in notebook.index.imports if b.name.startswith("torchrun") and imported_bindings(b)]
-    function = known[0] if known else free_name(notebook, "torchrun")
+    known = torchrun_name(notebook)
+    function = known or free_name(notebook, "torchrun")
     for launch in converted:
         options = [value for option in _OPTIONS if (value := argument(launch.call, *option))]
         edits += [replace(launch.call.func, function), *remove_arguments(launch.call, options)]

@@ -3,19 +3,17 @@
 import ast
 from collections.abc import Iterator
 
-from spawnfix.analysis.contents import Contents, contents, is_generator
+from spawnfix.analysis.contents import Contents, contents
 from spawnfix.analysis.flow import live
 from spawnfix.analysis.launchers import MULTIPROCESSING
 from spawnfix.analysis.launches import Launch, Run
-from spawnfix.analysis.names import bindings_behind, qualified
+from spawnfix.analysis.names import qualified
+from spawnfix.analysis.pickling import what_cannot_travel
+from spawnfix.analysis.primitives import lock_made
 from spawnfix.analysis.start_methods import default_method
 from spawnfix.analysis.tree import (
-    Code,
-    Function,
     argument,
     arguments,
-    called_name,
-    function_of,
     has_magic,
     name_of,
     program_of,
@@ -23,7 +21,7 @@ from spawnfix.analysis.tree import (
     start,
     text,
 )
-from spawnfix.analysis.values import constant, methods
+from spawnfix.analysis.values import constant
 from spawnfix.codemods.worker_in_main.blockers import BlockedError, Reason
 from spawnfix.codemods.worker_in_main.handover import handed_over
 from spawnfix.codemods.worker_in_main.stranded import (
@@ -35,26 +33,7 @@ from spawnfix.codemods.worker_in_main.stranded import (
 )
 from spawnfix.documents.edits import Edit
 from spawnfix.documents.syntax import MagicCall
-from spawnfix.editing.imports import refer_to
-from spawnfix.editing.statements import replace
-from spawnfix.editing.style import literal
-
-_UNPICKLABLE = {
-    "an open file": "open io.open gzip.open bz2.open lzma.open codecs.open tarfile.open zipfile.ZipFile h5py.File "
-    "tempfile.TemporaryFile tempfile.NamedTemporaryFile mmap.mmap shelve.open csv.reader csv.writer csv.DictWriter",
-    "a live connection": "sqlite3.connect psycopg2.connect psycopg.connect pymysql.connect duckdb.connect lmdb.open "
-    "pymongo.MongoClient sqlalchemy.create_engine redis.Redis boto3.client",
-    "a thread lock": "threading.Lock threading.RLock threading.Event threading.Condition threading.Semaphore "
-    "threading.Barrier queue.Queue",
-    "a thread or a process": "threading.Thread threading.local subprocess.Popen multiprocessing.Pool "
-    "multiprocessing.Manager concurrent.futures.ThreadPoolExecutor concurrent.futures.ProcessPoolExecutor "
-    "torch.utils.tensorboard.SummaryWriter",
-    "a progress bar": "tqdm.tqdm tqdm.auto.tqdm tqdm.notebook.tqdm",
-    "a video stream": "cv2.VideoCapture cv2.VideoWriter",
-}
-_KINDS = {name: kind for kind, names in _UNPICKLABLE.items() for name in names.split()}
-_LOCKING = {"Queue", "SimpleQueue", "JoinableQueue", "Lock", "RLock", "Semaphore", "BoundedSemaphore", "Event"}
-_LOCKING |= {"Condition", "Barrier", "Value", "Array"}
+from spawnfix.editing.contexts import make_in_context
 
 
 def check_travel(stranded: Stranded) -> None:
@@ -66,10 +45,10 @@ def check_travel(stranded: Stranded) -> None:
                     line = next((node for node in ast.walk(code) if isinstance(node, MagicCall)), code)
                     raise BlockedError(Reason.IPYTHON, line, name_of(code))
         for binding, held in variables_sent(run):
-            if kind := _unpicklable(held) or _shared_view(binding.value):
+            if kind := _unpicklable(held, run) or _shared_view(binding.value):
                 raise BlockedError(Reason.UNPICKLABLE, binding.node, binding.name, kind)
         for value in _arguments(run):
-            if not run.send.launch.takes_iterables(run.send) and (kind := _unpicklable(contents([value], run.at))):
+            if not run.send.launch.takes_iterables(run.send) and (kind := _unpicklable(contents([value], run.at), run)):
                 raise BlockedError(Reason.UNPICKLABLE, value, text(value).partition("\n")[0], kind)
         _check_pool_order(run)
 
@@ -79,20 +58,9 @@ def _arguments(run: Run) -> list[ast.expr]:
     return [part for value in values for part in (value.elts if isinstance(value, ast.Tuple) else [value])]
 
 
-def _unpicklable(held: Contents, depth: int = 0) -> str | None:
-    for item in sorted(held.certain, key=start):
-        if isinstance(item, ast.GeneratorExp):
-            return "a generator"
-        if not isinstance(item, ast.Call):
-            continue
-        if kind := _KINDS.get(qualified(item.func)):
-            return kind
-        for made in (binding.node for binding in bindings_behind(item.func)):
-            if isinstance(made, Function) and is_generator(made) and not made.decorator_list:
-                return "a generator"
-            if isinstance(made, ast.ClassDef) and depth < 2 and (kind := _unpicklable(_attributes(made), depth + 1)):
-                return kind
-    return None
+def _unpicklable(held: Contents, run: Run) -> str | None:
+    found = what_cannot_travel(held.certain, run.at, seen_from=run.send.call)
+    return found[1] if found else None
 
 
 def _shared_view(value: ast.expr | None) -> str | None:
@@ -106,29 +74,6 @@ def _shared_view(value: ast.expr | None) -> str | None:
             if any(isinstance(item, ast.Call) and "multiprocessing" in qualified(item.func) for item in made):
                 return "a view of shared memory"
     return None
-
-
-def holds_local_code(held: Contents) -> bool:
-    """Whether only cloudpickle can send it: it holds a lambda, a nested function or a module."""
-    calls = [item for item in held.certain if isinstance(item, ast.Call)]
-    classes = [b.node for call in calls for b in bindings_behind(call.func) if isinstance(b.node, ast.ClassDef)]
-    items = held.certain.union(*(_attributes(class_).certain for class_ in classes))
-    return any(
-        isinstance(item, ast.Lambda)
-        or (isinstance(item, Code) and function_of(item) is not None)
-        or (isinstance(item, ast.Call) and qualified(item.func) in ("importlib.import_module", "__import__"))
-        for item in items
-    )
-
-
-def _attributes(class_: ast.ClassDef) -> Contents:
-    """What every instance is given by `__init__`, unless the class says how it is pickled."""
-    if any(methods(class_, hook) for hook in ("__getstate__", "__reduce__", "__reduce_ex__")):
-        return Contents()
-    assigned = [s for init in methods(class_, "__init__") for s in init.body if isinstance(s, ast.Assign)]
-    values = [s.value for s in assigned if isinstance(s.targets[0], ast.Attribute)]
-    values = [value for value in values if isinstance(value, ast.Call | ast.Lambda)]
-    return contents(values, None)
 
 
 def _check_pool_order(run: Run) -> None:
@@ -149,7 +94,7 @@ def locks_sent(launch: Launch) -> Iterator[ast.Call]:
     for run in launch.runs:
         for held in (run.sent, *(value for _, value in variables_sent(run))):
             for item in sorted(held.possible, key=start):
-                if isinstance(item, ast.Call) and called_name(item) in _LOCKING:
+                if isinstance(item, ast.Call) and lock_made(item):
                     yield item
 
 
@@ -158,11 +103,10 @@ def match_contexts(launch: Launch) -> list[Edit]:
     program = program_of(launch.call)
     edits: list[Edit] = []
     for call in dict.fromkeys(locks_sent(launch)):
-        module, _, word = qualified(call.func).rpartition(".")
+        module = qualified(call.func).rpartition(".")[0]
         is_own = program_of(call) is program and not launch.reaches(call) and root_name(call.func)
         if is_own and module in MULTIPROCESSING and default_method(program, call).name == "fork":
-            getter, imports = refer_to(f"{module}.get_context", call, statement=f"import {module}")
-            edits += [*imports, replace(call.func, f"{getter}({literal(program, launch.method)}).{word}")]
+            edits += make_in_context(call, launch.method)
     return edits
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from spawnfix.analysis.program import Program
 from spawnfix.analysis.tree import where
-from spawnfix.codemods.parent_only_global.cure import cure, cure_fix, first_of_each, still_hidden
+from spawnfix.codemods.guarded.cure import cure, cure_fix, first_of_each, still_hidden
 from spawnfix.codemods.rule import Problem
 
 

@@ -1,0 +1,95 @@
+"""A script's worker reads a global that only the parent process binds or changes.
+
+## What fails
+
+A spawned child imports the script again and skips `if __name__ == "__main__":`. Whatever is done there, or in a
+`main()` through `global`, has not happened in the child:
+
+| The parent alone | The child |
+|---|---|
+| binds a variable, imports a module or defines a helper | fails with `NameError: name 'args' is not defined` |
+| rebinds a variable, or changes an item, an attribute or a class attribute | silently uses the old value |
+
+A queue, lock or `Value` made at the top level is reported too: each child makes its own, so nothing is shared.
+
+Children are spawned by `mp.spawn`, by a spawn or forkserver context, and by default on macOS, on Windows and on Linux
+from Python 3.14. The tests run spawn and forkserver on Linux; macOS and Windows were not run.
+
+## The fix
+
+The children get what a forked child would have. Imports, definitions and cheap, pure statements move above the guard:
+
+```diff
+ settings = {"scale": 1}
++settings["scale"] = 10
+
+ if __name__ == "__main__":
+-    settings["scale"] = 10
+     mp.spawn(worker, nprocs=2)
+```
+
+Anything else is computed once, in the parent, and handed over: as an argument of the worker, or through a pool's
+initializer.
+
+```diff
+-def worker(rank):
++def worker(rank, args):
+     print(args.epochs)
+
+ if __name__ == "__main__":
+     args = parser.parse_args()
+-    mp.spawn(worker, nprocs=2)
++    mp.spawn(worker, nprocs=2, args=(args,))
+```
+
+Where neither fits, the script gets a small class, `Inherited`, and one line that names the variables. It serves
+DataLoader workers, grandchildren, workers whose signature cannot change, and values that may hold tensors, which torch
+would share between the ranks if they were arguments. It relies on the private `_config` of a process.
+
+There is no fix for an open file, a connection, a generator, a thread lock or a lambda that cannot move, nor for a class
+or module attribute that has to reach a DataLoader. The finding names the variable and the reason.
+
+## Left alone
+
+- Forked children, and notebooks, which `worker-in-main` covers.
+- A variable that the children set themselves, as in a pool's initializer, and children that use `globals()`.
+- Changes after the launch, or to a key or an attribute that no child reads.
+- A method that only the parent calls, such as a dataset's `__init__`.
+- A library's own state, such as logging or seeds, and changes that a library makes to what it is given.
+"""
+
+from collections.abc import Iterator
+
+from spawnfix.analysis.hidden import Hidden
+from spawnfix.analysis.program import Program
+from spawnfix.analysis.tree import where
+from spawnfix.codemods.guarded.cure import cure, cure_fix, first_of_each, still_hidden
+from spawnfix.codemods.rule import Problem, Rule
+
+
+def check(program: Program) -> Iterator[Problem]:
+    for item in first_of_each([item for item in still_hidden(program) if item.kind != "sent"]):
+        plan = cure(program)
+        if blocker := plan.blockers.get(item.name):
+            advice = "Set it up in each child, at the top of the worker or in a pool's initializer."
+            yield Problem(item.node, f"{_failure(item)} It cannot be given to them, because {blocker}. {advice}")
+        else:
+            is_handed = any(other.name == item.name for other in plan.handed)
+            remedy = "hands the parent's over to them" if is_handed else "moves this above the guard"
+            yield Problem(item.node, f"{_failure(item)} The fix {remedy}.", cure_fix(program))
+
+
+def _failure(item: Hidden) -> str:
+    children = f"the children of {item.launch.launcher.label} at {where(item.launch.call)}"
+    place = f" at {where(item.read)}" if item.read else ""
+    if item.kind == "unshared":
+        return f"`{item.name}` is made anew by each of {children}, so what they use{place} is not shared."
+    if item.kind == "unbound":
+        error = f"NameError: name '{item.name}' is not defined"
+        return f"Only the parent binds `{item.name}`: {children} fail{place} with `{error}`."
+    return f"Only the parent changes `{item.name}`: {children} silently read its old value{place}."
+
+
+RULE = Rule(
+    "parent-only-global", __doc__, check, symptoms=("spawn_main…NameError: name", "NameError: name '…' is not defined")
+)
