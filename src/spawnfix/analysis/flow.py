@@ -50,9 +50,9 @@ def resolve(name: ast.Name, at: Moment = None) -> list[Binding]:
 
 def live(scope: Scope, name: str, at: ast.AST | None) -> list[Binding]:
     """The bindings that can be in effect just before `at` runs, the latest first."""
-    if (name, at) not in scope.live:
-        scope.live[name, at] = _live(scope, name, at)
-    return scope.live[name, at].copy()
+    if (found := scope.live.get((name, at))) is None:
+        found = scope.live[name, at] = _live(scope, name, at)
+    return found.copy()
 
 
 def _live(scope: Scope, name: str, at: ast.AST | None) -> list[Binding]:

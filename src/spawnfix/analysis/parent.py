@@ -23,6 +23,7 @@ from spawnfix.analysis.tree import (
     program_of,
     start,
     statement_of,
+    walk,
 )
 from spawnfix.analysis.values import given
 
@@ -108,7 +109,7 @@ def _wanted_calls(program: Program, is_wanted: _Test) -> list[tuple[ast.stmt, li
 
 @fact
 def _calls_of(program: Program, statement: ast.stmt) -> list[ast.Call]:
-    own = [n for part in header(statement) for n in ast.walk(part) if isinstance(n, ast.Call) and not function_of(n)]
+    own = [n for part in header(statement) for n in walk(part) if isinstance(n, ast.Call) and not function_of(n)]
     code = run_in_parent(program, statement)
     inner = [call for found in code.code for call in _calls_in(program, found) if function_of(call)]
     return own + [call for call in inner if may_call(code, statement, call) and not _only_in_children(program, call)]
@@ -116,7 +117,7 @@ def _calls_of(program: Program, statement: ast.stmt) -> list[ast.Call]:
 
 @fact
 def _calls_in(program: Program, code: Code) -> list[ast.Call]:
-    return sorted((node for node in ast.walk(code) if isinstance(node, ast.Call)), key=start)
+    return sorted((node for node in walk(code) if isinstance(node, ast.Call)), key=start)
 
 
 def _only_in_children(program: Program, call: ast.Call) -> bool:

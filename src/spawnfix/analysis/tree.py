@@ -8,7 +8,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -26,6 +26,7 @@ Position = tuple[int, int, int]
 """Cell, line and column: nodes of one program compare in reading order."""
 
 END: Position = (1 << 30, 0, 0)
+_NOT_NODES = frozenset({"ctx", "op", "ops", "id", "attr", "arg", "kind", "type_comment", "conversion"})
 
 
 @dataclass(eq=False)
@@ -57,6 +58,34 @@ def _linked(node: ast.AST) -> Any:
 
 def parent(node: ast.AST) -> ast.AST:
     return node.parent  # type: ignore[attr-defined,no-any-return]
+
+
+def children(node: ast.AST) -> list[ast.AST]:
+    """Like `ast.iter_child_nodes`, but without operators and contexts, and in half the time."""
+    found: list[ast.AST] = []
+    for name in _node_fields(type(node)):
+        value = getattr(node, name, None)
+        if type(value) is list:
+            for item in value:
+                if isinstance(item, ast.AST):
+                    found.append(item)
+        elif isinstance(value, ast.AST):
+            found.append(value)
+    return found
+
+
+@cache
+def _node_fields(kind: type[ast.AST]) -> tuple[str, ...]:
+    return tuple(name for name in kind._fields if name not in _NOT_NODES)
+
+
+def walk(root: ast.AST) -> list[ast.AST]:
+    """Like `ast.walk`, over `children`."""
+    found = [root]
+    for node in found:
+        if type(node) is not ast.Name and type(node) is not ast.Constant:
+            found += children(node)
+    return found
 
 
 def source_of(node: ast.AST) -> Source:
@@ -134,7 +163,12 @@ def function_of(node: ast.AST) -> Function | ast.Lambda | None:
 
 def outermost_code(node: ast.AST) -> Code | None:
     """The top-level function, class or lambda that is or holds the node."""
-    return next((n for n in reversed([node, *ancestors(node)]) if isinstance(n, Code)), None)
+    found = None
+    while type(node) is not ast.Module:
+        if isinstance(node, Code):
+            found = node
+        node = parent(node)
+    return found
 
 
 def header(statement: ast.stmt) -> list[ast.AST]:
