@@ -131,6 +131,8 @@ def test_ignoring_silences_the_finding(editor: Editor) -> None:
         ("if a:\n\tx = 1 + \\\n 2", 3, f"if a:\n\t{IGNORE}\n\tx = 1 + \\\n 2"),
         ("%%time\n%env A=1", 2, f"%%time\n{IGNORE}\n%env A=1"),
         ("# spawnfix: ignore[q]  # why\nf()", 2, "# spawnfix: ignore[q, r]  # why\nf()"),
+        ("if a:\n  @wrap\n  def f(): pass", 2, f"if a:\n  @wrap\n  {IGNORE}\n  def f(): pass"),
+        ("if a: \\\n  f()", 2, None),
         ("%%bash\nls", 2, None),
     ],
 )

@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 import { LanguageClient } from "vscode-languageclient/node";
 
 import { findServer, pythonEnvironments } from "./find";
+import { noteNewModules, saveNewModules } from "./modules";
 
 let client: LanguageClient | undefined;
 let restarts: Promise<void> = Promise.resolve();
@@ -19,6 +20,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     log,
     files,
     vscode.commands.registerCommand("spawnfix.restart", restart),
+    vscode.workspace.onDidSaveNotebookDocument(saveNewModules),
     vscode.workspace.onDidChangeConfiguration((event) => event.affectsConfiguration("spawnfix") && restart()),
   );
   const environments = await pythonEnvironments();
@@ -52,6 +54,13 @@ async function start(log: vscode.OutputChannel, files: vscode.FileSystemWatcher)
     ],
     synchronize: { fileEvents: files },
     outputChannel: log,
+    middleware: {
+      async resolveCodeAction(action, token, next) {
+        const resolved = await next(action, token);
+        noteNewModules(resolved);
+        return resolved;
+      },
+    },
   });
   await client.start();
 }

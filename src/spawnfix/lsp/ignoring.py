@@ -13,15 +13,20 @@ def with_ignore_comment(source: str, line: int, rule: str, *, ipython: bool) -> 
     tree = parse(source, ipython=ipython).tree
     if tree is None:
         return None
-    around = [n.lineno for n in ast.walk(tree) if isinstance(n, ast.stmt) and n.lineno <= line <= (n.end_lineno or 0)]
-    lines = source.split("\n")
-    for row in sorted({number - 1 for number in around}, reverse=True):
-        if row and (earlier := _ALONE.fullmatch(lines[row - 1])):
-            new = [*lines[: row - 1], f"{earlier[1]}, {rule}{earlier[2]}", *lines[row:]]
-        else:
-            indent = lines[row].removesuffix(lines[row].lstrip())
-            new = [*lines[:row], f"{indent}# spawnfix: ignore[{rule}]", *lines[row:]]
-        after = parse("\n".join(new), ipython=ipython).tree
-        if after and ast.dump(after) == ast.dump(tree):
-            return "\n".join(new)
-    return None
+    around = [n.lineno for n in ast.walk(tree) if isinstance(n, ast.stmt) and line in _lines_of(n)]
+    if not around:
+        return None
+    lines, row = source.split("\n"), max(around) - 1
+    if row and (earlier := _ALONE.fullmatch(lines[row - 1])):
+        lines[row - 1] = f"{earlier[1]}, {rule}{earlier[2]}"
+    else:
+        indent = lines[row].removesuffix(lines[row].lstrip())
+        lines.insert(row, f"{indent}# spawnfix: ignore[{rule}]")
+    commented = "\n".join(lines)
+    after = parse(commented, ipython=ipython).tree
+    return commented if after and ast.dump(after) == ast.dump(tree) else None
+
+
+def _lines_of(statement: ast.stmt) -> range:
+    first = min(node.lineno for node in (statement, *getattr(statement, "decorator_list", ())))
+    return range(first, (statement.end_lineno or first) + 1)

@@ -46,7 +46,12 @@ class Snapshot:
 
     @cached_property
     def report(self) -> Report:
-        return engine.check(self.document, self.settings, self.files)
+        """One finding of a rule at a place, as the command prints them."""
+        report = engine.check(self.document, self.settings, self.files)
+        places: dict[object, Finding] = {}
+        for finding in report.findings:
+            places.setdefault((finding.rule, finding.cell, finding.line, finding.column), finding)
+        return replace(report, findings=tuple(places.values()))
 
     @cached_property
     def stamp(self) -> str:
