@@ -132,7 +132,7 @@ def test_ignoring_silences_the_finding(editor: Editor) -> None:
         ("%%time\n%env A=1", 2, f"%%time\n{IGNORE}\n%env A=1"),
         ("# spawnfix: ignore[q]  # why\nf()", 2, "# spawnfix: ignore[q, r]  # why\nf()"),
         ("if a:\n  @wrap\n  def f(): pass", 2, f"if a:\n  @wrap\n  {IGNORE}\n  def f(): pass"),
-        ("if a: \\\n  f()", 2, None),
+        ("x = '''a\nb'''; f()", 2, None),
         ("%%bash\nls", 2, None),
     ],
 )
