@@ -32,13 +32,15 @@ def test_each_trigger_names_its_rule() -> None:
     assert "registry" not in RULES
 
 
-@pytest.mark.parametrize("word", ["multiprocessing", "num_workers", "sys.stdout", "--local-rank", "xm.rendezvous"])
+@pytest.mark.parametrize("word", ["multiprocessing", "num_workers", "env-setup.py", "--local-rank", "xm.rendezvous"])
 def test_a_word_is_found_at_either_end(word: str) -> None:
     assert may_matter(f"{word} x".encode(), is_notebook=False)
     assert may_matter(f"x {word}".encode(), is_notebook=False)
 
 
-@pytest.mark.parametrize("text", ["", "_workers", "max_rank = a.b - c", "parser.parse_args()", "ContextManager"])
+@pytest.mark.parametrize(
+    "text", ["", "_workers", "max_rank = a.b - c", "parser.parse_args()", "sys.stdout", "ContextManager"]
+)
 def test_other_scripts_are_skipped(text: str) -> None:
     assert not may_matter(text.encode(), is_notebook=False)
 

@@ -13,16 +13,20 @@ class Trigger:
 
     on_launch: bool = True
     words: tuple[str, ...] = ()
-    in_kernels: bool = True
-    in_scripts: bool = True
-    """Also those that a notebook writes."""
+    kernel_words: tuple[str, ...] = ()
+    """These count only in a notebook's cells."""
+    scripts_only: bool = False
+    """Those that a notebook writes are scripts too."""
+
+    def words_for(self, *, kernel: bool) -> tuple[str, ...]:
+        return self.words + self.kernel_words if kernel else self.words
 
 
 # Code is mended where it stands before workers move, and ports are picked once the way of launching is settled.
 TRIGGERS = {
     "launch-arguments": Trigger(),
-    "argparse-in-kernel": Trigger(on_launch=False, words=("parse_args", "parse_intermixed_args"), in_scripts=False),
-    "lightning-strategy": Trigger(on_launch=False, words=("lightning",), in_scripts=False),
+    "argparse-in-kernel": Trigger(on_launch=False, kernel_words=("parse_args", "parse_intermixed_args")),
+    "lightning-strategy": Trigger(on_launch=False, kernel_words=("lightning",)),
     "legacy-launcher": Trigger(on_launch=False, words=("distributed.launch", "--local_rank", "--local-rank")),
     "xla-xrt-setup": Trigger(
         on_launch=False, words=("torch_xla", "torch-xla", "xmp.", "_TPU_", "env-setup", "tpu-client", "tpu-pytorch")
@@ -30,12 +34,12 @@ TRIGGERS = {
     "xla-nprocs": Trigger(),
     "xla-removed-api": Trigger(on_launch=False, words=("torch_xla", "xm.", "xmp.", "pjrt://")),
     "start-method-twice": Trigger(on_launch=False, words=("set_start_method",)),
-    "stdout-clobber": Trigger(words=(".stdout", ".stderr")),
+    "stdout-clobber": Trigger(kernel_words=(".stdout", ".stderr")),
     "notebook-tqdm": Trigger(),
     "unpicklable-worker": Trigger(),
-    "missing-main-guard": Trigger(words=("Manager",), in_kernels=False),
+    "missing-main-guard": Trigger(words=("Manager",), scripts_only=True),
     "worker-in-main": Trigger(),
-    "parent-only-global": Trigger(in_kernels=False),
+    "parent-only-global": Trigger(scripts_only=True),
     "device-before-fork": Trigger(),
     "fixed-port": Trigger(),
 }
@@ -78,8 +82,7 @@ def code_may_matter(document: Document) -> bool:
 @cache
 def _searches(is_notebook: bool) -> tuple[list[re.Pattern[bytes]], list[bytes]]:
     """Words with the same anchor share one pass over the bytes: `re` is quick only if all branches start alike."""
-    triggers = [trigger for trigger in TRIGGERS.values() if is_notebook or trigger.in_scripts]
-    words = {*_LAUNCH_WORDS, *(word for trigger in triggers for word in trigger.words)} - _REDUNDANT
+    words = set(_LAUNCH_WORDS).union(*(each.words_for(kernel=is_notebook) for each in TRIGGERS.values())) - _REDUNDANT
     patterns = []
     for anchor in _ANCHORS:
         group = sorted(word for word in words if anchor in word)

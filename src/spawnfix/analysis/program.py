@@ -15,8 +15,11 @@ from spawnfix.analysis.scopes import Index
 from spawnfix.analysis.target import target_of
 from spawnfix.analysis.tree import Source, start
 from spawnfix.documents.model import Document, Files
-from spawnfix.documents.syntax import parse
+from spawnfix.documents.syntax import Parsed, parse
 from spawnfix.settings import Settings
+
+Trees = dict[str, Parsed]
+"""By the text of their cell."""
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
@@ -119,7 +122,8 @@ class Program:
 class Project:
     """One document, with what it can see around it."""
 
-    def __init__(self, document: Document, settings: Settings, files: Files) -> None:
+    def __init__(self, document: Document, settings: Settings, files: Files, spare: Trees | None = None) -> None:
+        """Takes trees out of `spare` rather than parse again. The project that they came from is then unusable."""
         self.document = document
         self.settings = settings
         self.files = files
@@ -127,7 +131,8 @@ class Project:
         self.unparsed: list[Source] = []
         cells: list[Source] = []
         scripts: list[tuple[Path, list[Source]]] = []
-        for source in _sources(document):
+        self.sources = _sources(document, spare or {})
+        for source in self.sources:
             magic = source.parsed.cell_magic
             if source.parsed.tree is None:
                 self.unparsed.append(source)
@@ -152,14 +157,17 @@ class Project:
         path = Path(os.path.normpath(path))
         if path not in self._modules:
             document = self.files.script(path) if path.name in self.files.names(path.parent) else None
-            sources = [source for source in _sources(document) if source.parsed.tree] if document else []
+            sources = [source for source in _sources(document, {}) if source.parsed.tree] if document else []
             self._modules[path] = Program(self, document, sources, path) if document and sources else None
         return self._modules[path]
 
 
-def _sources(document: Document) -> list[Source]:
+def _sources(document: Document, spare: Trees) -> list[Source]:
+    def parsed(text: str) -> Parsed:
+        return spare.pop(text, None) or parse(text, ipython=document.is_notebook)
+
     return [
-        Source(document.path, index, cell.source, parse(cell.source, ipython=document.is_notebook))
+        Source(document.path, index, cell.source, parsed(cell.source))
         for index, cell in enumerate(document.cells)
         if cell.is_python
     ]

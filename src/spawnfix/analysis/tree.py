@@ -63,7 +63,7 @@ def parent(node: ast.AST) -> ast.AST:
 def children(node: ast.AST) -> list[ast.AST]:
     """Like `ast.iter_child_nodes`, but without operators and contexts, and in half the time."""
     found: list[ast.AST] = []
-    for name in _node_fields(type(node)):
+    for name in _node_fields(node._fields):
         value = getattr(node, name, None)
         if type(value) is list:
             for item in value:
@@ -75,8 +75,8 @@ def children(node: ast.AST) -> list[ast.AST]:
 
 
 @cache
-def _node_fields(kind: type[ast.AST]) -> tuple[str, ...]:
-    return tuple(name for name in kind._fields if name not in _NOT_NODES)
+def _node_fields(fields: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(name for name in fields if name not in _NOT_NODES)
 
 
 def walk(root: ast.AST) -> list[ast.AST]:

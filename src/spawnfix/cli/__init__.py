@@ -20,7 +20,7 @@ def main() -> None:
 
         start_server()
         return
-    # Collecting at Python's usual pace, and once more at exit, finds little and takes a fifth of the time.
+    # Collecting at Python's usual pace, and once more at exit, finds little: each job collects its own trees.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     # Starting typer takes longer than checking a notebook.

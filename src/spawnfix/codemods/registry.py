@@ -30,9 +30,10 @@ RULES: Mapping[str, Rule] = _Rules()
 def can_fire(name: str, program: Program) -> bool:
     """False where the rule would find nothing, which is told without importing it."""
     trigger = TRIGGERS[name]
-    if not (trigger.in_kernels if program.in_kernel else trigger.in_scripts):
+    if trigger.scripts_only and program.in_kernel:
         return False
-    return program.mentions(*trigger.words) or (trigger.on_launch and bool(launch_calls(program)))
+    words = trigger.words_for(kernel=program.in_kernel)
+    return program.mentions(*words) or (trigger.on_launch and bool(launch_calls(program)))
 
 
 def rules_for_error(text: str, among: Iterable[str] = RULES) -> list[Rule]:

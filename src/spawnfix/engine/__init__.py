@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from spawnfix.analysis.program import Project
+from spawnfix.analysis.program import Project, Trees
 from spawnfix.codemods.registry import RULES
 from spawnfix.codemods.rule import Fix, Rule
 from spawnfix.documents.model import Document, Files
@@ -15,10 +15,19 @@ from spawnfix.settings import Settings
 
 _MAX_PASSES = 100
 
+_last_trees: Trees = {}
+"""Of the last notebook that an editor had checked. A keystroke changes one cell, and parsing is a third of a check."""
+
 
 @room_to_recurse()
 def check(document: Document, settings: Settings, files: Files) -> Report:
-    return report(Project(document, settings, files))
+    if document.data is not None or not document.is_notebook:
+        return report(Project(document, settings, files))
+    project = Project(document, settings, files, _last_trees)
+    found = report(project)
+    _last_trees.clear()
+    _last_trees.update((source.text, source.parsed) for source in project.sources)
+    return found
 
 
 @room_to_recurse()
