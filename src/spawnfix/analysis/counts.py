@@ -3,8 +3,9 @@
 import ast
 from collections.abc import Iterator
 
+from spawnfix.analysis.child_code import imported_modules
 from spawnfix.analysis.launches import Launch
-from spawnfix.analysis.names import imported_name, qualified
+from spawnfix.analysis.names import qualified
 from spawnfix.analysis.program import Program, fact
 from spawnfix.analysis.scopes import parameters
 from spawnfix.analysis.tree import argument, program_of
@@ -28,9 +29,8 @@ def option_default(node: ast.AST) -> object:
 
 @fact
 def _option_defaults(program: Program) -> dict[str, object]:
-    neighbours = [program.neighbour(imported_name(binding)) for binding in program.index.imports]
     found = {}
-    for module in filter(None, [*neighbours, program]):
+    for module in (*imported_modules(program), program):
         for call in module.index.calls.get("add_argument", ()):
             default = argument(call, "default")
             is_optional = constant(argument(call, "required")) is not True

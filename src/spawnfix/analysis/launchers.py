@@ -28,6 +28,11 @@ class Launcher:
     pickles_under_fork: bool = False
     """Whether its own arguments are pickled even for a forked child. The tasks of a pool always are."""
 
+    @property
+    def passes_rank(self) -> bool:
+        """Whether the worker gets its process's index before the launch's own arguments."""
+        return self.family in ("torch", "xla")
+
 
 _EXITED = "`process 0 terminated with exit code 1`"
 _BROKEN = "`BrokenProcessPool`"

@@ -125,7 +125,7 @@ def worker_arguments(send: Send) -> ast.expr | None:
 
 
 def passes_index(send: Send) -> bool:
-    return send.launch.launcher.family in ("torch", "xla")
+    return send.launch.launcher.passes_rank
 
 
 def passed_count(send: Send, at: Moment) -> int | None:

@@ -104,7 +104,7 @@ def _sent(parameter: Binding, launch: Launch) -> list[ast.expr] | None:
         return named
     names = [*worker.args.posonlyargs, *worker.args.args]
     default = next((value for own, value in defaults(worker) if own is parameter.node), None)
-    names = names[isinstance(parent(worker), ast.ClassDef) + (row.family in ("torch", "xla")) :]
+    names = names[isinstance(parent(worker), ast.ClassDef) + row.passes_rank :]
     passed = launch.argument(row.data[0])
     found = []
     for group in origins(passed) if passed else [ast.Tuple([])]:

@@ -40,7 +40,8 @@ def lift_out(statements: Sequence[ast.stmt]) -> list[Edit]:
 def define_before(statement: ast.stmt, code: str) -> Edit:
     """Puts a paragraph of code before an unindented statement."""
     source, first = source_of(statement), comment_start(statement)
-    if not source.parsed.python[:first].strip() or source.text.startswith("#!", first):
+    is_header = not source.parsed.python[:first].strip() or source.text.startswith("#!", first)
+    if is_header and not program_of(statement).in_kernel:
         first = line_start(statement)
     above = source.text[:first]
     gap = definition_gap(program_of(statement))

@@ -30,9 +30,9 @@ from spawnfix.analysis.tree import (
 from spawnfix.codemods.fixed_port.groups import Group
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.calls import add_argument, set_argument
+from spawnfix.editing.guards import define_before
 from spawnfix.editing.imports import refer_to
 from spawnfix.editing.statements import (
-    comment_start,
     edit,
     indented,
     insert_at_top,
@@ -41,7 +41,7 @@ from spawnfix.editing.statements import (
     replace,
     stands_alone,
 )
-from spawnfix.editing.style import definition_gap, free_name, indent_of, indent_unit, literal, quote, styled
+from spawnfix.editing.style import free_name, indent_of, indent_unit, literal, quote, styled
 
 _INLINE = """\
 with {socket}() as {sock}:  # pick a free port for the ranks
@@ -82,15 +82,15 @@ class _Rewrite:
         return f"{free_name(self.program, 'free_port')}()"
 
     def finish(self) -> list[Edit]:
-        definition = [self._define_before(min(self.callers, key=start))] if self.callers else []
+        definition = [self._define_free_port(min(self.callers, key=start))] if self.callers else []
         imports = sorted(set(self.imports), key=lambda e: (e.path, e.cell, e.start, e.text))
         for index, (one, following) in enumerate(pairwise(imports)):
             if (one.path, one.cell, one.start) == (following.path, following.cell, following.start):
                 imports[index] = dataclasses.replace(one, text=one.text.replace("\n\n", "\n"))
         return [*imports, *definition, *dict.fromkeys(self.edits)]
 
-    def _define_before(self, statement: ast.stmt) -> Edit:
-        program, gap = self.program, definition_gap(self.program)
+    def _define_free_port(self, statement: ast.stmt) -> Edit:
+        program = self.program
         block = block_of(statement)
         for earlier in reversed(block[: block.index(statement)]):
             if not isinstance(earlier, ast.Assign) or not stands_alone(earlier) or not program.in_kernel:
@@ -98,10 +98,7 @@ class _Rewrite:
             statement = earlier  # the launch keeps the variables that set it up
         socket = self.name("socket.socket", statement)
         code = styled(program, _FUNCTION).format(name=free_name(program, "free_port"), socket=socket)
-        source, at = source_of(statement), comment_start(statement)
-        above = source.parsed.python[:at]
-        padding = gap[len(above) - len(above.rstrip("\n")) :] if above.strip() else ""
-        return edit(source, at, at, padding + indented(code, indent_of(statement)) + gap)
+        return define_before(statement, code)
 
 
 def pick_ports(program: Program, groups: list[Group]) -> list[Edit]:

@@ -137,7 +137,7 @@ def _count_given(launch: Launch) -> int | None:
     elements = values.elts if values else []
     if any(isinstance(element, ast.Starred) for element in elements):
         return None
-    return len(elements) + (launch.launcher.family in ("torch", "xla"))
+    return len(elements) + launch.launcher.passes_rank
 
 
 def _by_argument(entry: Function, targets: list[str]) -> list[Edit]:
