@@ -38,6 +38,7 @@ class Program:
         self.settings = project.settings
         self.target = project.target
         self.facts: dict[Hashable, Any] = {}
+        self._mentions: dict[tuple[str, ...], bool] = {}
         self._neighbours: dict[str, Program | None] = {}
 
     @property
@@ -50,7 +51,9 @@ class Program:
         return "\n".join(source.text for source in self.sources)
 
     def mentions(self, *words: str) -> bool:
-        return any(word in self.text for word in words)
+        if words not in self._mentions:
+            self._mentions[words] = any(word in self.text for word in words)
+        return self._mentions[words]
 
     @cached_property
     def index(self) -> Index:

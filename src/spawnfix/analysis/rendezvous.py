@@ -185,10 +185,11 @@ class Rendezvous:
 
     def in_children(self, variable: str) -> list[Setting]:
         found: list[Setting] = []
+        nodes, imports_main = child_nodes(self.launch), self.launch.imports_main
         for module in self.modules:
-            by_node = _by_node(module, variable)
-            found += _on_import(module, variable) if self.launch.imports_main else ()
-            found += [setting for node in child_nodes(self.launch) if node in by_node for setting in by_node[node]]
+            found += _on_import(module, variable) if imports_main else ()
+            if by_node := _by_node(module, variable):
+                found += [setting for node in nodes if node in by_node for setting in by_node[node]]
         return found
 
     def in_parent(self, variable: str) -> list[Setting]:

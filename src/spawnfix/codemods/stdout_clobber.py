@@ -74,8 +74,10 @@ _EFFECTS = {
 
 def check(program: Program) -> Iterator[Problem]:
     found: dict[StreamChange, ast.AST] = {c: c.statement for c in stream_changes(program) if _harms_parent(c)}
-    for launch in launches(program) if launches(program) and may_reach(program, ".stdout", ".stderr") else ():
-        modules = dict.fromkeys([program, *imported_modules(program)])
+    suspects = launches(program) if launches(program) and may_reach(program, ".stdout", ".stderr") else []
+    changing = list(filter(stream_changes, [program, *imported_modules(program)])) if suspects else []
+    for launch in suspects:
+        modules = dict.fromkeys(changing)
         modules |= {program_of(n): None for n in child_nodes(launch) if isinstance(n, Function)}
         for change in (change for module in modules for change in stream_changes(module)):
             if change not in found and _harms_children(change, launch):

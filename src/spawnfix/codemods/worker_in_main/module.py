@@ -24,12 +24,12 @@ from spawnfix.codemods.worker_in_main.travel import match_contexts
 from spawnfix.documents.edits import Edit, NewCell, NewFile, Step
 from spawnfix.editing.imports import refer_to
 from spawnfix.editing.statements import (
+    block_end,
     comment_start,
     edit,
     indented,
     insert_after,
     insert_before,
-    line_end,
     replace,
     stands_alone,
 )
@@ -56,7 +56,7 @@ class Move:
 
 @dataclass
 class Addition:
-    """What the torchrun strategy adds to the last module."""
+    """What the torchrun strategy adds to the first module."""
 
     extras: Extras
     imported: list[str]
@@ -107,9 +107,9 @@ def move_steps(move: Move, addition: Addition | None = None) -> Iterator[Step]:
     yield from search_path_edits(notebook, [module.anchor for module in move.modules if not module.existing])
     taken: set[str] = set()
     for module in move.modules:
-        is_last = module is move.modules[-1]
-        extras = addition.extras if addition and is_last else Extras()
-        imported = [*addition.imported] if addition and is_last else []
+        is_first = module is move.modules[0]
+        extras = addition.extras if addition and is_first else Extras()
+        imported = [*addition.imported] if addition and is_first else []
         entry, extras.snippets = extras.snippets, _machinery_for(move, module)
         if move.lines[module]:
             function = _share_name(notebook, module)
@@ -151,6 +151,8 @@ def _machinery_for(move: Move, module: Module) -> list[machinery.Snippet]:
 
 def _borrowed(move: Move, module: Module) -> list[str]:
     lines = []
+    if {meaning for meaning in module.names.values() if isinstance(meaning, ast.stmt)} <= {*module.statements}:
+        return []
     for other in move.modules[: move.modules.index(module)]:
         theirs = {*other.statements, *(other.existing.index.statements if other.existing else ())}
         names = [name for name, meaning in module.names.items() if isinstance(meaning, ast.stmt) and meaning in theirs]
@@ -184,7 +186,7 @@ def _extend(existing: Program, imports: list[str], body: str, gap: str) -> Itera
     if body:
         own = [s for s in top if not is_machinery(s) and not is_main_guard(s)]
         last = max([s for s in own if not any(is_machinery(m) and start(m) < start(s) for m in top)] or top, key=start)
-        yield edit(source_of(last), line_end(last), line_end(last), gap + body)
+        yield edit(source_of(last), block_end(last), block_end(last), gap + body)
 
 
 def _import_in_place(move: Move, module: Module, also: list[str]) -> Iterator[Edit]:
@@ -211,7 +213,7 @@ def _import_in_place(move: Move, module: Module, also: list[str]) -> Iterator[Ed
         lines = [*(opening if anchor in run else ()), *([_import_line(notebook, name, later)] if later else ())]
         if stands_alone(run[0]):
             code = "\n".join(lines) or f"# Moved to {name}.py: {_some(list(map(defined_name, run)))}"
-            yield edit(source_of(run[0]), comment_start(run[0]), line_end(run[-1]), indented(code, indent_of(run[0])))
+            yield edit(source_of(run[0]), comment_start(run[0]), block_end(run[-1]), indented(code, indent_of(run[0])))
         else:
             yield replace(run[0], "; ".join(line.partition("  #")[0] for line in lines) or "pass")
 
@@ -240,7 +242,7 @@ def _runs(statements: list[ast.stmt]) -> list[list[ast.stmt]]:
     for statement in statements:
         last = runs[-1][-1] if runs else None
         is_next = last and block_of(last) is block_of(statement) and stands_alone(last) and stands_alone(statement)
-        if last and is_next and not source_of(last).text[line_end(last) : comment_start(statement)].strip():
+        if last and is_next and not source_of(last).text[block_end(last) : comment_start(statement)].strip():
             runs[-1].append(statement)
         else:
             runs.append([statement])
