@@ -23,7 +23,7 @@ from spawnfix.analysis.tree import (
     statement_of,
     walk,
 )
-from spawnfix.analysis.values import class_of_self, given, methods, origins, returned
+from spawnfix.analysis.values import class_of_self, given, methods, origins, returned, subclasses
 
 _PLAIN_DATA = frozenset(
     {"len", "int", "float", "str", "bool", "repr", "range", "round", "isinstance", "print", "any", "all", "hash", "id"}
@@ -152,7 +152,7 @@ class _Walk:
         if isinstance(binding.node, Code):
             self._code(binding.node, certain, used)
         elif class_ := class_of_self(binding):
-            self.items.add((class_, certain))
+            self.items |= {(class_, certain), *((subclass, False) for subclass in subclasses(class_))}
         elif binding.kind == "parameter":
             for value in given(binding, self.at):
                 self.value(value, certain, used)

@@ -41,11 +41,20 @@ def resolve(name: ast.Name, at: Moment = None) -> list[Binding]:
     if owner.function is scope.function:
         return live(owner, name.id, name)
     if owner.parent is None and at is not None:
-        return live(owner, name.id, at if program_of(at) is owner.program else None)
+        if program_of(at) is not owner.program:
+            return live(owner, name.id, None)
+        return _bound_midway(owner, name.id, at) + live(owner, name.id, at)
     holder = outermost_code(name) if owner.parent is None else name
     found = live(owner, name.id, holder)
     later = [b for b in owner.bindings.get(name.id, ()) if b.position > start(holder) and b.kind != "del"]
     return list(dict.fromkeys(found + later))
+
+
+def _bound_midway(scope: Scope, name: str, at: ast.stmt) -> list[Binding]:
+    """What `:=` and `with ... as` bind while the statement is still calling things."""
+    bindings = scope.bindings.get(name, [])
+    own = bindings[bisect_right(bindings, start(at), key=_POSITION) : bisect_right(bindings, end(at), key=_POSITION)]
+    return [b for b in own if isinstance(parent(b.node), ast.NamedExpr | ast.withitem) and b.statement is at]
 
 
 def live(scope: Scope, name: str, at: ast.AST | None) -> list[Binding]:

@@ -84,6 +84,11 @@ LAUNCHERS = {
     "torch.utils.data.dataloader.DataLoader": LOADER,
     "tqdm.contrib.concurrent.process_map": PROCESS_MAP,
 }
+BASE_CLASSES = {
+    f"multiprocessing.managers.{name}": Launcher("a manager", "process", (), (), "`EOFError`")
+    for name in ("BaseManager", "SyncManager")
+}
+"""These launch only through a subclass."""
 ON_CONTEXT = {"Process": PROCESS, "Pool": POOL}
 """The launchers that are also attributes of `get_context(...)`."""
 

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from spawnfix.analysis import launchers
 from spawnfix.analysis.contents import Contents, contents
-from spawnfix.analysis.earlier_fixes import worker_modules
 from spawnfix.analysis.flow import Moment, may_precede
-from spawnfix.analysis.launchers import LAUNCHERS, MULTIPROCESSING, ON_CONTEXT, TASK_METHODS, Launcher
+from spawnfix.analysis.launch_sites import launch_sites, pool_tasks
+from spawnfix.analysis.launchers import TASK_METHODS, Launcher
 from spawnfix.analysis.moments import moments, names_bound_by, running, statements_leading_to
-from spawnfix.analysis.names import bindings_behind, qualified
+from spawnfix.analysis.names import bindings_behind
 from spawnfix.analysis.program import Program, fact
 from spawnfix.analysis.reach import Reach, reach
 from spawnfix.analysis.start_methods import StartMethod, context_method, default_method, named_method
@@ -22,16 +23,14 @@ from spawnfix.analysis.tree import (
     ancestors,
     argument,
     arguments,
-    called_name,
     function_of,
     has_unpacking,
     program_of,
-    start,
 )
-from spawnfix.analysis.values import constant, functions_behind, lineage, methods, origins
+from spawnfix.analysis.values import UNKNOWN, constant, entries, functions_behind, methods, origins
+from spawnfix.settings import Platform
 
 _Holder = ast.Tuple | ast.List | ast.Dict | ast.DictComp | ast.ListComp | ast.IfExp
-_WORDS = {name.rpartition(".")[2] for name in LAUNCHERS}
 
 
 @dataclass(eq=False)
@@ -66,7 +65,9 @@ class Run:
         held = contents([*send.functions, *send.data], self.at)
         # The items of an iterable are sent, not the iterable.
         skipped = {o for d in send.data for o in origins(d, self.at)} if send.launch.takes_iterables(send) else set()
-        lazy = {item for item in skipped if isinstance(item, ast.GeneratorExp | ast.Call)}
+        lazy: set[ast.AST] = {item for item in skipped if isinstance(item, ast.GeneratorExp | ast.Call)}
+        lazy |= {b.node for item in skipped if isinstance(item, ast.Call) for b in bindings_behind(item.func, self.at)}
+        lazy -= contents(send.functions, self.at).certain if lazy else set()
         own = {send.launch.subclass} if send.launch.subclass and send.call is send.launch.call else set()
         return Contents(held.possible | own, (held.certain - lazy) | own)
 
@@ -101,7 +102,7 @@ class Run:
     def lookups(self) -> list[Moment]:
         """The moments whose globals the children see."""
         family = self.send.launch.launcher.family
-        if family == "loader":
+        if family in ("loader", "pool"):
             return self.starts
         if family == "process" and self.at is not None and not function_of(self.send.call):
             return self._started_by(self.at) or [self.at]
@@ -113,7 +114,21 @@ class Run:
     @cached_property
     def reaches(self) -> list[Reach]:
         """What the children can run and read, for each of `lookups`."""
-        return [reach(self.sent, at) for at in self.lookups]
+        found = [reach(self.sent, at) for at in self.lookups]
+        saved, loads = _through_files(program_of(self.send.call))
+        if any(each.covers(load) for each in found for load in loads):
+            held = Contents(self.sent.possible | contents(saved, None).possible)
+            return [
+                reach(Contents(frozenset(i for i in held.possible if may_precede(i, at))), at) for at in self.lookups
+            ]
+        return found
+
+
+@fact
+def _through_files(program: Program) -> tuple[list[ast.expr], list[ast.Call]]:
+    """The objects that the program pickles to files, and the calls that may read them back."""
+    saved = [call.args[0] for call in program.calls_to("pickle.dump", "torch.save", "joblib.dump") if call.args]
+    return saved, program.calls_to("pickle.load", "torch.load", "joblib.load") if saved else []
 
 
 @fact
@@ -146,10 +161,18 @@ class Launch:
     """The `ctx` of `ctx.Pool()`."""
     subclass: ast.ClassDef | None = None
     """The program's own subclass of Process, if that is what is called."""
-    tasks: list[ast.Call] = field(default_factory=list)
+    is_indirect: bool = False
+    """The launcher is called through a variable, a `partial` or a subclass, so the call cannot simply be rewritten."""
+    tasks: dict[ast.Call, str] = field(default_factory=dict)
+    """The calls that give its pool work, each with the method's name."""
 
     def argument(self, parameter: launchers.Parameter | None) -> ast.expr | None:
-        return argument(self.call, *parameter) if parameter and not self.subclass else None
+        """As written in the call, or in a dict that it unpacks."""
+        if not parameter or self.subclass:
+            return None
+        unpacked = (k.value for k in self.call.keywords if k.arg is None)
+        inside = [value for table in unpacked for value in entries(table, parameter[0]) if isinstance(value, ast.expr)]
+        return argument(self.call, *parameter) or next((v for v in inside if constant(v) != 0), None)
 
     @property
     def count(self) -> ast.expr | None:
@@ -159,7 +182,7 @@ class Launch:
     def starts_processes(self) -> bool:
         """False where the launcher is told to call the worker in this process."""
         if self.launcher.family == "loader":
-            return self.count is not None and constant(self.count) != 0
+            return self.count is not None and constant(self.count) != 0 and not _is_zero_here(self.count)
         if self.launcher.family == "accelerate" and self.count is None and not has_unpacking(self.call):
             return program_of(self.call).mentions("xla", "TPU", "tpu")  # only a TPU needs no count
         if self.launcher is launchers.XLA_LAUNCH:
@@ -174,6 +197,11 @@ class Launch:
             return context_method(given) or named_method(given)
         if self.context is not None:
             return context_method(self.context)
+        if self.launcher.family == "executor" and constant(argument(self.call, "max_tasks_per_child")) not in (
+            None,
+            UNKNOWN,
+        ):
+            return StartMethod("spawn")
         return StartMethod(self.launcher.method) if self.launcher.method else None
 
     @cached_property
@@ -203,18 +231,18 @@ class Launch:
         row = self.launcher
         functions = [value for parameter in row.functions if (value := self.argument(parameter))]
         data = [value for parameter in row.data if (value := self.argument(parameter))]
-        unpacked = [k.value for k in self.call.keywords if k.arg is None and row.family != "loader"]
+        unpacked = [k.value for k in self.call.keywords if k.arg is None and row.family != "loader" and not functions]
         found = [Send(self, self.call, functions, arguments(self.call) if self.subclass else data + unpacked)]
-        for task in self.tasks:
+        for task, method in self.tasks.items():
             values = [*task.args, *(k.value for k in task.keywords if k.arg not in launchers.STAY_IN_PARENT)]
             function = argument(task, "func", 0) or argument(task, "fn")
-            if called_name(task) == "run_in_executor":
+            if method == "run_in_executor":
                 function, values = argument(task, "func", 1), values[1:]
             found.append(Send(self, task, [function] if function else [], [v for v in values if v is not function]))
         return found
 
     def takes_iterables(self, send: Send) -> bool:
-        return "map" in called_name(send.call) or self.launcher.family == "map"
+        return "map" in self.tasks.get(send.call, "") or self.launcher.family == "map"
 
     @property
     def runs(self) -> list[Run]:
@@ -234,25 +262,22 @@ class Launch:
         return whole.nodes()
 
 
+def _is_zero_here(count: ast.expr) -> bool:
+    """Whether the author has turned workers off for this platform, as in `0 if os.name == "nt" else 4`."""
+    words = {Platform.WINDOWS: "win32|windows|'nt'|'win'|linux", Platform.MACOS: "darwin|linux"}
+    pattern = words.get(program_of(count).target.platform)
+    zeros = [origin for origin in origins(count) if constant(origin) == 0]
+    tests = (outer.test for zero in zeros for outer in ancestors(zero) if isinstance(outer, ast.If | ast.IfExp))
+    return pattern is not None and any(re.search(pattern, ast.unparse(test).lower()) for test in tests)
+
+
 @fact
 def launch_calls(program: Program) -> list[Launch]:
     """Every call of a launcher in reading order, even those that start no process."""
-    if not program.mentions(*_WORDS) and not worker_modules(program):
-        return []
-    index = program.index
-    subclasses = _subclass_names(program)
-    words = _WORDS | program.aliases(_WORDS) | set(subclasses)
-    calls = sorted((call for word in words for call in index.calls.get(word, ())), key=start)
-    found = {call: launch for call in calls if (launch := _launch(call))}
-    if any(launch.launcher.family in TASK_METHODS for launch in found.values()):
-        for word in {"run_in_executor"}.union(*TASK_METHODS.values()):
-            for task in index.calls.get(word, ()):
-                pool = argument(task, "executor", 0) if word == "run_in_executor" else getattr(task.func, "value", None)
-                for origin in _pools(pool) if pool else ():
-                    if origin in found and found[origin].launcher.family in TASK_METHODS:
-                        found[origin].tasks.append(task)
-    for launch in found.values():
-        launch.tasks.sort(key=start)
+    found = {site.call: Launch(*site) for site in launch_sites(program)}
+    if pools := {call for call, launch in found.items() if launch.launcher.family in TASK_METHODS}:
+        for task, method, pool in pool_tasks(program, pools):
+            found[pool].tasks[task] = method
     return list(found.values())
 
 
@@ -260,41 +285,3 @@ def launch_calls(program: Program) -> list[Launch]:
 def launches(program: Program) -> list[Launch]:
     """The launches that start processes."""
     return [launch for launch in launch_calls(program) if launch.starts_processes]
-
-
-def _pools(node: ast.AST) -> Iterator[ast.Call]:
-    for origin in origins(node):
-        if isinstance(origin, ast.Call):
-            is_wrapped = called_name(origin) in ("closing", "enter_context") and origin.args
-            yield from _pools(origin.args[0]) if is_wrapped else [origin]
-
-
-def _launch(call: ast.Call) -> Launch | None:
-    if launcher := LAUNCHERS.get(qualified(call.func)):
-        return Launch(call, launcher)
-    if context := _context_of(call.func):
-        return Launch(call, ON_CONTEXT[called_name(call)], context)
-    for class_ in (binding.node for binding in bindings_behind(call.func)[:1]):
-        if isinstance(class_, ast.ClassDef) and (base := _process_base(class_)):
-            return Launch(call, launchers.PROCESS, _context_of(base), class_)
-    return None
-
-
-def _context_of(node: ast.expr) -> ast.expr | None:
-    if not isinstance(node, ast.Attribute) or node.attr not in ON_CONTEXT:
-        return None
-    getters = [f"{module}.get_context" for module in MULTIPROCESSING]
-    is_context = any(isinstance(o, ast.Call) and qualified(o.func) in getters for o in origins(node.value))
-    return node.value if is_context else None
-
-
-def _subclass_names(program: Program) -> set[str]:
-    """The names under which the program has subclasses of Process: its own, and those that it has moved out."""
-    modules = [module for module in (program, *worker_modules(program).values()) if module.mentions("Process")]
-    classes = (code for module in modules for code in module.index.inner if isinstance(code, ast.ClassDef))
-    return {class_.name for class_ in classes if _process_base(class_)}
-
-
-def _process_base(class_: ast.ClassDef) -> ast.expr | None:
-    bases = (base for ancestor in lineage(class_) for base in ancestor.bases)
-    return next((b for b in bases if _context_of(b) or LAUNCHERS.get(qualified(b)) is launchers.PROCESS), None)

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 
 from spawnfix.analysis.contents import Contents, contents, contents_of_variable
 from spawnfix.analysis.earlier_fixes import worker_modules
-from spawnfix.analysis.flow import Moment, live, resolve
-from spawnfix.analysis.names import bindings_behind, imported_bindings, imported_name, star_bindings
+from spawnfix.analysis.flow import Moment, live, may_precede, resolve
+from spawnfix.analysis.names import bindings_behind, imported_bindings, imported_name, qualified, star_bindings
 from spawnfix.analysis.program import Program, fact
 from spawnfix.analysis.scopes import Binding, owner_of
-from spawnfix.analysis.tree import Code, function_of, inside, parent, program_of, start, walk
+from spawnfix.analysis.tree import Code, ancestors, function_of, inside, parent, program_of, root_name, start, walk
+from spawnfix.analysis.values import methods, subclasses
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +56,8 @@ def reach(held: Contents, at: Moment, names: Iterable[ast.Name] = (), skip: froz
         pending.extend(sorted((item for item in held.possible if isinstance(item, Code)), key=start, reverse=True))
 
     def follow(name: ast.Name, bindings: Iterable[Binding]) -> None:
+        if patches := _patches(program_of(name)).get(name.id):
+            take(contents([value for value in patches if may_precede(value, at)], None))
         for binding in _through_imports(name, bindings, at):
             if isinstance(binding.node, Code):
                 pending.append(binding.node)
@@ -76,9 +79,13 @@ def reach(held: Contents, at: Moment, names: Iterable[ast.Name] = (), skip: froz
         found.code[code] = None
         if isinstance(outer := parent(code), ast.ClassDef):
             pending.append(outer)
+        if isinstance(code, ast.ClassDef) and _knows_its_subclasses(program_of(code), code):
+            pending += [subclass for subclass in subclasses(code) if may_precede(subclass, at)]
         for mentions in outside_reads(program_of(code), code):
             name = mentions[0]
             bindings = _look_up(name, at)
+            if not bindings and all(map(_is_annotation, mentions)):
+                continue
             if not bindings or not inside(bindings[0].node, code) or bindings[0].is_global:
                 found.reads.append(Read(code, name, tuple(bindings)))
             if not skip.issuperset(mentions):
@@ -99,6 +106,32 @@ def outside_reads(program: Program, code: Code) -> list[list[ast.Name]]:
         attribute = getattr(parent(name), "attr", None) if name.id in _neighbour_names(program) else None
         found.setdefault((name.id, attribute, function_of(name) is function_of(code)), []).append(name)
     return list(found.values())
+
+
+def _is_annotation(name: ast.Name) -> bool:
+    """Under `from __future__ import annotations`, such a name need not exist."""
+    return any(
+        node in (getattr(parent(node), "annotation", None), getattr(parent(node), "returns", None))
+        for node in (name, *ancestors(name))
+    )
+
+
+@fact
+def _knows_its_subclasses(program: Program, class_: ast.ClassDef) -> bool:
+    """Whether code can get from the class to classes that derive from it, as a registry does."""
+    has_metaclass = any(keyword.arg == "metaclass" and not qualified(keyword.value) for keyword in class_.keywords)
+    return has_metaclass or bool(methods(class_, "__init_subclass__")) or "__subclasses__" in program.index.attributes
+
+
+@fact
+def _patches(program: Program) -> dict[str, list[ast.expr]]:
+    """What is assigned into each imported module, outside functions."""
+    found: dict[str, list[ast.expr]] = {}
+    for store in program.index.stores:
+        root, value = root_name(store), getattr(parent(store), "value", None)
+        if root and value and isinstance(store, ast.Attribute) and not function_of(store) and qualified(store):
+            found.setdefault(root.id, []).append(value)
+    return found
 
 
 @fact

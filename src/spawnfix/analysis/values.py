@@ -32,11 +32,11 @@ def origins(node: ast.AST, at: Moment = None) -> list[ast.AST]:
         current = pending.pop()
         if current not in seen:
             seen.add(current)
-            if earlier := _step(current, at):
-                pending += reversed(earlier)
-            else:
+            earlier = _step(current, at)
+            pending += reversed(earlier)
+            if not earlier or current in earlier:
                 found[current] = None
-    return [*found, *pending]
+    return [*found, *(node for node in pending if node not in seen)]
 
 
 def constant(node: ast.AST | None, at: Moment = None) -> object:
@@ -65,6 +65,21 @@ def lineage(class_: ast.ClassDef) -> list[ast.ClassDef]:
     for current in found:
         for base in current.bases:
             found += [b.node for b in bindings_behind(base) if isinstance(b.node, ast.ClassDef) and b.node not in found]
+    return found
+
+
+def subclasses(class_: ast.ClassDef) -> list[ast.ClassDef]:
+    """The classes that derive from this one, in its own program and in the document."""
+    program = program_of(class_)
+    return [sub for own in dict.fromkeys([program, program.project.main]) for sub in _subclasses(own).get(class_, ())]
+
+
+@fact
+def _subclasses(program: Program) -> dict[ast.ClassDef, list[ast.ClassDef]]:
+    found: dict[ast.ClassDef, list[ast.ClassDef]] = {}
+    for class_ in (code for code in program.index.inner if isinstance(code, ast.ClassDef)):
+        for base in lineage(class_)[1:]:
+            found.setdefault(base, []).append(class_)
     return found
 
 
@@ -165,7 +180,7 @@ def _step(node: ast.AST, at: Moment) -> list[ast.AST]:
             behind = [value for binding in bindings_behind(node, at) for value in _bound(binding, at)]
             return behind or _attribute(node, at)
         case ast.Subscript(slice=ast.Constant(value=key)):
-            return _entry(node, key, at)
+            return entries(node.value, key, at) if isinstance(node.value, ast.Name) else []
         case ast.IfExp():
             return [node.body, node.orelse]
         case ast.BoolOp():
@@ -174,8 +189,15 @@ def _step(node: ast.AST, at: Moment) -> list[ast.AST]:
             return [node.value]
         case ast.Call():
             called = [b.node for b in bindings_behind(node.func, at)]
-            return [value for f in called if isinstance(f, Function) for value in returned(f)]
+            return [value for f in called if isinstance(f, Function) for value in returned(f) or _entered(f)]
     return []
+
+
+def _entered(function: Function) -> list[ast.expr]:
+    """What `with` gets from a function under `@contextmanager`."""
+    if not any(text(decorator).endswith("contextmanager") for decorator in function.decorator_list):
+        return []
+    return [node.value for node in ast.walk(function) if isinstance(node, ast.Yield) and node.value]
 
 
 def _bound(binding: Binding, at: Moment) -> list[ast.AST]:
@@ -218,16 +240,21 @@ def _attribute(node: ast.Attribute, at: Moment) -> list[ast.AST]:
     return found
 
 
-def _entry(node: ast.Subscript, key: object, at: Moment) -> list[ast.AST]:
+def entries(mapping: ast.expr, key: object, at: Moment = None) -> list[ast.AST]:
+    """The values that a dict is given under a key: where it is made, by assignment, or by `update`."""
     found: list[ast.AST] = []
-    if not isinstance(node.value, ast.Name):
-        return found
-    for store in program_of(node).index.stores:
+    tables = origins(mapping, at)
+    index = program_of(mapping).index
+    for store in index.stores if isinstance(mapping, ast.Name) else ():
         match store:
             case ast.Subscript(slice=ast.Constant(value=other)) if other == key:
-                if _same_variable(store.value, node.value, at):
+                if _same_variable(store.value, mapping, at):
                     found.append(_stored(store))
-    for table in origins(node.value, at):
+    for call in index.calls.get("update", ()):
+        if isinstance(call.func, ast.Attribute) and _same_variable(call.func.value, mapping, at):
+            found += [keyword.value for keyword in call.keywords if keyword.arg == key]
+            tables += [b.value or b.node for given in call.args for b in bindings_behind(given, at)] + call.args
+    for table in tables:
         if isinstance(table, ast.Dict):
             pairs = zip(table.keys, table.values, strict=True)
             found += [value for k, value in pairs if isinstance(k, ast.Constant) and k.value == key]

@@ -129,7 +129,7 @@ def lifted(statement: ast.stmt, *, comments: bool = True, edits: Iterable[Edit] 
     source = source_of(statement)
     if not stands_alone(statement):
         return text(statement)
-    first, last = comment_start(statement) if comments else line_start(statement), line_end(statement)
+    first, last = comment_start(statement) if comments else line_start(statement), block_end(statement)
     code = apply(source.text, (e for e in edits if (e.path, e.cell) == (source.path, source.cell)), first, last)
     return dedented(code) if indent_of(statement) else code
 
@@ -173,6 +173,15 @@ def line_end(node: ast.AST) -> int:
     code = source_of(node).text
     found = code.find("\n", span(node)[1])
     return len(code) if found < 0 else found
+
+
+def block_end(statement: ast.stmt) -> int:
+    """Like `line_end`, but after the indented comments that close the statement's block."""
+    last = line_end(statement)
+    comments = re.compile(rf"(?:\n[ \t]*(?=\n))*\n{indent_of(statement)}[ \t]+#.*")
+    while hasattr(statement, "body") and (found := comments.match(source_of(statement).text, last)):
+        last = found.end()
+    return last
 
 
 def comment_start(statement: ast.stmt) -> int:

@@ -8,6 +8,7 @@ from spawnfix.codemods.rule import Fix, Rule
 from spawnfix.documents.model import Document, Files
 from spawnfix.documents.nesting import room_to_recurse
 from spawnfix.engine.reporting import finding_of, problems, report, rules_to_run
+from spawnfix.engine.tidying import unused_new_imports
 from spawnfix.engine.verify import BadFixError, verify_documents, verify_pass
 from spawnfix.engine.workspace import Workspace
 from spawnfix.findings import Finding, Outcome, Report
@@ -47,6 +48,9 @@ def fix(document: Document, settings: Settings, files: Files) -> Outcome:
             errors[rule.name] = f"the fix for {rule.name} was dropped: {error}"
     else:
         return Outcome(found, found, (), ("the fixes did not settle, so none was kept",))
+    if project is not original and (tidying := unused_new_imports(original, project)):
+        workspace, _ = workspace.after([tidying])
+        project = Project(workspace.document, settings, workspace)
     return _outcome(workspace, found, found if project is original else report(project), tuple(errors.values()))
 
 

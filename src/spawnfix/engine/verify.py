@@ -4,10 +4,10 @@ import ast
 import warnings
 from collections.abc import Iterable
 
+from spawnfix.analysis.earlier_fixes import worker_modules
 from spawnfix.analysis.flow import resolve
 from spawnfix.analysis.names import BUILTINS
 from spawnfix.analysis.program import Program, Project
-from spawnfix.analysis.reach import worker_modules
 from spawnfix.codemods.rule import Fix
 from spawnfix.documents.model import Document, UnreadableError
 from spawnfix.documents.storage import new_schema_errors, write

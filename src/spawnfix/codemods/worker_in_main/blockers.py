@@ -56,4 +56,4 @@ class BlockedError(Exception):
 
     def __init__(self, reason: Reason, node: ast.AST, name: str = "", detail: str = "") -> None:
         super().__init__(reason.value.format(name=name, place=where(node), detail=detail))
-        self.reason = reason
+        self.name = name

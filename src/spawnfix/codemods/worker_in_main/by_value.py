@@ -55,10 +55,7 @@ def _names(run: Run) -> set[str]:
 
 
 def _cell(notebook: Program, cured: list[Launch], function: str) -> str:
-    snippet = machinery.inherit(
-        cache=notebook.mentions("cache"), torch=notebook.mentions("torch"), install=notebook.target.host is None
-    )
-    parts = [snippet.written(notebook, {"inherit": function})]
+    parts = [machinery.inherit(notebook).written(notebook, {"inherit": function})]
     if settings := settings_snippet(cured):
         parts = ["import multiprocessing", *parts, settings.written(notebook, {})]
     return definition_gap(notebook).join(parts)

@@ -16,7 +16,7 @@ from spawnfix.codemods.worker_in_main.fork import plan_fork
 from spawnfix.codemods.worker_in_main.module import Move, module_fix, plan_move
 from spawnfix.codemods.worker_in_main.stranded import Stranded, defined_name
 from spawnfix.codemods.worker_in_main.torchrun import check_torchrun, needs_torchrun, torchrun_fix
-from spawnfix.codemods.worker_in_main.travel import check_modules_served, check_travel
+from spawnfix.codemods.worker_in_main.travel import check_by_value, check_modules_served, check_travel
 from spawnfix.settings import Strategy
 
 
@@ -48,7 +48,11 @@ def _together(notebook: Program, group: list[Stranded]) -> dict[Stranded, Verdic
     try:
         move = plan_move(notebook, group)
     except BlockedError as error:
-        return _instead(notebook, group, str(error)) if is_auto else _those_that_move(notebook, group, str(error))
+        return (
+            _instead(notebook, group, str(error), error.name)
+            if is_auto
+            else _those_that_move(notebook, group, str(error))
+        )
     if is_auto and len(move.sharing) > 1 and not any(needs_torchrun(each.launch) for each in group):
         instead = _instead(notebook, group, "")  # each of these modules would need machinery of its own
         if all(verdict.fix for verdict in instead.values()):
@@ -56,15 +60,17 @@ def _together(notebook: Program, group: list[Stranded]) -> dict[Stranded, Verdic
     return _moved(move)
 
 
-def _instead(notebook: Program, group: list[Stranded], blocker: str) -> dict[Stranded, Verdict]:
+def _instead(notebook: Program, group: list[Stranded], blocker: str, name: str = "") -> dict[Stranded, Verdict]:
     """Fork if every launch can, since one cure for all is easier to read than two; else by value."""
     if any(needs_torchrun(each.launch) for each in group):
         return _those_that_move(notebook, group, blocker)
     forks = {each: _fork(each) for each in group}
     if all(verdict.fix for verdict in forks.values()):
         return forks
-    able = [each for each in group if not _blocker(check_modules_served, each)]
-    return {each: forks[each] if forks[each].fix else Verdict(blocker) for each in group} | _by_value(notebook, able)
+    able = [each for each in group if not _blocker(check_by_value, each)]
+    return {each: forks[each] if forks[each].fix else Verdict(blocker) for each in group} | _by_value(
+        notebook, able, name
+    )
 
 
 def _those_that_move(notebook: Program, group: list[Stranded], blocker: str) -> dict[Stranded, Verdict]:
@@ -112,11 +118,12 @@ def _moved(move: Move) -> dict[Stranded, Verdict]:
     return verdicts
 
 
-def _by_value(notebook: Program, group: list[Stranded]) -> dict[Stranded, Verdict]:
+def _by_value(notebook: Program, group: list[Stranded], tied: str = "") -> dict[Stranded, Verdict]:
     doubt = _doubt(notebook, group)
     fix = plan_by_value(notebook, group, safe=not doubt)
     install = "" if notebook.target.host else ", which it installs if it is missing"
-    sentence = f"The fix adds a cell that sends the code to each process with cloudpickle{install}."
+    subject = f"`{tied}` ties the code to the notebook, so the fix" if tied else "The fix"
+    sentence = f"{subject} adds a cell that sends the code to each process with cloudpickle{install}."
     return {each: Verdict(sentence + _never_bound(each) + doubt, fix) for each in group}
 
 
@@ -136,7 +143,7 @@ def _fork_or(blocker: str, stranded: Stranded) -> Verdict:
 def _own_blocker(strategy: Strategy, stranded: Stranded) -> str | None:
     if strategy is Strategy.TORCHRUN:
         return _blocker(lambda each: check_torchrun(each.launch), stranded)
-    return _blocker(check_modules_served, stranded) if strategy is Strategy.BY_VALUE else None
+    return _blocker(check_by_value, stranded) if strategy is Strategy.BY_VALUE else None
 
 
 def _blocker(check: Callable[[Stranded], object], stranded: Stranded) -> str | None:

@@ -7,7 +7,7 @@ from spawnfix.analysis import launchers
 from spawnfix.analysis.devices import fork_poisons
 from spawnfix.analysis.launches import Launch, launches
 from spawnfix.analysis.names import qualified
-from spawnfix.analysis.tree import has_unpacking, program_of, text
+from spawnfix.analysis.tree import argument, has_unpacking, program_of, text
 from spawnfix.analysis.values import constant
 from spawnfix.codemods.rule import Fix
 from spawnfix.codemods.worker_in_main.blockers import BlockedError, Reason
@@ -28,7 +28,9 @@ def plan_fork(launch: Launch) -> Fix:
     if program.target.platform is not Platform.LINUX and not is_tpu:
         raise BlockedError(Reason.PLATFORM, launch.call, detail=program.target.name)
     _check_unpoisoned(launch)
-    if launch.subclass or launch.launcher.family == "map":
+    if argument(launch.call, "max_tasks_per_child"):
+        raise BlockedError(Reason.FORM, launch.call, detail="has `max_tasks_per_child`, which rules a fork out")
+    if launch.subclass or launch.is_indirect or launch.launcher.family == "map":
         if launch.start_method.literal is None:
             raise BlockedError(Reason.FORM, launch.call, detail="has no argument for the start method")
     elif has_unpacking(launch.call) and launch.launcher.method_argument and not launch.start_method.literal:

@@ -22,7 +22,7 @@ from spawnfix.analysis.tree import (
     statement_of,
 )
 from spawnfix.documents.edits import Edit
-from spawnfix.editing.statements import insert_before, replace
+from spawnfix.editing.statements import insert_after, insert_before, replace
 from spawnfix.editing.style import indent_of, indent_unit, literal
 
 
@@ -46,6 +46,8 @@ class Line:
     """The line goes before this statement, or is this statement."""
     need: Need
     exists: bool = False
+    follows: bool = False
+    """It goes after the statement instead."""
     stale: set[str] = field(default_factory=set)
 
 
@@ -184,6 +186,9 @@ def write_lines(lines: list[Line], function: str) -> list[Edit]:
             assert isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call)
             if not names <= (old := listed(statement.value)):
                 edits.append(replace(statement, _call(statement, function, names | old, indent_of(statement))))
+        elif line.follows:
+            silencer = ";" if block_of(statement)[-1] is statement else ""
+            edits += insert_after(statement, _call(statement, function, names, "") + silencer)
         else:
             remark = "" if names else "  # the next launch needs none of the names above"
             edits += insert_before(statement, _call(statement, function, names, "") + remark)

@@ -3,21 +3,26 @@
 import ast
 from collections.abc import Iterator
 
+from spawnfix.analysis.contents import contents
 from spawnfix.analysis.earlier_fixes import SETTINGS_KEY
 from spawnfix.analysis.flow import may_precede, resolve
 from spawnfix.analysis.launches import Launch
 from spawnfix.analysis.moments import moments
-from spawnfix.analysis.names import bindings_behind, imported_bindings, qualified
+from spawnfix.analysis.names import imported_bindings, qualified
 from spawnfix.analysis.parent import run_in_parent
+from spawnfix.analysis.pickling import needs_cloudpickle, what_cannot_travel
 from spawnfix.analysis.program import Program, fact
-from spawnfix.analysis.purity import is_immutable
 from spawnfix.analysis.tensors import may_hold_tensors, writes_in_place
-from spawnfix.analysis.tree import called_name, function_of, parent, program_of, root_name
+from spawnfix.analysis.tree import argument, called_name, function_of, parent, program_of, root_name, text
+from spawnfix.analysis.values import constant, origins
 from spawnfix.codemods.worker_in_main.machinery import Snippet
 from spawnfix.codemods.worker_in_main.stranded import variables_sent
 from spawnfix.editing.imports import import_line
+from spawnfix.editing.style import indent_unit, literal
 
-_TORCH_SEED = ("import torch", "torch.get_rng_state()", "torch.set_rng_state({})")
+# Plain numbers, or torch would put the state in shared memory that is gone before the child reads it.
+_TORCH_SEED = ("import torch", "torch.get_rng_state().tolist()", "torch.set_rng_state(torch.ByteTensor({}))")
+_DECIMALS = ("import decimal", "decimal.getcontext()", "decimal.setcontext({})")
 _NUMPY_SEED = ("import numpy", "numpy.random.get_state()", "numpy.random.set_state({})")
 # What sets it -> an import, how to read it, how to set it again. `random` reseeds itself in a forked child.
 _SETTERS = {
@@ -26,6 +31,7 @@ _SETTERS = {
     "numpy.random.seed": _NUMPY_SEED,
     "torch.set_default_dtype": ("import torch", "torch.get_default_dtype()", "torch.set_default_dtype({})"),
     "torch.set_grad_enabled": ("import torch", "torch.is_grad_enabled()", "torch.set_grad_enabled({})"),
+    "decimal.setcontext": _DECIMALS,
     "sys.setrecursionlimit": ("import sys", "sys.getrecursionlimit()", "sys.setrecursionlimit({})"),
 }
 _SEED_ALL = (
@@ -41,18 +47,34 @@ def settings_snippet(launches: list[Launch]) -> Snippet | None:
     settings = list(dict.fromkeys(setting for launch in launches for setting in _inherited(launch)))
     if not settings:
         return None
-    imports = "".join(f"        {line}\n" for line in sorted({"import pickle", *(line for line, _, _ in settings)}))
-    getters = ", ".join(getter for _, getter, _ in settings)
-    setters = [setter.format(f"state[{i}]") for i, (_, _, setter) in enumerate(settings)]
-    lines = "".join(f"        ${number}\n" for number in range(1, len(setters) + 1))
+    imports = "".join(f"        {line}\n" for line in sorted({line for line, _, _ in settings}))
+    unit = indent_unit(program_of(launches[0].call))
+    getters = "".join(f"\n{getter}," for _, getter, _ in settings).replace("\n", f"\n{unit * 3}").replace("\t", unit)
+    steps = "\n".join(setter.replace("{}", f"state[{i}]") for i, (_, _, setter) in enumerate(settings))
     return Snippet(
         ("multiprocessing",),
         "class _Settings:\n"
         '    """Gives each new process the seeds and library settings of the notebook."""\n\n'
-        f"    def __getstate__(self):\n{imports}\n        return pickle.dumps([$0])\n\n"
-        f"    def __setstate__(self, data):\n{imports}\n        state = pickle.loads(data)\n{lines}\n\n"
+        f"    def __getstate__(self):\n{imports}\n        return [$0\n        ]\n\n"
+        f"    def __setstate__(self, state):\n{imports}\n        $1\n\n\n"
         f'multiprocessing.current_process()._config["{SETTINGS_KEY}"] = _Settings()',
-        (getters, *setters),
+        (getters, steps.replace("\t", unit).replace("\n", f"\n{unit * 2}")),
+    )
+
+
+def _logger(notebook: Program, name: str) -> _Setting:
+    """A logger is pickled by its name alone. Its file and stream handlers are made again."""
+    logger = f"logging.getLogger({name})"
+    return (
+        "import logging",
+        f"[{logger}.level] + [\n"
+        f"\t(vars(h).get({literal(notebook, 'baseFilename')}), h.level, h.formatter) for h in {logger}.handlers\n]",
+        f"{logger}.setLevel({{}}[0])\n"
+        "for path, level, formatter in {}[1:]:\n"
+        "\thandler = logging.FileHandler(path) if path else logging.StreamHandler()\n"
+        "\thandler.setLevel(level)\n"
+        "\thandler.setFormatter(formatter)\n"
+        f"\t{logger}.addHandler(handler)",
     )
 
 
@@ -86,19 +108,26 @@ def _made(notebook: Program) -> list[tuple[str, _Setting, ast.stmt]]:
     ]
     for call in notebook.calls_to(*_SEED_ALL):
         found += [(call, "torch", _TORCH_SEED), (call, "numpy", _NUMPY_SEED)]
-    for call in notebook.calls_to("logging.basicConfig"):
-        names = [node for node in ast.walk(call) if isinstance(node, ast.Name)]
-        if all(qualified(name) == name.id == "logging" for name in names):
-            given = [ast.unparse(keyword) for keyword in call.keywords if keyword.arg != "filemode"]
-            again = f"logging.basicConfig({', '.join(given)})".replace("{", "{{").replace("}", "}}")
-            found.append((call, "logging", ("import logging", "None", again)))
+    found += [(call, "logging", _logger(notebook, "")) for call in notebook.calls_to("logging.basicConfig")]
+    for call in notebook.index.calls.get("addHandler", ()):
+        for made in origins(getattr(call.func, "value", call)):
+            if isinstance(made, ast.Call) and qualified(made.func) == "logging.getLogger":
+                given = argument(made, "name", 0)
+                value = "__main__" if given and text(given) == "__name__" else constant(given) if given else None
+                if value is None or (isinstance(value, str) and "{}" not in value):
+                    found.append((call, "logging", _logger(notebook, literal(notebook, value) if value else "")))
     for store in notebook.index.stores:
         name, root, value = qualified(store), root_name(store), getattr(parent(store), "value", None)
-        if not (name and root and value and is_immutable(value)) or name.startswith(_NO_EFFECT_ON_RESULTS):
+        if isinstance(store.value, ast.Call) and qualified(store.value.func) == "decimal.getcontext":
+            found.append((store, "decimal", _DECIMALS))
+        if not (name and root and value) or name.startswith(_NO_EFFECT_ON_RESULTS):
             continue
-        is_code = isinstance(value, ast.Lambda) or any(b.kind in ("function", "class") for b in bindings_behind(value))
+        held = contents([value], None).certain
+        can_go = not what_cannot_travel(held, None, seen_from=store) and not needs_cloudpickle(
+            held, None, seen_from=store
+        )
         for binding in resolve(root)[:1]:
-            if binding.kind == "import" and not is_code and not any(imported_bindings(binding)):
+            if binding.kind == "import" and can_go and not any(imported_bindings(binding)):
                 written = ast.unparse(store)
                 found.append((store, name, (import_line(binding), written, f"{written} = {{}}")))
     return [

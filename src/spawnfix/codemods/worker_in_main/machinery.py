@@ -84,11 +84,12 @@ multiprocessing.reduction.ForkingPickler.reducer_override = _copy_tensors
 _INHERIT = '''
 def inherit(*names):
     """Gives each new process these notebook names, as they are when it starts."""
-    import functools  #cache
+    import functools  #functools
     import io
     import pickle  #torch
     import subprocess  #install
     import sys
+    import weakref  #dispatch
     from importlib.util import find_spec  #install
     from multiprocessing import process, reduction
 
@@ -103,6 +104,10 @@ def inherit(*names):
             if value.__class__.__name__ == "_lru_cache_wrapper" and value.__module__ == "__main__":  #cache
                 options = value.cache_parameters() if sys.version_info >= (3, 9) else {}  #cache
                 return cached, (value.__wrapped__, options)  #cache
+            if isinstance(value, functools.cached_property):  # it holds a lock  #property
+                return functools.cached_property, (value.func,), {"attrname": value.attrname}  #property
+            if isinstance(value, weakref.WeakKeyDictionary):  # singledispatch's cache  #dispatch
+                return weakref.WeakKeyDictionary, ()  #dispatch
             tensor = getattr(sys.modules.get("torch"), "Tensor", ())  #torch
             if isinstance(value, tensor) and not value.is_shared():  #torch
                 return pickle.loads, (pickle.dumps(value),)  # its own copy, not shared memory  #torch
@@ -142,7 +147,7 @@ TORCHRUN = Snippet(
 def torchrun(fn, args=(), nprocs=1):
     """Runs fn(local_rank, *args) under torchrun, and raises an error if a rank fails."""
     config = multiprocessing.current_process()._config
-    state = [config.get(f"notebook variables for {__name__}"), config.get("notebook settings")]
+    state = [value for key, value in config.items() if key.startswith("notebook ")]
     with tempfile.TemporaryDirectory() as folder:
         job = os.path.join(folder, "job.pickle")
         with open(job, "wb") as file:
@@ -165,6 +170,13 @@ if __name__ == "__main__":
 )
 
 
-def inherit(*, cache: bool, torch: bool, install: bool) -> Snippet:
-    wanted = {"cache": cache, "torch": torch, "install": install}
+def inherit(notebook: Program) -> Snippet:
+    wanted = {
+        "cache": bool(re.search(r"\b(lru_)?cache\b", notebook.text)) and notebook.mentions("functools"),
+        "property": notebook.mentions("cached_property"),
+        "dispatch": notebook.mentions("singledispatch"),
+        "torch": notebook.mentions("torch"),
+        "install": notebook.target.host is None,
+    }
+    wanted["functools"] = wanted["cache"] or wanted["property"]
     return Snippet((), re.sub(r"(?m)^(.*)  #(\w+)\n", lambda line: f"{line[1]}\n" * wanted[line[2]], _INHERIT))

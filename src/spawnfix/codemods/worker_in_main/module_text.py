@@ -64,7 +64,8 @@ def module_parts(notebook: Program, module: Module, extras: Extras, edits: list[
     gap = definition_gap(notebook)
     imports = _imports(notebook, module)
     renamed = dict(extras.renamed)
-    for needed in sorted({name for snippet in extras.snippets for name in snippet.imports}):
+    wanted = {name for snippet in extras.snippets for name in snippet.imports}
+    for needed in sorted(wanted - {name.rpartition(".")[0] for name in wanted}):
         root = needed.partition(".")[0]
         if module.names.get(root, Imported(root, frozenset())) != Imported(root, frozenset()):
             renamed[root] = f"_{root}"
@@ -81,6 +82,7 @@ def module_parts(notebook: Program, module: Module, extras: Extras, edits: list[
         body += lifted(statement, edits=edits)
         previous = statement
     parts = [body, *(snippet.written(notebook, renamed) for snippet in extras.snippets), extras.ending]
+    imports = [part for entry in imports for part in (entry.split("\n") if entry.startswith("import") else [entry])]
     return list(dict.fromkeys([*imports, *extras.borrowed])), gap.join(filter(None, parts))
 
 

@@ -7,11 +7,12 @@ from spawnfix.analysis.moments import moment_of, moments
 from spawnfix.analysis.parent import run_in_parent
 from spawnfix.analysis.program import Program
 from spawnfix.analysis.reach import Reach
-from spawnfix.analysis.tree import Loop, inside, parent, program_of, start
+from spawnfix.analysis.tree import END, Loop, block_of, inside, parent, program_of, start, top_statement
 from spawnfix.codemods.worker_in_main.blockers import BlockedError, Reason
-from spawnfix.codemods.worker_in_main.handover import Line, Need, handover_calls, place_lines, start_sites
+from spawnfix.codemods.worker_in_main.handover import Line, Need, handover_calls, listed, place_lines, start_sites
 from spawnfix.codemods.worker_in_main.layout import Module
 from spawnfix.codemods.worker_in_main.meanings import Meanings
+from spawnfix.codemods.worker_in_main.stranded import made_by_children
 
 
 def share_lines(module: Module, meanings: Meanings) -> list[Line]:
@@ -31,7 +32,7 @@ def share_lines(module: Module, meanings: Meanings) -> list[Line]:
     for launch in launches(notebook):
         if launch.imports_main:
             for statement, runs in start_sites(launch, at_creation=True).items():
-                names = read_by(*(found for run in runs for found in run.reaches))
+                names = frozenset(n for run in runs for n in read_by(*run.reaches) - made_by_children(run))
                 if moment_of(statement) not in meanings.moved and (names or start(statement) > start(module.anchor)):
                     needs[statement] = needs.get(statement, Need()) | Need(names, frozenset([names]))
         else:
@@ -45,7 +46,29 @@ def share_lines(module: Module, meanings: Meanings) -> list[Line]:
     lines = place_lines(needs, rebinds, existing)
     if lines and start(lines[0].statement) < start(module.anchor):
         raise BlockedError(Reason.POOL_FIRST, module.anchor, min(lines[0].need.names))
-    return lines
+    return lines + _closing_line(lines, existing, needs, rebinds) if lines else []
+
+
+def _closing_line(
+    lines: list[Line], existing: list[ast.Call], needs: dict[ast.stmt, Need], rebinds: dict[ast.stmt, set[str]]
+) -> list[Line]:
+    """One more after the last rebinding, for the cells that the user will add."""
+    listed_at = {name: start(line.statement) for line in lines for name in line.need.names}
+    for call in existing:
+        listed_at |= {name: max(start(call), listed_at.get(name, start(call))) for name in listed(call)}
+    stale = {
+        s: late for s, names in rebinds.items() if (late := {n for n in names if start(s) >= listed_at.get(n, END)})
+    }
+    stale = {statement: names for statement, names in stale.items() if not isinstance(statement, ast.Delete)}
+    if not stale:
+        return []
+    last = top_statement(max([*stale, *needs], key=start))
+    names = frozenset().union(*stale.values())
+    if block_of(last)[-1] is not last or not isinstance(last, ast.Expr):
+        return [Line(last, Need(names), follows=True)]
+    # The cell shows the value of its last line.
+    is_clear = last not in stale and not needs.get(last, Need()).starts
+    return [Line(last, Need(names))] if is_clear else []
 
 
 def _rebinds(

@@ -9,11 +9,20 @@ from spawnfix.analysis.contents import CLASS_FACTORIES, Contents, contents
 from spawnfix.analysis.earlier_fixes import worker_modules
 from spawnfix.analysis.ignores import is_ignored
 from spawnfix.analysis.launches import Launch, Run, launches
-from spawnfix.analysis.names import qualified
+from spawnfix.analysis.names import bindings_behind, qualified
 from spawnfix.analysis.program import Program
 from spawnfix.analysis.reach import Reach, Read
 from spawnfix.analysis.scopes import Binding
-from spawnfix.analysis.tree import Definition, function_of, outermost_code, parent, program_of, start, statement_of
+from spawnfix.analysis.tree import (
+    Definition,
+    Function,
+    function_of,
+    outermost_code,
+    parent,
+    program_of,
+    start,
+    statement_of,
+)
 from spawnfix.codemods.worker_in_main.handover import handed_over
 
 NAME = "worker-in-main"
@@ -66,7 +75,8 @@ def _missing(notebook: Program, run: Run) -> tuple[list[str], bool]:
     modules = worker_modules(notebook).values()
     if modules and any(program_of(code) in modules for found in run.reaches for code in found.code):
         names += [defined_name(definition) for definition in definitions_needed(run) if not names]
-        names += [read.name.id for found in run.reaches for read in found.reads if is_lent(read, notebook)]
+        lent = [read.name.id for found in run.reaches for read in found.reads if is_lent(read, notebook)]
+        names += [name for name in lent if name not in made_by_children(run)]
     if names and notebook.mentions("share", "inherit"):
         given = handed_over(run)
         names = [name for name in names if name not in given]
@@ -108,10 +118,32 @@ def defined_name(statement: ast.stmt) -> str:
     return statement.name
 
 
-def variables_sent(run: Run) -> Iterator[tuple[Binding, Contents]]:
+def variables_sent(run: Run, *, even_replaced: bool = False) -> Iterator[tuple[Binding, Contents]]:
     """The notebook's variables that the children read, with what they hold."""
     scope = program_of(run.send.call).index.globals
+    replaced = set() if even_replaced else made_by_children(run)
     for found in run.reaches:
         for binding, held in found.variables.items():
-            if binding.scope is scope and not (binding.is_remote and found.covers(binding.node)):
+            is_theirs = binding.name in replaced or (binding.is_remote and found.covers(binding.node))
+            if binding.scope is scope and not is_theirs:
                 yield binding, held
+
+
+def made_by_children(run: Run) -> set[str]:
+    """The globals that each child binds before it can read them, as a pool's initializer does."""
+    launch = run.send.launch
+    entries = list(dict.fromkeys(worker for first in launch.sends[0].runs for worker in first.workers))
+    if len(entries) != 1 or not isinstance(entry := entries[0], Function) or launch.launcher.family == "loader":
+        return set()
+    made: set[str] = set()
+    read: set[str] = set()
+    declared = program_of(entry).index.inner[entry].declared
+    for statement in entry.body if declared else ():
+        names = [node for node in ast.walk(statement) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)]
+        if any(binding.kind in ("function", "class") for name in names for binding in bindings_behind(name)):
+            break
+        read |= {name.id for name in names}
+        if isinstance(statement, ast.Assign):
+            made |= {t.id for t in statement.targets if isinstance(t, ast.Name) and t.id in declared} - read
+    # A grandchild needs the child's value, so the name stays on the list.
+    return set() if made and any(launch.reaches(inner.call) for inner in launches(program_of(launch.call))) else made

@@ -21,6 +21,7 @@ from spawnfix.analysis.tree import (
     arguments,
     called_name,
     function_of,
+    inside,
     is_main_guard,
     outermost_code,
     program_of,
@@ -63,11 +64,22 @@ def _check_values(meanings: Meanings, group: list[Stranded]) -> None:
             is_sent = binding.statement not in meanings.moved
             if is_sent and needs_cloudpickle(held.certain, run.at, seen_from=run.send.call):
                 raise BlockedError(Reason.CLOSURE, binding.node, binding.name)
+        held_code = run.sent.certain.union(*(held.certain for _, held in variables_sent(run)))
+        for code in sorted((c for c in held_code if isinstance(c, Function) and c in meanings.moved), key=start):
+            if any(_hides_function(decorator, run.send.call) for decorator in code.decorator_list):
+                raise BlockedError(Reason.CLOSURE, code, code.name)
         for function in run.send.functions:
             # As in `job = timed(job)`: pickle would look for the wrapper in the module, and find what it wraps.
             for binding in resolve(function, run.at) if isinstance(function, ast.Name) else ():
                 if binding.is_global and binding.name in names and binding.statement not in meanings.moved:
                     raise BlockedError(Reason.REDEFINED, binding.node, binding.name)
+
+
+def _hides_function(decorator: ast.expr, launch: ast.Call) -> bool:
+    """Whether the function underneath would be pickled, while its name stands for the wrapper."""
+    maker = decorator.func if isinstance(decorator, ast.Call) else decorator
+    own = [origin for origin in origins(maker) if isinstance(origin, Definition)]
+    return qualified(maker) == "numpy.vectorize" or any(isinstance(d, ast.ClassDef) or inside(launch, d) for d in own)
 
 
 def _check_globals(meanings: Meanings, group: list[Stranded]) -> None:

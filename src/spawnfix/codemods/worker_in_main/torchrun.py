@@ -88,7 +88,7 @@ def _is_set(code: str, name: str) -> bool:
 def check_torchrun(launch: Launch) -> None:
     call = launch.call
     join = argument(call, "join", 3)
-    if launch.launcher.family != "torch" or has_unpacking(call):
+    if launch.launcher.family != "torch" or has_unpacking(call) or launch.is_indirect:
         raise BlockedError(Reason.FORM, call, detail="is not a plain `mp.spawn`, which is what torchrun replaces")
     if not isinstance(parent(call), ast.Expr) or (join is not None and constant(join) is not True):
         raise BlockedError(Reason.FORM, call, detail="goes on while its ranks run, and torchrun waits for them")

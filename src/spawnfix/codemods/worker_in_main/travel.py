@@ -10,6 +10,7 @@ from spawnfix.analysis.launches import Launch, Run
 from spawnfix.analysis.names import qualified
 from spawnfix.analysis.pickling import what_cannot_travel
 from spawnfix.analysis.primitives import lock_made
+from spawnfix.analysis.reach import reach
 from spawnfix.analysis.start_methods import default_method
 from spawnfix.analysis.tree import (
     argument,
@@ -81,9 +82,9 @@ def _check_pool_order(run: Run) -> None:
     if run.send.launch.launcher.family != "pool" or started is run.at:
         return
     scope = program_of(run.send.call).index.globals
-    needed = [(defined_name(d), d) for d in definitions_needed(run)] + [
-        (b.name, b.node) for b, _ in variables_sent(run)
-    ]
+    found = reach(run.sent, run.at)
+    needed: list[tuple[str, ast.AST]] = [(defined_name(d), d) for d in definitions_needed(run)]
+    needed += [(b.name, b.node) for read in found.reads for b in read.bindings if b.scope is scope and not b.is_remote]
     for name, node in needed:
         if start(node) > start(started) and not live(scope, name, started):
             raise BlockedError(Reason.POOL_FIRST, node, name)
@@ -119,3 +120,12 @@ def check_modules_served(stranded: Stranded) -> None:
             if is_lent(read, notebook) and read.name.id not in given:
                 detail = "a name of the notebook that cannot move"
                 raise BlockedError(Reason.UNKNOWN, read.bindings[0].node, read.name.id, detail)
+
+
+def check_by_value(stranded: Stranded) -> None:
+    """cloudpickle brings every global that the code reads, even one that the child would replace."""
+    check_modules_served(stranded)
+    for run in stranded.launch.runs:
+        for binding, held in variables_sent(run, even_replaced=True):
+            if kind := _unpicklable(held, run):
+                raise BlockedError(Reason.UNPICKLABLE, binding.node, binding.name, kind)

@@ -1,0 +1,19 @@
+"""Takes back an import that one fix added and a later one made needless, by moving the code that used it."""
+
+from spawnfix.analysis.names import imported_bindings
+from spawnfix.analysis.program import Project
+from spawnfix.codemods.rule import Fix
+from spawnfix.editing.imports import remove_imports
+
+
+def unused_new_imports(original: Project, fixed: Project) -> Fix | None:
+    if not fixed.main.mentions("sys.modules.pop"):
+        return None
+    index, before = fixed.main.index, original.main.index.globals
+    unused = [
+        binding
+        for binding in index.imports
+        if binding.is_global and binding.name not in index.reads and not before.all(binding.name)
+    ]
+    unused = [binding for binding in unused if not imported_bindings(binding)]
+    return Fix("Remove unused imports", lambda: remove_imports(unused)) if unused else None
