@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 
 from spawnfix.analysis.contents import CLASS_FACTORIES
-from spawnfix.analysis.mutation import MUTATORS as MUTATORS
 from spawnfix.analysis.names import bindings_behind, qualified
 from spawnfix.analysis.scopes import Binding
 from spawnfix.analysis.tree import (

@@ -11,9 +11,10 @@ from spawnfix.analysis.contents import contents_of_variable
 from spawnfix.analysis.flow import resolve
 from spawnfix.analysis.launches import launches
 from spawnfix.analysis.moments import moment_of, running
+from spawnfix.analysis.mutation import MUTATORS
 from spawnfix.analysis.names import imported_name
 from spawnfix.analysis.program import Program
-from spawnfix.analysis.purity import MUTATORS, is_immutable
+from spawnfix.analysis.purity import is_immutable
 from spawnfix.analysis.scopes import Binding
 from spawnfix.analysis.tree import (
     Code,
