@@ -25,7 +25,7 @@ class Trigger:
 # Code is mended where it stands before workers move, and ports are picked once the way of launching is settled.
 TRIGGERS = {
     "launch-arguments": Trigger(),
-    "argparse-in-kernel": Trigger(on_launch=False, kernel_words=("parse_args", "parse_intermixed_args")),
+    "argparse-in-kernel": Trigger(kernel_words=("parse_arg", "parse_intermixed_args", "parse_opt", "get_args")),
     "lightning-strategy": Trigger(on_launch=False, kernel_words=("lightning",)),
     "legacy-launcher": Trigger(on_launch=False, words=("distributed.launch", "--local_rank", "--local-rank")),
     "xla-xrt-setup": Trigger(
@@ -33,15 +33,15 @@ TRIGGERS = {
     ),
     "xla-nprocs": Trigger(),
     "xla-removed-api": Trigger(on_launch=False, words=("torch_xla", "xm.", "xmp.", "pjrt://")),
-    "start-method-twice": Trigger(on_launch=False, words=("set_start_method",)),
+    "start-method-twice": Trigger(words=("set_start_method",)),
     "stdout-clobber": Trigger(kernel_words=(".stdout", ".stderr")),
     "notebook-tqdm": Trigger(),
     "unpicklable-worker": Trigger(),
-    "missing-main-guard": Trigger(words=("Manager",), scripts_only=True),
+    "missing-main-guard": Trigger(words=("Manager", "ddp_spawn"), scripts_only=True),
     "worker-in-main": Trigger(),
     "parent-only-global": Trigger(scripts_only=True),
-    "device-before-fork": Trigger(),
-    "fixed-port": Trigger(),
+    "device-before-fork": Trigger(kernel_words=("lightning",)),
+    "fixed-port": Trigger(kernel_words=("MASTER_PORT", "torchrun", "distributed.run")),
 }
 
 _LAUNCH_WORDS = (

@@ -1,10 +1,11 @@
 """The commands in which a program runs `python -m some.module`: in shell lines, shell cells and subprocess calls."""
 
 import ast
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from spawnfix.analysis.names import qualified
@@ -49,6 +50,16 @@ def module_commands(program: Program, module: str) -> Iterator[Command]:
             yield Command(_node_at(program, source, *found.span(1)), last)
 
 
+def tool_commands(program: Program, tool: str) -> Iterator[Command]:
+    """The shell commands that begin with this program's name, perhaps after some variables."""
+    pattern = re.compile(rf"(?m)(?:^|[!;&])[ \t]*(?:\w+=\S*[ \t]+)*({re.escape(tool)})(?=\s)")
+    for source, first, last in _shell_texts(program, tool):
+        for found in pattern.finditer(source.text, first, last):
+            if "#" not in source.text[source.text.rfind("\n", 0, found.start(1)) + 1 : found.start(1)]:
+                stop = _END.search(source.text, found.end(), last)
+                yield Command(_node_at(program, source, *found.span(1)), stop.start() if stop else last)
+
+
 def script_of(program: Program, command: Command) -> Program | None:
     """The first Python file among the arguments, if the document writes it or it lies beside the document."""
     named = re.search(r"(?<![\w./{}$-])[\w./-]+\.py\b", command.arguments)
@@ -60,9 +71,28 @@ def script_of(program: Program, command: Command) -> Program | None:
         if script.path and script.path.name == PurePosixPath(named[0]).name
         if script.sources[0].cell < command.source.cell
     ]
-    is_here = not PurePosixPath(named[0]).is_absolute() and not re.search(r"\b(?:cd\s|chdir\b|cwd=)", program.text)
-    on_disk = program.project.module_at(program.document.path.parent / named[0]) if is_here else None
+    folder = _folder_of(program, command)
+    is_here = folder is not None and not PurePosixPath(named[0]).is_absolute()
+    path = os.path.normpath(program.document.path.parent / (folder or "") / named[0])
+    on_disk = program.project.module_at(Path(path)) if is_here else None
     return written[-1] if written else on_disk
+
+
+def _folder_of(program: Program, command: Command) -> PurePosixPath | None:
+    """Where the command runs, from the document's folder; None unless all that leads there is written out."""
+    if re.search(r"\b(?:chdir\b|cwd=|pushd\b)", program.text):
+        return None
+    source, first = command.source, span(command.node)[0]
+    before = [s.text for s in program.sources if s.cell < source.cell] + [source.text[:first]]
+    *lines, own = "\n".join(before).replace("\\\n", " ").split("\n")
+    is_shell = source.parsed.cell_magic is not None
+    steps = [line for line in lines if re.match(r"\s*%cd\b|cd\s", line)]
+    if any(not step.startswith("%") for step in steps) or (not program.in_kernel and "cd " in program.text):
+        return None  # indented, or perhaps of a shell that has ended
+    if is_shell and re.search(r"\bcd\s", source.text[:first].removesuffix(own)):
+        return None
+    folders = [name for line in (*steps, own) for name in re.findall(r"\bcd\b\s*(?:-q\s+)?([^\s;&]*)", line)]
+    return PurePosixPath(*folders) if all(re.fullmatch(r"[\w.][\w./-]*", name) for name in folders) else None
 
 
 def _shell_texts(program: Program, word: str) -> Iterator[tuple[Source, int, int]]:

@@ -24,7 +24,7 @@ from spawnfix.analysis.tree import (
     source_of,
     start,
 )
-from spawnfix.analysis.values import class_of_self, lineage, methods, origins, returned
+from spawnfix.analysis.values import callers, class_of_self, lineage, methods, origins, returned
 
 _UNPICKLABLE = {
     "an open file": "open io.open gzip.open bz2.open lzma.open codecs.open tarfile.open zipfile.ZipFile h5py.File "
@@ -41,6 +41,7 @@ _UNPICKLABLE = {
     "a manager": "multiprocessing.Manager torch.multiprocessing.Manager",
     "a SummaryWriter": "torch.utils.tensorboard.SummaryWriter",
     "a progress bar": "tqdm.tqdm tqdm.auto.tqdm tqdm.notebook.tqdm",
+    "a view of another object": "memoryview types.MappingProxyType weakref.ref",
     "a video stream": "cv2.VideoCapture cv2.VideoWriter",
 }
 _KINDS = {name: kind for kind, names in _UNPICKLABLE.items() for name in names.split()}
@@ -60,6 +61,24 @@ def sent_by(run: Run) -> list[Item]:
         elif table := _table_behind(origin):
             items |= {item for item in contents([table], run.at).certain if isinstance(item, Code)}
     return pickled(items, run.at, seen_from=run.send.call)
+
+
+def sent_back(run: Run) -> list[Code]:
+    """The local code in a task's result, where that is the code itself, a `defaultdict` with it, or a tuple of such."""
+    workers = run.workers if run.send.call is not run.send.launch.call else []
+    plain = [w for w in workers if isinstance(w, Function) and not w.decorator_list]
+    pending: list[ast.AST] = [value for worker in plain for value in returned(worker)]
+    found: list[Item] = []
+    for value in pending:
+        for origin in (origin for origin in origins(value, run.at) if origin is value or origin not in pending):
+            if isinstance(origin, ast.Tuple):
+                pending += [element for element in origin.elts if element not in pending]
+            elif isinstance(origin, ast.Call) and qualified(origin.func) == "collections.defaultdict":
+                is_kept = not program_of(origin).mentions("default_factory")
+                pending += [factory for factory in origin.args[:1] if is_kept and factory not in pending]
+            elif isinstance(origin, Code) and not has_wraps(origin):
+                found.append(origin)
+    return local_code(dict.fromkeys(found))
 
 
 def _table_behind(value: ast.AST) -> ast.expr | None:
@@ -127,9 +146,20 @@ def _is_used_up(code: Code) -> bool:
     holder = parent(code)
     if isinstance(holder, ast.Call) and qualified(holder.func) in ("map", "filter"):
         return True
+    if _is_only_applied(code):
+        return True
     return any(qualified(call.func).startswith(("cloudpickle.", "dill.")) for call in _calls_around(code)) or (
         has_wraps(code) and _replaces_what_it_wraps(code)
     )
+
+
+def _is_only_applied(code: Code) -> bool:
+    """Whether a factory returns it, and is only used as in `retry(3)(work)`, which sends what the code returns."""
+    factory = function_of(code)
+    if not isinstance(factory, Function) or [o for v in returned(factory) for o in origins(v)] != [code]:
+        return False
+    calls = callers(factory)
+    return bool(calls) and all(getattr(parent(call), "func", None) is call for call in calls)
 
 
 def _calls_around(node: ast.AST) -> list[ast.Call]:
@@ -138,8 +168,10 @@ def _calls_around(node: ast.AST) -> list[ast.Call]:
 
 def _replaces_what_it_wraps(wrapper: Code) -> bool:
     """As after `work = timed(work)`, when the wrapper is found under the name that it copied."""
-    maker = function_of(wrapper)
-    for call in program_of(wrapper).index.calls.get(getattr(maker, "name", ""), ()):
+    maker, calls = function_of(wrapper), program_of(wrapper).index.calls
+    factory = function_of(maker) if maker else None
+    made = [parent(call) for call in calls.get(getattr(factory, "name", ""), ())]  # as in `retry(3)(work)`
+    for call in (*calls.get(getattr(maker, "name", ""), ()), *(c for c in made if isinstance(c, ast.Call))):
         match parent(call), call.args:
             case ast.Assign(targets=[ast.Name(id=target)]), [ast.Name(id=wrapped)] if target == wrapped:
                 return True

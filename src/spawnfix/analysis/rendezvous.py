@@ -10,9 +10,10 @@ from itertools import groupby
 from spawnfix.analysis.child_code import child_nodes, imported_modules, parent_statements
 from spawnfix.analysis.flow import may_precede
 from spawnfix.analysis.launches import Launch
-from spawnfix.analysis.names import qualified
+from spawnfix.analysis.names import bindings_behind, qualified
 from spawnfix.analysis.program import Program, fact
 from spawnfix.analysis.spelled import Spelled, spelled
+from spawnfix.analysis.streams import is_unconditional
 from spawnfix.analysis.tree import (
     Function,
     ancestors,
@@ -26,7 +27,7 @@ from spawnfix.analysis.tree import (
     text,
     under_main_guard,
 )
-from spawnfix.analysis.values import constant, functions_behind, origins
+from spawnfix.analysis.values import constant, functions_behind, origins, returned
 from spawnfix.documents.syntax import MagicCall
 
 PORT, ADDRESS = "MASTER_PORT", "MASTER_ADDR"
@@ -142,6 +143,25 @@ class Rendezvous:
             found.add(port)
         return frozenset(found)
 
+    def differs_by_rank(self, setting: Setting) -> bool:
+        """Whether each child draws a port of its own here, at random or from the system."""
+        value, count = setting.value, self.launch.count
+        if isinstance(value, str) or setting.is_url or setting.only_if_unset or self.launch.launcher.family != "torch":
+            return False
+        if count is None or constant(count) == 1 or not self.joins or "1" in self.sizes:
+            return False
+        while isinstance(value, ast.Call) and qualified(value.func) == "str" and value.args:
+            value = value.args[0]
+        made = [b.value for b in bindings_behind(value)] if isinstance(value, ast.Name) else [value]
+        is_own = all(call and function_of(call) is function_of(setting.node) and _draws_port(call) for call in made)
+        return bool(made) and is_own and is_unconditional(statement_of(setting.node))
+
+    @cached_property
+    def sizes(self) -> set[str | None]:
+        """The world sizes with which the children join; None stands for one that is not spelled out."""
+        given = [argument(join, "world_size", 3) for join in self.joins]
+        return {None for size in given if not size} | {c.value for s in given if s for c in spelled(s, self.launch)}
+
     def gives_way(self, setting: Setting) -> bool:
         """Whether a MASTER_PORT that is already set wins over this setting."""
         return setting.only_if_unset or all(choice.variable == PORT for choice in self.spelled(setting))
@@ -242,6 +262,15 @@ class Rendezvous:
             return False
         totals = [choice.value or "" for size in sizes for choice in spelled(size, self.launch)]
         return bool(totals) and all(total.isdigit() and int(total) > count for total in totals)
+
+
+def _draws_port(call: ast.expr) -> bool:
+    if not isinstance(call, ast.Call):
+        return False
+    if qualified(call.func) in ("random.randint", "random.randrange"):
+        return not program_of(call).mentions("seed")
+    pickers = [f for f in functions_behind(call.func) if isinstance(f, Function) and not f.decorator_list]
+    return any("getsockname" in text(value) for picker in pickers for value in returned(picker))
 
 
 def _is_flag(node: ast.AST) -> bool:

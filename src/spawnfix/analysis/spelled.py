@@ -9,7 +9,7 @@ from spawnfix.analysis.flow import live
 from spawnfix.analysis.launches import Launch
 from spawnfix.analysis.names import bindings_behind, qualified
 from spawnfix.analysis.scopes import Binding, defaults
-from spawnfix.analysis.tree import Function, argument, arguments, called_name, parent, program_of
+from spawnfix.analysis.tree import Function, argument, arguments, called_name, has_unpacking, parent, program_of
 from spawnfix.analysis.values import callers, constant, given, origins
 
 _MAX_DEPTH = 12
@@ -55,8 +55,11 @@ def spelled(node: ast.AST, launch: Launch, depth: int = 0) -> list[Spelled]:
             tables = [o for b in _bindings(table, launch) for v in _sent(b, launch) or () for o in origins(v)]
             pairs = [pair for t in tables if isinstance(t, ast.Dict) for pair in zip(t.keys, t.values, strict=True)]
             return follow(*(value for name, value in pairs if constant(name) == key))
-    if pieces := _pieces(node):
-        return _joined([[Spelled(p, ())] if isinstance(p, str) else follow(p) for p in pieces], node) or unknown
+        case ast.Attribute(value=ast.Name() as owner) if origins(node) == [node]:
+            fields = [_field(made, node) for made in _objects(owner, launch, depth)]
+            return follow(*filter(None, fields)) if all(fields) else unknown
+    if parts := pieces(node):
+        return _joined([[Spelled(p, ())] if isinstance(p, str) else follow(p) for p in parts], node) or unknown
     earlier = origins(node)
     return unknown if node in earlier or any(map(_is_field_default, earlier)) else follow(*earlier)
 
@@ -115,7 +118,38 @@ def _sent(parameter: Binding, launch: Launch) -> list[ast.expr] | None:
     return [value for value in found if value]
 
 
-def _pieces(node: ast.AST) -> list[str | ast.expr]:
+def _objects(name: ast.Name, launch: Launch, depth: int) -> list[ast.AST]:
+    """What a parameter holds, if the launch gives it to the worker, which may pass it on."""
+    found: list[ast.AST] = []
+    for binding in _bindings(name, launch) if depth < _MAX_DEPTH else ():
+        if (sent := _sent(binding, launch)) is not None:
+            found += [origin for value in sent for origin in origins(value)] or [name]
+            continue
+        for value in (given(binding) if binding.kind == "parameter" else []) or [binding.node]:
+            is_passed = binding.kind == "parameter" and isinstance(value, ast.Name)
+            found += (_objects(value, launch, depth + 1) if is_passed and isinstance(value, ast.Name) else []) or [name]
+    return found
+
+
+def _field(made: ast.AST, read: ast.Attribute) -> ast.expr | None:
+    """The value of a field in a plain class of settings or its instance, if nothing can change it afterwards."""
+    for program in {program_of(made), program_of(read)}:
+        is_stored = any(isinstance(use.ctx, ast.Store) for use in program.index.attributes.get(read.attr, ()))
+        if is_stored or program.mentions("setattr", "__dict__"):
+            return None
+    if isinstance(made, ast.Call):
+        if made.args or has_unpacking(made):
+            return None
+        if value := argument(made, read.attr):
+            return value
+        made = next((binding.node for binding in bindings_behind(made.func)), made)
+    if not isinstance(made, ast.ClassDef) or made.bases:
+        return None
+    bindings = program_of(made).index.inner[made].bindings.get(read.attr, [])
+    return bindings[0].value if len(bindings) == 1 and bindings[0].kind == "assign" else None
+
+
+def pieces(node: ast.AST) -> list[str | ast.expr]:
     """What an f-string, `+`, `%` or `.format` puts together."""
     match node:
         case ast.JoinedStr():

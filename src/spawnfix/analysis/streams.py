@@ -24,7 +24,7 @@ from spawnfix.analysis.tree import (
 from spawnfix.analysis.values import callers, constant, lineage, methods, origins
 from spawnfix.settings import Platform
 
-Kind = Literal["none", "close", "rewrap", "unbuffered", "read-only", "no-flush", "redirect"]
+Kind = Literal["none", "close", "rewrap", "bytes", "unbuffered", "read-only", "no-flush", "redirect"]
 
 
 @dataclass(frozen=True)
@@ -62,6 +62,18 @@ class StreamChange:
         )
 
     @property
+    def is_printed_to(self) -> bool:
+        """Whether a plain `print` follows in the same block, before anything can have replaced the stream."""
+        block = block_of(self.statement)
+        for later in block[block.index(self.statement) + 1 :] if self.name == "sys.stdout" else ():
+            match later:
+                case ast.Expr(value=ast.Call(func=ast.Name(id="print")) as call) if not argument(call, "file"):
+                    return True
+            if "stdout" in text(later) or any(isinstance(node, ast.Call) for node in ast.walk(later)):
+                break
+        return False
+
+    @property
     def follows_redirect(self) -> bool:
         """Whether the stream may be a file of the program's own by now."""
         if any(
@@ -90,6 +102,11 @@ def _change(stream: ast.Attribute) -> StreamChange | None:
         case ast.Expr(value=ast.Call(func=ast.Attribute(value=owner) as method)) if owner is stream:
             if method.attr in ("close", "reconfigure"):
                 return StreamChange("close" if method.attr == "close" else "rewrap", stream, method)
+        case ast.Expr(
+            value=ast.Call(func=ast.Attribute(value=ast.Attribute(attr="buffer") as inner) as method) as call
+        ):
+            if inner.value is stream and (method.attr, len(call.args)) in (("write", 1), ("flush", 0)):
+                return StreamChange("bytes", stream, call)
         case ast.Assign(value=value) if isinstance(stream.ctx, ast.Store):
             group = parent(stream)
             if isinstance(group, ast.Tuple) and isinstance(value, ast.Tuple) and len(group.elts) == len(value.elts):

@@ -18,6 +18,9 @@ args = parser.parse_args([])
 Every option then has its default, and others can be written in the list. `parse_known_args()` would also run, but it
 hides typos. The same goes for optparse and for `HfArgumentParser`.
 
+A parser in a module beside the notebook stays as it is: the notebook gets `sys.argv[1:] = []` before it runs. Modules
+are only searched if the notebook starts processes, or names `parse_args`, `parse_opt` or `get_args`.
+
 There is no fix if the parser has a required argument, since only the author knows its value.
 
 ## Left alone
@@ -29,19 +32,34 @@ There is no fix if the parser has a required argument, since only the author kno
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from spawnfix.analysis.child_code import imported_modules, parent_statements
 from spawnfix.analysis.flow import may_precede
+from spawnfix.analysis.ignores import is_ignored
 from spawnfix.analysis.moments import moments
-from spawnfix.analysis.names import qualified
+from spawnfix.analysis.names import imported_name, qualified
 from spawnfix.analysis.parsers import flags_of, options_of, parsers_behind
 from spawnfix.analysis.program import Program
-from spawnfix.analysis.tree import ancestors, argument, has_unpacking, parent, text, where
+from spawnfix.analysis.streams import is_unconditional
+from spawnfix.analysis.tree import (
+    ancestors,
+    argument,
+    function_of,
+    has_unpacking,
+    parent,
+    program_of,
+    statement_of,
+    text,
+    under_main_guard,
+    where,
+)
 from spawnfix.analysis.values import constant, origins
 from spawnfix.codemods.rule import Fix, Problem, Rule
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.calls import add_argument
-from spawnfix.editing.statements import replace
+from spawnfix.editing.imports import refer_to
+from spawnfix.editing.statements import insert_before, replace
 
 _METHODS = ("parse_args", "parse_intermixed_args", "parse_args_into_dataclasses")
 _ASKS_WHERE = re.compile(r"(?i)ipy|kernel|notebook|jupyter|colab|kaggle|interactive|__file__|argv|\bps1")
@@ -49,16 +67,21 @@ _FAULT = "In a notebook this reads the kernel's own arguments, and exits with `u
 
 
 def check(program: Program) -> Iterator[Problem]:
-    if not program.in_kernel or not program.mentions(*_METHODS):
+    if not program.in_kernel:
         return
-    for call in (call for word in _METHODS for call in program.index.calls.get(word, ())):
+    modules = [module for module in (program, *imported_modules(program)) if module.mentions(*_METHODS)]
+    for call in (call for module in modules for word in _METHODS for call in module.index.calls.get(word, ())):
         parsers = parsers_behind(call.func.value) if isinstance(call.func, ast.Attribute) else None
-        if not parsers or not _meets_the_kernel(program, call):
+        at = _meets_the_kernel(program, call) if parsers else None
+        if not parsers or at is None or is_ignored(call, RULE.name):
             continue
-        options = options_of(program, parsers)
+        options = options_of(program_of(call), parsers)
         if any(flag.startswith("-f") for option in options for flag in flags_of(option)):
             continue
-        if required := next(filter(_is_required, options), None):
+        required = next(filter(_is_required, options), None)
+        if program_of(call) is not program:
+            yield _in_neighbour(call, at, required)
+        elif required:
             flag = (flags_of(required) or ["an argument"])[-1]
             advice = f"`{flag}` is required ({where(required)}), so write the arguments in a list: `parse_args([...])`."
             yield Problem(call, f"{_FAULT} {advice}")
@@ -68,18 +91,50 @@ def check(program: Program) -> Iterator[Problem]:
             )
 
 
-def _meets_the_kernel(program: Program, call: ast.Call) -> bool:
+def _in_neighbour(call: ast.Call, at: ast.stmt, required: ast.Call | None) -> Problem:
+    """The module may serve scripts too, so it is the notebook that changes."""
+    fault = (
+        f"This runs a parser ({where(call, at)}) that reads the kernel's own arguments, and exits with "
+        "`unrecognized arguments: -f`."
+    )
+    if required:
+        flag = (flags_of(required) or ["an argument"])[-1]
+        return Problem(at, f"{fault} `{flag}` is required, so first write the arguments in `sys.argv[1:] = [...]`.")
+
+    def steps() -> list[Edit]:
+        argv, imports = refer_to("sys.argv", at)
+        return [*imports, *insert_before(at, f"{argv}[1:] = []  # the kernel's own arguments")]
+
+    return Problem(at, f"{fault} The fix empties them first.", Fix("Empty the command line", steps))
+
+
+def _moments_in(program: Program, call: ast.Call) -> Sequence[ast.stmt | None]:
+    module = program_of(call)
+    if module is program:
+        return moments(call)
+    if not is_unconditional(statement_of(call)) or under_main_guard(call) or _mentions_of_argv(module):
+        return []
+    if function_of(call):
+        return parent_statements(program, call)
+    names = ((b, imported_name(b)) for b in program.index.imports if function_of(b.statement) is None)
+    return [b.statement for b, n in names if module in map(program.neighbour, filter(None, (n, n.rpartition(".")[0])))]
+
+
+def _meets_the_kernel(program: Program, call: ast.Call) -> ast.stmt | None:
+    """The first statement of the notebook in which the call reads the kernel's arguments."""
     given = argument(call, "args", 0)
     if has_unpacking(call) or argument(call, "return_remaining_strings") or any(map(_is_prepared, ancestors(call))):
-        return False
+        return None
     changes = [use for use in _mentions_of_argv(program) if _changes_it(use)]
-    return any(
-        at is not None
+    found = (
+        at
+        for at in _moments_in(program, call)
+        if at is not None
         and not any(map(_is_prepared, ancestors(at)))
         and not any(may_precede(change, at) for change in changes)
         and (given is None or all(map(_is_command_line, origins(given, at) or [given])))
-        for at in moments(call)
     )
+    return next(found, None)
 
 
 def _is_command_line(value: ast.AST) -> bool:

@@ -27,7 +27,8 @@ A helper that the parent calls too, or that other programs can import, chooses a
 `(text_tqdm if multiprocessing.parent_process() else tqdm)(loader)`.
 
 Options that a text bar rejects or is hidden by are dropped: `display`, `gui`, a string `ncols` and `disable=None`.
-There is no fix if the code uses the bar's `.container` or `.disp`.
+There is no fix if the code uses the bar's `.container` or `.disp`, or if the bar is a base class or a default of
+something that the parent uses too.
 
 ## Left alone
 
@@ -46,7 +47,7 @@ from spawnfix.analysis.flow import resolve
 from spawnfix.analysis.ignores import is_ignored
 from spawnfix.analysis.launches import Launch, launches
 from spawnfix.analysis.program import Program
-from spawnfix.analysis.tree import function_of, program_of, text, where
+from spawnfix.analysis.tree import Definition, function_of, inside, outermost_code, program_of, text, where
 from spawnfix.analysis.values import constant
 from spawnfix.codemods.rule import Fix, Problem, Rule
 from spawnfix.documents.edits import Edit
@@ -72,6 +73,9 @@ def check(program: Program) -> Iterator[Problem]:
         if part := widget_attribute(bar):
             advice = f"A text bar has no `.{part.attr}` ({where(part, node)}): drop that, and use `tqdm.tqdm`."
             yield Problem(node, f"{message} {advice}")
+        elif function_of(bar.node) is None and bar.node not in only_in_workers:
+            advice = "It is chosen once, for code that the notebook can run too: give the workers their own, on"
+            yield Problem(node, f"{message} {advice} `tqdm.tqdm`.")
         else:
             fix = Fix("Use a text bar in the workers", partial(_use_text_bar, bar, only_in_workers))
             yield Problem(node, f"{message} The fix gives the workers a text bar.", fix)
@@ -79,7 +83,12 @@ def check(program: Program) -> Iterator[Problem]:
 
 def _is_shared(program: Program, node: ast.AST) -> bool:
     """Whether a kernel, where the widget works, can run this bar too."""
-    main = program.project.main
+    main, owner = program.project.main, outermost_code(node)
+    if function_of(node) is None and isinstance(owner, Definition) and not has_unseen_callers(node):
+        # A base class or a default is looked up with the definition: what counts is who uses that.
+        uses = [use for module in {program_of(node), main} for use in module.index.reads.get(owner.name, ())]
+        uses = [use for use in uses if not inside(use, owner)]
+        return main.in_kernel and any(parent_statements(main, use) for use in uses)
     return has_unseen_callers(node) or (main.in_kernel and bool(parent_statements(main, node)))
 
 

@@ -26,6 +26,7 @@ in a function that does nothing else, or in a module that other programs can imp
 
 A rewrap goes under `if hasattr(sys.stdout, "buffer"):`, so that it still works in a terminal. An unbuffered stream
 becomes line-buffered, `os.devnull` is opened for writing, and a class gets a `flush` that flushes what it writes to.
+A log file that is closed and then printed to is flushed instead. Writing bytes as text is an unsafe fix.
 
 ## Left alone
 
@@ -33,6 +34,7 @@ becomes line-buffered, `os.devnull` is opened for writing, and a class gets a `f
   `contextlib.redirect_stdout`.
 - Closing a log file that stood in for the stream, and closing the stream as a worker's last act.
 - Rewraps in scripts, in spawned workers, in a `try`, or behind a test of the stream.
+- `setattr(sys, "stdout", None)` and `redirect_stdout(None)`, which are not followed.
 - The main process of a script, unless it sets the stream to None and starts workers.
 """
 
@@ -53,19 +55,40 @@ from spawnfix.analysis.ignores import is_ignored
 from spawnfix.analysis.launches import Launch, launches
 from spawnfix.analysis.program import Program
 from spawnfix.analysis.streams import StreamChange, files_written, is_guarded, is_last, is_unconditional, stream_changes
-from spawnfix.analysis.tree import Function, function_of, program_of, start, text, under_main_guard, where
+from spawnfix.analysis.tree import (
+    Function,
+    block_of,
+    function_of,
+    program_of,
+    source_of,
+    span,
+    start,
+    text,
+    under_main_guard,
+    where,
+)
 from spawnfix.analysis.values import methods
 from spawnfix.codemods.rule import Fix, Problem, Rule
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.calls import add_argument
 from spawnfix.editing.imports import refer_to
-from spawnfix.editing.statements import insert_after, insert_before, lifted, reindented, remove, replace, stands_alone
+from spawnfix.editing.statements import (
+    edit,
+    insert_after,
+    insert_before,
+    lifted,
+    reindented,
+    remove,
+    replace,
+    stands_alone,
+)
 from spawnfix.editing.style import indent_of, indent_unit, literal
 
 _EFFECTS = {
     "none": "is set to None{place}, so the next flush raises `'NoneType' object has no attribute 'flush'`",
     "close": "is closed{place}, so the next print raises `I/O operation on closed file`",
     "rewrap": "is no real file in a notebook{place}, so this raises `'OutStream' object has no attribute '{needs}'`",
+    "bytes": "takes no bytes in a notebook{place}, so this raises `'OutStream' object has no attribute 'buffer'`",
     "unbuffered": "is reopened without a buffer{place}, which raises `can't have unbuffered text I/O`",
     "read-only": "is opened for reading{place}, so the next print raises `not writable`",
     "no-flush": "becomes an object without `flush`{place}, so the worker ends in `object has no attribute 'flush'`",
@@ -94,9 +117,9 @@ def _harms_parent(change: StreamChange) -> bool:
     program = program_of(change.stream)
     if change.kind in ("redirect", "no-flush") or not program.in_kernel:
         return False
-    if change.kind == "rewrap" and (is_guarded(change) or change.follows_redirect):
+    if change.kind in ("rewrap", "bytes") and (is_guarded(change) or change.follows_redirect):
         return False
-    if change.kind == "close" and change.follows_redirect:
+    if change.kind == "close" and change.follows_redirect and not change.is_printed_to:
         return False
     return bool(parent_statements(program, change.stream))
 
@@ -105,12 +128,12 @@ def _harms_children(change: StreamChange, launch: Launch) -> bool:
     if change.kind == "redirect" or not (change.stream in child_nodes(launch) or _is_inherited(change, launch)):
         return False
     match change.kind:
-        case "rewrap":
+        case "rewrap" | "bytes":
             is_imported = function_of(change.stream) is None and program_of(launch.call).in_kernel
             return (forks_kernel(launch) or is_imported) and not is_guarded(change) and not change.follows_redirect
         case "close":
             is_finished = any(is_last(change.statement, worker) for worker in launch.workers)
-            return not (change.follows_redirect or change.is_undone or is_finished)
+            return change.is_printed_to or not (change.follows_redirect or change.is_undone or is_finished)
         case "no-flush":
             return (launch.imports_main and not change.is_undone) or _flushes(launch, change)
     return True
@@ -146,6 +169,10 @@ def _fix(change: StreamChange) -> Fix:
     match change.kind, change.culprit:
         case "rewrap", _:
             return Fix("Skip it where the stream is no real file", partial(_guard, change))
+        case "bytes", ast.Call() as call:
+            return Fix("Write it as text", partial(_as_text, change, call), safe=False)
+        case "close", ast.Attribute() as method if change.follows_redirect:
+            return Fix("Flush it instead", lambda: [replace(method, f"{text(change.stream)}.flush")])
         case "unbuffered", _:
             return Fix("Flush after each line instead", partial(_guard, change))
         case "read-only", ast.Call() as call:
@@ -192,6 +219,13 @@ def _mute(change: StreamChange) -> list[Edit]:
     return [*imports, replace(change.statement, f"{text(change.stream)} = {sink}")]
 
 
+def _as_text(change: StreamChange, call: ast.Call) -> list[Edit]:
+    if not call.args:
+        return [replace(call, f"{text(change.stream)}.flush()")]
+    errors = literal(program_of(call), "replace")
+    return [replace(call, f"{text(change.stream)}.write(str({text(call.args[0])}, errors={errors}))")]
+
+
 def _guard(change: StreamChange) -> list[Edit]:
     statement, stream, program = change.statement, text(change.stream), program_of(change.stream)
     test = f"if hasattr({stream}, {literal(program, _needs(change))}):"
@@ -199,7 +233,12 @@ def _guard(change: StreamChange) -> list[Edit]:
     is_kept = change.kind == "rewrap"
     code = lifted(statement, comments=False) if is_kept else f"{stream}.reconfigure(line_buffering=True)"
     if not stands_alone(statement):
-        return [*insert_before(statement, f"{test}\n{unit}{code}"), replace(statement, "pass")]
+        block = block_of(statement)
+        for later in block[block.index(statement) + 1 :][:1]:
+            if later.lineno == statement.end_lineno:
+                gone = edit(source_of(statement), span(statement)[0], span(later)[0], "")
+                return [*insert_before(statement, f"{test}\n{unit}{code}"), gone]
+        return [*insert_before(statement, test), replace(statement, unit + code)]
     if is_kept and statement.lineno == statement.end_lineno:
         code = text(statement)
     return [replace(statement, f"{test}\n{reindented(code, indent_of(statement) + unit)}")]

@@ -5,9 +5,12 @@
 The launch works until something else holds the port: a second job, or the ranks of a run that was interrupted. Then
 rank 0 raises `EADDRINUSE` (`address already in use`), and the other ranks wait for it.
 
+Ranks also wait in vain if each draws a random or free port for itself, or if a script that the notebook starts with
+torchrun assigns another `MASTER_PORT`.
+
 The rule follows `MASTER_PORT` (assigned, or set by `setdefault`, `update`, `putenv` or `%env`), a `tcp://` URL and
-`notebook_launcher`'s `use_port`, through constants, parameters, the launch's arguments and the modules beside the file.
-It was run with gloo on Linux CPUs; NCCL, TPUs, macOS and Windows were not tried.
+`notebook_launcher`'s `use_port`, through constants, parameters, the launch's arguments, classes of settings and the
+modules beside the file. It was run with gloo on Linux CPUs; NCCL, TPUs, macOS and Windows were not tried.
 
 ## The fix
 
@@ -32,12 +35,14 @@ each rank. Workers keep the old number for when they are started in some other w
 - A fork server keeps the environment of its first start. If it can be running already, the port also travels in the
   process's `_config`, and the worker's first line reads it.
 
-There is no fix if the ranks use two different ports, or if ranks that are started elsewhere run the same line.
+There is no fix if the ranks use two different ports, if ranks that are started elsewhere run the same line, or if a
+comprehension starts launches with `join=False`.
 
 ## Left alone
 
 - Other hosts, ranks computed from a node's number, and XLA launches in scripts, which may span a TPU pod.
-- Ranks that are started separately: by hand, by torchrun, or one `Process` in each cell.
+- Ranks that are started separately: by hand, or one `Process` in each cell.
+- `multiprocess` in a script or with a URL, and torchrun with port 29500 or with variables in its command.
 - Ports from a flag, a configuration file, SLURM, another variable or a computation.
 - `file://`, a store of your own, Lightning, and `notebook_launcher` without a port in the code.
 """
@@ -50,11 +55,14 @@ from spawnfix.analysis.program import Program
 from spawnfix.analysis.tree import program_of, where
 from spawnfix.codemods.fixed_port.groups import NAME, fixed_groups
 from spawnfix.codemods.fixed_port.rewrite import pick_ports
+from spawnfix.codemods.fixed_port.torchrun import overridden_torchrun
 from spawnfix.codemods.rule import Fix, Problem, Rule
 
 
 def check(program: Program) -> Iterator[Problem]:
-    if not launches(program) or not may_reach(program, "MASTER_PORT", "tcp://", "use_port"):
+    yield from overridden_torchrun(program)
+    may_launch = launches(program) or program.mentions("multiprocess")
+    if not may_launch or not may_reach(program, "MASTER_PORT", "tcp://", "use_port"):
         return
     groups = fixed_groups(program)
     # Launches share their workers and the function that picks, so one fix serves them all.
@@ -71,6 +79,11 @@ def check(program: Program) -> Iterator[Problem]:
                 f"The ranks meet on a fixed port, {' or '.join(sorted(group.ports))}{place}. While another job or an"
                 f" earlier run holds it, the launch fails with `address already in use`. {advice}"
             )
+            if not group.ports:
+                message = (
+                    f"Each rank draws a port of its own{place}, so they wait for each other until `The client socket "
+                    f"has timed out`. {group.blocker or 'The fix lets the parent choose for all.'}"
+                )
             yield Problem(node, message, None if group.blocker else fix)
 
 
@@ -78,5 +91,12 @@ RULE = Rule(
     NAME,
     __doc__,
     check,
-    symptoms=("EADDRINUSE", "address already in use", "The server socket has failed to listen"),
+    symptoms=(
+        "EADDRINUSE",
+        "address already in use",
+        "The server socket has failed to listen",
+        "WinError 10048",
+        "Only one usage of each socket address",
+        "The client socket has timed out",
+    ),
 )

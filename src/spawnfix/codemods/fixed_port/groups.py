@@ -8,7 +8,9 @@ from dataclasses import dataclass, replace
 from spawnfix.analysis.contents import Contents
 from spawnfix.analysis.flow import loops_around
 from spawnfix.analysis.ignores import is_ignored
+from spawnfix.analysis.launchers import PROCESS
 from spawnfix.analysis.launches import Launch, launches
+from spawnfix.analysis.names import qualified
 from spawnfix.analysis.program import Program
 from spawnfix.analysis.reach import reach
 from spawnfix.analysis.rendezvous import PORT, THIS_MACHINE, Rendezvous, Setting
@@ -29,7 +31,7 @@ from spawnfix.analysis.tree import (
     text,
     where,
 )
-from spawnfix.analysis.values import callers, constant
+from spawnfix.analysis.values import callers, constant, functions_behind, origins
 
 NAME = "fixed-port"
 
@@ -55,10 +57,30 @@ class Group:
     def launch(self) -> Launch:
         return self.meetings[0].launch
 
+    @property
+    def is_awaited(self) -> bool:
+        """False after `join=False`, when the next launch can start while these ranks hold their port."""
+        join = argument(self.launch.call, "join", 3) if self.launch.launcher.family == "torch" else None
+        return join is None or constant(join) is True
+
+
+def by_value_launches(program: Program) -> list[Launch]:
+    """The `Process` calls of `multiprocess`, whose ranks meet like any others."""
+    found = []
+    for call in program.index.calls.get("Process", ()) if program.mentions("multiprocess") else ():
+        owners = origins(call.func.value) if isinstance(call.func, ast.Attribute) else []
+        getters = [qualified(owner.func) for owner in owners if isinstance(owner, ast.Call)]
+        if qualified(call.func) == "multiprocess.Process" or "multiprocess.get_context" in getters:
+            launch = Launch(call, PROCESS)
+            # Their other fixes would need names in the worker that dill does not send.
+            if not (launch.method == "forkserver" or program.mentions("forkserver") or Rendezvous(launch).urls):
+                found.append(launch)
+    return found
+
 
 def fixed_groups(program: Program) -> list[Group]:
     together: defaultdict[object, list[Rendezvous]] = defaultdict(list)
-    for launch in launches(program):
+    for launch in (*launches(program), *by_value_launches(program)):
         if launch.launcher.family != "loader":
             place = function_of(launch.call) or start(launch.call)[0]
             together[place if launch.launcher.family == "process" else launch].append(Rendezvous(launch))
@@ -99,6 +121,9 @@ def _is_self_contained(meeting: Rendezvous) -> bool:
 def _group(meetings: list[Rendezvous], anchor: ast.stmt) -> Group | None:
     first = meetings[0]
     theirs = {s: m for m in meetings for s in (*m.urls, *m.in_children(PORT))}
+    if len(theirs) == 1 and first.reads_environment and first.differs_by_rank(drawn := next(iter(theirs))):
+        group = Group((first,), anchor, drawn.node, frozenset(), (drawn,), is_picked=function_of(drawn.node) is None)
+        return replace(group, blocker=_blocker(group))
     if not all(meeting.ports(setting) for setting, meeting in theirs.items()):
         return None
     overriding = tuple(setting for setting, meeting in theirs.items() if not meeting.gives_way(setting))
@@ -137,10 +162,12 @@ def _is_final(meeting: Rendezvous, setting: Setting, anchor: ast.stmt) -> bool:
 
 def _blocker(group: Group) -> str | None:
     workers = group.launch.workers
+    if not group.is_awaited and _is_listed(group.launch.call):
+        return "These launches run side by side: start them in a `for` loop, and pick a free port before each."
     # A wrapper's launch has a worker for each call, and their ports need not agree.
     for worker in workers if workers[1:] and group.launch.launcher.family == "torch" else [None]:
         ports = [found for meeting in group.meetings for found in _ports_in_use(meeting, group, worker)]
-        if ports and not frozenset.intersection(*ports):
+        if group.ports and ports and not frozenset.intersection(*ports):
             listed = " and ".join(sorted(frozenset.union(*ports)))
             return f"The ranks use ports {listed}: pick a free one for each in the parent, and pass them as arguments."
     if group.launch.method == "forkserver" and not (workers and all(isinstance(w, Function) for w in workers)):
@@ -167,7 +194,8 @@ def _anchor(meetings: list[Rendezvous]) -> ast.stmt | None:
     calls = [meeting.launch.call for meeting in meetings]
     anchor: ast.stmt | None = statement_of(calls[0])
     if meetings[0].launch.launcher.family == "process":
-        anchor = _rank_loop(calls[0]) or (anchor if calls[1:] else _calling_loop(calls[0]))
+        is_whole = bool(calls[1:]) or _parent_is_other_rank(meetings[0])
+        anchor = _rank_loop(calls[0]) or (anchor if is_whole else _calling_loop(calls[0]))
     if anchor is None:
         return None
     while calls[1:] and not isinstance(owner := parent(anchor), ast.Module | Function):
@@ -178,10 +206,22 @@ def _anchor(meetings: list[Rendezvous]) -> ast.stmt | None:
     return next(statement for statement in block_of(anchor) if statement.lineno == anchor.lineno)
 
 
+def _parent_is_other_rank(meeting: Rendezvous) -> bool:
+    """Whether the world has two ranks, and the parent goes on to call the worker itself."""
+    statement = statement_of(meeting.launch.call)
+    later = block_of(statement)[block_of(statement).index(statement) + 1 :]
+    calls = [value for other in later if isinstance(value := getattr(other, "value", None), ast.Call)]
+    called = {function for call in calls for function in functions_behind(call.func)}
+    return not called.isdisjoint(meeting.launch.workers) and meeting.sizes == {"2"}
+
+
+def _is_listed(call: ast.Call) -> bool:
+    return any(isinstance(outer, ast.ListComp | ast.DictComp | ast.GeneratorExp) for outer in ancestors(call))
+
+
 def _rank_loop(call: ast.Call) -> ast.stmt | None:
     """The loops that start processes without waiting for them. One that waits is a loop over launches."""
-    is_listed = any(isinstance(outer, ast.comprehension | ast.ListComp | ast.GeneratorExp) for outer in ancestors(call))
-    found = statement_of(call) if is_listed else None
+    found = statement_of(call) if _is_listed(call) else None
     for loop in loops_around(call):
         waits = any(isinstance(n, ast.Call) and called_name(n) == "join" and _is_wait(n) for n in ast.walk(loop))
         if found and waits:

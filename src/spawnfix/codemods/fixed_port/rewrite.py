@@ -12,6 +12,7 @@ from spawnfix.analysis.launches import launches
 from spawnfix.analysis.program import Program
 from spawnfix.analysis.rendezvous import JOINERS, PORT, Rendezvous, Setting
 from spawnfix.analysis.scopes import scope_of
+from spawnfix.analysis.spelled import pieces
 from spawnfix.analysis.tree import (
     Function,
     block_of,
@@ -152,11 +153,17 @@ def _pick_by_variable(rewrite: _Rewrite, groups: list[Group]) -> None:
     keeps_outside_port = (
         len(dropped) == len(inherited) and len({port for group in picking for port in group.ports}) == 1
     )
+    may_overlap = picking[1:] or any(loops_around(group.anchor) or function_of(group.anchor) for group in picking)
+    keeps_outside_port &= not may_overlap or all(group.is_awaited for group in picking)
+    optional: list[ast.stmt] = []
     has_server = any(_server_may_be_running(group) for group in picking)
     doomed = [statement_of(setting.node) for setting in dropped]
     for group in picking:
         is_command = not program.in_kernel and any(run.at is not None for run in group.launch.runs)
         is_optional = keeps_outside_port and (is_command or not (program.in_kernel or group.overriding))
+        if is_optional and not has_server and any(_leads_to(earlier, group.anchor) for earlier in optional):
+            continue  # the variable is set by now, so this pick would do nothing
+        optional += [group.anchor] if is_optional else []
         code = _pick(rewrite, group, is_optional=is_optional)
         if has_server:
             code += "\n" + _for_server(rewrite, _TO_SERVER, group.anchor)
@@ -170,6 +177,12 @@ def _pick_by_variable(rewrite: _Rewrite, groups: list[Group]) -> None:
         else:
             rewrite.edits += insert_before(group.anchor, code)
     rewrite.edits += remove(doomed)
+
+
+def _leads_to(earlier: ast.stmt, later: ast.stmt) -> bool:
+    """Whether the place before `earlier` is always passed on the way to `later`."""
+    is_within = any(inside(later, sibling) for sibling in block_of(earlier))
+    return is_within and start(earlier) < start(later) and function_of(earlier) is function_of(later)
 
 
 def _pick(rewrite: _Rewrite, group: Group, *, is_optional: bool) -> str:
@@ -202,7 +215,7 @@ def _launches_between(statement: ast.stmt, group: Group) -> bool:
 def _is_replaced_by_picks(setting: Setting, groups: list[Group]) -> bool:
     """Whether the parent's setting is a statement of its own that nothing but these launches can need."""
     program, statement = program_of(groups[0].anchor), statement_of(setting.node)
-    if program_of(statement) is not program or _plain_value(setting) is None:
+    if program_of(statement) is not program or plain_value(setting) is None:
         return False
     children = [child_nodes(meeting.launch) for group in groups for meeting in group.meetings]
     readers: list[ast.AST] = [call for word in (*JOINERS, "Trainer") for call in program.index.calls.get(word, ())]
@@ -215,7 +228,7 @@ def _is_replaced_by_picks(setting: Setting, groups: list[Group]) -> bool:
     return all(any(reader in nodes for nodes in children) for reader in readers)
 
 
-def _plain_value(setting: Setting) -> ast.expr | str | None:
+def plain_value(setting: Setting) -> ast.expr | str | None:
     """The value, if the setting is a whole statement that sets nothing else."""
     match statement_of(setting.node):
         case ast.Assign(targets=[target]) if target is setting.node:
@@ -234,13 +247,21 @@ def _give_way(rewrite: _Rewrite, meeting: Rendezvous, settings: tuple[Setting, .
         environ, variable = rewrite.name("os.environ", node), literal(program_of(node), PORT)
         if setting.is_url:
             rewrite.edits.append(_url_from_variable(value, environ, min(meeting.ports(setting), default="")))
-        elif _plain_value(setting):
-            key = text(node.slice) if isinstance(node, ast.Subscript) else variable
-            rewrite.edits.append(replace(statement_of(node), f"{environ}.setdefault({key}, {text(value)})"))
+        elif plain_value(setting):
+            rewrite.edits.append(as_default(setting)[-1])
         elif inside(value, function_of(node) or statement_of(node)) or not isinstance(node, ast.Call):
             rewrite.edits.append(replace(value, f"{environ}.get({variable}, {text(value)})"))
         else:
             rewrite.edits += add_argument(node, f"{PORT}={environ}.get({variable}, {text(node.args[0])}[{variable}])")
+
+
+def as_default(setting: Setting) -> list[Edit]:
+    """Any import that is needed, then a plain setting as a call of `setdefault`."""
+    node, value = setting.node, setting.value
+    environ, imports = refer_to("os.environ", node)
+    key = text(node.slice) if isinstance(node, ast.Subscript) else literal(program_of(node), PORT)
+    written = literal(program_of(node), value) if isinstance(value, str) else text(value)
+    return [*imports, replace(statement_of(node), f"{environ}.setdefault({key}, {written})")]
 
 
 def _url_from_variable(url: ast.expr, environ: str, port: str) -> Edit:
@@ -257,6 +278,23 @@ def _url_from_variable(url: ast.expr, environ: str, port: str) -> Edit:
         lookup = f"{{{environ}.get({inner}{PORT}{inner}, {end[1] or end[2]})}}"
         return edit(source_of(url), first + end.start(), first + end.start(3), lookup)
     variable = literal(program, PORT)
+    if not isinstance(url, ast.JoinedStr) and (change := _last_piece_from_variable(url, f"{environ}.get({variable}")):
+        return change
     old = text(url) if isinstance(url, ast.Name | ast.Attribute | ast.Subscript | ast.Call) else f"({text(url)})"
     colon = literal(program, ":")
     return replace(url, f"{old}.rpartition({colon})[0] + {colon} + {environ}.get({variable}, {literal(program, port)})")
+
+
+def _last_piece_from_variable(url: ast.expr, lookup: str) -> Edit | None:
+    """For a URL that `+`, `%` or `.format` puts together. `lookup` is the call of `get` up to its default."""
+    program = program_of(url)
+    match pieces(url)[-2:]:
+        case [ast.Constant(value=str(before)) | str(before), ast.expr() as port] if before.endswith(":"):
+            number = f"{lookup}, {text(port)})"
+            return replace(port, f"int({number})" if re.search(r":%[di]\W", text(url)) else number)
+        case [ast.BinOp(op=ast.Add(), right=ast.Constant(value=":")), ast.expr() as port]:
+            return replace(port, f"{lookup}, {text(port)})")
+        case [_, ast.Constant(value=str(tail)) | str(tail)] if end := re.search(r":(\d+)$", tail):
+            head, found = re.subn(rf"""(?<=:){end[1]}(?=["'])""", "", text(url))
+            return replace(url, f"{head} + {lookup}, {literal(program, end[1])})") if found == 1 else None
+    return None

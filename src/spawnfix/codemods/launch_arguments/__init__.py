@@ -25,7 +25,8 @@ def train(rank, config): ...
 mp.spawn(train, args=(config,), nprocs=2)
 ```
 
-A worker that was called is passed by name, with its arguments beside it. `map` over pairs becomes `starmap`.
+A worker that was called is passed by name, with its arguments beside it. `map` over pairs becomes `starmap`, or
+`map(add, *zip(*pairs))` on an executor, and a tuple given to `submit` is spread.
 
 In a notebook on Linux, `mp.spawn(..., start_method="fork")` becomes `start_processes`, which does fork, and the worker
 is kept from hanging in OpenMP. That is not done where the parent has started CUDA or autograd and the worker needs it,
@@ -53,7 +54,7 @@ from spawnfix.codemods.rule import Problem, Rule
 
 def check(program: Program) -> Iterator[Problem]:
     for launch in launch_calls(program):
-        if launch.launcher.family != "loader" and not launch.subclass:
+        if launch.launcher.family != "loader" and not launch.subclass and not launch.is_indirect:
             yield from filter(None, [*map(calling_problem, launch.sends), ignored_start_method(launch)])
 
 

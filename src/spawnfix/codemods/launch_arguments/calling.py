@@ -4,10 +4,12 @@ import ast
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from spawnfix.analysis.closures import binding_of, references
 from spawnfix.analysis.flow import Moment
 from spawnfix.analysis.launches import Send, launch_calls
+from spawnfix.analysis.scopes import parameters
 from spawnfix.analysis.signatures import (
     Signature,
     called_too_soon,
@@ -31,7 +33,7 @@ from spawnfix.analysis.tree import (
     text,
     where,
 )
-from spawnfix.analysis.values import origins
+from spawnfix.analysis.values import constant, origins
 from spawnfix.codemods.rule import Fix, Problem
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.calls import add_argument, realign
@@ -120,21 +122,31 @@ def _called(send: Send, worker: ast.Call, at: Moment) -> _Repair:
     takes_arguments = "map" not in word and worker_arguments(send) is None and _keywords(send) == frozenset()
     fits = signature is not None and count is not None and signature.accepts(count + len(worker.args))
     is_movable = takes_arguments and (takes_keywords or not worker.keywords) and not has_unpacking(worker)
+    if signature and passes_index(send) and not fits and is_movable and _opens_with_rank(worker, signature):
+        edits = partial(_uncalled, send, worker, worker.args[1:])
+        message = f"{fault} The fix passes `{name}` itself, and leaves the rank to the launcher."
+        return _Repair(worker, message, "Pass the function, not its result", edits)
     if not fits or (arguments(worker) and not is_movable):
         return _Repair(worker, f"{fault} Pass `{name}` itself, and its arguments separately.")
     message = f"{fault} The fix passes `{name}` itself."
-    return _Repair(worker, message, "Pass the function, not its result", lambda: _uncalled(send, worker))
+    return _Repair(worker, message, "Pass the function, not its result", lambda: _uncalled(send, worker, worker.args))
 
 
-def _uncalled(send: Send, worker: ast.Call) -> list[Edit]:
+def _opens_with_rank(worker: ast.Call, signature: Signature) -> bool:
+    if not worker.args or not signature.names or not signature.accepts(len(worker.args)):
+        return False
+    return bool(_RANK.fullmatch(signature.names[0])) and text(worker.args[0]) in ("0", signature.names[0])
+
+
+def _uncalled(send: Send, worker: ast.Call, values: list[ast.expr]) -> list[Edit]:
     name, family = text(worker.func), send.launch.launcher.family
     if called_name(send.call) == "submit":
         keywords = add_argument(send.call, ", ".join(map(text, worker.keywords))) if worker.keywords else []
-        return [replace(worker, ", ".join([name, *map(text, worker.args)])), *keywords]
+        return [replace(worker, ", ".join([name, *map(text, values)])), *keywords]
     added = []
-    if worker.args:
+    if values:
         keyword = "initargs" if family in ("pool", "executor") and send.call is send.launch.call else "args"
-        added.append(f"{keyword}={tuple_of([*map(text, worker.args)])}")
+        added.append(f"{keyword}={tuple_of([*map(text, values)])}")
     if worker.keywords:
         pairs = (f"{literal(program_of(worker), k.arg or '')}: {text(k.value)}" for k in worker.keywords)
         added.append(f"{'kwargs' if family == 'process' else 'kwds'}={{{', '.join(pairs)}}}")
@@ -144,6 +156,8 @@ def _uncalled(send: Send, worker: ast.Call) -> list[Edit]:
 def _missing_comma(send: Send, given: ast.expr, signature: Signature | None, at: Moment) -> _Repair | None:
     if isinstance(given, ast.Tuple | ast.GeneratorExp | ast.IfExp):
         return None
+    if all(isinstance(word := constant(origin), str) and len(word) == 1 for origin in origins(given, at)):
+        return None  # a string of one character unpacks to itself
     source, (first, last) = source_of(given), span(given)
     is_bracketed = source.parsed.python[:first].rstrip().endswith("(")
     index, length = passes_index(send), length_of(given, at)
@@ -183,10 +197,30 @@ def _wrong_count(send: Send, signature: Signature, count: int, at: Moment) -> _R
             edits = [replace(given, tuple_of(rest))]
             message = f"{fault} The fix takes the rank out of `args`."
             return _Repair(worker, message, "Take the rank out of args", lambda: edits, safe=False)
+    if is_short and (packed := _packed_for_submit(send, signature, at)):
+        holder = parent(packed) if isinstance(parent(packed), ast.keyword) else packed
+        spread = ", ".join(map(text, packed.elts)) if isinstance(packed, ast.Tuple | ast.List) else f"*{text(packed)}"
+        message = f"{fault} The fix spreads the tuple, since `submit` takes the arguments one by one."
+        return _Repair(worker, message, "Spread the arguments", lambda: [replace(holder, spread)])
     if is_short and _maps_over_rows(send, signature, at):
+        if send.launch.launcher.family == "executor":
+            columns = [replace(rows := send.data[0], f"*zip(*{text(rows)})")]
+            message = f"{fault} The fix gives `map` one iterable for each parameter."
+            return _Repair(worker, message, "Pass the items as columns", lambda: columns)
         message = f"{fault} The fix uses `starmap`, which unpacks each item."
         return _Repair(worker, message, "Use starmap", lambda: _starmap(send.call))
     return _Repair(worker, f"{fault} Make its parameters and the launch's arguments agree.")
+
+
+def _packed_for_submit(send: Send, signature: Signature, at: Moment) -> ast.expr | None:
+    """The tuple in `submit(work, (a, b))` or `submit(work, args=(a, b))`."""
+    if called_name(send.call) != "submit" or len(send.data) != 1:
+        return None
+    keywords = [keyword.arg for keyword in send.call.keywords]
+    if keywords and (keywords != ["args"] or "args" in (p.arg for p in parameters(signature.function))):
+        return None
+    length = length_of(send.data[0], at)
+    return send.data[0] if length and signature.accepts(length) else None
 
 
 def _missing_rank(send: Send, signature: Signature, fault: str) -> _Repair:
@@ -198,8 +232,15 @@ def _missing_rank(send: Send, signature: Signature, fault: str) -> _Repair:
         for other in launch.sends
         if passes_index(other) and other.functions
     }
-    others = [use for use in (references(binding) if binding else []) if use not in workers]
-    is_direct = isinstance(worker, ast.Name | ast.Lambda) and not isinstance(parent(function), ast.ClassDef)
+    uses: list[ast.expr] = [*references(binding)] if binding else []
+    is_direct = isinstance(worker, ast.Name | ast.Lambda)
+    own = None
+    if isinstance(class_ := parent(function), ast.ClassDef):
+        uses += program.index.attributes.get(name_of(function), ())
+        own = next(iter(function.args.args), None) if not function.args.posonlyargs else None
+        # A base class may call the method too.
+        is_direct = isinstance(worker, ast.Attribute) and own is not None and not class_.bases
+    others = [use for use in uses if use not in workers]
     if others or not is_direct or program is not program_of(worker):
         beside = f", and pass one at {where(others[0], worker)}" if others else ""
         return _Repair(worker, f"{fault} Give it a first parameter for the rank{beside}.")
@@ -207,11 +248,14 @@ def _missing_rank(send: Send, signature: Signature, fault: str) -> _Repair:
     wanted = "index" if send.launch.launcher.family == "xla" else "rank"
     name = next(name for name in (wanted, *(f"{'_' * n}{wanted}" for n in range(1, len(used) + 2))) if name not in used)
     message = f"{fault} The fix adds the parameter `{name}`."
-    return _Repair(worker, message, "Add a rank parameter", lambda: [with_first_parameter(function, name)])
+    added = replace(own, f"{text(own)}, {name}") if own else with_first_parameter(function, name)
+    return _Repair(worker, message, "Add a rank parameter", lambda: [added])
 
 
 def _maps_over_rows(send: Send, signature: Signature, at: Moment) -> bool:
-    if send.launch.launcher.family != "pool" or called_name(send.call) not in ("map", "map_async") or not send.data:
+    if called_name(send.call) not in ("map", "map_async") or not send.data:
+        return False
+    if send.launch.launcher.family != "pool" and send.data != send.call.args[1:2]:
         return False
     widths = [width for origin in origins(send.data[0], at) for width in _row_widths(origin, at)]
     return bool(widths) and all(width is not None and signature.accepts(width) for width in widths)

@@ -9,6 +9,9 @@ worker, an initializer, a `collate_fn`, and anything inside the arguments, a dat
 Under spawn and forkserver everything is pickled. The tasks of a pool or an executor are pickled under fork too, and so
 are the function and the `args` of `xmp.spawn` and `torch_xla.launch`.
 
+A task's result is pickled as well. No task can take along its own pool, as `self.pool.map(self.work, ...)` does, or a
+queue or lock of multiprocessing; taking that from a Manager is an unsafe fix.
+
 ## The fix
 
 The code becomes a top-level definition, and `functools.partial` brings what it took from the function around it:
@@ -62,7 +65,7 @@ from collections.abc import Iterator
 
 from spawnfix.analysis.closures import binding_of
 from spawnfix.analysis.launches import Run, launches
-from spawnfix.analysis.pickling import bare_wrappers, local_code, sent_by
+from spawnfix.analysis.pickling import bare_wrappers, local_code, sent_back, sent_by
 from spawnfix.analysis.program import Program
 from spawnfix.analysis.tree import Code, Function, function_of, inside, program_of, where
 from spawnfix.codemods.rule import Fix, Problem, Rule
@@ -70,6 +73,7 @@ from spawnfix.codemods.unpicklable_worker import inherited
 from spawnfix.codemods.unpicklable_worker.blockers import blocker_of
 from spawnfix.codemods.unpicklable_worker.naming import global_name
 from spawnfix.codemods.unpicklable_worker.plan import Plan, plan_for
+from spawnfix.codemods.unpicklable_worker.tasks import stuck_in_queue
 from spawnfix.editing.definitions import add_wraps
 from spawnfix.editing.lifting import lift_all
 
@@ -77,11 +81,14 @@ from spawnfix.editing.lifting import lift_all
 def check(program: Program) -> Iterator[Problem]:
     sent: dict[Code, list[Run]] = {}
     wrapped: dict[Function | ast.Lambda, Problem] = {}
+    stuck: dict[ast.AST, Problem] = {}
     taken: set[str] = set()
     for launch in launches(program):
         for run in (run for send in launch.sends if send.is_pickled for run in send.runs):
             items = sent_by(run)
-            for code in local_code(items):
+            for item, problem in stuck_in_queue(run, items):
+                stuck.setdefault(item, problem)
+            for code in dict.fromkeys([*local_code(items), *sent_back(run)]):
                 sent.setdefault(code, []).append(run)
             for function in (item for item in (*run.workers, *items) if isinstance(item, Function)):
                 for wrapper, name in bare_wrappers(function, run.at):
@@ -89,6 +96,7 @@ def check(program: Program) -> Iterator[Problem]:
         if launch.launcher.family == "xla":
             yield from inherited.wrappers_in_args(launch, taken)
     yield from wrapped.values()
+    yield from stuck.values()
     yield from _local_code_problems(sent, taken)
 
 
@@ -186,5 +194,6 @@ RULE = Rule(
         "Can't get local object",
         "attribute lookup <lambda> on",
         "objects should only be shared between processes through inheritance",
+        "pool objects cannot be passed between processes",
     ),
 )

@@ -5,15 +5,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from spawnfix.analysis.closures import computed_defaults, late_binding, nonlocal_writes, outer_reads, runs_when_defined
+from spawnfix.analysis.contents import contents
 from spawnfix.analysis.flow import always_bound, live, loops_around, resolve
 from spawnfix.analysis.names import qualified
 from spawnfix.analysis.pickling import is_wraps, obstacle
-from spawnfix.analysis.scopes import owner_of, parameters, scope_of
-from spawnfix.analysis.signatures import passed_count
+from spawnfix.analysis.scopes import Binding, owner_of, parameters, scope_of
+from spawnfix.analysis.signatures import length_of, passed_count
 from spawnfix.analysis.tree import (
     Code,
     Function,
     ancestors,
+    block_of,
     function_of,
     has_magic,
     inside,
@@ -25,7 +27,7 @@ from spawnfix.analysis.tree import (
     under_main_guard,
     where,
 )
-from spawnfix.analysis.values import methods, origins
+from spawnfix.analysis.values import constant, methods, origins
 from spawnfix.codemods.unpicklable_worker.plan import Plan
 from spawnfix.editing.definitions import self_at
 from spawnfix.editing.lifting import Lift, call_of
@@ -70,7 +72,8 @@ def _ties(lift: Lift, plan: Plan) -> Iterator[Blocker]:
         yield Blocker(f"`{maker.name}` also serves as a decorator, so it must return a function: use it with `@` here.")
     for word in ("__name__", "__qualname__") if lift.keywords and not isinstance(code, ast.ClassDef) else ():
         for use in program_of(code).index.attributes.get(word, ()):
-            if code in origins(use.value):
+            held = contents([use.value], None).certain if isinstance(use.value, ast.Name | ast.Subscript) else ()
+            if code in held or code in origins(use.value):
                 yield Blocker(f"It would become a `partial`, which has no `{word}` ({where(use)}): do without that.")
     own = program_of(code).index.inner[code]
     for name in lift.captures.keys() & own.bindings.keys() if not isinstance(code, ast.ClassDef) else ():
@@ -176,7 +179,7 @@ def _sites(lift: Lift, plan: Plan) -> Iterator[Blocker]:
             if holders or (owner.function is not function_of(site) and len(owner.all(name)) == 1):
                 continue
             is_direct = owner.function is function_of(site) and (owner.node is None or isinstance(owner.node, Code))
-            if is_direct and not any(always_bound(b, site) for b in live(owner, name, site)):
+            if is_direct and not any(always_bound(b, site) or _is_after_loop(b, site) for b in live(owner, name, site)):
                 yield Blocker(
                     f"`{name}` may have no value yet at {where(site)}, where it would be passed: assign it before.",
                     is_doubt=bool(live(owner, name, site)),
@@ -184,6 +187,19 @@ def _sites(lift: Lift, plan: Plan) -> Iterator[Blocker]:
             is_used_now = (call_of(site) and not isinstance(lift.code, ast.ClassDef)) or _is_sent_at_once(site, plan)
             if not is_used_now and (late := late_binding(site, owner, name, until_start=until_start)):
                 yield _too_late(name, late.node, site)
+
+
+def _is_after_loop(binding: Binding, site: ast.AST) -> bool:
+    """Whether the binding is the variable of a loop that surely had a turn on the way to the site."""
+    loop = binding.statement
+    if not isinstance(loop, ast.For) or not inside(binding.node, loop.target):
+        return False
+    if not any(inside(site, later) for later in block_of(loop) if start(later) > start(loop)):
+        return False
+    if isinstance(loop.iter, ast.Call) and qualified(loop.iter.func) == "range" and len(loop.iter.args) < 3:
+        limits = [limit for value in loop.iter.args if isinstance(limit := constant(value), int)]
+        return len(limits) == len(loop.iter.args) > 0 and bool(range(*limits))
+    return bool(length_of(loop.iter, None))
 
 
 def _too_late(name: str, binding: ast.AST, site: ast.AST) -> Blocker:

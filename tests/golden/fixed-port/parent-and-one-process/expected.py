@@ -1,0 +1,22 @@
+import os
+import socket
+
+import torch.distributed as dist
+import torch.multiprocessing as mp
+
+
+def train(rank):
+    os.environ["MASTER_ADDR"] = "localhost"
+    os.environ.setdefault("MASTER_PORT", "29625")
+    dist.init_process_group("gloo", rank=rank, world_size=2)
+
+
+if __name__ == "__main__":
+    if "MASTER_PORT" not in os.environ:
+        with socket.socket() as sock:  # pick a free port for the ranks
+            sock.bind(("", 0))
+            os.environ["MASTER_PORT"] = str(sock.getsockname()[1])
+    other = mp.Process(target=train, args=(1,))
+    other.start()
+    train(0)
+    other.join()

@@ -1,0 +1,20 @@
+import os
+
+import torch.distributed as dist
+import torch.multiprocessing as mp
+
+
+class Config:
+    port = 29621
+
+
+def train(rank, config):
+    os.environ["MASTER_ADDR"] = "localhost"
+    os.environ["MASTER_PORT"] = str(config.port)
+    dist.init_process_group("gloo", rank=rank, world_size=2)
+
+
+if __name__ == "__main__":
+    config = Config()
+    config.port = int(input())
+    mp.spawn(train, args=(config,), nprocs=2)

@@ -1,0 +1,20 @@
+import os
+import socket
+
+import torch.distributed as dist
+import torch.multiprocessing as mp
+
+
+def train(rank):
+    os.environ["MASTER_ADDR"] = "localhost"
+    os.environ.setdefault("MASTER_PORT", "29623")
+    dist.init_process_group("gloo", rank=rank, world_size=2)
+
+
+if __name__ == "__main__":
+    jobs = []
+    for _ in range(2):
+        with socket.socket() as sock:  # pick a free port for the ranks
+            sock.bind(("", 0))
+            os.environ["MASTER_PORT"] = str(sock.getsockname()[1])
+        jobs.append(mp.spawn(train, nprocs=2, join=False))

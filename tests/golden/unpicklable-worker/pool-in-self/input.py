@@ -1,0 +1,16 @@
+import multiprocessing as mp
+
+
+class Job:
+    def __init__(self):
+        self.pool = mp.Pool(1)
+
+    def work(self, x):
+        return x
+
+    def run(self):
+        return self.pool.map(self.work, [1])
+
+
+if __name__ == "__main__":
+    Job().run()
