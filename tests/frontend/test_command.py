@@ -102,6 +102,8 @@ def test_flags_win_over_the_configuration(cli):
         (["--diff", "--fix"], "cannot be used together"),
         (["--patch", "--output-format", "json"], "cannot be used together"),
         (["--select", "xla-nproc"], "Did you mean 'xla-nprocs'?"),
+        (["--select", ""], "no rule is named"),
+        (["--explain", "fixed-port", "--fix"], "--explain and --fix cannot be used together"),
         (["--explain", "xla-nproc"], "Did you mean 'xla-nprocs'?"),
         (["--explain", "ZeroDivisionError: division by zero"], "no rule is known"),
         (["--python-version", "three"], "--python-version: expected"),

@@ -39,6 +39,7 @@ def test_overrides_win_key_by_key():
         ('unsafe-fixes = "no"', "expected true or false"),
         ("ignore = [1]", "expected a list of rule names"),
         ('exclude = "old"', "expected a list of strings"),
+        ("select = []", "no rule is named"),
         ("select = [", "not valid TOML"),
     ],
 )

@@ -6,6 +6,7 @@ is fit for telling the user that something does happen.
 
 import ast
 from collections import defaultdict
+from collections.abc import Iterator
 
 from spawnfix.analysis.conditions import Condition, conditions, contradict, leaves_before
 from spawnfix.analysis.flow import loops_around
@@ -52,6 +53,21 @@ def called_until(program: Program, position: Position) -> set[ast.AST]:
         if isinstance(step, ast.Call)
         for function in _callees(step, statement)
     }
+
+
+def calls_ahead_of(call: ast.Call) -> Iterator[ast.Call]:
+    """Those that the parent evidently makes before it comes to this call."""
+    program, function = program_of(call), function_of(call)
+    last = next((s for s in reversed(program.index.statements) if call in chains_from(program, s)), None)
+    own: Chain
+    if last is None:
+        tables, own = [chains_in(function)] if function else [], (call,)
+    else:
+        tables = [chains_from(program, s) for s in program.index.statements if start(s) <= start(last)]
+        own = chains_from(program, last)[call]
+    for step, chain in (entry for table in tables for entry in table.items()):
+        if isinstance(step, ast.Call) and not is_switched_off(chain) and can_precede(chain, own):
+            yield step
 
 
 def _follow(steps: list[ast.AST], at: ast.stmt | None) -> dict[ast.AST, Chain]:

@@ -56,6 +56,12 @@ def _claim(condition: Condition) -> tuple[str, str, bool]:
     return ast.dump(condition.test), "", condition.holds
 
 
+def expects_error(node: ast.AST) -> bool:
+    """Whether a test means the node to fail, as under `with pytest.raises(...)`."""
+    managers = (item.context_expr for outer in ancestors(node) if isinstance(outer, ast.With) for item in outer.items)
+    return any(isinstance(m, ast.Call) and called_name(m).startswith(("raises", "assertRaises")) for m in managers)
+
+
 def early_returns(node: ast.AST) -> Iterator[ast.expr]:
     """The tests of the `if`s before the node, in its own block, that end by returning."""
     statement = statement_of(node)

@@ -8,7 +8,7 @@ from spawnfix.analysis.launches import Launch
 from spawnfix.analysis.names import qualified
 from spawnfix.analysis.program import Program, fact
 from spawnfix.analysis.scopes import parameters
-from spawnfix.analysis.tree import argument, program_of
+from spawnfix.analysis.tree import argument, called_name, program_of
 from spawnfix.analysis.values import UNKNOWN, constant, origins
 from spawnfix.analysis.xla import DEVICE_COUNTERS, WORLD_SIZES
 
@@ -25,6 +25,13 @@ def asks_runtime(node: ast.AST) -> bool:
 def option_default(node: ast.AST) -> object:
     """The default of the command-line option behind `args.name`, else UNKNOWN."""
     return _option_defaults(program_of(node)).get(node.attr, UNKNOWN) if isinstance(node, ast.Attribute) else UNKNOWN
+
+
+def is_unseen_option(node: ast.AST) -> bool:
+    """Whether this is `args.name` from a parser whose options are declared out of sight."""
+    if not isinstance(node, ast.Attribute) or node.attr in _option_defaults(program_of(node)):
+        return False
+    return all(isinstance(origin, ast.Call) and "parse" in called_name(origin) for origin in origins(node.value))
 
 
 @fact

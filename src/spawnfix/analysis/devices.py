@@ -9,6 +9,7 @@ from spawnfix.analysis import xla
 from spawnfix.analysis.calling import Chain, can_precede, chains_from, chains_in, conditions_of, is_switched_off
 from spawnfix.analysis.flow import Moment, may_precede
 from spawnfix.analysis.launches import Launch, launch_calls, launches
+from spawnfix.analysis.lightning import LIGHTNING
 from spawnfix.analysis.moments import moment_of
 from spawnfix.analysis.names import qualified
 from spawnfix.analysis.parent import calls_before
@@ -19,12 +20,15 @@ from spawnfix.analysis.values import constant, origins
 Runtime = Literal["CUDA", "autograd", "XLA", "accelerate"]
 
 CUDA_PROBE = "torch.cuda.is_available"
-_CUDA_STARTERS = {
+CUDA_QUESTIONS = frozenset(
     f"torch.cuda.{name}"
     for name in (
-        *("is_available", "get_device_name", "get_device_properties", "get_device_capability", "current_device"),
-        *("set_device", "synchronize", "is_bf16_supported", "mem_get_info", "init", "Stream", "current_stream"),
+        *("get_device_name", "get_device_properties", "get_device_capability"),
+        *("current_device", "is_bf16_supported", "mem_get_info"),
     )
+)
+_CUDA_STARTERS = CUDA_QUESTIONS | {
+    f"torch.cuda.{name}" for name in ("is_available", "set_device", "synchronize", "init", "Stream", "current_stream")
 }
 _ACCELERATORS = ("accelerate.Accelerator", "accelerate.accelerator.Accelerator")
 
@@ -176,6 +180,8 @@ def _needs(program: Program, launch: Launch) -> set[Runtime]:
     family = launch.launcher.family
     if family == "xla":
         return {"XLA"}
+    if launch.launcher is LIGHTNING:
+        return {"CUDA"}
     if family != "accelerate" and not program.mentions("cuda", "xla", "device_map", "bitsandbytes"):
         return set()
     calls = [node for node in launch.nodes() if isinstance(node, ast.Call) and qualified(node.func) != CUDA_PROBE]

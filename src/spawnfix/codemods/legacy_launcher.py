@@ -22,6 +22,7 @@ module is torchrun, run by the same interpreter whether or not the command is on
 the same fix.
 
 Changing the command is unsafe if it has no `--use_env` and its script cannot be found or takes the rank some other way.
+The script is looked for beside the document, following each `%cd` or `cd` to a relative folder that is written out.
 
 ## Left alone
 
@@ -49,10 +50,11 @@ from spawnfix.codemods.rule import Fix, Problem, Rule
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.calls import set_argument
 from spawnfix.editing.imports import refer_to
-from spawnfix.editing.statements import edit, replace
+from spawnfix.editing.statements import edit, line_end, line_start, replace
 from spawnfix.editing.style import literal
 
 _LEGACY = "torch.distributed.launch"
+_LONG_LINE = 110
 _FLAGS = ("--local_rank", "--local-rank")
 # As an item of a list, alone on a continued line, or among other words.
 _USE_ENV = re.compile(r""",\s*["']--use[_-]env["']|(?<=\n)[ \t]*--use[_-]env[ \t]*\\\n|[ \t]*--use[_-]env\b(?!["'],)""")
@@ -80,12 +82,12 @@ def check(program: Program) -> Iterator[Problem]:
 
 
 @fact
-def _deaf_options(program: Program) -> list[ast.Call]:
+def _deaf_options(program: Program, is_launched: bool = False) -> list[ast.Call]:
     """The local rank options that torchrun leaves at their default, in a script that relies on them."""
     if program.in_kernel or not program.mentions(*_FLAGS):
         return []
     code = _with_neighbours(program)
-    is_distributed = re.search(r"init_process_group|DistributedDataParallel", code)
+    is_distributed = is_launched or re.search(r"init_process_group|DistributedDataParallel", code)
     has_own_source = re.search(r"LOCAL_RANK|SLURM_LOCALID|(?i:deepspeed)|\.local_rank\s*=[^=]", code)
     if (
         not is_distributed
@@ -142,7 +144,21 @@ def _listen(option: ast.Call) -> list[Edit]:
         value = f"int({value})" if re.fullmatch(r"-?\d+", text(default)) else value
     if (required := argument(option, "required")) and constant(required) is True:
         edits.append(replace(required, f"{variable} not in {environ}"))
-    return [*edits, *set_argument(option, "default", None, value)]
+    added = set_argument(option, "default", None, value)
+    return [*edits, *(_default_on_next_line(option, value, [*edits, *added]) or added)]
+
+
+def _default_on_next_line(option: ast.Call, value: str, edits: list[Edit]) -> list[Edit]:
+    """Nothing unless the edits would make a call on one line too long."""
+    source, first, last = source_of(option), line_start(option), line_end(option)
+    growth = sum(len(e.text) - (e.end - e.start) for e in edits if e.cell == source.cell and first < e.start <= last)
+    if "\n" in text(option) or not last - first <= _LONG_LINE < last - first + growth:
+        return []
+    gap = ",\n" + " " * (span(option.args[0])[0] - first)
+    given: list[ast.AST] = sorted([*option.args, *option.keywords], key=span)
+    keyword = next((k for k in option.keywords if k.arg == "default"), None)
+    after = span(given[given.index(keyword) - 1] if keyword else given[-1])[1]
+    return [edit(source, after, span(keyword)[1] if keyword else after, f"{gap}default={value}")]
 
 
 def _legacy_command(program: Program, command: Command, commands: list[Command]) -> Problem:
@@ -153,7 +169,7 @@ def _legacy_command(program: Program, command: Command, commands: list[Command])
         advice = "Use `torch.distributed.run`, and remove the `--use_env` that is added elsewhere."
         return Problem(command.node, f"{fault}. {advice}")
     script = None if flag else script_of(program, command)
-    deaf = _deaf_options(script) if script else []
+    deaf = _deaf_options(script, True) if script else []
     if deaf and all(_FLAGS[1] not in flags_of(option) for option in deaf):
         fault += ", and its script will exit with `unrecognized arguments: --local-rank`"
     code = _with_neighbours(script) if script else ""

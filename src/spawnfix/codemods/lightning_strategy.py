@@ -17,10 +17,10 @@ trainer = L.Trainer(devices=2, strategy="ddp_notebook")
 
 The notebook twin forks. `ddp_find_unused_parameters_true` and its like keep their ending, and a `DDPStrategy(...)` is
 given `start_method="fork"`. A name that comes through a variable is changed where it is written; that is unsafe if the
-notebook also compares something with the old name.
+notebook also compares something with the old name. Fabric has no such endings, and is given a `DDPStrategy`.
 
 There is no fix for FSDP and DeepSpeed, which have no twin, nor on Windows, which cannot fork: train from a script.
-A fork also needs a parent that has not started CUDA; Lightning checks that itself.
+A fork also needs a parent that has not started CUDA; `device-before-fork` looks for that.
 
 ## Left alone
 
@@ -36,17 +36,19 @@ import re
 from collections.abc import Iterator
 
 from spawnfix.analysis.launches import launches
+from spawnfix.analysis.lightning import PACKAGES
 from spawnfix.analysis.names import qualified
 from spawnfix.analysis.program import Program
 from spawnfix.analysis.tree import argument, has_unpacking, parent, program_of, text
 from spawnfix.analysis.values import constant, origins
 from spawnfix.codemods.rule import Fix, Problem, Rule
+from spawnfix.documents.edits import Edit
 from spawnfix.editing.calls import set_argument
+from spawnfix.editing.imports import refer_to
 from spawnfix.editing.statements import replace
-from spawnfix.editing.style import literal
+from spawnfix.editing.style import literal, styled
 from spawnfix.settings import Platform
 
-_PACKAGES = ("lightning.", "pytorch_lightning.", "lightning_fabric.")
 _DDP = re.compile(r"ddp(?:_spawn)?(_find_unused_parameters_(?:true|false))?")
 _NO_TWIN = re.compile(r"(?i)(?:fsdp|deepspeed)\w*")
 _FAULT = "In a notebook, Lightning says that `{}` `is not compatible with an interactive environment`."
@@ -60,11 +62,11 @@ def check(program: Program) -> Iterator[Problem]:
     seen: set[ast.AST] = set()
     for call in (call for word in sorted(words | program.aliases(words)) for call in program.index.calls.get(word, ())):
         name = qualified(call.func)
-        if name.startswith(_PACKAGES) and not any(launch.reaches(call) for launch in launches(program)):
+        if name.startswith(PACKAGES) and not any(launch.reaches(call) for launch in launches(program)):
             for strategy in _strategies(call):
                 if strategy not in seen and program_of(strategy) is program:
                     seen.add(strategy)
-                    yield from _rejected(program, strategy, is_fabric=name.endswith("Fabric"))
+                    yield from _rejected(program, strategy, name.partition(".")[0] if name.endswith("Fabric") else "")
 
 
 def _strategies(call: ast.Call) -> list[ast.AST]:
@@ -84,19 +86,22 @@ def _is_for_scripts(value: ast.AST) -> bool:
     return any(isinstance(s, ast.If | ast.IfExp) and re.search("ddp_notebook|ddp_fork", text(s)) for s in sides)
 
 
-def _rejected(program: Program, strategy: ast.AST, *, is_fabric: bool) -> Iterator[Problem]:
+def _rejected(program: Program, strategy: ast.AST, fabric: str) -> Iterator[Problem]:
+    """`fabric` is the package whose Fabric is given the strategy; empty for a Trainer."""
     match strategy:
         case ast.Constant(value=str(name)):
             found = _DDP.fullmatch(name)
             twin = f"ddp_notebook{found[1] or ''}" if found else ""
-            if found and found[1] and is_fabric:
-                advice = 'Use `DDPStrategy(start_method="fork", find_unused_parameters=True)`.'
-                yield Problem(strategy, f"{_FAULT.format(name)} {advice}")
-                return
+            if found and found[1] and fabric:  # Fabric has no name for this twin
+                twin = f'DDPStrategy(start_method="fork", find_unused_parameters={found[1].endswith("true")})'
+                if not isinstance(parent(strategy), ast.keyword):
+                    yield Problem(strategy, f"{_FAULT.format(name)} Use `{twin}`.")
+                    return
             is_compared = re.search(rf"""(?:[=!]=|\bin\b)\s*[(\[]?["']{re.escape(name)}["']""", program.text)
-            new = text(strategy).replace(name, twin)
-            fix = Fix(f"Use {twin}", lambda: [replace(strategy, new)], not is_compared) if found else None
-        case ast.Call() if qualified(strategy.func).startswith(_PACKAGES) and not has_unpacking(strategy):
+            fix = (
+                Fix(f"Use {twin}", lambda: _use_twin(strategy, name, twin, fabric), not is_compared) if found else None
+            )
+        case ast.Call() if qualified(strategy.func).startswith(PACKAGES) and not has_unpacking(strategy):
             name, twin = qualified(strategy.func).rpartition(".")[2], 'start_method="fork"'
             method = argument(strategy, "start_method")
             is_ddp = name == "DDPStrategy" and (method is None or constant(method) in ("popen", "spawn"))
@@ -110,6 +115,14 @@ def _rejected(program: Program, strategy: ast.AST, *, is_fabric: bool) -> Iterat
         yield Problem(strategy, f"{_FAULT.format(name)} The fix uses `{twin}`, which forks.", fix)
     elif _NO_TWIN.fullmatch(name):
         yield Problem(strategy, f"{_FAULT.format(name)} It has no notebook twin: {_USE_A_SCRIPT}")
+
+
+def _use_twin(strategy: ast.AST, name: str, twin: str, fabric: str) -> list[Edit]:
+    if not twin.startswith("DDPStrategy"):
+        return [replace(strategy, text(strategy).replace(name, twin))]
+    module = "lightning.fabric.strategies" if fabric == "lightning" else "lightning_fabric.strategies"
+    class_, imports = refer_to(f"{module}.DDPStrategy", strategy, statement=f"from {module} import DDPStrategy")
+    return [*imports, replace(strategy, class_ + styled(program_of(strategy), twin.removeprefix("DDPStrategy")))]
 
 
 RULE = Rule("lightning-strategy", __doc__, check, symptoms=("is not compatible with an interactive environment",))

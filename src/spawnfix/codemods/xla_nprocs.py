@@ -21,14 +21,16 @@ xmp.spawn(train, nprocs=None)
 xmp.spawn(train, nprocs=1 if FLAGS["cores"] == 1 else None)
 ```
 
-The variable keeps its value, since it often sizes other things. `num_shards=` is treated like `num_replicas=`.
+The variable keeps its value, since it often sizes other things. In a dict of keywords the entry is changed, which is
+unsafe if other code reads the dict. `num_shards=` is treated like `num_replicas=`.
 Where the launch names no count, the fix for a sampler's fixed count is unsafe. A learning rate that is multiplied by
 the count is reported without a fix, because changing it changes the training.
 
 ## Left alone
 
 - `nprocs=1`, which runs the worker in the calling process, and variables that are only ever 1 or None.
-- A command-line option whose default is 1 or None.
+- A command-line option whose default is 1 or None, or cannot be seen.
+- A launch under `pytest.raises` or `assertRaises`.
 - A sampler with another count, or whose rank is computed, as in model parallelism.
 
 ## What was run
@@ -43,11 +45,22 @@ from collections.abc import Iterator
 from functools import partial
 
 from spawnfix.analysis.calling import called_until
-from spawnfix.analysis.counts import asks_runtime, is_same_count, option_default
+from spawnfix.analysis.conditions import expects_error
+from spawnfix.analysis.counts import asks_runtime, is_same_count, is_unseen_option, option_default
 from spawnfix.analysis.launchers import XMP_SPAWN
 from spawnfix.analysis.launches import Launch, launch_calls
 from spawnfix.analysis.program import Program, fact
-from spawnfix.analysis.tree import END, argument, called_name, function_of, parent, program_of, statement_of, where
+from spawnfix.analysis.tree import (
+    END,
+    argument,
+    called_name,
+    function_of,
+    inside,
+    parent,
+    program_of,
+    statement_of,
+    where,
+)
 from spawnfix.analysis.values import constant, origins
 from spawnfix.analysis.xla import XR
 from spawnfix.codemods.rule import Fix, Problem, Rule
@@ -70,7 +83,9 @@ def check(program: Program) -> Iterator[Problem]:
 
 def _rejected_count(launch: Launch) -> Iterator[Problem]:
     count = launch.count
-    if launch.launcher is not XMP_SPAWN or count is None:
+    if launch.launcher is not XMP_SPAWN or count is None or expects_error(launch.call):
+        return
+    if all(map(is_unseen_option, origins(count))):
         return
     values = [o.value if isinstance(o, ast.Constant) else option_default(o) for o in origins(count)]
     if not (rejected := [value for value in values if value not in (None, 1)]):
@@ -79,12 +94,25 @@ def _rejected_count(launch: Launch) -> Iterator[Problem]:
     error = f"`Unsupported nprocs ({number})`" if number else "`Unsupported nprocs` unless this is 1 or None"
     if number and len(rejected) < len(values):
         error += f" whenever this is {number}"
+    place = count if program_of(count) is program_of(launch.call) else launch.call
+    is_safe = inside(count, launch.call) or _is_only_unpacked(launch.call)
+    note = "." if is_safe else ", in a dict that other code reads too."
     if isinstance(count, ast.Constant) or all(map(asks_runtime, origins(count))):
-        fix = Fix("Use all devices", lambda: [replace(count, "None")])
-        yield Problem(count, f"PJRT raises {error}. The fix passes None, which uses all devices.", fix)
+        fix = Fix("Use all devices", lambda: [replace(count, "None")], is_safe)
+        yield Problem(place, f"PJRT raises {error}. The fix passes None, which uses all devices{note}", fix)
     else:
-        fix = Fix("Use one device or all", partial(_one_or_all, count))
-        yield Problem(count, f"PJRT raises {error}. The fix keeps 1, and otherwise uses all devices.", fix)
+        fix = Fix("Use one device or all", partial(_one_or_all, count), is_safe)
+        yield Problem(place, f"PJRT raises {error}. The fix keeps 1, and otherwise uses all devices{note}", fix)
+
+
+def _is_only_unpacked(call: ast.Call) -> bool:
+    """Whether the dicts of keywords that the call is given serve nothing but this launcher."""
+    tables = [keyword.value for keyword in call.keywords if keyword.arg is None]
+    reads = program_of(call).index.reads
+    uses = [use for table in tables if isinstance(table, ast.Name) for use in reads[table.id]]
+    own = {keyword for launch in launch_calls(program_of(call)) for keyword in launch.call.keywords if not keyword.arg}
+    is_filled = [isinstance(getattr(parent(use), "ctx", None), ast.Store) for use in uses]
+    return bool(uses) and all(filled or parent(use) in own for use, filled in zip(uses, is_filled, strict=True))
 
 
 def _one_or_all(count: ast.expr) -> list[Edit]:

@@ -19,6 +19,7 @@ from spawnfix.analysis.tree import (
     span,
     start,
     statement_of,
+    text,
     under_main_guard,
 )
 from spawnfix.analysis.xla import ORDINALS, WORLD_SIZES, XM, XR, xla_imports
@@ -106,9 +107,24 @@ def answer_in_parent(call: ast.Call, successor: str | None = None) -> list[Edit]
     value = value_in_parent(call)
     assert value is not None
     if not is_shared_with_workers(call):
-        return always(call) if value == "True" else [substitute(call, value), *_remark(call)]
+        return always(call) if value == "True" else [*_fold(call, value), *_remark(call)]
     name, imports = xla_name(successor, call.func) if successor else (None, [])
     return [*imports, *only_in_workers(call, f"{name}()" if name else operand(call), value)]
+
+
+def _fold(call: ast.Call, value: str) -> list[Edit]:
+    """Writes the number without leaving `x * 1` or `f"{1}"`."""
+    source, outer, (first, last) = source_of(call), parent(call), span(call)
+    if isinstance(outer, ast.BinOp) and value == "1" and outer.right is call:
+        gap = source.text[span(outer.left)[1] : first]
+        if gap.strip(" ") == "*" and span(outer)[1] == last:
+            return [edit(source, first - len(gap), last, "")]
+    if isinstance(outer, ast.FormattedValue) and source.text[first - 1] + source.text[last] == "{}":
+        string = parent(outer)
+        is_last_field = text(string).count("{") == 1 and text(string)[:2] in ('f"', "f'")
+        prefix = [edit(source, span(string)[0], span(string)[0] + 1, "")] if is_last_field else []
+        return [*prefix, edit(source, first - 1, last + 1, value)]
+    return [substitute(call, value)]
 
 
 def _remark(call: ast.Call) -> list[Edit]:

@@ -28,6 +28,8 @@ sampler = DistributedSampler(rows, num_replicas=xr.world_size(), rank=xr.global_
 | `get_xla_supported_devices("TPU")`, `fixed_batch_size=`, `cctx=` | The call without that argument |
 | `init_method="pjrt://"` | `"xla://"`, with the import that registers it |
 | `xm.mesh_reduce` of a NumPy scalar | `float(...)`, which `torch.load` accepts |
+| `join()` on the result of `xmp.spawn` | Removed: the launch itself waits |
+| `kb_free` and `kb_total` of `get_memory_info` | The same figures, from `bytes_limit` and `bytes_used` |
 
 A neighbouring module that a launch uses is mended too, and reported at the launch.
 A new import stays under the same `if` or `try` as the old one. Where `xm` can also be a `SimpleNamespace` that stands in
@@ -40,11 +42,12 @@ These have no fix, and the finding says what to do: `gcsfs`, `cached_dataset`, `
 
 - What still works: `xla_device()`, `mark_step()`, `get_local_ordinal()`, `MpModelWrapper`, `MpSerialExecutor`.
 - Code that tests for the name or the version first, falls back on `torch_xla.runtime`, or defines the name itself.
+- A score from scikit-learn in `mesh_reduce`: whether it is a NumPy scalar depends on the version.
 
 ## What was run
 
 Every old and new name was looked up in torch_xla 2.9, and the fixes were run with it on CPU devices. What XRT returned,
-and how TPUs number their devices, was read in torch_xla's source.
+and how TPUs number their devices and report their memory, was read in torch_xla's source.
 """  # noqa: E501
 
 import ast
@@ -57,6 +60,7 @@ from spawnfix.analysis.tree import program_of, where
 from spawnfix.codemods.rule import Problem, Rule
 from spawnfix.codemods.xla_removed_api.arguments import changed_arguments
 from spawnfix.codemods.xla_removed_api.names import is_fallback, removed_attributes, removed_imports
+from spawnfix.codemods.xla_removed_api.results import changed_results
 
 
 def check(program: Program) -> Iterator[Problem]:
@@ -69,7 +73,12 @@ def check(program: Program) -> Iterator[Problem]:
 
 
 def _problems(program: Program) -> list[Problem]:
-    found = (*removed_imports(program), *removed_attributes(program), *changed_arguments(program))
+    found = (
+        *removed_imports(program),
+        *removed_attributes(program),
+        *changed_arguments(program),
+        *changed_results(program),
+    )
     return [problem for problem in found if not is_fallback(problem.node)]
 
 
@@ -89,6 +98,7 @@ RULE = Rule(
     __doc__,
     check,
     symptoms=(
+        "Weights only load failed",
         "module 'torch_xla.…' has no attribute",
         "has no attribute 'xrt_world_size'",
         "has no attribute 'get_ordinal'",
@@ -96,5 +106,8 @@ RULE = Rule(
         "cannot import name … from 'torch_xla",
         "unexpected keyword argument 'fixed_batch_size'",
         "No rendezvous handler for pjrt://",
+        "Weights only load failed",
+        "KeyError: 'kb_free'",
+        "KeyError: 'kb_total'",
     ),
 )

@@ -61,15 +61,37 @@ def _device_number(call: ast.Call) -> Iterator[Problem]:
 
 def _numpy_payload(call: ast.Call) -> Iterator[Problem]:
     data = argument(call, "data", 1)
-    made = [origin for origin in origins(data) if isinstance(origin, ast.Call)] if data else []
-    if data is None or not made or len(made) < len(origins(data)):
-        return
+    kind = _numpy_kind(data) if data else None
     failure = "`mesh_reduce` of a NumPy value raises `Weights only load failed`."
-    if all(qualified(c.func) in _SCALARS and len(c.args) == 1 and not c.keywords for c in made):
+    if data and kind == "scalar":
         fix = Fix("Send a float", lambda: [replace(data, f"float({text(data)})")])
         yield Problem(data, f"{failure} The fix sends a float.", fix)
-    elif all(qualified(c.func) in _ARRAYS or called_name(c) == "numpy" for c in made):
+    elif data and kind == "array":
         yield Problem(data, f"{failure} Send a list or a tensor, and have the reducing function expect that.")
+
+
+def _numpy_kind(value: ast.AST, depth: int = 0) -> str | None:
+    """What the value is in every case: NumPy's "scalar" or "array", or a plain "number"."""
+    kinds = {_kind_of_origin(origin, depth + 1) for origin in origins(value)} if depth < 6 else set()
+    return kinds.pop() if len(kinds) == 1 else None
+
+
+def _kind_of_origin(origin: ast.AST, depth: int) -> str | None:
+    match origin:
+        case ast.Constant(value=int() | float()) | ast.Call(func=ast.Name(id="len")):
+            return "number"
+        case ast.BinOp(left=left, right=right) | ast.Compare(left=left, comparators=[right]):
+            sides = {_numpy_kind(left, depth), _numpy_kind(right, depth)}
+            if None in sides or (isinstance(origin, ast.Compare) and "array" not in sides):
+                return None
+            return next(kind for kind in ("array", "scalar", "number") if kind in sides)
+        case ast.Call(args=[_], keywords=[]) if qualified(origin.func) in _SCALARS:
+            return "scalar"
+        case ast.Call() if qualified(origin.func) in _ARRAYS or called_name(origin) == "numpy":
+            return "array"
+        case ast.Call(func=ast.Attribute(value=owner, attr=word), args=[], keywords=[]) if f"numpy.{word}" in _SCALARS:
+            return "scalar" if _numpy_kind(owner, depth) == "array" else None
+    return None
 
 
 def _init_method(call: ast.Call) -> Iterator[Problem]:

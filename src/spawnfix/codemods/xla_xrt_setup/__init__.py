@@ -28,7 +28,7 @@ A test for `COLAB_TPU_ADDR` becomes one for `PJRT_DEVICE`. That is unsafe before
 is what sets it. On Kaggle, `os.environ.pop("TPU_PROCESS_ADDRESSES", None)` goes before the first launch, and such a `pop`
 without a default gets one.
 
-There is no fix for code that uses the TPU's address, or that runs XRT's installer from Python.
+A line that only prints the TPU's address is removed. There is no fix for code that uses it, or that runs XRT's installer from Python.
 
 ## Left alone
 
@@ -95,6 +95,7 @@ RULE = Rule(
     __doc__,
     check,
     symptoms=(
+        "process … terminated with exit code 17",
         "KeyError: 'COLAB_TPU_ADDR'",
         "KeyError: 'XRT_TPU_CONFIG'",
         "KeyError: 'CLOUD_TPU_TASK_ID'",
@@ -103,5 +104,6 @@ RULE = Rule(
         "Expected … worker addresses, got 1",
         "Failed to connect to client mesh master",
         "Missing XLA configuration",
+        "exit code 17",
     ),
 )

@@ -82,6 +82,9 @@ def _obsolete_statement(use: ast.expr) -> ast.stmt | None:
             return statement if is_alone and demands_it else None
         case ast.Assign(targets=[target]) if target is use:
             return statement
+        case ast.Expr(value=shown) if isinstance(use, ast.Subscript) and not _is_guarded(use):
+            calls = [qualified(node.func) for node in ast.walk(shown) if isinstance(node, ast.Call)]
+            return statement if calls in ([], ["print"]) else None
     return None
 
 

@@ -9,7 +9,7 @@ from functools import partial
 from spawnfix.analysis.flow import resolve
 from spawnfix.analysis.names import imported_name
 from spawnfix.analysis.program import Program, fact
-from spawnfix.analysis.tree import Source, block_of, function_of, parent, source_of, statement_of
+from spawnfix.analysis.tree import Source, block_of, function_of, parent, source_of, statement_of, text
 from spawnfix.codemods.rule import Fix, Problem
 from spawnfix.codemods.xla_xrt_setup.shell import Rewrite, without_xrt
 from spawnfix.documents.edits import Edit
@@ -19,6 +19,7 @@ from spawnfix.editing.style import indent_of, styled
 
 _VERSION = "2.9.0"
 _NEEDS_TORCHVISION = {"torchvision", "timm", "fastai"}
+_WHEEL_FIELD = re.compile(r"(?m)^VERSION\b.*@param.*nightly")
 _FAILURE = "This sets up XRT, which Colab and Kaggle no longer offer: its installer and wheels fail or break torch_xla."
 _CURE = "The fix installs today's torch_xla where it is missing, and keeps other packages."
 
@@ -78,7 +79,20 @@ def _modernize(program: Program, lines: list[_Line]) -> list[Edit]:
             edits.append(replace(statement, f"\n{indent_of(statement)}".join(parts)))
         else:
             doomed.append(statement)
-    return [*edits, *remove([*doomed, *_unused_settings(program, lines)])]
+    return [*edits, *remove([*_with_emptied_tests(doomed), *_unused_settings(program, lines)])]
+
+
+def _with_emptied_tests(doomed: list[ast.stmt]) -> list[ast.stmt]:
+    """An `if` that held nothing else goes in their place."""
+    found = []
+    for statement in doomed:
+        match outer := parent(statement):
+            case ast.If(orelse=[]) if set(outer.body) <= set(doomed) and text(outer).startswith("if"):
+                has_effect = any(isinstance(node, ast.Call | ast.NamedExpr) for node in ast.walk(outer.test))
+                found.append(statement if has_effect else outer)
+            case _:
+                found.append(statement)
+    return found
 
 
 def _is_unconditional(statement: ast.AST) -> bool:
@@ -102,14 +116,15 @@ def _unused_settings(program: Program, lines: list[_Line]) -> list[ast.stmt]:
     """Such as the form field that chose the wheel's version."""
     gone = {line.statement for line in lines if not line.rewrite.kept}
     names = [name for statement in gone for name in ast.walk(statement) if isinstance(name, ast.Name)]
+    fields = [b for b in program.index.globals.all("VERSION") if _WHEEL_FIELD.search(source_of(b.node).text)]
     return [
         binding.statement
-        for binding in dict.fromkeys(binding for name in names for binding in resolve(name))
+        for binding in dict.fromkeys([*fields, *(binding for name in names for binding in resolve(name))])
         if binding.kind == "assign"
         and isinstance(binding.value, ast.Constant)
         and not function_of(binding.node)
         and getattr(binding.statement, "targets", None) == [binding.node]
-        and all(statement_of(read) in gone for read in program.index.reads[binding.name])
+        and all(statement_of(read) in gone for read in program.index.reads.get(binding.name, ()))
         and not any(re.search(rf"\b{binding.name}\b", source.text) for source in program.project.unparsed)
     ]
 

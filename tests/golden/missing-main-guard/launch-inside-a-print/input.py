@@ -1,0 +1,3 @@
+import multiprocessing as mp
+
+print(mp.get_context("spawn").Pool(2).map(abs, [-1]))

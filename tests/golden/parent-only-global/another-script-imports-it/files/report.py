@@ -1,0 +1,3 @@
+from train import scaled
+
+print(scaled(3))

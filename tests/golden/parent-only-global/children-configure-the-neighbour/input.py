@@ -1,0 +1,8 @@
+import multiprocessing as mp
+
+import maths
+
+if __name__ == "__main__":
+    maths.configure(7)
+    with mp.get_context("spawn").Pool(2, maths.configure, (7,)) as pool:
+        print(pool.map(maths.scaled, [1, 2]))

@@ -1,0 +1,12 @@
+import multiprocessing as mp
+import json
+
+
+def known(n):
+    return n in keys
+
+
+if __name__ == "__main__":
+    keys = json.load(open("table.json")).keys()
+    with mp.get_context("spawn").Pool(2) as pool:
+        print(pool.map(known, [1, 2]))

@@ -1,0 +1,13 @@
+import multiprocessing as mp
+
+import maths
+
+
+def init_worker(parent_maths_scale):
+    maths.SCALE = parent_maths_scale
+
+
+if __name__ == "__main__":
+    maths.configure(7)
+    with mp.get_context("spawn").Pool(2, initializer=init_worker, initargs=(maths.SCALE,)) as pool:
+        print(pool.map(maths.scaled, [1, 2]))

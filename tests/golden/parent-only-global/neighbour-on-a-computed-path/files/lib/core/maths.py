@@ -1,0 +1,10 @@
+SCALE = 1
+
+
+def configure(scale):
+    global SCALE
+    SCALE = scale
+
+
+def scaled(n):
+    return n * SCALE

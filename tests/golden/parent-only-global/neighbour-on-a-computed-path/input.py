@@ -1,0 +1,12 @@
+import multiprocessing as mp
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[0]
+sys.path.insert(0, str(ROOT / "lib" / "core"))
+import maths
+
+if __name__ == "__main__":
+    maths.configure(7)
+    with mp.get_context("spawn").Pool(2) as pool:
+        print(pool.map(maths.scaled, [1, 2]))
