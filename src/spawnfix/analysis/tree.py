@@ -61,8 +61,11 @@ def parent(node: ast.AST) -> ast.AST:
 
 
 def children(node: ast.AST) -> list[ast.AST]:
-    """Like `ast.iter_child_nodes`, but without operators and contexts, and in half the time."""
-    found: list[ast.AST] = []
+    """Like `ast.iter_child_nodes`, but without operators and contexts, and remembered: trees never change."""
+    found: list[ast.AST] | None = node.__dict__.get("children")
+    if found is not None:
+        return found
+    found = node.__dict__["children"] = []
     for name in _node_fields(node._fields):
         value = getattr(node, name, None)
         if type(value) is list:

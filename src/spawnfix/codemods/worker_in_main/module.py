@@ -70,7 +70,8 @@ def plan_move(notebook: Program, group: list[Stranded]) -> Move:
         move = _plan(notebook, group, move_constants=True)
     except BlockedError:
         return _plan(notebook, group, move_constants=False)
-    if move.sharing or len(move.modules) > 1:
+    has_constants = not all(isinstance(statement, Definition) for statement in move.moved)
+    if has_constants and (move.sharing or len(move.modules) > 1):
         try:
             other = _plan(notebook, group, move_constants=False)
         except BlockedError:

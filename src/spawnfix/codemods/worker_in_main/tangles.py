@@ -117,7 +117,8 @@ def _changes(notebook: Program) -> Iterator[tuple[ast.AST, ast.AST]]:
     """Each place that changes an object, with the expression for that object."""
     index = notebook.index
     for store in index.stores:
-        yield store, store.value
+        if not (isinstance(store, ast.Attribute) and isinstance(store.value, ast.Name) and store.value.id == "self"):
+            yield store, store.value
     for call in (call for word in MUTATORS | {"register"} for call in index.calls.get(word, ())):
         if isinstance(call.func, ast.Attribute):
             yield call, call.func.value
