@@ -2,18 +2,20 @@
 
 import ast
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from spawnfix.analysis.children import Children, children_of, spawning, start_sites
 from spawnfix.analysis.contents import CLASS_FACTORIES, Item
 from spawnfix.analysis.flow import resolve
 from spawnfix.analysis.global_writes import Part, Write, global_writes, overlap, part_read, referred_to
-from spawnfix.analysis.guards import Route, comes_before, guard_of, is_parent_only, routes
+from spawnfix.analysis.guards import Route, comes_before, guard_of, is_decorator, is_parent_only, routes
 from spawnfix.analysis.launches import Launch
+from spawnfix.analysis.module_state import settings_made
 from spawnfix.analysis.names import bindings_behind, imported_bindings, qualified
 from spawnfix.analysis.primitives import is_shared
 from spawnfix.analysis.program import Program, fact
+from spawnfix.analysis.scopes import Binding
 from spawnfix.analysis.tree import (
     Definition,
     ancestors,
@@ -39,6 +41,8 @@ class Hidden:
     writes: tuple[Write, ...]
     """Those that the children miss."""
     read: ast.Name | None = None
+    elsewhere: tuple[Binding, ...] = ()
+    """The assignments that the writes make in a neighbouring module."""
 
     @property
     def node(self) -> ast.AST:
@@ -53,6 +57,7 @@ def hidden(program: Program) -> list[Hidden]:
         found += sent.values()
         if start_routes(program, launch):
             found += [item for item in _read(program, launch) if item.name not in sent]
+            found += _set_in_neighbours(program, launch)
     return found
 
 
@@ -104,6 +109,28 @@ def _read(program: Program, launch: Launch) -> Iterator[Hidden]:
             yield Hidden(name, "unshared", launch, tuple(primitives), reads[0])
 
 
+def _set_in_neighbours(program: Program, launch: Launch) -> Iterator[Hidden]:
+    """Globals of the user's modules that children read there, and that only a call in the parent rebinds."""
+    reads = [read for run in launch.runs for found in run.reaches for read in found.reads if function_of(read.name)]
+    reads = [read for read in reads if program_of(read.name).index.globals.remote.get(read.name.id)]
+    for setting in settings_made(program) if reads else ():
+        call, binding = setting.call, setting.binding
+        module, part = binding.scope.program, (f".{binding.name}",)
+        own = module.index.globals.all(binding.name)
+        if not any(read.name.id == binding.name and set(read.bindings) & set(own) for read in reads):
+            continue
+        owner = getattr(call.func, "value", None)
+        name = owner.id if isinstance(owner, ast.Name) else f"{module.document.path.stem}.{binding.name}"
+        write = Write(name, call, part)
+        setters: list[ast.AST] = [other.call for other in settings_made(program) if other.binding in own]
+        setters += [w.node for w in global_writes(program).get(name, ()) if w.part == part]
+        is_repeated = any(not is_parent_only(route) for node in setters for route in routes(node))
+        is_repeated = is_repeated or any(routes(b.node) for b in own if b.is_remote)
+        is_repeated = is_repeated or any(map(launch.reaches, [*setters, *(b.node for b in own if b.is_remote)]))
+        if not is_repeated and _is_missed(write, launch):
+            yield Hidden(name, "stale", launch, (write,), elsewhere=(binding,))
+
+
 def _changed_holders(program: Program, launch: Launch, children: Children) -> Iterator[str]:
     """Classes and the user's modules whose attributes children can read without naming them, as in `self.rate`."""
     for name, writes in global_writes(program).items():
@@ -141,17 +168,37 @@ def _changes(name: str, launch: Launch, children: Children) -> list[Write]:
     program = program_of(launch.call)
     writes = global_writes(program)
     own = writes.get(name, [])
-    theirs = [w.part for w in own if w.replaces and children.run(w.node)]
+    theirs = [w.part for w in own if w.replaces and _is_made_by(children, w)]
     parts = [part_read(read) for read in children.reads.get(name, ()) if not _is_only_written(read, own)]
     found = [
         write
-        for write in own
+        for write in (each for write in own for each in _by_attribute(write, parts))
         if write.binding is None and not any(write.part[: len(part)] == part for part in theirs)
         if any(overlap(write.part, part) for part in parts) or _is_read_indirectly(write, launch, children)
     ]
     for other, part in (pair for write in own if write.binding and parts for pair in referred_to(write.binding)):
         found += [w for w in writes.get(other, ()) if w.binding is None and other != name and overlap(w.part, part)]
-    return [write for write in found if not children.run(write.node) and _is_missed(write, launch)]
+    return [write for write in found if not _is_made_by(children, write) and _is_missed(write, launch)]
+
+
+def _is_made_by(children: Children, write: Write) -> bool:
+    """A decorator's own body runs where the definition stands, not where the function is called."""
+    if not children.run(write.node):
+        return False
+    return not any(is_decorator(route[0]) for route in routes(write.node, calls_only=True))
+
+
+def _by_attribute(write: Write, parts: list[Part]) -> list[Write]:
+    """A `setattr` on a class of plain settings counts as a change to each one that the children name."""
+    program = program_of(write.node)
+    if write.part or not isinstance(write.node, ast.Call) or called_name(write.node) != "setattr":
+        return [write]
+    match [binding.node for binding in program.index.globals.all(write.name)]:
+        case [ast.ClassDef() as class_] if not any(isinstance(s, Definition) for s in class_.body):
+            known = {(f".{name}",) for name, own in program.index.inner[class_].bindings.items() if own[-1].value}
+            if (named := {part[:1] for part in parts}) and named <= known:
+                return [replace(write, part=part, replaces=False) for part in sorted(named)]
+    return [write]
 
 
 def _is_only_written(read: ast.Name, writes: list[Write]) -> bool:

@@ -1,4 +1,4 @@
-"""`set_start_method` is called when the start method is already settled.
+"""`set_start_method` is called when the start method is already settled, or a queue is made for another one.
 
 ## What fails
 
@@ -6,9 +6,13 @@ The call works once in a process, and only before anything has used the default.
 context has already been set`:
 
 - in a notebook, when its cell is run again;
-- in a spawned child, which has its parent's method: in the worker, or at the top level of the script that it imports;
-- after another `set_start_method`, or in a loop;
+- in a spawned child, which has its parent's method: in the worker, or at the top level of the script or of a module
+  beside it, which the child imports;
+- after another `set_start_method`, also in such a module, or in a loop;
 - after a queue, a lock, a pool, a started process, `get_start_method()` or a tqdm bar, which makes a lock.
+
+Where fork is the default, `mp.Queue()` or `mp.Lock()` cannot be sent to spawned children: `A SemLock created in a fork
+context is being shared with a process in a spawn context`.
 
 The tests run spawn on Linux; macOS and Windows were not run.
 
@@ -21,8 +25,7 @@ The tests run spawn on Linux; macOS and Windows were not run.
 +mp.set_start_method("spawn", force=True)
 ```
 
-A queue or lock that was made for forked children before the call could not be sent to spawned ones after it, so it is
-taken from the new method's context:
+A queue or lock that is sent to spawned children, or that was made before the call, is taken from their context:
 
 ```diff
 -queue = mp.Queue()
@@ -43,16 +46,18 @@ If there is such a queue and the method is not written out, the fix is unsafe, a
 import ast
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from spawnfix.analysis.children import children_of, spawning, start_sites
 from spawnfix.analysis.flow import loops_around
 from spawnfix.analysis.guards import Route, comes_before, conditions, is_parent_only, routes
 from spawnfix.analysis.launchers import MULTIPROCESSING
 from spawnfix.analysis.launches import launches
+from spawnfix.analysis.pickling import sent_by
 from spawnfix.analysis.primitives import default_context_primitives
 from spawnfix.analysis.program import Program, fact
-from spawnfix.analysis.start_methods import named_method, start_method_calls
-from spawnfix.analysis.tree import ancestors, argument, end, has_unpacking, start, where
+from spawnfix.analysis.start_methods import default_method, imported_setters, named_method, start_method_calls
+from spawnfix.analysis.tree import ancestors, argument, end, has_unpacking, program_of, start, where
 from spawnfix.analysis.values import constant
 from spawnfix.codemods.rule import Fix, Problem, Rule
 from spawnfix.documents.edits import Edit
@@ -60,18 +65,57 @@ from spawnfix.editing.calls import set_argument
 from spawnfix.editing.contexts import make_in_context
 
 _CATCHES = re.compile(r"\b(RuntimeError|Exception|BaseException)\b")
+_SEMLOCK = "A SemLock created in a fork context"
 _BARS = [f"tqdm{module}.{bar}" for module in ("", ".auto", ".std") for bar in ("tqdm", "trange")]
 
 
 def check(program: Program) -> Iterator[Problem]:
-    for call in start_method_calls(program):
-        force = argument(call, "force", 1)
-        if has_unpacking(call) or (force is not None and constant(force) is not False) or _is_careful((call,)):
-            continue
+    moved: set[ast.Call] = set()
+    for call in filter(_can_raise, start_method_calls(program)):
         ways = [route for route in routes(call, calls_only=True) if not _is_careful(route)]
         if cause := _cause(program, call, ways):
             message = f"This raises `context has already been set` {cause}. The fix adds `force=True`."
-            yield Problem(call, message, _force(program, call, ways))
+            forked = _made_for_fork(program, call, ways)
+            moved.update(forked)
+            yield Problem(call, message, _force(call, forked))
+    yield from _in_imported_modules(program)
+    yield from (problem for problem in _sent_across_contexts(program) if problem.node not in moved)
+
+
+def _can_raise(call: ast.Call) -> bool:
+    force = argument(call, "force", 1)
+    return not (has_unpacking(call) or (force is not None and constant(force) is not False) or _is_careful((call,)))
+
+
+def _in_imported_modules(program: Program) -> Iterator[Problem]:
+    if not any(launch.imports_main for launch in launches(program)):
+        return
+    for call, statement in imported_setters(program).items():
+        is_run_again = bool(spawning(program)) and not is_parent_only((statement,))
+        workers = (worker for launch in launches(program) if launch.imports_main for worker in launch.workers)
+        is_run_again = is_run_again or any(program_of(worker) is program_of(call) for worker in workers)
+        if is_run_again and _can_raise(call) and not conditions((call,)):
+            failure = f"Each spawned child imports this module, and {where(call, statement)} raises"
+            message = f"{failure} `context has already been set`. The fix adds `force=True` there."
+            yield Problem(statement, message, _force(call, []))
+
+
+def _sent_across_contexts(program: Program) -> Iterator[Problem]:
+    """A notebook's own workers are left to worker-in-main, which may fork them."""
+    for maker in default_context_primitives(program):
+        if default_method(program, maker).name != "fork" or not routes(maker):
+            continue
+        for launch in launches(program):
+            if not launch.imports_main or launch.launcher.pickles_under_fork:
+                continue
+            if program.in_kernel and any(program_of(worker) is program for worker in launch.workers):
+                continue
+            if any(maker in sent_by(run) for run in launch.sends[0].runs):
+                failure = f"This is made for forked children, and {launch.launcher.label} at {where(launch.call)} sends"
+                message = f"{failure} it to others: `{_SEMLOCK}`. The fix takes it from the {launch.method} context."
+                title = f"Take it from the {launch.method} context"
+                yield Problem(maker, message, Fix(title, partial(make_in_context, maker, launch.method)))
+                break
 
 
 def _is_careful(route: Route) -> bool:
@@ -115,21 +159,29 @@ def _settlers(program: Program) -> list[ast.AST]:
     found: list[ast.AST] = [*start_method_calls(program), *default_context_primitives(program)]
     found += [call for call in program.calls_to(*getters) if not call.args and not call.keywords]
     found += program.calls_to(*_BARS)
+    found += [statement for call, statement in imported_setters(program).items() if not conditions((call,))]
     return found + [site for launch in launches(program) if not launch.chosen_method for site in start_sites(launch)]
 
 
-def _force(program: Program, call: ast.Call, ways: list[Route]) -> Fix:
+def _method_of(call: ast.Call) -> str:
     given = argument(call, "method", 0)
-    method = named_method(given).name if given else "unknown"
-    forked = [
+    return named_method(given).name if given else "unknown"
+
+
+def _made_for_fork(program: Program, call: ast.Call, ways: list[Route]) -> list[ast.Call]:
+    return [
         maker
-        for maker in (default_context_primitives(program) if method != "fork" else ())
+        for maker in (default_context_primitives(program) if _method_of(call) != "fork" else ())
         if any(comes_before(route, way) for route in routes(maker, calls_only=True) for way in ways)
         and not any(
             comes_before(r, route) for c in start_method_calls(program) for r in routes(c) for route in routes(maker)
         )
         and program.target.default_method == "fork"
     ]
+
+
+def _force(call: ast.Call, forked: list[ast.Call]) -> Fix:
+    method = _method_of(call)
 
     def steps() -> list[Edit]:
         moved = [change for maker in forked if method != "unknown" for change in make_in_context(maker, method)]
@@ -138,4 +190,4 @@ def _force(program: Program, call: ast.Call, ways: list[Route]) -> Fix:
     return Fix("Set the start method with `force=True`", steps, safe=not forked or method != "unknown")
 
 
-RULE = Rule("start-method-twice", __doc__, check, symptoms=("context has already been set",))
+RULE = Rule("start-method-twice", __doc__, check, symptoms=("context has already been set", _SEMLOCK))
