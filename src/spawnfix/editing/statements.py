@@ -75,7 +75,9 @@ def remove(statements: Iterable[ast.stmt], *, comments: bool = False) -> list[Ed
     edits = []
     for statement in doomed:
         source, block = source_of(statement), block_of(statement)
-        empties = statement is block[0] and not isinstance(parent(statement), ast.Module) and doomed.keys() >= {*block}
+        # IPython refuses a cell magic that has no body.
+        needs_body = not isinstance(parent(statement), ast.Module) or source.parsed.cell_magic is not None
+        empties = statement is block[0] and needs_body and doomed.keys() >= {*block}
         if empties or not stands_alone(statement):
             edits.append(_remove_in_line(statement, block, empties, doomed))
             continue

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
+from spawnfix.analysis.conditions import conditions
 from spawnfix.analysis.launchers import XMP_SPAWN
 from spawnfix.analysis.launches import launch_calls
 from spawnfix.analysis.names import qualified
@@ -26,6 +27,8 @@ def _joins(program: Program) -> Iterator[Problem]:
     spawns = {launch.call for launch in launch_calls(program) if launch.launcher is XMP_SPAWN}
     for call in program.index.calls.get("join", ()) if spawns else ():
         if isinstance(call.func, ast.Attribute) and spawns.issuperset(origins(call.func.value)):
+            if any(text(call.func.value) in text(condition.test) for condition in conditions(call)):
+                continue  # the author provides for None
             failure = (
                 "`xmp.spawn` now waits and returns None, so this raises `'NoneType' object has no attribute 'join'`."
             )

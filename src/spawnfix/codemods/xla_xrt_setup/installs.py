@@ -9,12 +9,12 @@ from functools import partial
 from spawnfix.analysis.flow import resolve
 from spawnfix.analysis.names import imported_name
 from spawnfix.analysis.program import Program, fact
-from spawnfix.analysis.tree import Source, block_of, function_of, parent, source_of, statement_of, text
+from spawnfix.analysis.tree import Source, block_of, function_of, parent, source_of, span, statement_of, text
 from spawnfix.codemods.rule import Fix, Problem
 from spawnfix.codemods.xla_xrt_setup.shell import Rewrite, without_xrt
 from spawnfix.documents.edits import Edit
 from spawnfix.documents.syntax import MagicCall
-from spawnfix.editing.statements import edit, indented, remove, replace
+from spawnfix.editing.statements import edit, indented, line_end, remove, replace, stands_alone
 from spawnfix.editing.style import indent_of, styled
 
 _VERSION = "2.9.0"
@@ -79,7 +79,13 @@ def _modernize(program: Program, lines: list[_Line]) -> list[Edit]:
             edits.append(replace(statement, f"\n{indent_of(statement)}".join(parts)))
         else:
             doomed.append(statement)
-    return [*edits, *remove([*_with_emptied_tests(doomed), *_unused_settings(program, lines)])]
+    settings = _unused_settings(program, lines)
+    removals = remove([*_with_emptied_tests(doomed), *settings])
+    # A `pass` in a setting's place must not keep the comment that makes it a form field.
+    whole = {
+        replace(s, "pass"): edit(source_of(s), span(s)[0], line_end(s), "pass") for s in settings if stands_alone(s)
+    }
+    return [*edits, *(whole.get(removal, removal) for removal in removals)]
 
 
 def _with_emptied_tests(doomed: list[ast.stmt]) -> list[ast.stmt]:

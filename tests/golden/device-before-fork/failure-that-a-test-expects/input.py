@@ -1,0 +1,13 @@
+import pytest
+import torch_xla
+import torch_xla.distributed.xla_multiprocessing as xmp
+
+
+def train(index):
+    print(index)
+
+
+def test_refuses():
+    torch_xla.device()
+    with pytest.raises((RuntimeError, ValueError)):
+        xmp.spawn(train, nprocs=8)
