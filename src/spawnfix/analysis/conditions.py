@@ -4,7 +4,18 @@ import ast
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from spawnfix.analysis.tree import Code, ancestors, block_of, called_name, inside, parent, start, statement_of
+from spawnfix.analysis.tree import (
+    Code,
+    ancestors,
+    block_of,
+    called_name,
+    function_of,
+    inside,
+    parent,
+    program_of,
+    start,
+    statement_of,
+)
 
 
 @dataclass(frozen=True)
@@ -57,7 +68,13 @@ def _claim(condition: Condition) -> tuple[str, str, bool]:
 
 
 def expects_error(node: ast.AST) -> bool:
-    """Whether a test means the node to fail, as under `with pytest.raises(...)`."""
+    """Whether a test means the node to fail, as under `with pytest.raises(...)`, or names its function only there."""
+    name, index = getattr(function_of(node), "name", ""), program_of(node).index
+    uses = [*index.reads.get(name, ()), *index.attributes.get(name, ())]
+    return _is_under_raises(node) or (bool(uses) and all(map(_is_under_raises, uses)))
+
+
+def _is_under_raises(node: ast.AST) -> bool:
     managers = (item.context_expr for outer in ancestors(node) if isinstance(outer, ast.With) for item in outer.items)
     return any(isinstance(m, ast.Call) and called_name(m).startswith(("raises", "assertRaises")) for m in managers)
 
