@@ -18,11 +18,11 @@ from spawnfix.codemods.worker_in_main.handover import (
 from spawnfix.codemods.worker_in_main.library_state import settings_snippet
 from spawnfix.codemods.worker_in_main.stranded import (
     Stranded,
-    defined_name,
     definitions_needed,
     variables_sent,
 )
 from spawnfix.codemods.worker_in_main.travel import match_contexts
+from spawnfix.codemods.worker_in_main.units import defined_name
 from spawnfix.documents.edits import NewCell, Step
 from spawnfix.editing.style import definition_gap, free_name
 

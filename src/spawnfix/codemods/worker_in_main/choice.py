@@ -14,9 +14,10 @@ from spawnfix.codemods.worker_in_main.blockers import BlockedError
 from spawnfix.codemods.worker_in_main.by_value import plan_by_value
 from spawnfix.codemods.worker_in_main.fork import plan_fork
 from spawnfix.codemods.worker_in_main.module import Move, module_fix, plan_move
-from spawnfix.codemods.worker_in_main.stranded import Stranded, defined_name
+from spawnfix.codemods.worker_in_main.stranded import Stranded
 from spawnfix.codemods.worker_in_main.torchrun import check_torchrun, needs_torchrun, torchrun_fix
 from spawnfix.codemods.worker_in_main.travel import check_by_value, check_modules_served, check_travel
+from spawnfix.codemods.worker_in_main.units import defined_name, unit_of
 from spawnfix.settings import Strategy
 
 
@@ -101,7 +102,7 @@ def _moved(move: Move) -> dict[Stranded, Verdict]:
     home = {statement: module for module in move.modules for statement in module.statements}
     verdicts = {}
     for each in move.group:
-        module = home[each.definitions[-1]] if each.definitions else move.modules[-1]
+        module = home[unit_of(each.definitions[-1])] if each.definitions else move.modules[-1]
         if each.is_moved and each.lent:
             module = next(m for m in move.modules if m.existing is program_of(each.lent[0].code))
         file = f"{move.names[module]}.py"

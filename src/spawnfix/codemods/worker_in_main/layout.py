@@ -14,7 +14,6 @@ from spawnfix.analysis.names import imported_name
 from spawnfix.analysis.program import Program, fact
 from spawnfix.analysis.scopes import Binding
 from spawnfix.analysis.tree import (
-    Definition,
     Position,
     block_of,
     function_of,
@@ -26,7 +25,7 @@ from spawnfix.analysis.tree import (
 )
 from spawnfix.codemods.worker_in_main.blockers import BlockedError, Reason
 from spawnfix.codemods.worker_in_main.meanings import Imported, Meaning, Meanings, Owner, Value
-from spawnfix.codemods.worker_in_main.stranded import defined_name
+from spawnfix.codemods.worker_in_main.units import defined_name, definitions_in, names_of, unit_of
 from spawnfix.documents.syntax import MagicCall
 
 _HARMLESS_SHELL = re.compile(r"\s*(ls|echo|cat|head|tail|pwd|mkdir|which|df|du|free|wc|nvidia-smi|nvcc|lscpu)\b")
@@ -58,7 +57,7 @@ def lay_out(meanings: Meanings) -> list[Module]:
     placed: set[ast.stmt] = set()
     for existing, module in modules.items():
         _place(module, _closure(existing, meanings, placed), meanings, placed)
-    for statement in sorted(meanings.moved, key=lambda s: (not isinstance(s, Definition), start(s))):
+    for statement in sorted(meanings.moved, key=lambda s: (not definitions_in(s), start(s))):
         if statement in placed:
             continue
         owners = _closure(statement, meanings, placed)
@@ -78,7 +77,8 @@ def _own_names(module: Program) -> dict[str, Meaning]:
     names: dict[str, Meaning] = {}
     for name, bindings in module.index.globals.bindings.items():
         last = bindings[-1]
-        names[name] = Imported(imported_name(last), frozenset()) if last.kind == "import" else last.statement
+        is_plain_import = last.kind == "import" and unit_of(last.node) is last.statement
+        names[name] = Imported(imported_name(last), frozenset()) if is_plain_import else unit_of(last.node)
     return names
 
 
@@ -106,7 +106,7 @@ def _may_extend(module: Module, owners: list[Owner]) -> bool:
 def _place(module: Module, owners: list[Owner], meanings: Meanings, placed: set[ast.stmt]) -> None:
     """Raises BlockedError, and changes nothing, if they do not fit in."""
     statements = [owner for owner in owners if isinstance(owner, ast.stmt)]
-    wanted: list[tuple[str, Meaning]] = [(defined_name(statement), statement) for statement in statements]
+    wanted: list[tuple[str, Meaning]] = [(name, unit) for unit in statements for name in names_of(unit)]
     wanted += [pair for owner in owners for pair in meanings.of[owner].items()]
     names: dict[str, Meaning] = {}
     imports: set[Binding] = set()
@@ -141,7 +141,7 @@ def _place(module: Module, owners: list[Owner], meanings: Meanings, placed: set[
 def _anchor(notebook: Program, statements: list[ast.stmt]) -> ast.stmt:
     """At the first function or class; higher up only if the notebook needs one of the constants before that."""
     in_order = sorted(statements, key=start)
-    anchor = top_statement(next((s for s in in_order if isinstance(s, Definition)), in_order[0]))
+    anchor = top_statement(next((s for s in in_order if definitions_in(s)), in_order[0]))
     for statement in reversed([s for s in in_order if start(s) < start(anchor)]):
         is_next = anchor in block_of(statement)[block_of(statement).index(statement) :][:2]
         if is_next or not _can_wait(statement, anchor):
@@ -154,7 +154,7 @@ def _can_wait(statement: ast.stmt, anchor: ast.stmt) -> bool:
     if start(statement) >= start(anchor):
         return True
     notebook, name = program_of(statement), defined_name(statement)
-    if not isinstance(parent(statement), ast.Module):
+    if not isinstance(parent(statement), ast.Module) or isinstance(statement, ast.If | ast.Try):
         return False
     if [b.statement for b in live(notebook.index.globals, name, anchor) if not b.is_remote] != [statement]:
         return False

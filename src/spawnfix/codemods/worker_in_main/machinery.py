@@ -30,14 +30,15 @@ SHARE = Snippet(
 class share:
     """Gives notebook variables to this module, here and in each process started from now on."""
 
-    def __init__(self, *names):
-        self.names = names
+    def __init__(self, *names, source=None):
+        self.names, self.source = names, source or vars(sys.modules["__main__"])
+        for deleted in names - self.source.keys():
+            globals().pop(deleted, None)
         globals().update(self.current())
         multiprocessing.current_process()._config[f"notebook variables for {__name__}"] = self
 
     def current(self):
-        known = {**globals(), **vars(sys.modules["__main__"])}
-        return {name: known[name] for name in self.names if name in known}
+        return {name: self.source[name] for name in self.names if name in self.source}
 
     def __getstate__(self):
         for name, value in self.current().items():
@@ -50,7 +51,7 @@ class share:
 
     def __setstate__(self, state):
         globals().update(state[1])
-        self.__init__(*state[0])
+        self.__init__(*state[0], source=globals())
 
     class Trial(multiprocessing.reduction.ForkingPickler):
         """Finds out whether a value can be sent, without giving away its pipes or memory."""
@@ -60,6 +61,9 @@ class share:
                 raise TypeError("it holds a function or class of the notebook")
             is_handle = type(value) in self.dispatch_table and not callable(value)
             return (int, ()) if is_handle else NotImplemented
+
+
+multiprocessing.current_process()._config.pop(f"notebook variables for {__name__}", None)  # from before an edit
 ''',
 )
 

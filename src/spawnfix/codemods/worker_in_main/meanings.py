@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from spawnfix.analysis.earlier_fixes import worker_modules
 from spawnfix.analysis.flow import loops_around, resolve
 from spawnfix.analysis.launches import launches
-from spawnfix.analysis.moments import moment_of, running, statements_leading_to
+from spawnfix.analysis.moments import running, statements_leading_to
 from spawnfix.analysis.names import BUILTINS, imported_bindings, imported_name
 from spawnfix.analysis.program import Program
 from spawnfix.analysis.purity import is_constant, run_when_defined
@@ -15,7 +15,8 @@ from spawnfix.analysis.reach import Reach
 from spawnfix.analysis.scopes import Binding, owner_of
 from spawnfix.analysis.tree import Definition, function_of, program_of, source_of, start, top_statement
 from spawnfix.codemods.worker_in_main.blockers import BlockedError, Reason
-from spawnfix.codemods.worker_in_main.stranded import Stranded, defined_name
+from spawnfix.codemods.worker_in_main.stranded import Stranded
+from spawnfix.codemods.worker_in_main.units import defined_name, definitions_in, names_of, parts_of, unit_of
 from spawnfix.editing.statements import line_end, line_start, stands_alone
 
 Owner = ast.stmt | Program
@@ -50,7 +51,7 @@ class Meanings:
     def __init__(self, notebook: Program, group: list[Stranded], *, move_constants: bool) -> None:
         self.notebook = notebook
         self.modules = list(dict.fromkeys(worker_modules(notebook).values()))
-        self.moved: set[ast.stmt] = {definition for stranded in group for definition in stranded.definitions}
+        self.moved: set[ast.stmt] = {unit_of(definition) for stranded in group for definition in stranded.definitions}
         self.of: dict[Owner, dict[str, Meaning]] = {}
         self._move_constants = move_constants
         self._reaches = [found for stranded in group for found in stranded.reaches]
@@ -64,8 +65,8 @@ class Meanings:
         self._early = {
             node.id
             for statement in self.moved
-            if isinstance(statement, Definition)
-            for node in run_when_defined(statement)
+            for definition in definitions_in(statement)
+            for node in run_when_defined(definition)
             if isinstance(node, ast.Name) and self.is_global(node)
         }
         self._pending: list[Owner] = [*self.modules, *sorted(self.moved, key=start)]
@@ -76,12 +77,12 @@ class Meanings:
         return isinstance(name.ctx, ast.Load) and owner_of(name).parent is None
 
     def owner_of(self, code: ast.AST) -> Owner:
-        return moment_of(code) if program_of(code) is self.notebook else program_of(code)
+        return unit_of(code) if program_of(code) is self.notebook else program_of(code)
 
     def _statements(self) -> list[ast.stmt]:
         imports = self.notebook.index.imports
         names = {b.name for b in imports if any(m.scope.program in self.modules for m in imported_bindings(b))}
-        names |= {defined_name(s) for s in self.moved}
+        names |= {name for unit in self.moved for name in names_of(unit)}
         names |= {b.name for found in self._reaches for b in found.variables if isinstance(b.value, ast.Lambda)}
         return statements_leading_to(self.notebook, names)
 
@@ -105,7 +106,8 @@ class Meanings:
         # What the notebook binds again after importing it can only be handed over, whatever it is.
         own = owner.index.globals.bindings if isinstance(owner, Program) else {}
         self.of[owner] = {name: Value() if name in own else self._meaning(name, found) for name, found in uses.items()}
-        early = run_when_defined(owner) if isinstance(owner, Definition) else self._read_as_it_runs(owner)
+        definitions = definitions_in(owner) if isinstance(owner, ast.stmt) else []
+        early = [*self._read_as_it_runs(owner), *(node for each in definitions for node in run_when_defined(each))]
         for node in early:
             if isinstance(node, ast.Name) and self.is_global(node) and program_of(node) is self.notebook:
                 seen = self._uses.get(self.owner_of(node), uses).get(node.id, set())
@@ -113,20 +115,23 @@ class Meanings:
                     raise BlockedError(Reason.NEEDS_VALUE, owner, defined_name(owner), f"the value of `{node.id}`")
 
     def _read_as_it_runs(self, owner: Owner) -> list[ast.Name]:
-        if isinstance(owner, Program | Definition):
-            return []
-        return [n for n in self.notebook.index.reads_in[owner] if function_of(n) is None and self.is_global(n)]
+        parts = [] if isinstance(owner, Program) else [p for p in parts_of(owner) if not isinstance(p, Definition)]
+        reads = (name for part in parts for name in self.notebook.index.reads_in[part])
+        return [name for name in reads if function_of(name) is None and self.is_global(name)]
 
     def _meaning(self, name: str, bindings: set[Binding]) -> Meaning:
-        by_children = {b for b in bindings if b.is_remote and moment_of(b.node) in self.moved}
+        by_children = {b for b in bindings if b.is_remote and unit_of(b.node) in self.moved}
         own = sorted(bindings - by_children, key=lambda binding: binding.position)
         is_passed_on = by_children and self.has_grandchildren
         if not own:
             return Value() if is_passed_on or self._may_be_in_unparsed_cell(name) else Unbound()
         first = own[0]
+        units = {unit_of(binding.node) for binding in own}
+        if isinstance(block := unit_of(first.node), ast.If | ast.Try) and units == {block} and block in self.moved:
+            return block
         if any(binding.kind == "import" for binding in own):
             return self._import(own)
-        if any(binding.statement in self.moved and binding.kind != "assign" for binding in own):
+        if any(unit_of(binding.node) in self.moved and binding.kind != "assign" for binding in own):
             if len(own) > 1:
                 raise BlockedError(Reason.REDEFINED, own[-1].node, name)
             return first.statement
@@ -144,10 +149,10 @@ class Meanings:
         return name not in BUILTINS and any(name in source.text for source in self.notebook.project.unparsed)
 
     def _import(self, bindings: list[Binding]) -> Meaning:
-        behind = {b for binding in bindings if binding.kind == "import" for b in imported_bindings(binding)}
+        behind = {unit_of(b.node) for each in bindings if each.kind == "import" for b in imported_bindings(each)}
         only_imports = all(binding.kind == "import" and not binding.is_remote for binding in bindings)
-        if only_imports and len(behind) == 1 and (there := behind.pop()).scope.program in self.modules:
-            return there.statement
+        if only_imports and len(behind) == 1 and program_of(there := behind.pop()) in self.modules:
+            return there
         if only_imports and len(names := {imported_name(binding) for binding in bindings}) == 1:
             return Imported(names.pop(), frozenset(bindings))
         block = top_statement(bindings[0].node)

@@ -1,7 +1,7 @@
 """The module strategy: the worker, and all that it reaches, move to a module that the children can import."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from spawnfix.analysis.earlier_fixes import RELOAD_COMMENT, carries_settings, copies_tensors, is_machinery
@@ -18,9 +18,10 @@ from spawnfix.codemods.worker_in_main.library_state import may_share_tensors, se
 from spawnfix.codemods.worker_in_main.meanings import Meanings
 from spawnfix.codemods.worker_in_main.module_text import Extras, import_block, module_names, module_parts
 from spawnfix.codemods.worker_in_main.sharing import share_lines
-from spawnfix.codemods.worker_in_main.stranded import Stranded, defined_name
+from spawnfix.codemods.worker_in_main.stranded import Stranded
 from spawnfix.codemods.worker_in_main.tangles import check_untangled
 from spawnfix.codemods.worker_in_main.travel import match_contexts
+from spawnfix.codemods.worker_in_main.units import defined_name, definitions_in, names_of, unit_of
 from spawnfix.documents.edits import Edit, NewCell, NewFile, Step
 from spawnfix.editing.imports import refer_to
 from spawnfix.editing.statements import (
@@ -70,7 +71,7 @@ def plan_move(notebook: Program, group: list[Stranded]) -> Move:
         move = _plan(notebook, group, move_constants=True)
     except BlockedError:
         return _plan(notebook, group, move_constants=False)
-    has_constants = not all(isinstance(statement, Definition) for statement in move.moved)
+    has_constants = not all(map(definitions_in, move.moved))
     if has_constants and (move.sharing or len(move.modules) > 1):
         try:
             other = _plan(notebook, group, move_constants=False)
@@ -199,7 +200,7 @@ def _import_in_place(move: Move, module: Module, also: list[str]) -> Iterator[Ed
     notebook, name, anchor = move.notebook, move.names[module], module.anchor
     statements = sorted(module.statements, key=start)
     at_anchor = {s: None for s in statements if start(s) <= start(anchor) or _can_come_early(s)}
-    names = [*map(defined_name, at_anchor), *also]
+    names = [*_names(at_anchor), *also]
     opening = [_import_line(notebook, name, names)] if names else []
     if module.existing:
         yield from _extend_import(notebook, name, anchor, names)
@@ -210,20 +211,24 @@ def _import_in_place(move: Move, module: Module, also: list[str]) -> Iterator[Ed
         opening.insert(0, f"{pop}({literal(notebook, name)}, None)  {RELOAD_COMMENT} {home}")
         yield from insert_before(anchor, "\n".join(opening)) if anchor not in statements else ()
     for run in _runs(statements):
-        later = [defined_name(statement) for statement in run if statement not in at_anchor]
+        later = _names(statement for statement in run if statement not in at_anchor)
         lines = [*(opening if anchor in run else ()), *([_import_line(notebook, name, later)] if later else ())]
         if stands_alone(run[0]):
-            code = "\n".join(lines) or f"# Moved to {name}.py: {_some(list(map(defined_name, run)))}"
+            code = "\n".join(lines) or f"# Moved to {name}.py: {_some(_names(run))}"
             yield edit(source_of(run[0]), comment_start(run[0]), block_end(run[-1]), indented(code, indent_of(run[0])))
         else:
             yield replace(run[0], "; ".join(line.partition("  #")[0] for line in lines) or "pass")
 
 
-def _can_come_early(statement: ast.stmt) -> bool:
-    notebook, name = program_of(statement), defined_name(statement)
-    is_first = notebook.index.globals.bindings[name][0].statement is statement
-    is_taken = name in BUILTINS or name in notebook.index.globals.remote or bool(notebook.index.star_imports)
-    return isinstance(parent(statement), ast.Module) and is_first and not is_taken
+def _names(units: Iterable[ast.stmt]) -> list[str]:
+    return [name for unit in units for name in names_of(unit)]
+
+
+def _can_come_early(unit: ast.stmt) -> bool:
+    index, names = program_of(unit).index, names_of(unit)
+    is_first = all(unit_of(index.globals.bindings[name][0].node) is unit for name in names)
+    is_taken = any(name in BUILTINS or name in index.globals.remote for name in names) or bool(index.star_imports)
+    return isinstance(parent(unit), ast.Module) and is_first and not is_taken
 
 
 def _extend_import(notebook: Program, module: str, anchor: ast.stmt, names: list[str]) -> list[Edit]:

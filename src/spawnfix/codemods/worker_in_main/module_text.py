@@ -12,10 +12,11 @@ from spawnfix.analysis.flow import always_bound
 from spawnfix.analysis.names import BUILTINS, imported_name, star_exports
 from spawnfix.analysis.program import Program
 from spawnfix.analysis.scopes import Binding
-from spawnfix.analysis.tree import Definition, function_of, source_of, span, start, top_statement
+from spawnfix.analysis.tree import function_of, source_of, span, start, top_statement
 from spawnfix.codemods.worker_in_main.layout import Module
 from spawnfix.codemods.worker_in_main.machinery import Snippet
 from spawnfix.codemods.worker_in_main.meanings import Imported, Unbound, only_imports_things
+from spawnfix.codemods.worker_in_main.units import definitions_in
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.imports import import_line
 from spawnfix.editing.statements import indented, lifted
@@ -77,7 +78,7 @@ def module_parts(notebook: Program, module: Module, extras: Extras, edits: list[
     previous: ast.stmt | None = None
     for statement in sorted(module.statements, key=start):
         if previous is not None:
-            is_row = not isinstance(previous, Definition) and not isinstance(statement, Definition)
+            is_row = not definitions_in(previous) and not definitions_in(statement)
             body += gap if not is_row else "\n" if _are_close(previous, statement) else "\n\n"
         body += lifted(statement, edits=edits)
         previous = statement

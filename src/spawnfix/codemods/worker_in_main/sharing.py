@@ -3,7 +3,7 @@
 import ast
 
 from spawnfix.analysis.launches import launches
-from spawnfix.analysis.moments import moment_of, moments
+from spawnfix.analysis.moments import moments
 from spawnfix.analysis.parent import run_in_parent
 from spawnfix.analysis.program import Program
 from spawnfix.analysis.reach import Reach
@@ -13,6 +13,7 @@ from spawnfix.codemods.worker_in_main.handover import Line, Need, handover_calls
 from spawnfix.codemods.worker_in_main.layout import Module
 from spawnfix.codemods.worker_in_main.meanings import Meanings
 from spawnfix.codemods.worker_in_main.stranded import made_by_children
+from spawnfix.codemods.worker_in_main.units import unit_of
 
 
 def share_lines(module: Module, meanings: Meanings) -> list[Line]:
@@ -33,13 +34,13 @@ def share_lines(module: Module, meanings: Meanings) -> list[Line]:
         if launch.imports_main:
             for statement, runs in start_sites(launch, at_creation=True).items():
                 names = frozenset(n for run in runs for n in read_by(*run.reaches) - made_by_children(run))
-                if moment_of(statement) not in meanings.moved and (names or start(statement) > start(module.anchor)):
+                if unit_of(statement) not in meanings.moved and (names or start(statement) > start(module.anchor)):
                     needs[statement] = needs.get(statement, Need()) | Need(names, frozenset([names]))
         else:
             for statement, runs in start_sites(launch, at_creation=False).items():
                 here[statement] = here.get(statement, frozenset()) | read_by(*(f for run in runs for f in run.reaches))
     for statement, names in here.items():
-        if names and moment_of(statement) not in meanings.moved:
+        if names and unit_of(statement) not in meanings.moved:
             needs[statement] = needs.get(statement, Need()) | Need(names)
     rebinds = _rebinds(notebook, values, meanings, here)
     existing = [c for f, calls in handover_calls(notebook).items() if program_of(f) is module.existing for c in calls]
@@ -59,7 +60,6 @@ def _closing_line(
     stale = {
         s: late for s, names in rebinds.items() if (late := {n for n in names if start(s) >= listed_at.get(n, END)})
     }
-    stale = {statement: names for statement, names in stale.items() if not isinstance(statement, ast.Delete)}
     if not stale:
         return []
     last = top_statement(max([*stale, *needs], key=start))
@@ -77,7 +77,7 @@ def _rebinds(
     found: dict[ast.stmt, set[str]] = {}
     loops = [statement for statement in here if isinstance(statement, Loop)]
     for binding in (b for name in sorted(values) for b in notebook.index.globals.all(name)):
-        if binding.is_remote and moment_of(binding.node) in meanings.moved:
+        if binding.is_remote and unit_of(binding.node) in meanings.moved:
             continue
         for at in filter(None, moments(binding.node)):
             found.setdefault(at, set()).add(binding.name)

@@ -24,6 +24,7 @@ from spawnfix.analysis.tree import (
     statement_of,
 )
 from spawnfix.codemods.worker_in_main.handover import handed_over
+from spawnfix.codemods.worker_in_main.units import defined_name
 
 NAME = "worker-in-main"
 
@@ -108,14 +109,6 @@ def _definitions(notebook: Program, items: Iterable[ast.AST]) -> list[ast.stmt]:
                 case ast.Assign(targets=[ast.Name()]) as statement:
                     found.add(statement)
     return sorted(found, key=start)
-
-
-def defined_name(statement: ast.stmt) -> str:
-    match statement:
-        case ast.Assign(targets=[ast.Name(id=name)]) | ast.AnnAssign(target=ast.Name(id=name)):
-            return name
-    assert isinstance(statement, Definition)
-    return statement.name
 
 
 def variables_sent(run: Run, *, even_replaced: bool = False) -> Iterator[tuple[Binding, Contents]]:

@@ -7,7 +7,7 @@ from spawnfix.analysis.contents import contents
 from spawnfix.analysis.flow import may_precede, resolve
 from spawnfix.analysis.launchers import BY_VALUE_LIBRARIES
 from spawnfix.analysis.launches import launches
-from spawnfix.analysis.moments import moment_of, moments
+from spawnfix.analysis.moments import moments
 from spawnfix.analysis.mutation import MUTATORS
 from spawnfix.analysis.names import BUILTINS, imported_name, qualified, star_exports
 from spawnfix.analysis.parent import run_in_parent
@@ -31,7 +31,8 @@ from spawnfix.analysis.tree import (
 from spawnfix.analysis.values import class_of_self, origins
 from spawnfix.codemods.worker_in_main.blockers import BlockedError, Reason
 from spawnfix.codemods.worker_in_main.meanings import Meanings, Unbound
-from spawnfix.codemods.worker_in_main.stranded import Stranded, defined_name, variables_sent
+from spawnfix.codemods.worker_in_main.stranded import Stranded, variables_sent
+from spawnfix.codemods.worker_in_main.units import defined_name, definitions_in, names_of, parts_of, unit_of
 
 
 def check_untangled(meanings: Meanings, group: list[Stranded]) -> None:
@@ -48,7 +49,7 @@ def check_untangled(meanings: Meanings, group: list[Stranded]) -> None:
 def _check_definitions(meanings: Meanings) -> None:
     for statement in sorted(meanings.moved, key=start):
         name = defined_name(statement)
-        for node in run_when_defined(statement) if isinstance(statement, Definition) else ():
+        for node in (node for definition in definitions_in(statement) for node in run_when_defined(definition)):
             if isinstance(node, ast.Call) and program_of(node) is meanings.notebook and not is_repeatable(node):
                 raise BlockedError(Reason.NEEDS_VALUE, statement, name, f"a call of `{called_name(node)}`")
         if "__name__" in meanings.of[statement] and any(map(is_main_guard, ast.walk(statement))):
@@ -58,20 +59,20 @@ def _check_definitions(meanings: Meanings) -> None:
 
 
 def _check_values(meanings: Meanings, group: list[Stranded]) -> None:
-    names = {defined_name(statement) for statement in meanings.moved}
+    names = {name for unit in meanings.moved for name in names_of(unit)}
     for run in (run for stranded in group for run in stranded.launch.runs):
         for binding, held in variables_sent(run):
-            is_sent = binding.statement not in meanings.moved
+            is_sent = unit_of(binding.node) not in meanings.moved
             if is_sent and needs_cloudpickle(held.certain, run.at, seen_from=run.send.call):
                 raise BlockedError(Reason.CLOSURE, binding.node, binding.name)
         held_code = run.sent.certain.union(*(held.certain for _, held in variables_sent(run)))
-        for code in sorted((c for c in held_code if isinstance(c, Function) and c in meanings.moved), key=start):
+        for code in sorted((c for c in held_code if isinstance(c, Function) and c in parts_of(unit_of(c))), key=start):
             if any(_hides_function(decorator, run.send.call) for decorator in code.decorator_list):
                 raise BlockedError(Reason.CLOSURE, code, code.name)
         for function in run.send.functions:
             # As in `job = timed(job)`: pickle would look for the wrapper in the module, and find what it wraps.
             for binding in resolve(function, run.at) if isinstance(function, ast.Name) else ():
-                if binding.is_global and binding.name in names and binding.statement not in meanings.moved:
+                if binding.is_global and binding.name in names and unit_of(binding.node) not in meanings.moved:
                     raise BlockedError(Reason.REDEFINED, binding.node, binding.name)
 
 
@@ -86,10 +87,10 @@ def _check_globals(meanings: Meanings, group: list[Stranded]) -> None:
     """A `global` statement in moved code would bind the module's name, not the notebook's."""
     notebook = meanings.notebook
     cured = {stranded.launch for stranded in group}
-    outside = [launch for launch in launches(notebook) if moment_of(launch.call) not in meanings.moved]
+    outside = [launch for launch in launches(notebook) if unit_of(launch.call) not in meanings.moved]
     forked = [launch for launch in outside if launch not in cured and not launch.imports_main]
     for binding in (b for bindings in notebook.index.globals.remote.values() for b in bindings):
-        if moment_of(binding.node) in meanings.moved and (
+        if unit_of(binding.node) in meanings.moved and (
             any(run_in_parent(notebook, statement).covers(binding.node) for statement in meanings.statements)
             or any(launch.reaches(binding.node) for launch in forked)
         ):
@@ -101,16 +102,16 @@ def _check_unchanged(meanings: Meanings, group: list[Stranded]) -> None:
     notebook = meanings.notebook
     last = max((at for stranded in group for run in stranded.launch.runs for at in run.lookups), key=start)
     for node, target in _changes(notebook):
-        changed = next((d for d in _definitions_behind(target, meanings) if moment_of(d) in meanings.moved), None)
-        if changed is None or (function_of(node) is None and moment_of(node) in meanings.moved):
+        changed = next((d for d in _definitions_behind(target, meanings) if unit_of(d) in meanings.moved), None)
+        if changed is None or (function_of(node) is None and unit_of(node) in meanings.moved):
             continue
         if function_of(node) is None:
             happens = may_precede(node, last)
         else:
             earlier = [at for at in moments(node) if at is not None and may_precede(at, last)]
             happens = any(run_in_parent(notebook, at).covers(node) and at not in meanings.moved for at in earlier)
-        if happens or (meanings.has_grandchildren and moment_of(node) in meanings.moved):
-            raise BlockedError(Reason.CHANGED, node, defined_name(moment_of(changed)))
+        if happens or (meanings.has_grandchildren and unit_of(node) in meanings.moved):
+            raise BlockedError(Reason.CHANGED, node, defined_name(unit_of(changed)))
 
 
 def _changes(notebook: Program) -> Iterator[tuple[ast.AST, ast.AST]]:
@@ -182,7 +183,7 @@ def _check_not_hidden(meanings: Meanings) -> None:
     """A module has its imports first, so there a star import would no longer replace an earlier definition."""
     for star in meanings.notebook.index.star_imports:
         for statement in sorted(meanings.moved, key=start):
-            if start(statement) < start(star) and star_exports(star, defined_name(statement)):
+            if start(statement) < start(star) and any(star_exports(star, name) for name in names_of(statement)):
                 raise BlockedError(Reason.REDEFINED, star, defined_name(statement))
 
 
@@ -194,8 +195,8 @@ def _check_other_pools(meanings: Meanings) -> None:
             library = _library_of(call)
             for at in moments(call) if library in used else ():
                 for code in reach(contents(arguments(call), at), at).code:
-                    if program_of(code) is notebook and moment_of(code) in meanings.moved:
-                        raise BlockedError(Reason.JOBLIB, call, defined_name(moment_of(code)), library)
+                    if program_of(code) is notebook and unit_of(code) in meanings.moved:
+                        raise BlockedError(Reason.JOBLIB, call, defined_name(unit_of(code)), library)
 
 
 _SENDERS = ("delayed", "map", "imap", "starmap", "apply", "apply_async", "submit", "Process", "remote")

@@ -27,11 +27,11 @@ from spawnfix.codemods.worker_in_main.blockers import BlockedError, Reason
 from spawnfix.codemods.worker_in_main.handover import handed_over
 from spawnfix.codemods.worker_in_main.stranded import (
     Stranded,
-    defined_name,
     definitions_needed,
     is_lent,
     variables_sent,
 )
+from spawnfix.codemods.worker_in_main.units import defined_name
 from spawnfix.documents.edits import Edit
 from spawnfix.documents.syntax import MagicCall
 from spawnfix.editing.contexts import make_in_context
