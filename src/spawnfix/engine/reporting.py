@@ -27,9 +27,12 @@ def rules_to_run(project: Project) -> Iterator[Rule]:
 
 
 def report(project: Project) -> Report:
-    rules = rules_to_run(project)
-    findings = dict.fromkeys(finding_of(problem, rule) for rule in rules for problem in problems(project.main, rule))
-    in_order = sorted(findings, key=lambda finding: (finding.cell or 0, finding.line, finding.column))
+    """One finding of a rule at a place, however many problems it has there: `sys.stdout = sys.stderr = None`."""
+    findings: dict[object, Finding] = {}
+    for rule in rules_to_run(project):
+        for found in (finding_of(problem, rule) for problem in problems(project.main, rule)):
+            findings.setdefault((found.rule, found.path, found.cell, found.line, found.column), found)
+    in_order = sorted(findings.values(), key=lambda finding: (finding.cell or 0, finding.line, finding.column))
     document = project.document
     notices = [
         Notice(document.path, source.cell + 1 if document.is_notebook else None, error.line, error.message)
