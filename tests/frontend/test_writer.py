@@ -112,6 +112,19 @@ def test_never_takes_a_name_in_use(take):
     assert snapshot() == before
 
 
+def test_the_same_module_from_a_second_run_is_not_undone(monkeypatch):
+    link = os.link
+
+    def lose_the_race(draft, path):
+        Path(path).write_bytes(NEW["module.py"])
+        link(draft, path)
+
+    monkeypatch.setattr(os, "link", lose_the_race)
+    with pytest.raises(WriteError, match="nothing was changed"):
+        write_all(WRITES)
+    assert snapshot() == OLD | {"module.py": NEW["module.py"]}
+
+
 @pytest.mark.skipif(not hasattr(os, "geteuid") or os.geteuid() == 0, reason="permissions bind no administrator")
 @pytest.mark.parametrize("locked", [".", "book.ipynb"])
 def test_read_only_changes_nothing(locked):

@@ -38,6 +38,8 @@ def write_all(writes: Sequence[Write]) -> None:
             started.append(write)
             _put_in_place(write, draft)
     except BaseException as error:
+        if isinstance(error, FileExistsError) and write in started:
+            started.remove(write)  # That file is not ours to undo, even if a second run gave it the same bytes.
         kept = _undo(started)
         if not isinstance(error, OSError) or write is None:
             raise
