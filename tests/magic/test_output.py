@@ -66,6 +66,12 @@ def test_the_hint_follows_an_untouched_traceback(kernel: Kernel) -> None:
     assert len(kernel.fail(KNOWN).outputs) == 1
 
 
+def test_no_hint_points_to_a_rule_that_is_configured_away(kernel: Kernel, tmp_path: Path) -> None:
+    (tmp_path / "pyproject.toml").write_text('[tool.spawnfix]\nignore = ["start-method-twice"]\n')
+    kernel.run(LOAD)
+    assert [kind for kind, _ in kernel.fail(KNOWN).outputs] == ["error"]
+
+
 def test_the_kernel_is_left_as_it_was(kernel: Kernel) -> None:
     state = "print(sys.getrecursionlimit(), multiprocessing.get_start_method(True), 'torch' in sys.modules)"
     handler = "get_ipython().set_custom_exc((RuntimeError,), lambda *_, **__: print('my handler'))"

@@ -1,11 +1,13 @@
 """One line under the traceback of a known error."""
 
 import re
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
+from spawnfix.config import Configs
 from spawnfix.magic.history import History, Run
 from spawnfix.magic.kernel import snapshot
-from spawnfix.settings import Settings
 
 # These mostly have other causes, so they get a hint only if the cells have the fault.
 _EVERYDAY = re.compile(r"NameError|closed file|^OSError", re.MULTILINE)
@@ -17,14 +19,19 @@ def hint_for(run: Run, shell: Any, history: History) -> str | None:
     from spawnfix import engine
     from spawnfix.codemods.registry import RULES, rules_for_error
     from spawnfix.disk.files import DiskFiles
+    from spawnfix.disk.patterns import Exclusions
 
     error = run.error or ""
     waited = _WAITED.match(error)
     rules = [RULES["worker-in-main"]] if waited else rules_for_error(error)
     if not rules:
         return None
-    now = snapshot(shell, history, Settings(select=frozenset(rule.name for rule in rules)))
-    findings = engine.check(now.document, now.settings, DiskFiles()).findings
+    configs = Configs()
+    settings = configs.of(Path.cwd()).settings
+    if not (rules := [rule for rule in rules if settings.enables(rule.name)]):
+        return None
+    now = snapshot(shell, history, replace(settings, select=frozenset(rule.name for rule in rules)))
+    findings = engine.check(now.document, now.settings, DiskFiles(Exclusions(configs))).findings
     for finding in (finding for rule in rules for finding in findings if finding.rule == rule.name):
         cell = now.cells[(finding.cell or 1) - 1]
         if cell.last_run == run.count or not waited:
