@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from spawnfix import engine
+from spawnfix.analysis.program import Trees
 from spawnfix.disk.files import DiskFiles
 from spawnfix.documents import storage
 from spawnfix.settings import Platform, Settings
@@ -18,6 +19,11 @@ NOTEBOOKS = [case for case in golden_cases() if case.input.suffix == ".cells"]
 def test_after_cells_are_moved_repeated_and_deleted(case: GoldenCase, tmp_path: Path) -> None:
     path = case.write(tmp_path)
     saved, settings = storage.read(path, path.read_bytes()), Settings(platform=Platform.MACOS)
+    sources = [cell.source for cell in saved.cells]
+    trees: Trees = {}
     for cells in (saved.cells, saved.cells[::-1], saved.cells * 2, saved.cells[1:], saved.cells):
         fresh = engine.check(replace(saved, cells=cells), settings, DiskFiles())
-        assert engine.check(replace(saved, cells=cells, data=None), settings, DiskFiles()) == fresh
+        earlier = dict(trees)
+        assert engine.check(replace(saved, cells=cells), settings, DiskFiles(), trees) == fresh
+        assert trees.keys() == {cell.source for cell in cells if cell.is_python}
+    assert all(trees[text] is parsed for text, parsed in earlier.items() if sources.count(text) == 1)

@@ -12,6 +12,7 @@ from spawnfix.batch.run import Mode, run
 from spawnfix.config import ConfigError, Configs, parse_options
 from spawnfix.disk.discovery import Discovery, Input, discover
 from spawnfix.disk.patterns import Exclusions
+from spawnfix.documents.storage import names_notebook
 from spawnfix.findings import Finding
 from spawnfix.output.diff import render_diff
 from spawnfix.output.text import notice_lines
@@ -72,8 +73,10 @@ def fix(
 def _run(path: Path, text: str | bytes | None, mode: Mode, options: Mapping[str, object]) -> Result:
     keyed = {key.replace("_", "-"): value for key, value in options.items()}
     exclude = keyed.pop("exclude", None) or ()
-    if isinstance(exclude, str) or not isinstance(exclude, Sequence):
+    if isinstance(exclude, str) or not isinstance(exclude, Sequence) or not all(isinstance(p, str) for p in exclude):
         raise SpawnfixError(f"exclude: expected a list of patterns, not {exclude!r}")
+    if "\0" in str(path):
+        raise SpawnfixError(f"{str(path)!r}: a path cannot hold a null character")
     try:
         configs = Configs(parse_options(keyed))
         exclusions = Exclusions(configs, exclude, [path])
@@ -104,7 +107,7 @@ def _encoded(path: Path, text: str | bytes) -> bytes:
         return text
     try:
         data = text.encode()
-        encoding = "utf-8" if path.suffix == ".ipynb" else tokenize.detect_encoding(io.BytesIO(data).readline)[0]
+        encoding = "utf-8" if names_notebook(path) else tokenize.detect_encoding(io.BytesIO(data).readline)[0]
         return data if encoding.startswith("utf-8") else text.encode(encoding)
     except (SyntaxError, UnicodeError, LookupError) as error:
         raise SpawnfixError(f"{path}: {error}") from None

@@ -47,3 +47,10 @@ def test_a_text_keeps_its_coding_line():
 def test_errors(keywords, message):
     with pytest.raises(spawnfix.SpawnfixError, match=message):
         spawnfix.fix("a.py", **keywords)
+
+
+def test_values_of_the_wrong_kind_get_our_own_error():
+    with pytest.raises(spawnfix.SpawnfixError, match="exclude: expected a list of patterns"):
+        spawnfix.check(".", exclude=[Path("old")])
+    with pytest.raises(spawnfix.SpawnfixError, match="null character"):
+        spawnfix.check("a\0.py")

@@ -49,7 +49,7 @@ def needs_reading(each: Input) -> bool:
         data = read_bytes(each.path)
     except (UnreadableError, MemoryError):
         return True
-    is_notebook = each.path.suffix == ".ipynb"
+    is_notebook = storage.names_notebook(each.path)
     if is_notebook and not (data[:64].lstrip().startswith(b"{") and data[-64:].rstrip().endswith(b"}")):
         return True
     return may_matter(data, is_notebook=is_notebook)
@@ -109,7 +109,5 @@ def _rewrite(change: Change) -> Rewrite:
 
 def _expect_parsed(document: Document, report: Report) -> None:
     """A notebook has other cells to go on with; of a script, nothing was checked."""
-    if not document.is_notebook and not any(finding.path == document.path for finding in report.findings):
-        for notice in report.notices:
-            if notice.path == document.path:
-                raise UnreadableError(f"line {notice.line}: {notice.message}")
+    if not document.is_notebook and report.notices:
+        raise UnreadableError(f"line {report.notices[0].line}: {report.notices[0].message}")

@@ -2,13 +2,12 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from itertools import compress
 from pathlib import Path
-from typing import TypeVar
 
 from spawnfix.batch.job import Done, Job, Rewrite, needs_reading, perform
 from spawnfix.config import Configs
@@ -20,8 +19,6 @@ from spawnfix.findings import Change, Finding, Notice, Report
 _SEARCHES_PER_WORKER = 300
 _JOBS_PER_WORKER = 8
 """With fewer, starting a process costs more than it saves."""
-
-_Located = TypeVar("_Located", Finding, Notice)
 
 
 class Mode(Enum):
@@ -73,8 +70,8 @@ def run(
     inputs = {os.path.realpath(each.path) for each in discovery.inputs} if changed else set()
     return Run(
         files=len(discovery.inputs),
-        findings=_once((each for report in reports for each in report.findings), lambda f: (f.column, f.rule)),
-        notices=_once((each for report in reports for each in report.notices), lambda n: n.message),
+        findings=tuple(each for report in reports for each in report.findings),
+        notices=tuple(each for report in reports for each in report.notices),
         failures=discovery.failures + tuple(failure for done in results for failure in done.failures),
         fixed=fixed,
         rewrites=tuple(changed.values()),
@@ -174,11 +171,3 @@ def _as_on_disk(left: Report, found: Report) -> Report:
 
 def _by_rule(report: Report) -> Counter[str]:
     return Counter(finding.rule for finding in report.findings)
-
-
-def _once(items: Iterable[_Located], detail: Callable[[_Located], object]) -> tuple[_Located, ...]:
-    """What is wrong in a shared helper is seen from each of its callers."""
-    first: dict[object, _Located] = {}
-    for item in items:
-        first.setdefault((os.path.realpath(item.path), item.cell, item.line, detail(item)), item)
-    return tuple(first.values())

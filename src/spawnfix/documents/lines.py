@@ -1,10 +1,12 @@
 """Rewrites stored lines so that those which did not change keep their bytes."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 _CARRIAGE_RETURNS = (b"\r", rb"\r", rb"\u000d")
 _LINE_FEEDS = (b"\n", rb"\n", rb"\u000a")
+_FIRST_INDENT = re.compile(r"^([ \t]*+)[^#\s]", re.MULTILINE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +26,17 @@ def with_line_feeds(text: str) -> str:
 def split_lines(text: str) -> list[str]:
     """Unlike `str.splitlines`, leaves form feeds and Unicode separators inside their line, as Python does."""
     return text.removesuffix("\n").split("\n") if text else []
+
+
+def whole_lines(text: str) -> list[str]:
+    """As `split_lines`, but each keeps its line feed."""
+    *ended, rest = text.split("\n")
+    return [f"{line}\n" for line in ended] + [rest] * bool(rest)
+
+
+def margin_of(source: str) -> str:
+    """The indent of the first line of code, which IPython takes off the whole cell."""
+    return found[1] if (found := _FIRST_INDENT.search(source)) else ""
 
 
 def rewrite(old: list[Line], text: str, encode: Callable[[str], bytes], ending: bytes, gap: bytes = b"") -> bytes:

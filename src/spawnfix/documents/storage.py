@@ -14,9 +14,13 @@ MAX_NOTEBOOK_BYTES = 1_000_000_000
 MAX_SCRIPT_BYTES = 10_000_000
 
 
+def names_notebook(path: Path) -> bool:
+    return path.name.lower().endswith(".ipynb")
+
+
 def check_size(path: Path, size: int) -> None:
     """Refuses a file by its size alone, so that a front end need not read it first."""
-    kind, limit = ("notebook", MAX_NOTEBOOK_BYTES) if _is_notebook(path) else ("script", MAX_SCRIPT_BYTES)
+    kind, limit = ("notebook", MAX_NOTEBOOK_BYTES) if names_notebook(path) else ("script", MAX_SCRIPT_BYTES)
     if size > limit:
         raise UnreadableError(f"it is too large: {size:,} bytes, and the limit for a {kind} is {limit:,}")
 
@@ -26,7 +30,7 @@ def read(path: Path, data: bytes) -> Document:
     if cause := damage.other_format(data):
         raise UnreadableError(cause)
     conflict = damage.merge_conflict(data)
-    if _is_notebook(path):
+    if names_notebook(path):
         if conflict:
             raise UnreadableError(conflict)
         cells, hints = read_cells(data)
@@ -101,10 +105,6 @@ def file_lines(document: Document) -> Callable[[int, int], int]:
         return 1 if origin is None else lines_of(origin)[min(line, len(lines_of(origin)) - 1)]
 
     return file_line
-
-
-def _is_notebook(path: Path) -> bool:
-    return path.name.lower().endswith(".ipynb")
 
 
 def _schema_errors(cells: list[Any], version: tuple[int, int]) -> list[str]:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import Any, Literal
 
+from spawnfix.documents.lines import margin_of
 from spawnfix.documents.magics import PYTHON_CELL_MAGICS, CellMagic, Magic, MagicCall, cell_header, names_read
 from spawnfix.documents.masking import CELL_MARKER, Mask, blank, cover, find_masks
 from spawnfix.documents.nesting import MAX_DEPTH, too_deep
@@ -17,7 +18,6 @@ __all__ = ["CellMagic", "Magic", "MagicCall", "ParseError", "Parsed", "parse"]
 
 MAX_CHARACTERS = 10_000_000
 
-_FIRST_INDENT = re.compile(r"^([ \t]*+)[^#\s]", re.M)
 _LONE_CD = re.compile(r"\s*+(cd +(/[\w/.-]+) *+)\s*+")
 _FIRST_PROMPT = r"(?m)^[ \t]*(?:>>>(?: |$)|In \[\d+\]: )"
 _PROMPT = r"[ \t]*(?:>>>(?: |$)|In \[\d+\]: |\.{3,}: ?|\.\.\.(?: |$))"
@@ -114,8 +114,8 @@ def _parse_covered(source: str, masks: list[Mask], margins: dict[int, int]) -> P
             code[row] = code[row][: mask.magic.start - starts[row]] + code[row][mask.magic.end - starts[row] :]
     for row, margin in margins.items():
         code[row] = code[row][margin:]
-    if (first := _FIRST_INDENT.search("\n".join(code))) and first[1]:
-        code = [line.removeprefix(first[1]) for line in code]
+    if indent := margin_of("\n".join(code)):
+        code = [line.removeprefix(indent) for line in code]
     parsed = _parse_python("\n".join(code))
     if parsed.tree:
         if code != lines:

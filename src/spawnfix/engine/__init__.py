@@ -16,18 +16,15 @@ from spawnfix.settings import Settings
 
 _MAX_PASSES = 100
 
-_last_trees: Trees = {}
-"""Of the last notebook that an editor had checked. A keystroke changes one cell, and parsing is a third of a check."""
-
 
 @room_to_recurse()
-def check(document: Document, settings: Settings, files: Files) -> Report:
-    if document.data is not None or not document.is_notebook:
-        return report(Project(document, settings, files))
-    project = Project(document, settings, files, _last_trees)
+def check(document: Document, settings: Settings, files: Files, trees: Trees | None = None) -> Report:
+    """A cell whose text is in `trees` is not parsed again. Afterwards they are those of this document's cells."""
+    project = Project(document, settings, files, trees)
     found = report(project)
-    _last_trees.clear()
-    _last_trees.update((source.text, source.parsed) for source in project.sources)
+    if trees is not None:
+        trees.clear()
+        trees.update((source.text, source.parsed) for source in project.sources)
     return found
 
 
@@ -69,6 +66,11 @@ def fix_one(document: Document, settings: Settings, files: Files, finding: Findi
                 return Outcome(found, found, (), (f"the fix for {rule.name} was dropped: {error}",))
             return _outcome(workspace, found, report(project), ())
     return Outcome(found, found)
+
+
+def fixable(found: Report, settings: Settings) -> list[Finding]:
+    """The findings that `fix` sets out to cure."""
+    return [each for each in found.findings if each.fix == "safe" or (each.fix and settings.unsafe_fixes)]
 
 
 def _fixes_by_rule(project: Project) -> Iterator[tuple[Rule, list[Fix]]]:

@@ -8,6 +8,7 @@ from typing import Any
 from lsprotocol import types
 
 from spawnfix import engine
+from spawnfix.batch.job import internal_error
 from spawnfix.findings import Change, Finding, Outcome
 from spawnfix.lsp.diagnostics import diagnostic
 from spawnfix.lsp.edits import Abilities, NoEditError, workspace_edit
@@ -60,7 +61,7 @@ def _candidates(snapshot: Snapshot, params: types.CodeActionParams) -> Iterator[
     findings = snapshot.report.findings
     first, last = params.range.start.line + 1, params.range.end.line + 1
     here = [f for f in findings if snapshot.buffer_of(f).uri == uri and f.line <= last and first <= f.end_line]
-    fixable = [f for f in findings if f.fix == "safe" or (f.fix and snapshot.settings.unsafe_fixes)]
+    fixable = engine.fixable(snapshot.report, snapshot.settings)
     kinds = []
     if here and _asks_for(only, QUICK_FIX):
         yield from _quick_fixes(snapshot, here)
@@ -81,7 +82,7 @@ def _quick_fixes(snapshot: Snapshot, here: list[Finding]) -> Iterator[types.Code
     if rules := _RULES_WITH_STRATEGIES & {finding.rule for finding in here}:
         places = [_place(finding) for finding in here]
         for other in (each for each in Strategy if each not in (Strategy.AUTO, settings.strategy)):
-            report = engine.check(snapshot.document, replace(settings, strategy=other, select=rules), snapshot.files)
+            report = snapshot.check(replace(settings, strategy=other, select=rules))
             cures += [(other, finding) for finding in report.findings if _place(finding) in places]
     shown = {tuple(_place(finding)): finding for finding in here}
     seen = set()
@@ -118,7 +119,7 @@ def _action(snapshot: Snapshot, finding: Finding, title: str, **what: str) -> ty
 
 def _changes(outcome: Outcome) -> Sequence[Change]:
     if outcome.internal_errors and not outcome.changes:
-        raise NoEditError(f"internal error, a bug in spawnfix: {outcome.internal_errors[0]}")
+        raise NoEditError(internal_error(outcome.internal_errors[0]))
     return outcome.changes
 
 

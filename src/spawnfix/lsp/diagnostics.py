@@ -11,7 +11,7 @@ from spawnfix.disk.writer import Write, WriteError, write_all
 from spawnfix.findings import Finding, Notice
 from spawnfix.lsp.buffers import Buffer
 from spawnfix.lsp.snapshot import Snapshot
-from spawnfix.triggers import may_matter
+from spawnfix.triggers import code_may_matter
 
 SOURCE = "spawnfix"
 
@@ -51,9 +51,7 @@ def _hint(notice: Notice, buffer: Buffer) -> types.Diagnostic:
 
 
 def _starts_processes(snapshot: Snapshot) -> bool:
-    document = snapshot.document
-    code = "\n".join(cell.source for cell in document.cells if cell.is_python).encode(errors="replace")
-    return snapshot.settings.select != frozenset() and may_matter(code, is_notebook=document.is_notebook)
+    return snapshot.settings.select != frozenset() and code_may_matter(snapshot.document)
 
 
 @cache

@@ -1,6 +1,5 @@
 """The engine's changes as one workspace edit."""
 
-import re
 import textwrap
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -8,6 +7,7 @@ from difflib import SequenceMatcher
 
 from lsprotocol import types
 
+from spawnfix.documents.lines import margin_of, whole_lines
 from spawnfix.documents.magics import PYTHON_CELL_MAGICS
 from spawnfix.documents.model import Cell
 from spawnfix.documents.syntax import parse
@@ -15,8 +15,6 @@ from spawnfix.findings import Change
 from spawnfix.lsp.buffers import Buffer
 from spawnfix.lsp.snapshot import Snapshot
 
-_LINE = re.compile(r"[^\n]*\n|[^\n]+")
-_MARGIN = re.compile(r"(?m)^([ \t]*)[^#\s]")
 _USE_THE_COMMAND = "Run `spawnfix --fix` on the saved file."
 
 
@@ -82,8 +80,7 @@ def folded(cells: Iterable[Cell]) -> list[str]:
 def _joined(new: list[str], source: str) -> str:
     magic = parse(source, ipython=True).cell_magic
     head, body = (source[: magic.body_start], source[magic.body_start :]) if magic else ("", source)
-    margin = found[1] if (found := _MARGIN.search(body)) else ""
-    joined = head + "\n\n\n".join([*(textwrap.indent(each, margin) for each in new), body])
+    joined = head + "\n\n\n".join([*(textwrap.indent(each, margin_of(body)) for each in new), body])
     holds_python = magic is None or magic.name in PYTHON_CELL_MAGICS
     if not holds_python or any(each.startswith("%%") for each in new) or parse(joined, ipython=True).error:
         raise NoEditError(f"the fix needs a cell of its own, which an editor cannot be asked for. {_USE_THE_COMMAND}")
@@ -92,7 +89,7 @@ def _joined(new: list[str], source: str) -> str:
 
 def _text_edits(buffer: Buffer, source: str) -> Iterator[types.TextEdit]:
     """Only the lines that differ, so that the cursor, marks and breakpoints elsewhere stay put."""
-    old, new = _LINE.findall(buffer.source), _LINE.findall(source)
+    old, new = whole_lines(buffer.source), whole_lines(source)
 
     def start_of(row: int) -> types.Position:
         return buffer.position(row, 0 if row < len(old) else len(buffer.lines[-1]))

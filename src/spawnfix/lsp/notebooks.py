@@ -9,6 +9,7 @@ from typing import Any
 
 from lsprotocol import types
 
+from spawnfix.analysis.program import Trees
 from spawnfix.disk.files import read_bytes
 from spawnfix.documents import storage
 from spawnfix.documents.model import Cell, Document, Hints, UnreadableError
@@ -19,6 +20,8 @@ from spawnfix.lsp.buffers import Buffer
 class Notebook:
     def __init__(self, opened: types.NotebookDocument, buffers: Mapping[str, Buffer], path: Path) -> None:
         self.cells = list(opened.cells)
+        self.trees: Trees = {}
+        """From its last check. A keystroke changes one cell, and parsing is a third of a check."""
         self._metadata = opened.metadata
         self._buffers = buffers
         self._path = path

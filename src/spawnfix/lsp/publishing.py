@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
+from spawnfix.batch.job import internal_error
 from spawnfix.config import ConfigError
 from spawnfix.lsp.desk import Desk
 from spawnfix.lsp.diagnostics import diagnostics_by_uri
@@ -92,7 +93,7 @@ class Publisher:
         except Exception as error:
             logging.getLogger(__name__).exception("cannot check %s", uri)
             name = self._desk.path(uri).name
-            self._tell_once(f"{name}: internal error, a bug in spawnfix: {type(error).__name__}. The log has more.")
+            self._tell_once(f"{name}: {internal_error(type(error).__name__)}. The log has more.")
         else:
             self._snapshots[uri] = snapshot
             return found

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from spawnfix import engine
+from spawnfix.analysis.program import Trees
 from spawnfix.config import Configs
 from spawnfix.disk.files import DiskFiles
 from spawnfix.disk.patterns import Exclusions
@@ -43,15 +44,15 @@ class Snapshot:
     settings: Settings
     files: EditorFiles
     has_folder: bool
+    trees: Trees | None
+    """A notebook's own, which outlive the snapshot."""
 
     @cached_property
     def report(self) -> Report:
-        """One finding of a rule at a place, as the command prints them."""
-        report = engine.check(self.document, self.settings, self.files)
-        places: dict[object, Finding] = {}
-        for finding in report.findings:
-            places.setdefault((finding.rule, finding.cell, finding.line, finding.column), finding)
-        return replace(report, findings=tuple(places.values()))
+        return self.check(self.settings)
+
+    def check(self, settings: Settings) -> Report:
+        return engine.check(self.document, settings, self.files, self.trees)
 
     @cached_property
     def stamp(self) -> str:
@@ -71,4 +72,5 @@ def take(desk: Desk, uri: str) -> Snapshot:
     settings = replace(configs.of(document.path.parent).settings, module_style=ModuleStyle.FILE)
     if exclusions.cover(document.path):
         settings = replace(settings, select=frozenset())
-    return Snapshot(uri, document, buffers, settings, EditorFiles(desk, exclusions), desk.has_folder(uri))
+    trees = desk.notebooks[uri].trees if uri in desk.notebooks else None
+    return Snapshot(uri, document, buffers, settings, EditorFiles(desk, exclusions), desk.has_folder(uri), trees)

@@ -12,7 +12,7 @@ from spawnfix.config import Configs
 from spawnfix.disk.discovery import discover
 from spawnfix.disk.patterns import Exclusions
 from spawnfix.findings import Change, Finding, Outcome
-from spawnfix.magic.handover import cured_findings, hand_over
+from spawnfix.magic.handover import hand_over
 from spawnfix.magic.history import History
 from spawnfix.magic.kernel import KernelFiles, Snapshot, snapshot
 from spawnfix.magic.page import Page, is_lost
@@ -66,7 +66,7 @@ def about_cells(page: Page, shell: Any, history: History, configs: Configs, *, f
             "Cells that have not run yet were not seen: run `%spawnfix` again after them.",
             lead=_summary(outcome),
         )
-        for reason in _reasons_to_restart(cured_findings(outcome, now.settings)):
+        for reason in _reasons_to_restart(engine.fixable(outcome.found, now.settings)):
             page.say(f"{reason}: put the cells in their places, restart it, and run the notebook.", lead="Restart")
         for offer in handover.offers:
             page.cell(offer.title, offer.source)

@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Iterable
 
+from spawnfix.documents.lines import margin_of
 from spawnfix.documents.magics import cell_header
 from spawnfix.documents.syntax import parse
 
@@ -41,8 +42,8 @@ def _anywhere(source: str) -> str:
     for line_magic in reversed(parse(source, ipython=True).magics):
         if line_magic.name != "?" and source[line_magic.start].isalpha():  # `cd data` works only on its own
             source = f"{source[: line_magic.start]}%{source[line_magic.start :]}"
-    margin = re.search(r"^([ \t]*)[^#\s]", source, re.MULTILINE)
-    return "\n".join(line.removeprefix(margin[1] if margin else "") for line in source.split("\n")).strip("\n")
+    margin = margin_of(source)
+    return "\n".join(line.removeprefix(margin) for line in source.split("\n")).strip("\n")
 
 
 def _literal(text: str) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Container
 from dataclasses import dataclass
 from pathlib import Path
 
+from spawnfix import engine
 from spawnfix.analysis.program import Project
 from spawnfix.analysis.tree import source_of
 from spawnfix.codemods.registry import rules_for_error
@@ -18,7 +19,6 @@ from spawnfix.magic import bundle
 from spawnfix.magic.history import Offer
 from spawnfix.magic.kernel import Snapshot
 from spawnfix.magic.reruns import Situation, outdated_modules, statements_to_run
-from spawnfix.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ def hand_over(snapshot: Snapshot, outcome: Outcome, files: Files, variables: Con
     scripts = {path: document for path, document in changed.items() if not document.is_notebook}
     written = [p for p in project.written if any(_differs(after, source.cell, before) for source in p.sources)]
     rewritten = frozenset([*scripts, *(program.path for program in written if program.path)])
-    blamed = _blamed(after, cured_findings(outcome, snapshot.settings))
+    blamed = _blamed(after, engine.fixable(outcome.found, snapshot.settings))
     situation = Situation(project.main, before, blamed, rewritten, variables)
 
     # A file that is built up with `-a` is written again from its start.
@@ -68,10 +68,6 @@ def hand_over(snapshot: Snapshot, outcome: Outcome, files: Files, variables: Con
 def _differs(after: Document, index: int, before: Document) -> bool:
     cell = after.cells[index]
     return cell.origin is None or before.cells[cell.origin].source != cell.source
-
-
-def cured_findings(outcome: Outcome, settings: Settings) -> list[Finding]:
-    return [f for f in outcome.found.findings if f.fix == "safe" or (f.fix and settings.unsafe_fixes)]
 
 
 def _blamed(after: Document, cured: list[Finding]) -> frozenset[int]:

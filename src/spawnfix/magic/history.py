@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
 
+from spawnfix.documents.lines import with_line_feeds
 from spawnfix.magic import bundle
 from spawnfix.magic.outline import Outline, likeness, outline
 
@@ -62,7 +63,7 @@ class History:
         self._offers += self._latest
 
     def add(self, run: Run) -> None:
-        source = _OWN_CALL.sub("", re.sub(r"\r\n?", "\n", run.source)).rstrip()
+        source = _OWN_CALL.sub("", with_line_feeds(run.source)).rstrip()
         if run.error and _never_ran(run.error, source):
             return
         if parts := bundle.split(source):

@@ -11,13 +11,13 @@ from spawnfix.output.diff import DiffLine, Kind
 from spawnfix.output.terminal import Style, paint, printable
 
 # See-through colours suit light and dark themes alike.
-_LOOKS: dict[Kind, tuple[Style, str]] = {
-    "header": (Style.BOLD, "font-weight:bold"),
-    "hunk": (Style.CYAN, "opacity:.6"),
-    "context": (Style.PLAIN, ""),
-    "removed": (Style.RED, "background:rgba(248,81,73,.2)"),
-    "added": (Style.GREEN, "background:rgba(46,160,67,.2)"),
-    "note": (Style.DIM, "opacity:.6"),
+_LOOKS: dict[Kind, str] = {
+    "header": "font-weight:bold",
+    "hunk": "opacity:.6",
+    "context": "",
+    "removed": "background:rgba(248,81,73,.2)",
+    "added": "background:rgba(46,160,67,.2)",
+    "note": "opacity:.6",
 }
 _PROSE = "white-space:pre-wrap;word-break:normal;margin:.5em 0"
 _BOX = "white-space:pre;overflow-x:auto;margin:.5em 0;padding:.5em;border:1px solid rgba(128,128,128,.4)"
@@ -35,9 +35,9 @@ class Page:
         self._pre(_PROSE, filter(None, [lead and f"<b>{_escaped(lead)}</b>", _escaped(text)]))
 
     def diff(self, lines: Iterable[DiffLine]) -> None:
-        if looks := [(line.text, *_LOOKS[line.kind]) for line in lines]:
-            self._text.append("\n".join(paint(text, style, True) for text, style, _ in looks))
-            self._pre(_BOX, (f'<span style="{css}">{_escaped(text)}</span>' for text, _, css in looks))
+        if lines := list(lines):
+            self._text.append("\n".join(line.painted(colour=True) for line in lines))
+            self._pre(_BOX, (f'<span style="{_LOOKS[line.kind]}">{_escaped(line.text)}</span>' for line in lines))
 
     def cell(self, title: str, source: str) -> None:
         lines = source.split("\n")

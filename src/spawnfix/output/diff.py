@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import Literal
 
+from spawnfix.documents.lines import whole_lines
 from spawnfix.findings import Change
 from spawnfix.output.terminal import Style, paint
 
@@ -28,10 +29,13 @@ class DiffLine:
     text: str
     """With its leading sign, without its line feed, and not yet escaped."""
 
+    def painted(self, colour: bool) -> str:
+        return paint(self.text, _STYLES[self.kind], colour)
+
 
 def render_diff(changes: Iterable[Change], *, colour: bool = False) -> str:
     lines = (line for change in changes for line in diff_lines(change))
-    return "".join(paint(line.text, _STYLES[line.kind], colour) + "\n" for line in lines)
+    return "".join(line.painted(colour) + "\n" for line in lines)
 
 
 def diff_lines(change: Change) -> Iterator[DiffLine]:
@@ -53,7 +57,7 @@ def diff_lines(change: Change) -> Iterator[DiffLine]:
 
 def hunks(old_text: str, new_text: str) -> Iterator[DiffLine]:
     """The body of a unified diff. Only a line feed ends a line, as in git."""
-    old, new = _lines(old_text), _lines(new_text)
+    old, new = whole_lines(old_text), whole_lines(new_text)
     matcher = SequenceMatcher(None, old, new, autojunk=len(new) > _THOROUGH_LINES)
     for group in matcher.get_grouped_opcodes():
         yield DiffLine("hunk", f"@@ -{_span(group[0][1], group[-1][2])} +{_span(group[0][3], group[-1][4])} @@")
@@ -75,11 +79,6 @@ def _section(old_name: str, new_name: str, old: str, new: str) -> Iterator[DiffL
 def _ended(source: str) -> str:
     """Most cells have no final line feed, and that is not worth a remark."""
     return source + "\n" if source and not source.endswith("\n") else source
-
-
-def _lines(text: str) -> list[str]:
-    *whole, rest = text.split("\n")
-    return [f"{line}\n" for line in whole] + [rest] * bool(rest)
 
 
 def _span(start: int, end: int) -> str:
