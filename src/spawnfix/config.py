@@ -125,12 +125,19 @@ def _rules(value: object) -> frozenset[str]:
     return names
 
 
+def _selection(value: object) -> frozenset[str]:
+    # An unset shell variable must not turn the check into one that always passes.
+    if not (names := _rules(value)):
+        raise ConfigError("no rule is named. Leave the option out to run them all.")
+    return names
+
+
 _PARSERS: dict[str, Callable[[object], object]] = {
     "unsafe-fixes": _switch,
     "strategy": partial(_choice, Strategy),
     "module-style": partial(_choice, ModuleStyle),
     "platform": partial(_choice, Platform),
     "python-version": _version,
-    "select": _rules,
+    "select": _selection,
     "ignore": _rules,
 }

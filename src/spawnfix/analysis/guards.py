@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from spawnfix.analysis.flow import loops_around, resolve
 from spawnfix.analysis.launches import launch_calls
+from spawnfix.analysis.names import qualified
 from spawnfix.analysis.program import Program, fact
 from spawnfix.analysis.tree import (
     Function,
@@ -25,7 +26,8 @@ from spawnfix.analysis.values import functions_behind, lineage, origins
 Route = tuple[ast.AST, ...]
 """How a node comes to run: a node outside all functions, the calls in between, and the node itself."""
 
-_MOST_ROUTES = 16
+MOST_ROUTES = 16
+_RUNNERS = frozenset({"fire.Fire", "typer.run", "absl.app.run", "tyro.cli", "jsonargparse.CLI", "defopt.run"})
 # `parent_process()` does not tell: it is still None while a spawned child imports the script.
 _ASKS_WHICH_PROCESS = re.compile(r"(?<!\.)\b__name__\b|current_process|\b__spec__\b")
 
@@ -63,7 +65,32 @@ def _is_for_children(test: str) -> bool:
 
 
 def is_parent_only(route: Route) -> bool:
-    return any(guard_of(node) or _follows_exit(node) for node in route)
+    return any(guard_of(node) or _follows_exit(node) or _is_guarded_operand(node) for node in route)
+
+
+def children_branch(statement: ast.stmt) -> list[ast.stmt]:
+    """What children run of a guard: its `else`, or its body if it tests for them."""
+    guards = _guards(program_of(statement))
+    if not isinstance(statement, ast.If) or statement not in guards:
+        return []
+    return statement.orelse if guards[statement] else statement.body
+
+
+def _is_guarded_operand(node: ast.AST) -> bool:
+    """As in `__name__ == "__main__" and main()`."""
+    for inner in (node, *ancestors(node)):
+        if not isinstance(inner, ast.expr):
+            break
+        match parent(inner):
+            case ast.BoolOp(op=op, values=[test, *_]) if inner is not test:
+                if_true = isinstance(op, ast.And)
+            case ast.IfExp(test=test, body=body) if inner is not test:
+                if_true = inner is body
+            case _:
+                continue
+        if _ASKS_WHICH_PROCESS.search(asked := ast.unparse(test)) and if_true != _is_for_children(asked):
+            return True
+    return False
 
 
 def _follows_exit(node: ast.AST) -> bool:
@@ -78,17 +105,17 @@ def _follows_exit(node: ast.AST) -> bool:
 def routes(node: ast.AST, *, calls_only: bool = False) -> list[Route]:
     """The ways in which the process that runs the script gets to a node, without starting another process.
 
-    Unless `calls_only`, a function that is handed to something, as in `app.run(main)`, counts as called there.
+    Unless `calls_only`, a function that is handed to anything, as in `schedule(main)`, counts as called there.
     """
     found: list[Route] = []
     pending: list[Route] = [(node,)]
     entered: dict[ast.AST, int] = {}
-    while pending and len(found) < _MOST_ROUTES:
+    while pending and len(found) < MOST_ROUTES:
         route = pending.pop(0)
         function = function_of(route[0])
         if function is None:
             found.append(route)
-        elif isinstance(function, Function) and entered.setdefault(function, 0) < _MOST_ROUTES:
+        elif isinstance(function, Function) and entered.setdefault(function, 0) < MOST_ROUTES:
             entered[function] += 1
             uses = _uses(program_of(function), function, calls_only)
             pending += [(use, *route) for use in uses if use not in route]
@@ -108,11 +135,15 @@ def _uses(program: Program, function: Function, calls_only: bool) -> list[ast.AS
     for name in index.reads.get(function.name, ()):
         if any(binding.node is function for binding in resolve(name)):
             holder = parent(name)
-            if isinstance(holder, ast.Call) and holder.func is name:
+            if isinstance(holder, ast.Call) and (holder.func is name or qualified(holder.func) in _RUNNERS):
                 found.append(holder)
-            elif not calls_only and name not in _handed_to_launches(program):
+            elif is_decorator(name) or (not calls_only and name not in _handed_to_launches(program)):
                 found.append(name)
     return found
+
+
+def is_decorator(node: ast.AST) -> bool:
+    return node in getattr(parent(node), "decorator_list", ())
 
 
 @fact

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from spawnfix.analysis.children import children_of, spawning
 from spawnfix.analysis.global_writes import Write, global_writes, may_fill
-from spawnfix.analysis.guards import guard_of, is_parent_only, routes
+from spawnfix.analysis.guards import MOST_ROUTES, Route, guard_of, is_decorator, is_parent_only, routes
 from spawnfix.analysis.hidden import start_routes
+from spawnfix.analysis.module_state import importer_of
 from spawnfix.analysis.moments import running
 from spawnfix.analysis.program import Program, fact
 from spawnfix.analysis.repeatable import affects_imports, imports_package, is_repeatable
@@ -39,10 +40,10 @@ def hoist(program: Program, names: Iterable[str]) -> Hoist:
     chosen: dict[ast.stmt, None] = {}
     for name in wanted:
         for write in _guarded_writes(program, name):
-            statement = _movable(write)
-            if statement is None:
+            statements = _movable_for(write)
+            if not statements:
                 return Hoist(blocker=f"`{name}` gets its value at run time, at {where(write.node)}")
-            for needed in (*_import_set_up(statement), statement):
+            for needed in (each for statement in statements for each in (*_import_set_up(statement), statement)):
                 if not is_repeatable(needed):
                     return Hoist(blocker=f"the import of `{name}` depends on {where(needed)}")
                 chosen[needed] = None
@@ -50,6 +51,8 @@ def hoist(program: Program, names: Iterable[str]) -> Hoist:
     for name in wanted:
         if use := _use_in_between(program, name, chosen):
             return Hoist(blocker=f"`{name}` is not yet in its final state when {where(use)} uses it")
+        if _changes_what_is_outside(program, name) and (importer := importer_of(program)):
+            return Hoist(blocker=f"{importer} imports this script, and would see another `{name}`")
     return Hoist(tuple(sorted(chosen, key=start)))
 
 
@@ -58,17 +61,31 @@ def _guarded_writes(program: Program, name: str) -> list[Write]:
     return [write for write in global_writes(program).get(name, ()) if any(map(is_parent_only, routes(write.node)))]
 
 
-def _movable(write: Write) -> ast.stmt | None:
-    """The statement of the guard's body that makes the write; a definition can also leave a block in there."""
-    guard = guard_of(write.node)
-    if guard is None or function_of(write.node) or not isinstance(parent(guard), ast.Module):
+def _changes_what_is_outside(program: Program, name: str) -> bool:
+    changes = (w for w in _guarded_writes(program, name) if not (w.binding and w.binding.kind == "import"))
+    return any(changes) and not all(guard_of(b.node) for b in program.index.globals.bindings.get(name, ()))
+
+
+def _movable_for(write: Write) -> list[ast.stmt]:
+    """The statements that make the write: its own, or the definitions that a decorator registers."""
+    if not function_of(write.node):
+        return list(filter(None, [_movable(write.node, write.name)]))
+    firsts = [route[0] for route in routes(write.node) if is_parent_only(route)]
+    found = [_movable(first, write.name) if is_decorator(first) else None for first in firsts]
+    return list(filter(None, found)) if all(found) and len(routes(write.node)) < MOST_ROUTES else []
+
+
+def _movable(node: ast.AST, name: str) -> ast.stmt | None:
+    """The statement of the guard's body that holds the node; a definition can also leave a block in there."""
+    guard = guard_of(node)
+    if guard is None or not isinstance(parent(guard), ast.Module):
         return None
-    own = statement_of(write.node)
+    own = statement_of(node)
     blocks = [outer for outer in ancestors(own) if outer is not guard]
     whole = statement_of(blocks[-1]) if blocks else own
     if is_repeatable(whole):
         return whole
-    is_alone = len(global_writes(program_of(own))[write.name]) == 1
+    is_alone = len(global_writes(program_of(own))[name]) == 1
     always_runs = all(isinstance(block, ast.With) for block in blocks)
     return own if is_alone and is_repeatable(own) and (always_runs or isinstance(own, Definition)) else None
 
@@ -109,10 +126,15 @@ def names_written(statement: ast.stmt) -> set[str]:
 def _written(program: Program) -> dict[ast.AST, set[str]]:
     found: dict[ast.AST, set[str]] = {}
     for name, writes in global_writes(program).items():
-        for first in {route[0] for write in writes for route in routes(write.node, calls_only=True)}:
+        for first in {route[0] for write in writes for route in _ways_to(write)}:
             for outer in (first, *ancestors(first)):
                 found.setdefault(outer, set()).add(name)
     return found
+
+
+def _ways_to(write: Write) -> list[Route]:
+    """By calls, and through the function that a decorator's factory returns."""
+    return [*routes(write.node, calls_only=True), *(route for route in routes(write.node) if is_decorator(route[0]))]
 
 
 def _use_in_between(program: Program, name: str, chosen: dict[ast.stmt, None]) -> ast.AST | None:

@@ -12,6 +12,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from spawnfix.analysis.names import imported_name, qualified
 from spawnfix.analysis.scopes import Index
+from spawnfix.analysis.search_path import search_path
 from spawnfix.analysis.target import target_of
 from spawnfix.analysis.tree import Source, start
 from spawnfix.documents.model import Document, Files
@@ -106,20 +107,7 @@ class Program:
 
     @cached_property
     def _search_path(self) -> list[Path]:
-        root = self._folder
-        for _ in range(8):
-            if "__init__.py" not in self.project.files.names(root):
-                break
-            root = Path(os.path.normpath(root / ".."))
-        added = [m.argument.strip() for s in self.sources for m in s.parsed.magics if m.name == "cd"]
-        for call in (c for word in ("append", "insert", "chdir") for c in self.index.calls.get(word, ())):
-            if ast.unparse(call.func) in ("sys.path.append", "sys.path.insert", "os.chdir") and call.args:
-                added += [
-                    n.value for n in ast.walk(call.args[-1]) if isinstance(n, ast.Constant) and type(n.value) is str
-                ]
-        relative = [entry for entry in added if entry.isprintable() and not os.path.isabs(entry)]
-        own = [self._folder, root, self.project.document.path.parent]
-        return list(dict.fromkeys([*own, *(self._folder / entry for entry in relative)]))
+        return search_path(self, self._folder)
 
 
 class Project:

@@ -34,6 +34,10 @@ _BEFORE_IMPORTS = re.compile(
     r"sys\.path|os\.environ\[.*\] =|environ\.(setdefault|update)|load_dotenv|chdir|matplotlib\.use"
     r"|\bpip\b|git\W+clone|\.py'"
 )
+_VARIES = re.compile(
+    r"uuid\.uuid[14]|(random|secrets|tempfile|numpy\.random)\.(?!seed|gettempdir)\w+|os\.(getpid|urandom)|input"
+    r"|time\.(time|time_ns|strftime|ctime|localtime|monotonic|perf_counter)|[\w.]+\.(now|utcnow|today)|torch\.rand\w*"
+)
 _LOGGER_METHODS = frozenset({"setLevel", "setFormatter", "addHandler"})
 _PLAIN_CHANGES = ADDERS | {"add_argument", "set_defaults"}
 _LARGEST = 100_000
@@ -49,8 +53,10 @@ def is_repeatable(statement: ast.stmt, *, surroundings: bool = False, depth: int
         return all(is_repeatable(inner, surroundings=surroundings, depth=depth) for part in parts for inner in part)
 
     match statement:
-        case ast.Import() | ast.ImportFrom() | ast.Pass() | ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
+        case ast.Import() | ast.ImportFrom() | ast.Pass():
             return True
+        case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
+            return not _varies(statement, function_of(statement))
         case ast.Assign() | ast.AnnAssign() | ast.AugAssign():
             targets = statement.targets if isinstance(statement, ast.Assign) else [statement.target]
             return values(statement.value, *(t.slice for t in targets if isinstance(t, ast.Subscript)))
@@ -64,6 +70,16 @@ def is_repeatable(statement: ast.stmt, *, surroundings: bool = False, depth: int
             return blocks(statement.body)  # the handlers complain, or make do without the package
         case ast.Try():
             return blocks(statement.body, statement.orelse, statement.finalbody, *(h.body for h in statement.handlers))
+    return False
+
+
+def _varies(code: ast.AST, within: ast.AST | None, depth: int = 0) -> bool:
+    """Whether what runs in `within` of this code, such as a class's body or a default, asks chance or the clock."""
+    for call in ast.walk(code):
+        if isinstance(call, ast.Call) and function_of(call) is within:
+            own = [b.node for b in bindings_behind(call.func) if isinstance(b.node, Function) and depth < 2]
+            if _VARIES.fullmatch(qualified(call.func)) or any(_varies(f, f, depth + 1) for f in own):
+                return True
     return False
 
 

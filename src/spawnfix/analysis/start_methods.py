@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from spawnfix.analysis.launchers import MULTIPROCESSING
 from spawnfix.analysis.moments import moments
-from spawnfix.analysis.names import qualified
+from spawnfix.analysis.names import imported_name, qualified
 from spawnfix.analysis.program import Program, fact
-from spawnfix.analysis.tree import Position, argument, start
+from spawnfix.analysis.tree import Position, argument, function_of, parent, program_of, start, under_main_guard
 from spawnfix.analysis.values import constant, origins
 
 _WORST_FIRST = ("spawn", "forkserver", "fork")
@@ -48,17 +48,33 @@ def start_method_calls(program: Program) -> list[ast.Call]:
     return program.calls_to(*(f"{module}.set_start_method" for module in MULTIPROCESSING))
 
 
+@fact
+def imported_setters(program: Program) -> dict[ast.Call, ast.AST]:
+    """The calls that the user's own modules make as they are imported, each with the first import statement."""
+    found: dict[ast.Call, ast.AST] = {}
+    for binding in program.index.imports:
+        statement, name = parent(binding.node), imported_name(binding)
+        names = (name, name.rpartition(".")[0]) if isinstance(statement, ast.ImportFrom) else (name,)
+        for module in filter(None, map(program.neighbour, names)) if not function_of(statement) else ():
+            for call in start_method_calls(module):
+                if not function_of(call) and not under_main_guard(call):
+                    found.setdefault(call, statement)
+    return found
+
+
 def default_method(program: Program, node: ast.AST) -> StartMethod:
     """multiprocessing's default by the time the node last runs."""
     if setters := _setters(program):
         last = moments(node)[-1]
         for position, call in reversed(setters):
             if position <= start(last) and (name := argument(call, "method", 0)):
-                return named_method(name)
+                method = named_method(name)
+                return method if program_of(call) is program else StartMethod(method.name)
     return StartMethod(program.target.default_method, is_default=True)
 
 
 @fact
 def _setters(program: Program) -> list[tuple[Position, ast.Call]]:
-    calls = start_method_calls(program)
-    return sorted(((start(at), call) for call in calls for at in moments(call)), key=lambda pair: pair[0])
+    found = [(start(at), call) for call in start_method_calls(program) for at in moments(call)]
+    found += [(start(statement), call) for call, statement in imported_setters(program).items()]
+    return sorted(found, key=lambda pair: pair[0])

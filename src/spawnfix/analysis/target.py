@@ -12,6 +12,8 @@ _PLATFORM_PATHS = (
     (Platform.MACOS, r"/Users/|/opt/homebrew/|/Library/Frameworks/|/var/folders/"),
     (Platform.LINUX, r"/home/|/root/|/opt/conda/|/content/|/kaggle/|/dist-packages/"),
 )
+# An error's own text can name any path, such as that of a file on another machine.
+_FRAME = re.compile(r'(?m)(?:\bFile "?|^)((?:[/~]|[A-Za-z]:\\)[^\n"]{0,400}?\.pyx?)(?:"|:\d| in |\s*$)')
 _NAMES = {Platform.LINUX: "Linux", Platform.MACOS: "macOS", Platform.WINDOWS: "Windows"}
 
 
@@ -35,8 +37,8 @@ class Target:
 
 
 def target_of(document: Document, settings: Settings) -> Target:
-    """Flags first, then the notebook's saved tracebacks and metadata, then this machine."""
-    saved = "\n".join(error for cell in document.cells for error in cell.errors)
+    """Flags first, then the frames of the notebook's saved tracebacks and its metadata, then this machine."""
+    saved = "\n".join(path for cell in document.cells for error in cell.errors for path in _FRAME.findall(error))
     platform = settings.platform
     if platform is Platform.AUTO:
         here = {"darwin": Platform.MACOS, "win32": Platform.WINDOWS}.get(sys.platform, Platform.LINUX)

@@ -66,7 +66,11 @@ def spawnfix(
         if version:
             console.out(f"spawnfix {__version__}\n")
             return
+        asked = {Action.DIFF: diff, Action.FIX: fix, Action.PATCH: patch}
+        actions = [action for action in asked if asked[action]]
         if explain is not None:
+            if actions:
+                raise UsageError(f"--explain and --{actions[0]} cannot be used together")
             from spawnfix.cli.explain import explain_topic
 
             explain_topic(" ".join([explain, *(paths or [])]))
@@ -80,12 +84,11 @@ def spawnfix(
             "select": select or None,
             "ignore": ignore or None,
         }
-        asked = {Action.DIFF: diff, Action.FIX: fix, Action.PATCH: patch}
         request = Request(
             paths=tuple(Path(path) for path in paths or ["."]),
             stdin=_reads_stdin(paths or [], stdin_filename),
             stdin_filename=Path(stdin_filename) if stdin_filename else None,
-            action=_action([action for action in asked if asked[action]], output_format),
+            action=_action(actions, output_format),
             output_format=output_format,
             statistics=statistics,
             exclude=tuple(exclude or ()),

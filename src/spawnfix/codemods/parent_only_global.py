@@ -9,6 +9,7 @@ A spawned child imports the script again and skips `if __name__ == "__main__":`.
 |---|---|
 | binds a variable, imports a module or defines a helper | fails with `NameError: name 'args' is not defined` |
 | rebinds a variable, or changes an item, an attribute or a class attribute | silently uses the old value |
+| calls a neighbouring module's function that rebinds a global there | silently uses the old value |
 
 A queue, lock or `Value` made at the top level is reported too: each child makes its own, so nothing is shared.
 
@@ -29,7 +30,7 @@ The children get what a forked child would have. Imports, definitions and cheap,
 ```
 
 Anything else is computed once, in the parent, and handed over: as an argument of the worker, or through a pool's
-initializer.
+initializer. So is a change that another script in the folder would see, because it imports this one.
 
 ```diff
 -def worker(rank):
@@ -47,7 +48,8 @@ DataLoader workers, grandchildren, workers whose signature cannot change, and va
 would share between the ranks if they were arguments. It relies on the private `_config` of a process.
 
 There is no fix for an open file, a connection, a generator, a thread lock or a lambda that cannot move, nor for a class
-or module attribute that has to reach a DataLoader. The finding names the variable and the reason.
+or module attribute that has to reach a DataLoader, nor for a class under the guard whose body asks chance or the clock.
+The finding names the variable and the reason.
 
 ## Left alone
 

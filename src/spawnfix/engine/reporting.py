@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import replace
 
-from spawnfix.analysis.ignores import is_ignored
+from spawnfix.analysis.ignores import is_ignored, names_ignored
 from spawnfix.analysis.program import Program, Project, fact
 from spawnfix.analysis.tree import Source, program_of, source_of, span
 from spawnfix.codemods.registry import RULES, can_fire, rules_for_error
@@ -53,10 +53,15 @@ def finding_of(problem: Problem, rule: Rule) -> Finding:
         *_line_and_column(source, first),
         *_line_and_column(source, last),
         rule.name,
-        problem.message,
+        problem.message + _misspelt_ignore(problem),
         None if fix is None else "safe" if fix.safe else "unsafe",
         fix.title if fix else None,
     )
+
+
+def _misspelt_ignore(problem: Problem) -> str:
+    wrong = [name for name in names_ignored(problem.node) if name not in RULES]
+    return f" The ignore comment names `{wrong[0]}`, which is not a rule." if wrong else ""
 
 
 def _line_and_column(source: Source, offset: int) -> tuple[int, int]:

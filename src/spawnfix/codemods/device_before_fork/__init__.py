@@ -39,7 +39,7 @@ def train(index):
 | `xm.master_print`, `xm.save` | `print`, `torch.save` |
 | The world size, an ordinal, `is_master_ordinal()` | `1`, `0`, `True`, which is what the parent got |
 | `xm.mark_step()`, `xm.rendezvous()` | Removed: the parent has nothing to run and nobody to meet |
-| Code that only shows the devices, or a count of them that is only shown or given as `nprocs` | Removed; unsafe if it also reads other variables, or is in a helper |
+| Code that only shows the devices, or a count of them that is only shown or given as `nprocs` | Removed; unsafe for CUDA, if it also reads other variables, or is in a helper |
 | A large tensor operation | Stays; the worker begins with `torch.set_num_threads(1)` |
 
 In a helper that workers also run, the call stays for them, behind `multiprocessing.parent_process()`.

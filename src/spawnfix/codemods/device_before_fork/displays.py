@@ -24,8 +24,11 @@ def display_cure(call: ast.Call, launch: Launch) -> Cure | None:
     # Neighbours go together, so that a block which they empty gets its `pass`.
     doomed = [s for s in block_of(display) if is_display(s) and _asks(s) and _is_sure(s, launch)]
     if display in doomed:
+        # On a TPU the parent's devices are not the workers'. A GPU's name is output that its author may want to keep.
         sentence = "The fix removes the code, which only shows the devices."
-        return Cure(sentence, Fix("Stop showing the devices", lambda: remove(doomed)))
+        return Cure(
+            sentence, Fix("Stop showing the devices", lambda: remove(doomed), safe=launch.launcher.family == "xla")
+        )
     sentence = "The fix removes the code, which seems only to show the devices."
     return Cure(sentence, Fix("Stop showing the devices", lambda: remove([display]), safe=False))
 

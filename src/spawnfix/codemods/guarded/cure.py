@@ -7,10 +7,12 @@ from spawnfix.analysis.contents import contents_of_variable
 from spawnfix.analysis.hidden import Hidden, guarded_definition, hidden
 from spawnfix.analysis.hoisting import hoist
 from spawnfix.analysis.ignores import is_ignored
+from spawnfix.analysis.names import qualified
 from spawnfix.analysis.pickling import needs_cloudpickle, what_cannot_travel
 from spawnfix.analysis.program import Program, fact
 from spawnfix.analysis.scopes import Binding
-from spawnfix.analysis.tree import start, where
+from spawnfix.analysis.tree import Definition, start, where
+from spawnfix.analysis.values import origins
 from spawnfix.codemods.guarded.handover import fits, hand_over
 from spawnfix.codemods.guarded.inheritance import is_inherited
 from spawnfix.codemods.rule import Fix
@@ -51,12 +53,12 @@ def cure(program: Program) -> Cure:
             plan.hoisted |= dict.fromkeys(lift.statements)
         elif is_code or item.kind == "sent":
             plan.blockers[item.name] = lift.blocker or "it is not defined directly under the guard"
-        elif reason := next(filter(None, map(_unpicklable, bindings)), None):
+        elif reason := next(filter(None, map(_unpicklable, [*bindings, *item.elsewhere])), None):
             plan.blockers[item.name] = f"it holds {reason}, which cannot be pickled"
         elif not fits(item):
-            plan.blockers[item.name] = f"the change cannot be sent along with this {item.launch.launcher.label}"
+            plan.blockers[item.name] = "a class or a module is pickled by name, without the changes made to it"
         elif (classes := hoist(program, _guarded_classes(program, bindings))).blocker:
-            plan.blockers[item.name] = f"its class is defined under the guard, and {classes.blocker}"
+            plan.blockers[item.name] = f"it holds code that is defined under the guard, and {classes.blocker}"
         else:
             plan.hoisted |= dict.fromkeys(classes.statements)
             plan.handed.append(item)
@@ -65,11 +67,24 @@ def cure(program: Program) -> Cure:
 
 
 def _guarded_classes(program: Program, bindings: list[Binding]) -> list[str]:
-    held = [item for binding in bindings for item in contents_of_variable(binding, None).certain]
+    found = [contents_of_variable(binding, None) for binding in bindings]
+    held = [
+        item
+        for each in found
+        for item in each.possible
+        if item in each.certain or (isinstance(item, Definition) and item.decorator_list)
+    ]
     return sorted(w.name for item in held if (w := guarded_definition(program, item)))
 
 
 def _unpicklable(binding: Binding) -> str | None:
+    match binding.value:
+        case ast.Call(func=ast.Attribute(value=table, attr="keys" | "values" | "items")) if binding.kind == "assign":
+            if not any(
+                isinstance(origin, ast.Call) and qualified(origin.func).startswith("pandas")
+                for origin in origins(table)
+            ):
+                return f"a view of a dict ({where(binding.node)})"
     held = contents_of_variable(binding, None).certain
     if found := what_cannot_travel(held, None, seen_from=binding.node):
         return f"{found[1]} ({where(found[0])})"

@@ -39,7 +39,7 @@ from spawnfix.editing.style import free_name, indent_unit, literal
 def fits(item: Hidden) -> bool:
     """Classes and modules are pickled by name, so their attributes can only travel one by one, as arguments."""
     if not _is_holder(item):
-        return True
+        return not item.elsewhere
     is_itemized = all(write.part and write.name == item.name for write in item.writes)
     return is_itemized and _takes_arguments(item.launch) and _is_ready(item)
 
@@ -102,7 +102,12 @@ def _is_ready(item: Hidden) -> bool:
 
 
 def _takes_arguments(launch: Launch) -> bool:
-    if has_unpacking(launch.call) or launch.subclass or launch.launcher.family in ("loader", "map"):
+    if (
+        has_unpacking(launch.call)
+        or launch.subclass
+        or launch.is_indirect
+        or launch.launcher.family in ("loader", "map")
+    ):
         return False
     is_bare_pool = launch.launcher.family in ("pool", "executor") and not any(
         launch.argument(parameter) for parameter in (*launch.launcher.functions, *launch.launcher.data)

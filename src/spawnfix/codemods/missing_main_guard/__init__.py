@@ -4,7 +4,8 @@
 
 A child that is not forked begins by running the script, so it reaches the launch too, and fails with `An attempt has
 been made to start a new process before the current process has finished its bootstrapping phase`. A `Pool` replaces
-the child and hangs. A DataLoader fails where it is iterated, a `Process` at `start()`, a `Manager` where it is made.
+the child and hangs. A DataLoader fails where it is iterated, a `Process` at `start()`, a `Manager` where it is made,
+and a Lightning `Trainer` with `ddp_spawn` at `fit()`.
 
 A guard that ends too early is reported as well: a later line that uses its variables raises `NameError` in each child.
 
@@ -33,8 +34,9 @@ A definition between two guarded statements moves above them; where the order ma
 that the children read and that now stands under the guard is handed over, as `parent-only-global` does it.
 
 If such a value cannot travel, as an open file cannot, the fix is unsafe: it leaves that set-up outside the guard, and
-each child repeats it. It is also unsafe in a script with `# %%` cells, which the guard would span. There is no fix if
-the children need something that depends on an earlier launch and cannot be sent.
+each child repeats it. So it is for a class whose body asks chance or the clock, and for what Lightning's children or
+the `else` of an earlier guard read. It is also unsafe in a script with `# %%` cells, which the guard would span. There
+is no fix if the children need something that depends on an earlier launch and cannot be sent.
 
 ## Left alone
 
@@ -50,21 +52,23 @@ from collections.abc import Iterator
 
 from spawnfix.analysis.children import spawning, start_sites
 from spawnfix.analysis.flow import resolve
-from spawnfix.analysis.guards import Route, conditions, guard_of, is_guard, is_parent_only, routes
+from spawnfix.analysis.guards import Route, children_branch, conditions, guard_of, is_guard, is_parent_only, routes
 from spawnfix.analysis.hoisting import names_read, names_written
 from spawnfix.analysis.ignores import is_ignored
 from spawnfix.analysis.launchers import MULTIPROCESSING
-from spawnfix.analysis.names import BUILTINS
+from spawnfix.analysis.names import BUILTINS, qualified
 from spawnfix.analysis.program import Program
 from spawnfix.analysis.start_methods import default_method
-from spawnfix.analysis.tree import ancestors, function_of, parent, start, top_statement
+from spawnfix.analysis.tree import ancestors, argument, function_of, parent, start, top_statement
+from spawnfix.analysis.values import constant, origins
 from spawnfix.codemods.guarded.cure import cure, cured
-from spawnfix.codemods.missing_main_guard.layout import add_guard
+from spawnfix.codemods.missing_main_guard.layout import add_guard, read_by_code
 from spawnfix.codemods.rule import Fix, Problem, Rule
 from spawnfix.editing.stages import after, edits_between
 
 _NAME = "missing-main-guard"
 _BOOTSTRAP = "`An attempt has been made to start a new process before ... its bootstrapping phase`"
+_TRAINER = re.compile(r"(pytorch_)?lightning\.[\w.]*Trainer")
 _TITLE = "Add a `__main__` guard"
 # A blocker is found in the guarded script, whose lines are not those of the user's file.
 _PLACE = re.compile(r"(?:, at | \()(?:cell \d+, )?line \d+\)?")
@@ -85,6 +89,7 @@ def _failures(program: Program) -> Iterator[tuple[ast.AST, str]]:
     for call in program.calls_to(*(f"{module}.Manager" for module in MULTIPROCESSING)):
         if default_method(program, call).name in ("spawn", "forkserver"):
             sites.append((call, "Manager"))
+    sites += [(call, "Lightning's `ddp_spawn`") for call in _spawning_trainers(program)]
     for site, label in sites:
         for route in filter(_runs_in_children, routes(site, calls_only=True)):
             yield (
@@ -94,6 +99,15 @@ def _failures(program: Program) -> Iterator[tuple[ast.AST, str]]:
     for read in _stranded(program) if any(routes(site) for site, _ in sites) else ():
         error = f"NameError: name '{read.id}' is not defined"
         yield read, f"Each child imports this script and runs this line, which is outside the guard: `{error}`."
+
+
+def _spawning_trainers(program: Program) -> Iterator[ast.Call]:
+    for word in ("fit", "validate", "test", "predict") if program.mentions("ddp_spawn") else ():
+        for call in program.index.calls.get(word, ()):
+            made = origins(call.func.value) if isinstance(call.func, ast.Attribute) else []
+            trainers = [o for o in made if isinstance(o, ast.Call) and _TRAINER.fullmatch(qualified(o.func))]
+            if any(str(constant(argument(trainer, "strategy"))).startswith("ddp_spawn") for trainer in trainers):
+                yield call
 
 
 def _runs_in_children(route: Route) -> bool:
@@ -115,7 +129,7 @@ def _stranded(program: Program) -> Iterator[ast.Name]:
 
 def _remedy(program: Program, failing: set[ast.stmt]) -> tuple[str, Fix | None]:
     guarded = after(program, add_guard(program, failing))
-    blockers = cure(guarded).blockers
+    blockers = cure(guarded).blockers | _out_of_reach(guarded)
     if not blockers:
         has_cells = re.search(r"(?m)^# ?%%", program.text) is not None
         remedy = "The fix puts the launch and its set-up under a `__main__` guard"
@@ -124,11 +138,24 @@ def _remedy(program: Program, failing: set[ast.stmt]) -> tuple[str, Fix | None]:
     remedy = f"A `__main__` guard would hide `{name}` from them, because {re.sub(_PLACE, '', reason)}."
     kept = _set_up_of(program, set(blockers), failing)
     partly = after(program, add_guard(program, failing, kept))
-    if cure(partly).blockers:
+    if cure(partly).blockers or _out_of_reach(partly):
         return f"{remedy} Pass the workers what they need as arguments, then add the guard.", None
     return f"{remedy} The unsafe fix leaves its set-up outside, for each child to repeat.", _fix(
         program, partly, safe=False
     )
+
+
+def _out_of_reach(program: Program) -> dict[str, str]:
+    """Guarded variables that children read where nothing can hand them over, each with the reason."""
+    branches = [statement for guard in program.index.statements for statement in children_branch(guard)]
+    needed = {name: "they read it as they import the script" for s in branches for name in sorted(names_read(s))}
+    if any(_spawning_trainers(program)):
+        needed |= dict.fromkeys(sorted(read_by_code(program)), "Lightning sends them only the model and the data")
+    theirs = {name for statement in branches for name in names_written(statement)}
+    hidden = {
+        name for statement in program.index.statements if guard_of(statement) for name in names_written(statement)
+    }
+    return {name: reason for name, reason in needed.items() if name in hidden - theirs}
 
 
 def _set_up_of(program: Program, names: set[str], failing: set[ast.stmt]) -> set[ast.stmt]:

@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Collection, Iterator
 
-from spawnfix.analysis.guards import is_guard
+from spawnfix.analysis.guards import children_branch, is_guard
 from spawnfix.analysis.hoisting import names_read, names_written
 from spawnfix.analysis.program import Program, fact
 from spawnfix.analysis.repeatable import affects_imports, imports_package, is_repeatable, looks_outside, sets_up_process
@@ -22,7 +22,7 @@ def add_guard(program: Program, failing: Collection[ast.stmt], kept: Collection[
     guarded = _guarded(program, failing, kept)
     edits = []
     for source in program.sources:
-        layout = list(_ordered(list(_lines(source)), guarded))
+        layout = list(_ordered(list(_lines(source)), guarded, failing))
         new = [index for index, (line, marked) in enumerate(layout) if marked and not is_guard(line[0])]
         if new:
             first = min(start(line[0]) for line, marked in layout if marked)
@@ -54,11 +54,13 @@ def _guarded(program: Program, failing: Collection[ast.stmt], kept: Collection[a
         is_late = start(line[0]) > first_launch and any(not _is_import(s) and names_written(s) & bound for s in line)
         needs_parent = is_late or not parents.isdisjoint(reads) or any(s in failing for s in line)
         is_set_up = any(s not in kept and not _may_stay(s) for s in line)
-        if needs_parent or is_set_up:
+        if (branch := children_branch(line[0])) and line[0] not in failing:
+            parents |= writes.difference(*map(names_written, branch))
+        elif needs_parent or is_set_up:
             found.add(line)
             parents |= writes
         bound |= writes
-    return found | _not_needed_outside(program, lines, found, kept)
+    return found | _not_needed_outside(program, lines, found, kept, failing)
 
 
 def _may_stay(statement: ast.stmt) -> bool:
@@ -77,11 +79,11 @@ def _is_import(statement: ast.stmt) -> bool:
 
 
 def _not_needed_outside(
-    program: Program, lines: list[Line], guarded: set[Line], kept: Collection[ast.stmt]
+    program: Program, lines: list[Line], guarded: set[Line], kept: Collection[ast.stmt], failing: Collection[ast.stmt]
 ) -> set[Line]:
     """Once the guard has begun, a plain statement joins it unless a function or a line outside needs it."""
-    first = min(start(line[0]) for line in guarded if not all(map(_only_prints, line)))
-    needed = set(_read_by_code(program))
+    first = min(start(line[0]) for line in guarded if any(s in failing or not _only_prints(s) for s in line))
+    needed = set(read_by_code(program))
     found = set()
     for line in reversed([line for line in lines if line not in guarded and start(line[0]) > first]):
         writes = {name for statement in line for name in names_written(statement)}
@@ -93,7 +95,7 @@ def _not_needed_outside(
 
 
 @fact
-def _read_by_code(program: Program) -> set[str]:
+def read_by_code(program: Program) -> set[str]:
     reads = (read for reads in program.index.reads.values() for read in reads if outermost_code(read))
     return {read.id for read in reads if owner_of(read).parent is None}
 
@@ -101,7 +103,7 @@ def _read_by_code(program: Program) -> set[str]:
 def _belongs_outside(statement: ast.stmt) -> bool:
     """Children inherit the environment and the search path, but not the settings of a library."""
     inner = [node for node in ast.walk(statement) if isinstance(node, ast.stmt) and not function_of(node)]
-    if any(isinstance(node, Definition) or _is_import(node) for node in inner):
+    if children_branch(statement) or any(isinstance(node, Definition) or _is_import(node) for node in inner):
         return True
     return sets_up_process(statement) and not affects_imports(statement) and not _is_seed(statement)
 
@@ -113,7 +115,7 @@ def _only_prints(statement: ast.stmt) -> bool:
     return False
 
 
-def _ordered(lines: list[Line], guarded: set[Line]) -> Iterator[tuple[Line, bool]]:
+def _ordered(lines: list[Line], guarded: set[Line], failing: Collection[ast.stmt]) -> Iterator[tuple[Line, bool]]:
     """What stays goes above the guarded lines before it if that changes nothing; else it ends their block."""
     waiting: list[Line] = []
     touched: set[str] = set()
@@ -122,15 +124,15 @@ def _ordered(lines: list[Line], guarded: set[Line]) -> Iterator[tuple[Line, bool
             waiting.append(line)
             touched |= {name for s in line for name in names_read(s) | names_written(s)}
             continue
-        if not all(_may_pass(statement, waiting, touched) for statement in line):
+        passed = [s for other in waiting for s in other if s in failing or not _only_prints(s)]
+        if children_branch(line[0]) or not all(_may_pass(statement, passed, touched) for statement in line):
             yield from ((other, True) for other in waiting)
             waiting, touched = [], set()
         yield line, False
     yield from ((other, True) for other in waiting)
 
 
-def _may_pass(statement: ast.stmt, waiting: list[Line], touched: set[str]) -> bool:
-    passed = [other for line in waiting for other in line if not _only_prints(other)]
+def _may_pass(statement: ast.stmt, passed: list[ast.stmt], touched: set[str]) -> bool:
     if imports_package(statement) and any(map(affects_imports, passed)):
         return False
     if _is_import(statement):
