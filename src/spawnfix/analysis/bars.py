@@ -3,8 +3,8 @@
 import ast
 from dataclasses import dataclass
 
-from spawnfix.analysis.child_code import child_nodes, forks_kernel, imported_modules
 from spawnfix.analysis.flow import Moment, resolve
+from spawnfix.analysis.in_children import child_nodes, forks_kernel, imported_modules
 from spawnfix.analysis.launches import Launch
 from spawnfix.analysis.names import imported_name, qualified
 from spawnfix.analysis.program import Program, fact

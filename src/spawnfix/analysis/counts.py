@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from spawnfix.analysis.child_code import imported_modules
+from spawnfix.analysis.in_children import imported_modules
 from spawnfix.analysis.launches import Launch
 from spawnfix.analysis.names import qualified
 from spawnfix.analysis.program import Program, fact

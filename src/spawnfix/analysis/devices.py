@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from typing import Literal
 
 from spawnfix.analysis import xla
-from spawnfix.analysis.calling import Chain, can_precede, chains_from, chains_in, conditions_of, is_switched_off
+from spawnfix.analysis.call_chains import Chain, can_precede, chains_from, chains_in, conditions_of, is_switched_off
 from spawnfix.analysis.flow import Moment, may_precede
+from spawnfix.analysis.in_parent import calls_before
 from spawnfix.analysis.launches import Launch, launch_calls, launches
 from spawnfix.analysis.lightning import LIGHTNING
 from spawnfix.analysis.moments import moment_of
 from spawnfix.analysis.names import qualified
-from spawnfix.analysis.parent import calls_before
 from spawnfix.analysis.program import Program, fact
 from spawnfix.analysis.tree import argument, arguments, called_name, function_of, parent, program_of
 from spawnfix.analysis.values import constant, origins

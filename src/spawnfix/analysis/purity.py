@@ -174,7 +174,7 @@ def _callees(node: ast.AST, is_base: bool) -> list[Function]:
     return found
 
 
-def is_repeatable(call: ast.Call) -> bool:
+def may_run_at_import(call: ast.Call) -> bool:
     """Whether a call that runs as a definition does may run again in each process."""
     name, word = qualified(call.func), called_name(call)
     if any(isinstance(binding.node, Code) for binding in bindings_behind(call.func)):

@@ -34,9 +34,9 @@ import ast
 import re
 from collections.abc import Iterator, Sequence
 
-from spawnfix.analysis.child_code import imported_modules, parent_statements
 from spawnfix.analysis.flow import may_precede
 from spawnfix.analysis.ignores import is_ignored
+from spawnfix.analysis.in_children import imported_modules, parent_statements
 from spawnfix.analysis.moments import moments
 from spawnfix.analysis.names import imported_name, qualified
 from spawnfix.analysis.parsers import flags_of, options_of, parsers_behind

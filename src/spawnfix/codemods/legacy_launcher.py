@@ -39,8 +39,8 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from spawnfix.analysis.child_code import imported_modules
 from spawnfix.analysis.commands import Command, module_commands, script_of
+from spawnfix.analysis.in_children import imported_modules
 from spawnfix.analysis.launches import launches
 from spawnfix.analysis.parsers import flags_of, options
 from spawnfix.analysis.program import Program, fact

@@ -42,9 +42,9 @@ from collections.abc import Iterator
 from functools import partial
 
 from spawnfix.analysis.bars import Bar, widget_attribute, widget_bars
-from spawnfix.analysis.child_code import has_unseen_callers, parent_statements
 from spawnfix.analysis.flow import resolve
 from spawnfix.analysis.ignores import is_ignored
+from spawnfix.analysis.in_children import has_unseen_callers, parent_statements
 from spawnfix.analysis.launches import Launch, launches
 from spawnfix.analysis.program import Program
 from spawnfix.analysis.tree import Definition, function_of, inside, outermost_code, program_of, text, where

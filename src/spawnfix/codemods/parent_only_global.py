@@ -62,8 +62,8 @@ The finding names the variable and the reason.
 
 from collections.abc import Iterator
 
-from spawnfix.analysis.hidden import Hidden
 from spawnfix.analysis.program import Program
+from spawnfix.analysis.scripts.parent_only import Hidden
 from spawnfix.analysis.tree import where
 from spawnfix.codemods.guarded.cure import cure, cure_fix, first_of_each, still_hidden
 from spawnfix.codemods.rule import Problem, Rule

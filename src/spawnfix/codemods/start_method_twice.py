@@ -48,14 +48,14 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from spawnfix.analysis.children import children_of, spawning, start_sites
 from spawnfix.analysis.flow import loops_around
-from spawnfix.analysis.guards import Route, comes_before, conditions, is_parent_only, routes
 from spawnfix.analysis.launchers import MULTIPROCESSING
 from spawnfix.analysis.launches import launches
 from spawnfix.analysis.pickling import sent_by
 from spawnfix.analysis.primitives import default_context_primitives
 from spawnfix.analysis.program import Program, fact
+from spawnfix.analysis.scripts.children import children_of, spawning, start_sites
+from spawnfix.analysis.scripts.guards import Route, comes_before, is_parent_only, routes, tests_on
 from spawnfix.analysis.start_methods import default_method, imported_setters, named_method, start_method_calls
 from spawnfix.analysis.tree import ancestors, argument, end, has_unpacking, program_of, start, where
 from spawnfix.analysis.values import constant
@@ -94,7 +94,7 @@ def _in_imported_modules(program: Program) -> Iterator[Problem]:
         is_run_again = bool(spawning(program)) and not is_parent_only((statement,))
         workers = (worker for launch in launches(program) if launch.imports_main for worker in launch.workers)
         is_run_again = is_run_again or any(program_of(worker) is program_of(call) for worker in workers)
-        if is_run_again and _can_raise(call) and not conditions((call,)):
+        if is_run_again and _can_raise(call) and not tests_on((call,)):
             failure = f"Each spawned child imports this module, and {where(call, statement)} raises"
             message = f"{failure} `context has already been set`. The fix adds `force=True` there."
             yield Problem(statement, message, _force(call, []))
@@ -119,7 +119,7 @@ def _sent_across_contexts(program: Program) -> Iterator[Problem]:
 
 
 def _is_careful(route: Route) -> bool:
-    if any(re.search(r"get_start_method|get_context|_actual_context", ast.unparse(t)) for t in conditions(route)):
+    if any(re.search(r"get_start_method|get_context|_actual_context", ast.unparse(t)) for t in tests_on(route)):
         return True
     for node in route:
         for outer in ancestors(node):
@@ -136,12 +136,12 @@ def _cause(program: Program, call: ast.Call, ways: list[Route]) -> str | None:
         for earlier in routes(node, calls_only=True):
             if any(comes_before(earlier, way) and _always_with(earlier, way) for way in ways):
                 return f"because {where(earlier[0] if node is call else node)} has settled the start method"
-    if any(loops_around(node) for way in ways if not conditions(way) for node in way):
+    if any(loops_around(node) for way in ways if not tests_on(way) for node in way):
         return "in the second round of the loop"
     if program.in_kernel:
         return "when the cell is run again" if ways else None
     for launch in spawning(program):
-        if children_of(program, launch).run(call) and not conditions((call,)):
+        if children_of(program, launch).run(call) and not tests_on((call,)):
             return f"in the children of {launch.launcher.label} at {where(launch.call)}"
     if spawning(program) and any(not is_parent_only(way) for way in ways):
         return "in each spawned child, which imports this script again"
@@ -150,7 +150,7 @@ def _cause(program: Program, call: ast.Call, ways: list[Route]) -> str | None:
 
 def _always_with(earlier: Route, later: Route) -> bool:
     """Whether no test decides on the earlier one alone, which could exclude the later one."""
-    return set(conditions(earlier)) <= set(conditions(later))
+    return set(tests_on(earlier)) <= set(tests_on(later))
 
 
 @fact
@@ -159,7 +159,7 @@ def _settlers(program: Program) -> list[ast.AST]:
     found: list[ast.AST] = [*start_method_calls(program), *default_context_primitives(program)]
     found += [call for call in program.calls_to(*getters) if not call.args and not call.keywords]
     found += program.calls_to(*_BARS)
-    found += [statement for call, statement in imported_setters(program).items() if not conditions((call,))]
+    found += [statement for call, statement in imported_setters(program).items() if not tests_on((call,))]
     return found + [site for launch in launches(program) if not launch.chosen_method for site in start_sites(launch)]
 
 

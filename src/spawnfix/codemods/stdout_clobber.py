@@ -43,7 +43,8 @@ from collections.abc import Iterator
 from functools import partial
 
 from spawnfix.analysis.bars import widget_bars
-from spawnfix.analysis.child_code import (
+from spawnfix.analysis.ignores import is_ignored
+from spawnfix.analysis.in_children import (
     child_nodes,
     forks_kernel,
     has_unseen_callers,
@@ -51,7 +52,6 @@ from spawnfix.analysis.child_code import (
     may_reach,
     parent_statements,
 )
-from spawnfix.analysis.ignores import is_ignored
 from spawnfix.analysis.launches import Launch, launches
 from spawnfix.analysis.program import Program
 from spawnfix.analysis.streams import StreamChange, files_written, is_guarded, is_last, is_unconditional, stream_changes

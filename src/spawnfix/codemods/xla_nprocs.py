@@ -44,7 +44,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from spawnfix.analysis.calling import called_until
+from spawnfix.analysis.call_chains import called_until
 from spawnfix.analysis.conditions import expects_error
 from spawnfix.analysis.counts import asks_runtime, is_same_count, is_unseen_option, option_default
 from spawnfix.analysis.launchers import XMP_SPAWN

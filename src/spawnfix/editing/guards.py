@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from spawnfix.analysis.program import Program
-from spawnfix.analysis.repeatable import affects_imports, imports_package
+from spawnfix.analysis.scripts.repeatable import affects_imports, imports_package
 from spawnfix.analysis.tree import Definition, Source, is_main_guard, program_of, source_of, span, text, top_statement
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.imports import add_import

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from spawnfix import engine
+from spawnfix.analysis.folders import folder_changes
 from spawnfix.analysis.program import Project
 from spawnfix.analysis.tree import source_of
 from spawnfix.codemods.registry import rules_for_error
-from spawnfix.codemods.worker_in_main.folders import folder_changes
 from spawnfix.documents.model import Document, Files
 from spawnfix.engine.workspace import Workspace
 from spawnfix.findings import Finding, Outcome
@@ -82,7 +82,8 @@ def _blamed(after: Document, cured: list[Finding]) -> frozenset[int]:
 def _argument(path: Path) -> str:
     """IPython expands `$name` and `{name}` in a magic's line, and splits it at spaces."""
     text = path.as_posix().replace("$", "$$").replace("{", "{{").replace("}", "}}")
-    return f'"{text}"' if " " in text else text
+    text = f"./{text}" if text.startswith("-") else text
+    return f'"{text}"' if " " in text or "'" in text else text
 
 
 def _preparation(situation: Situation, statements: list[ast.stmt], first_folder: Path) -> str:

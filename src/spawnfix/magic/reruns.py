@@ -9,6 +9,7 @@ from pathlib import Path
 
 from spawnfix.analysis.contents import contents_of_variable
 from spawnfix.analysis.flow import resolve
+from spawnfix.analysis.folders import folder_changes
 from spawnfix.analysis.launches import launches
 from spawnfix.analysis.moments import moment_of, running
 from spawnfix.analysis.mutation import MUTATORS
@@ -27,7 +28,6 @@ from spawnfix.analysis.tree import (
     start,
     top_statement,
 )
-from spawnfix.codemods.worker_in_main.folders import folder_changes
 from spawnfix.documents.model import Document
 from spawnfix.documents.syntax import MagicCall, parse
 

@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterator
 from functools import partial
 
-from spawnfix.analysis.calling import calls_ahead_of
+from spawnfix.analysis.call_chains import calls_ahead_of
 from spawnfix.analysis.launches import Launch
 from spawnfix.analysis.names import qualified
 from spawnfix.analysis.tree import argument, parent, program_of, where

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from spawnfix.analysis.calling import calls_ahead_of
+from spawnfix.analysis.call_chains import calls_ahead_of
 from spawnfix.analysis.launches import Launch, launch_calls, launches
 from spawnfix.analysis.names import qualified
 from spawnfix.analysis.program import Program

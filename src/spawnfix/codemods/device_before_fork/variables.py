@@ -2,7 +2,7 @@
 
 import ast
 
-from spawnfix.analysis.calling import called_until
+from spawnfix.analysis.call_chains import called_until
 from spawnfix.analysis.counts import asks_runtime
 from spawnfix.analysis.devices import CUDA_PROBE, CUDA_QUESTIONS
 from spawnfix.analysis.flow import resolve

@@ -49,7 +49,7 @@ comprehension starts launches with `join=False`.
 
 from collections.abc import Iterator
 
-from spawnfix.analysis.child_code import may_reach
+from spawnfix.analysis.in_children import may_reach
 from spawnfix.analysis.launches import launches
 from spawnfix.analysis.program import Program
 from spawnfix.analysis.tree import program_of, where

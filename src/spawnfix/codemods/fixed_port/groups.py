@@ -13,8 +13,6 @@ from spawnfix.analysis.launches import Launch, launches
 from spawnfix.analysis.names import qualified
 from spawnfix.analysis.program import Program
 from spawnfix.analysis.reach import reach
-from spawnfix.analysis.rendezvous import PORT, THIS_MACHINE, Rendezvous, Setting
-from spawnfix.analysis.spelled import spelled
 from spawnfix.analysis.tree import (
     Code,
     Function,
@@ -32,6 +30,8 @@ from spawnfix.analysis.tree import (
     where,
 )
 from spawnfix.analysis.values import callers, constant, functions_behind, origins
+from spawnfix.codemods.fixed_port.rendezvous import PORT, THIS_MACHINE, Rendezvous, Setting
+from spawnfix.codemods.fixed_port.spelled import spelled
 
 NAME = "fixed-port"
 

@@ -5,14 +5,12 @@ import dataclasses
 import re
 from itertools import pairwise
 
-from spawnfix.analysis.child_code import child_nodes
 from spawnfix.analysis.earlier_fixes import ENVIRON_KEY, is_free_port
 from spawnfix.analysis.flow import always_bound, loops_around
+from spawnfix.analysis.in_children import child_nodes
 from spawnfix.analysis.launches import launches
 from spawnfix.analysis.program import Program
-from spawnfix.analysis.rendezvous import JOINERS, PORT, Rendezvous, Setting
 from spawnfix.analysis.scopes import scope_of
-from spawnfix.analysis.spelled import pieces
 from spawnfix.analysis.tree import (
     Function,
     block_of,
@@ -29,6 +27,8 @@ from spawnfix.analysis.tree import (
     top_statement,
 )
 from spawnfix.codemods.fixed_port.groups import Group
+from spawnfix.codemods.fixed_port.rendezvous import JOINERS, PORT, Rendezvous, Setting
+from spawnfix.codemods.fixed_port.spelled import pieces
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.calls import add_argument, set_argument
 from spawnfix.editing.guards import define_before

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 
-from spawnfix.analysis.child_code import parent_statements
 from spawnfix.analysis.commands import module_commands, script_of, tool_commands
 from spawnfix.analysis.ignores import is_ignored
+from spawnfix.analysis.in_children import parent_statements
 from spawnfix.analysis.launches import launches
 from spawnfix.analysis.program import Program
-from spawnfix.analysis.rendezvous import PORT, Setting, settings_of
 from spawnfix.analysis.streams import is_unconditional
 from spawnfix.analysis.tree import argument, statement_of, where
 from spawnfix.analysis.values import constant
 from spawnfix.codemods.fixed_port.groups import NAME
+from spawnfix.codemods.fixed_port.rendezvous import PORT, Setting, settings_of
 from spawnfix.codemods.fixed_port.rewrite import as_default, plain_value
 from spawnfix.codemods.rule import Fix, Problem
 

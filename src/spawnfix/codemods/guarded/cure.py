@@ -4,13 +4,13 @@ import ast
 from dataclasses import dataclass, field
 
 from spawnfix.analysis.contents import contents_of_variable
-from spawnfix.analysis.hidden import Hidden, guarded_definition, hidden
-from spawnfix.analysis.hoisting import hoist
 from spawnfix.analysis.ignores import is_ignored
 from spawnfix.analysis.names import qualified
 from spawnfix.analysis.pickling import needs_cloudpickle, what_cannot_travel
 from spawnfix.analysis.program import Program, fact
 from spawnfix.analysis.scopes import Binding
+from spawnfix.analysis.scripts.hoisting import hoist
+from spawnfix.analysis.scripts.parent_only import Hidden, guarded_definition, hidden
 from spawnfix.analysis.tree import Definition, start, where
 from spawnfix.analysis.values import origins
 from spawnfix.codemods.guarded.handover import fits, hand_over

@@ -4,14 +4,14 @@ import ast
 import re
 from collections.abc import Iterator
 
-from spawnfix.analysis.children import children_of, spawning
 from spawnfix.analysis.flow import always_bound, resolve
-from spawnfix.analysis.guards import comes_before, routes
-from spawnfix.analysis.hidden import Hidden
 from spawnfix.analysis.launches import Launch
 from spawnfix.analysis.primitives import default_context_primitives
 from spawnfix.analysis.program import Program
 from spawnfix.analysis.scopes import parameters, scope_of
+from spawnfix.analysis.scripts.children import children_of, spawning
+from spawnfix.analysis.scripts.guards import comes_before, routes
+from spawnfix.analysis.scripts.parent_only import Hidden
 from spawnfix.analysis.start_methods import default_method
 from spawnfix.analysis.tree import (
     Function,

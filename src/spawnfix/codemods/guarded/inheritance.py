@@ -3,12 +3,12 @@
 import ast
 
 from spawnfix.analysis.earlier_fixes import GLOBALS_KEY, inherited_calls
-from spawnfix.analysis.global_writes import global_writes
-from spawnfix.analysis.guards import is_guard, routes
-from spawnfix.analysis.hidden import Hidden
 from spawnfix.analysis.names import qualified
 from spawnfix.analysis.primitives import is_shared
 from spawnfix.analysis.program import Program
+from spawnfix.analysis.scripts.global_writes import global_writes
+from spawnfix.analysis.scripts.guards import is_guard, routes
+from spawnfix.analysis.scripts.parent_only import Hidden
 from spawnfix.analysis.tree import (
     ancestors,
     called_name,

@@ -47,7 +47,7 @@ from collections.abc import Iterator
 
 from spawnfix.analysis.launches import launch_calls
 from spawnfix.analysis.program import Program
-from spawnfix.codemods.launch_arguments.calling import calling_problem
+from spawnfix.codemods.launch_arguments.arity import calling_problem
 from spawnfix.codemods.launch_arguments.start_method import ignored_start_method
 from spawnfix.codemods.rule import Problem, Rule
 

@@ -50,14 +50,22 @@ import ast
 import re
 from collections.abc import Iterator
 
-from spawnfix.analysis.children import spawning, start_sites
 from spawnfix.analysis.flow import resolve
-from spawnfix.analysis.guards import Route, children_branch, conditions, guard_of, is_guard, is_parent_only, routes
-from spawnfix.analysis.hoisting import names_read, names_written
 from spawnfix.analysis.ignores import is_ignored
 from spawnfix.analysis.launchers import MULTIPROCESSING
 from spawnfix.analysis.names import BUILTINS, qualified
 from spawnfix.analysis.program import Program
+from spawnfix.analysis.scripts.children import spawning, start_sites
+from spawnfix.analysis.scripts.guards import (
+    Route,
+    children_branch,
+    conditions,
+    guard_of,
+    is_guard,
+    is_parent_only,
+    routes,
+)
+from spawnfix.analysis.scripts.hoisting import names_read, names_written
 from spawnfix.analysis.start_methods import default_method
 from spawnfix.analysis.tree import ancestors, argument, function_of, parent, start, top_statement
 from spawnfix.analysis.values import constant, origins
@@ -111,7 +119,7 @@ def _spawning_trainers(program: Program) -> Iterator[ast.Call]:
 
 
 def _runs_in_children(route: Route) -> bool:
-    tests = " ".join(map(ast.unparse, conditions(route)))
+    tests = " ".join(map(ast.unparse, tests_on(route)))
     return not is_parent_only(route) and not re.search(r"environ|getenv|platform|os\.name", tests)
 
 

@@ -4,11 +4,17 @@ import ast
 import re
 from collections.abc import Collection, Iterator
 
-from spawnfix.analysis.guards import children_branch, is_guard
-from spawnfix.analysis.hoisting import names_read, names_written
 from spawnfix.analysis.program import Program, fact
-from spawnfix.analysis.repeatable import affects_imports, imports_package, is_repeatable, looks_outside, sets_up_process
 from spawnfix.analysis.scopes import owner_of, scope_of
+from spawnfix.analysis.scripts.guards import children_branch, is_guard
+from spawnfix.analysis.scripts.hoisting import names_read, names_written
+from spawnfix.analysis.scripts.repeatable import (
+    affects_imports,
+    imports_package,
+    is_repeatable,
+    looks_outside,
+    sets_up_process,
+)
 from spawnfix.analysis.tree import Definition, Source, called_name, function_of, outermost_code, start
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.guards import Line, rearrange

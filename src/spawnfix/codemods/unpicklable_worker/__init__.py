@@ -69,13 +69,13 @@ from spawnfix.analysis.pickling import bare_wrappers, local_code, sent_back, sen
 from spawnfix.analysis.program import Program
 from spawnfix.analysis.tree import Code, Function, function_of, inside, program_of, where
 from spawnfix.codemods.rule import Fix, Problem, Rule
-from spawnfix.codemods.unpicklable_worker import inherited
+from spawnfix.codemods.unpicklable_worker import under_fork
 from spawnfix.codemods.unpicklable_worker.blockers import blocker_of
+from spawnfix.codemods.unpicklable_worker.lifting import lift_all
 from spawnfix.codemods.unpicklable_worker.naming import global_name
 from spawnfix.codemods.unpicklable_worker.plan import Plan, plan_for
 from spawnfix.codemods.unpicklable_worker.tasks import stuck_in_queue
 from spawnfix.editing.definitions import add_wraps
-from spawnfix.editing.lifting import lift_all
 
 
 def check(program: Program) -> Iterator[Problem]:
@@ -94,7 +94,7 @@ def check(program: Program) -> Iterator[Problem]:
                 for wrapper, name in bare_wrappers(function, run.at):
                     wrapped.setdefault(wrapper, _lacks_wraps(function, wrapper, name, run))
         if launch.launcher.family == "xla":
-            yield from inherited.wrappers_in_args(launch, taken)
+            yield from under_fork.wrappers_in_args(launch, taken)
     yield from wrapped.values()
     yield from stuck.values()
     yield from _local_code_problems(sent, taken)
@@ -108,8 +108,8 @@ def _local_code_problems(sent: dict[Code, list[Run]], taken: set[str]) -> Iterat
         plan = plan_for(code, runs)
         blocker = blocker_of(plan)
         is_xla = all(run.send.launch.launcher.family == "xla" for run in runs)
-        if (blocker or (is_xla and inherited.needs_closure(code))) and inherited.can_be_global(code, runs):
-            name, fix = inherited.make_global(code, taken)
+        if (blocker or (is_xla and under_fork.needs_closure(code))) and under_fork.can_be_global(code, runs):
+            name, fix = under_fork.make_global(code, taken)
             yield _problem(code, runs[0], f"The fix makes it the global `{name}`, which a forked child can find.", fix)
         elif blocker and not blocker.is_doubt:
             yield _problem(code, runs[0], blocker.sentence, None)

@@ -28,9 +28,9 @@ from spawnfix.analysis.tree import (
     where,
 )
 from spawnfix.analysis.values import constant, methods, origins
+from spawnfix.codemods.unpicklable_worker.lifting import Lift, call_of
 from spawnfix.codemods.unpicklable_worker.plan import Plan
 from spawnfix.editing.definitions import self_at
-from spawnfix.editing.lifting import Lift, call_of
 
 _PASSES_KEYWORDS = ("torch.", "contextlib.")
 _PLAIN_BASES = ("object", "torch.utils.data.Dataset", "torch.utils.data.IterableDataset")

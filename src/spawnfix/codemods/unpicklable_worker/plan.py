@@ -15,11 +15,11 @@ from spawnfix.analysis.closures import (
 )
 from spawnfix.analysis.contents import Item, contents
 from spawnfix.analysis.flow import always_bound, loops_around, resolve
-from spawnfix.analysis.global_writes import global_writes
 from spawnfix.analysis.launches import Run
 from spawnfix.analysis.moments import moment_of
 from spawnfix.analysis.pickling import obstacle, pickled
 from spawnfix.analysis.scopes import Binding, owner_of
+from spawnfix.analysis.scripts.global_writes import global_writes
 from spawnfix.analysis.tensors import is_torch_state, writes_in_place
 from spawnfix.analysis.tree import (
     Code,
@@ -33,7 +33,7 @@ from spawnfix.analysis.tree import (
     top_statement,
     under_main_guard,
 )
-from spawnfix.editing.lifting import Lift
+from spawnfix.codemods.unpicklable_worker.lifting import Lift
 from spawnfix.editing.statements import stands_alone
 
 

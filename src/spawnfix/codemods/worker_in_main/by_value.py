@@ -12,7 +12,7 @@ from spawnfix.codemods.worker_in_main.handover import (
     Need,
     handover_calls,
     place_lines,
-    start_sites,
+    starting_statements,
     write_lines,
 )
 from spawnfix.codemods.worker_in_main.library_state import settings_snippet
@@ -36,7 +36,7 @@ def _steps(notebook: Program, cured: list[Launch]) -> Iterator[Step]:
     existing = [(f, calls) for f, calls in handover_calls(notebook).items() if program_of(f) is notebook]
     for launch in launches(notebook):
         if launch.imports_main and (launch in cured or not existing):
-            for statement, runs in start_sites(launch, at_creation=False).items():
+            for statement, runs in starting_statements(launch, at_creation=False).items():
                 names = frozenset(name for run in runs for name in _names(run) if launch in cured)
                 needs[statement] = needs.get(statement, Need()) | Need(names, frozenset([names]))
     first = min((statement for statement, need in needs.items() if need.names), key=start)

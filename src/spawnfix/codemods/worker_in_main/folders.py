@@ -2,24 +2,13 @@
 
 import ast
 
-from spawnfix.analysis.moments import moments
-from spawnfix.analysis.program import Program, fact
-from spawnfix.analysis.tree import source_of, start, top_statement
+from spawnfix.analysis.folders import folder_changes
+from spawnfix.analysis.program import Program
+from spawnfix.analysis.tree import source_of, start
 from spawnfix.documents.edits import Edit
-from spawnfix.documents.syntax import MagicCall
 from spawnfix.editing.imports import refer_to
 from spawnfix.editing.statements import insert_above
 from spawnfix.settings import ModuleStyle
-
-
-@fact
-def folder_changes(notebook: Program) -> list[ast.stmt]:
-    found = [at for call in notebook.calls_to("os.chdir") for at in moments(call) if at]
-    for statement in notebook.index.statements:
-        match statement:
-            case ast.Expr(value=MagicCall(magic=magic)) if magic.name in ("cd", "pushd", "popd"):
-                found.append(statement)
-    return sorted(map(top_statement, found), key=start)
 
 
 def search_path_edits(notebook: Program, anchors: list[ast.stmt]) -> list[Edit]:

@@ -66,7 +66,7 @@ def handover_calls(notebook: Program) -> dict[ast.AST, list[ast.Call]]:
 def handed_over(run: Run) -> set[str]:
     """The names that lines above them already give to all the processes of a run."""
     notebook = program_of(run.send.call)
-    sites = [site for site, runs in start_sites(run.send.launch, at_creation=False).items() if run in runs]
+    sites = [site for site, runs in starting_statements(run.send.launch, at_creation=False).items() if run in runs]
     return set.intersection(*(_listed_above(notebook, site) for site in sites)) if sites else set()
 
 
@@ -82,7 +82,7 @@ def listed(call: ast.Call) -> set[str]:
     return {value.value for value in call.args if isinstance(value, ast.Constant) and isinstance(value.value, str)}
 
 
-def start_sites(launch: Launch, *, at_creation: bool) -> dict[ast.stmt, list[Run]]:
+def starting_statements(launch: Launch, *, at_creation: bool) -> dict[ast.stmt, list[Run]]:
     """The statements that start a launch's processes, each with the runs that those processes will serve.
 
     A Process takes its parent's `_config` when it is made, and all else when it is started.

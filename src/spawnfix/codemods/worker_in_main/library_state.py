@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from spawnfix.analysis.contents import contents
 from spawnfix.analysis.earlier_fixes import SETTINGS_KEY
 from spawnfix.analysis.flow import may_precede, resolve
+from spawnfix.analysis.in_parent import run_in_parent
 from spawnfix.analysis.launches import Launch
 from spawnfix.analysis.moments import moments
 from spawnfix.analysis.names import imported_bindings, qualified
-from spawnfix.analysis.parent import run_in_parent
 from spawnfix.analysis.pickling import needs_cloudpickle, what_cannot_travel
 from spawnfix.analysis.program import Program, fact
 from spawnfix.analysis.tensors import may_hold_tensors, writes_in_place

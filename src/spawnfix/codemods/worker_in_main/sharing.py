@@ -2,14 +2,21 @@
 
 import ast
 
+from spawnfix.analysis.in_parent import run_in_parent
 from spawnfix.analysis.launches import launches
 from spawnfix.analysis.moments import moments
-from spawnfix.analysis.parent import run_in_parent
 from spawnfix.analysis.program import Program
 from spawnfix.analysis.reach import Reach
 from spawnfix.analysis.tree import END, Loop, block_of, inside, parent, program_of, start, top_statement
 from spawnfix.codemods.worker_in_main.blockers import BlockedError, Reason
-from spawnfix.codemods.worker_in_main.handover import Line, Need, handover_calls, listed, place_lines, start_sites
+from spawnfix.codemods.worker_in_main.handover import (
+    Line,
+    Need,
+    handover_calls,
+    listed,
+    place_lines,
+    starting_statements,
+)
 from spawnfix.codemods.worker_in_main.layout import Module
 from spawnfix.codemods.worker_in_main.meanings import Meanings
 from spawnfix.codemods.worker_in_main.stranded import made_by_children
@@ -32,12 +39,12 @@ def share_lines(module: Module, meanings: Meanings) -> list[Line]:
     needs: dict[ast.stmt, Need] = {}
     for launch in launches(notebook):
         if launch.imports_main:
-            for statement, runs in start_sites(launch, at_creation=True).items():
+            for statement, runs in starting_statements(launch, at_creation=True).items():
                 names = frozenset(n for run in runs for n in read_by(*run.reaches) - made_by_children(run))
                 if unit_of(statement) not in meanings.moved and (names or start(statement) > start(module.anchor)):
                     needs[statement] = needs.get(statement, Need()) | Need(names, frozenset([names]))
         else:
-            for statement, runs in start_sites(launch, at_creation=False).items():
+            for statement, runs in starting_statements(launch, at_creation=False).items():
                 here[statement] = here.get(statement, frozenset()) | read_by(*(f for run in runs for f in run.reaches))
     for statement, names in here.items():
         if names and unit_of(statement) not in meanings.moved:

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 
 from spawnfix.analysis.contents import contents
 from spawnfix.analysis.flow import may_precede, resolve
+from spawnfix.analysis.in_parent import run_in_parent
 from spawnfix.analysis.launchers import BY_VALUE_LIBRARIES
 from spawnfix.analysis.launches import launches
 from spawnfix.analysis.moments import moments
 from spawnfix.analysis.mutation import MUTATORS
 from spawnfix.analysis.names import BUILTINS, imported_name, qualified, star_exports
-from spawnfix.analysis.parent import run_in_parent
 from spawnfix.analysis.pickling import needs_cloudpickle
 from spawnfix.analysis.program import Program
-from spawnfix.analysis.purity import is_immutable, is_repeatable, run_when_defined
+from spawnfix.analysis.purity import is_immutable, may_run_at_import, run_when_defined
 from spawnfix.analysis.reach import reach
 from spawnfix.analysis.tree import (
     Definition,
@@ -50,7 +50,7 @@ def _check_definitions(meanings: Meanings) -> None:
     for statement in sorted(meanings.moved, key=start):
         name = defined_name(statement)
         for node in (node for definition in definitions_in(statement) for node in run_when_defined(definition)):
-            if isinstance(node, ast.Call) and program_of(node) is meanings.notebook and not is_repeatable(node):
+            if isinstance(node, ast.Call) and program_of(node) is meanings.notebook and not may_run_at_import(node):
                 raise BlockedError(Reason.NEEDS_VALUE, statement, name, f"a call of `{called_name(node)}`")
         if "__name__" in meanings.of[statement] and any(map(is_main_guard, ast.walk(statement))):
             raise BlockedError(Reason.UNKNOWN, statement, name, "being in `__main__`")

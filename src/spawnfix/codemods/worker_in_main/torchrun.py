@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 from spawnfix.analysis.earlier_fixes import torchrun_name
+from spawnfix.analysis.folders import folder_changes
 from spawnfix.analysis.launches import Launch
 from spawnfix.analysis.names import qualified
 from spawnfix.analysis.tree import (
@@ -23,7 +24,6 @@ from spawnfix.analysis.values import UNKNOWN, constant, origins
 from spawnfix.codemods.rule import Fix
 from spawnfix.codemods.worker_in_main import machinery
 from spawnfix.codemods.worker_in_main.blockers import BlockedError, Reason
-from spawnfix.codemods.worker_in_main.folders import folder_changes
 from spawnfix.codemods.worker_in_main.library_state import settings_snippet
 from spawnfix.codemods.worker_in_main.module import Addition, Move, move_steps
 from spawnfix.codemods.worker_in_main.module_text import Extras

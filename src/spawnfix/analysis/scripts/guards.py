@@ -183,6 +183,6 @@ def _branches(node: ast.AST) -> Iterator[tuple[ast.If, list[ast.stmt]]]:
             yield choice, block_of(inner)
 
 
-def conditions(route: Route) -> list[ast.expr]:
+def tests_on(route: Route) -> list[ast.expr]:
     """The tests that decide whether the route is taken."""
     return [outer.test for node in route for outer in ancestors(node) if isinstance(outer, ast.If | ast.IfExp)]

@@ -24,11 +24,11 @@ from spawnfix.analysis.tree import (
     text,
 )
 from spawnfix.codemods.rule import Fix, Problem
+from spawnfix.codemods.unpicklable_worker.lifting import room_above
 from spawnfix.codemods.unpicklable_worker.naming import global_name, is_free_outside
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.definitions import as_definition, renamed
 from spawnfix.editing.expressions import tuple_of
-from spawnfix.editing.lifting import room_above
 from spawnfix.editing.statements import edit, insert_before, line_start, replace, stands_alone
 from spawnfix.editing.style import definition_gap, free_name, indent_of, indent_unit
 from spawnfix.settings import Strategy

@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from spawnfix.analysis.children import Children, children_of, spawning, start_sites
 from spawnfix.analysis.contents import CLASS_FACTORIES, Item
 from spawnfix.analysis.flow import resolve
-from spawnfix.analysis.global_writes import Part, Write, global_writes, overlap, part_read, referred_to
-from spawnfix.analysis.guards import Route, comes_before, guard_of, is_decorator, is_parent_only, routes
 from spawnfix.analysis.launches import Launch
-from spawnfix.analysis.module_state import settings_made
 from spawnfix.analysis.names import bindings_behind, imported_bindings, qualified
 from spawnfix.analysis.primitives import is_shared
 from spawnfix.analysis.program import Program, fact
 from spawnfix.analysis.scopes import Binding
+from spawnfix.analysis.scripts.children import Children, children_of, spawning, start_sites
+from spawnfix.analysis.scripts.global_writes import Part, Write, global_writes, overlap, part_read, referred_to
+from spawnfix.analysis.scripts.guards import Route, comes_before, guard_of, is_decorator, is_parent_only, routes
+from spawnfix.analysis.scripts.module_state import settings_made
 from spawnfix.analysis.tree import (
     Definition,
     ancestors,

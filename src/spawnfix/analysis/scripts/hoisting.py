@@ -4,15 +4,15 @@ import ast
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from spawnfix.analysis.children import children_of, spawning
-from spawnfix.analysis.global_writes import Write, global_writes, may_fill
-from spawnfix.analysis.guards import MOST_ROUTES, Route, guard_of, is_decorator, is_parent_only, routes
-from spawnfix.analysis.hidden import start_routes
-from spawnfix.analysis.module_state import importer_of
 from spawnfix.analysis.moments import running
 from spawnfix.analysis.program import Program, fact
-from spawnfix.analysis.repeatable import affects_imports, imports_package, is_repeatable
 from spawnfix.analysis.scopes import owner_of, scope_of
+from spawnfix.analysis.scripts.children import children_of, spawning
+from spawnfix.analysis.scripts.global_writes import Write, global_writes, may_fill
+from spawnfix.analysis.scripts.guards import MOST_ROUTES, Route, guard_of, is_decorator, is_parent_only, routes
+from spawnfix.analysis.scripts.module_state import importer_of
+from spawnfix.analysis.scripts.parent_only import start_routes
+from spawnfix.analysis.scripts.repeatable import affects_imports, imports_package, is_repeatable
 from spawnfix.analysis.tree import (
     Definition,
     ancestors,

@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 
-from spawnfix.analysis.child_code import child_nodes, imported_modules, parent_statements
 from spawnfix.analysis.flow import may_precede
+from spawnfix.analysis.in_children import child_nodes, imported_modules, parent_statements
 from spawnfix.analysis.launches import Launch
 from spawnfix.analysis.names import bindings_behind, qualified
 from spawnfix.analysis.program import Program, fact
-from spawnfix.analysis.spelled import Spelled, spelled
 from spawnfix.analysis.streams import is_unconditional
 from spawnfix.analysis.tree import (
     Function,
@@ -28,6 +27,7 @@ from spawnfix.analysis.tree import (
     under_main_guard,
 )
 from spawnfix.analysis.values import constant, functions_behind, origins, returned
+from spawnfix.codemods.fixed_port.spelled import Spelled, spelled
 from spawnfix.documents.syntax import MagicCall
 
 PORT, ADDRESS = "MASTER_PORT", "MASTER_ADDR"
