@@ -59,11 +59,11 @@ from spawnfix.analysis.scripts.children import spawning, start_sites
 from spawnfix.analysis.scripts.guards import (
     Route,
     children_branch,
-    conditions,
     guard_of,
     is_guard,
     is_parent_only,
     routes,
+    tests_on,
 )
 from spawnfix.analysis.scripts.hoisting import names_read, names_written
 from spawnfix.analysis.start_methods import default_method
