@@ -41,6 +41,10 @@ def test_files(kernel: Kernel, tmp_path: Path) -> None:
     reply = kernel.run(LOAD, '%spawnfix "my <b>job.py"')
     assert "missing-main-guard" in reply.text and "+if __name__" in reply.text and "my &lt;b&gt;job" in reply.html
     assert script.read_text() == old
+    (tmp_path / "pool.py").write_text("import multiprocessing as mp\n\nmp.Process(target=print).start()\n")
+    for flags, is_found in [("linux --python-version 3.13", False), ("linux --python-version 3.14", True)]:
+        assert ("missing-main-guard" in kernel.run(f"%spawnfix --diff pool.py --platform {flags}").text) == is_found
+    assert "need a PATH" in kernel.fail("%spawnfix --platform windows").text
     assert "Fixed 1 problem" in kernel.run('%spawnfix --fix "my <b>job.py"').text
     assert "if __name__" in script.read_text()
     assert kernel.run("%spawnfix gone.ipynb").text == "error: gone.ipynb: no such file or folder"

@@ -148,3 +148,38 @@ def test_a_busy_port(kernel: Kernel, tmp_path: Path, method: str, in_a_file: boo
         assert f"looks like {'fixed-port' if method == 'fork' else 'worker-in-main'}" in failure.text
         cure(kernel)
     assert [(tmp_path / f"total{rank}").read_text() for rank in (0, 1)] == ["3", "3"]
+
+
+@pytest.mark.parametrize("with_ids", [True, False])
+def test_changes_after_a_fix_reach_the_workers(kernel: Kernel, with_ids: bool) -> None:
+    constant, worker, launch, new = ("constant", "worker", "launch", "new") if with_ids else (None,) * 4
+    kernel.run(LOAD, IMPORTS)
+    kernel.run("K = 10", cell_id=constant)
+    kernel.run("def work(n):\n    return n * K", cell_id=worker)
+    kernel.fail(LAUNCH, launch)
+    cure(kernel)
+    for source, cell_id, expected in [
+        ("K = 100", new, [100, 200]),
+        ("def work(n):\n    return -n * K", worker, [-100, -200]),
+    ]:
+        kernel.run(source, cell_id=cell_id)
+        kernel.attempt(LAUNCH, launch)
+        cure(kernel)
+        kernel.run(f"assert results == {expected}, results")
+
+
+def test_a_failed_cell_counts_as_far_as_it_ran(kernel: Kernel) -> None:
+    kernel.run(LOAD, IMPORTS)
+    kernel.fail("\n\nK = 2\nopen('missing')\nK = 9")
+    kernel.run("def work(n):\n    return n * K")
+    kernel.fail(LAUNCH)
+    assert any("# did not run: K = 9" in cell for cell in cure(kernel).cells_to_copy)
+    kernel.run("assert results == [2, 4]")
+
+
+def test_a_cell_that_ran_several_times_gets_a_warning(kernel: Kernel) -> None:
+    counter = "class Counter:\n    n = 0\n    def step(self):\n        self.n += 1\ncounter = Counter()"
+    kernel.run(LOAD, IMPORTS, IMPORTS, counter, *["counter.step()"] * 3, "def work(n):\n    return n * counter.n")
+    kernel.fail(LAUNCH)
+    text = kernel.run("%spawnfix --fix").text
+    assert "In [7] ran 3 times" in text and text.count("Warning") == 1

@@ -13,9 +13,10 @@ from spawnfix.disk.discovery import discover
 from spawnfix.disk.patterns import Exclusions
 from spawnfix.findings import Change, Finding, Outcome
 from spawnfix.magic.handover import hand_over
-from spawnfix.magic.history import History
+from spawnfix.magic.history import History, Offer
 from spawnfix.magic.kernel import KernelFiles, Snapshot, snapshot
 from spawnfix.magic.page import Page, is_lost
+from spawnfix.magic.unreached import without_unreached
 from spawnfix.output.diff import DiffLine, diff_lines, hunks
 from spawnfix.output.text import count, location, notice_lines, render_summary
 
@@ -48,6 +49,7 @@ def about_files(page: Page, paths: Sequence[Path], configs: Configs, *, fix: boo
 def about_cells(page: Page, shell: Any, history: History, configs: Configs, *, fix: bool) -> None:
     now = snapshot(shell, history, configs.of(Path.cwd()).settings)
     files = KernelFiles(Exclusions(configs), now.first_folder)
+    now = without_unreached(now, files)
     outcome = engine.fix(now.document, now.settings, files)
     for finding in outcome.found.findings:
         page.say(now.in_own_terms(finding.message), lead=_lead(_place(now, finding.cell, finding.line), finding))
@@ -68,6 +70,8 @@ def about_cells(page: Page, shell: Any, history: History, configs: Configs, *, f
         )
         for reason in _reasons_to_restart(engine.fixable(outcome.found, now.settings)):
             page.say(f"{reason}: put the cells in their places, restart it, and run the notebook.", lead="Restart")
+        for warning in _repeated(now, outcome, handover.offers):
+            page.say(warning, lead="Warning")
         for offer in handover.offers:
             page.cell(offer.title, offer.source)
     elif outcome.found.findings:
@@ -96,10 +100,22 @@ def _diff(now: Snapshot, change: Change) -> Iterator[DiffLine]:
         yield from diff_lines(change)
         return
     for cell in change.after.cells:
-        old = None if cell.origin is None else now.cells[cell.origin]
+        old = None if cell.origin is None else now.document.cells[cell.origin]
         if old is None or old.source != cell.source:
-            yield DiffLine("header", old.name if old else "New cell")
+            yield DiffLine("header", "New cell" if cell.origin is None else now.cells[cell.origin].name)
             yield from hunks(f"{old.source}\n" if old else "", f"{cell.source}\n")
+
+
+def _repeated(now: Snapshot, outcome: Outcome, offers: Sequence[Offer]) -> Iterator[str]:
+    """Cells such as `model.step()`, of which one run does not do what several did."""
+    launching = {now.cells[(finding.cell or 1) - 1] for finding in outcome.found.findings}
+    for offer in offers:
+        cell = offer.replaces
+        if cell and offer.excerpt and cell.passes > 1 and cell.outline.takes and cell not in launching:
+            yield (
+                f"{cell.name} ran {cell.passes} times, and the new cell runs it once. "
+                "If each run adds to the last, repeat it there, or the results will differ."
+            )
 
 
 def _reasons_to_restart(cured: list[Finding]) -> Iterator[str]:

@@ -12,7 +12,7 @@ from spawnfix.magic.kernel import snapshot
 # These mostly have other causes, so they get a hint only if the cells have the fault.
 _EVERYDAY = re.compile(r"NameError|closed file|^OSError", re.MULTILINE)
 # Workers that cannot start may raise nothing in the parent, which waits until it is interrupted or gives up.
-_WAITED = re.compile(r"[\w.]*(KeyboardInterrupt|TimeoutError|queue\.Empty)")
+WAITED = re.compile(r"[\w.]*(KeyboardInterrupt|TimeoutError|queue\.Empty)")
 
 
 def hint_for(run: Run, shell: Any, history: History) -> str | None:
@@ -22,7 +22,7 @@ def hint_for(run: Run, shell: Any, history: History) -> str | None:
     from spawnfix.disk.patterns import Exclusions
 
     error = run.error or ""
-    waited = _WAITED.match(error)
+    waited = WAITED.match(error)
     rules = [RULES["worker-in-main"]] if waited else rules_for_error(error)
     if not rules:
         return None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 from spawnfix.documents.lines import with_line_feeds
@@ -24,6 +24,7 @@ class Run:
     source: str
     cell_id: str | None = None
     error: str | None = None
+    failed_line: int | None = None
 
 
 @dataclass(eq=False)
@@ -34,10 +35,19 @@ class KernelCell:
     first_run: int = 0
     last_run: int = 0
     ids: set[str] = field(default_factory=set)
+    failed_line: int | None = None
+    passes: int = 0
+    """How often this version has run to its end."""
 
     @property
     def outline(self) -> Outline:
         return _outline(self.source)
+
+    def correct(self, source: str) -> None:
+        """The user's own cell may still hold the old code. If it runs again, that adds to the corrected one."""
+        if source != self.source:
+            self.source, self.passes = source, 0
+            self.ids.clear()
 
 
 @dataclass(eq=False)
@@ -67,10 +77,12 @@ class History:
         if run.error and _never_ran(run.error, source):
             return
         if parts := bundle.split(source):
-            self._record_bundle(parts, run)
+            self._record_bundle(parts, replace(run, failed_line=None))
             return
         offer = next((o for o in reversed(self._offers) if source and o.source.strip() == source.strip()), None)
         is_commented_out = source.lstrip().startswith("#") and any(run.cell_id in cell.ids for cell in self.cells)
+        if offer and offer.replaces and (offer.replaces.source == offer.source or offer not in self._latest):
+            self._put_after_what_it_needs(offer.replaces, _outline(source))
         if offer or is_commented_out or not _OWN_CELL.fullmatch(source):
             self._record(f"In [{run.count}]", source, run, offer, run.cell_id)
 
@@ -78,6 +90,8 @@ class History:
         for number, (title, text) in enumerate(parts, 1):
             name = f"In [{run.count}] part {number}"
             offer = next((o for o in reversed(self._offers) if o.title == title), None)
+            if offer and offer.replaces:
+                offer.replaces.passes = 0
             if offer and offer.excerpt != offer.source:
                 self._record(name, offer.source, run, offer)
                 if text.strip() != offer.excerpt.strip():
@@ -87,7 +101,7 @@ class History:
         if {title for title, _ in parts} & {offer.title for offer in self._latest}:
             for offer in self._latest:
                 if not offer.excerpt and offer.replaces:  # it only lost statements
-                    offer.replaces.source = offer.source
+                    offer.replaces.correct(offer.source)
 
     def _record(self, name: str, source: str, run: Run, offer: Offer | None, cell_id: str | None = None) -> None:
         if offer and offer.title == bundle.ONLY_NOW:
@@ -102,7 +116,10 @@ class History:
             self._put_after_what_it_needs(cell, _outline(source))
         if offer:
             offer.replaces = cell
-        cell.name, cell.source, cell.error, cell.last_run = name, source, run.error, run.count
+            cell.correct(source)
+        cell.passes = (cell.passes if cell.source == source else 0) + (run.error is None)
+        cell.name, cell.source, cell.last_run = name, source, run.count
+        cell.error, cell.failed_line = run.error, run.failed_line
         if cell_id:
             for other in self.cells:
                 other.ids.discard(cell_id)
@@ -145,7 +162,8 @@ class History:
         names, size = set(start.mentions), 0
         while size != len(names):
             size = len(names)
-            names.update(*(cell.outline.mentions for cell in self.cells if cell.outline.binds & names))
+            outlines = (cell.outline for cell in self.cells)
+            names.update(*(its.mentions for its in outlines if its.binds & names or its.module in names))
         return names
 
 

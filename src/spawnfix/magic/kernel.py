@@ -56,10 +56,11 @@ def earlier_runs(shell: Any) -> Iterator[Run]:
     manager = shell.history_manager
     saved = getattr(manager, "exceptions", {})
     errors = {count: f"{error['ename']}: {error['evalue']}" for count, error in saved.items()}
+    lines = {}
     if (last := shell.last_execution_result) and (error := _error_of(last)):
-        errors[last.execution_count] = error
+        errors[last.execution_count], lines[last.execution_count] = error, _failed_line(last)
     for count, source in enumerate(manager.input_hist_raw if manager else ()):
-        yield Run(count, source, error=errors.get(count))
+        yield Run(count, source, error=errors.get(count), failed_line=lines.get(count))
 
 
 def finished_run(shell: Any, result: Any) -> Run | None:
@@ -68,7 +69,20 @@ def finished_run(shell: Any, result: Any) -> Run | None:
         return None
     metadata = (getattr(shell, "parent_header", None) or {}).get("metadata") or {}
     sent = getattr(result.info, "cell_id", None) or metadata.get("cellId") or metadata.get("colab", {}).get("cell_id")
-    return Run(result.execution_count, result.info.raw_cell, str(sent) if sent else None, _error_of(result))
+    cell_id = str(sent) if sent else None
+    return Run(result.execution_count, result.info.raw_cell, cell_id, _error_of(result), _failed_line(result))
+
+
+def _failed_line(result: Any) -> int | None:
+    """The cell's own frame is the outermost in `__main__`. IPython drops leading blank lines before it counts."""
+    if result.error_in_exec is None:
+        return None
+    source = result.info.raw_cell
+    blank = source[: len(source) - len(source.lstrip())].count("\n")
+    frames = traceback.walk_tb(result.error_in_exec.__traceback__)
+    return next(
+        (blank + line for frame, line in frames if line and frame.f_globals.get("__name__") == "__main__"), None
+    )
 
 
 def _error_of(result: Any) -> str | None:

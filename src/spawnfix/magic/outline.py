@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from pathlib import PurePath
 
 from spawnfix.analysis.tree import Code, Definition, root_name
 from spawnfix.documents.syntax import MagicCall, parse
@@ -25,6 +26,9 @@ class Outline:
     takes: frozenset[str] = frozenset()
     """Names that it reads as it runs, before it binds them."""
     mentions: frozenset[str] = frozenset()
+    """Variables and imported modules, also those in a file that it writes."""
+    module: str | None = None
+    """The name by which a file that it writes is imported."""
 
 
 def outline(source: str) -> Outline:
@@ -33,7 +37,9 @@ def outline(source: str) -> Outline:
     if parsed.tree is None:
         return Outline(lines, parses=False)
     if (magic := parsed.cell_magic) and magic.target:
-        return Outline(lines, writes=None if magic.append else magic.target)
+        written, module = parse(source[magic.body_start :], ipython=False).tree, PurePath(magic.target).stem
+        mentions = _mentions(written) if written else frozenset()
+        return Outline(lines, writes=None if magic.append else magic.target, mentions=mentions, module=module)
     binds: set[str] = set()
     takes: set[str] = set()
     nodes = list(_as_they_run(parsed.tree))
@@ -54,8 +60,14 @@ def outline(source: str) -> Outline:
         binds=frozenset(binds),
         changes=frozenset(root.id for store in stores if (root := root_name(store))),
         takes=frozenset(takes),
-        mentions=frozenset(node.id for node in ast.walk(parsed.tree) if isinstance(node, ast.Name)),
+        mentions=_mentions(parsed.tree),
     )
+
+
+def _mentions(tree: ast.AST) -> frozenset[str]:
+    nodes = list(ast.walk(tree))
+    modules = {node.module for node in nodes if isinstance(node, ast.ImportFrom) and node.module}
+    return frozenset(modules | {node.id for node in nodes if isinstance(node, ast.Name)})
 
 
 def _as_they_run(node: ast.AST) -> Iterator[ast.AST]:
