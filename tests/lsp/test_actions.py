@@ -67,11 +67,38 @@ def test_an_untitled_notebook_gets_its_module_in_the_workspace(tmp_path: Path) -
         assert editor.rules(cells[2]) == []
 
 
-def test_without_a_folder_a_move_says_why_it_changes_nothing(editor: Editor) -> None:
+def test_without_a_folder_no_move_is_offered(editor: Editor) -> None:
     cells = editor.open_notebook("untitled:a.ipynb", POOL)
-    editor.apply(editor.action(cells[2], "Move"))
-    assert [editor.texts[cell] for cell in cells] == POOL
-    assert "Save it in a folder first" in editor.shown.pop()
+    assert strategies(editor, cells[2]) == ["fork", "by-value"]
+    assert editor.actions(cells[0], "source.fixAll") == []
+
+
+def test_fix_all_in_a_plain_editor_applies_what_needs_no_file(tmp_path: Path) -> None:
+    parsing = "import argparse\nargs = argparse.ArgumentParser().parse_args()"
+    with Editor(tmp_path, plain=True) as editor:
+        cells = editor.open_notebook((tmp_path / "a.ipynb").as_uri(), [parsing, *POOL])
+        assert editor.rules(cells[0]) == ["argparse-in-kernel"]
+        editor.apply(*editor.actions(cells[0], "source.fixAll"))
+        assert [editor.rules(cell) for cell in cells] == [[], [], [], ["worker-in-main"]]
+
+
+def test_a_byte_order_mark_is_counted_and_kept(editor: Editor, tmp_path: Path) -> None:
+    code = "\ufeffimport torch_xla.distributed.xla_multiprocessing as xmp; f = lambda: xmp.spawn(print, nprocs=8)\n"
+    uri = editor.open((tmp_path / "a.py").as_uri(), code.replace("=8", "=None"))
+    editor.replace(uri, "None", "8")
+    assert editor.rules(uri) == ["xla-nprocs"]
+    editor.apply(editor.actions(uri, "quickfix")[0])
+    assert editor.texts[uri] == code.replace("=8", "=None")
+
+
+def test_a_malformed_request_is_answered_and_nothing_pops_up(editor: Editor) -> None:
+    for body in (b"{", b"[]", b"\xff\xfe"):
+        editor.send(body)
+    editor.notify("textDocument/didOpen", {})
+    with pytest.raises(ServerError, match="-32602"):
+        editor.request("textDocument/codeAction", {})
+    assert editor.actions("untitled:none") == []
+    assert editor.shown == []
 
 
 def test_a_plain_editor_gets_edits_at_once_and_none_that_creates_a_file(tmp_path: Path) -> None:

@@ -28,12 +28,15 @@ class StaleError(Exception):
 
 def offer(snapshot: Snapshot, params: types.CodeActionParams, abilities: Abilities) -> Iterator[types.CodeAction]:
     for action in _candidates(snapshot, params):
-        if abilities.resolves:
+        if abilities.resolves and _can_create(snapshot, abilities):
             yield action
-        else:
-            with suppress(NoEditError):
-                action.edit, action.data = edit_of(snapshot, action.data, abilities), None
-                yield action
+            continue
+        # Only its edit tells whether a fix needs a new file.
+        with suppress(NoEditError):
+            edit = edit_of(snapshot, action.data, abilities)
+            if not abilities.resolves:
+                action.edit, action.data = edit, None
+            yield action
 
 
 def edit_of(snapshot: Snapshot, data: Any, abilities: Abilities) -> types.WorkspaceEdit:
@@ -42,6 +45,8 @@ def edit_of(snapshot: Snapshot, data: Any, abilities: Abilities) -> types.Worksp
     match data:
         case {"do": "all"}:
             changes = _changes(engine.fix(document, settings, files))
+            if _creates(changes) and not _can_create(snapshot, abilities):
+                changes = _without_new_files(snapshot) or changes
         case {"do": "ignore" | "fix" as what, "stamp": snapshot.stamp, "place": place}:
             finding = next((each for each in snapshot.report.findings if _place(each) == place), None)
             if finding is None:
@@ -54,6 +59,25 @@ def edit_of(snapshot: Snapshot, data: Any, abilities: Abilities) -> types.Worksp
         case _:
             raise StaleError
     return workspace_edit(snapshot, changes, abilities)
+
+
+def _can_create(snapshot: Snapshot, abilities: Abilities) -> bool:
+    return snapshot.has_folder and abilities.creates_files
+
+
+def _creates(changes: Sequence[Change]) -> bool:
+    return any(change.before is None for change in changes)
+
+
+def _without_new_files(snapshot: Snapshot) -> Sequence[Change]:
+    """The fixes of as many rules as can be had without one."""
+    kept: frozenset[str] = frozenset()
+    changes: Sequence[Change] = ()
+    for rule in sorted({finding.rule for finding in engine.fixable(snapshot.report, snapshot.settings)}):
+        tried = engine.fix(snapshot.document, replace(snapshot.settings, select=kept | {rule}), snapshot.files).changes
+        if tried and not _creates(tried):
+            kept, changes = kept | {rule}, tried
+    return changes
 
 
 def _candidates(snapshot: Snapshot, params: types.CodeActionParams) -> Iterator[types.CodeAction]:

@@ -13,6 +13,7 @@ from lsprotocol import types
 from spawnfix.documents.lines import with_line_feeds
 
 _LINE_BREAK = re.compile(r"\r\n?|\n")
+_BOM = "\ufeff"
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 
 
@@ -28,7 +29,7 @@ class Buffer:
 
     @cached_property
     def source(self) -> str:
-        return with_line_feeds(self.text)
+        return with_line_feeds(self.text.removeprefix(_BOM))
 
     @cached_property
     def lines(self) -> list[str]:
@@ -41,7 +42,7 @@ class Buffer:
     def position(self, row: int, column: int) -> types.Position:
         """Both count from 0, and the column counts characters."""
         row = min(row, len(self.lines) - 1)
-        return types.Position(row, self._units(self.lines[row][:column]))
+        return types.Position(row, self._units(self._mark(row) + self.lines[row][:column]))
 
     def changed(self, change: types.TextDocumentContentChangeEvent, version: int) -> Self:
         text = change.text
@@ -54,12 +55,16 @@ class Buffer:
         if position.line >= len(self.lines):
             return len(self.text)
         starts = [0, *(found.end() for found in _LINE_BREAK.finditer(self.text))]
-        line, units = self.lines[position.line], 0
+        line, units = self._mark(position.line) + self.lines[position.line], 0
         for column, character in enumerate(line):
             if units >= position.character:
                 return starts[position.line] + column
             units += self._units(character)
         return starts[position.line] + len(line)
+
+    def _mark(self, row: int) -> str:
+        """A byte order mark is no part of the code, but an editor that sends it counts it."""
+        return _BOM if row == 0 and self.text.startswith(_BOM) else ""
 
     def _units(self, text: str) -> int:
         codec, width = _CODECS[self.encoding]

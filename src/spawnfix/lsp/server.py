@@ -11,6 +11,7 @@ from spawnfix import __version__
 from spawnfix.lsp import actions
 from spawnfix.lsp.desk import Desk
 from spawnfix.lsp.edits import Abilities, NoEditError
+from spawnfix.lsp.malformed import AnsweringProtocol, QuietServer
 from spawnfix.lsp.publishing import Publisher
 
 # Markdown cells too: messages count all cells.
@@ -23,7 +24,7 @@ _ACTIONS = types.CodeActionOptions([actions.QUICK_FIX, actions.FIX_ALL, actions.
 def serve() -> None:
     # Editors cancel requests that are answered already, and pygls warns of each.
     logging.getLogger("pygls").setLevel(logging.ERROR)
-    server = LanguageServer("spawnfix", __version__, notebook_document_sync=_NOTEBOOKS)
+    server = QuietServer("spawnfix", __version__, notebook_document_sync=_NOTEBOOKS, protocol_cls=AnsweringProtocol)
     desk = Desk()
     publisher = Publisher(server, desk)
     _follow_documents(server, desk, publisher)
