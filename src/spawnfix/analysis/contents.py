@@ -281,7 +281,7 @@ def _additions(program: Program) -> dict[tuple[Scope, str], list[_Addition]]:
 def _sharers(name: ast.Name) -> list[ast.Name]:
     """The variable, and those that it is an alias or a part of, or that are passed for it."""
     found = [name]
-    for current in found:
+    for current in found if name.id != "self" else ():
         for binding in bindings_behind(current) if len(found) < 12 else ():
             for value in given(binding) if binding.kind == "parameter" else [binding.value]:
                 is_part = isinstance(value, ast.Name | ast.Attribute | ast.Subscript)

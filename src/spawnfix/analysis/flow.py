@@ -34,6 +34,8 @@ def resolve(name: ast.Name, at: Moment = None) -> list[Binding]:
     """
     scope = scope_of(name)
     owner = scope.owner(name.id)
+    if only := _only_binding(owner, name, at):
+        return [only]
     if isinstance(owner.node, ast.ClassDef) and owner.parent and not live(owner, name.id, name):
         owner = owner.parent.owner(name.id)
     if owner.node is not None and not isinstance(owner.node, Code):
@@ -48,6 +50,18 @@ def resolve(name: ast.Name, at: Moment = None) -> list[Binding]:
     found = live(owner, name.id, holder)
     later = [b for b in owner.bindings.get(name.id, ()) if b.position > start(holder) and b.kind != "del"]
     return list(dict.fromkeys(found + later))
+
+
+def _only_binding(owner: Scope, name: ast.Name, at: Moment) -> Binding | None:
+    """The answer for most reads: a parameter, or a top-level import or definition, that nothing binds again."""
+    bindings = owner.bindings.get(name.id)
+    if bindings is None or len(bindings) > 1 or name.id in owner.remote:
+        return None
+    only = bindings[0]
+    if only.kind == "parameter":
+        return only
+    is_plain = only.kind in ("import", "function", "class") and type(parent(only.statement)) is ast.Module
+    return only if is_plain and only.position <= start(name) and (at is None or only.position <= start(at)) else None
 
 
 def _bound_midway(scope: Scope, name: str, at: ast.stmt) -> list[Binding]:

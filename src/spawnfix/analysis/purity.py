@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from spawnfix.analysis.contents import CLASS_FACTORIES
 from spawnfix.analysis.names import bindings_behind, qualified
+from spawnfix.analysis.program import Program, fact
 from spawnfix.analysis.scopes import Binding
 from spawnfix.analysis.tree import (
     Code,
@@ -16,6 +17,7 @@ from spawnfix.analysis.tree import (
     function_of,
     inside,
     parent,
+    program_of,
     statement_of,
 )
 from spawnfix.analysis.values import methods, origins
@@ -134,9 +136,14 @@ def _only_looks(name: ast.Name) -> bool:
     return False
 
 
-def run_when_defined(code: Code) -> Iterator[ast.AST]:
+def run_when_defined(code: Code) -> list[ast.AST]:
     """The nodes that run as a definition does: its head, a class's body, and the user's functions that those call."""
-    yield from _run_directly(code, function_of(code), {code})
+    return _run_when_defined(program_of(code), code)
+
+
+@fact
+def _run_when_defined(program: Program, code: Code) -> list[ast.AST]:
+    return list(_run_directly(code, function_of(code), {code}))
 
 
 def _run_directly(root: ast.AST, function: ast.AST | None, seen: set[ast.AST]) -> Iterator[ast.AST]:

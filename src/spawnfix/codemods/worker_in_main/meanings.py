@@ -53,6 +53,8 @@ class Meanings:
         self.modules = list(dict.fromkeys(worker_modules(notebook).values()))
         self.moved: set[ast.stmt] = {unit_of(definition) for stranded in group for definition in stranded.definitions}
         self.of: dict[Owner, dict[str, Meaning]] = {}
+        self.constants_left: set[str] = set()
+        """The values that could have moved instead."""
         self._move_constants = move_constants
         self._reaches = [found for stranded in group for found in stranded.reaches]
         whole = Reach({code: None for found in self._reaches for code in found.code})
@@ -135,15 +137,15 @@ class Meanings:
             if len(own) > 1:
                 raise BlockedError(Reason.REDEFINED, own[-1].node, name)
             return first.statement
-        is_wanted = self._move_constants or name in self._early or isinstance(first.value, ast.Lambda)
-        if len(own) == 1 and (
-            first.statement in self.moved or (is_wanted and not is_passed_on and self._is_fixed(first))
-        ):
-            if first.statement not in self.moved:
-                self.moved.add(first.statement)
-                self._pending.append(first.statement)
-            return first.statement
-        return Value()
+        if len(own) > 1 or not (first.statement in self.moved or (not is_passed_on and self._is_fixed(first))):
+            return Value()
+        if first.statement not in self.moved:
+            if not (self._move_constants or name in self._early or isinstance(first.value, ast.Lambda)):
+                self.constants_left.add(name)
+                return Value()
+            self.moved.add(first.statement)
+            self._pending.append(first.statement)
+        return first.statement
 
     def _may_be_in_unparsed_cell(self, name: str) -> bool:
         return name not in BUILTINS and any(name in source.text for source in self.notebook.project.unparsed)

@@ -21,7 +21,7 @@ from spawnfix.codemods.worker_in_main.sharing import share_lines
 from spawnfix.codemods.worker_in_main.stranded import Stranded
 from spawnfix.codemods.worker_in_main.tangles import check_untangled
 from spawnfix.codemods.worker_in_main.travel import match_contexts
-from spawnfix.codemods.worker_in_main.units import defined_name, definitions_in, names_of, unit_of
+from spawnfix.codemods.worker_in_main.units import defined_name, names_of, unit_of
 from spawnfix.documents.edits import Edit, NewCell, NewFile, Step
 from spawnfix.editing.imports import refer_to
 from spawnfix.editing.statements import (
@@ -44,6 +44,7 @@ class Move:
     group: list[Stranded]
     modules: list[Module]
     lines: dict[Module, list[Line]]
+    shares_computed_values: bool
     names: dict[Module, str] = field(default_factory=dict)
 
     @property
@@ -68,25 +69,26 @@ class Addition:
 def plan_move(notebook: Program, group: list[Stranded]) -> Move:
     """Constants move with the code; but where values are handed over anyway, they stay where they were written."""
     try:
-        move = _plan(notebook, group, move_constants=True)
+        staying = _plan(notebook, group, move_constants=False)
     except BlockedError:
-        return _plan(notebook, group, move_constants=False)
-    has_constants = not all(map(definitions_in, move.moved))
-    if has_constants and (move.sharing or len(move.modules) > 1):
-        try:
-            other = _plan(notebook, group, move_constants=False)
-        except BlockedError:
-            return move
-        if len(other.modules) < len(move.modules) or len(other.sharing) <= len(move.sharing):
-            return other
-    return move
+        return _plan(notebook, group, move_constants=True)
+    if not staying.sharing or (len(staying.modules) == 1 and staying.shares_computed_values):
+        return staying
+    try:
+        moving = _plan(notebook, group, move_constants=True)
+    except BlockedError:
+        return staying
+    is_simpler = len(moving.modules) <= len(staying.modules) and len(moving.sharing) < len(staying.sharing)
+    return moving if is_simpler else staying
 
 
 def _plan(notebook: Program, group: list[Stranded], *, move_constants: bool) -> Move:
     meanings = Meanings(notebook, group, move_constants=move_constants)
     check_untangled(meanings, group)
     modules = lay_out(meanings)
-    move = Move(notebook, group, modules, {module: share_lines(module, meanings) for module in modules})
+    lines = {module: share_lines(module, meanings) for module in modules}
+    shared = {name for own in lines.values() for line in own for name in line.need.names}
+    move = Move(notebook, group, modules, lines, bool(shared - meanings.constants_left))
     fresh = module_names(notebook)
     move.names = {m: m.existing.path.stem if m.existing and m.existing.path else next(fresh) for m in modules}
     return move

@@ -11,8 +11,8 @@ from spawnfix.analysis.tree import Definition, is_main_guard, program_of, top_st
 
 
 def unit_of(node: ast.AST) -> ast.stmt:
-    top = top_statement(node)
-    return top if top in _choices(program_of(node)) else moment_of(node)
+    choices = _choices(program_of(node))
+    return top if choices and (top := top_statement(node)) in choices else moment_of(node)
 
 
 def names_of(unit: ast.stmt) -> list[str]:
