@@ -21,9 +21,18 @@ def test_after_cells_are_moved_repeated_and_deleted(case: GoldenCase, tmp_path: 
     saved, settings = storage.read(path, path.read_bytes()), Settings(platform=Platform.MACOS)
     sources = [cell.source for cell in saved.cells]
     trees: Trees = {}
-    for cells in (saved.cells, saved.cells[::-1], saved.cells * 2, saved.cells[1:], saved.cells):
+    for cells in (
+        saved.cells,
+        saved.cells,
+        saved.cells[:-1],
+        saved.cells,
+        saved.cells[::-1],
+        saved.cells * 2,
+        saved.cells[1:],
+        saved.cells,
+    ):
         fresh = engine.check(replace(saved, cells=cells), settings, DiskFiles())
         earlier = dict(trees)
         assert engine.check(replace(saved, cells=cells), settings, DiskFiles(), trees) == fresh
         assert trees.keys() == {cell.source for cell in cells if cell.is_python}
-    assert all(trees[text] is parsed for text, parsed in earlier.items() if sources.count(text) == 1)
+    assert all(trees[text].parsed is old.parsed for text, old in earlier.items() if sources.count(text) == 1)

@@ -10,16 +10,16 @@ from functools import cached_property, wraps
 from pathlib import Path, PurePosixPath
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
+from spawnfix.analysis.index import Index
 from spawnfix.analysis.names import imported_name, qualified
-from spawnfix.analysis.scopes import Index
 from spawnfix.analysis.search_path import search_path
 from spawnfix.analysis.target import target_of
 from spawnfix.analysis.tree import Source, start
 from spawnfix.documents.model import Document, Files
-from spawnfix.documents.syntax import Parsed, parse
+from spawnfix.documents.syntax import parse
 from spawnfix.settings import Settings
 
-Trees = dict[str, Parsed]
+Trees = dict[str, Source]
 """By the text of their cell."""
 
 _P = ParamSpec("_P")
@@ -154,14 +154,15 @@ class Project:
 
 
 def _sources(document: Document, spare: Trees) -> list[Source]:
-    def parsed(text: str) -> Parsed:
-        return spare.pop(text, None) or parse(text, ipython=document.is_notebook)
+    def source(index: int, text: str) -> Source:
+        earlier = spare.pop(text, None)
+        if earlier and (earlier.path, earlier.cell) == (document.path, index):
+            return earlier
+        return Source(
+            document.path, index, text, earlier.parsed if earlier else parse(text, ipython=document.is_notebook)
+        )
 
-    return [
-        Source(document.path, index, cell.source, parsed(cell.source))
-        for index, cell in enumerate(document.cells)
-        if cell.is_python
-    ]
+    return [source(index, cell.source) for index, cell in enumerate(document.cells) if cell.is_python]
 
 
 def fact(compute: Callable[Concatenate[Program, _P], _T]) -> Callable[Concatenate[Program, _P], _T]:

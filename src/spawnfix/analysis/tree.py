@@ -1,6 +1,6 @@
 """Where a node stands: its parent, its statement, its cell and its text.
 
-`scopes.Index` links every node to its surroundings, so these work on nodes of any program.
+`index.Index` links every node to its surroundings, so these work on nodes of any program.
 """
 
 from __future__ import annotations
@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any
 from spawnfix.documents.syntax import MagicCall, Parsed
 
 if TYPE_CHECKING:
+    from spawnfix.analysis.index import CellIndex
     from spawnfix.analysis.program import Program
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
@@ -37,6 +38,7 @@ class Source:
     cell: int
     text: str
     parsed: Parsed
+    index: CellIndex | None = None
 
     @cached_property
     def _masked_lines(self) -> list[str]:

@@ -24,7 +24,7 @@ def check(document: Document, settings: Settings, files: Files, trees: Trees | N
     found = report(project)
     if trees is not None:
         trees.clear()
-        trees.update((source.text, source.parsed) for source in project.sources)
+        trees.update((source.text, source) for source in project.sources)
     return found
 
 
