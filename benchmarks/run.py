@@ -134,6 +134,8 @@ def on_one_notebook(bench: Bench, repository: Path) -> Iterator[str]:
         for (action, flags), limit in zip(ACTIONS.items(), (1.5, 4), strict=True):
             ours = spawnfix(folder, name, *flags)
             yield from bench.compare(f"{action} on {label}, against empty typer", ours, empty, limit)
+    through_typer = spawnfix(moving, "train.ipynb", "--platform", "linux")
+    yield from bench.compare("Report on the first with `--platform`, against empty typer", through_typer, empty, 1.5)
 
 
 def on_growth(bench: Bench, size: int) -> Iterator[str]:
