@@ -31,7 +31,7 @@ def is_unseen_option(node: ast.AST) -> bool:
     """Whether this is `args.name` from a parser whose options are declared out of sight."""
     if not isinstance(node, ast.Attribute) or node.attr in _option_defaults(program_of(node)):
         return False
-    return all(isinstance(origin, ast.Call) and "parse" in called_name(origin) for origin in origins(node.value))
+    return any(isinstance(origin, ast.Call) and "parse" in called_name(origin) for origin in origins(node.value))
 
 
 @fact

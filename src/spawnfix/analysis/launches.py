@@ -184,7 +184,7 @@ class Launch:
         if self.launcher.family == "loader":
             return self.count is not None and constant(self.count) != 0 and not _is_zero_here(self.count)
         if self.launcher.family == "accelerate" and self.count is None and not has_unpacking(self.call):
-            return program_of(self.call).mentions("xla", "TPU", "tpu")  # only a TPU needs no count
+            return program_of(self.call).mentions("torch_xla", "TPU", "tpu-client")  # only a TPU needs no count
         if self.launcher is launchers.XLA_LAUNCH:
             return constant(argument(self.call, "debug_single_process", 3)) is not True
         return self.launcher.family not in ("xla", "accelerate") or constant(self.count) != 1

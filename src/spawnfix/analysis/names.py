@@ -79,13 +79,19 @@ def _unbound(name: ast.Name) -> str:
     for star in reversed(stars):
         if name.id in _STAR_EXPORTS.get(star.module or "", "").split():
             return f"{star.module}.{name.id}"
-    return _CONVENTIONS.get(name.id, "") if name.id in _CONVENTIONS and _has_unseen_star(program) else ""
+    meaning = _CONVENTIONS.get(name.id, "")
+    libraries = _starred_libraries(program) if meaning else []
+    return meaning if any("xla" in library or "xla" not in meaning for library in libraries) else ""
 
 
-def _has_unseen_star(program: Program, depth: int = 0) -> bool:
-    """Whether a star import leads to a library, whose names are not known."""
-    modules = (program.neighbour("." * star.level + (star.module or "")) for star in program.index.star_imports)
-    return any(module is None or (depth < 3 and _has_unseen_star(module, depth + 1)) for module in modules)
+def _starred_libraries(program: Program, depth: int = 0) -> list[str]:
+    """The libraries, whose names are not known, to which the program's star imports lead."""
+    found = []
+    for star in program.index.star_imports if depth < 4 else ():
+        name = "." * star.level + (star.module or "")
+        module = program.neighbour(name)
+        found += _starred_libraries(module, depth + 1) if module else [name]
+    return found
 
 
 def imported_name(binding: Binding) -> str:
