@@ -31,6 +31,7 @@ the count is reported without a fix, because changing it changes the training.
 - `nprocs=1`, which runs the worker in the calling process, and variables that are only ever 1 or None.
 - A command-line option whose default is 1 or None, or cannot be seen.
 - A launch under `pytest.raises` or `assertRaises`.
+- An `nprocs` entry that a dict of keywords only gets under a condition.
 - A sampler with another count, or whose rank is computed, as in model parallelism.
 
 ## What was run
@@ -52,6 +53,7 @@ from spawnfix.analysis.launches import Launch, launch_calls
 from spawnfix.analysis.program import Program, fact
 from spawnfix.analysis.tree import (
     END,
+    ancestors,
     argument,
     called_name,
     function_of,
@@ -85,7 +87,7 @@ def _rejected_count(launch: Launch) -> Iterator[Problem]:
     count = launch.count
     if launch.launcher is not XMP_SPAWN or count is None or expects_error(launch.call):
         return
-    if all(map(is_unseen_option, origins(count))):
+    if all(map(is_unseen_option, origins(count))) or _is_optional(count, launch.call):
         return
     values = [o.value if isinstance(o, ast.Constant) else option_default(o) for o in origins(count)]
     if not (rejected := [value for value in values if value not in (None, 1)]):
@@ -103,6 +105,11 @@ def _rejected_count(launch: Launch) -> Iterator[Problem]:
     else:
         fix = Fix("Use one device or all", partial(_one_or_all, count), is_safe)
         yield Problem(place, f"PJRT raises {error}. The fix keeps 1, and otherwise uses all devices{note}", fix)
+
+
+def _is_optional(count: ast.expr, call: ast.Call) -> bool:
+    """Whether it is an entry that a dict of keywords only gets under some condition, which its author has weighed."""
+    return any(isinstance(outer, ast.If | ast.IfExp) and not inside(call, outer) for outer in ancestors(count))
 
 
 def _is_only_unpacked(call: ast.Call) -> bool:

@@ -1,4 +1,4 @@
-from toolbox import *
+from xla_toolbox import *
 
 
 def describe(on_tpu):
