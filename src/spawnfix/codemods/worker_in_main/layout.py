@@ -6,6 +6,7 @@ import ast
 import re
 import sys
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from spawnfix.analysis.earlier_fixes import worker_modules
 from spawnfix.analysis.flow import live
@@ -69,6 +70,11 @@ def lay_out(meanings: Meanings) -> list[Module]:
             pass
         found.append(Module(_anchor(notebook, [owner for owner in owners if isinstance(owner, ast.stmt)])))
         _place(found[-1], owners, meanings, placed)
+    for module in found:
+        block = block_of(module.anchor)
+        above = reversed(block[: block.index(module.anchor)]) if not module.existing else ()
+        for statement in takewhile(set(module.statements).__contains__, above):
+            module.anchor = statement  # one import then stands for them all
     _check_import_order(found)
     return found
 
@@ -143,8 +149,7 @@ def _anchor(notebook: Program, statements: list[ast.stmt]) -> ast.stmt:
     in_order = sorted(statements, key=start)
     anchor = top_statement(next((s for s in in_order if definitions_in(s)), in_order[0]))
     for statement in reversed([s for s in in_order if start(s) < start(anchor)]):
-        is_next = anchor in block_of(statement)[block_of(statement).index(statement) :][:2]
-        if is_next or not _can_wait(statement, anchor):
+        if not _can_wait(statement, anchor):
             anchor = top_statement(statement)
     return anchor
 
