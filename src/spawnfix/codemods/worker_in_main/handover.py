@@ -66,15 +66,13 @@ def handover_calls(notebook: Program) -> dict[ast.AST, list[ast.Call]]:
 def handed_over(run: Run) -> set[str]:
     """The names that lines above them already give to all the processes of a run."""
     notebook = program_of(run.send.call)
-    sites = [site for site, runs in starting_statements(run.send.launch, at_creation=False).items() if run in runs]
-    return set.intersection(*(_listed_above(notebook, site) for site in sites)) if sites else set()
-
-
-def _listed_above(notebook: Program, site: ast.stmt) -> set[str]:
     names: set[str] = set()
-    for calls in handover_calls(notebook).values():
-        if index := bisect_left(calls, start(site), key=start):
-            names |= listed(calls[index - 1])
+    for function, calls in handover_calls(notebook).items():
+        is_share = program_of(function) is not notebook
+        sites = [s for s, runs in starting_statements(run.send.launch, at_creation=is_share).items() if run in runs]
+        above = [bisect_left(calls, start(site), key=start) for site in sites]
+        if above and all(above):
+            names |= set.intersection(*(listed(calls[index - 1]) for index in above))
     return names
 
 

@@ -26,6 +26,7 @@ from spawnfix.analysis.tree import (
 )
 from spawnfix.codemods.worker_in_main.blockers import BlockedError, Reason
 from spawnfix.codemods.worker_in_main.meanings import Imported, Meaning, Meanings, Owner, Value
+from spawnfix.codemods.worker_in_main.stranded import Stranded
 from spawnfix.codemods.worker_in_main.units import defined_name, definitions_in, names_of, unit_of
 from spawnfix.documents.syntax import MagicCall
 
@@ -212,6 +213,17 @@ def _preparations(notebook: Program) -> list[tuple[Position, ast.AST | None]]:
 
 
 _PREPARING = re.compile(r"sys\.path|os\.(chdir|system)|os\.environ(?!\W+(MASTER|RANK|WORLD))|subprocess\.|drive\.mount")
+
+
+def check_globals_together(modules: list[Module], meanings: Meanings, group: list[Stranded]) -> None:
+    """What a child binds with `global` is seen only by the code of the same module."""
+    home: dict[Owner | None, Module] = {s: module for module in modules for s in (*module.statements, module.existing)}
+    for stranded in group if len(modules) > 1 else ():
+        for read in (read for found in stranded.reaches for read in found.reads):
+            for binding in (b for b in read.bindings if b.is_remote and b.is_global):
+                writer, reader = (home.get(meanings.owner_of(node)) for node in (binding.node, read.code))
+                if writer and reader and writer is not reader and stranded.launch.reaches(binding.node):
+                    raise BlockedError(Reason.UNKNOWN, read.name, binding.name, "a `global` line in other code")
 
 
 def _check_import_order(modules: list[Module]) -> None:

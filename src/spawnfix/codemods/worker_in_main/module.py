@@ -13,7 +13,7 @@ from spawnfix.codemods.worker_in_main import machinery
 from spawnfix.codemods.worker_in_main.blockers import BlockedError
 from spawnfix.codemods.worker_in_main.folders import search_path_edits
 from spawnfix.codemods.worker_in_main.handover import Line, bracketed, write_lines
-from spawnfix.codemods.worker_in_main.layout import Module, lay_out
+from spawnfix.codemods.worker_in_main.layout import Module, check_globals_together, lay_out
 from spawnfix.codemods.worker_in_main.library_state import may_share_tensors, settings_snippet
 from spawnfix.codemods.worker_in_main.meanings import Meanings
 from spawnfix.codemods.worker_in_main.module_text import Extras, import_block, module_names, module_parts
@@ -86,6 +86,7 @@ def _plan(notebook: Program, group: list[Stranded], *, move_constants: bool) -> 
     meanings = Meanings(notebook, group, move_constants=move_constants)
     check_untangled(meanings, group)
     modules = lay_out(meanings)
+    check_globals_together(modules, meanings, group)
     lines = {module: share_lines(module, meanings) for module in modules}
     shared = {name for own in lines.values() for line in own for name in line.need.names}
     move = Move(notebook, group, modules, lines, bool(shared - meanings.constants_left))
