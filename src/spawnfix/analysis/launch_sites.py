@@ -8,13 +8,13 @@ from spawnfix.analysis.earlier_fixes import worker_modules
 from spawnfix.analysis.launchers import (
     BASE_CLASSES,
     LAUNCHERS,
-    MULTIPROCESSING,
     ON_CONTEXT,
     TASK_METHODS,
     Launcher,
 )
 from spawnfix.analysis.names import bindings_behind, qualified
 from spawnfix.analysis.program import Program
+from spawnfix.analysis.start_methods import contexts_behind
 from spawnfix.analysis.tree import ancestors, argument, called_name, parent, start
 from spawnfix.analysis.values import lineage, methods, origins
 
@@ -103,9 +103,7 @@ def _site(call: ast.Call, callee: ast.AST) -> Site | None:
 def _context_of(node: ast.expr) -> ast.expr | None:
     if not isinstance(node, ast.Attribute) or node.attr not in ON_CONTEXT:
         return None
-    getters = [f"{module}.get_context" for module in MULTIPROCESSING]
-    is_context = any(isinstance(o, ast.Call) and qualified(o.func) in getters for o in origins(node.value))
-    return node.value if is_context else None
+    return node.value if contexts_behind(node.value) else None
 
 
 def _subclass_names(program: Program) -> set[str]:

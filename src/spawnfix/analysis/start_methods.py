@@ -32,11 +32,15 @@ def named_method(node: ast.expr) -> StartMethod:
     return StartMethod(min(names, key=_WORST_FIRST.index), literals[0] if len(literals) == 1 else None)
 
 
+def contexts_behind(node: ast.expr) -> list[ast.Call]:
+    """The `get_context(...)` calls whose value this can be."""
+    getters = [f"{module}.get_context" for module in MULTIPROCESSING]
+    return [o for o in origins(node) if isinstance(o, ast.Call) and qualified(o.func) in getters]
+
+
 def context_method(node: ast.expr) -> StartMethod | None:
     """The method of a `get_context(...)` value; None if it is no context, or the default one."""
-    getters = [f"{module}.get_context" for module in MULTIPROCESSING]
-    contexts = [o for o in origins(node) if isinstance(o, ast.Call) and qualified(o.func) in getters]
-    given = [argument(context, "method", 0) for context in contexts]
+    given = [argument(context, "method", 0) for context in contexts_behind(node)]
     found = [named_method(name) for name in given if name is not None and constant(name) is not None]
     if len(found) > 1:
         return StartMethod(found[0].name if len({method.name for method in found}) == 1 else "unknown")

@@ -49,11 +49,9 @@ def _together(notebook: Program, group: list[Stranded]) -> dict[Stranded, Verdic
     try:
         move = plan_move(notebook, group)
     except BlockedError as error:
-        return (
-            _instead(notebook, group, str(error), error.name)
-            if is_auto
-            else _those_that_move(notebook, group, str(error))
-        )
+        if is_auto:
+            return _instead(notebook, group, str(error), error.name)
+        return _those_that_move(notebook, group, str(error))
     if is_auto and len(move.sharing) > 1 and not any(needs_torchrun(each.launch) for each in group):
         instead = _instead(notebook, group, "")  # each of these modules would need machinery of its own
         if all(verdict.fix for verdict in instead.values()):
@@ -69,9 +67,8 @@ def _instead(notebook: Program, group: list[Stranded], blocker: str, name: str =
     if all(verdict.fix for verdict in forks.values()):
         return forks
     able = [each for each in group if not _blocker(check_by_value, each)]
-    return {each: forks[each] if forks[each].fix else Verdict(blocker) for each in group} | _by_value(
-        notebook, able, name
-    )
+    otherwise = {each: forks[each] if forks[each].fix else Verdict(blocker) for each in group}
+    return otherwise | _by_value(notebook, able, name)
 
 
 def _those_that_move(notebook: Program, group: list[Stranded], blocker: str) -> dict[Stranded, Verdict]:

@@ -37,9 +37,10 @@ def plan_fork(launch: Launch) -> Fix:
         raise BlockedError(
             Reason.FORM, launch.call, detail="unpacks its arguments, so the start method may be among them"
         )
-    for other in _sharing_the_choice(launch):
+    others = _sharing_the_choice(launch)
+    for other in others:
         _check_unpoisoned(other)
-    affected = [launch, *_sharing_the_choice(launch)]
+    affected = [launch, *others]
     return Fix("Fork the children", lambda: [*_switch(launch), *(e for each in affected for e in thread_guard(each))])
 
 

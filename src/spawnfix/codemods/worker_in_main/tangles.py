@@ -61,11 +61,12 @@ def _check_definitions(meanings: Meanings) -> None:
 def _check_values(meanings: Meanings, group: list[Stranded]) -> None:
     names = {name for unit in meanings.moved for name in names_of(unit)}
     for run in (run for stranded in group for run in stranded.launch.runs):
-        for binding, held in variables_sent(run):
+        variables = list(variables_sent(run))
+        for binding, held in variables:
             is_sent = unit_of(binding.node) not in meanings.moved
             if is_sent and needs_cloudpickle(held.certain, run.at, seen_from=run.send.call):
                 raise BlockedError(Reason.CLOSURE, binding.node, binding.name)
-        held_code = run.sent.certain.union(*(held.certain for _, held in variables_sent(run)))
+        held_code = run.sent.certain.union(*(held.certain for _, held in variables))
         for code in sorted((c for c in held_code if isinstance(c, Function) and c in parts_of(unit_of(c))), key=start):
             if any(_hides_function(decorator, run.send.call) for decorator in code.decorator_list):
                 raise BlockedError(Reason.CLOSURE, code, code.name)
@@ -102,7 +103,7 @@ def _check_unchanged(meanings: Meanings, group: list[Stranded]) -> None:
     notebook = meanings.notebook
     last = max((at for stranded in group for run in stranded.launch.runs for at in run.lookups), key=start)
     for node, target in _changes(notebook):
-        changed = next((d for d in _definitions_behind(target, meanings) if unit_of(d) in meanings.moved), None)
+        changed = next((d for d in _definitions_behind(target) if unit_of(d) in meanings.moved), None)
         if changed is None or (function_of(node) is None and unit_of(node) in meanings.moved):
             continue
         if function_of(node) is None:
@@ -133,7 +134,7 @@ def _changes(notebook: Program) -> Iterator[tuple[ast.AST, ast.AST]]:
                 yield from ((decorator, target) for target in (*getattr(decorator, "args", ()), *first))
 
 
-def _definitions_behind(target: ast.AST, meanings: Meanings) -> Iterator[ast.AST]:
+def _definitions_behind(target: ast.AST) -> Iterator[ast.AST]:
     """The definitions that own the object: it is one, or one of their class attributes or defaults."""
     node = target
     while True:
