@@ -35,10 +35,38 @@ class Notice:
     message: str
 
 
+Verdict = Literal["sound", "faulty", "not judged"]
+
+
+@dataclass(frozen=True, slots=True)
+class Launch:
+    """A call that starts processes, and what spawnfix makes of it. Its place is counted as a finding's is."""
+
+    path: Path
+    cell: int | None
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    launcher: str
+    start_method: str
+    """This is "fork", "spawn", "forkserver", "subprocess" or "unknown"."""
+    start_method_reason: str
+    """This says what chose the start method, such as "the default on macOS" or "set at line 3"."""
+    sends: tuple[str, ...]
+    """These are the expressions that go to the children, as they are written."""
+    verdict: Verdict
+    reason: str | None = None
+    """This clause says why the launch was not judged."""
+    rules: tuple[str, ...] = ()
+    """These rules find it faulty."""
+
+
 @dataclass(frozen=True, slots=True)
 class Report:
     findings: tuple[Finding, ...] = ()
     notices: tuple[Notice, ...] = ()
+    launches: tuple[Launch, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

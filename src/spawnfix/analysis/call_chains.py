@@ -8,13 +8,13 @@ import ast
 from collections import defaultdict
 from collections.abc import Iterator
 
-from spawnfix.analysis.conditions import Condition, conditions, contradict, leaves_before
-from spawnfix.analysis.flow import loops_around
 from spawnfix.analysis.moments import moment_of
-from spawnfix.analysis.names import imported_name
 from spawnfix.analysis.program import Program, fact
-from spawnfix.analysis.scopes import Binding
-from spawnfix.analysis.tree import (
+from spawnfix.semantics.names import imported_name
+from spawnfix.semantics.values import constant, functions_behind, methods, origins
+from spawnfix.syntax.conditions import Condition, conditions, contradict, leaves_before
+from spawnfix.syntax.flow import loops_around
+from spawnfix.syntax.nodes import (
     Function,
     Position,
     called_name,
@@ -25,7 +25,7 @@ from spawnfix.analysis.tree import (
     start,
     under_main_guard,
 )
-from spawnfix.analysis.values import constant, functions_behind, methods, origins
+from spawnfix.syntax.scopes import Binding
 
 Chain = tuple[ast.AST, ...]
 """Calls, and the aliases of imports, from the outermost to the one in question."""

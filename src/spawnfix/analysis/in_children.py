@@ -6,13 +6,13 @@
 import ast
 from collections import defaultdict
 
-from spawnfix.analysis.earlier_fixes import worker_modules
 from spawnfix.analysis.in_parent import run_in_parent
-from spawnfix.analysis.launches import Launch
 from spawnfix.analysis.moments import may_call, moments
-from spawnfix.analysis.names import imported_name
 from spawnfix.analysis.program import Program, fact
-from spawnfix.analysis.tree import Function, function_of, parent, program_of, start, walk
+from spawnfix.processes.launches import Launch
+from spawnfix.processes.markers import worker_modules
+from spawnfix.semantics.names import imported_name
+from spawnfix.syntax.nodes import Function, function_of, parent, program_of, start, walk
 
 _CONSTRUCTORS = ("__init__", "__post_init__", "__new__")
 

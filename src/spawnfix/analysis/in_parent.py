@@ -3,15 +3,15 @@
 import ast
 from collections.abc import Callable, Iterator
 
-from spawnfix.analysis.contents import Contents
-from spawnfix.analysis.flow import Moment, loops_around, may_precede, resolve
-from spawnfix.analysis.launches import launches
 from spawnfix.analysis.moments import may_call, names_run_by
-from spawnfix.analysis.names import qualified
 from spawnfix.analysis.program import Program, fact
-from spawnfix.analysis.reach import Reach, reach
-from spawnfix.analysis.scopes import Binding
-from spawnfix.analysis.tree import (
+from spawnfix.processes.launches import launches
+from spawnfix.semantics.contents import Contents
+from spawnfix.semantics.names import qualified_name
+from spawnfix.semantics.needs import Reach, reach
+from spawnfix.semantics.values import given
+from spawnfix.syntax.flow import Moment, loops_around, may_precede, resolve
+from spawnfix.syntax.nodes import (
     Code,
     Function,
     ancestors,
@@ -25,7 +25,7 @@ from spawnfix.analysis.tree import (
     statement_of,
     walk,
 )
-from spawnfix.analysis.values import given
+from spawnfix.syntax.scopes import Binding
 
 _Test = Callable[[ast.Call], object]
 
@@ -69,7 +69,7 @@ def _plain_names(node: ast.AST) -> Iterator[ast.Name]:
         case ast.Tuple() | ast.List():
             for element in node.elts:
                 yield from _plain_names(element)
-        case ast.Call() if qualified(node.func) == "functools.partial":
+        case ast.Call() if qualified_name(node.func) == "functools.partial":
             for value in arguments(node):
                 yield from _plain_names(value)
         case ast.Lambda():

@@ -3,15 +3,22 @@
 import ast
 from collections.abc import Iterator
 
-from spawnfix.analysis.launchers import Launcher
-from spawnfix.analysis.launches import Launch, launches
-from spawnfix.analysis.names import qualified
 from spawnfix.analysis.program import Program
-from spawnfix.analysis.tree import argument, has_unpacking, start
-from spawnfix.analysis.values import constant, origins
+from spawnfix.libraries.launchers import Launcher
+from spawnfix.processes.launches import Launch, launches
+from spawnfix.semantics.names import qualified_name
+from spawnfix.semantics.values import constant, origins
+from spawnfix.syntax.nodes import argument, has_unpacking, start
 
 PACKAGES = ("lightning.", "pytorch_lightning.", "lightning_fabric.")
-LIGHTNING = Launcher("Lightning", "process", (), (), "", "fork")
+LIGHTNING = Launcher(
+    label="Lightning",
+    family="process",
+    method="fork",
+    runtime="CUDA",
+    forms_group=False,
+    device_advice="Leave the GPUs to Lightning, which moves the model and the batches, and restart the kernel.",
+)
 _STARTERS = {"Trainer": ("fit", "validate", "test", "predict"), "Fabric": ("launch",)}
 
 
@@ -32,7 +39,7 @@ def _starts(program: Program) -> Iterator[ast.Call]:
 
 
 def _forks_for_gpus(owner: ast.Call, kind: str) -> bool:
-    name = qualified(owner.func)
+    name = qualified_name(owner.func)
     if not (name.startswith(PACKAGES) and name.endswith(kind)) or has_unpacking(owner):
         return False
     accelerator, strategy = argument(owner, "accelerator"), argument(owner, "strategy")

@@ -3,12 +3,12 @@
 import ast
 from collections.abc import Iterable
 
-from spawnfix.analysis.contents import Contents
-from spawnfix.analysis.flow import Moment
 from spawnfix.analysis.program import Program, fact
-from spawnfix.analysis.reach import Reach, reach
-from spawnfix.analysis.scopes import owner_of
-from spawnfix.analysis.tree import (
+from spawnfix.semantics.contents import Contents
+from spawnfix.semantics.needs import Reach, reach
+from spawnfix.semantics.values import lineage
+from spawnfix.syntax.flow import Moment
+from spawnfix.syntax.nodes import (
     Code,
     Definition,
     Function,
@@ -21,7 +21,7 @@ from spawnfix.analysis.tree import (
     start,
     statement_of,
 )
-from spawnfix.analysis.values import lineage
+from spawnfix.syntax.scopes import owner_of
 
 
 def moment_of(node: ast.AST) -> ast.stmt:
@@ -76,7 +76,7 @@ def _affected(program: Program) -> dict[ast.stmt, set[str]]:
     index = program.index
     targets: list[tuple[ast.AST, str]] = [
         (binding.node, name)
-        for table in (index.globals.bindings, index.globals.remote)
+        for table in (index.globals.bindings, index.globals.outer_writes)
         for name, bindings in table.items()
         for binding in bindings
     ]

@@ -10,14 +10,14 @@ from functools import cached_property, wraps
 from pathlib import Path, PurePosixPath
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
-from spawnfix.analysis.index import Index
-from spawnfix.analysis.names import imported_name, qualified
-from spawnfix.analysis.search_path import search_path
-from spawnfix.analysis.target import target_of
-from spawnfix.analysis.tree import Source, start
 from spawnfix.documents.model import Document, Files
 from spawnfix.documents.syntax import parse
+from spawnfix.project.search_path import search_path
+from spawnfix.project.target import target_of
+from spawnfix.semantics.names import imported_name, qualified_name
 from spawnfix.settings import Settings
+from spawnfix.syntax.index import Index
+from spawnfix.syntax.nodes import Source, start
 
 Trees = dict[str, Source]
 """By the text of their cell."""
@@ -67,7 +67,7 @@ class Program:
             return []
         words |= self.aliases(words)
         calls = [call for word in words for call in self.index.calls.get(word, ())]
-        return sorted((call for call in calls if qualified(call.func) in names), key=start)
+        return sorted((call for call in calls if qualified_name(call.func) in names), key=start)
 
     def aliases(self, words: set[str]) -> set[str]:
         """Other names for things with these names: `as` in an import, or `alias = library.word`."""

@@ -4,11 +4,11 @@ import ast
 import re
 from collections.abc import Iterator
 
-from spawnfix.analysis.contents import CLASS_FACTORIES
-from spawnfix.analysis.names import bindings_behind, qualified
 from spawnfix.analysis.program import Program, fact
-from spawnfix.analysis.scopes import Binding
-from spawnfix.analysis.tree import (
+from spawnfix.semantics.contents import CLASS_FACTORIES
+from spawnfix.semantics.names import qualified_name, resolve_across_imports
+from spawnfix.semantics.values import methods, origins
+from spawnfix.syntax.nodes import (
     Code,
     Function,
     arguments,
@@ -20,7 +20,7 @@ from spawnfix.analysis.tree import (
     program_of,
     statement_of,
 )
-from spawnfix.analysis.values import methods, origins
+from spawnfix.syntax.scopes import Binding
 
 _PURE = CLASS_FACTORIES | {
     *("int", "float", "str", "bool", "len", "min", "max", "sum", "abs", "round", "range", "tuple", "frozenset"),
@@ -91,10 +91,10 @@ def is_immutable(node: ast.AST) -> bool:
         case ast.Constant() | ast.Name() | ast.Lambda():
             return True
         case ast.Attribute():
-            name = qualified(node)
-            return bool(name) and not name.startswith(("sys.", "os.environ")) and not bindings_behind(node)
+            name = qualified_name(node)
+            return bool(name) and not name.startswith(("sys.", "os.environ")) and not resolve_across_imports(node)
         case ast.Call():
-            name = qualified(node.func)
+            name = qualified_name(node.func)
             is_pure = name in _PURE or name.startswith("math.")
             return is_pure and all(
                 is_immutable(a) or (name != "functools.partial" and _is_flat(a)) for a in arguments(node)
@@ -132,7 +132,7 @@ def _only_looks(name: ast.Name) -> bool:
         case ast.Attribute(attr=method):
             return method in _READ_METHODS
         case ast.Call() as call:
-            return qualified(call.func) in _READERS
+            return qualified_name(call.func) in _READERS
     return False
 
 
@@ -171,7 +171,7 @@ def _callees(node: ast.AST, is_base: bool) -> list[Function]:
     if isinstance(node, ast.Call):  # a decorator that a call makes
         return [origin for origin in origins(node) if isinstance(origin, Function)]
     found: list[Function] = []
-    for code in (binding.node for binding in bindings_behind(node)):
+    for code in (binding.node for binding in resolve_across_imports(node)):
         if isinstance(code, ast.ClassDef):
             is_metaclass = isinstance(parent(node), ast.keyword)
             hooks = ("__init_subclass__",) if is_base and not is_metaclass else ("__new__", "__init__")
@@ -183,8 +183,8 @@ def _callees(node: ast.AST, is_base: bool) -> list[Function]:
 
 def may_run_at_import(call: ast.Call) -> bool:
     """Whether a call that runs as a definition does may run again in each process."""
-    name, word = qualified(call.func), called_name(call)
-    if any(isinstance(binding.node, Code) for binding in bindings_behind(call.func)):
+    name, word = qualified_name(call.func), called_name(call)
+    if any(isinstance(binding.node, Code) for binding in resolve_across_imports(call.func)):
         return True  # its body is looked at by itself
     if name in _PURE or name in _REPEATABLE or name.startswith((*_REPEATABLE_LIBRARIES, "math.")):
         return True

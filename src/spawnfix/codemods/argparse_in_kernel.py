@@ -34,15 +34,22 @@ import ast
 import re
 from collections.abc import Iterator, Sequence
 
-from spawnfix.analysis.flow import may_precede
-from spawnfix.analysis.ignores import is_ignored
 from spawnfix.analysis.in_children import imported_modules, parent_statements
 from spawnfix.analysis.moments import moments
-from spawnfix.analysis.names import imported_name, qualified
-from spawnfix.analysis.parsers import flags_of, options_of, parsers_behind
 from spawnfix.analysis.program import Program
-from spawnfix.analysis.streams import is_unconditional
-from spawnfix.analysis.tree import (
+from spawnfix.codemods.rule import Problem, Rule
+from spawnfix.cures.remedy import Fix
+from spawnfix.documents.edits import Edit
+from spawnfix.editing.calls import add_argument
+from spawnfix.editing.imports import refer_to
+from spawnfix.editing.statements import insert_before, replace
+from spawnfix.processes.streams import is_unconditional
+from spawnfix.semantics.names import imported_name, qualified_name
+from spawnfix.semantics.parsers import flags_of, options_of, parsers_behind
+from spawnfix.semantics.values import constant, origins
+from spawnfix.syntax.flow import may_precede
+from spawnfix.syntax.ignores import is_ignored
+from spawnfix.syntax.nodes import (
     ancestors,
     argument,
     function_of,
@@ -54,12 +61,6 @@ from spawnfix.analysis.tree import (
     under_main_guard,
     where,
 )
-from spawnfix.analysis.values import constant, origins
-from spawnfix.codemods.rule import Fix, Problem, Rule
-from spawnfix.documents.edits import Edit
-from spawnfix.editing.calls import add_argument
-from spawnfix.editing.imports import refer_to
-from spawnfix.editing.statements import insert_before, replace
 
 _METHODS = ("parse_args", "parse_intermixed_args", "parse_args_into_dataclasses")
 _ASKS_WHERE = re.compile(r"(?i)ipy|kernel|notebook|jupyter|colab|kaggle|interactive|__file__|argv|\bps1")
@@ -139,7 +140,7 @@ def _meets_the_kernel(program: Program, call: ast.Call) -> ast.stmt | None:
 
 def _is_command_line(value: ast.AST) -> bool:
     if isinstance(value, ast.Subscript):
-        return qualified(value.value) == "sys.argv" and ast.unparse(value.slice) == "1:"
+        return qualified_name(value.value) == "sys.argv" and ast.unparse(value.slice) == "1:"
     return constant(value) is None
 
 

@@ -39,19 +39,20 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from spawnfix.analysis.commands import Command, module_commands, script_of
 from spawnfix.analysis.in_children import imported_modules
-from spawnfix.analysis.launches import launches
-from spawnfix.analysis.parsers import flags_of, options
 from spawnfix.analysis.program import Program, fact
-from spawnfix.analysis.tree import argument, has_unpacking, program_of, source_of, span, text
-from spawnfix.analysis.values import constant
-from spawnfix.codemods.rule import Fix, Problem, Rule
+from spawnfix.codemods.rule import Problem, Rule
+from spawnfix.cures.remedy import Fix
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.calls import set_argument
 from spawnfix.editing.imports import refer_to
 from spawnfix.editing.statements import edit, line_end, line_start, replace
 from spawnfix.editing.style import literal
+from spawnfix.processes.commands import Command, module_commands, script_of
+from spawnfix.processes.launches import launches
+from spawnfix.semantics.parsers import flags_of, options
+from spawnfix.semantics.values import constant
+from spawnfix.syntax.nodes import argument, has_unpacking, program_of, source_of, span, text
 
 _LEGACY = "torch.distributed.launch"
 _LONG_LINE = 110

@@ -35,19 +35,20 @@ import ast
 import re
 from collections.abc import Iterator
 
-from spawnfix.analysis.launches import launches
 from spawnfix.analysis.lightning import PACKAGES
-from spawnfix.analysis.names import qualified
 from spawnfix.analysis.program import Program
-from spawnfix.analysis.tree import argument, has_unpacking, parent, program_of, text
-from spawnfix.analysis.values import constant, origins
-from spawnfix.codemods.rule import Fix, Problem, Rule
+from spawnfix.codemods.rule import Problem, Rule
+from spawnfix.cures.remedy import Fix
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.calls import set_argument
 from spawnfix.editing.imports import refer_to
 from spawnfix.editing.statements import replace
 from spawnfix.editing.style import literal, styled
+from spawnfix.processes.launches import launches
+from spawnfix.semantics.names import qualified_name
+from spawnfix.semantics.values import constant, origins
 from spawnfix.settings import Platform
+from spawnfix.syntax.nodes import argument, has_unpacking, parent, program_of, text
 
 _DDP = re.compile(r"ddp(?:_spawn)?(_find_unused_parameters_(?:true|false))?")
 _NO_TWIN = re.compile(r"(?i)(?:fsdp|deepspeed)\w*")
@@ -61,7 +62,7 @@ def check(program: Program) -> Iterator[Problem]:
     words = {"Trainer", "Fabric"}
     seen: set[ast.AST] = set()
     for call in (call for word in sorted(words | program.aliases(words)) for call in program.index.calls.get(word, ())):
-        name = qualified(call.func)
+        name = qualified_name(call.func)
         if name.startswith(PACKAGES) and not any(launch.reaches(call) for launch in launches(program)):
             for strategy in _strategies(call):
                 if strategy not in seen and program_of(strategy) is program:
@@ -74,7 +75,7 @@ def _strategies(call: ast.Call) -> list[ast.AST]:
     for table in (origin for keyword in call.keywords if keyword.arg is None for origin in origins(keyword.value)):
         if isinstance(table, ast.Dict):
             given += [value for key, value in zip(table.keys, table.values, strict=True) if constant(key) == "strategy"]
-        elif isinstance(table, ast.Call) and qualified(table.func) == "dict":
+        elif isinstance(table, ast.Call) and qualified_name(table.func) == "dict":
             given.append(argument(table, "strategy"))
     return [origin for value in filter(None, given) for origin in origins(value) if not _is_for_scripts(origin)]
 
@@ -101,8 +102,8 @@ def _rejected(program: Program, strategy: ast.AST, fabric: str) -> Iterator[Prob
             fix = (
                 Fix(f"Use {twin}", lambda: _use_twin(strategy, name, twin, fabric), not is_compared) if found else None
             )
-        case ast.Call() if qualified(strategy.func).startswith(PACKAGES) and not has_unpacking(strategy):
-            name, twin = qualified(strategy.func).rpartition(".")[2], 'start_method="fork"'
+        case ast.Call() if qualified_name(strategy.func).startswith(PACKAGES) and not has_unpacking(strategy):
+            name, twin = qualified_name(strategy.func).rpartition(".")[2], 'start_method="fork"'
             method = argument(strategy, "start_method")
             is_ddp = name == "DDPStrategy" and (method is None or constant(method) in ("popen", "spawn"))
             fork = literal(program, "fork")

@@ -41,19 +41,20 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from spawnfix.analysis.bars import Bar, widget_attribute, widget_bars
-from spawnfix.analysis.flow import resolve
-from spawnfix.analysis.ignores import is_ignored
 from spawnfix.analysis.in_children import has_unseen_callers, parent_statements
-from spawnfix.analysis.launches import Launch, launches
 from spawnfix.analysis.program import Program
-from spawnfix.analysis.tree import Definition, function_of, inside, outermost_code, program_of, text, where
-from spawnfix.analysis.values import constant
-from spawnfix.codemods.rule import Fix, Problem, Rule
+from spawnfix.codemods.rule import Problem, Rule
+from spawnfix.cures.remedy import Fix
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.calls import realign, remove_arguments
 from spawnfix.editing.imports import refer_to
 from spawnfix.editing.statements import replace
+from spawnfix.processes.bars import Bar, widget_attribute, widget_bars
+from spawnfix.processes.launches import Launch, launches
+from spawnfix.semantics.values import constant
+from spawnfix.syntax.flow import resolve
+from spawnfix.syntax.ignores import is_ignored
+from spawnfix.syntax.nodes import Definition, function_of, inside, outermost_code, program_of, text, where
 
 
 def check(program: Program) -> Iterator[Problem]:

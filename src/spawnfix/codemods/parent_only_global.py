@@ -64,9 +64,9 @@ from collections.abc import Iterator
 
 from spawnfix.analysis.program import Program
 from spawnfix.analysis.scripts.parent_only import Hidden
-from spawnfix.analysis.tree import where
-from spawnfix.codemods.guarded.cure import cure, cure_fix, first_of_each, still_hidden
 from spawnfix.codemods.rule import Problem, Rule
+from spawnfix.cures.script_gaps import cure, cure_fix, first_of_each, still_hidden
+from spawnfix.syntax.nodes import where
 
 
 def check(program: Program) -> Iterator[Problem]:

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from importlib import import_module
 
-from spawnfix.analysis.launches import launch_calls
 from spawnfix.analysis.program import Program
 from spawnfix.codemods.rule import Rule
+from spawnfix.processes.launches import launch_calls
 from spawnfix.triggers import TRIGGERS
 
 

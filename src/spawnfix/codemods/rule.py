@@ -5,20 +5,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from spawnfix.analysis.program import Program
-from spawnfix.documents.edits import Step
-
-
-@dataclass(frozen=True, eq=False)
-class Fix:
-    """Applied whole or not at all. Problems that one change cures share one Fix."""
-
-    title: str
-    """An imperative phrase, as an editor's menu shows it."""
-    steps: Callable[[], Iterable[Step]]
-    """Called only when the fix is wanted, so that a report never loads libcst."""
-    safe: bool = True
-    moved: tuple[ast.stmt, ...] = ()
-    """Statements that must come out with the same syntax tree."""
+from spawnfix.cures.remedy import Fix
+from spawnfix.processes.launches import Launch
 
 
 @dataclass(frozen=True)
@@ -27,6 +15,8 @@ class Problem:
     """Where it is reported: in the program that was checked, never in a neighbour."""
     message: str
     fix: Fix | None = None
+    launches: tuple[Launch, ...] = ()
+    """These are all the launches that the fault breaks. Each gets the verdict "faulty"."""
 
 
 @dataclass(frozen=True)

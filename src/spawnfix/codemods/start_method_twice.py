@@ -48,21 +48,22 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from spawnfix.analysis.flow import loops_around
-from spawnfix.analysis.launchers import MULTIPROCESSING
-from spawnfix.analysis.launches import launches
-from spawnfix.analysis.pickling import sent_by
-from spawnfix.analysis.primitives import default_context_primitives
 from spawnfix.analysis.program import Program, fact
 from spawnfix.analysis.scripts.children import children_of, spawning, start_sites
 from spawnfix.analysis.scripts.guards import Route, comes_before, is_parent_only, routes, tests_on
-from spawnfix.analysis.start_methods import default_method, imported_setters, named_method, start_method_calls
-from spawnfix.analysis.tree import ancestors, argument, end, has_unpacking, program_of, start, where
-from spawnfix.analysis.values import constant
-from spawnfix.codemods.rule import Fix, Problem, Rule
+from spawnfix.codemods.rule import Problem, Rule
+from spawnfix.cures.contexts import make_in_context
+from spawnfix.cures.remedy import Fix
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.calls import set_argument
-from spawnfix.editing.contexts import make_in_context
+from spawnfix.libraries.launchers import MULTIPROCESSING
+from spawnfix.processes.launches import launches
+from spawnfix.processes.pickling import sent_by
+from spawnfix.processes.primitives import default_context_primitives
+from spawnfix.processes.start_methods import default_method, imported_setters, named_method, start_method_calls
+from spawnfix.semantics.values import constant
+from spawnfix.syntax.flow import loops_around
+from spawnfix.syntax.nodes import ancestors, argument, end, has_unpacking, program_of, start, where
 
 _CATCHES = re.compile(r"\b(RuntimeError|Exception|BaseException)\b")
 _SEMLOCK = "A SemLock created in a fork context"

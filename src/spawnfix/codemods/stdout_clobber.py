@@ -42,8 +42,6 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from spawnfix.analysis.bars import widget_bars
-from spawnfix.analysis.ignores import is_ignored
 from spawnfix.analysis.in_children import (
     child_nodes,
     forks_kernel,
@@ -52,23 +50,9 @@ from spawnfix.analysis.in_children import (
     may_reach,
     parent_statements,
 )
-from spawnfix.analysis.launches import Launch, launches
 from spawnfix.analysis.program import Program
-from spawnfix.analysis.streams import StreamChange, files_written, is_guarded, is_last, is_unconditional, stream_changes
-from spawnfix.analysis.tree import (
-    Function,
-    block_of,
-    function_of,
-    program_of,
-    source_of,
-    span,
-    start,
-    text,
-    under_main_guard,
-    where,
-)
-from spawnfix.analysis.values import methods
-from spawnfix.codemods.rule import Fix, Problem, Rule
+from spawnfix.codemods.rule import Problem, Rule
+from spawnfix.cures.remedy import Fix
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.calls import add_argument
 from spawnfix.editing.imports import refer_to
@@ -83,6 +67,30 @@ from spawnfix.editing.statements import (
     stands_alone,
 )
 from spawnfix.editing.style import indent_of, indent_unit, literal
+from spawnfix.processes.bars import widget_bars
+from spawnfix.processes.launches import Launch, launches
+from spawnfix.processes.streams import (
+    StreamChange,
+    files_written,
+    is_guarded,
+    is_last,
+    is_unconditional,
+    stream_changes,
+)
+from spawnfix.semantics.values import methods
+from spawnfix.syntax.ignores import is_ignored
+from spawnfix.syntax.nodes import (
+    Function,
+    block_of,
+    function_of,
+    program_of,
+    source_of,
+    span,
+    start,
+    text,
+    under_main_guard,
+    where,
+)
 
 _EFFECTS = {
     "none": "is set to None{place}, so the next flush raises `'NoneType' object has no attribute 'flush'`",

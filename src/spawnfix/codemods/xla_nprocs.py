@@ -46,12 +46,20 @@ from collections.abc import Iterator
 from functools import partial
 
 from spawnfix.analysis.call_chains import called_until
-from spawnfix.analysis.conditions import expects_error
-from spawnfix.analysis.counts import asks_runtime, is_same_count, is_unseen_option, option_default
-from spawnfix.analysis.launchers import XMP_SPAWN
-from spawnfix.analysis.launches import Launch, launch_calls
 from spawnfix.analysis.program import Program, fact
-from spawnfix.analysis.tree import (
+from spawnfix.codemods.rule import Problem, Rule
+from spawnfix.cures.remedy import Fix
+from spawnfix.cures.xla import only_in_workers, xla_name
+from spawnfix.documents.edits import Edit
+from spawnfix.editing.expressions import operand
+from spawnfix.editing.statements import replace
+from spawnfix.libraries.launchers import XMP_SPAWN
+from spawnfix.processes.counts import asks_runtime, is_same_count, is_unseen_option, option_default
+from spawnfix.processes.launches import Launch, launch_calls
+from spawnfix.processes.xla import XR
+from spawnfix.semantics.values import constant, origins
+from spawnfix.syntax.conditions import expects_error
+from spawnfix.syntax.nodes import (
     END,
     ancestors,
     argument,
@@ -63,13 +71,6 @@ from spawnfix.analysis.tree import (
     statement_of,
     where,
 )
-from spawnfix.analysis.values import constant, origins
-from spawnfix.analysis.xla import XR
-from spawnfix.codemods.rule import Fix, Problem, Rule
-from spawnfix.documents.edits import Edit
-from spawnfix.editing.expressions import operand
-from spawnfix.editing.statements import replace
-from spawnfix.editing.xla import only_in_workers, xla_name
 
 _LEARNING_RATE = re.compile(r"(?i)(?<![a-z])(?:lr|learning_rate)(?![a-z])")
 

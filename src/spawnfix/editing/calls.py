@@ -6,10 +6,10 @@ import ast
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from spawnfix.analysis.tree import argument, arguments, source_of, span
 from spawnfix.documents.edits import Edit, difference
 from spawnfix.editing.statements import edit, replace
 from spawnfix.editing.style import indent_of
+from spawnfix.syntax.nodes import argument, arguments, source_of, span
 
 if TYPE_CHECKING:
     import libcst

@@ -4,21 +4,6 @@ import ast
 import re
 from collections.abc import Iterable, Iterator
 
-from spawnfix.analysis.closures import computed_defaults, outer_reads
-from spawnfix.analysis.flow import resolve
-from spawnfix.analysis.scopes import defaults, owner_of, parameters
-from spawnfix.analysis.tree import (
-    Definition,
-    Function,
-    ancestors,
-    inside,
-    parent,
-    program_of,
-    source_of,
-    span,
-    text,
-)
-from spawnfix.analysis.values import class_of_self
 from spawnfix.documents.edits import Edit, apply
 from spawnfix.editing.imports import refer_to
 from spawnfix.editing.statements import (
@@ -29,6 +14,21 @@ from spawnfix.editing.statements import (
     replace,
 )
 from spawnfix.editing.style import indent_of, indent_unit, literal
+from spawnfix.semantics.values import class_of_self
+from spawnfix.syntax.closures import computed_defaults, outer_reads
+from spawnfix.syntax.flow import resolve
+from spawnfix.syntax.nodes import (
+    Definition,
+    Function,
+    ancestors,
+    inside,
+    parent,
+    program_of,
+    source_of,
+    span,
+    text,
+)
+from spawnfix.syntax.scopes import defaults, owner_of, parameters
 
 
 def as_definition(

@@ -4,10 +4,10 @@ import ast
 import re
 from collections.abc import Sequence
 
-from spawnfix.analysis.tree import parent, source_of, span, text
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.statements import line_end, replace
 from spawnfix.editing.style import indent_of
+from spawnfix.syntax.nodes import parent, source_of, span, text
 
 _ATOMS = ast.Name | ast.Attribute | ast.Subscript | ast.Call | ast.Constant
 _ENCLOSING = ast.stmt | ast.keyword | ast.Tuple | ast.List | ast.Set | ast.Dict | ast.FormattedValue

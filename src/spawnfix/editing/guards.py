@@ -9,11 +9,11 @@ from itertools import groupby
 
 from spawnfix.analysis.program import Program
 from spawnfix.analysis.scripts.repeatable import affects_imports, imports_package
-from spawnfix.analysis.tree import Definition, Source, is_main_guard, program_of, source_of, span, text, top_statement
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.imports import add_import
 from spawnfix.editing.statements import comment_start, edit, lifted, line_end, line_start, remove
 from spawnfix.editing.style import definition_gap, indent_of, indent_unit, styled
+from spawnfix.syntax.nodes import Definition, Source, is_main_guard, program_of, source_of, span, text, top_statement
 
 
 def lift_out(statements: Sequence[ast.stmt]) -> list[Edit]:

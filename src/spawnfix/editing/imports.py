@@ -4,12 +4,14 @@ import ast
 import sys
 from collections.abc import Collection
 
-from spawnfix.analysis.flow import always_bound, live
 from spawnfix.analysis.moments import moment_of
-from spawnfix.analysis.names import imported_name
 from spawnfix.analysis.program import Program
-from spawnfix.analysis.scopes import Binding, scope_of
-from spawnfix.analysis.tree import (
+from spawnfix.documents.edits import Edit
+from spawnfix.editing.statements import edit, insert_after, insert_before, line_start, remove, stands_alone
+from spawnfix.editing.style import free_name, indent_of
+from spawnfix.semantics.names import imported_name
+from spawnfix.syntax.flow import always_bound, live
+from spawnfix.syntax.nodes import (
     function_of,
     has_magic,
     parent,
@@ -20,9 +22,7 @@ from spawnfix.analysis.tree import (
     text,
     top_statement,
 )
-from spawnfix.documents.edits import Edit
-from spawnfix.editing.statements import edit, insert_after, insert_before, line_start, remove, stands_alone
-from spawnfix.editing.style import free_name, indent_of
+from spawnfix.syntax.scopes import Binding, scope_of
 
 
 def refer_to(dotted: str, at: ast.AST, *, statement: str | None = None) -> tuple[str, list[Edit]]:
@@ -58,7 +58,7 @@ def spelling(dotted: str, at: ast.AST) -> str | None:
 
 
 def _in_effect(binding: Binding, at: ast.AST) -> bool:
-    if scope_of(at).owner(binding.name) is not binding.scope or binding.is_remote:
+    if scope_of(at).owner(binding.name) is not binding.scope or binding.is_outer_write:
         return False
     place = moment_of(at) if binding.is_global else at
     if not always_bound(binding, place):

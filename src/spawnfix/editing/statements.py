@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from spawnfix.analysis.tree import Definition, Function, Source, block_of, parent, program_of, source_of, span, text
 from spawnfix.documents.edits import Edit, apply
 from spawnfix.editing.style import indent_of, indent_unit
+from spawnfix.syntax.nodes import Definition, Function, Source, block_of, parent, program_of, source_of, span, text
 
 # Comments that speak about the cell or the file, and so stay where they are.
 _DIRECTIVE = re.compile(

@@ -4,9 +4,9 @@ import ast
 import keyword
 import re
 
-from spawnfix.analysis.names import BUILTINS
 from spawnfix.analysis.program import Program, fact
-from spawnfix.analysis.tree import source_of, span
+from spawnfix.semantics.names import BUILTINS
+from spawnfix.syntax.nodes import source_of, span
 
 
 @fact
@@ -77,4 +77,8 @@ def _names_in_use(program: Program) -> set[str]:
     index = program.index
     scopes = [index.globals, *index.inner.values()]
     unparsed = " ".join(source.text for source in program.project.unparsed)
-    return {*index.reads, *(name for s in scopes for name in (*s.bindings, *s.remote)), *re.findall(r"\w+", unparsed)}
+    return {
+        *index.reads,
+        *(name for s in scopes for name in (*s.bindings, *s.outer_writes)),
+        *re.findall(r"\w+", unparsed),
+    }

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from spawnfix.analysis.program import Project, Trees
 from spawnfix.codemods.registry import RULES
-from spawnfix.codemods.rule import Fix, Rule
+from spawnfix.codemods.rule import Rule
+from spawnfix.cures.remedy import Fix
 from spawnfix.documents.model import Document, Files
 from spawnfix.documents.nesting import room_to_recurse
 from spawnfix.engine.reporting import finding_of, problems, report, rules_to_run

@@ -4,13 +4,13 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import replace
 
-from spawnfix.analysis.ignores import is_ignored, names_ignored
 from spawnfix.analysis.program import Program, Project, fact
-from spawnfix.analysis.tree import Source, program_of, source_of, span
 from spawnfix.codemods.registry import RULES, can_fire, rules_for_error
 from spawnfix.codemods.rule import Problem, Rule
 from spawnfix.documents.model import Document
 from spawnfix.findings import Finding, Notice, Report
+from spawnfix.syntax.ignores import is_ignored, names_ignored
+from spawnfix.syntax.nodes import Source, program_of, source_of, span
 
 
 @fact

@@ -1,9 +1,9 @@
 """Takes back an import that one fix added and a later one made needless, by moving the code that used it."""
 
-from spawnfix.analysis.names import imported_bindings
 from spawnfix.analysis.program import Project
-from spawnfix.codemods.rule import Fix
+from spawnfix.cures.remedy import Fix
 from spawnfix.editing.imports import remove_imports
+from spawnfix.semantics.names import imported_bindings
 
 
 def unused_new_imports(original: Project, fixed: Project) -> Fix | None:

@@ -4,15 +4,15 @@ import ast
 import warnings
 from collections.abc import Iterable
 
-from spawnfix.analysis.earlier_fixes import worker_modules
-from spawnfix.analysis.flow import resolve
-from spawnfix.analysis.names import BUILTINS
 from spawnfix.analysis.program import Program, Project
-from spawnfix.codemods.rule import Fix
+from spawnfix.cures.remedy import Fix
 from spawnfix.documents.model import Document, UnreadableError
 from spawnfix.documents.storage import new_schema_errors, write
 from spawnfix.documents.syntax import parse
 from spawnfix.findings import Change
+from spawnfix.processes.markers import worker_modules
+from spawnfix.semantics.names import BUILTINS
+from spawnfix.syntax.flow import resolve
 
 _FROM_IPYTHON = frozenset({"get_ipython", "display", "_exit_code"})
 
@@ -74,7 +74,7 @@ def _programs(project: Project, touched: list[Change]) -> list[Program]:
 
 def _undefined(programs: list[Program]) -> set[str]:
     notebook = programs[0]
-    lent = {*notebook.index.globals.bindings, *notebook.index.globals.remote}
+    lent = {*notebook.index.globals.bindings, *notebook.index.globals.outer_writes}
     found = set()
     for program in programs:
         known = BUILTINS | _FROM_IPYTHON | (lent if program in worker_modules(notebook).values() else set())

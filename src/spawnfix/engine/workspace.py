@@ -7,7 +7,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from spawnfix.codemods.rule import Fix
+from spawnfix.cures.remedy import Fix
 from spawnfix.documents.edits import Edit, NewCell, NewFile, OverlapError, Step, apply
 from spawnfix.documents.model import Cell, Document, Files
 from spawnfix.engine.verify import BadFixError

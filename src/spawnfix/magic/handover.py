@@ -8,9 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from spawnfix import engine
-from spawnfix.analysis.folders import folder_changes
 from spawnfix.analysis.program import Project
-from spawnfix.analysis.tree import source_of
 from spawnfix.codemods.registry import rules_for_error
 from spawnfix.documents.model import Document, Files
 from spawnfix.engine.workspace import Workspace
@@ -19,6 +17,8 @@ from spawnfix.magic import bundle
 from spawnfix.magic.history import Offer
 from spawnfix.magic.kernel import Snapshot
 from spawnfix.magic.reruns import Situation, outdated_modules, statements_to_run
+from spawnfix.processes.folders import folder_changes
+from spawnfix.syntax.nodes import source_of
 
 
 @dataclass(frozen=True)

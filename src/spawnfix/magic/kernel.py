@@ -9,11 +9,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
 from typing import Any, Literal
 
-from spawnfix.analysis.target import Target
 from spawnfix.disk.files import DiskFiles
 from spawnfix.disk.patterns import Exclusions
 from spawnfix.documents.model import Cell, Document, Hints
 from spawnfix.magic.history import History, KernelCell, Run
+from spawnfix.project.target import Target
 from spawnfix.settings import ModuleStyle, Platform, Settings
 
 _PLATFORM = {"darwin": Platform.MACOS, "win32": Platform.WINDOWS}.get(sys.platform, Platform.LINUX)

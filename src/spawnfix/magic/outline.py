@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from pathlib import PurePath
 
-from spawnfix.analysis.tree import Code, Definition, root_name
 from spawnfix.documents.syntax import MagicCall, parse
+from spawnfix.syntax.nodes import Code, Definition, root_name
 
 _SIMILAR = 0.6
 

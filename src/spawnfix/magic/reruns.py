@@ -7,17 +7,18 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from spawnfix.analysis.contents import contents_of_variable
-from spawnfix.analysis.flow import resolve
-from spawnfix.analysis.folders import folder_changes
-from spawnfix.analysis.launches import launches
 from spawnfix.analysis.moments import moment_of, running
-from spawnfix.analysis.mutation import MUTATORS
-from spawnfix.analysis.names import imported_name
 from spawnfix.analysis.program import Program
 from spawnfix.analysis.purity import is_immutable
-from spawnfix.analysis.scopes import Binding
-from spawnfix.analysis.tree import (
+from spawnfix.documents.model import Document
+from spawnfix.documents.syntax import MagicCall, parse
+from spawnfix.libraries.containers import MUTATORS
+from spawnfix.processes.folders import folder_changes
+from spawnfix.processes.launches import launches
+from spawnfix.semantics.contents import contents_of_variable
+from spawnfix.semantics.names import imported_name
+from spawnfix.syntax.flow import resolve
+from spawnfix.syntax.nodes import (
     Code,
     Definition,
     called_name,
@@ -28,8 +29,7 @@ from spawnfix.analysis.tree import (
     start,
     top_statement,
 )
-from spawnfix.documents.model import Document
-from spawnfix.documents.syntax import MagicCall, parse
+from spawnfix.syntax.scopes import Binding
 
 _ONLY_SHOW = frozenset({"print", "display", "len", "head", "describe", "info"})
 
@@ -89,7 +89,7 @@ class _Search:
             direct = [name for name in index.reads_in[statement] if function_of(name) is None]
             called = [binding for read in running(self.notebook, statement).reads for binding in read.bindings]
             used = [*called, *(binding for name in direct for binding in resolve(name))]
-            own = {b for b in used if b.scope is index.globals and not b.is_remote}
+            own = {b for b in used if b.scope is index.globals and not b.is_outer_write}
             self.reads.setdefault(top_statement(statement), []).extend(direct)
             self.uses.setdefault(top_statement(statement), set()).update(own)
         self.outdated = set(outdated_modules(self.notebook, situation.rewritten).values())

@@ -2,15 +2,15 @@
 
 from dataclasses import replace
 
-from spawnfix.analysis.launches import launches
 from spawnfix.analysis.program import Project
-from spawnfix.analysis.tree import Definition, source_of
 from spawnfix.codemods.registry import rules_for_error
 from spawnfix.documents.model import Files
 from spawnfix.documents.syntax import parse
 from spawnfix.engine.reporting import report
 from spawnfix.magic.hint import WAITED
 from spawnfix.magic.kernel import Snapshot
+from spawnfix.processes.launches import launches
+from spawnfix.syntax.nodes import Definition, source_of
 
 _MARK = "# did not run: "
 

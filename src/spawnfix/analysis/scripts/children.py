@@ -9,13 +9,13 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from spawnfix.analysis.contents import Contents, contents, contents_of_variable
-from spawnfix.analysis.counts import option_default
-from spawnfix.analysis.flow import Moment, resolve
-from spawnfix.analysis.launches import Launch, launches
 from spawnfix.analysis.program import Program, fact
-from spawnfix.analysis.scopes import owner_of
-from spawnfix.analysis.tree import (
+from spawnfix.processes.counts import option_default
+from spawnfix.processes.launches import Launch, launches
+from spawnfix.semantics.contents import Contents, contents, contents_of_variable
+from spawnfix.semantics.values import constant, lineage, origins
+from spawnfix.syntax.flow import Moment, resolve
+from spawnfix.syntax.nodes import (
     Code,
     Function,
     arguments,
@@ -25,7 +25,7 @@ from spawnfix.analysis.tree import (
     program_of,
     start,
 )
-from spawnfix.analysis.values import constant, lineage, origins
+from spawnfix.syntax.scopes import owner_of
 
 _HOOKS = re.compile(r"run|forward|setup|configure_\w+|on_\w+|\w+_step|\w+_dataloader")
 _MAKERS = frozenset({"__init__", "__new__", "__post_init__"})

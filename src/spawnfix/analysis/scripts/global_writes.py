@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from spawnfix.analysis.flow import resolve
-from spawnfix.analysis.mutation import MUTATORS
-from spawnfix.analysis.names import imported_name, qualified
 from spawnfix.analysis.program import Program, fact
-from spawnfix.analysis.scopes import Binding, owner_of, scope_of
-from spawnfix.analysis.tree import Function, called_name, end, parent, program_of, root_name
-from spawnfix.analysis.values import class_of_self, functions_behind, given
+from spawnfix.libraries.containers import MUTATORS
+from spawnfix.semantics.names import imported_name, qualified_name
+from spawnfix.semantics.values import class_of_self, functions_behind, given
+from spawnfix.syntax.flow import resolve
+from spawnfix.syntax.nodes import Function, called_name, end, parent, program_of, root_name
+from spawnfix.syntax.scopes import Binding, owner_of, scope_of
 
 Part = tuple[str, ...]
 """The attributes and constant keys that lead into a value, as written: `(".train", "['lr']")`. Empty for all of it."""
@@ -72,7 +72,7 @@ def global_writes(program: Program) -> dict[str, list[Write]]:
     index = program.index
     found = [
         Write(name, binding.node, (), binding, not _reads_itself(binding))
-        for name in {**index.globals.bindings, **index.globals.remote}
+        for name in {**index.globals.bindings, **index.globals.outer_writes}
         for binding in index.globals.all(name)
     ]
     for store in index.stores:
@@ -80,7 +80,7 @@ def global_writes(program: Program) -> dict[str, list[Write]]:
     for word, calls in index.calls.items():
         is_in_place = word in _MUTATORS or (word.endswith("_") and not word.startswith("_"))
         for call in calls if is_in_place or word in ("setattr", "shuffle", "heappush") else ():
-            if call.args and qualified(call.func) in _CHANGE_FIRST_ARGUMENT:
+            if call.args and qualified_name(call.func) in _CHANGE_FIRST_ARGUMENT:
                 found += _changes(call.args[0], call, _part(call.args[0]), word == "setattr")
             elif is_in_place and isinstance(call.func, ast.Attribute) and not functions_behind(call.func):
                 found += _changes(call.func.value, call, _part(call.func.value), word in _FILLERS)

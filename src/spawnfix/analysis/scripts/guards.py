@@ -4,11 +4,12 @@ import ast
 import re
 from collections.abc import Iterator
 
-from spawnfix.analysis.flow import loops_around, resolve
-from spawnfix.analysis.launches import launch_calls
-from spawnfix.analysis.names import qualified
 from spawnfix.analysis.program import Program, fact
-from spawnfix.analysis.tree import (
+from spawnfix.processes.launches import launch_calls
+from spawnfix.semantics.names import qualified_name
+from spawnfix.semantics.values import functions_behind, lineage, origins
+from spawnfix.syntax.flow import loops_around, resolve
+from spawnfix.syntax.nodes import (
     Function,
     ancestors,
     arguments,
@@ -21,7 +22,6 @@ from spawnfix.analysis.tree import (
     start,
     statement_of,
 )
-from spawnfix.analysis.values import functions_behind, lineage, origins
 
 Route = tuple[ast.AST, ...]
 """How a node comes to run: a node outside all functions, the calls in between, and the node itself."""
@@ -135,7 +135,7 @@ def _uses(program: Program, function: Function, calls_only: bool) -> list[ast.AS
     for name in index.reads.get(function.name, ()):
         if any(binding.node is function for binding in resolve(name)):
             holder = parent(name)
-            if isinstance(holder, ast.Call) and (holder.func is name or qualified(holder.func) in _RUNNERS):
+            if isinstance(holder, ast.Call) and (holder.func is name or qualified_name(holder.func) in _RUNNERS):
                 found.append(holder)
             elif is_decorator(name) or (not calls_only and name not in _handed_to_launches(program)):
                 found.append(name)

@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from spawnfix.analysis.names import bindings_behind
 from spawnfix.analysis.program import Program, fact
-from spawnfix.analysis.scopes import Binding
-from spawnfix.analysis.tree import Function, function_of, program_of, start
+from spawnfix.semantics.names import resolve_across_imports
+from spawnfix.syntax.nodes import Function, function_of, program_of, start
+from spawnfix.syntax.scopes import Binding
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ def settings_made(program: Program) -> list[Setting]:
     return [
         Setting(call, binding)
         for call in calls
-        for called in bindings_behind(call.func)
+        for called in resolve_across_imports(call.func)
         if isinstance(called.node, Function) and (module := program_of(called.node)) is not program
         for binding in _rebound(module).get(called.node, ())
     ]
@@ -34,7 +34,7 @@ def settings_made(program: Program) -> list[Setting]:
 @fact
 def _rebound(module: Program) -> dict[ast.AST | None, list[Binding]]:
     found: dict[ast.AST | None, list[Binding]] = {}
-    for bindings in module.index.globals.remote.values():
+    for bindings in module.index.globals.outer_writes.values():
         for binding in bindings:
             if binding.kind == "assign":
                 found.setdefault(function_of(binding.node), []).append(binding)

@@ -5,18 +5,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from spawnfix.analysis.contents import CLASS_FACTORIES, Item
-from spawnfix.analysis.flow import resolve
-from spawnfix.analysis.launches import Launch
-from spawnfix.analysis.names import bindings_behind, imported_bindings, qualified
-from spawnfix.analysis.primitives import is_shared
 from spawnfix.analysis.program import Program, fact
-from spawnfix.analysis.scopes import Binding
 from spawnfix.analysis.scripts.children import Children, children_of, spawning, start_sites
 from spawnfix.analysis.scripts.global_writes import Part, Write, global_writes, overlap, part_read, referred_to
 from spawnfix.analysis.scripts.guards import Route, comes_before, guard_of, is_decorator, is_parent_only, routes
 from spawnfix.analysis.scripts.module_state import settings_made
-from spawnfix.analysis.tree import (
+from spawnfix.processes.launches import Launch
+from spawnfix.processes.primitives import is_shared
+from spawnfix.semantics.contents import CLASS_FACTORIES, Item
+from spawnfix.semantics.names import imported_bindings, qualified_name, resolve_across_imports
+from spawnfix.syntax.flow import resolve
+from spawnfix.syntax.nodes import (
     Definition,
     ancestors,
     called_name,
@@ -26,6 +25,7 @@ from spawnfix.analysis.tree import (
     program_of,
     start,
 )
+from spawnfix.syntax.scopes import Binding
 
 Kind = Literal["sent", "unbound", "stale", "unshared"]
 """A definition that is pickled by name; a name that is missing; one with its old value; a queue that is made anew."""
@@ -78,8 +78,8 @@ def guarded_definition(program: Program, item: Item) -> Write | None:
     if program_of(item) is not program:
         return None
     if isinstance(item, ast.Call):
-        makers = [b for b in bindings_behind(item.func) if isinstance(b.value, ast.Call)]
-        nodes = [b.node for b in makers if qualified(getattr(b.value, "func", b.node)) in CLASS_FACTORIES]
+        makers = [b for b in resolve_across_imports(item.func) if isinstance(b.value, ast.Call)]
+        nodes = [b.node for b in makers if qualified_name(getattr(b.value, "func", b.node)) in CLASS_FACTORIES]
     else:
         nodes = [outermost_code(item) or item] if isinstance(item, Definition) and not function_of(item) else []
     for node in nodes:
@@ -112,7 +112,7 @@ def _read(program: Program, launch: Launch) -> Iterator[Hidden]:
 def _set_in_neighbours(program: Program, launch: Launch) -> Iterator[Hidden]:
     """Globals of the user's modules that children read there, and that only a call in the parent rebinds."""
     reads = [read for run in launch.runs for found in run.reaches for read in found.reads if function_of(read.name)]
-    reads = [read for read in reads if program_of(read.name).index.globals.remote.get(read.name.id)]
+    reads = [read for read in reads if program_of(read.name).index.globals.outer_writes.get(read.name.id)]
     for setting in settings_made(program) if reads else ():
         call, binding = setting.call, setting.binding
         module, part = binding.scope.program, (f".{binding.name}",)
@@ -125,8 +125,8 @@ def _set_in_neighbours(program: Program, launch: Launch) -> Iterator[Hidden]:
         setters: list[ast.AST] = [other.call for other in settings_made(program) if other.binding in own]
         setters += [w.node for w in global_writes(program).get(name, ()) if w.part == part]
         is_repeated = any(not is_parent_only(route) for node in setters for route in routes(node))
-        is_repeated = is_repeated or any(routes(b.node) for b in own if b.is_remote)
-        is_repeated = is_repeated or any(map(launch.reaches, [*setters, *(b.node for b in own if b.is_remote)]))
+        is_repeated = is_repeated or any(routes(b.node) for b in own if b.is_outer_write)
+        is_repeated = is_repeated or any(map(launch.reaches, [*setters, *(b.node for b in own if b.is_outer_write)]))
         if not is_repeated and _is_missed(write, launch):
             yield Hidden(name, "stale", launch, (write,), elsewhere=(binding,))
 
@@ -146,7 +146,7 @@ def _is_read_indirectly(write: Write, launch: Launch, children: Children) -> boo
     if not any(binding.kind == "import" for binding in bindings):
         return False
     theirs = [behind for binding in bindings if binding.kind == "import" for behind in imported_bindings(binding)]
-    theirs += bindings_behind(write.node) if isinstance(write.node, ast.Attribute) else []
+    theirs += resolve_across_imports(write.node) if isinstance(write.node, ast.Attribute) else []
     return any(
         read.name.id == binding.name
         and binding in read.bindings

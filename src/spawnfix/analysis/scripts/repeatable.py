@@ -4,10 +4,10 @@ import ast
 import re
 import sys
 
-from spawnfix.analysis.mutation import ADDERS
-from spawnfix.analysis.names import bindings_behind, qualified
-from spawnfix.analysis.tree import Definition, Function, called_name, function_of
-from spawnfix.analysis.values import lineage, methods, origins
+from spawnfix.libraries.containers import ADDERS
+from spawnfix.semantics.names import qualified_name, resolve_across_imports
+from spawnfix.semantics.values import lineage, methods, origins
+from spawnfix.syntax.nodes import Definition, Function, called_name, function_of
 
 _PURE = re.compile(
     r"abs|all|any|bool|bytes|chr|complex|dict|divmod|enumerate|float|frozenset|getattr|hasattr|int|isinstance|len"
@@ -61,7 +61,7 @@ def is_repeatable(statement: ast.stmt, *, surroundings: bool = False, depth: int
             targets = statement.targets if isinstance(statement, ast.Assign) else [statement.target]
             return values(statement.value, *(t.slice for t in targets if isinstance(t, ast.Subscript)))
         case ast.Expr(value=ast.Call(func=ast.Attribute() as func) as call) if _changes_state(call):
-            return values(*call.args, *call.keywords) and (bool(qualified(func)) or values(func.value))
+            return values(*call.args, *call.keywords) and (bool(qualified_name(func)) or values(func.value))
         case ast.Expr() | ast.Return():
             return values(statement.value)
         case ast.If():
@@ -77,14 +77,14 @@ def _varies(code: ast.AST, within: ast.AST | None, depth: int = 0) -> bool:
     """Whether what runs in `within` of this code, such as a class's body or a default, asks chance or the clock."""
     for call in ast.walk(code):
         if isinstance(call, ast.Call) and function_of(call) is within:
-            own = [b.node for b in bindings_behind(call.func) if isinstance(b.node, Function) and depth < 2]
-            if _VARIES.fullmatch(qualified(call.func)) or any(_varies(f, f, depth + 1) for f in own):
+            own = [b.node for b in resolve_across_imports(call.func) if isinstance(b.node, Function) and depth < 2]
+            if _VARIES.fullmatch(qualified_name(call.func)) or any(_varies(f, f, depth + 1) for f in own):
                 return True
     return False
 
 
 def _changes_state(call: ast.Call) -> bool:
-    if library := qualified(call.func):
+    if library := qualified_name(call.func):
         truncates = any(keyword.arg == "filemode" for keyword in call.keywords)
         return not truncates and _SETTINGS.fullmatch(library) is not None
     return called_name(call) in _PLAIN_CHANGES | _LOGGER_METHODS
@@ -94,11 +94,11 @@ def sets_up_process(statement: ast.stmt) -> bool:
     """Whether it changes a library's state, as `warnings.filterwarnings(...)` or `os.environ[...] = ...` do."""
     for node in ast.walk(statement):
         if isinstance(node, ast.Attribute | ast.Subscript) and isinstance(node.ctx, ast.Store):
-            if not function_of(node) and qualified(node.value):
+            if not function_of(node) and qualified_name(node.value):
                 return True
         elif isinstance(node, ast.Expr) and isinstance(call := node.value, ast.Call) and not function_of(node):
-            is_own = any(isinstance(b.node, Function) for b in bindings_behind(call.func))
-            if is_own or _SETTINGS.fullmatch(qualified(call.func)) or called_name(call) in _LOGGER_METHODS:
+            is_own = any(isinstance(b.node, Function) for b in resolve_across_imports(call.func))
+            if is_own or _SETTINGS.fullmatch(qualified_name(call.func)) or called_name(call) in _LOGGER_METHODS:
                 return True
     return False
 
@@ -131,9 +131,9 @@ def _is_pure(node: ast.AST, surroundings: bool, depth: int) -> bool:
             return True
         case ast.Await() | ast.GeneratorExp() if not isinstance(getattr(node, "parent", None), ast.Call):
             return False
-        case ast.Name() | ast.Attribute() if _SURROUNDINGS.fullmatch(qualified(node)):
+        case ast.Name() | ast.Attribute() if _SURROUNDINGS.fullmatch(qualified_name(node)):
             return surroundings
-        case ast.Name() | ast.Attribute() if qualified(node).startswith("sys.stdin"):
+        case ast.Name() | ast.Attribute() if qualified_name(node).startswith("sys.stdin"):
             return False  # a child's is empty
         case ast.BinOp(op=ast.Mult(), left=ast.List()) if _is_large(node.right):
             return False
@@ -143,9 +143,9 @@ def _is_pure(node: ast.AST, surroundings: bool, depth: int) -> bool:
 
 
 def _is_pure_call(call: ast.Call, surroundings: bool, depth: int) -> bool:
-    if own := [b.node for b in bindings_behind(call.func) if isinstance(b.node, Definition)]:
+    if own := [b.node for b in resolve_across_imports(call.func) if isinstance(b.node, Definition)]:
         return depth < 2 and all(_is_pure_code(code, surroundings, depth + 1) for code in own)
-    library = qualified(call.func)
+    library = qualified_name(call.func)
     if library == "range":
         return not any(map(_is_large, call.args))
     if _PURE.fullmatch(library) or _SURROUNDINGS.fullmatch(library):
@@ -158,9 +158,9 @@ def _is_pure_call(call: ast.Call, surroundings: bool, depth: int) -> bool:
 
 def _is_pure_code(code: Definition, surroundings: bool, depth: int) -> bool:
     if isinstance(code, ast.ClassDef):
-        bases = [base for class_ in lineage(code) for base in class_.bases if qualified(base)]
+        bases = [base for class_ in lineage(code) for base in class_.bases if qualified_name(base)]
         makers = [method for name in ("__new__", "__init__", "__post_init__") for method in methods(code, name)]
-        is_plain = all(_PURE.fullmatch(qualified(base)) or qualified(base) == "object" for base in bases)
+        is_plain = all(_PURE.fullmatch(qualified_name(base)) or qualified_name(base) == "object" for base in bases)
         return is_plain and all(_is_pure_code(maker, surroundings, depth) for maker in makers)
     return not code.decorator_list and all(is_repeatable(s, surroundings=surroundings, depth=depth) for s in code.body)
 

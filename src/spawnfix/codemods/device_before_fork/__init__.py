@@ -63,19 +63,19 @@ stubs of `is_available`, `device_count` and `Tensor.cuda` stand in for the drive
 import ast
 from collections.abc import Iterator
 
-from spawnfix.analysis.conditions import expects_error
-from spawnfix.analysis.devices import DeviceStart, Runtime, evident_poisons
-from spawnfix.analysis.launches import Launch, launches
 from spawnfix.analysis.lightning import LIGHTNING, lightning_forks
-from spawnfix.analysis.names import qualified
 from spawnfix.analysis.program import Program
-from spawnfix.analysis.tree import argument, called_name, program_of, where
-from spawnfix.analysis.xla import REMOVED_STARTERS
 from spawnfix.codemods.device_before_fork.cure import Cure
 from spawnfix.codemods.device_before_fork.cures import cuda_cure, xla_cure
 from spawnfix.codemods.device_before_fork.threads import stuck_threads
 from spawnfix.codemods.device_before_fork.variables import accelerator_cure
 from spawnfix.codemods.rule import Problem, Rule
+from spawnfix.processes.devices import DeviceStart, Runtime, evident_poisons
+from spawnfix.processes.launches import Launch, launches
+from spawnfix.processes.xla import REMOVED_STARTERS
+from spawnfix.semantics.names import qualified_name
+from spawnfix.syntax.conditions import expects_error
+from spawnfix.syntax.nodes import argument, called_name, program_of, where
 
 _FAILURES: dict[Runtime, str] = {
     "XLA": "starts the XLA runtime in the parent, so {} raises `Runtime is already initialized`",
@@ -137,7 +137,7 @@ def _advice(launch: Launch) -> str:
 
 
 def _called(start: DeviceStart) -> str:
-    return qualified(start.node.func) if isinstance(start.node, ast.Call) else ""
+    return qualified_name(start.node.func) if isinstance(start.node, ast.Call) else ""
 
 
 def _problem(launch: Launch, start: DeviceStart, cure: Cure) -> Problem:
@@ -158,7 +158,7 @@ def _describe(node: ast.AST) -> str:
         return "Importing bitsandbytes"
     decisive = [name for name in ("device_map", "device", "map_location", "nprocs") if argument(node, name)]
     shown = f"{decisive[0]}=…" if decisive else "…" if node.args or node.keywords else ""
-    dot = "." if isinstance(node.func, ast.Attribute) and not qualified(node.func) else ""
+    dot = "." if isinstance(node.func, ast.Attribute) and not qualified_name(node.func) else ""
     return f"`{dot}{called_name(node)}({shown})`"
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from spawnfix.codemods.rule import Fix
+from spawnfix.cures.remedy import Fix
 
 BY_HAND = "Move it into the worker, or after the last launch."
 

@@ -2,27 +2,27 @@
 
 import ast
 
-from spawnfix.analysis import xla
-from spawnfix.analysis.devices import CUDA_PROBE, CUDA_QUESTIONS
-from spawnfix.analysis.launches import Launch
-from spawnfix.analysis.names import qualified
-from spawnfix.analysis.tree import parent, program_of, source_of, span, statement_of, text, walk
 from spawnfix.codemods.device_before_fork.cure import BY_HAND, Cure
 from spawnfix.codemods.device_before_fork.displays import display_cure
 from spawnfix.codemods.device_before_fork.unnumbered import unnumbered_cure
 from spawnfix.codemods.device_before_fork.variables import idle_count_cure, repeat_cure
-from spawnfix.codemods.rule import Fix
-from spawnfix.documents.edits import Edit
-from spawnfix.editing.expressions import operand, substitute
-from spawnfix.editing.imports import refer_to
-from spawnfix.editing.statements import edit, remove, replace
-from spawnfix.editing.xla import (
+from spawnfix.cures.remedy import Fix
+from spawnfix.cures.xla import (
     answer_in_parent,
     is_shared_with_workers,
     may_run_under_torchrun,
     only_in_workers,
     value_in_parent,
 )
+from spawnfix.documents.edits import Edit
+from spawnfix.editing.expressions import operand, substitute
+from spawnfix.editing.imports import refer_to
+from spawnfix.editing.statements import edit, remove, replace
+from spawnfix.processes import xla
+from spawnfix.processes.devices import CUDA_PROBE, CUDA_QUESTIONS
+from spawnfix.processes.launches import Launch
+from spawnfix.semantics.names import qualified_name
+from spawnfix.syntax.nodes import parent, program_of, source_of, span, statement_of, text, walk
 
 _IDLE_IN_PARENT = {"torch_xla.sync", *(f"{xla.XM}.{name}" for name in ("mark_step", "rendezvous", "wait_device_ops"))}
 _SAME_IN_WORKERS = {*xla.DEVICE_GETTERS, f"{xla.XR}.global_device_count", f"{xla.XR}.global_runtime_device_count"}
@@ -33,12 +33,12 @@ def cuda_cure(call: ast.Call, launch: Launch) -> Cure | None:
     if cure := display_cure(call, launch):
         return cure
     calls = [node for node in walk(statement_of(call)) if isinstance(node, ast.Call)]
-    question = next((other for other in calls if qualified(other.func) in _SAME_IN_CUDA_WORKERS), None)
+    question = next((other for other in calls if qualified_name(other.func) in _SAME_IN_CUDA_WORKERS), None)
     can_move = question and launch.launcher.family != "loader" and launch.workers
     moved = repeat_cure(question, launch) if question and can_move else None
     if moved and moved.fix:
         return moved
-    if qualified(call.func) != CUDA_PROBE:
+    if qualified_name(call.func) != CUDA_PROBE:
         return moved
     fix = Fix("Count the devices instead", lambda: _count_devices(call))
     return Cure("The fix asks `device_count()`, which does not start it.", fix)
@@ -56,7 +56,7 @@ def _count_devices(probe: ast.Call) -> list[Edit]:
 
 
 def xla_cure(call: ast.Call, launch: Launch) -> Cure:
-    name, is_shared = qualified(call.func), is_shared_with_workers(call)
+    name, is_shared = qualified_name(call.func), is_shared_with_workers(call)
     if name.endswith(("spawn", "launch")):
         return Cure("It runs its worker in this process: run it after the last launch, or on all devices.")
     if is_shared and may_run_under_torchrun(call):

@@ -2,14 +2,14 @@
 
 import ast
 
-from spawnfix.analysis import xla
-from spawnfix.analysis.devices import CUDA_PROBE, CUDA_QUESTIONS
-from spawnfix.analysis.launches import Launch
-from spawnfix.analysis.names import qualified
-from spawnfix.analysis.tree import block_of, function_of, parent, program_of, statement_of, walk
 from spawnfix.codemods.device_before_fork.cure import Cure
-from spawnfix.codemods.rule import Fix
+from spawnfix.cures.remedy import Fix
 from spawnfix.editing.statements import remove
+from spawnfix.processes import xla
+from spawnfix.processes.devices import CUDA_PROBE, CUDA_QUESTIONS
+from spawnfix.processes.launches import Launch
+from spawnfix.semantics.names import qualified_name
+from spawnfix.syntax.nodes import block_of, function_of, parent, program_of, statement_of, walk
 
 _QUESTIONS = CUDA_QUESTIONS | xla.DEVICE_GETTERS | xla.DEVICE_COUNTERS | {f"{xla.XM}.xla_device_hw"}
 _HARMLESS = {"print", "len", "str", "round", "range", CUDA_PROBE, "torch.cuda.device_count", f"{xla.XM}.master_print"}
@@ -58,7 +58,7 @@ def _has_no_effect(value: ast.expr) -> bool:
         match node:
             case ast.Call(func=ast.Attribute(value=ast.Constant(), attr="format")):
                 continue
-            case ast.Call() if qualified(node.func) not in _QUESTIONS | _HARMLESS:
+            case ast.Call() if qualified_name(node.func) not in _QUESTIONS | _HARMLESS:
                 return False
             case ast.NamedExpr() | ast.Yield() | ast.YieldFrom() | ast.Await() | ast.keyword(arg="file"):
                 return False
@@ -66,12 +66,12 @@ def _has_no_effect(value: ast.expr) -> bool:
 
 
 def _asks(statement: ast.stmt) -> bool:
-    return any(isinstance(node, ast.Call) and qualified(node.func) in _QUESTIONS for node in walk(statement))
+    return any(isinstance(node, ast.Call) and qualified_name(node.func) in _QUESTIONS for node in walk(statement))
 
 
 def _is_sure(display: ast.stmt, launch: Launch) -> bool:
     """Whether none of the program's own values is shown with the devices, and nothing else can call the code."""
     names = [node for node in walk(display) if isinstance(node, ast.Name)]
     counters = {name.id for name in names if isinstance(name.ctx, ast.Store)}
-    shows_more = any(name.id not in counters and not qualified(name) for name in names)
+    shows_more = any(name.id not in counters and not qualified_name(name) for name in names)
     return not shows_more and function_of(display) in (None, function_of(launch.call))

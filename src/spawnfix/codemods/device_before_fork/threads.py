@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from functools import partial
 
 from spawnfix.analysis.call_chains import calls_ahead_of
-from spawnfix.analysis.launches import Launch
-from spawnfix.analysis.names import qualified
-from spawnfix.analysis.tree import argument, parent, program_of, where
-from spawnfix.analysis.values import constant
-from spawnfix.codemods.rule import Fix, Problem
-from spawnfix.editing.forking import thread_guard
+from spawnfix.codemods.rule import Problem
+from spawnfix.cures.forking import thread_guard
+from spawnfix.cures.remedy import Fix
+from spawnfix.processes.launches import Launch
+from spawnfix.semantics.names import qualified_name
+from spawnfix.semantics.values import constant
+from spawnfix.syntax.nodes import argument, parent, program_of, where
 
 _LARGE = 100_000
 """torch shares work among threads from 32,768 elements."""
@@ -38,7 +39,7 @@ def _uses_threads(node: ast.AST) -> bool:
     """Whether it fills a tensor that is evidently large and on the CPU, or makes one for a matrix product."""
     if not isinstance(node, ast.Call) or not node.args or argument(node, "device"):
         return False
-    name, outer = qualified(node.func), parent(node)
+    name, outer = qualified_name(node.func), parent(node)
     is_factor = isinstance(outer, ast.BinOp) and isinstance(outer.op, ast.MatMult)
     if name not in ("torch.ones", "torch.zeros") and not (is_factor and name in ("torch.rand", "torch.randn")):
         return False

@@ -4,10 +4,18 @@ import ast
 from collections.abc import Iterator
 
 from spawnfix.analysis.call_chains import calls_ahead_of
-from spawnfix.analysis.launches import Launch, launch_calls, launches
-from spawnfix.analysis.names import qualified
 from spawnfix.analysis.program import Program
-from spawnfix.analysis.tree import (
+from spawnfix.codemods.device_before_fork.cure import Cure
+from spawnfix.cures.remedy import Fix
+from spawnfix.documents.edits import Edit
+from spawnfix.editing.imports import refer_to
+from spawnfix.editing.statements import replace
+from spawnfix.editing.style import literal
+from spawnfix.processes.launches import Launch, launch_calls, launches
+from spawnfix.processes.xla import DEVICE_GETTERS
+from spawnfix.semantics.names import qualified_name
+from spawnfix.semantics.values import functions_behind, origins
+from spawnfix.syntax.nodes import (
     arguments,
     called_name,
     function_of,
@@ -18,14 +26,6 @@ from spawnfix.analysis.tree import (
     walk,
     where,
 )
-from spawnfix.analysis.values import functions_behind, origins
-from spawnfix.analysis.xla import DEVICE_GETTERS
-from spawnfix.codemods.device_before_fork.cure import Cure
-from spawnfix.codemods.rule import Fix
-from spawnfix.documents.edits import Edit
-from spawnfix.editing.imports import refer_to
-from spawnfix.editing.statements import replace
-from spawnfix.editing.style import literal
 
 _ONLY_HOLD_OR_SHOW = {
     "print",
@@ -58,7 +58,7 @@ def unnumbered_cure(getter: ast.Call, launch: Launch) -> Cure | None:
         name, edits = refer_to("torch.device", getter)
         edits.append(replace(getter, f"{name}({literal(program, 'xla')})"))
         for node in exact:
-            ask, imports = refer_to(qualified(getter.func), node)
+            ask, imports = refer_to(qualified_name(getter.func), node)
             edits += [*imports, replace(node, f"{ask}()")]
         return edits
 
@@ -87,14 +87,16 @@ def _needs_number(node: ast.AST) -> bool:
         return outer.attr == "index"
     if isinstance(outer, ast.Compare):
         return isinstance(outer.ops[0], ast.Eq | ast.NotEq)
-    while isinstance(outer, ast.List | ast.Tuple | ast.keyword) or qualified(getattr(outer, "func", node)) == "str":
+    while (
+        isinstance(outer, ast.List | ast.Tuple | ast.keyword) or qualified_name(getattr(outer, "func", node)) == "str"
+    ):
         if isinstance(outer, ast.stmt):
             return False
         outer = parent(outer)
     if not isinstance(outer, ast.Call) or node is outer.func:
         return False
     word = called_name(outer)
-    is_own = qualified(outer.func).startswith("torch_xla.") and word not in ("master_print", "spawn", "launch")
+    is_own = qualified_name(outer.func).startswith("torch_xla.") and word not in ("master_print", "spawn", "launch")
     return is_own or word == "per_device_loader"
 
 
@@ -103,7 +105,7 @@ def _may_be(value: ast.AST, getter: ast.Call) -> bool:
     found = origins(value)
     if getter in found:
         return True
-    if any(isinstance(origin, ast.Call) and qualified(origin.func) in DEVICE_GETTERS for origin in found):
+    if any(isinstance(origin, ast.Call) and qualified_name(origin.func) in DEVICE_GETTERS for origin in found):
         return False
     words = {_word(origin) for origin in found} - {""}
     return any(word in text(statement_of(getter)).replace(text(getter), "") for word in words if "dev" in word.lower())

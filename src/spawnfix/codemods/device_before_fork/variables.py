@@ -3,13 +3,17 @@
 import ast
 
 from spawnfix.analysis.call_chains import called_until
-from spawnfix.analysis.counts import asks_runtime
-from spawnfix.analysis.devices import CUDA_PROBE, CUDA_QUESTIONS
-from spawnfix.analysis.flow import resolve
-from spawnfix.analysis.launches import Launch, launches
-from spawnfix.analysis.names import qualified
-from spawnfix.analysis.scopes import scope_of
-from spawnfix.analysis.tree import (
+from spawnfix.codemods.device_before_fork.cure import BY_HAND, Cure
+from spawnfix.codemods.device_before_fork.displays import display_around
+from spawnfix.cures.remedy import Fix
+from spawnfix.documents.edits import Edit
+from spawnfix.editing.statements import insert_at_top, insert_before, lifted, remove, replace
+from spawnfix.processes.counts import asks_runtime
+from spawnfix.processes.devices import CUDA_PROBE, CUDA_QUESTIONS
+from spawnfix.processes.launches import Launch, launches
+from spawnfix.semantics.names import qualified_name
+from spawnfix.syntax.flow import resolve
+from spawnfix.syntax.nodes import (
     END,
     Function,
     Position,
@@ -27,11 +31,7 @@ from spawnfix.analysis.tree import (
     walk,
     where,
 )
-from spawnfix.codemods.device_before_fork.cure import BY_HAND, Cure
-from spawnfix.codemods.device_before_fork.displays import display_around
-from spawnfix.codemods.rule import Fix
-from spawnfix.documents.edits import Edit
-from spawnfix.editing.statements import insert_at_top, insert_before, lifted, remove, replace
+from spawnfix.syntax.scopes import scope_of
 
 _REPEATABLE = CUDA_QUESTIONS | {"torch.device", CUDA_PROBE}
 
@@ -40,7 +40,7 @@ def repeat_cure(call: ast.Call, launch: Launch) -> Cure | None:
     """Each reader asks for itself, because on some TPUs two replicas are threads that share their globals."""
     statement = statement_of(call)
     others = [node for node in walk(statement) if isinstance(node, ast.Call) and node is not call]
-    is_plain = all(qualified(other.func) in _REPEATABLE for other in others) and "\n" not in text(statement)
+    is_plain = all(qualified_name(other.func) in _REPEATABLE for other in others) and "\n" not in text(statement)
     is_numbered = launch.launcher.family == "xla" and argument(call, "n", 0)
     has_state = any(isinstance(node, ast.Dict | ast.List | ast.Set) for node in walk(statement))
     if not is_plain or has_state or is_numbered or not (variable := _variable(statement, launch)):
@@ -100,7 +100,7 @@ def idle_count_cure(call: ast.Call, launch: Launch) -> Cure | None:
     doomed = [display for display in displays if display and not function_of(display)]
     if len(doomed) < len(displays):
         return None
-    names = {node.id for s in doomed for node in walk(s) if isinstance(node, ast.Name) and not qualified(node)}
+    names = {node.id for s in doomed for node in walk(s) if isinstance(node, ast.Name) and not qualified_name(node)}
 
     def steps() -> list[Edit]:
         return [*remove([statement, *doomed]), *(replace(count, "None") for count in counts)]

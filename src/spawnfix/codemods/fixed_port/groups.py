@@ -5,15 +5,18 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from spawnfix.analysis.contents import Contents
-from spawnfix.analysis.flow import loops_around
-from spawnfix.analysis.ignores import is_ignored
-from spawnfix.analysis.launchers import PROCESS
-from spawnfix.analysis.launches import Launch, launches
-from spawnfix.analysis.names import qualified
 from spawnfix.analysis.program import Program
-from spawnfix.analysis.reach import reach
-from spawnfix.analysis.tree import (
+from spawnfix.codemods.fixed_port.rendezvous import PORT, THIS_MACHINE, Rendezvous, Setting
+from spawnfix.codemods.fixed_port.spelled import spelled
+from spawnfix.libraries.launchers import PROCESS
+from spawnfix.processes.launches import Launch, launches
+from spawnfix.semantics.contents import Contents
+from spawnfix.semantics.names import qualified_name
+from spawnfix.semantics.needs import reach
+from spawnfix.semantics.values import callers, constant, functions_behind, origins
+from spawnfix.syntax.flow import loops_around
+from spawnfix.syntax.ignores import is_ignored
+from spawnfix.syntax.nodes import (
     Code,
     Function,
     ancestors,
@@ -29,9 +32,6 @@ from spawnfix.analysis.tree import (
     text,
     where,
 )
-from spawnfix.analysis.values import callers, constant, functions_behind, origins
-from spawnfix.codemods.fixed_port.rendezvous import PORT, THIS_MACHINE, Rendezvous, Setting
-from spawnfix.codemods.fixed_port.spelled import spelled
 
 NAME = "fixed-port"
 
@@ -69,8 +69,8 @@ def by_value_launches(program: Program) -> list[Launch]:
     found = []
     for call in program.index.calls.get("Process", ()) if program.mentions("multiprocess") else ():
         owners = origins(call.func.value) if isinstance(call.func, ast.Attribute) else []
-        getters = [qualified(owner.func) for owner in owners if isinstance(owner, ast.Call)]
-        if qualified(call.func) == "multiprocess.Process" or "multiprocess.get_context" in getters:
+        getters = [qualified_name(owner.func) for owner in owners if isinstance(owner, ast.Call)]
+        if qualified_name(call.func) == "multiprocess.Process" or "multiprocess.get_context" in getters:
             launch = Launch(call, PROCESS)
             # Their other fixes would need names in the worker that dill does not send.
             if not (launch.method == "forkserver" or program.mentions("forkserver") or Rendezvous(launch).urls):

@@ -7,13 +7,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 
-from spawnfix.analysis.flow import may_precede
 from spawnfix.analysis.in_children import child_nodes, imported_modules, parent_statements
-from spawnfix.analysis.launches import Launch
-from spawnfix.analysis.names import bindings_behind, qualified
 from spawnfix.analysis.program import Program, fact
-from spawnfix.analysis.streams import is_unconditional
-from spawnfix.analysis.tree import (
+from spawnfix.codemods.fixed_port.spelled import Spelled, spelled
+from spawnfix.documents.syntax import MagicCall
+from spawnfix.processes.launches import Launch
+from spawnfix.processes.streams import is_unconditional
+from spawnfix.semantics.names import qualified_name, resolve_across_imports
+from spawnfix.semantics.values import constant, functions_behind, origins, returned
+from spawnfix.syntax.flow import may_precede
+from spawnfix.syntax.nodes import (
     Function,
     ancestors,
     argument,
@@ -26,9 +29,6 @@ from spawnfix.analysis.tree import (
     text,
     under_main_guard,
 )
-from spawnfix.analysis.values import constant, functions_behind, origins, returned
-from spawnfix.codemods.fixed_port.spelled import Spelled, spelled
-from spawnfix.documents.syntax import MagicCall
 
 PORT, ADDRESS = "MASTER_PORT", "MASTER_ADDR"
 JOINERS = frozenset(
@@ -64,11 +64,11 @@ def settings_of(program: Program, variable: str) -> list[Setting]:
     found = [
         Setting(store, value)
         for store in program.index.stores
-        if isinstance(store, ast.Subscript) and qualified(store.value) == "os.environ"
+        if isinstance(store, ast.Subscript) and qualified_name(store.value) == "os.environ"
         if constant(store.slice) == variable and (value := _assigned(store))
     ]
     for call in (call for word in ("setdefault", "putenv", "update") for call in program.index.calls.get(word, ())):
-        match qualified(call.func), call.args:
+        match qualified_name(call.func), call.args:
             case "os.environ.setdefault" | "os.putenv", [key, value] if constant(key) == variable:
                 found.append(Setting(call, value))
             case "os.environ.update", _:
@@ -150,9 +150,9 @@ class Rendezvous:
             return False
         if count is None or constant(count) == 1 or not self.joins or "1" in self.sizes:
             return False
-        while isinstance(value, ast.Call) and qualified(value.func) == "str" and value.args:
+        while isinstance(value, ast.Call) and qualified_name(value.func) == "str" and value.args:
             value = value.args[0]
-        made = [b.value for b in bindings_behind(value)] if isinstance(value, ast.Name) else [value]
+        made = [b.value for b in resolve_across_imports(value)] if isinstance(value, ast.Name) else [value]
         is_own = all(call and function_of(call) is function_of(setting.node) and _draws_port(call) for call in made)
         return bool(made) and is_own and is_unconditional(statement_of(setting.node))
 
@@ -267,7 +267,7 @@ class Rendezvous:
 def _draws_port(call: ast.expr) -> bool:
     if not isinstance(call, ast.Call):
         return False
-    if qualified(call.func) in ("random.randint", "random.randrange"):
+    if qualified_name(call.func) in ("random.randint", "random.randrange"):
         return not program_of(call).mentions("seed")
     pickers = [f for f in functions_behind(call.func) if isinstance(f, Function) and not f.decorator_list]
     return any("getsockname" in text(value) for picker in pickers for value in returned(picker))
@@ -276,4 +276,6 @@ def _draws_port(call: ast.expr) -> bool:
 def _is_flag(node: ast.AST) -> bool:
     """Whether a rank is, or is computed from, an option such as `args.rank`."""
     parts = (part for part in ast.walk(node) if isinstance(part, ast.Attribute) and "rank" in part.attr)
-    return any(isinstance(part.value, ast.Name) and part.value.id != "self" and not qualified(part) for part in parts)
+    return any(
+        isinstance(part.value, ast.Name) and part.value.id != "self" and not qualified_name(part) for part in parts
+    )

@@ -5,27 +5,8 @@ import dataclasses
 import re
 from itertools import pairwise
 
-from spawnfix.analysis.earlier_fixes import ENVIRON_KEY, is_free_port
-from spawnfix.analysis.flow import always_bound, loops_around
 from spawnfix.analysis.in_children import child_nodes
-from spawnfix.analysis.launches import launches
 from spawnfix.analysis.program import Program
-from spawnfix.analysis.scopes import scope_of
-from spawnfix.analysis.tree import (
-    Function,
-    block_of,
-    called_name,
-    function_of,
-    inside,
-    parent,
-    program_of,
-    source_of,
-    span,
-    start,
-    statement_of,
-    text,
-    top_statement,
-)
 from spawnfix.codemods.fixed_port.groups import Group
 from spawnfix.codemods.fixed_port.rendezvous import JOINERS, PORT, Rendezvous, Setting
 from spawnfix.codemods.fixed_port.spelled import pieces
@@ -43,6 +24,25 @@ from spawnfix.editing.statements import (
     stands_alone,
 )
 from spawnfix.editing.style import free_name, indent_of, indent_unit, literal, quote, styled
+from spawnfix.processes.launches import launches
+from spawnfix.processes.markers import ENVIRON_KEY, is_free_port
+from spawnfix.syntax.flow import always_bound, loops_around
+from spawnfix.syntax.nodes import (
+    Function,
+    block_of,
+    called_name,
+    function_of,
+    inside,
+    parent,
+    program_of,
+    source_of,
+    span,
+    start,
+    statement_of,
+    text,
+    top_statement,
+)
+from spawnfix.syntax.scopes import scope_of
 
 _INLINE = """\
 with {socket}() as {sock}:  # pick a free port for the ranks

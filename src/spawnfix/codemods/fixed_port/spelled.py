@@ -5,12 +5,12 @@ import re
 from dataclasses import dataclass, replace
 from itertools import product
 
-from spawnfix.analysis.flow import live
-from spawnfix.analysis.launches import Launch
-from spawnfix.analysis.names import bindings_behind, qualified
-from spawnfix.analysis.scopes import Binding, defaults
-from spawnfix.analysis.tree import Function, argument, arguments, called_name, has_unpacking, parent, program_of
-from spawnfix.analysis.values import callers, constant, given, origins
+from spawnfix.processes.launches import Launch
+from spawnfix.semantics.names import qualified_name, resolve_across_imports
+from spawnfix.semantics.values import callers, constant, given, origins
+from spawnfix.syntax.flow import live
+from spawnfix.syntax.nodes import Function, argument, arguments, called_name, has_unpacking, parent, program_of
+from spawnfix.syntax.scopes import Binding, defaults
 
 _MAX_DEPTH = 12
 _MAX_CHOICES = 32
@@ -43,11 +43,11 @@ def spelled(node: ast.AST, launch: Launch, depth: int = 0) -> list[Spelled]:
             return [Spelled(str(value), (node,))]
         case ast.FormattedValue():
             return follow(node.value)
-        case ast.Call(args=[value]) if qualified(node.func) in ("str", "int"):
+        case ast.Call(args=[value]) if qualified_name(node.func) in ("str", "int"):
             return follow(value)
-        case ast.Call(args=[key, default]) if qualified(node.func) in ("os.environ.get", "os.getenv"):
+        case ast.Call(args=[key, default]) if qualified_name(node.func) in ("os.environ.get", "os.getenv"):
             return [replace(choice, variable=str(constant(key))) for choice in follow(default)]
-        case ast.Call() if qualified(node.func) == "socket.gethostname":
+        case ast.Call() if qualified_name(node.func) == "socket.gethostname":
             return [Spelled("localhost", (node,))]
         case ast.Name() if bindings := _bindings(node, launch):
             return [choice for binding in bindings for choice in _held(binding, launch, depth) or unknown]
@@ -66,7 +66,7 @@ def spelled(node: ast.AST, launch: Launch, depth: int = 0) -> list[Spelled]:
 
 def _bindings(name: ast.Name, launch: Launch) -> list[Binding]:
     times = dict.fromkeys(run.at for run in launch.runs)
-    found = [binding for at in times for binding in bindings_behind(name, at)]
+    found = [binding for at in times for binding in resolve_across_imports(name, at)]
     # Code that was moved out of a notebook is handed the notebook's variables.
     found = found or [b for at in times for b in live(program_of(launch.call).index.globals, name.id, at)]
     return list(dict.fromkeys(found))
@@ -142,7 +142,7 @@ def _field(made: ast.AST, read: ast.Attribute) -> ast.expr | None:
             return None
         if value := argument(made, read.attr):
             return value
-        made = next((binding.node for binding in bindings_behind(made.func)), made)
+        made = next((binding.node for binding in resolve_across_imports(made.func)), made)
     if not isinstance(made, ast.ClassDef) or made.bases:
         return None
     bindings = program_of(made).index.inner[made].bindings.get(read.attr, [])

@@ -2,18 +2,19 @@
 
 from collections.abc import Iterator
 
-from spawnfix.analysis.commands import module_commands, script_of, tool_commands
-from spawnfix.analysis.ignores import is_ignored
 from spawnfix.analysis.in_children import parent_statements
-from spawnfix.analysis.launches import launches
 from spawnfix.analysis.program import Program
-from spawnfix.analysis.streams import is_unconditional
-from spawnfix.analysis.tree import argument, statement_of, where
-from spawnfix.analysis.values import constant
 from spawnfix.codemods.fixed_port.groups import NAME
 from spawnfix.codemods.fixed_port.rendezvous import PORT, Setting, settings_of
 from spawnfix.codemods.fixed_port.rewrite import as_default, plain_value
-from spawnfix.codemods.rule import Fix, Problem
+from spawnfix.codemods.rule import Problem
+from spawnfix.cures.remedy import Fix
+from spawnfix.processes.commands import module_commands, script_of, tool_commands
+from spawnfix.processes.launches import launches
+from spawnfix.processes.streams import is_unconditional
+from spawnfix.semantics.values import constant
+from spawnfix.syntax.ignores import is_ignored
+from spawnfix.syntax.nodes import argument, statement_of, where
 
 _DEFAULT_PORT = "29500"
 

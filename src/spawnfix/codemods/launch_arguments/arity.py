@@ -6,11 +6,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from spawnfix.analysis.closures import binding_of, references
-from spawnfix.analysis.flow import Moment
-from spawnfix.analysis.launches import Send, launch_calls
-from spawnfix.analysis.scopes import parameters
-from spawnfix.analysis.signatures import (
+from spawnfix.codemods.rule import Problem
+from spawnfix.cures.remedy import Fix
+from spawnfix.documents.edits import Edit
+from spawnfix.editing.calls import add_argument, realign
+from spawnfix.editing.definitions import with_first_parameter
+from spawnfix.editing.expressions import tuple_of
+from spawnfix.editing.statements import edit, replace
+from spawnfix.editing.style import literal
+from spawnfix.processes.launches import Send, launch_calls
+from spawnfix.processes.signatures import (
     Signature,
     called_too_soon,
     is_single_value,
@@ -20,7 +25,10 @@ from spawnfix.analysis.signatures import (
     signature_of,
     worker_arguments,
 )
-from spawnfix.analysis.tree import (
+from spawnfix.semantics.values import constant, origins
+from spawnfix.syntax.closures import binding_of, references
+from spawnfix.syntax.flow import Moment
+from spawnfix.syntax.nodes import (
     argument,
     arguments,
     called_name,
@@ -33,14 +41,7 @@ from spawnfix.analysis.tree import (
     text,
     where,
 )
-from spawnfix.analysis.values import constant, origins
-from spawnfix.codemods.rule import Fix, Problem
-from spawnfix.documents.edits import Edit
-from spawnfix.editing.calls import add_argument, realign
-from spawnfix.editing.definitions import with_first_parameter
-from spawnfix.editing.expressions import tuple_of
-from spawnfix.editing.statements import edit, replace
-from spawnfix.editing.style import literal
+from spawnfix.syntax.scopes import parameters
 
 _RANK = re.compile(r"(?i)(?:\w*_)?(?:rank|index|idx|gpu|gpu_?id|pid|proc_?id|process_id|device_id|i)|_")
 

@@ -2,18 +2,19 @@
 
 import ast
 
-from spawnfix.analysis.devices import fork_poisons
-from spawnfix.analysis.launchers import SPAWN
-from spawnfix.analysis.launches import Launch
-from spawnfix.analysis.tree import argument, program_of, span, where
-from spawnfix.analysis.values import constant
-from spawnfix.codemods.rule import Fix, Problem
+from spawnfix.codemods.rule import Problem
+from spawnfix.cures.forking import thread_guard
+from spawnfix.cures.remedy import Fix
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.calls import realign, remove_arguments
-from spawnfix.editing.forking import thread_guard
 from spawnfix.editing.imports import refer_to
 from spawnfix.editing.statements import replace
+from spawnfix.libraries.launchers import SPAWN
+from spawnfix.processes.devices import fork_poisons
+from spawnfix.processes.launches import Launch
+from spawnfix.semantics.values import constant
 from spawnfix.settings import Platform, Strategy
+from spawnfix.syntax.nodes import argument, program_of, span, where
 
 
 def ignored_start_method(launch: Launch) -> Problem | None:

@@ -50,10 +50,6 @@ import ast
 import re
 from collections.abc import Iterator
 
-from spawnfix.analysis.flow import resolve
-from spawnfix.analysis.ignores import is_ignored
-from spawnfix.analysis.launchers import MULTIPROCESSING
-from spawnfix.analysis.names import BUILTINS, qualified
 from spawnfix.analysis.program import Program
 from spawnfix.analysis.scripts.children import spawning, start_sites
 from spawnfix.analysis.scripts.guards import (
@@ -65,14 +61,19 @@ from spawnfix.analysis.scripts.guards import (
     routes,
     tests_on,
 )
-from spawnfix.analysis.scripts.hoisting import names_read, names_written
-from spawnfix.analysis.start_methods import default_method
-from spawnfix.analysis.tree import ancestors, argument, function_of, parent, start, top_statement
-from spawnfix.analysis.values import constant, origins
-from spawnfix.codemods.guarded.cure import cure, cured
 from spawnfix.codemods.missing_main_guard.layout import add_guard, read_by_code
-from spawnfix.codemods.rule import Fix, Problem, Rule
-from spawnfix.editing.stages import after, edits_between
+from spawnfix.codemods.rule import Problem, Rule
+from spawnfix.cures.hoisting import names_read, names_written
+from spawnfix.cures.remedy import Fix
+from spawnfix.cures.script_gaps import cure, cured
+from spawnfix.cures.stages import after, edits_between
+from spawnfix.libraries.launchers import MULTIPROCESSING
+from spawnfix.processes.start_methods import default_method
+from spawnfix.semantics.names import BUILTINS, qualified_name
+from spawnfix.semantics.values import constant, origins
+from spawnfix.syntax.flow import resolve
+from spawnfix.syntax.ignores import is_ignored
+from spawnfix.syntax.nodes import ancestors, argument, function_of, parent, start, top_statement
 
 _NAME = "missing-main-guard"
 _BOOTSTRAP = "`An attempt has been made to start a new process before ... its bootstrapping phase`"
@@ -113,7 +114,7 @@ def _spawning_trainers(program: Program) -> Iterator[ast.Call]:
     for word in ("fit", "validate", "test", "predict") if program.mentions("ddp_spawn") else ():
         for call in program.index.calls.get(word, ()):
             made = origins(call.func.value) if isinstance(call.func, ast.Attribute) else []
-            trainers = [o for o in made if isinstance(o, ast.Call) and _TRAINER.fullmatch(qualified(o.func))]
+            trainers = [o for o in made if isinstance(o, ast.Call) and _TRAINER.fullmatch(qualified_name(o.func))]
             if any(str(constant(argument(trainer, "strategy"))).startswith("ddp_spawn") for trainer in trainers):
                 yield call
 

@@ -5,9 +5,7 @@ import re
 from collections.abc import Collection, Iterator
 
 from spawnfix.analysis.program import Program, fact
-from spawnfix.analysis.scopes import owner_of, scope_of
 from spawnfix.analysis.scripts.guards import children_branch, is_guard
-from spawnfix.analysis.scripts.hoisting import names_read, names_written
 from spawnfix.analysis.scripts.repeatable import (
     affects_imports,
     imports_package,
@@ -15,9 +13,11 @@ from spawnfix.analysis.scripts.repeatable import (
     looks_outside,
     sets_up_process,
 )
-from spawnfix.analysis.tree import Definition, Source, called_name, function_of, outermost_code, start
+from spawnfix.cures.hoisting import names_read, names_written
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.guards import Line, rearrange
+from spawnfix.syntax.nodes import Definition, Source, called_name, function_of, outermost_code, start
+from spawnfix.syntax.scopes import owner_of, scope_of
 
 _SEEDS = re.compile(r"(manual_|set_|set_random_)?seed(_all|_everything)?")
 _ANY_TIME = re.compile(r"warnings\.|[\w.]*cudnn\.benchmark =|[\w.]*LOAD_TRUNCATED_IMAGES =")

@@ -4,14 +4,17 @@ import ast
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from spawnfix.analysis.closures import computed_defaults, late_binding, nonlocal_writes, outer_reads, runs_when_defined
-from spawnfix.analysis.contents import contents
-from spawnfix.analysis.flow import always_bound, live, loops_around, resolve
-from spawnfix.analysis.names import qualified
-from spawnfix.analysis.pickling import is_wraps, obstacle
-from spawnfix.analysis.scopes import Binding, owner_of, parameters, scope_of
-from spawnfix.analysis.signatures import length_of, passed_count
-from spawnfix.analysis.tree import (
+from spawnfix.codemods.unpicklable_worker.lifting import Lift, call_of
+from spawnfix.codemods.unpicklable_worker.plan import Plan
+from spawnfix.editing.definitions import self_at
+from spawnfix.processes.pickling import is_wraps, obstacle
+from spawnfix.processes.signatures import length_of, passed_count
+from spawnfix.semantics.contents import contents
+from spawnfix.semantics.names import qualified_name
+from spawnfix.semantics.values import constant, methods, origins
+from spawnfix.syntax.closures import computed_defaults, late_binding, nonlocal_writes, outer_reads, runs_when_defined
+from spawnfix.syntax.flow import always_bound, live, loops_around, resolve
+from spawnfix.syntax.nodes import (
     Code,
     Function,
     ancestors,
@@ -27,10 +30,7 @@ from spawnfix.analysis.tree import (
     under_main_guard,
     where,
 )
-from spawnfix.analysis.values import constant, methods, origins
-from spawnfix.codemods.unpicklable_worker.lifting import Lift, call_of
-from spawnfix.codemods.unpicklable_worker.plan import Plan
-from spawnfix.editing.definitions import self_at
+from spawnfix.syntax.scopes import Binding, owner_of, parameters, scope_of
 
 _PASSES_KEYWORDS = ("torch.", "contextlib.")
 _PLAIN_BASES = ("object", "torch.utils.data.Dataset", "torch.utils.data.IterableDataset")
@@ -111,7 +111,7 @@ def _definition(lift: Lift, plan: Plan) -> Iterator[Blocker]:
                     f"at the top level: define it there, and pass `{read.id}` as an argument."
                 )
     for decorator in decorators if lift.keywords else ():
-        if not qualified(getattr(decorator, "func", decorator)).startswith(_PASSES_KEYWORDS):
+        if not qualified_name(getattr(decorator, "func", decorator)).startswith(_PASSES_KEYWORDS):
             yield Blocker(
                 f"Its decorator `{text(decorator)}` may not pass `{lift.keywords[0]}` on: define `{name_of(code)}` at "
                 "the top level, and give it that as an argument."
@@ -131,7 +131,7 @@ def _class(lift: Lift, plan: Plan) -> Iterator[Blocker]:
     if (
         lift.references is None
         or not all(call_of(reference) and not inside(reference, class_) for reference in lift.references)
-        or not (has_init or all(qualified(base) in _PLAIN_BASES for base in class_.bases))
+        or not (has_init or all(qualified_name(base) in _PLAIN_BASES for base in class_.bases))
         or {"__slots__", "__new__", "__setattr__", *lift.captures} & members
         or local_names & lift.captures.keys()
         or {read.id for read in reads} != lift.captures.keys()
@@ -196,7 +196,7 @@ def _is_after_loop(binding: Binding, site: ast.AST) -> bool:
         return False
     if not any(inside(site, later) for later in block_of(loop) if start(later) > start(loop)):
         return False
-    if isinstance(loop.iter, ast.Call) and qualified(loop.iter.func) == "range" and len(loop.iter.args) < 3:
+    if isinstance(loop.iter, ast.Call) and qualified_name(loop.iter.func) == "range" and len(loop.iter.args) < 3:
         limits = [limit for value in loop.iter.args if isinstance(limit := constant(value), int)]
         return len(limits) == len(loop.iter.args) > 0 and bool(range(*limits))
     return bool(length_of(loop.iter, None))

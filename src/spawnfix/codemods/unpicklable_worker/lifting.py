@@ -5,23 +5,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from spawnfix.analysis.closures import binding_of, computed_defaults, references
-from spawnfix.analysis.pickling import is_wraps
-from spawnfix.analysis.scopes import Binding, scope_of
-from spawnfix.analysis.tree import (
-    Code,
-    Definition,
-    Function,
-    block_of,
-    inside,
-    parent,
-    program_of,
-    source_of,
-    span,
-    start,
-    statement_of,
-    text,
-)
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.calls import add_argument
 from spawnfix.editing.definitions import (
@@ -46,6 +29,23 @@ from spawnfix.editing.statements import (
     stands_alone,
 )
 from spawnfix.editing.style import definition_gap, indent_of, indent_unit
+from spawnfix.processes.pickling import is_wraps
+from spawnfix.syntax.closures import binding_of, computed_defaults, references
+from spawnfix.syntax.nodes import (
+    Code,
+    Definition,
+    Function,
+    block_of,
+    inside,
+    parent,
+    program_of,
+    source_of,
+    span,
+    start,
+    statement_of,
+    text,
+)
+from spawnfix.syntax.scopes import Binding, scope_of
 
 
 @dataclass(eq=False)

@@ -2,12 +2,12 @@
 
 import ast
 
-from spawnfix.analysis.closures import binding_of
-from spawnfix.analysis.names import BUILTINS
-from spawnfix.analysis.scopes import owner_of, scope_of
-from spawnfix.analysis.tree import Code, Function, ancestors, called_name, parent, program_of
-from spawnfix.analysis.values import constant
 from spawnfix.editing.style import free_name, is_free
+from spawnfix.semantics.names import BUILTINS
+from spawnfix.semantics.values import constant
+from spawnfix.syntax.closures import binding_of
+from spawnfix.syntax.nodes import Code, Function, ancestors, called_name, parent, program_of
+from spawnfix.syntax.scopes import owner_of, scope_of
 
 _BY_KEYWORD = {"collate_fn": "collate", "worker_init_fn": "init_worker", "initializer": "init_worker"}
 _BY_CALL = {"defaultdict": "default_value", "Lambda": "apply_transform", "Compose": "apply_transform"}

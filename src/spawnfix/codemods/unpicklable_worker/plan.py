@@ -4,7 +4,15 @@ import ast
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from spawnfix.analysis.closures import (
+from spawnfix.analysis.moments import moment_of
+from spawnfix.analysis.scripts.global_writes import global_writes
+from spawnfix.codemods.unpicklable_worker.lifting import Lift
+from spawnfix.editing.statements import stands_alone
+from spawnfix.processes.launches import Run
+from spawnfix.processes.pickling import obstacle, pickled
+from spawnfix.processes.tensors import is_torch_state, writes_in_place
+from spawnfix.semantics.contents import Item, contents
+from spawnfix.syntax.closures import (
     binding_of,
     code_of,
     computed_defaults,
@@ -13,15 +21,8 @@ from spawnfix.analysis.closures import (
     references,
     runs_when_defined,
 )
-from spawnfix.analysis.contents import Item, contents
-from spawnfix.analysis.flow import always_bound, loops_around, resolve
-from spawnfix.analysis.launches import Run
-from spawnfix.analysis.moments import moment_of
-from spawnfix.analysis.pickling import obstacle, pickled
-from spawnfix.analysis.scopes import Binding, owner_of
-from spawnfix.analysis.scripts.global_writes import global_writes
-from spawnfix.analysis.tensors import is_torch_state, writes_in_place
-from spawnfix.analysis.tree import (
+from spawnfix.syntax.flow import always_bound, loops_around, resolve
+from spawnfix.syntax.nodes import (
     Code,
     Position,
     function_of,
@@ -33,8 +34,7 @@ from spawnfix.analysis.tree import (
     top_statement,
     under_main_guard,
 )
-from spawnfix.codemods.unpicklable_worker.lifting import Lift
-from spawnfix.editing.statements import stands_alone
+from spawnfix.syntax.scopes import Binding, owner_of
 
 
 @dataclass(eq=False)
@@ -134,7 +134,7 @@ def _children_lack(read: ast.Name, runs: list[Run]) -> bool:
     program = program_of(read)
     for run in (run for run in runs if program_of(run.send.call) is program):
         bindings = resolve(read, run.at)
-        if any(b.kind in ("import", "function", "class") or b.is_remote for b in bindings):
+        if any(b.kind in ("import", "function", "class") or b.is_outer_write for b in bindings):
             continue
         if not any(always_bound(b, run.at if function_of(statement_of(read)) else moment_of(read)) for b in bindings):
             continue

@@ -3,12 +3,13 @@
 import ast
 from collections.abc import Iterator
 
-from spawnfix.analysis.contents import Item
-from spawnfix.analysis.launches import Run
-from spawnfix.analysis.primitives import lock_made
-from spawnfix.analysis.tree import program_of, text, where
-from spawnfix.codemods.rule import Fix, Problem
+from spawnfix.codemods.rule import Problem
+from spawnfix.cures.remedy import Fix
 from spawnfix.editing.statements import replace
+from spawnfix.processes.launches import Run
+from spawnfix.processes.primitives import lock_made
+from spawnfix.semantics.contents import Item
+from spawnfix.syntax.nodes import program_of, text, where
 
 _SAME_IN_MANAGER = ("Queue", "Lock", "RLock", "Condition", "Semaphore", "BoundedSemaphore", "Event", "Barrier")
 

@@ -3,13 +3,22 @@
 import ast
 from collections.abc import Iterator
 
-from spawnfix.analysis.closures import binding_of, computed_defaults, outer_reads, references
-from spawnfix.analysis.contents import contents
-from spawnfix.analysis.flow import loops_around
-from spawnfix.analysis.launches import Launch, Run
-from spawnfix.analysis.pickling import inherited_only, pickled
-from spawnfix.analysis.scopes import owner_of, scope_of
-from spawnfix.analysis.tree import (
+from spawnfix.codemods.rule import Problem
+from spawnfix.codemods.unpicklable_worker.lifting import room_above
+from spawnfix.codemods.unpicklable_worker.naming import global_name, is_free_outside
+from spawnfix.cures.remedy import Fix
+from spawnfix.documents.edits import Edit
+from spawnfix.editing.definitions import as_definition, renamed
+from spawnfix.editing.expressions import tuple_of
+from spawnfix.editing.statements import edit, insert_before, line_start, replace, stands_alone
+from spawnfix.editing.style import definition_gap, free_name, indent_of, indent_unit
+from spawnfix.processes.launches import Launch, Run
+from spawnfix.processes.pickling import inherited_only, pickled
+from spawnfix.semantics.contents import contents
+from spawnfix.settings import Strategy
+from spawnfix.syntax.closures import binding_of, computed_defaults, outer_reads, references
+from spawnfix.syntax.flow import loops_around
+from spawnfix.syntax.nodes import (
     Code,
     Function,
     ancestors,
@@ -23,15 +32,7 @@ from spawnfix.analysis.tree import (
     statement_of,
     text,
 )
-from spawnfix.codemods.rule import Fix, Problem
-from spawnfix.codemods.unpicklable_worker.lifting import room_above
-from spawnfix.codemods.unpicklable_worker.naming import global_name, is_free_outside
-from spawnfix.documents.edits import Edit
-from spawnfix.editing.definitions import as_definition, renamed
-from spawnfix.editing.expressions import tuple_of
-from spawnfix.editing.statements import edit, insert_before, line_start, replace, stands_alone
-from spawnfix.editing.style import definition_gap, free_name, indent_of, indent_unit
-from spawnfix.settings import Strategy
+from spawnfix.syntax.scopes import owner_of, scope_of
 
 
 def will_fork(launch: Launch) -> bool:

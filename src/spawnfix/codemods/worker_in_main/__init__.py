@@ -93,9 +93,9 @@ macOS and Windows. What poisons a fork on a GPU was read in torch's source, not 
 
 from collections.abc import Iterator
 
-from spawnfix.analysis.launches import launches
 from spawnfix.analysis.program import Program
 from spawnfix.codemods.rule import Problem, Rule
+from spawnfix.processes.launches import launches
 
 
 def check(program: Program) -> Iterator[Problem]:

@@ -3,7 +3,7 @@
 import ast
 from enum import Enum
 
-from spawnfix.analysis.tree import where
+from spawnfix.syntax.nodes import where
 
 
 class Reason(Enum):

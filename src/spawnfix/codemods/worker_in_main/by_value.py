@@ -3,10 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from spawnfix.analysis.launches import Launch, Run, launches
 from spawnfix.analysis.program import Program
-from spawnfix.analysis.tree import program_of, source_of, start, statement_of
-from spawnfix.codemods.rule import Fix
 from spawnfix.codemods.worker_in_main import machinery
 from spawnfix.codemods.worker_in_main.handover import (
     Need,
@@ -23,8 +20,11 @@ from spawnfix.codemods.worker_in_main.stranded import (
 )
 from spawnfix.codemods.worker_in_main.travel import match_contexts
 from spawnfix.codemods.worker_in_main.units import defined_name
+from spawnfix.cures.remedy import Fix
 from spawnfix.documents.edits import NewCell, Step
 from spawnfix.editing.style import definition_gap, free_name
+from spawnfix.processes.launches import Launch, Run, launches
+from spawnfix.syntax.nodes import program_of, source_of, start, statement_of
 
 
 def plan_by_value(notebook: Program, group: list[Stranded], *, safe: bool) -> Fix:

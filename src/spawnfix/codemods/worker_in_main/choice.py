@@ -6,10 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
-from spawnfix.analysis.names import BUILTINS
 from spawnfix.analysis.program import Program
-from spawnfix.analysis.tree import program_of, where
-from spawnfix.codemods.rule import Fix
 from spawnfix.codemods.worker_in_main.blockers import BlockedError
 from spawnfix.codemods.worker_in_main.by_value import plan_by_value
 from spawnfix.codemods.worker_in_main.fork import plan_fork
@@ -18,7 +15,10 @@ from spawnfix.codemods.worker_in_main.stranded import Stranded
 from spawnfix.codemods.worker_in_main.torchrun import check_torchrun, needs_torchrun, torchrun_fix
 from spawnfix.codemods.worker_in_main.travel import check_by_value, check_modules_served, check_travel
 from spawnfix.codemods.worker_in_main.units import defined_name, unit_of
+from spawnfix.cures.remedy import Fix
+from spawnfix.semantics.names import BUILTINS
 from spawnfix.settings import Strategy
+from spawnfix.syntax.nodes import program_of, where
 
 
 @dataclass(frozen=True)

@@ -2,13 +2,13 @@
 
 import ast
 
-from spawnfix.analysis.folders import folder_changes
 from spawnfix.analysis.program import Program
-from spawnfix.analysis.tree import source_of, start
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.imports import refer_to
 from spawnfix.editing.statements import insert_above
+from spawnfix.processes.folders import folder_changes
 from spawnfix.settings import ModuleStyle
+from spawnfix.syntax.nodes import source_of, start
 
 
 def search_path_edits(notebook: Program, anchors: list[ast.stmt]) -> list[Edit]:

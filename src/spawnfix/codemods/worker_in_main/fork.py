@@ -3,21 +3,21 @@
 import ast
 import dataclasses
 
-from spawnfix.analysis import launchers
-from spawnfix.analysis.devices import fork_poisons
-from spawnfix.analysis.launches import Launch, launches
-from spawnfix.analysis.names import qualified
-from spawnfix.analysis.tree import argument, has_unpacking, program_of, text
-from spawnfix.analysis.values import constant
-from spawnfix.codemods.rule import Fix
 from spawnfix.codemods.worker_in_main.blockers import BlockedError, Reason
+from spawnfix.cures.forking import thread_guard
+from spawnfix.cures.remedy import Fix
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.calls import realign, set_argument
-from spawnfix.editing.forking import thread_guard
 from spawnfix.editing.imports import refer_to
 from spawnfix.editing.statements import replace
 from spawnfix.editing.style import literal
+from spawnfix.libraries import launchers
+from spawnfix.processes.devices import fork_poisons
+from spawnfix.processes.launches import Launch, launches
+from spawnfix.semantics.names import qualified_name
+from spawnfix.semantics.values import constant
 from spawnfix.settings import Platform
+from spawnfix.syntax.nodes import argument, has_unpacking, program_of, text
 
 
 def plan_fork(launch: Launch) -> Fix:
@@ -73,7 +73,7 @@ def _switch(launch: Launch) -> list[Edit]:
     if launcher.family in ("torch", "xla", "loader"):
         assert launcher.method_argument and launcher.method_argument[0]
         return set_argument(call, launcher.method_argument[0], launcher.method_argument[1], fork)
-    module = "torch.multiprocessing" if qualified(call.func).startswith("torch.") else "multiprocessing"
+    module = "torch.multiprocessing" if qualified_name(call.func).startswith("torch.") else "multiprocessing"
     getter, edits = _sibling(call.func, module, "get_context")
     if launcher.family == "executor":
         return edits + set_argument(call, "mp_context", 1, f"{getter}({fork})")
@@ -84,6 +84,6 @@ def _switch(launch: Launch) -> list[Edit]:
 
 def _sibling(func: ast.expr, module: str, name: str) -> tuple[str, list[Edit]]:
     """Another function of the launcher's module, spelled as the launcher is."""
-    if isinstance(func, ast.Attribute) and qualified(func.value) == module:
+    if isinstance(func, ast.Attribute) and qualified_name(func.value) == module:
         return f"{text(func.value)}.{name}", []
     return refer_to(f"{module}.{name}", func, statement=f"from {module} import {name}")

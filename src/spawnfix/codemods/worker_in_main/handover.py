@@ -6,11 +6,14 @@ from bisect import bisect_left
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from spawnfix.analysis.earlier_fixes import is_machinery
-from spawnfix.analysis.launches import Launch, Run
-from spawnfix.analysis.names import bindings_behind
 from spawnfix.analysis.program import Program, fact
-from spawnfix.analysis.tree import (
+from spawnfix.documents.edits import Edit
+from spawnfix.editing.statements import insert_after, insert_before, replace
+from spawnfix.editing.style import indent_of, indent_unit, literal
+from spawnfix.processes.launches import Launch, Run
+from spawnfix.processes.markers import is_machinery
+from spawnfix.semantics.names import resolve_across_imports
+from spawnfix.syntax.nodes import (
     Definition,
     ancestors,
     block_of,
@@ -21,9 +24,6 @@ from spawnfix.analysis.tree import (
     start,
     statement_of,
 )
-from spawnfix.documents.edits import Edit
-from spawnfix.editing.statements import insert_after, insert_before, replace
-from spawnfix.editing.style import indent_of, indent_unit, literal
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ def handover_calls(notebook: Program) -> dict[ast.AST, list[ast.Call]]:
     found: dict[ast.AST, list[ast.Call]] = {}
     for word, calls in notebook.index.calls.items():
         for call in calls if word.startswith(("share", "inherit")) else ():
-            for binding in bindings_behind(call.func) if isinstance(parent(call), ast.Expr) else ():
+            for binding in resolve_across_imports(call.func) if isinstance(parent(call), ast.Expr) else ():
                 if is_machinery(binding.node):
                     found.setdefault(binding.node, []).append(call)
     return found

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from spawnfix.analysis.program import Program
-from spawnfix.analysis.tree import program_of
 from spawnfix.codemods.rule import Problem
 from spawnfix.codemods.worker_in_main.choice import choose, listing
 from spawnfix.codemods.worker_in_main.stranded import Stranded, stranded_launches
+from spawnfix.syntax.nodes import program_of
 
 
 def check(program: Program) -> Iterator[Problem]:

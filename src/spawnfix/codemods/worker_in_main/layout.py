@@ -8,13 +8,17 @@ import sys
 from dataclasses import dataclass, field
 from itertools import takewhile
 
-from spawnfix.analysis.earlier_fixes import worker_modules
-from spawnfix.analysis.flow import live
 from spawnfix.analysis.moments import running, statements_leading_to
-from spawnfix.analysis.names import imported_name
 from spawnfix.analysis.program import Program, fact
-from spawnfix.analysis.scopes import Binding
-from spawnfix.analysis.tree import (
+from spawnfix.codemods.worker_in_main.blockers import BlockedError, Reason
+from spawnfix.codemods.worker_in_main.meanings import Imported, Meaning, Meanings, Owner, Value
+from spawnfix.codemods.worker_in_main.stranded import Stranded
+from spawnfix.codemods.worker_in_main.units import defined_name, definitions_in, names_of, unit_of
+from spawnfix.documents.syntax import MagicCall
+from spawnfix.processes.markers import worker_modules
+from spawnfix.semantics.names import imported_name
+from spawnfix.syntax.flow import live
+from spawnfix.syntax.nodes import (
     Position,
     block_of,
     function_of,
@@ -24,11 +28,7 @@ from spawnfix.analysis.tree import (
     text,
     top_statement,
 )
-from spawnfix.codemods.worker_in_main.blockers import BlockedError, Reason
-from spawnfix.codemods.worker_in_main.meanings import Imported, Meaning, Meanings, Owner, Value
-from spawnfix.codemods.worker_in_main.stranded import Stranded
-from spawnfix.codemods.worker_in_main.units import defined_name, definitions_in, names_of, unit_of
-from spawnfix.documents.syntax import MagicCall
+from spawnfix.syntax.scopes import Binding
 
 _HARMLESS_SHELL = re.compile(r"\s*(ls|echo|cat|head|tail|pwd|mkdir|which|df|du|free|wc|nvidia-smi|nvcc|lscpu)\b")
 
@@ -162,7 +162,7 @@ def _can_wait(statement: ast.stmt, anchor: ast.stmt) -> bool:
     notebook, name = program_of(statement), defined_name(statement)
     if not isinstance(parent(statement), ast.Module) or isinstance(statement, ast.If | ast.Try):
         return False
-    if [b.statement for b in live(notebook.index.globals, name, anchor) if not b.is_remote] != [statement]:
+    if [b.statement for b in live(notebook.index.globals, name, anchor) if not b.is_outer_write] != [statement]:
         return False
     for user in statements_leading_to(notebook, [name]):
         if start(statement) < start(user) < start(anchor):
@@ -220,7 +220,7 @@ def check_globals_together(modules: list[Module], meanings: Meanings, group: lis
     home: dict[Owner | None, Module] = {s: module for module in modules for s in (*module.statements, module.existing)}
     for stranded in group if len(modules) > 1 else ():
         for read in (read for found in stranded.reaches for read in found.reads):
-            for binding in (b for b in read.bindings if b.is_remote and b.is_global):
+            for binding in (b for b in read.bindings if b.is_outer_write and b.is_global):
                 writer, reader = (home.get(meanings.owner_of(node)) for node in (binding.node, read.code))
                 if writer and reader and writer is not reader and stranded.launch.reaches(binding.node):
                     raise BlockedError(Reason.UNKNOWN, read.name, binding.name, "a `global` line in other code")

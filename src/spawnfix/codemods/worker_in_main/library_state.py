@@ -3,22 +3,22 @@
 import ast
 from collections.abc import Iterator
 
-from spawnfix.analysis.contents import contents
-from spawnfix.analysis.earlier_fixes import SETTINGS_KEY
-from spawnfix.analysis.flow import may_precede, resolve
 from spawnfix.analysis.in_parent import run_in_parent
-from spawnfix.analysis.launches import Launch
 from spawnfix.analysis.moments import moments
-from spawnfix.analysis.names import imported_bindings, qualified
-from spawnfix.analysis.pickling import needs_cloudpickle, what_cannot_travel
 from spawnfix.analysis.program import Program, fact
-from spawnfix.analysis.tensors import may_hold_tensors, writes_in_place
-from spawnfix.analysis.tree import argument, called_name, function_of, parent, program_of, root_name, text
-from spawnfix.analysis.values import constant, origins
 from spawnfix.codemods.worker_in_main.machinery import Snippet
 from spawnfix.codemods.worker_in_main.stranded import variables_sent
 from spawnfix.editing.imports import import_line
 from spawnfix.editing.style import indent_unit, literal
+from spawnfix.processes.launches import Launch
+from spawnfix.processes.markers import SETTINGS_KEY
+from spawnfix.processes.pickling import needs_cloudpickle, what_cannot_travel
+from spawnfix.processes.tensors import may_hold_tensors, writes_in_place
+from spawnfix.semantics.contents import contents
+from spawnfix.semantics.names import imported_bindings, qualified_name
+from spawnfix.semantics.values import constant, origins
+from spawnfix.syntax.flow import may_precede, resolve
+from spawnfix.syntax.nodes import argument, called_name, function_of, parent, program_of, root_name, text
 
 # Plain numbers, or torch would put the state in shared memory that is gone before the child reads it.
 _TORCH_SEED = ("import torch", "torch.get_rng_state().tolist()", "torch.set_rng_state(torch.ByteTensor({}))")
@@ -83,7 +83,7 @@ def _inherited(launch: Launch) -> Iterator[_Setting]:
     earlier = [(name, s) for name, s, at in _made(program_of(launch.call)) if may_precede(at, last)]
     if not earlier:
         return
-    used = {qualified(node) for node in launch.nodes() if isinstance(node, ast.Name | ast.Attribute)}
+    used = {qualified_name(node) for node in launch.nodes() if isinstance(node, ast.Name | ast.Attribute)}
     made = (item for run in launch.runs for _, held in variables_sent(run) for item in held.certain)
     used |= {"logging" for item in made if isinstance(item, ast.Call) and called_name(item) == "getLogger"}
     for name, setting in earlier:
@@ -104,21 +104,21 @@ def _made(notebook: Program) -> list[tuple[str, _Setting, ast.stmt]]:
     found: list[tuple[ast.AST, str, _Setting]] = [
         (call, name, _SETTERS[name])
         for call in notebook.calls_to(*_SETTERS)
-        if isinstance(parent(call), ast.Expr) and (name := qualified(call.func))
+        if isinstance(parent(call), ast.Expr) and (name := qualified_name(call.func))
     ]
     for call in notebook.calls_to(*_SEED_ALL):
         found += [(call, "torch", _TORCH_SEED), (call, "numpy", _NUMPY_SEED)]
     found += [(call, "logging", _logger(notebook, "")) for call in notebook.calls_to("logging.basicConfig")]
     for call in notebook.index.calls.get("addHandler", ()):
         for made in origins(getattr(call.func, "value", call)):
-            if isinstance(made, ast.Call) and qualified(made.func) == "logging.getLogger":
+            if isinstance(made, ast.Call) and qualified_name(made.func) == "logging.getLogger":
                 given = argument(made, "name", 0)
                 value = "__main__" if given and text(given) == "__name__" else constant(given) if given else None
                 if value is None or (isinstance(value, str) and "{}" not in value):
                     found.append((call, "logging", _logger(notebook, literal(notebook, value) if value else "")))
     for store in notebook.index.stores:
-        name, root, value = qualified(store), root_name(store), getattr(parent(store), "value", None)
-        if isinstance(store.value, ast.Call) and qualified(store.value.func) == "decimal.getcontext":
+        name, root, value = qualified_name(store), root_name(store), getattr(parent(store), "value", None)
+        if isinstance(store.value, ast.Call) and qualified_name(store.value.func) == "decimal.getcontext":
             found.append((store, "decimal", _DECIMALS))
         if not (name and root and value) or name.startswith(_NO_EFFECT_ON_RESULTS):
             continue

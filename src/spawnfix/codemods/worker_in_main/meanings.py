@@ -4,20 +4,20 @@ import ast
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from spawnfix.analysis.earlier_fixes import worker_modules
-from spawnfix.analysis.flow import loops_around, resolve
-from spawnfix.analysis.launches import launches
 from spawnfix.analysis.moments import running, statements_leading_to
-from spawnfix.analysis.names import BUILTINS, imported_bindings, imported_name
 from spawnfix.analysis.program import Program
 from spawnfix.analysis.purity import is_constant, run_when_defined
-from spawnfix.analysis.reach import Reach
-from spawnfix.analysis.scopes import Binding, owner_of
-from spawnfix.analysis.tree import Definition, function_of, program_of, source_of, start, top_statement
 from spawnfix.codemods.worker_in_main.blockers import BlockedError, Reason
 from spawnfix.codemods.worker_in_main.stranded import Stranded
 from spawnfix.codemods.worker_in_main.units import defined_name, definitions_in, names_of, parts_of, unit_of
 from spawnfix.editing.statements import line_end, line_start, stands_alone
+from spawnfix.processes.launches import launches
+from spawnfix.processes.markers import worker_modules
+from spawnfix.semantics.names import BUILTINS, imported_bindings, imported_name
+from spawnfix.semantics.needs import Reach
+from spawnfix.syntax.flow import loops_around, resolve
+from spawnfix.syntax.nodes import Definition, function_of, program_of, source_of, start, top_statement
+from spawnfix.syntax.scopes import Binding, owner_of
 
 Owner = ast.stmt | Program
 """Code that reads names: a statement that moves, or a worker module that is there already."""
@@ -122,7 +122,7 @@ class Meanings:
         return [name for name in reads if function_of(name) is None and self.is_global(name)]
 
     def _meaning(self, name: str, bindings: set[Binding]) -> Meaning:
-        by_children = {b for b in bindings if b.is_remote and unit_of(b.node) in self.moved}
+        by_children = {b for b in bindings if b.is_outer_write and unit_of(b.node) in self.moved}
         own = sorted(bindings - by_children, key=lambda binding: binding.position)
         is_passed_on = by_children and self.has_grandchildren
         if not own:
@@ -152,7 +152,7 @@ class Meanings:
 
     def _import(self, bindings: list[Binding]) -> Meaning:
         behind = {unit_of(b.node) for each in bindings if each.kind == "import" for b in imported_bindings(each)}
-        only_imports = all(binding.kind == "import" and not binding.is_remote for binding in bindings)
+        only_imports = all(binding.kind == "import" and not binding.is_outer_write for binding in bindings)
         if only_imports and len(behind) == 1 and program_of(there := behind.pop()) in self.modules:
             return there
         if only_imports and len(names := {imported_name(binding) for binding in bindings}) == 1:
@@ -165,7 +165,7 @@ class Meanings:
     def _is_fixed(self, binding: Binding, depth: int = 0) -> bool:
         """Whether it is a constant that can live in a module: not a form field, and made only of such things."""
         statement = binding.statement
-        if binding.is_remote or depth > 20 or not is_constant(binding) or loops_around(statement):
+        if binding.is_outer_write or depth > 20 or not is_constant(binding) or loops_around(statement):
             return False
         line = source_of(statement).text[line_start(statement) : line_end(statement)]
         tags = self.notebook.document.cells[source_of(statement).cell].tags

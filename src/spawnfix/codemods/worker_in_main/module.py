@@ -4,11 +4,7 @@ import ast
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from spawnfix.analysis.earlier_fixes import RELOAD_COMMENT, carries_settings, copies_tensors, is_machinery
-from spawnfix.analysis.names import BUILTINS, imported_name
 from spawnfix.analysis.program import Program
-from spawnfix.analysis.tree import Definition, block_of, is_main_guard, parent, program_of, source_of, span, start
-from spawnfix.codemods.rule import Fix
 from spawnfix.codemods.worker_in_main import machinery
 from spawnfix.codemods.worker_in_main.blockers import BlockedError
 from spawnfix.codemods.worker_in_main.folders import search_path_edits
@@ -22,6 +18,7 @@ from spawnfix.codemods.worker_in_main.stranded import Stranded
 from spawnfix.codemods.worker_in_main.tangles import check_untangled
 from spawnfix.codemods.worker_in_main.travel import match_contexts
 from spawnfix.codemods.worker_in_main.units import defined_name, names_of, unit_of
+from spawnfix.cures.remedy import Fix
 from spawnfix.documents.edits import Edit, NewCell, NewFile, Step
 from spawnfix.editing.imports import refer_to
 from spawnfix.editing.statements import (
@@ -35,7 +32,10 @@ from spawnfix.editing.statements import (
     stands_alone,
 )
 from spawnfix.editing.style import definition_gap, free_name, indent_of, indent_unit, literal
+from spawnfix.processes.markers import RELOAD_COMMENT, carries_settings, copies_tensors, is_machinery
+from spawnfix.semantics.names import BUILTINS, imported_name
 from spawnfix.settings import ModuleStyle
+from spawnfix.syntax.nodes import Definition, block_of, is_main_guard, parent, program_of, source_of, span, start
 
 
 @dataclass
@@ -230,7 +230,7 @@ def _names(units: Iterable[ast.stmt]) -> list[str]:
 def _can_come_early(unit: ast.stmt) -> bool:
     index, names = program_of(unit).index, names_of(unit)
     is_first = all(unit_of(index.globals.bindings[name][0].node) is unit for name in names)
-    is_taken = any(name in BUILTINS or name in index.globals.remote for name in names) or bool(index.star_imports)
+    is_taken = any(name in BUILTINS or name in index.globals.outer_writes for name in names) or bool(index.star_imports)
     return isinstance(parent(unit), ast.Module) and is_first and not is_taken
 
 

@@ -8,11 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from spawnfix.analysis.flow import always_bound
-from spawnfix.analysis.names import BUILTINS, imported_name, star_exports
 from spawnfix.analysis.program import Program
-from spawnfix.analysis.scopes import Binding
-from spawnfix.analysis.tree import function_of, source_of, span, start, top_statement
 from spawnfix.codemods.worker_in_main.layout import Module
 from spawnfix.codemods.worker_in_main.machinery import Snippet
 from spawnfix.codemods.worker_in_main.meanings import Imported, Unbound, only_imports_things
@@ -21,6 +17,10 @@ from spawnfix.documents.edits import Edit
 from spawnfix.editing.imports import import_line
 from spawnfix.editing.statements import indented, lifted
 from spawnfix.editing.style import definition_gap, indent_unit
+from spawnfix.semantics.names import BUILTINS, imported_name, star_exports
+from spawnfix.syntax.flow import always_bound
+from spawnfix.syntax.nodes import function_of, source_of, span, start, top_statement
+from spawnfix.syntax.scopes import Binding
 
 # Builtins that `from numpy import *` and its like replace.
 _OFTEN_REPLACED = frozenset({"pow", "sum", "min", "max", "abs", "round", "all", "any", "divmod", "open", "filter"})
@@ -120,7 +120,7 @@ def _imports(notebook: Program, module: Module) -> list[str]:
         by_statement.setdefault(binding.statement, []).append(binding)
     found = {statement: _import_text(statement, bindings) for statement, bindings in by_statement.items()}
     unbound = {name for name, meaning in module.names.items() if isinstance(meaning, Unbound)}
-    unbound -= index.globals.remote.keys()
+    unbound -= index.globals.outer_writes.keys()
     hides = any(star_exports(star, name) for star in index.star_imports for name in module.names)
     if hides or unbound - (BUILTINS - _OFTEN_REPLACED):
         found |= {

@@ -3,11 +3,8 @@
 import ast
 
 from spawnfix.analysis.in_parent import run_in_parent
-from spawnfix.analysis.launches import launches
 from spawnfix.analysis.moments import moments
 from spawnfix.analysis.program import Program
-from spawnfix.analysis.reach import Reach
-from spawnfix.analysis.tree import END, Loop, block_of, inside, parent, program_of, start, top_statement
 from spawnfix.codemods.worker_in_main.blockers import BlockedError, Reason
 from spawnfix.codemods.worker_in_main.handover import (
     Line,
@@ -21,6 +18,9 @@ from spawnfix.codemods.worker_in_main.layout import Module
 from spawnfix.codemods.worker_in_main.meanings import Meanings
 from spawnfix.codemods.worker_in_main.stranded import made_by_children
 from spawnfix.codemods.worker_in_main.units import unit_of
+from spawnfix.processes.launches import launches
+from spawnfix.semantics.needs import Reach
+from spawnfix.syntax.nodes import END, Loop, block_of, inside, parent, program_of, start, top_statement
 
 
 def share_lines(module: Module, meanings: Meanings) -> list[Line]:
@@ -84,11 +84,11 @@ def _rebinds(
     found: dict[ast.stmt, set[str]] = {}
     loops = [statement for statement in here if isinstance(statement, Loop)]
     for binding in (b for name in sorted(values) for b in notebook.index.globals.all(name)):
-        if binding.is_remote and unit_of(binding.node) in meanings.moved:
+        if binding.is_outer_write and unit_of(binding.node) in meanings.moved:
             continue
         for at in filter(None, moments(binding.node)):
             found.setdefault(at, set()).add(binding.name)
-            is_midway = binding.is_remote or isinstance(parent(binding.node), ast.NamedExpr)
+            is_midway = binding.is_outer_write or isinstance(parent(binding.node), ast.NamedExpr)
             readers = [*([at] if is_midway else []), *(loop for loop in loops if inside(at, loop))]
             if any(binding.name in here.get(reader, ()) for reader in readers):
                 raise BlockedError(Reason.REBOUND, binding.node, binding.name)

@@ -5,15 +5,16 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from spawnfix.analysis.contents import CLASS_FACTORIES, Contents, contents
-from spawnfix.analysis.earlier_fixes import worker_modules
-from spawnfix.analysis.ignores import is_ignored
-from spawnfix.analysis.launches import Launch, Run, launches
-from spawnfix.analysis.names import bindings_behind, qualified
 from spawnfix.analysis.program import Program
-from spawnfix.analysis.reach import Reach, Read
-from spawnfix.analysis.scopes import Binding
-from spawnfix.analysis.tree import (
+from spawnfix.codemods.worker_in_main.handover import handed_over
+from spawnfix.codemods.worker_in_main.units import defined_name
+from spawnfix.processes.launches import Launch, Run, launches
+from spawnfix.processes.markers import worker_modules
+from spawnfix.semantics.contents import CLASS_FACTORIES, Contents, contents
+from spawnfix.semantics.names import qualified_name, resolve_across_imports
+from spawnfix.semantics.needs import Reach, Read
+from spawnfix.syntax.ignores import is_ignored
+from spawnfix.syntax.nodes import (
     Definition,
     Function,
     function_of,
@@ -23,8 +24,7 @@ from spawnfix.analysis.tree import (
     start,
     statement_of,
 )
-from spawnfix.codemods.worker_in_main.handover import handed_over
-from spawnfix.codemods.worker_in_main.units import defined_name
+from spawnfix.syntax.scopes import Binding
 
 NAME = "worker-in-main"
 
@@ -104,7 +104,7 @@ def _definitions(notebook: Program, items: Iterable[ast.AST]) -> list[ast.stmt]:
             continue
         if isinstance(item, Definition):
             found.add(statement_of(outermost_code(item) or item))
-        elif isinstance(item, ast.Call) and qualified(item.func) in CLASS_FACTORIES and not outermost_code(item):
+        elif isinstance(item, ast.Call) and qualified_name(item.func) in CLASS_FACTORIES and not outermost_code(item):
             match parent(item):
                 case ast.Assign(targets=[ast.Name()]) as statement:
                     found.add(statement)
@@ -117,7 +117,7 @@ def variables_sent(run: Run, *, even_replaced: bool = False) -> Iterator[tuple[B
     replaced = set() if even_replaced else made_by_children(run)
     for found in run.reaches:
         for binding, held in found.variables.items():
-            is_theirs = binding.name in replaced or (binding.is_remote and found.covers(binding.node))
+            is_theirs = binding.name in replaced or (binding.is_outer_write and found.covers(binding.node))
             if binding.scope is scope and not is_theirs:
                 yield binding, held
 
@@ -133,7 +133,7 @@ def made_by_children(run: Run) -> set[str]:
     declared = program_of(entry).index.inner[entry].declared
     for statement in entry.body if declared else ():
         names = [node for node in ast.walk(statement) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)]
-        if any(binding.kind in ("function", "class") for name in names for binding in bindings_behind(name)):
+        if any(binding.kind in ("function", "class") for name in names for binding in resolve_across_imports(name)):
             break
         read |= {name.id for name in names}
         if isinstance(statement, ast.Assign):

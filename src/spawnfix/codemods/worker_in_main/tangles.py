@@ -3,19 +3,24 @@
 import ast
 from collections.abc import Iterator
 
-from spawnfix.analysis.contents import contents
-from spawnfix.analysis.flow import may_precede, resolve
 from spawnfix.analysis.in_parent import run_in_parent
-from spawnfix.analysis.launchers import BY_VALUE_LIBRARIES
-from spawnfix.analysis.launches import launches
 from spawnfix.analysis.moments import moments
-from spawnfix.analysis.mutation import MUTATORS
-from spawnfix.analysis.names import BUILTINS, imported_name, qualified, star_exports
-from spawnfix.analysis.pickling import needs_cloudpickle
 from spawnfix.analysis.program import Program
 from spawnfix.analysis.purity import is_immutable, may_run_at_import, run_when_defined
-from spawnfix.analysis.reach import reach
-from spawnfix.analysis.tree import (
+from spawnfix.codemods.worker_in_main.blockers import BlockedError, Reason
+from spawnfix.codemods.worker_in_main.meanings import Meanings, Unbound
+from spawnfix.codemods.worker_in_main.stranded import Stranded, variables_sent
+from spawnfix.codemods.worker_in_main.units import defined_name, definitions_in, names_of, parts_of, unit_of
+from spawnfix.libraries.containers import MUTATORS
+from spawnfix.libraries.launchers import BY_VALUE_LIBRARIES
+from spawnfix.processes.launches import launches
+from spawnfix.processes.pickling import needs_cloudpickle
+from spawnfix.semantics.contents import contents
+from spawnfix.semantics.names import BUILTINS, imported_name, qualified_name, star_exports
+from spawnfix.semantics.needs import reach
+from spawnfix.semantics.values import class_of_self, origins
+from spawnfix.syntax.flow import may_precede, resolve
+from spawnfix.syntax.nodes import (
     Definition,
     Function,
     arguments,
@@ -28,11 +33,6 @@ from spawnfix.analysis.tree import (
     start,
     text,
 )
-from spawnfix.analysis.values import class_of_self, origins
-from spawnfix.codemods.worker_in_main.blockers import BlockedError, Reason
-from spawnfix.codemods.worker_in_main.meanings import Meanings, Unbound
-from spawnfix.codemods.worker_in_main.stranded import Stranded, variables_sent
-from spawnfix.codemods.worker_in_main.units import defined_name, definitions_in, names_of, parts_of, unit_of
 
 
 def check_untangled(meanings: Meanings, group: list[Stranded]) -> None:
@@ -81,7 +81,9 @@ def _hides_function(decorator: ast.expr, launch: ast.Call) -> bool:
     """Whether the function underneath would be pickled, while its name stands for the wrapper."""
     maker = decorator.func if isinstance(decorator, ast.Call) else decorator
     own = [origin for origin in origins(maker) if isinstance(origin, Definition)]
-    return qualified(maker) == "numpy.vectorize" or any(isinstance(d, ast.ClassDef) or inside(launch, d) for d in own)
+    return qualified_name(maker) == "numpy.vectorize" or any(
+        isinstance(d, ast.ClassDef) or inside(launch, d) for d in own
+    )
 
 
 def _check_globals(meanings: Meanings, group: list[Stranded]) -> None:
@@ -90,7 +92,7 @@ def _check_globals(meanings: Meanings, group: list[Stranded]) -> None:
     cured = {stranded.launch for stranded in group}
     outside = [launch for launch in launches(notebook) if unit_of(launch.call) not in meanings.moved]
     forked = [launch for launch in outside if launch not in cured and not launch.imports_main]
-    for binding in (b for bindings in notebook.index.globals.remote.values() for b in bindings):
+    for binding in (b for bindings in notebook.index.globals.outer_writes.values() for b in bindings):
         if unit_of(binding.node) in meanings.moved and (
             any(run_in_parent(notebook, statement).covers(binding.node) for statement in meanings.statements)
             or any(launch.reaches(binding.node) for launch in forked)
@@ -150,7 +152,7 @@ def _definitions_behind(target: ast.AST) -> Iterator[ast.AST]:
                 if (class_ := class_of_self(binding)) and is_class:
                     yield class_
             return
-        is_type_of = isinstance(node, ast.Call) and qualified(node.func) == "type"
+        is_type_of = isinstance(node, ast.Call) and qualified_name(node.func) == "type"
         if (is_type_of or getattr(node, "attr", "") == "__class__") and (holder := outermost_code(node)):
             yield holder
         if not isinstance(node, ast.Attribute | ast.Subscript):
@@ -175,7 +177,7 @@ def _check_known(meanings: Meanings) -> None:
         origin = "`globals()`"
     for owner, names in meanings.of.items() if origin else ():
         for name, meaning in names.items():
-            is_known = name in BUILTINS or name in notebook.index.globals.remote
+            is_known = name in BUILTINS or name in notebook.index.globals.outer_writes
             if isinstance(meaning, Unbound) and not is_known and isinstance(owner, ast.stmt):
                 raise BlockedError(Reason.UNKNOWN, owner, defined_name(owner), f"`{name}`, perhaps from {origin}")
 
@@ -205,5 +207,5 @@ _SENDERS = ("delayed", "map", "imap", "starmap", "apply", "apply_async", "submit
 
 def _library_of(call: ast.Call) -> str:
     receivers = origins(call.func.value) if isinstance(call.func, ast.Attribute) else []
-    names = [qualified(call.func), *(qualified(o.func) for o in receivers if isinstance(o, ast.Call))]
+    names = [qualified_name(call.func), *(qualified_name(o.func) for o in receivers if isinstance(o, ast.Call))]
     return next(filter(None, names), "").partition(".")[0]

@@ -4,11 +4,25 @@ import ast
 import re
 from collections.abc import Iterator
 
-from spawnfix.analysis.earlier_fixes import torchrun_name
-from spawnfix.analysis.folders import folder_changes
-from spawnfix.analysis.launches import Launch
-from spawnfix.analysis.names import qualified
-from spawnfix.analysis.tree import (
+from spawnfix.codemods.worker_in_main import machinery
+from spawnfix.codemods.worker_in_main.blockers import BlockedError, Reason
+from spawnfix.codemods.worker_in_main.library_state import settings_snippet
+from spawnfix.codemods.worker_in_main.module import Addition, Move, move_steps
+from spawnfix.codemods.worker_in_main.module_text import Extras
+from spawnfix.codemods.worker_in_main.stranded import variables_sent
+from spawnfix.codemods.worker_in_main.travel import locks_sent
+from spawnfix.cures.remedy import Fix
+from spawnfix.documents.edits import Edit, Step
+from spawnfix.editing.calls import remove_arguments
+from spawnfix.editing.imports import refer_to
+from spawnfix.editing.statements import indented, replace, stands_alone
+from spawnfix.editing.style import free_name, indent_of, indent_unit, literal, styled
+from spawnfix.processes.folders import folder_changes
+from spawnfix.processes.launches import Launch
+from spawnfix.processes.markers import torchrun_name
+from spawnfix.semantics.names import qualified_name
+from spawnfix.semantics.values import UNKNOWN, constant, origins
+from spawnfix.syntax.nodes import (
     argument,
     called_name,
     function_of,
@@ -20,20 +34,6 @@ from spawnfix.analysis.tree import (
     statement_of,
     text,
 )
-from spawnfix.analysis.values import UNKNOWN, constant, origins
-from spawnfix.codemods.rule import Fix
-from spawnfix.codemods.worker_in_main import machinery
-from spawnfix.codemods.worker_in_main.blockers import BlockedError, Reason
-from spawnfix.codemods.worker_in_main.library_state import settings_snippet
-from spawnfix.codemods.worker_in_main.module import Addition, Move, move_steps
-from spawnfix.codemods.worker_in_main.module_text import Extras
-from spawnfix.codemods.worker_in_main.stranded import variables_sent
-from spawnfix.codemods.worker_in_main.travel import locks_sent
-from spawnfix.documents.edits import Edit, Step
-from spawnfix.editing.calls import remove_arguments
-from spawnfix.editing.imports import refer_to
-from spawnfix.editing.statements import indented, replace, stands_alone
-from spawnfix.editing.style import free_name, indent_of, indent_unit, literal, styled
 
 _RANK_VARIABLES = ("RANK", "LOCAL_RANK", "WORLD_SIZE")
 _ADDRESS_VARIABLES = ("MASTER_ADDR", "MASTER_PORT")
@@ -48,12 +48,12 @@ def needs_torchrun(launch: Launch) -> bool:
     for node in launch.nodes():
         match node:
             case ast.Subscript(slice=ast.Constant(value=str(name)), ctx=ast.Load()) if (
-                qualified(node.value) == "os.environ"
+                qualified_name(node.value) == "os.environ"
             ):
                 needed = [name]
             case ast.Call(args=[ast.Constant(value=str(name))], keywords=[]) if _is_converted_lookup(node):
                 needed = [name]
-            case ast.Call() if qualified(node.func) == "torch.distributed.init_process_group":
+            case ast.Call() if qualified_name(node.func) == "torch.distributed.init_process_group":
                 is_told = has_unpacking(node) or argument(node, "rank", 4) or argument(node, "store")
                 needed = (
                     []
@@ -70,8 +70,8 @@ def needs_torchrun(launch: Launch) -> bool:
 def _is_converted_lookup(call: ast.Call) -> bool:
     """As in `int(os.getenv("RANK"))`, which fails on None."""
     outer = parent(call)
-    is_number = isinstance(outer, ast.Call) and qualified(outer.func) == "int"
-    return is_number and qualified(call.func) in ("os.getenv", "os.environ.get")
+    is_number = isinstance(outer, ast.Call) and qualified_name(outer.func) == "int"
+    return is_number and qualified_name(call.func) in ("os.getenv", "os.environ.get")
 
 
 def _is_set(code: str, name: str) -> bool:
@@ -101,7 +101,7 @@ def check_torchrun(launch: Launch) -> None:
     ):
         raise BlockedError(Reason.FORM, call, detail="shares a queue or memory with its ranks, which torchrun's cannot")
     for node in launch.nodes():
-        is_update = isinstance(node, ast.Call) and qualified(node.func) in ("os.environ.update", "os.putenv")
+        is_update = isinstance(node, ast.Call) and qualified_name(node.func) in ("os.environ.update", "os.putenv")
         if is_update and "MASTER_" in text(node):
             raise BlockedError(Reason.FORM, node, detail="sets an address in a way that would override torchrun's")
 
@@ -165,9 +165,9 @@ def _own_addresses(launch: Launch) -> Iterator[ast.AST]:
     for node in launch.nodes():
         match node:
             case ast.Assign(targets=[ast.Subscript(slice=ast.Constant(value=name)) as target]):
-                if name in _ADDRESS_VARIABLES and qualified(target.value) == "os.environ":
+                if name in _ADDRESS_VARIABLES and qualified_name(target.value) == "os.environ":
                     yield node
-            case ast.Call() if qualified(node.func) == "torch.distributed.init_process_group":
+            case ast.Call() if qualified_name(node.func) == "torch.distributed.init_process_group":
                 url = argument(node, "init_method", 1)
                 if url is not None and any("tcp://" in text(origin) for origin in origins(url)):
                     yield url

@@ -3,26 +3,6 @@
 import ast
 from collections.abc import Iterator
 
-from spawnfix.analysis.contents import Contents, contents
-from spawnfix.analysis.flow import live
-from spawnfix.analysis.launchers import MULTIPROCESSING
-from spawnfix.analysis.launches import Launch, Run
-from spawnfix.analysis.names import qualified
-from spawnfix.analysis.pickling import what_cannot_travel
-from spawnfix.analysis.primitives import lock_made
-from spawnfix.analysis.reach import reach
-from spawnfix.analysis.start_methods import default_method
-from spawnfix.analysis.tree import (
-    argument,
-    arguments,
-    has_magic,
-    name_of,
-    program_of,
-    root_name,
-    start,
-    text,
-)
-from spawnfix.analysis.values import constant
 from spawnfix.codemods.worker_in_main.blockers import BlockedError, Reason
 from spawnfix.codemods.worker_in_main.handover import handed_over
 from spawnfix.codemods.worker_in_main.stranded import (
@@ -32,9 +12,29 @@ from spawnfix.codemods.worker_in_main.stranded import (
     variables_sent,
 )
 from spawnfix.codemods.worker_in_main.units import defined_name
+from spawnfix.cures.contexts import make_in_context
 from spawnfix.documents.edits import Edit
 from spawnfix.documents.syntax import MagicCall
-from spawnfix.editing.contexts import make_in_context
+from spawnfix.libraries.launchers import MULTIPROCESSING
+from spawnfix.processes.launches import Launch, Run
+from spawnfix.processes.pickling import what_cannot_travel
+from spawnfix.processes.primitives import lock_made
+from spawnfix.processes.start_methods import default_method
+from spawnfix.semantics.contents import Contents, contents
+from spawnfix.semantics.names import qualified_name
+from spawnfix.semantics.needs import reach
+from spawnfix.semantics.values import constant
+from spawnfix.syntax.flow import live
+from spawnfix.syntax.nodes import (
+    argument,
+    arguments,
+    has_magic,
+    name_of,
+    program_of,
+    root_name,
+    start,
+    text,
+)
 
 
 def check_travel(stranded: Stranded) -> None:
@@ -67,12 +67,12 @@ def _unpicklable(held: Contents, run: Run) -> str | None:
 def _shared_view(value: ast.expr | None) -> str | None:
     """Such an array can be pickled, but as a copy: what the children write to it would be lost."""
     for call in (node for node in ast.walk(value) if isinstance(node, ast.Call)) if value else ():
-        name = qualified(call.func)
+        name = qualified_name(call.func)
         if name == "numpy.memmap" and constant(argument(call, "mode", 2)) not in ("r", "c"):
             return "a writable memory map"
         if name in ("numpy.frombuffer", "numpy.ndarray", "numpy.ctypeslib.as_array", "torch.frombuffer"):
             made = contents(arguments(call), None).possible
-            if any(isinstance(item, ast.Call) and "multiprocessing" in qualified(item.func) for item in made):
+            if any(isinstance(item, ast.Call) and "multiprocessing" in qualified_name(item.func) for item in made):
                 return "a view of shared memory"
     return None
 
@@ -84,7 +84,9 @@ def _check_pool_order(run: Run) -> None:
     scope = program_of(run.send.call).index.globals
     found = reach(run.sent, run.at)
     needed: list[tuple[str, ast.AST]] = [(defined_name(d), d) for d in definitions_needed(run)]
-    needed += [(b.name, b.node) for read in found.reads for b in read.bindings if b.scope is scope and not b.is_remote]
+    needed += [
+        (b.name, b.node) for read in found.reads for b in read.bindings if b.scope is scope and not b.is_outer_write
+    ]
     for name, node in needed:
         if start(node) > start(started) and not live(scope, name, started):
             raise BlockedError(Reason.POOL_FIRST, node, name)
@@ -104,7 +106,7 @@ def match_contexts(launch: Launch) -> list[Edit]:
     program = program_of(launch.call)
     edits: list[Edit] = []
     for call in dict.fromkeys(locks_sent(launch)):
-        module = qualified(call.func).rpartition(".")[0]
+        module = qualified_name(call.func).rpartition(".")[0]
         is_own = program_of(call) is program and not launch.reaches(call) and root_name(call.func)
         if is_own and module in MULTIPROCESSING and default_method(program, call).name == "fork":
             edits += make_in_context(call, launch.method)

@@ -2,12 +2,12 @@
 
 import ast
 
-from spawnfix.analysis.flow import always_bound
 from spawnfix.analysis.moments import moment_of
 from spawnfix.analysis.program import Program, fact
 from spawnfix.analysis.purity import is_immutable
-from spawnfix.analysis.scopes import Binding
-from spawnfix.analysis.tree import Definition, is_main_guard, program_of, top_statement
+from spawnfix.syntax.flow import always_bound
+from spawnfix.syntax.nodes import Definition, is_main_guard, program_of, top_statement
+from spawnfix.syntax.scopes import Binding
 
 
 def unit_of(node: ast.AST) -> ast.stmt:

@@ -4,18 +4,19 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from spawnfix.analysis.launches import launches
-from spawnfix.analysis.names import qualified
 from spawnfix.analysis.program import Program
-from spawnfix.analysis.tree import argument, called_name, program_of, text
-from spawnfix.analysis.values import constant, origins
-from spawnfix.analysis.xla import REMOVED_STARTERS, XM
-from spawnfix.codemods.rule import Fix, Problem
+from spawnfix.codemods.rule import Problem
 from spawnfix.codemods.xla_removed_api.table import DROPPED_KEYWORDS, PJRT, SUCCESSORS
+from spawnfix.cures.remedy import Fix
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.calls import remove_arguments
 from spawnfix.editing.imports import add_import
 from spawnfix.editing.statements import replace
+from spawnfix.processes.launches import launches
+from spawnfix.processes.xla import REMOVED_STARTERS, XM
+from spawnfix.semantics.names import qualified_name
+from spawnfix.semantics.values import constant, origins
+from spawnfix.syntax.nodes import argument, called_name, program_of, text
 
 _SCALARS = {f"numpy.{name}" for name in ("mean", "sum", "median", "max", "min", "std", "float32", "float64")}
 _ARRAYS = {f"numpy.{name}" for name in ("array", "asarray", "concatenate", "stack", "vstack", "hstack")}
@@ -24,7 +25,7 @@ _BACKEND = "torch_xla.distributed.xla_backend"
 
 def changed_arguments(program: Program) -> Iterator[Problem]:
     for call in program.calls_to(*DROPPED_KEYWORDS, *REMOVED_STARTERS):
-        name = qualified(call.func)
+        name = qualified_name(call.func)
         if name in DROPPED_KEYWORDS or isinstance(call.func, ast.Name):  # a renamed attribute drops its own
             yield from _dropped(call, SUCCESSORS.get(name, name))
     for call in program.calls_to(f"{XM}.xla_device"):
@@ -85,9 +86,9 @@ def _kind_of_origin(origin: ast.AST, depth: int) -> str | None:
             if None in sides or (isinstance(origin, ast.Compare) and "array" not in sides):
                 return None
             return next(kind for kind in ("array", "scalar", "number") if kind in sides)
-        case ast.Call(args=[_], keywords=[]) if qualified(origin.func) in _SCALARS:
+        case ast.Call(args=[_], keywords=[]) if qualified_name(origin.func) in _SCALARS:
             return "scalar"
-        case ast.Call() if qualified(origin.func) in _ARRAYS or called_name(origin) == "numpy":
+        case ast.Call() if qualified_name(origin.func) in _ARRAYS or called_name(origin) == "numpy":
             return "array"
         case ast.Call(func=ast.Attribute(value=owner, attr=word), args=[], keywords=[]) if f"numpy.{word}" in _SCALARS:
             return "scalar" if _numpy_kind(owner, depth) == "array" else None

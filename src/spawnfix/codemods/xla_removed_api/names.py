@@ -5,23 +5,11 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from spawnfix.analysis.conditions import conditions, early_returns
-from spawnfix.analysis.devices import early_xla_starts
-from spawnfix.analysis.flow import resolve
-from spawnfix.analysis.names import qualified
 from spawnfix.analysis.program import Program
-from spawnfix.analysis.scopes import Binding
-from spawnfix.analysis.tree import ancestors, arguments, called_name, parent, program_of, root_name, text, where
-from spawnfix.analysis.xla import XM, XR, xla_imports
-from spawnfix.codemods.rule import Fix, Problem
+from spawnfix.codemods.rule import Problem
 from spawnfix.codemods.xla_removed_api import table
-from spawnfix.documents.edits import Edit
-from spawnfix.editing.calls import realign, remove_arguments
-from spawnfix.editing.expressions import always, substitute
-from spawnfix.editing.imports import remove_imports
-from spawnfix.editing.statements import insert_after, replace, stands_alone
-from spawnfix.editing.style import indent_of
-from spawnfix.editing.xla import (
+from spawnfix.cures.remedy import Fix
+from spawnfix.cures.xla import (
     alias_for,
     answer_in_parent,
     is_shared_with_workers,
@@ -29,6 +17,19 @@ from spawnfix.editing.xla import (
     value_in_parent,
     xla_name,
 )
+from spawnfix.documents.edits import Edit
+from spawnfix.editing.calls import realign, remove_arguments
+from spawnfix.editing.expressions import always, substitute
+from spawnfix.editing.imports import remove_imports
+from spawnfix.editing.statements import insert_after, replace, stands_alone
+from spawnfix.editing.style import indent_of
+from spawnfix.processes.devices import early_xla_starts
+from spawnfix.processes.xla import XM, XR, xla_imports
+from spawnfix.semantics.names import qualified_name
+from spawnfix.syntax.conditions import conditions, early_returns
+from spawnfix.syntax.flow import resolve
+from spawnfix.syntax.nodes import ancestors, arguments, called_name, parent, program_of, root_name, text, where
+from spawnfix.syntax.scopes import Binding
 
 _VERSION_TEST = re.compile(r"hasattr|_GREATER|__version__|(?i:xla_version|is_torch_version)")
 
@@ -85,9 +86,9 @@ def _reimport(statement: ast.stmt, renamed: dict[Binding, str]) -> list[Edit]:
 def removed_attributes(program: Program) -> Iterator[Problem]:
     for word in sorted(table.WORDS):
         uses = program.index.attributes.get(word, [])
-        supplied = {qualified(use) for use in uses if isinstance(use.ctx, ast.Store)}
+        supplied = {qualified_name(use) for use in uses if isinstance(use.ctx, ast.Store)}
         for use in uses:
-            if (old := qualified(use)).startswith("torch_xla.") and old not in supplied:
+            if (old := qualified_name(use)).startswith("torch_xla.") and old not in supplied:
                 yield from _attribute(use, old)
 
 
@@ -131,7 +132,7 @@ def _stand_ins(use: ast.Attribute) -> list[Binding]:
     """What the module's name is bound to where torch_xla is missing, other than None."""
     root = root_name(use)
     others = [binding for binding in resolve(root) if binding.kind != "import"] if root else []
-    return [b for b in others if not isinstance(b.value, ast.Constant) and not (b.value and qualified(b.value))]
+    return [b for b in others if not isinstance(b.value, ast.Constant) and not (b.value and qualified_name(b.value))]
 
 
 def _is_namespace(value: ast.expr | None) -> bool:

@@ -4,18 +4,19 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from spawnfix.analysis.conditions import conditions
-from spawnfix.analysis.launchers import XMP_SPAWN
-from spawnfix.analysis.launches import launch_calls
-from spawnfix.analysis.names import qualified
 from spawnfix.analysis.program import Program
-from spawnfix.analysis.tree import parent, source_of, span, text, walk
-from spawnfix.analysis.values import origins
-from spawnfix.analysis.xla import XM
-from spawnfix.codemods.rule import Fix, Problem
+from spawnfix.codemods.rule import Problem
+from spawnfix.cures.remedy import Fix
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.expressions import substitute
 from spawnfix.editing.statements import edit, remove
+from spawnfix.libraries.launchers import XMP_SPAWN
+from spawnfix.processes.launches import launch_calls
+from spawnfix.processes.xla import XM
+from spawnfix.semantics.names import qualified_name
+from spawnfix.semantics.values import origins
+from spawnfix.syntax.conditions import conditions
+from spawnfix.syntax.nodes import parent, source_of, span, text, walk
 
 
 def changed_results(program: Program) -> Iterator[Problem]:
@@ -51,7 +52,9 @@ def _memory_keys(program: Program) -> Iterator[Problem]:
     for node in (node for tree in trees if tree for node in walk(tree)):
         match node:
             case ast.Subscript(value=info, slice=ast.Constant(value="kb_free" | "kb_total" as key), ctx=ast.Load()):
-                if all(isinstance(o, ast.Call) and qualified(o.func) == f"{XM}.get_memory_info" for o in origins(info)):
+                if all(
+                    isinstance(o, ast.Call) and qualified_name(o.func) == f"{XM}.get_memory_info" for o in origins(info)
+                ):
                     message = f"`get_memory_info` now counts bytes, so this raises `KeyError: '{key}'`."
                     fix = Fix("Compute it from the bytes", partial(_in_kilobytes, node, key))
                     yield Problem(node, f"{message} The fix computes the same figure.", fix)

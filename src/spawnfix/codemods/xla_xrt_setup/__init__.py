@@ -46,12 +46,12 @@ import ast
 from collections.abc import Iterator
 
 from spawnfix.analysis.program import Program
-from spawnfix.analysis.tree import start
-from spawnfix.analysis.xla import xla_imports
 from spawnfix.codemods.rule import Problem, Rule
 from spawnfix.codemods.xla_xrt_setup.environment import kaggle_variables, xrt_variables
 from spawnfix.codemods.xla_xrt_setup.installs import installers, packages_imported, shell_cells, xrt_lines
 from spawnfix.codemods.xla_xrt_setup.shell import without_xrt
+from spawnfix.processes.xla import xla_imports
+from spawnfix.syntax.nodes import start
 
 _TORCH = {"torch", "accelerate", "lightning", "pytorch_lightning", "fastai"}
 _OTHER_FRAMEWORKS = {"tensorflow", "jax", "keras", "flax"}

@@ -4,11 +4,21 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from spawnfix.analysis.conditions import conditions
-from spawnfix.analysis.launches import launches
-from spawnfix.analysis.names import qualified
 from spawnfix.analysis.program import Program
-from spawnfix.analysis.tree import (
+from spawnfix.codemods.rule import Problem
+from spawnfix.cures.remedy import Fix
+from spawnfix.documents.edits import Edit
+from spawnfix.editing.calls import add_argument
+from spawnfix.editing.expressions import substitute
+from spawnfix.editing.imports import refer_to
+from spawnfix.editing.statements import insert_before, remove
+from spawnfix.editing.style import styled
+from spawnfix.processes.launches import launches
+from spawnfix.processes.xla import xla_imports
+from spawnfix.semantics.names import qualified_name
+from spawnfix.semantics.values import constant
+from spawnfix.syntax.conditions import conditions
+from spawnfix.syntax.nodes import (
     ancestors,
     function_of,
     inside,
@@ -19,15 +29,6 @@ from spawnfix.analysis.tree import (
     text,
     top_statement,
 )
-from spawnfix.analysis.values import constant
-from spawnfix.analysis.xla import xla_imports
-from spawnfix.codemods.rule import Fix, Problem
-from spawnfix.documents.edits import Edit
-from spawnfix.editing.calls import add_argument
-from spawnfix.editing.expressions import substitute
-from spawnfix.editing.imports import refer_to
-from spawnfix.editing.statements import insert_before, remove
-from spawnfix.editing.style import styled
 
 XRT_VARIABLES = ("COLAB_TPU_ADDR", "XRT_TPU_CONFIG")
 _ADDRESSES = "TPU_PROCESS_ADDRESSES"
@@ -67,9 +68,9 @@ def _mentions(program: Program) -> Iterator[tuple[ast.expr, object]]:
                 ast.Subscript(value=table, slice=key)
                 | ast.Compare(left=key, ops=[ast.In() | ast.NotIn()], comparators=[table])
                 | ast.Call(func=ast.Attribute(value=table, attr="get"), args=[key, *_])
-            ) if qualified(table) == "os.environ":
+            ) if qualified_name(table) == "os.environ":
                 yield node, constant(key)
-            case ast.Call(args=[key, *_]) if qualified(node.func) == "os.getenv":
+            case ast.Call(args=[key, *_]) if qualified_name(node.func) == "os.getenv":
                 yield node, constant(key)
 
 
@@ -83,7 +84,7 @@ def _obsolete_statement(use: ast.expr) -> ast.stmt | None:
         case ast.Assign(targets=[target]) if target is use:
             return statement
         case ast.Expr(value=shown) if isinstance(use, ast.Subscript) and not _is_guarded(use):
-            calls = [qualified(node.func) for node in ast.walk(shown) if isinstance(node, ast.Call)]
+            calls = [qualified_name(node.func) for node in ast.walk(shown) if isinstance(node, ast.Call)]
             return statement if calls in ([], ["print"]) else None
     return None
 

@@ -6,16 +6,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from spawnfix.analysis.flow import resolve
-from spawnfix.analysis.names import imported_name
 from spawnfix.analysis.program import Program, fact
-from spawnfix.analysis.tree import Source, block_of, function_of, parent, source_of, span, statement_of, text
-from spawnfix.codemods.rule import Fix, Problem
+from spawnfix.codemods.rule import Problem
 from spawnfix.codemods.xla_xrt_setup.shell import Rewrite, without_xrt
+from spawnfix.cures.remedy import Fix
 from spawnfix.documents.edits import Edit
 from spawnfix.documents.syntax import MagicCall
 from spawnfix.editing.statements import edit, indented, line_end, remove, replace, stands_alone
 from spawnfix.editing.style import indent_of, styled
+from spawnfix.semantics.names import imported_name
+from spawnfix.syntax.flow import resolve
+from spawnfix.syntax.nodes import Source, block_of, function_of, parent, source_of, span, statement_of, text
 
 _VERSION = "2.9.0"
 _NEEDS_TORCHVISION = {"torchvision", "timm", "fastai"}

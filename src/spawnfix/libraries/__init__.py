@@ -1,0 +1,1 @@
+"""Tables of what libraries do. Nothing here looks at a program."""

@@ -1,0 +1,355 @@
+"""The calls that start processes, one row each. To add a launcher, add a row to `LAUNCHERS`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
+from typing import Literal
+
+Parameter = tuple[str | None, int | None]
+"""A parameter's keyword and its position. Either may be missing."""
+
+MULTIPROCESSING = ("multiprocessing", "torch.multiprocessing")
+BY_VALUE_LIBRARIES = frozenset({"joblib", "loky", "multiprocess", "pathos", "dask", "ray", "dill", "cloudpickle"})
+"""These libraries send a function's code, not its name."""
+
+
+class Start(Enum):
+    """The event at which a launcher's processes start."""
+
+    CALL = auto()
+    METHOD = auto()
+    """One of the row's `starting_methods` is called on the result."""
+    TASK = auto()
+    ITERATION = auto()
+
+
+class Pickler(Enum):
+    """How a launcher sends things to its children."""
+
+    PICKLE = auto()
+    """Functions and classes go by name. The rules follow such a launch in full."""
+    BY_VALUE = auto()
+    """Their code goes along, as with dill and cloudpickle."""
+    NOTHING = auto()
+    """None of the program's objects is sent."""
+    UNSEEN = auto()
+    """The library picks what it sends, and the row does not say what that is."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Handover:
+    """Where one call takes its worker and the worker's arguments. All other arguments stay in the parent."""
+
+    functions: tuple[Parameter, ...] = ()
+    """The children call these. The worker comes first."""
+    arguments: Parameter | None = None
+    """This sequence is unpacked into the worker's arguments."""
+    keywords: Parameter | None = None
+    """This dict is unpacked into the worker's keywords."""
+    objects: tuple[Parameter, ...] = ()
+    """These are sent whole, and the library calls their methods."""
+    iterable: Parameter | None = None
+    """The worker is called with each of its items."""
+    rest: int | None = None
+    """The call's own positional arguments go to the worker, from this position on."""
+    maps: bool = False
+    """`iterable` or `rest` holds iterables, whose items are sent."""
+    unpacks_items: bool = False
+    """Each item is a row of arguments, as with `starmap`."""
+    passes_keywords: bool = False
+    """The call's own keywords go to the worker."""
+    rank_name: str | None = None
+    """The worker gets its process's number first, and this is the usual name for it."""
+    pool: Parameter | None = None
+    """A task takes its pool here, if it is not a method of the pool."""
+
+    @property
+    def passes_rank(self) -> bool:
+        return self.rank_name is not None
+
+    @property
+    def data(self) -> tuple[Parameter, ...]:
+        """The named parameters that are sent, other than the functions."""
+        named = (self.arguments, self.keywords, self.iterable, *self.objects)
+        return tuple(parameter for parameter in named if parameter)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Launcher(Handover):
+    """One way to start processes. As a `Handover`, it describes the call that `names` stands for."""
+
+    label: str
+    """Messages call it this."""
+    names: tuple[str, ...] = ()
+    """These are its dotted names, as they are imported."""
+    words: tuple[str, ...] = ()
+    """A file in a folder is read only if it holds one of these. By default they are the last parts of `names`."""
+    symptom: str = "an error"
+    """The parent sees this when a child cannot find its worker."""
+    pickler: Pickler = Pickler.PICKLE
+    pickles_under_fork: bool = False
+    """Its own arguments are pickled even for a forked child. A pool's tasks always are."""
+
+    # How it is recognised, other than by name.
+    context_modules: tuple[str, ...] = ()
+    """It is also the attribute `label` of these modules' `get_context(...)`."""
+    known_by_count: bool = False
+    """Any library call that is given the keyword of `count` is this launcher."""
+    only_as_base: bool = False
+    """It launches only through a subclass."""
+
+    # What makes it active.
+    count: Parameter | None = None
+    """This takes the number of processes."""
+    idle_counts: tuple[int | None, ...] = ()
+    """With these counts it works in the calling process. None also stands for a count that is left out."""
+    idle_flag: Parameter | None = None
+    """If this is True, it works in the calling process."""
+    finds_tpu: bool = False
+    """On a TPU it starts processes whatever its count is."""
+
+    # When its processes start.
+    start: Start = Start.CALL
+    starting_methods: tuple[str, ...] = ()
+    tasks: Mapping[str, Handover] = field(default_factory=dict)
+    """These methods give its processes work."""
+    is_one_process: bool = False
+    """Each call makes one process, so the ranks of a group come from several calls."""
+    join: Parameter | None = None
+    """If this is False, the call returns while its processes run."""
+
+    # How its start method is chosen and set.
+    method: str | None = None
+    """This is its own default start method. With None it follows multiprocessing's."""
+    forks_on: tuple[str, ...] = ()
+    """On these platforms its default is fork rather than `method`."""
+    kernel_method: str | None = None
+    """In a notebook it uses this start method by default, and refuses any other."""
+    method_argument: Parameter | None = None
+    method_takes: Literal["name", "context", "strategy"] = "name"
+    """A new value for `method_argument` is of this kind."""
+    strategies: Mapping[str, str] = field(default_factory=dict)
+    """Each start of a strategy's name, or name of its class, stands for this start method."""
+    ignored_method: Parameter | None = None
+    """It takes a start method here, and does not use it."""
+    forking_twin: str | None = None
+    """This function of the same module does use the start method."""
+    spawns_with: Parameter | None = None
+    """Giving this makes it spawn, and rules a fork out."""
+
+    # What its children do.
+    runtime: Literal["XLA", "accelerate", "CUDA"] | None = None
+    """Its children always start this runtime, which the parent must then have left alone."""
+    device_argument: Parameter | None = None
+    """If this names the CPU, they start no runtime."""
+    device_advice: str = "Move it into the worker, or start the children with spawn."
+    prepares_children: bool = False
+    """It seeds each child and keeps it to one thread."""
+    loads_data: bool = False
+    """Its children only read samples, for each epoch anew."""
+    forms_group: bool = True
+    """Its children may meet as ranks on a port that the program chooses."""
+    port: Parameter | None = None
+    """It takes the ranks' port here, and ignores MASTER_PORT."""
+    torchrun_replaces: bool = False
+    """It starts all the ranks of one machine and nothing else, as torchrun does."""
+    runs_under_torchrun: bool = False
+    """Under torchrun it calls the worker in the calling process."""
+    family: str = ""
+
+    @property
+    def calls_worker_once(self) -> bool:
+        """Whether each child calls the worker a single time, and then ends."""
+        return not (self.tasks or self.maps or self.loads_data)
+
+    @property
+    def search_words(self) -> tuple[str, ...]:
+        return self.words or tuple(name.rpartition(".")[2] for name in self.names)
+
+
+_EXITED = "`process 0 terminated with exit code 1`"
+_BROKEN = "`BrokenProcessPool`"
+
+_MAP = Handover(functions=(("func", 0),), iterable=("iterable", 1), maps=True)
+_STARMAP = replace(_MAP, unpacks_items=True)
+_APPLY = Handover(functions=(("func", 0),), arguments=("args", 1), keywords=("kwds", 2))
+_POOL_TASKS = {
+    **dict.fromkeys(("map", "map_async", "imap", "imap_unordered"), _MAP),
+    **dict.fromkeys(("starmap", "starmap_async"), _STARMAP),
+    **dict.fromkeys(("apply", "apply_async"), _APPLY),
+}
+_EXECUTOR_TASKS = {
+    "submit": Handover(functions=((None, 0),), rest=1, passes_keywords=True),
+    "map": Handover(functions=(("fn", 0),), rest=1, maps=True),
+    "run_in_executor": Handover(functions=(("func", 1),), rest=2, pool=("executor", 0)),
+}
+
+_START_PROCESSES = Launcher(
+    family="torch",
+    label="start_processes",
+    names=("torch.multiprocessing.start_processes", "torch.multiprocessing.spawn.start_processes"),
+    symptom=_EXITED,
+    functions=(("fn", 0),),
+    arguments=("args", 1),
+    rank_name="rank",
+    count=("nprocs", 2),
+    join=("join", 3),
+    method="spawn",
+    method_argument=("start_method", 5),
+    torchrun_replaces=True,
+)
+_XMP_SPAWN = Launcher(
+    family="xla",
+    label="xmp.spawn",
+    names=("torch_xla.distributed.xla_multiprocessing.spawn",),
+    words=("torch_xla", "mp.spawn"),
+    symptom=_BROKEN,
+    pickles_under_fork=True,
+    functions=(("fn", 0),),
+    arguments=("args", 1),
+    rank_name="index",
+    count=("nprocs", 2),
+    idle_counts=(1,),
+    method="spawn",
+    method_argument=("start_method", 5),
+    runtime="XLA",
+)
+_PROCESS = Launcher(
+    family="process",
+    label="Process",
+    names=("multiprocessing.Process", "multiprocessing.context.Process", "torch.multiprocessing.Process"),
+    words=("multiprocess", "mp.Process", "mp.get_context"),
+    symptom="only an `exitcode` of 1",
+    context_modules=MULTIPROCESSING,
+    functions=(("target", 1),),
+    arguments=("args", 3),
+    keywords=("kwargs", 4),
+    start=Start.METHOD,
+    starting_methods=("start",),
+    is_one_process=True,
+)
+_POOL = Launcher(
+    family="pool",
+    label="Pool",
+    names=(
+        "multiprocessing.Pool",
+        "multiprocessing.pool.Pool",
+        "torch.multiprocessing.Pool",
+        "torch.multiprocessing.pool.Pool",
+    ),
+    words=("multiprocess", "mp.Pool"),
+    symptom="a hang",
+    context_modules=MULTIPROCESSING,
+    functions=(("initializer", 1),),
+    arguments=("initargs", 2),
+    tasks=_POOL_TASKS,
+    method_argument=("context", 4),
+    method_takes="context",
+)
+
+
+def _with_dill(row: Launcher, *names: str) -> Launcher:
+    """The same launcher in `multiprocess`, a copy of multiprocessing that has its own start method."""
+    return replace(
+        row,
+        names=names,
+        context_modules=("multiprocess",),
+        pickler=Pickler.BY_VALUE,
+        method="spawn",
+        forks_on=("linux", "macos"),
+    )
+
+
+LAUNCHERS: tuple[Launcher, ...] = (
+    _START_PROCESSES,
+    replace(
+        _START_PROCESSES,
+        label="mp.spawn",
+        names=("torch.multiprocessing.spawn", "torch.multiprocessing.spawn.spawn"),
+        words=("multiprocess", "mp.spawn"),
+        method_argument=None,
+        ignored_method=("start_method", 5),
+        forking_twin="torch.multiprocessing.start_processes",
+    ),
+    _XMP_SPAWN,
+    replace(
+        _XMP_SPAWN,
+        label="torch_xla.launch",
+        names=("torch_xla.launch",),
+        count=None,
+        idle_flag=("debug_single_process", 3),
+        method_argument=("start_method", 2),
+        runs_under_torchrun=True,
+    ),
+    Launcher(
+        family="accelerate",
+        label="notebook_launcher",
+        names=("accelerate.notebook_launcher", "accelerate.launchers.notebook_launcher"),
+        symptom=_EXITED,
+        functions=(("function", 0),),
+        arguments=("args", 1),
+        count=("num_processes", 2),
+        idle_counts=(None, 1),
+        finds_tpu=True,
+        method="fork",
+        runtime="accelerate",
+        device_advice="Move it into the launched function, and restart the kernel.",
+        port=("use_port", 4),
+    ),
+    _PROCESS,
+    _POOL,
+    Launcher(
+        family="executor",
+        label="ProcessPoolExecutor",
+        names=("concurrent.futures.ProcessPoolExecutor", "concurrent.futures.process.ProcessPoolExecutor"),
+        symptom=_BROKEN,
+        functions=(("initializer", 2),),
+        arguments=("initargs", 3),
+        start=Start.TASK,
+        tasks=_EXECUTOR_TASKS,
+        method_argument=("mp_context", 1),
+        method_takes="context",
+        spawns_with=("max_tasks_per_child", None),
+    ),
+    Launcher(
+        family="loader",
+        label="DataLoader",
+        names=("torch.utils.data.DataLoader", "torch.utils.data.dataloader.DataLoader"),
+        words=("num_workers",),
+        symptom="`DataLoader worker exited unexpectedly`",
+        functions=(("collate_fn", 6), ("worker_init_fn", 10)),
+        objects=(("dataset", 0),),
+        count=("num_workers", 5),
+        idle_counts=(None, 0),
+        start=Start.ITERATION,
+        method_argument=("multiprocessing_context", 11),
+        device_advice="Keep the dataset on the CPU and move each batch in the loop, or pass `num_workers=0`.",
+        prepares_children=True,
+        loads_data=True,
+        forms_group=False,
+    ),
+    Launcher(
+        family="map",
+        label="process_map",
+        names=("tqdm.contrib.concurrent.process_map",),
+        symptom=_BROKEN,
+        pickles_under_fork=True,
+        functions=(("fn", 0),),
+        rest=1,
+        maps=True,
+    ),
+    Launcher(
+        family="process",
+        label="a manager",
+        names=("multiprocessing.managers.BaseManager", "multiprocessing.managers.SyncManager"),
+        words=("multiprocess",),
+        symptom="`EOFError`",
+        only_as_base=True,
+        start=Start.METHOD,
+        starting_methods=("start", "__enter__"),
+        is_one_process=True,
+    ),
+)
+
+_BY_LABEL = {row.label: row for row in LAUNCHERS}
+SPAWN, XMP_SPAWN, XLA_LAUNCH, PROCESS = (_BY_LABEL[n] for n in ("mp.spawn", "xmp.spawn", "torch_xla.launch", "Process"))

@@ -1,0 +1,18 @@
+"""Where a notebook changes its working folder."""
+
+import ast
+
+from spawnfix.analysis.moments import moments
+from spawnfix.analysis.program import Program, fact
+from spawnfix.documents.syntax import MagicCall
+from spawnfix.syntax.nodes import start, top_statement
+
+
+@fact
+def folder_changes(notebook: Program) -> list[ast.stmt]:
+    found = [at for call in notebook.calls_to("os.chdir") for at in moments(call) if at]
+    for statement in notebook.index.statements:
+        match statement:
+            case ast.Expr(value=MagicCall(magic=magic)) if magic.name in ("cd", "pushd", "popd"):
+                found.append(statement)
+    return sorted(map(top_statement, found), key=start)

@@ -1,0 +1,1 @@
+"""What a program computes: its values, its calls and their order."""

@@ -1,0 +1,261 @@
+"""Where a node stands: its parent, its statement, its cell and its text.
+
+`index.Index` links every node to its surroundings, so these work on nodes of any program.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import accumulate
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from spawnfix.documents.syntax import MagicCall, Parsed
+
+if TYPE_CHECKING:
+    from spawnfix.analysis.program import Program
+    from spawnfix.syntax.index import CellIndex
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+Code = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef | ast.Lambda
+Loop = ast.For | ast.AsyncFor | ast.While
+Position = tuple[int, int, int]
+"""Cell, line and column: nodes of one program compare in reading order."""
+
+END: Position = (1 << 30, 0, 0)
+_NOT_NODES = frozenset({"ctx", "op", "ops", "id", "attr", "arg", "kind", "type_comment", "conversion"})
+
+
+@dataclass(eq=False)
+class Source:
+    """The code of one cell."""
+
+    path: Path
+    cell: int
+    text: str
+    parsed: Parsed
+    index: CellIndex | None = None
+
+    @cached_property
+    def _masked_lines(self) -> list[str]:
+        return self.parsed.python.split("\n")
+
+    @cached_property
+    def line_starts(self) -> list[int]:
+        return [0, *accumulate(len(line) + 1 for line in self._masked_lines)]
+
+    def offset(self, line: int, byte_column: int) -> int:
+        masked = self._masked_lines[line - 1]
+        column = byte_column if masked.isascii() else len(masked.encode()[:byte_column].decode(errors="ignore"))
+        return self.line_starts[line - 1] + column
+
+
+def _linked(node: ast.AST) -> Any:
+    return node
+
+
+def parent(node: ast.AST) -> ast.AST:
+    return node.parent  # type: ignore[attr-defined,no-any-return]
+
+
+def children(node: ast.AST) -> list[ast.AST]:
+    """Like `ast.iter_child_nodes`, but without operators and contexts, and remembered: trees never change."""
+    found: list[ast.AST] | None = node.__dict__.get("children")
+    if found is not None:
+        return found
+    found = node.__dict__["children"] = []
+    for name in _node_fields(node._fields):
+        value = getattr(node, name, None)
+        if type(value) is list:
+            for item in value:
+                if isinstance(item, ast.AST):
+                    found.append(item)
+        elif isinstance(value, ast.AST):
+            found.append(value)
+    return found
+
+
+@cache
+def _node_fields(fields: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(name for name in fields if name not in _NOT_NODES)
+
+
+def walk(root: ast.AST) -> list[ast.AST]:
+    """Like `ast.walk`, over `children`."""
+    found = [root]
+    for node in found:
+        if type(node) is not ast.Name and type(node) is not ast.Constant:
+            found += children(node)
+    return found
+
+
+def source_of(node: ast.AST) -> Source:
+    return node.source  # type: ignore[attr-defined,no-any-return]
+
+
+def program_of(node: ast.AST) -> Program:
+    return node.scope.program  # type: ignore[attr-defined,no-any-return]
+
+
+def start(node: ast.AST | None) -> Position:
+    """None stands for the moment after the last cell."""
+    if node is None:
+        return END
+    linked = _linked(node)
+    return linked.source.cell, linked.lineno, linked.col_offset
+
+
+def end(node: ast.AST) -> Position:
+    linked = _linked(node)
+    return linked.source.cell, linked.end_lineno, linked.end_col_offset
+
+
+def span(node: ast.AST) -> tuple[int, int]:
+    """Character offsets in the cell. A definition starts at its first decorator."""
+    source = source_of(node)
+    first = source.offset(*start(node)[1:])
+    if isinstance(node, Definition) and node.decorator_list:
+        first = source.text.rfind("@", 0, span(node.decorator_list[0])[0])
+    return first, source.offset(*end(node)[1:])
+
+
+def text(node: ast.AST) -> str:
+    first, last = span(node)
+    return source_of(node).text[first:last]
+
+
+def ancestors(node: ast.AST) -> Iterator[ast.AST]:
+    """From the parent outwards, without the cell itself."""
+    while not isinstance(node := parent(node), ast.Module):
+        yield node
+
+
+def inside(node: ast.AST, outer: ast.AST) -> bool:
+    return node is outer or any(ancestor is outer for ancestor in ancestors(node))
+
+
+def statement_of(node: ast.AST) -> ast.stmt:
+    while not isinstance(node, ast.stmt):
+        node = parent(node)
+    return node
+
+
+def top_statement(node: ast.AST) -> ast.stmt:
+    """The unindented statement that holds the node."""
+    while not isinstance(parent(node), ast.Module):
+        node = parent(node)
+    return statement_of(node)
+
+
+def block_of(statement: ast.stmt) -> list[ast.stmt]:
+    """The statement with its siblings."""
+    owner = parent(statement)
+    for field in ("orelse", "finalbody"):
+        block: list[ast.stmt] = getattr(owner, field, [])
+        if block and start(block[0]) <= start(statement) <= start(block[-1]):
+            return block
+    return _linked(owner).body  # type: ignore[no-any-return]
+
+
+def function_of(node: ast.AST) -> Function | ast.Lambda | None:
+    """The innermost function that has to be called for the node to run."""
+    return node.scope.function  # type: ignore[attr-defined,no-any-return]
+
+
+def outermost_code(node: ast.AST) -> Code | None:
+    """The top-level function, class or lambda that is or holds the node."""
+    found = None
+    while type(node) is not ast.Module:
+        if isinstance(node, Code):
+            found = node
+        node = parent(node)
+    return found
+
+
+def header(statement: ast.stmt) -> list[ast.AST]:
+    """The parts of a statement that run when it is reached, without its blocks."""
+    match statement:
+        case ast.If() | ast.While():
+            return [statement.test]
+        case ast.For() | ast.AsyncFor():
+            return [statement.iter]
+        case ast.With() | ast.AsyncWith():
+            return [item.context_expr for item in statement.items]
+        case ast.Match():
+            return [statement.subject]
+        case ast.Try() | ast.TryStar():
+            return []
+    return [statement]
+
+
+def is_main_guard(node: ast.AST) -> bool:
+    match node:
+        case ast.If(test=ast.Compare(left=left, ops=[ast.Eq()], comparators=[right])):
+            return {ast.unparse(left), ast.unparse(right)} == {"__name__", "'__main__'"}
+    return False
+
+
+def under_main_guard(node: ast.AST) -> bool:
+    """Whether the node is written in the body of `if __name__ == "__main__":`."""
+    return any(
+        isinstance(outer, ast.If) and is_main_guard(outer) and start(node) <= end(outer.body[-1])
+        for outer in ancestors(node)
+    )
+
+
+def has_magic(node: ast.AST) -> bool:
+    magics = source_of(node).parsed.magics
+    if not magics:
+        return False
+    first, last = span(node)
+    return any(first <= magic.start < last for magic in magics)
+
+
+def argument(call: ast.Call, name: str | None, position: int | None = None) -> ast.expr | None:
+    """The argument given by this keyword or at this position, if it is written out."""
+    for keyword in call.keywords:
+        if name is not None and keyword.arg == name:
+            return keyword.value
+    if position is None or position >= len(call.args):
+        return None
+    return None if any(isinstance(a, ast.Starred) for a in call.args[: position + 1]) else call.args[position]
+
+
+def arguments(call: ast.Call) -> list[ast.expr]:
+    return [*call.args, *(keyword.value for keyword in call.keywords)]
+
+
+def has_unpacking(call: ast.Call) -> bool:
+    return any(isinstance(a, ast.Starred) for a in call.args) or any(k.arg is None for k in call.keywords)
+
+
+def called_name(call: ast.Call) -> str:
+    """The last word before the parenthesis."""
+    func = call.func
+    return func.attr if isinstance(func, ast.Attribute) else func.id if isinstance(func, ast.Name) else ""
+
+
+def root_name(node: ast.AST) -> ast.Name | None:
+    """`a` in `a.b[c].d()`."""
+    while isinstance(node, ast.Attribute | ast.Subscript | ast.Call) and not isinstance(node, MagicCall):
+        node = node.func if isinstance(node, ast.Call) else node.value
+    return node if isinstance(node, ast.Name) else None
+
+
+def name_of(code: Code) -> str:
+    return "lambda" if isinstance(code, ast.Lambda) else code.name
+
+
+def where(node: ast.AST, seen_from: ast.AST | None = None) -> str:
+    """The node's place, in words for a message."""
+    cell, line, _ = start(node)
+    path = source_of(node).path
+    if program_of(node).document.is_notebook:
+        return f"cell {cell + 1}, line {line}"
+    if seen_from is not None and source_of(seen_from).path != path:
+        return f"{path.name}, line {line}"
+    return f"line {line}"
