@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from spawnfix.codemods.rule import Problem
 from spawnfix.codemods.unpicklable_worker.lifting import room_above
 from spawnfix.codemods.unpicklable_worker.naming import global_name, is_free_outside
+from spawnfix.cures.fork_policy import is_cured_by_forking
 from spawnfix.cures.remedy import Fix
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.definitions import as_definition, renamed
@@ -15,7 +16,6 @@ from spawnfix.editing.style import definition_gap, free_name, indent_of, indent_
 from spawnfix.processes.launches import Launch, Run
 from spawnfix.processes.pickling import inherited_only, pickled
 from spawnfix.semantics.contents import contents
-from spawnfix.settings import Strategy
 from spawnfix.syntax.closures import binding_of, computed_defaults, outer_reads, references
 from spawnfix.syntax.flow import loops_around
 from spawnfix.syntax.nodes import (
@@ -36,10 +36,7 @@ from spawnfix.syntax.scopes import owner_of, scope_of
 
 
 def will_fork(launch: Launch) -> bool:
-    """An XLA launch in a notebook is about to be given `start_method="fork"`, if it has not got it."""
-    program = program_of(launch.call)
-    is_xla = launch.launcher.family == "xla" and program.in_kernel
-    return launch.method == "fork" or (is_xla and program.settings.strategy in (Strategy.AUTO, Strategy.FORK))
+    return launch.method == "fork" or is_cured_by_forking(launch)
 
 
 def can_be_global(code: Code, runs: list[Run]) -> bool:
