@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 
 from spawnfix.documents.edits import Edit
+from spawnfix.editing import commas
 from spawnfix.editing.statements import line_end, replace
 from spawnfix.editing.style import indent_of
 from spawnfix.syntax.nodes import parent, source_of, span, text
@@ -45,3 +46,23 @@ def operand(node: ast.expr) -> str:
 
 def tuple_of(items: Sequence[str]) -> str:
     return f"({', '.join(items)}{',' * (len(items) == 1)})"
+
+
+def append_items(literal: ast.Tuple | ast.List, items: Sequence[str]) -> list[Edit]:
+    """Adds items to a tuple or list literal, each on a line of its own if the last one has one."""
+    if not items:
+        return []
+    if isinstance(literal, ast.Tuple) and not literal.elts:
+        return [replace(literal, tuple_of(items))]
+    first, last = span(literal)
+    if _has_brackets(literal):
+        first, last = first + 1, last - 1
+    return [commas.append(source_of(literal), first, last, items, keep_comma=False)]
+
+
+def _has_brackets(literal: ast.Tuple | ast.List) -> bool:
+    """Says whether the literal has brackets of its own, which the tuple `(a), (b)` does not."""
+    written = text(literal)
+    in_a_list = ast.parse(f"[{written}]", mode="eval").body
+    assert isinstance(in_a_list, ast.List)
+    return len(in_a_list.elts) == 1 and not written.endswith(",")

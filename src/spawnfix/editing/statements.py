@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from spawnfix.documents.edits import Edit, apply
-from spawnfix.editing.style import indent_of, indent_unit
+from spawnfix.editing.style import definition_gap, indent_of, indent_unit
 from spawnfix.syntax.nodes import Definition, Function, Source, block_of, parent, program_of, source_of, span, text
 
 # Comments that speak about the cell or the file, and so stay where they are.
@@ -67,6 +67,16 @@ def insert_at_top(function: Function, code: str) -> list[Edit]:
         if not isinstance(statement, ast.Global | ast.Nonlocal):
             return insert_before(statement, code)
     return insert_after(function.body[-1], code)
+
+
+def room_above(statement: ast.stmt) -> str:
+    """Returns the blank lines that are missing for a definition to be put before this statement."""
+    if statement is block_of(statement)[0]:
+        return ""
+    gap = "\n\n" if indent_of(statement) else definition_gap(program_of(statement))
+    above = source_of(statement).text[: comment_start(statement)]
+    present = len(above) - len(above.rstrip("\n"))
+    return gap[present:]
 
 
 def remove(statements: Iterable[ast.stmt], *, comments: bool = False) -> list[Edit]:
