@@ -54,9 +54,9 @@ from spawnfix.documents.edits import Edit
 from spawnfix.editing.expressions import operand
 from spawnfix.editing.statements import replace
 from spawnfix.libraries.launchers import XMP_SPAWN
+from spawnfix.libraries.xla import XR
 from spawnfix.processes.counts import asks_runtime, is_same_count, is_unseen_option, option_default
 from spawnfix.processes.launches import Launch, launch_calls
-from spawnfix.processes.xla import XR
 from spawnfix.semantics.values import constant, origins
 from spawnfix.syntax.conditions import expects_error
 from spawnfix.syntax.nodes import (

@@ -10,8 +10,9 @@ from spawnfix.editing.imports import refer_to, spelling
 from spawnfix.editing.statements import edit, insert_after, insert_before, line_end
 from spawnfix.editing.style import free_name
 from spawnfix.libraries.launchers import XLA_LAUNCH
+from spawnfix.libraries.xla import ORDINALS, WORLD_SIZES, XM, XR
 from spawnfix.processes.launches import launch_calls
-from spawnfix.processes.xla import ORDINALS, WORLD_SIZES, XM, XR, xla_imports
+from spawnfix.processes.xla_usage import xla_imports
 from spawnfix.semantics.names import imported_name, qualified_name
 from spawnfix.syntax.flow import resolve
 from spawnfix.syntax.nodes import (

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from spawnfix.analysis.in_children import imported_modules
 from spawnfix.analysis.program import Program, fact
+from spawnfix.libraries.xla import DEVICE_COUNTERS, WORLD_SIZES
 from spawnfix.processes.launches import Launch
-from spawnfix.processes.xla import DEVICE_COUNTERS, WORLD_SIZES
 from spawnfix.semantics.names import qualified_name
 from spawnfix.semantics.values import UNKNOWN, constant, origins
 from spawnfix.syntax.nodes import argument, called_name, program_of

@@ -70,9 +70,10 @@ from spawnfix.codemods.device_before_fork.cures import cuda_cure, xla_cure
 from spawnfix.codemods.device_before_fork.threads import stuck_threads
 from spawnfix.codemods.device_before_fork.variables import accelerator_cure
 from spawnfix.codemods.rule import Problem, Rule
-from spawnfix.processes.devices import DeviceStart, Runtime, evident_poisons
+from spawnfix.libraries.devices import Runtime
+from spawnfix.libraries.xla import REMOVED_STARTERS
+from spawnfix.processes.device_starts import DeviceStart, evident_device_starts
 from spawnfix.processes.launches import Launch, launches
-from spawnfix.processes.xla import REMOVED_STARTERS
 from spawnfix.semantics.names import qualified_name
 from spawnfix.syntax.conditions import expects_error
 from spawnfix.syntax.nodes import argument, called_name, program_of, where
@@ -92,7 +93,7 @@ def check(program: Program) -> Iterator[Problem]:
     seen: set[ast.AST] = set()
     for launch in filter(_inherits_devices, [*launches(program), *lightning_forks(program)]):
         yield from stuck_threads(launch)
-        starts = evident_poisons(launch, seen)
+        starts = evident_device_starts(launch, seen)
         seen.update(start.node for start in starts)
         for start, cure in _with_cures(launch, [start for start in starts if _called(start) not in REMOVED_STARTERS]):
             yield _problem(launch, start, cure)

@@ -18,8 +18,8 @@ from spawnfix.documents.edits import Edit
 from spawnfix.editing.expressions import operand, substitute
 from spawnfix.editing.imports import refer_to
 from spawnfix.editing.statements import edit, remove, replace
-from spawnfix.processes import xla
-from spawnfix.processes.devices import CUDA_PROBE, CUDA_QUESTIONS
+from spawnfix.libraries import xla
+from spawnfix.libraries.devices import CUDA_PROBE, CUDA_QUESTIONS
 from spawnfix.processes.launches import Launch
 from spawnfix.semantics.names import qualified_name
 from spawnfix.syntax.nodes import parent, program_of, source_of, span, statement_of, text, walk

@@ -5,8 +5,8 @@ import ast
 from spawnfix.codemods.device_before_fork.cure import Cure
 from spawnfix.cures.remedy import Fix
 from spawnfix.editing.statements import remove
-from spawnfix.processes import xla
-from spawnfix.processes.devices import CUDA_PROBE, CUDA_QUESTIONS
+from spawnfix.libraries import xla
+from spawnfix.libraries.devices import CUDA_PROBE, CUDA_QUESTIONS
 from spawnfix.processes.launches import Launch
 from spawnfix.semantics.names import qualified_name
 from spawnfix.syntax.nodes import block_of, function_of, parent, program_of, statement_of, walk

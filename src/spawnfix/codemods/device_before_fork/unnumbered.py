@@ -11,8 +11,8 @@ from spawnfix.documents.edits import Edit
 from spawnfix.editing.imports import refer_to
 from spawnfix.editing.statements import replace
 from spawnfix.editing.style import literal
+from spawnfix.libraries.xla import DEVICE_GETTERS
 from spawnfix.processes.launches import Launch, launch_calls, launches
-from spawnfix.processes.xla import DEVICE_GETTERS
 from spawnfix.semantics.names import qualified_name
 from spawnfix.semantics.values import functions_behind, origins
 from spawnfix.syntax.nodes import (

@@ -8,8 +8,8 @@ from spawnfix.codemods.device_before_fork.displays import display_around
 from spawnfix.cures.remedy import Fix
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.statements import insert_at_top, insert_before, lifted, remove, replace
+from spawnfix.libraries.devices import CUDA_PROBE, CUDA_QUESTIONS
 from spawnfix.processes.counts import asks_runtime
-from spawnfix.processes.devices import CUDA_PROBE, CUDA_QUESTIONS
 from spawnfix.processes.launches import Launch, launches
 from spawnfix.semantics.names import qualified_name
 from spawnfix.syntax.flow import resolve

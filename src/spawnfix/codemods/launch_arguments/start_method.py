@@ -10,7 +10,7 @@ from spawnfix.editing.calls import realign, remove_arguments
 from spawnfix.editing.imports import refer_to
 from spawnfix.editing.statements import replace
 from spawnfix.libraries.launchers import SPAWN
-from spawnfix.processes.devices import fork_poisons
+from spawnfix.processes.device_starts import possible_device_starts
 from spawnfix.processes.launches import Launch
 from spawnfix.semantics.values import constant
 from spawnfix.settings import Platform, Strategy
@@ -28,7 +28,7 @@ def ignored_start_method(launch: Launch) -> Problem | None:
     if method == "fork" and program.in_kernel and program.settings.strategy in (Strategy.AUTO, Strategy.FORK):
         if program.target.platform is not Platform.LINUX:
             reason = f", since torch cannot fork safely on {program.target.name}"
-        elif poisons := fork_poisons(launch):
+        elif poisons := possible_device_starts(launch):
             reason = (
                 f", since a fork would fail once {poisons[0].runtime} has started ({where(poisons[0].node, given)})"
             )

@@ -12,7 +12,7 @@ from spawnfix.editing.imports import refer_to
 from spawnfix.editing.statements import replace
 from spawnfix.editing.style import literal
 from spawnfix.libraries import launchers
-from spawnfix.processes.devices import fork_poisons
+from spawnfix.processes.device_starts import possible_device_starts
 from spawnfix.processes.launches import Launch, launches
 from spawnfix.semantics.names import qualified_name
 from spawnfix.semantics.values import constant
@@ -46,7 +46,7 @@ def plan_fork(launch: Launch) -> Fix:
 
 def _check_unpoisoned(launch: Launch) -> None:
     # A started XLA runtime breaks a spawning launch too; device-before-fork deals with it.
-    for poison in (found for found in fork_poisons(launch) if found.runtime != "XLA"):
+    for poison in (found for found in possible_device_starts(launch) if found.runtime != "XLA"):
         written = text(poison.node.func if isinstance(poison.node, ast.Call) else poison.node)
         raise BlockedError(Reason.POISONED, poison.node, " ".join(written.split())[-60:], poison.runtime)
 

@@ -58,7 +58,7 @@ from spawnfix.codemods.rule import Problem, Rule
 from spawnfix.codemods.xla_removed_api.arguments import changed_arguments
 from spawnfix.codemods.xla_removed_api.names import is_fallback, removed_attributes, removed_imports
 from spawnfix.codemods.xla_removed_api.results import changed_results
-from spawnfix.processes.devices import early_xla_starts
+from spawnfix.processes.device_starts import early_xla_starts
 from spawnfix.processes.launches import launches
 from spawnfix.syntax.nodes import program_of, where
 

@@ -6,14 +6,14 @@ from functools import partial
 
 from spawnfix.analysis.program import Program
 from spawnfix.codemods.rule import Problem
-from spawnfix.codemods.xla_removed_api.table import DROPPED_KEYWORDS, PJRT, SUCCESSORS
 from spawnfix.cures.remedy import Fix
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.calls import remove_arguments
 from spawnfix.editing.imports import add_import
 from spawnfix.editing.statements import replace
+from spawnfix.libraries.xla import REMOVED_STARTERS, XM
+from spawnfix.libraries.xla_removed import DROPPED_KEYWORDS, PJRT, SUCCESSORS
 from spawnfix.processes.launches import launches
-from spawnfix.processes.xla import REMOVED_STARTERS, XM
 from spawnfix.semantics.names import qualified_name
 from spawnfix.semantics.values import constant, origins
 from spawnfix.syntax.nodes import argument, called_name, program_of, text

@@ -7,7 +7,6 @@ from functools import partial
 
 from spawnfix.analysis.program import Program
 from spawnfix.codemods.rule import Problem
-from spawnfix.codemods.xla_removed_api import table
 from spawnfix.cures.remedy import Fix
 from spawnfix.cures.xla import (
     alias_for,
@@ -23,8 +22,10 @@ from spawnfix.editing.expressions import always, substitute
 from spawnfix.editing.imports import remove_imports
 from spawnfix.editing.statements import insert_after, replace, stands_alone
 from spawnfix.editing.style import indent_of
-from spawnfix.processes.devices import early_xla_starts
-from spawnfix.processes.xla import XM, XR, xla_imports
+from spawnfix.libraries import xla_removed
+from spawnfix.libraries.xla import XM, XR
+from spawnfix.processes.device_starts import early_xla_starts
+from spawnfix.processes.xla_usage import xla_imports
 from spawnfix.semantics.names import qualified_name
 from spawnfix.syntax.conditions import conditions, early_returns
 from spawnfix.syntax.flow import resolve
@@ -49,12 +50,12 @@ def removed_imports(program: Program) -> Iterator[Problem]:
     statements: dict[ast.stmt, dict[Binding, str]] = {}
     for binding in xla_imports(program):
         old = _full_name(binding)
-        moved = table.relocated(old)
-        if advice := table.advice_for(moved):
+        moved = xla_removed.relocated(old)
+        if advice := xla_removed.advice_for(moved):
             yield Problem(binding.node, f"torch_xla no longer has `{old}`, so this import fails. {advice}")
-        elif moved == table.ALWAYS_TRUE:
+        elif moved == xla_removed.ALWAYS_TRUE:
             yield Problem(binding.node, f"torch_xla no longer has `{old}`, so this import fails. It is always True.")
-        elif (new := table.SUCCESSORS.get(moved, moved)) != old:
+        elif (new := xla_removed.SUCCESSORS.get(moved, moved)) != old:
             statements.setdefault(binding.statement, {})[binding] = new
     for statement, renamed in statements.items():
         fix = Fix("Import it from its new place", partial(_reimport, statement, renamed))
@@ -84,7 +85,7 @@ def _reimport(statement: ast.stmt, renamed: dict[Binding, str]) -> list[Edit]:
 
 
 def removed_attributes(program: Program) -> Iterator[Problem]:
-    for word in sorted(table.WORDS):
+    for word in sorted(xla_removed.WORDS):
         uses = program.index.attributes.get(word, [])
         supplied = {qualified_name(use) for use in uses if isinstance(use.ctx, ast.Store)}
         for use in uses:
@@ -93,18 +94,18 @@ def removed_attributes(program: Program) -> Iterator[Problem]:
 
 
 def _attribute(use: ast.Attribute, old: str) -> Iterator[Problem]:
-    name, call = table.relocated(old), parent(use)
+    name, call = xla_removed.relocated(old), parent(use)
     failure = f"This raises `module '{old.rpartition('.')[0]}' has no attribute '{use.attr}'`."
     is_called = isinstance(call, ast.Call) and call.func is use
-    if advice := table.WITHOUT_SUCCESSOR.get(name):
+    if advice := xla_removed.WITHOUT_SUCCESSOR.get(name):
         yield Problem(use, f"{failure} {advice}")
-    elif name == table.ALWAYS_TRUE:
+    elif name == xla_removed.ALWAYS_TRUE:
         test = call if isinstance(call, ast.Call) and is_called else None
         fix = Fix("Use True", lambda: always(test) if test else [substitute(use, "lambda: True")])
         yield Problem(use, f"{failure} The fix uses True: PJRT is the only runtime.", fix)
-    elif old in table.MOVED_MODULES and text(use) == old:
+    elif old in xla_removed.MOVED_MODULES and text(use) == old:
         yield Problem(use, f"{failure} The fix uses `{name}`.", Fix(f"Use {name}", lambda: [replace(use, name)]))
-    elif new := table.SUCCESSORS.get(name):
+    elif new := xla_removed.SUCCESSORS.get(name):
         if isinstance(call, ast.Call) and is_called and _runs_before_launch(call):
             yield _in_parent(call, new, failure)
             return
@@ -143,7 +144,7 @@ def _rename(use: ast.Attribute, new: str, stand_ins: list[Binding]) -> list[Edit
     name, edits = xla_name(new, use)
     edits.append(replace(use, name))
     if isinstance(call := parent(use), ast.Call) and call.func is use:
-        if new in table.DROPPED_KEYWORDS:
+        if new in xla_removed.DROPPED_KEYWORDS:
             edits += remove_arguments(call, arguments(call))
         else:
             edits += realign(call, len(name) - len(text(use)))
@@ -159,8 +160,8 @@ def _twin(stand_in: Binding) -> list[Edit]:
     if any(binding.kind == "assign" for binding in stand_in.scope.all(alias)):
         return []
     entries = [
-        f"{table.SUCCESSORS[old].rpartition('.')[2]}={text(keyword.value)}"
+        f"{xla_removed.SUCCESSORS[old].rpartition('.')[2]}={text(keyword.value)}"
         for keyword in value.keywords
-        if (old := f"{XM}.{keyword.arg}") in table.SUCCESSORS
+        if (old := f"{XM}.{keyword.arg}") in xla_removed.SUCCESSORS
     ]
     return insert_after(stand_in.statement, f"{alias} = {text(value.func)}({', '.join(entries)})") if entries else []

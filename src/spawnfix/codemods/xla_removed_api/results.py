@@ -11,8 +11,8 @@ from spawnfix.documents.edits import Edit
 from spawnfix.editing.expressions import substitute
 from spawnfix.editing.statements import edit, remove
 from spawnfix.libraries.launchers import XMP_SPAWN
+from spawnfix.libraries.xla import XM
 from spawnfix.processes.launches import launch_calls
-from spawnfix.processes.xla import XM
 from spawnfix.semantics.names import qualified_name
 from spawnfix.semantics.values import origins
 from spawnfix.syntax.conditions import conditions

@@ -50,7 +50,7 @@ from spawnfix.codemods.rule import Problem, Rule
 from spawnfix.codemods.xla_xrt_setup.environment import kaggle_variables, xrt_variables
 from spawnfix.codemods.xla_xrt_setup.installs import installers, packages_imported, shell_cells, xrt_lines
 from spawnfix.codemods.xla_xrt_setup.shell import without_xrt
-from spawnfix.processes.xla import xla_imports
+from spawnfix.processes.xla_usage import xla_imports
 from spawnfix.syntax.nodes import start
 
 _TORCH = {"torch", "accelerate", "lightning", "pytorch_lightning", "fastai"}

@@ -14,7 +14,7 @@ from spawnfix.editing.imports import refer_to
 from spawnfix.editing.statements import insert_before, remove
 from spawnfix.editing.style import styled
 from spawnfix.processes.launches import launches
-from spawnfix.processes.xla import xla_imports
+from spawnfix.processes.xla_usage import xla_imports
 from spawnfix.semantics.names import qualified_name
 from spawnfix.semantics.values import constant
 from spawnfix.syntax.conditions import conditions

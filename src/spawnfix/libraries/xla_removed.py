@@ -1,6 +1,6 @@
 """What torch_xla has dropped, by dotted name. Each row was checked against version 2.9."""
 
-from spawnfix.processes.xla import XM, XR
+from spawnfix.libraries.xla import XM, XR
 
 PJRT = "torch_xla.experimental.pjrt"
 

@@ -3,34 +3,19 @@
 import ast
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
-from typing import Literal
 
 from spawnfix.analysis.call_chains import Chain, can_precede, chains_from, chains_in, conditions_of, is_switched_off
 from spawnfix.analysis.in_parent import calls_before
 from spawnfix.analysis.lightning import LIGHTNING
 from spawnfix.analysis.moments import moment_of
 from spawnfix.analysis.program import Program, fact
-from spawnfix.processes import xla
+from spawnfix.libraries import xla
+from spawnfix.libraries.devices import ACCELERATORS, CUDA_PROBE, CUDA_STARTERS, Runtime
 from spawnfix.processes.launches import Launch, launch_calls, launches
 from spawnfix.semantics.names import qualified_name
 from spawnfix.semantics.values import constant, origins
 from spawnfix.syntax.flow import Moment, may_precede
 from spawnfix.syntax.nodes import argument, arguments, called_name, function_of, parent, program_of
-
-Runtime = Literal["CUDA", "autograd", "XLA", "accelerate"]
-
-CUDA_PROBE = "torch.cuda.is_available"
-CUDA_QUESTIONS = frozenset(
-    f"torch.cuda.{name}"
-    for name in (
-        *("get_device_name", "get_device_properties", "get_device_capability"),
-        *("current_device", "is_bf16_supported", "mem_get_info"),
-    )
-)
-_CUDA_STARTERS = CUDA_QUESTIONS | {
-    f"torch.cuda.{name}" for name in ("is_available", "set_device", "synchronize", "init", "Stream", "current_stream")
-}
-_ACCELERATORS = ("accelerate.Accelerator", "accelerate.accelerator.Accelerator")
 
 
 @dataclass(frozen=True)
@@ -44,9 +29,9 @@ class DeviceStart:
     """How the parent comes to it; empty if it only might."""
 
 
-def fork_poisons(launch: Launch) -> list[DeviceStart]:
+def possible_device_starts(launch: Launch) -> list[DeviceStart]:
     """All that the parent may do before this launch that would break its children if they were forked."""
-    found = {start.node: start for start in evident_poisons(launch)}
+    found = {start.node: start for start in evident_device_starts(launch)}
     needed = _needed_by_children(launch)
     for at in _starts(launch) if needed else ():
         for call, statement in calls_before(launch.call, at, started_by):
@@ -55,8 +40,8 @@ def fork_poisons(launch: Launch) -> list[DeviceStart]:
     return list(found.values())
 
 
-def evident_poisons(launch: Launch, known: Container[ast.AST] = ()) -> list[DeviceStart]:
-    """Those of `fork_poisons` that the parent reaches through calls that are written out, other than the `known`."""
+def evident_device_starts(launch: Launch, known: Container[ast.AST] = ()) -> list[DeviceStart]:
+    """Returns the starts that the parent reaches through calls that are written out, other than the `known`."""
     needed = _needed_by_children(launch)
     found: dict[ast.AST, DeviceStart] = {}
     for at in _starts(launch) if needed else ():
@@ -72,7 +57,7 @@ def early_xla_starts(program: Program) -> dict[ast.AST, DeviceStart]:
     found: dict[ast.AST, DeviceStart] = {}
     for launch in launches(program):
         if launch.launcher.family == "xla":
-            found |= {start.node: start for start in evident_poisons(launch, found)}
+            found |= {start.node: start for start in evident_device_starts(launch, found)}
     return found
 
 
@@ -133,9 +118,9 @@ def started_by(call: ast.Call) -> Runtime | None:
         return "XLA"
     if name == CUDA_PROBE and program.mentions("PYTORCH_NVML_BASED_CUDA_CHECK"):
         return None
-    if name in _CUDA_STARTERS or (word == "cuda" and not name):
+    if name in CUDA_STARTERS or (word == "cuda" and not name):
         return "CUDA"
-    if name in _ACCELERATORS:
+    if name in ACCELERATORS:
         return None if program.mentions("_reset_state") else "accelerate"
     if word == "backward" and isinstance(call.func, ast.Attribute):
         return "autograd"
@@ -190,7 +175,7 @@ def _needs(program: Program, launch: Launch) -> set[Runtime]:
     needed: set[Runtime] = {runtime for call in calls if (runtime := started_by(call))} - {"accelerate"}
     if family == "accelerate":
         stays_on_cpu = any(
-            qualified_name(c.func) in _ACCELERATORS and constant(argument(c, "cpu")) is True for c in calls
+            qualified_name(c.func) in ACCELERATORS and constant(argument(c, "cpu")) is True for c in calls
         )
         needed |= {"accelerate"} if stays_on_cpu else {"accelerate", "CUDA"}
     if any(map(_names_gpu, calls)) or (family != "loader" and _reads_gpu_value(launch)):

@@ -1,0 +1,50 @@
+"""The names of torch_xla, and what they do in the parent. Each was tried with torch_xla 2.9 on the CPU."""
+
+XM = "torch_xla.core.xla_model"
+XR = "torch_xla.runtime"
+
+USUAL_ALIASES = {XM: "xm", XR: "xr"}
+
+
+def _names(module: str, words: str) -> frozenset[str]:
+    return frozenset(f"{module}.{word}" for word in words.split())
+
+
+DEVICE_GETTERS = frozenset({f"{XM}.xla_device", "torch_xla.device"})
+GLOBAL_DEVICE_COUNTERS = _names(XR, "global_device_count global_runtime_device_count")
+"""These give every worker the same answer."""
+DEVICE_COUNTERS = (
+    GLOBAL_DEVICE_COUNTERS
+    | _names(XR, "local_device_count addressable_device_count addressable_runtime_device_count")
+    | _names("torch_xla", "devices real_devices device_count")
+    | _names(XM, "get_xla_supported_devices xla_real_devices")
+)
+"""These return the number of devices, or a list of them."""
+WORLD_SIZES = frozenset({f"{XM}.xrt_world_size", f"{XR}.world_size"})
+ORDINALS = _names(XM, "get_ordinal get_local_ordinal") | _names(XR, "global_ordinal local_ordinal")
+
+ANSWERS_IN_PARENT = {
+    **dict.fromkeys(WORLD_SIZES, "1"),
+    **dict.fromkeys(ORDINALS, "0"),
+    f"{XM}.is_master_ordinal": "True",
+}
+"""Outside a worker there is one replica, so these always return the same. The values are code."""
+
+IDLE_IN_PARENT = _names(XM, "mark_step rendezvous wait_device_ops") | {"torch_xla.sync"}
+"""These do nothing for a parent, which has no pending work and nobody to meet."""
+
+STARTERS = (
+    DEVICE_GETTERS
+    | DEVICE_COUNTERS
+    | WORLD_SIZES
+    | ORDINALS
+    | IDLE_IN_PARENT
+    | _names(XM, "master_print is_master_ordinal save mesh_reduce optimizer_step")
+    | _names(XM, "xla_device_hw xla_device_kind set_rng_state get_rng_state get_memory_info add_step_closure")
+    | _names(XR, "is_bf16_supported process_index process_count global_runtime_device_attributes")
+    | _names("torch_xla", "manual_seed debug.metrics.metrics_report utils.serialization.save")
+)
+"""After any of these in the parent, a launch raises `Runtime is already initialized`."""
+
+REMOVED_STARTERS = _names(XM, "xrt_world_size get_ordinal")
+"""These are gone, and it is their successors that start the runtime."""

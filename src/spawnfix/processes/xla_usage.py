@@ -1,0 +1,11 @@
+"""How a program uses torch_xla: its imports, its launches, and the code that both parent and workers run."""
+
+from spawnfix.analysis.program import Program, fact
+from spawnfix.semantics.names import imported_name
+from spawnfix.syntax.scopes import Binding
+
+
+@fact
+def xla_imports(program: Program) -> list[Binding]:
+    """Returns the names that the program imports from torch_xla, in reading order."""
+    return [binding for binding in program.index.imports if imported_name(binding).partition(".")[0] == "torch_xla"]
