@@ -67,6 +67,8 @@ class Report:
     findings: tuple[Finding, ...] = ()
     notices: tuple[Notice, ...] = ()
     launches: tuple[Launch, ...] = ()
+    internal_errors: tuple[str, ...] = ()
+    """Each names a rule that crashed, which is a bug in spawnfix. The other rules' findings and fixes still count."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,7 @@ import pytest
 from IPython.core.inputtransformer2 import TransformerManager
 
 from spawnfix.magic import bundle
-from spawnfix.magic.history import History, Offer, Run
+from spawnfix.magic.history import CellRun, History, Offer
 
 WORK, EDITED = "def work(n):\n    return helper(n)", "def work(n):\n    return helper(n) + 1"
 LAUNCH = "mp.spawn(work, nprocs=2)"
@@ -13,7 +13,7 @@ LAUNCH = "mp.spawn(work, nprocs=2)"
 def history_of(*runs: str | tuple[str, str | None] | tuple[str, str | None, str]) -> History:
     history = History()
     for count, run in enumerate(runs, 1):
-        history.add(Run(count, run) if isinstance(run, str) else Run(count, *run))
+        history.add(CellRun(count, run) if isinstance(run, str) else CellRun(count, *run))
     return history
 
 
@@ -89,7 +89,7 @@ def test_an_offer_takes_its_place_wherever_it_is_run() -> None:
     first = history.cells[0]
     history.expect([Offer("x, new", module, module, above=first), Offer("y, corrected", imported, imported, first)])
     for count, source in enumerate([module, imported, module], 3):
-        history.add(Run(count, source, f"new-{count}"))
+        history.add(CellRun(count, source, f"new-{count}"))
     assert [cell.source for cell in history.cells] == [module, imported, LAUNCH]
 
 

@@ -10,7 +10,7 @@ from spawnfix.disk.files import DiskFiles
 from spawnfix.documents.model import Cell, Document
 from spawnfix.magic.handover import hand_over
 from spawnfix.magic.history import KernelCell
-from spawnfix.magic.kernel import Snapshot
+from spawnfix.magic.kernel import KernelNotebook
 from spawnfix.magic.outline import outline
 from spawnfix.settings import Platform, Settings
 
@@ -28,7 +28,7 @@ def empty_folder(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
 def next_cell(*sources: str, lacking: str = "") -> str:
     cells = tuple(KernelCell(f"In [{n}]", source) for n, source in enumerate((IMPORTS, *sources), 1))
     document = Document(Path("nb.ipynb"), tuple(Cell(c.source, origin=n) for n, c in enumerate(cells)), True)
-    now = Snapshot(document, cells, Settings(platform=Platform.MACOS, python_version=(3, 11)))
+    now = KernelNotebook(document, cells, Settings(platform=Platform.MACOS, python_version=(3, 11)))
     outcome = engine.fix(document, now.settings, DiskFiles())
     assert outcome.changes and not outcome.remaining.findings
     variables = {name for cell in cells for name in outline(cell.source).binds} - {lacking}

@@ -14,7 +14,7 @@ from spawnfix.disk.patterns import Exclusions
 from spawnfix.findings import Change, Finding, Outcome
 from spawnfix.magic.handover import hand_over
 from spawnfix.magic.history import History, Offer
-from spawnfix.magic.kernel import KernelFiles, Snapshot, snapshot
+from spawnfix.magic.kernel import KernelFiles, KernelNotebook, snapshot
 from spawnfix.magic.page import Page, is_lost
 from spawnfix.magic.unreached import without_unreached
 from spawnfix.output.diff import DiffLine, diff_lines, hunks
@@ -85,7 +85,7 @@ def _lead(place: str, finding: Finding) -> str:
     return f"{place}: {finding.rule}{_MARKS[finding.fix]}"
 
 
-def _place(now: Snapshot, cell: int | None, line: int) -> str:
+def _place(now: KernelNotebook, cell: int | None, line: int) -> str:
     return f"{now.cells[(cell or 1) - 1].name}, line {line}"
 
 
@@ -95,7 +95,7 @@ def _summary(outcome: Outcome) -> str:
     return f"Found {count(found, 'problem')}{f'; {rest}' * bool(outcome.changes)}."
 
 
-def _diff(now: Snapshot, change: Change) -> Iterator[DiffLine]:
+def _diff(now: KernelNotebook, change: Change) -> Iterator[DiffLine]:
     if not change.after.is_notebook:
         yield from diff_lines(change)
         return
@@ -106,7 +106,7 @@ def _diff(now: Snapshot, change: Change) -> Iterator[DiffLine]:
             yield from hunks(f"{old.source}\n" if old else "", f"{cell.source}\n")
 
 
-def _repeated(now: Snapshot, outcome: Outcome, offers: Sequence[Offer]) -> Iterator[str]:
+def _repeated(now: KernelNotebook, outcome: Outcome, offers: Sequence[Offer]) -> Iterator[str]:
     """Cells such as `model.step()`, of which one run does not do what several did."""
     launching = {now.cells[(finding.cell or 1) - 1] for finding in outcome.found.findings}
     for offer in offers:

@@ -15,7 +15,7 @@ from spawnfix.engine.workspace import Workspace
 from spawnfix.findings import Finding, Outcome
 from spawnfix.magic import bundle
 from spawnfix.magic.history import Offer
-from spawnfix.magic.kernel import Snapshot
+from spawnfix.magic.kernel import KernelNotebook
 from spawnfix.magic.reruns import Situation, outdated_modules, statements_to_run
 from spawnfix.processes.folders import folder_changes
 from spawnfix.syntax.nodes import source_of
@@ -32,7 +32,7 @@ class Handover:
         return bundle.join((offer.title, offer.excerpt) for offer in self.offers if offer.excerpt)
 
 
-def hand_over(snapshot: Snapshot, outcome: Outcome, files: Files, variables: Container[str]) -> Handover:
+def hand_over(snapshot: KernelNotebook, outcome: Outcome, files: Files, variables: Container[str]) -> Handover:
     before = snapshot.document
     changed = {Path(os.path.normpath(change.after.path)): change.after for change in outcome.changes}
     workspace = Workspace(before, files, changed)
@@ -111,7 +111,7 @@ def _excerpt(source: str, statements: list[ast.stmt]) -> str:
     return "\n".join(kept).strip("\n")
 
 
-def _offer(snapshot: Snapshot, after: Document, index: int, excerpt: str) -> Offer:
+def _offer(snapshot: KernelNotebook, after: Document, index: int, excerpt: str) -> Offer:
     cell = after.cells[index]
     if cell.origin is not None:
         old = snapshot.cells[cell.origin]

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from spawnfix.config import Configs
-from spawnfix.magic.history import History, Run
+from spawnfix.magic.history import CellRun, History
 from spawnfix.magic.kernel import snapshot
 
 # These mostly have other causes, so they get a hint only if the cells have the fault.
@@ -15,7 +15,7 @@ _EVERYDAY = re.compile(r"NameError|closed file|^OSError", re.MULTILINE)
 WAITED = re.compile(r"[\w.]*(KeyboardInterrupt|TimeoutError|queue\.Empty)")
 
 
-def hint_for(run: Run, shell: Any, history: History) -> str | None:
+def hint_for(run: CellRun, shell: Any, history: History) -> str | None:
     from spawnfix import engine
     from spawnfix.codemods.registry import RULES, rules_for_error
     from spawnfix.disk.files import DiskFiles

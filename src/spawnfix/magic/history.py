@@ -19,7 +19,7 @@ _outline = lru_cache(maxsize=4096)(outline)
 
 
 @dataclass(frozen=True)
-class Run:
+class CellRun:
     count: int
     source: str
     cell_id: str | None = None
@@ -72,7 +72,7 @@ class History:
         self._latest = list(offers)
         self._offers += self._latest
 
-    def add(self, run: Run) -> None:
+    def add(self, run: CellRun) -> None:
         source = _OWN_CALL.sub("", with_line_feeds(run.source)).rstrip()
         if run.error and _never_ran(run.error, source):
             return
@@ -86,7 +86,7 @@ class History:
         if offer or is_commented_out or not _OWN_CELL.fullmatch(source):
             self._record(f"In [{run.count}]", source, run, offer, run.cell_id)
 
-    def _record_bundle(self, parts: list[tuple[str, str]], run: Run) -> None:
+    def _record_bundle(self, parts: list[tuple[str, str]], run: CellRun) -> None:
         for number, (title, text) in enumerate(parts, 1):
             name = f"In [{run.count}] part {number}"
             offer = next((o for o in reversed(self._offers) if o.title == title), None)
@@ -103,7 +103,7 @@ class History:
                 if not offer.excerpt and offer.replaces:  # it only lost statements
                     offer.replaces.correct(offer.source)
 
-    def _record(self, name: str, source: str, run: Run, offer: Offer | None, cell_id: str | None = None) -> None:
+    def _record(self, name: str, source: str, run: CellRun, offer: Offer | None, cell_id: str | None = None) -> None:
         if offer and offer.title == bundle.ONLY_NOW:
             return
         cell = offer.replaces if offer else None

@@ -12,7 +12,7 @@ from typing import Any, Literal
 from spawnfix.disk.files import DiskFiles
 from spawnfix.disk.patterns import Exclusions
 from spawnfix.documents.model import Cell, Document, Hints
-from spawnfix.magic.history import History, KernelCell, Run
+from spawnfix.magic.history import CellRun, History, KernelCell
 from spawnfix.project.target import Target
 from spawnfix.settings import ModuleStyle, Platform, Settings
 
@@ -21,7 +21,7 @@ _MAX_ERROR_CHARACTERS = 20_000
 
 
 @dataclass(frozen=True)
-class Snapshot:
+class KernelNotebook:
     """The kernel's cells as a notebook. `cells` runs parallel to the document's."""
 
     document: Document
@@ -51,7 +51,7 @@ class KernelFiles(DiskFiles):
         return super().names(folder) | (super().names(self._first_folder) if folder == Path() else frozenset())
 
 
-def earlier_runs(shell: Any) -> Iterator[Run]:
+def earlier_runs(shell: Any) -> Iterator[CellRun]:
     """Those before the extension was loaded. IPython keeps no ids of them, and their errors only from version 9."""
     manager = shell.history_manager
     saved = getattr(manager, "exceptions", {})
@@ -60,17 +60,17 @@ def earlier_runs(shell: Any) -> Iterator[Run]:
     if (last := shell.last_execution_result) and (error := _error_of(last)):
         errors[last.execution_count], lines[last.execution_count] = error, _failed_line(last)
     for count, source in enumerate(manager.input_hist_raw if manager else ()):
-        yield Run(count, source, error=errors.get(count), failed_line=lines.get(count))
+        yield CellRun(count, source, error=errors.get(count), failed_line=lines.get(count))
 
 
-def finished_run(shell: Any, result: Any) -> Run | None:
+def finished_run(shell: Any, result: Any) -> CellRun | None:
     """None for code that a magic or the front end ran, rather than the user."""
     if result is None or not result.info.store_history or result.execution_count is None:
         return None
     metadata = (getattr(shell, "parent_header", None) or {}).get("metadata") or {}
     sent = getattr(result.info, "cell_id", None) or metadata.get("cellId") or metadata.get("colab", {}).get("cell_id")
     cell_id = str(sent) if sent else None
-    return Run(result.execution_count, result.info.raw_cell, cell_id, _error_of(result), _failed_line(result))
+    return CellRun(result.execution_count, result.info.raw_cell, cell_id, _error_of(result), _failed_line(result))
 
 
 def _failed_line(result: Any) -> int | None:
@@ -95,7 +95,7 @@ def _error_of(result: Any) -> str | None:
     return "".join(chain.values()) or None
 
 
-def snapshot(shell: Any, history: History, settings: Settings) -> Snapshot:
+def snapshot(shell: Any, history: History, settings: Settings) -> KernelNotebook:
     cells = (*_start_method_cell(history), *history.cells)
     document = Document(
         Path(_notebook_name(shell)),
@@ -104,7 +104,7 @@ def snapshot(shell: Any, history: History, settings: Settings) -> Snapshot:
         hints=Hints(_host()),
     )
     here = replace(settings, platform=_PLATFORM, python_version=sys.version_info[:2], module_style=ModuleStyle.CELL)
-    return Snapshot(document, cells, here, Path(shell.starting_dir))
+    return KernelNotebook(document, cells, here, Path(shell.starting_dir))
 
 
 def _start_method_cell(history: History) -> list[KernelCell]:

@@ -8,14 +8,14 @@ from spawnfix.documents.model import Files
 from spawnfix.documents.syntax import parse
 from spawnfix.engine.reporting import report
 from spawnfix.magic.hint import WAITED
-from spawnfix.magic.kernel import Snapshot
+from spawnfix.magic.kernel import KernelNotebook
 from spawnfix.processes.launches import launches
 from spawnfix.syntax.nodes import Definition, source_of
 
 _MARK = "# did not run: "
 
 
-def without_unreached(now: Snapshot, files: Files) -> Snapshot:
+def without_unreached(now: KernelNotebook, files: Files) -> KernelNotebook:
     """A cell that a fix may be about stays whole, because it is to run again."""
     if not any(cell.failed_line for cell in now.cells):
         return now
