@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.frontend.samples import without_git_variables
 from tests.harness.command import ROOT, read_tree, write_tree
 
 STAND_IN = """\
@@ -56,7 +57,8 @@ class Repository:
 
     def git(self, *arguments: str) -> None:
         settings = ["-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"]
-        subprocess.run(["git", *settings, *arguments], cwd=self.root, check=True, capture_output=True)
+        command = ["git", *settings, *arguments]
+        subprocess.run(command, cwd=self.root, env=without_git_variables(), check=True, capture_output=True)
 
     def commit(self) -> None:
         self.git("add", ".")
@@ -69,7 +71,7 @@ class Repository:
     def compare(self, old: str, new: str, *flags: str, timeout: int = 60) -> subprocess.CompletedProcess[str]:
         options = [f"--cache={self.home / 'cache'}", f"--python={sys.executable}", f"--timeout={timeout}"]
         command = [sys.executable, ROOT / "scripts" / "compare", *options, old, new, self.code, *flags]
-        return subprocess.run(command, cwd=self.root, capture_output=True, text=True)
+        return subprocess.run(command, cwd=self.root, env=without_git_variables(), capture_output=True, text=True)
 
     def runs(self) -> list[str]:
         return (self.home / "runs.log").read_text().splitlines()
