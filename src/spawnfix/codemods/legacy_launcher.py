@@ -46,7 +46,8 @@ from spawnfix.cures.remedy import Fix
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.calls import set_argument
 from spawnfix.editing.imports import refer_to
-from spawnfix.editing.statements import edit, line_end, line_start, replace
+from spawnfix.editing.lines import line_end, line_start
+from spawnfix.editing.statements import edit, replace
 from spawnfix.editing.style import literal
 from spawnfix.processes.commands import Command, module_commands, script_of
 from spawnfix.processes.launches import launches

@@ -56,17 +56,10 @@ from spawnfix.cures.remedy import Fix
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.calls import add_argument
 from spawnfix.editing.imports import refer_to
-from spawnfix.editing.statements import (
-    edit,
-    insert_after,
-    insert_before,
-    lifted,
-    reindented,
-    remove,
-    replace,
-    stands_alone,
-)
-from spawnfix.editing.style import indent_of, indent_unit, literal
+from spawnfix.editing.indentation import indented
+from spawnfix.editing.lines import indent_of, stands_alone
+from spawnfix.editing.statements import edit, insert_after, insert_before, lifted, remove, replace
+from spawnfix.editing.style import indent_unit, literal
 from spawnfix.processes.bars import widget_bars
 from spawnfix.processes.launches import Launch, launches
 from spawnfix.processes.streams import (
@@ -249,7 +242,7 @@ def _guard(change: StreamChange) -> list[Edit]:
         return [*insert_before(statement, test), replace(statement, unit + code)]
     if is_kept and statement.lineno == statement.end_lineno:
         code = text(statement)
-    return [replace(statement, f"{test}\n{reindented(code, indent_of(statement) + unit)}")]
+    return [replace(statement, f"{test}\n{indented(code, indent_of(statement) + unit)}")]
 
 
 def _add_flush(class_: ast.ClassDef) -> list[Edit]:

@@ -13,9 +13,9 @@ from spawnfix.cures.inheritance import inherit, is_inherited, needs_copy
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.calls import add_argument
 from spawnfix.editing.definitions import with_parameters
-from spawnfix.editing.expressions import tuple_of
-from spawnfix.editing.guards import define_before
-from spawnfix.editing.statements import edit, indented, insert_at_top, replace
+from spawnfix.editing.expressions import append_items, tuple_of
+from spawnfix.editing.indentation import indented
+from spawnfix.editing.statements import define_before, insert_at_top
 from spawnfix.editing.style import free_name, indent_unit, literal
 from spawnfix.processes.launches import Launch
 from spawnfix.processes.primitives import default_context_primitives
@@ -28,8 +28,6 @@ from spawnfix.syntax.nodes import (
     inside,
     parent,
     program_of,
-    source_of,
-    span,
     statement_of,
     top_statement,
 )
@@ -169,11 +167,7 @@ def _by_initializer(pools: list[Launch], targets: list[str]) -> list[Edit]:
     code = f"def {name}({', '.join(names.values())}):\n{indented(_assignments(names), indent_unit(program))}"
     edits = [define_before(top_statement(pools[0].call), code)]
     for pool in pools:
-        added = add_argument(pool.call, f"initializer={name}")[0]
-        lead = (source_of(pool.call).text[: added.start] + added.text).rpartition("initializer=")[0].rpartition("\n")[2]
-        gap = " " if lead.strip() else f"\n{lead}"
-        longer = added.text.replace(f"={name}", f"={name},{gap}initargs={tuple_of(targets)}", 1)
-        edits.append(edit(source_of(pool.call), added.start, added.end, longer))
+        edits += add_argument(pool.call, f"initializer={name}", f"initargs={tuple_of(targets)}")
     return edits
 
 
@@ -196,12 +190,7 @@ def _pass_along(launch: Launch, targets: list[str]) -> list[Edit]:
     values = launch.argument(parameter)
     if not isinstance(values, ast.Tuple | ast.List):
         return add_argument(launch.call, f"{parameter[0]}={tuple_of(targets)}")
-    if not values.elts:
-        return [replace(values, tuple_of(targets))]
-    source, close = source_of(values), span(values)[1] - 1
-    last = span(values.elts[-1])[1]
-    last += len(re.match(r"(?:\s*\))*", source.text[last:close])[0])  # type: ignore[index]
-    return [edit(source, last, close if source.text[last:close] == "," else last, ", " + ", ".join(targets))]
+    return append_items(values, targets)
 
 
 def _matching_contexts(program: Program, items: list[Hidden]) -> Iterator[Edit]:

@@ -7,9 +7,8 @@ from spawnfix.analysis.scripts.global_writes import global_writes
 from spawnfix.analysis.scripts.guards import is_guard, routes
 from spawnfix.analysis.scripts.parent_only import Hidden
 from spawnfix.documents.edits import Edit
-from spawnfix.editing.guards import define_before
 from spawnfix.editing.imports import refer_to, spelling
-from spawnfix.editing.statements import insert_before, replace
+from spawnfix.editing.statements import define_before, insert_before, replace
 from spawnfix.editing.style import free_name, literal, styled
 from spawnfix.processes.markers import GLOBALS_KEY, inherited_calls
 from spawnfix.processes.primitives import is_shared

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from spawnfix.analysis.program import Program, fact
 from spawnfix.analysis.scripts.parent_only import Hidden, guarded_definition, hidden
+from spawnfix.analysis.scripts.repeatable import affects_imports, imports_package
 from spawnfix.cures.hand_over import fits, hand_over
 from spawnfix.cures.hoisting import hoist
 from spawnfix.cures.inheritance import is_inherited
@@ -93,10 +94,18 @@ def _unpicklable(binding: Binding) -> str | None:
     return None
 
 
+def _ordered_imports(program: Program, statements: list[ast.stmt]) -> list[ast.stmt]:
+    """Returns the imports that must keep their turn, because the script changes what an import finds."""
+    for statement in program.index.statements:
+        if not hasattr(statement, "body") and affects_imports(statement):
+            return list(filter(imports_package, statements))
+    return []
+
+
 def cured(program: Program) -> Program:
     """Hoists first, because handing a value over can add a parameter to a worker that has moved."""
     if statements := sorted(cure(program).hoisted, key=start):
-        program = after(program, lift_out(statements))
+        program = after(program, lift_out(statements, _ordered_imports(program, statements)))
     handed = cure(program).handed
     return after(program, hand_over(program, handed)) if handed else program
 

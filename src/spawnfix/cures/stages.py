@@ -1,20 +1,15 @@
 """Two rewrites as one fix, where the second has to see what the first did."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 from spawnfix.analysis.program import Program, Project
-from spawnfix.documents.edits import Edit, apply, difference
+from spawnfix.documents.edits import Edit, applied, difference
 
 
 def after(program: Program, edits: Iterable[Edit]) -> Program:
     """The same program once edits to its own document are made."""
-    project, cells = program.project, list(program.document.cells)
-    unique = dict.fromkeys(edits)
-    for index in {edit.cell for edit in unique}:
-        own = (edit for edit in unique if edit.cell == index)
-        cells[index] = replace(cells[index], source=apply(cells[index].source, own))
-    changed = Project(replace(program.document, cells=tuple(cells)), project.settings, project.files)
+    project = program.project
+    changed = Project(applied(program.document, edits), project.settings, project.files)
     return changed.programs[project.programs.index(program)]
 
 

@@ -6,8 +6,9 @@ from spawnfix.analysis.moments import moment_of
 from spawnfix.analysis.program import Program
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.expressions import always, operand, substitute
-from spawnfix.editing.imports import refer_to, spelling
-from spawnfix.editing.statements import edit, insert_after, insert_before, line_end
+from spawnfix.editing.imports import add_import_after, add_local_import, refer_to, spelling
+from spawnfix.editing.lines import line_end
+from spawnfix.editing.statements import edit
 from spawnfix.editing.style import free_name
 from spawnfix.libraries.launchers import XLA_LAUNCH
 from spawnfix.libraries.xla import ORDINALS, WORLD_SIZES, XM, XR
@@ -16,7 +17,6 @@ from spawnfix.processes.xla_usage import xla_imports
 from spawnfix.semantics.names import imported_name, qualified_name
 from spawnfix.syntax.flow import resolve
 from spawnfix.syntax.nodes import (
-    block_of,
     function_of,
     parent,
     program_of,
@@ -42,18 +42,12 @@ def xla_name(dotted: str, at: ast.AST) -> tuple[str, list[Edit]]:
     module, _, word = dotted.rpartition(".")
     anchors = _anchors(at)
     alias = alias_for(module, program_of(at))
+    statement = f"import {module} as {alias}"
     if not anchors:
-        # The file may run without torch_xla as long as it keeps out of this block.
-        statement = statement_of(at)
-        first = next(s for s in block_of(statement) if not isinstance(getattr(s, "value", None), ast.Constant))
-        is_top = isinstance(parent(statement), ast.Module)
-        return f"{alias}.{word}", insert_before(statement if is_top else first, f"import {module} as {alias}")
+        return f"{alias}.{word}", add_local_import(statement, at)
     edits = []
     for anchor in anchors:
-        peers = [b for b in xla_imports(program_of(at)) if b.statement in block_of(anchor)]
-        own = [b for b in peers if b.name == alias and imported_name(b) == module]
-        if not any(function_of(at) is not function_of(anchor) or start(b.node) < start(at) for b in own):
-            edits += insert_after(anchor, f"import {module} as {alias}")
+        edits += add_import_after(statement, anchor, at)
     return f"{alias}.{word}", edits
 
 

@@ -1,8 +1,11 @@
 """Changes to documents, as values."""
 
+from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+
+from spawnfix.documents.model import Cell, Document
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +49,26 @@ def apply(source: str, edits: Iterable[Edit], first: int = 0, last: int | None =
         pieces += [source[position : edit.start], edit.text]
         position = edit.end
     return "".join([*pieces, source[position:last]])
+
+
+def applied(document: Document, steps: Iterable[Edit | NewCell]) -> Document:
+    """Returns the document after these steps, which must all be to it. A step that is given twice is made once."""
+    edits: defaultdict[int, list[Edit]] = defaultdict(list)
+    added: defaultdict[int, list[Cell]] = defaultdict(list)
+    for step in dict.fromkeys(steps):
+        if isinstance(step, Edit):
+            edits[step.cell].append(step)
+        else:
+            added[step.before].append(Cell(step.source))
+
+    cells = []
+    for index, cell in enumerate(document.cells):
+        cells += added[index]
+        if index in edits:
+            cell = replace(cell, source=apply(cell.source, edits[index]))
+        cells.append(cell)
+    cells += added[len(document.cells)]
+    return replace(document, cells=tuple(cells))
 
 
 def difference(old: str, new: str) -> tuple[int, int, str]:

@@ -5,7 +5,8 @@ import re
 
 from spawnfix.documents.edits import Edit
 from spawnfix.editing import commas
-from spawnfix.editing.statements import edit, line_start, replace
+from spawnfix.editing.lines import line_start
+from spawnfix.editing.statements import edit, replace
 from spawnfix.syntax.nodes import argument, arguments, source_of, span
 
 # The function may have parentheses of its own, and comments may stand between those.

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from spawnfix.documents.edits import Edit, apply
 from spawnfix.editing.imports import refer_to
+from spawnfix.editing.lines import indent_of
 from spawnfix.editing.statements import (
     edit,
     insert_after,
@@ -13,7 +14,7 @@ from spawnfix.editing.statements import (
     insert_before,
     replace,
 )
-from spawnfix.editing.style import indent_of, indent_unit, literal
+from spawnfix.editing.style import indent_unit, literal
 from spawnfix.semantics.values import class_of_self
 from spawnfix.syntax.closures import computed_defaults, outer_reads
 from spawnfix.syntax.flow import resolve
@@ -153,3 +154,11 @@ def edited(node: ast.AST, first: int, last: int, changes: Iterable[Edit]) -> str
     """A stretch of the node's cell, with those of the changes that fall inside it."""
     source = source_of(node)
     return apply(source.text, (change for change in changes if change.cell == source.cell), first, last)
+
+
+def dedented_docstrings(definition: Definition) -> Iterator[Edit]:
+    for node in ast.walk(definition):
+        if isinstance(node, Definition) and ast.get_docstring(node):
+            for margin in re.finditer(rf"(?<=\n){indent_of(definition)}", text(node.body[0])):
+                first = span(node.body[0])[0]
+                yield edit(source_of(node), first + margin.start(), first + margin.end(), "")

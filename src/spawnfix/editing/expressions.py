@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from spawnfix.documents.edits import Edit
 from spawnfix.editing import commas
-from spawnfix.editing.statements import line_end, replace
-from spawnfix.editing.style import indent_of
+from spawnfix.editing.lines import indent_of, line_end
+from spawnfix.editing.statements import replace
 from spawnfix.syntax.nodes import parent, source_of, span, text
 
 _ATOMS = ast.Name | ast.Attribute | ast.Subscript | ast.Call | ast.Constant

@@ -4,22 +4,21 @@ import ast
 import io
 import re
 import tokenize
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import groupby
 
 from spawnfix.analysis.program import Program
-from spawnfix.analysis.scripts.repeatable import affects_imports, imports_package
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.imports import add_import
-from spawnfix.editing.statements import comment_start, edit, lifted, line_end, line_start, remove
-from spawnfix.editing.style import definition_gap, indent_of, indent_unit, styled
+from spawnfix.editing.lines import indent_of, line_end, line_start
+from spawnfix.editing.statements import define_before, edit, lifted, remove
+from spawnfix.editing.style import definition_gap, indent_unit, styled
 from spawnfix.syntax.nodes import Definition, Source, is_main_guard, program_of, source_of, span, text, top_statement
 
 
-def lift_out(statements: Sequence[ast.stmt]) -> list[Edit]:
+def lift_out(statements: Sequence[ast.stmt], in_order: Collection[ast.stmt] = ()) -> list[Edit]:
     """Puts statements just before their guard, in their order; a plain import joins the script's other imports."""
     program = program_of(statements[0])
-    order_matters = any(affects_imports(s) for s in program.index.statements if not hasattr(s, "body"))
     imports: list[Edit] = []
     edits = remove(statements, comments=True)
     for guard, group in groupby(statements, key=top_statement):
@@ -27,7 +26,7 @@ def lift_out(statements: Sequence[ast.stmt]) -> list[Edit]:
         for statement in group:
             lines = lifted(statement)
             is_import = isinstance(statement, ast.Import | ast.ImportFrom) and lines == text(statement)
-            if is_import and not (order_matters and imports_package(statement)):
+            if is_import and statement not in in_order:
                 imports += add_import(lines, guard)
                 continue
             is_spaced = isinstance(statement, Definition) or isinstance(previous, Definition)
@@ -35,20 +34,6 @@ def lift_out(statements: Sequence[ast.stmt]) -> list[Edit]:
             previous = statement
         edits += [define_before(guard, code)] if code else []
     return imports + edits
-
-
-def define_before(statement: ast.stmt, code: str) -> Edit:
-    """Puts a paragraph of code before an unindented statement."""
-    source, first = source_of(statement), comment_start(statement)
-    is_header = not source.parsed.python[:first].strip() or source.text.startswith("#!", first)
-    if is_header and not program_of(statement).in_kernel:
-        first = line_start(statement)
-    above = source.text[:first]
-    gap = definition_gap(program_of(statement))
-    wanted = len(gap) if re.search(r"(?m)\A(?:#.*\n)*(?:def|async|class|@)", code) else 2
-    missing = max(wanted - (len(above) - len(above.rstrip("\n"))), 0) if above.strip() else 0
-    ends_in_block = code.rpartition("\n")[2][:1].isspace()
-    return edit(source, first, first, "\n" * missing + code + (gap if ends_in_block else "\n\n"))
 
 
 Line = tuple[ast.stmt, ...]

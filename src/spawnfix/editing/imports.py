@@ -1,17 +1,21 @@
 """Name a library's module or function at some place, importing it if need be; trim imports."""
 
 import ast
+import dataclasses
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from itertools import pairwise
 
 from spawnfix.analysis.moments import moment_of
 from spawnfix.analysis.program import Program
 from spawnfix.documents.edits import Edit
-from spawnfix.editing.statements import edit, insert_after, insert_before, line_start, remove, stands_alone
-from spawnfix.editing.style import free_name, indent_of
+from spawnfix.editing.lines import indent_of, line_start, stands_alone
+from spawnfix.editing.statements import edit, insert_after, insert_before, remove
+from spawnfix.editing.style import free_name
 from spawnfix.semantics.names import imported_name
 from spawnfix.syntax.flow import always_bound, live
 from spawnfix.syntax.nodes import (
+    block_of,
     function_of,
     has_magic,
     parent,
@@ -19,6 +23,7 @@ from spawnfix.syntax.nodes import (
     source_of,
     span,
     start,
+    statement_of,
     text,
     top_statement,
 )
@@ -90,6 +95,54 @@ def add_import(statement: str, at: ast.AST) -> list[Edit]:
         if is_same_cell:
             return insert_after(peers[-1], statement)
     return insert_before(first_statement(top), statement + "\n")
+
+
+def add_import_after(statement: str, anchor: ast.stmt, at: ast.AST) -> list[Edit]:
+    """Puts an import after `anchor`, under the same `if` or `try`, unless that block has it in time for `at`."""
+    block = block_of(anchor)
+    wanted = ast.parse(statement).body[0]
+    assert isinstance(wanted, ast.Import | ast.ImportFrom)
+    for binding in program_of(at).index.imports:
+        if binding.statement not in block or _meaning(binding) != _first_meaning(wanted):
+            continue
+        if function_of(at) is not function_of(anchor) or start(binding.node) < start(at):
+            return []
+    return insert_after(anchor, statement)
+
+
+def _meaning(binding: Binding) -> tuple[str, str]:
+    return binding.name, imported_name(binding)
+
+
+def _first_meaning(statement: ast.Import | ast.ImportFrom) -> tuple[str, str]:
+    """Returns the first variable that an import binds, and the dotted name of what it holds."""
+    alias = statement.names[0]
+    if isinstance(statement, ast.ImportFrom):
+        return alias.asname or alias.name, f"{statement.module}.{alias.name}"
+    if alias.asname:
+        return alias.asname, alias.name
+    package = alias.name.partition(".")[0]
+    return package, package
+
+
+def add_local_import(statement: str, at: ast.AST) -> list[Edit]:
+    """Puts an import first in the block of `at`, so that code which keeps out of that block does not need it."""
+    user = statement_of(at)
+    if isinstance(parent(user), ast.Module):
+        return insert_before(user, statement)
+    for sibling in block_of(user):
+        if not (isinstance(sibling, ast.Expr) and isinstance(sibling.value, ast.Constant)):
+            return insert_before(sibling, statement)
+    return insert_before(user, statement)
+
+
+def as_one_block(imports: Iterable[Edit]) -> list[Edit]:
+    """Sorts the edits of several new imports. Of those that land at one place, only the last keeps its blank line."""
+    ordered = sorted(set(imports), key=lambda change: (change.path, change.cell, change.start, change.text))
+    for index, (one, following) in enumerate(pairwise(ordered)):
+        if (one.path, one.cell, one.start) == (following.path, following.cell, following.start):
+            ordered[index] = dataclasses.replace(one, text=one.text.replace("\n\n", "\n"))
+    return ordered
 
 
 def first_statement(node: ast.AST) -> ast.stmt:

@@ -6,13 +6,10 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from spawnfix.documents.edits import Edit, apply
-from spawnfix.editing.style import definition_gap, indent_of, indent_unit
+from spawnfix.editing.indentation import indented, reindented
+from spawnfix.editing.lines import block_end, comment_start, indent_of, line_end, line_start, stands_alone
+from spawnfix.editing.style import definition_gap, indent_unit
 from spawnfix.syntax.nodes import Definition, Function, Source, block_of, parent, program_of, source_of, span, text
-
-# Comments that speak about the cell or the file, and so stay where they are.
-_DIRECTIVE = re.compile(
-    r"#\s*(?:@|\||%%|!|-\*-|(?:en)?coding[:=]|COMMAND -|MAGIC|Databricks|(?:exporti?|hide|colab)\s*$)"
-)
 
 
 def edit(source: Source, start: int, end: int, new: str) -> Edit:
@@ -21,10 +18,6 @@ def edit(source: Source, start: int, end: int, new: str) -> Edit:
 
 def replace(node: ast.AST, new: str) -> Edit:
     return edit(source_of(node), *span(node), new)
-
-
-def indented(code: str, indent: str) -> str:
-    return "\n".join(indent + line if line else line for line in code.split("\n"))
 
 
 def insert_before(statement: ast.stmt, code: str) -> list[Edit]:
@@ -67,16 +60,6 @@ def insert_at_top(function: Function, code: str) -> list[Edit]:
         if not isinstance(statement, ast.Global | ast.Nonlocal):
             return insert_before(statement, code)
     return insert_after(function.body[-1], code)
-
-
-def room_above(statement: ast.stmt) -> str:
-    """Returns the blank lines that are missing for a definition to be put before this statement."""
-    if statement is block_of(statement)[0]:
-        return ""
-    gap = "\n\n" if indent_of(statement) else definition_gap(program_of(statement))
-    above = source_of(statement).text[: comment_start(statement)]
-    present = len(above) - len(above.rstrip("\n"))
-    return gap[present:]
 
 
 def remove(statements: Iterable[ast.stmt], *, comments: bool = False) -> list[Edit]:
@@ -143,72 +126,7 @@ def lifted(statement: ast.stmt, *, comments: bool = True, edits: Iterable[Edit] 
         return text(statement)
     first, last = comment_start(statement) if comments else line_start(statement), block_end(statement)
     code = apply(source.text, (e for e in edits if (e.path, e.cell) == (source.path, source.cell)), first, last)
-    return dedented(code) if indent_of(statement) else code
-
-
-def dedented(code: str) -> str:
-    """Whole indented statements moved to the left margin. Strings keep their contents."""
-    import libcst
-
-    module = libcst.parse_module(f"if True:\n{code}\n")
-    suite = libcst.ensure_type(libcst.ensure_type(module.body[0], libcst.If).body, libcst.IndentedBlock)
-    return module.with_changes(body=suite.body, header=(), footer=()).code.rstrip("\n")
-
-
-def reindented(code: str, indent: str) -> str:
-    """Whole statements moved to the right. Strings keep their contents."""
-    import libcst
-
-    module = libcst.parse_module(f"{code}\n")
-    body = [*module.body]
-    body[0] = body[0].with_changes(leading_lines=[*module.header, *body[0].leading_lines])
-    wrapper = libcst.If(libcst.Name("True"), libcst.IndentedBlock(body, indent=indent, footer=module.footer))
-    lines = module.code_for_node(wrapper).rstrip("\n").split("\n")[1:]
-    blank = {number for number, line in enumerate(code.split("\n")) if not line}
-    return "\n".join("" if number in blank else line for number, line in enumerate(lines))
-
-
-def stands_alone(statement: ast.stmt) -> bool:
-    """Whether the statement has its lines to itself."""
-    source = source_of(statement)
-    first, last = span(statement)
-    rest = source.parsed.python[last : line_end(statement)].strip().removeprefix(";").strip()
-    return not source.text[line_start(statement) : first].strip() and (not rest or rest.startswith("#"))
-
-
-def line_start(node: ast.AST) -> int:
-    return source_of(node).text.rfind("\n", 0, span(node)[0]) + 1
-
-
-def line_end(node: ast.AST) -> int:
-    """The offset of the line break after the node."""
-    code = source_of(node).text
-    found = code.find("\n", span(node)[1])
-    return len(code) if found < 0 else found
-
-
-def block_end(statement: ast.stmt) -> int:
-    """Like `line_end`, but after the indented comments that close the statement's block."""
-    last = line_end(statement)
-    comments = re.compile(rf"(?:\n[ \t]*(?=\n))*\n{indent_of(statement)}[ \t]+#.*")
-    while hasattr(statement, "body") and (found := comments.match(source_of(statement).text, last)):
-        last = found.end()
-    return last
-
-
-def comment_start(statement: ast.stmt) -> int:
-    """Where the comment lines directly above a statement begin; its own line if there are none."""
-    block, code = block_of(statement), source_of(statement).text
-    index = block.index(statement)
-    limit = span(block[index - 1])[1] if index else 0
-    first, indent = line_start(statement), indent_of(statement)
-    while first > limit:
-        above = code.rfind("\n", 0, first - 1) + 1
-        line = code[above:first]
-        if above < limit or not line.startswith(f"{indent}#") or _DIRECTIVE.match(line.strip()):
-            break
-        first = above
-    return first
+    return reindented(code, indent_of(statement), "")
 
 
 def _is_elif(statement: ast.stmt) -> bool:
@@ -230,3 +148,17 @@ def _own_line(statement: ast.stmt) -> tuple[list[Edit], str]:
         indent = indent if edits else indent_of(block[0])
         edits.append(edit(source, span(block[index - 1])[1], span(statement)[0], f"\n{indent}"))
     return edits, indent
+
+
+def define_before(statement: ast.stmt, code: str) -> Edit:
+    """Puts a paragraph of code before an unindented statement."""
+    source, first = source_of(statement), comment_start(statement)
+    is_header = not source.parsed.python[:first].strip() or source.text.startswith("#!", first)
+    if is_header and not program_of(statement).in_kernel:
+        first = line_start(statement)
+    above = source.text[:first]
+    gap = definition_gap(program_of(statement))
+    wanted = len(gap) if re.search(r"(?m)\A(?:#.*\n)*(?:def|async|class|@)", code) else 2
+    missing = max(wanted - (len(above) - len(above.rstrip("\n"))), 0) if above.strip() else 0
+    ends_in_block = code.rpartition("\n")[2][:1].isspace()
+    return edit(source, first, first, "\n" * missing + code + (gap if ends_in_block else "\n\n"))

@@ -1,12 +1,12 @@
 """The file's own way of writing, so that new code looks like the old."""
 
-import ast
 import keyword
 import re
 
 from spawnfix.analysis.program import Program, fact
+from spawnfix.documents.syntax import parse
+from spawnfix.editing.lines import indent_of
 from spawnfix.semantics.names import BUILTINS
-from spawnfix.syntax.nodes import source_of, span
 
 
 @fact
@@ -18,13 +18,6 @@ def indent_unit(program: Program) -> str:
             if len(inner) > len(outer):
                 return inner[len(outer) :]
     return "    "
-
-
-def indent_of(node: ast.AST) -> str:
-    """The white space that starts the node's first line."""
-    text = source_of(node).text
-    line = text[text.rfind("\n", 0, span(node)[0]) + 1 : span(node)[0]]
-    return line[: len(line) - len(line.lstrip(" \t"))]
 
 
 @fact
@@ -61,7 +54,22 @@ def definition_gap(program: Program) -> str:
 
 def is_free(program: Program, name: str) -> bool:
     """Whether a new variable of this name can neither hide nor be hidden by anything in the program."""
-    return name not in _names_in_use(program) and name not in BUILTINS and not keyword.iskeyword(name)
+    if name in _names_in_use(program) or name in BUILTINS or keyword.iskeyword(name):
+        return False
+    return not _may_be_in_unparsed_cell(program, name)
+
+
+@fact
+def _may_be_in_unparsed_cell(program: Program, name: str) -> bool:
+    """A cell with a syntax error has no index, so any of its words may be a variable."""
+    parsed = {source.cell for source in program.sources}
+    word = re.compile(rf"\b{re.escape(name)}\b")
+    for index, cell in enumerate(program.document.cells):
+        if index in parsed or not cell.is_python or not word.search(cell.source):
+            continue
+        if parse(cell.source, ipython=program.document.is_notebook).tree is None:
+            return True
+    return False
 
 
 def free_name(program: Program, wanted: str, taken: frozenset[str] = frozenset()) -> str:
@@ -76,9 +84,7 @@ def free_name(program: Program, wanted: str, taken: frozenset[str] = frozenset()
 def _names_in_use(program: Program) -> set[str]:
     index = program.index
     scopes = [index.globals, *index.inner.values()]
-    unparsed = " ".join(source.text for source in program.project.unparsed)
     return {
         *index.reads,
         *(name for s in scopes for name in (*s.bindings, *s.outer_writes)),
-        *re.findall(r"\w+", unparsed),
     }

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from spawnfix.cures.remedy import Fix
-from spawnfix.documents.edits import Edit, NewCell, NewFile, OverlapError, Step, apply
+from spawnfix.documents.edits import Edit, NewFile, OverlapError, Step, applied
 from spawnfix.documents.model import Cell, Document, Files
 from spawnfix.engine.verify import BadFixError
 from spawnfix.findings import Change
@@ -47,40 +47,37 @@ class Workspace:
         """Applies the fixes that do not overlap an earlier one; the rest come up again in the next pass."""
         accepted: dict[Step, None] = {}
         edits: defaultdict[tuple[Path, int], list[Edit]] = defaultdict(list)
-        applied = []
+        made = []
         for fix in fixes:
             steps = [step for step in fix.steps() if step not in accepted]
             own = [step for step in steps if isinstance(step, Edit)]
             if not any(_overlap(edit, other) for edit in own for other in edits[edit.path, edit.cell]):
-                applied.append(fix)
+                made.append(fix)
                 accepted.update(dict.fromkeys(steps))
                 for edit in dict.fromkeys(own):
                     edits[edit.path, edit.cell].append(edit)
         changed = dict(self.changed)
         for path in dict.fromkeys(step.path for step in accepted):
-            changed[_key(path)] = self._rewritten(path, [step for step in accepted if step.path == path], edits)
-        return replace(self, changed=changed), applied
+            changed[_key(path)] = self._rewritten(path, [step for step in accepted if step.path == path])
+        return replace(self, changed=changed), made
 
     def _current(self, path: Path) -> Document | None:
         return self.document if _key(path) == _key(self.original.path) else self.script(path)
 
-    def _rewritten(self, path: Path, steps: list[Step], edits: dict[tuple[Path, int], list[Edit]]) -> Document:
-        document = self._current(path)
+    def _rewritten(self, path: Path, steps: list[Step]) -> Document:
+        changes = []
         for step in steps:
             if isinstance(step, NewFile):
                 if path.name in self.names(path.parent):
                     raise BadFixError(f"it would overwrite {path.name}")
                 return Document(path, (Cell(step.source),), is_notebook=False)
+            changes.append(step)
+        document = self._current(path)
         assert document is not None
-        added: defaultdict[int, list[Cell]] = defaultdict(list)
-        for step in steps:
-            if isinstance(step, NewCell):
-                added[step.before].append(Cell(step.source))
-        cells: list[Cell] = []
-        for index, cell in enumerate(document.cells):
-            own = edits.get((path, index))
-            cells += [*added[index], replace(cell, source=_spliced(cell.source, own)) if own else cell]
-        return replace(document, cells=(*cells, *added[len(document.cells)]))
+        try:
+            return applied(document, changes)
+        except OverlapError as error:
+            raise BadFixError(str(error)) from error
 
 
 def _key(path: Path) -> Path:
@@ -89,10 +86,3 @@ def _key(path: Path) -> Path:
 
 def _overlap(one: Edit, other: Edit) -> bool:
     return one.start < other.end and other.start < one.end
-
-
-def _spliced(source: str, edits: list[Edit]) -> str:
-    try:
-        return apply(source, edits)
-    except OverlapError as error:
-        raise BadFixError(str(error)) from error

@@ -1,9 +1,7 @@
 """The edits: the parent picks a port, and the children stop overriding it."""
 
 import ast
-import dataclasses
 import re
-from itertools import pairwise
 
 from spawnfix.analysis.in_children import child_nodes
 from spawnfix.analysis.program import Program
@@ -12,18 +10,11 @@ from spawnfix.codemods.fixed_port.rendezvous import JOINERS, PORT, Rendezvous, S
 from spawnfix.codemods.fixed_port.spelled import pieces
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.calls import add_argument, set_argument
-from spawnfix.editing.guards import define_before
-from spawnfix.editing.imports import refer_to
-from spawnfix.editing.statements import (
-    edit,
-    indented,
-    insert_at_top,
-    insert_before,
-    remove,
-    replace,
-    stands_alone,
-)
-from spawnfix.editing.style import free_name, indent_of, indent_unit, literal, quote, styled
+from spawnfix.editing.imports import as_one_block, refer_to
+from spawnfix.editing.indentation import indented
+from spawnfix.editing.lines import indent_of, stands_alone
+from spawnfix.editing.statements import define_before, edit, insert_at_top, insert_before, remove, replace
+from spawnfix.editing.style import free_name, indent_unit, literal, quote, styled
 from spawnfix.processes.launches import launches
 from spawnfix.processes.markers import ENVIRON_KEY, is_free_port
 from spawnfix.syntax.flow import always_bound, loops_around
@@ -84,11 +75,7 @@ class _Rewrite:
 
     def finish(self) -> list[Edit]:
         definition = [self._define_free_port(min(self.callers, key=start))] if self.callers else []
-        imports = sorted(set(self.imports), key=lambda e: (e.path, e.cell, e.start, e.text))
-        for index, (one, following) in enumerate(pairwise(imports)):
-            if (one.path, one.cell, one.start) == (following.path, following.cell, following.start):
-                imports[index] = dataclasses.replace(one, text=one.text.replace("\n\n", "\n"))
-        return [*imports, *definition, *dict.fromkeys(self.edits)]
+        return [*as_one_block(self.imports), *definition, *dict.fromkeys(self.edits)]
 
     def _define_free_port(self, statement: ast.stmt) -> Edit:
         program = self.program

@@ -1,14 +1,15 @@
 """Turn lambdas, nested functions and local classes into top-level definitions that are given what they captured."""
 
 import ast
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from spawnfix.documents.edits import Edit
+from spawnfix.editing.blank_lines import room_above
 from spawnfix.editing.calls import add_argument
 from spawnfix.editing.definitions import (
     as_definition,
+    dedented_docstrings,
     edited,
     kept_as_attributes,
     quoted_annotations,
@@ -16,24 +17,14 @@ from spawnfix.editing.definitions import (
     with_parameters,
 )
 from spawnfix.editing.imports import import_line, refer_to
-from spawnfix.editing.statements import (
-    comment_start,
-    dedented,
-    edit,
-    insert_at_top,
-    insert_before,
-    line_end,
-    line_start,
-    remove,
-    replace,
-    stands_alone,
-)
-from spawnfix.editing.style import definition_gap, indent_of, indent_unit
+from spawnfix.editing.indentation import reindented
+from spawnfix.editing.lines import comment_start, indent_of, line_end, line_start, stands_alone
+from spawnfix.editing.statements import edit, insert_at_top, insert_before, remove, replace
+from spawnfix.editing.style import definition_gap, indent_unit
 from spawnfix.processes.pickling import is_wraps
 from spawnfix.syntax.closures import binding_of, computed_defaults, references
 from spawnfix.syntax.nodes import (
     Code,
-    Definition,
     Function,
     block_of,
     inside,
@@ -94,15 +85,6 @@ def lift_all(lifts: list[Lift], anchor: ast.stmt) -> list[Edit]:
     return [*imports, *_set_apart([anchor]), *insert_before(anchor, definitions + gap[1:]), *outside, *gone]
 
 
-def room_above(statement: ast.stmt) -> str:
-    """The blank lines that are missing for a definition to be put before a statement."""
-    source, first = source_of(statement), comment_start(statement)
-    if statement is block_of(statement)[0]:
-        return ""
-    gap = "\n\n" if indent_of(statement) else definition_gap(program_of(statement))
-    return gap[first - len(source.text[:first].rstrip("\n")) :]
-
-
 def _set_apart(statements: list[ast.stmt]) -> Iterator[Edit]:
     for statement in statements:
         if stands_alone(statement) and (room := room_above(statement)):
@@ -155,7 +137,7 @@ def _definition(lift: Lift, mentions: list[Edit], imports: list[Edit]) -> str:
         return as_definition(
             code, lift.name, changes=[*mentions, *with_parameters(code, lift.captures)], opening=opening
         )
-    changes = [*mentions, renamed(code, lift.name), *_dedented_docstrings(code)]
+    changes = [*mentions, renamed(code, lift.name), *dedented_docstrings(code)]
     if isinstance(code, ast.ClassDef):
         changes += kept_as_attributes(code, list(lift.captures))
     else:
@@ -167,7 +149,7 @@ def _definition(lift: Lift, mentions: list[Edit], imports: list[Edit]) -> str:
     first = span(code)[0] - len(indent_of(code)) if lift.references is None else comment_start(code)
     last = span(code)[1] if lift.references is None else line_end(code)
     before = "".join(f"{line}\n" for line in opening) + (definition_gap(program_of(code))[1:] if opening else "")
-    return before + dedented(edited(code, first, last, changes))
+    return before + reindented(edited(code, first, last, changes), indent_of(code), "")
 
 
 def _copying(lift: Lift, imports: list[Edit]) -> list[str]:
@@ -182,14 +164,6 @@ def _copying(lift: Lift, imports: list[Edit]) -> list[str]:
     parent_process, needed = refer_to("multiprocessing.parent_process", lift.code)
     imports += needed
     return [f"if {parent_process}():", indent_unit(program_of(lift.code)) + line]
-
-
-def _dedented_docstrings(definition: Definition) -> Iterator[Edit]:
-    for node in ast.walk(definition):
-        if isinstance(node, Definition) and ast.get_docstring(node):
-            for margin in re.finditer(rf"(?<=\n){indent_of(definition)}", text(node.body[0])):
-                first = span(node.body[0])[0]
-                yield edit(source_of(node), first + margin.start(), first + margin.end(), "")
 
 
 def _without_nonlocal(function: Function) -> list[Edit]:

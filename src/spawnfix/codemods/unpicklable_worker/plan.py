@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from spawnfix.analysis.moments import moment_of
 from spawnfix.analysis.scripts.global_writes import global_writes
 from spawnfix.codemods.unpicklable_worker.lifting import Lift
-from spawnfix.editing.statements import stands_alone
+from spawnfix.editing.lines import stands_alone
 from spawnfix.processes.launches import Run
 from spawnfix.processes.pickling import obstacle, pickled
 from spawnfix.processes.tensors import is_torch_state, writes_in_place

@@ -4,15 +4,16 @@ import ast
 from collections.abc import Iterator
 
 from spawnfix.codemods.rule import Problem
-from spawnfix.codemods.unpicklable_worker.lifting import room_above
 from spawnfix.codemods.unpicklable_worker.naming import global_name, is_free_outside
 from spawnfix.cures.fork_policy import is_cured_by_forking
 from spawnfix.cures.remedy import Fix
 from spawnfix.documents.edits import Edit
+from spawnfix.editing.blank_lines import gap_beside, room_above
 from spawnfix.editing.definitions import as_definition, renamed
 from spawnfix.editing.expressions import tuple_of
-from spawnfix.editing.statements import edit, insert_before, line_start, replace, stands_alone
-from spawnfix.editing.style import definition_gap, free_name, indent_of, indent_unit
+from spawnfix.editing.lines import indent_of, line_start, stands_alone
+from spawnfix.editing.statements import edit, insert_before, replace
+from spawnfix.editing.style import free_name, indent_unit
 from spawnfix.processes.launches import Launch, Run
 from spawnfix.processes.pickling import inherited_only, pickled
 from spawnfix.semantics.contents import contents
@@ -152,7 +153,7 @@ def _relay(launch: Launch, name: str, worker: ast.expr, given: ast.expr, stuck: 
     lines += [f"global {name}"] if function_of(given) else []
     lines += [f"def {name}({', '.join(own)}):", f"{indent_unit(program)}return {text(worker)}({', '.join(passed)})"]
     kept = [text(e) for e in given.elts if e not in stuck]
-    gap = "\n" if indent_of(statement_of(given)) else definition_gap(program)[1:]
+    gap = gap_beside(statement_of(given))[1:]
     return [
         *insert_before(statement_of(launch.call), room_above(statement_of(launch.call)) + "\n".join(lines) + gap),
         replace(worker, name),

@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 
 from spawnfix.analysis.program import Program, fact
 from spawnfix.documents.edits import Edit
+from spawnfix.editing.lines import indent_of
 from spawnfix.editing.statements import insert_after, insert_before, replace
-from spawnfix.editing.style import indent_of, indent_unit, literal
+from spawnfix.editing.style import indent_unit, literal
 from spawnfix.processes.launches import Launch, Run
 from spawnfix.processes.markers import is_machinery
 from spawnfix.semantics.names import resolve_across_imports

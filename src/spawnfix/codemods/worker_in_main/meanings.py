@@ -10,7 +10,7 @@ from spawnfix.analysis.purity import is_constant, run_when_defined
 from spawnfix.codemods.worker_in_main.blockers import BlockedError, Reason
 from spawnfix.codemods.worker_in_main.stranded import Stranded
 from spawnfix.codemods.worker_in_main.units import defined_name, definitions_in, names_of, parts_of, unit_of
-from spawnfix.editing.statements import line_end, line_start, stands_alone
+from spawnfix.editing.lines import line_end, line_start, stands_alone
 from spawnfix.processes.launches import launches
 from spawnfix.processes.markers import worker_modules
 from spawnfix.semantics.names import BUILTINS, imported_bindings, imported_name

@@ -21,17 +21,10 @@ from spawnfix.codemods.worker_in_main.units import defined_name, names_of, unit_
 from spawnfix.cures.remedy import Fix
 from spawnfix.documents.edits import Edit, NewCell, NewFile, Step
 from spawnfix.editing.imports import refer_to
-from spawnfix.editing.statements import (
-    block_end,
-    comment_start,
-    edit,
-    indented,
-    insert_after,
-    insert_before,
-    replace,
-    stands_alone,
-)
-from spawnfix.editing.style import definition_gap, free_name, indent_of, indent_unit, literal
+from spawnfix.editing.indentation import indented
+from spawnfix.editing.lines import block_end, comment_start, indent_of, stands_alone
+from spawnfix.editing.statements import edit, insert_after, insert_before, replace
+from spawnfix.editing.style import definition_gap, free_name, indent_unit, literal
 from spawnfix.processes.markers import RELOAD_COMMENT, carries_settings, copies_tensors, is_machinery
 from spawnfix.semantics.names import BUILTINS, imported_name
 from spawnfix.settings import ModuleStyle

@@ -15,7 +15,8 @@ from spawnfix.codemods.worker_in_main.meanings import Imported, Unbound, only_im
 from spawnfix.codemods.worker_in_main.units import definitions_in
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.imports import import_line
-from spawnfix.editing.statements import indented, lifted
+from spawnfix.editing.indentation import indented
+from spawnfix.editing.statements import lifted
 from spawnfix.editing.style import definition_gap, indent_unit
 from spawnfix.semantics.names import BUILTINS, imported_name, star_exports
 from spawnfix.syntax.flow import always_bound

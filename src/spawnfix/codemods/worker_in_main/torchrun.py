@@ -15,8 +15,10 @@ from spawnfix.cures.remedy import Fix
 from spawnfix.documents.edits import Edit, Step
 from spawnfix.editing.calls import remove_arguments
 from spawnfix.editing.imports import refer_to
-from spawnfix.editing.statements import indented, replace, stands_alone
-from spawnfix.editing.style import free_name, indent_of, indent_unit, literal, styled
+from spawnfix.editing.indentation import indented
+from spawnfix.editing.lines import indent_of, stands_alone
+from spawnfix.editing.statements import replace
+from spawnfix.editing.style import free_name, indent_unit, literal, styled
 from spawnfix.processes.folders import folder_changes
 from spawnfix.processes.launches import Launch
 from spawnfix.processes.markers import torchrun_name

@@ -20,8 +20,8 @@ from spawnfix.documents.edits import Edit
 from spawnfix.editing.calls import realign, remove_arguments
 from spawnfix.editing.expressions import always, substitute
 from spawnfix.editing.imports import remove_imports
-from spawnfix.editing.statements import insert_after, replace, stands_alone
-from spawnfix.editing.style import indent_of
+from spawnfix.editing.lines import indent_of, stands_alone
+from spawnfix.editing.statements import insert_after, replace
 from spawnfix.libraries import xla_removed
 from spawnfix.libraries.xla import XM, XR
 from spawnfix.processes.device_starts import early_xla_starts

@@ -12,8 +12,10 @@ from spawnfix.codemods.xla_xrt_setup.shell import Rewrite, without_xrt
 from spawnfix.cures.remedy import Fix
 from spawnfix.documents.edits import Edit
 from spawnfix.documents.syntax import MagicCall
-from spawnfix.editing.statements import edit, indented, line_end, remove, replace, stands_alone
-from spawnfix.editing.style import indent_of, styled
+from spawnfix.editing.indentation import indented
+from spawnfix.editing.lines import indent_of, line_end, stands_alone
+from spawnfix.editing.statements import edit, remove, replace
+from spawnfix.editing.style import styled
 from spawnfix.semantics.names import imported_name
 from spawnfix.syntax.flow import resolve
 from spawnfix.syntax.nodes import Source, block_of, function_of, parent, source_of, span, statement_of, text
