@@ -1,1 +1,1 @@
-"""Generated notebooks, run under fork as written and under spawn once fixed. The two must compute the same."""
+"""Generated programs must compute the same under spawn, once fixed, as they do under fork as written."""

@@ -56,7 +56,9 @@ def through_a_child_of_$work(x):
 
 
 @dataclass(frozen=True)
-class Notebook:
+class Program:
+    """A script is one cell, of the kind `script`."""
+
     cells: tuple[Cell, ...]
     shapes: tuple[str, ...] = ()
 
@@ -75,10 +77,14 @@ def cells_of(text: str) -> list[str]:
 
 
 class Writer:
-    """Draws the choices for one notebook, and remembers their names and imports."""
+    """Draws the choices for one program, and remembers their names and imports."""
 
     def __init__(self, random: Random) -> None:
         self.random = random
+        self.without: set[str] = set()
+        """These pieces are never drawn."""
+        self.definitions: set[str] = set()
+        """These cells define a worker, or something that its launch needs."""
         self.shapes: list[str] = []
         self.imports: list[str] = []
 
@@ -92,11 +98,18 @@ class Writer:
         return hit
 
     def piece(self, table: dict[str, Piece], **values: object) -> Piece:
-        name = self.pick([name for name, piece in table.items() for _ in range(piece.get("weight", 1))])
+        names = []
+        for name, piece in table.items():
+            if name not in self.without:
+                names += [name] * piece.get("weight", 1)
+        name = self.pick(names)
         self.shapes.append(name)
         self.imports += table[name].get("imports", [])
         values |= {letter: self.pick(range(2, 10)) for letter in "abc"}
-        return {key: fill(item, **values) if isinstance(item, str) else item for key, item in table[name].items()}
+        filled = {"shape": name}
+        for key, item in table[name].items():
+            filled[key] = fill(item, **values) if isinstance(item, str) else item
+        return filled
 
     def states(self, context: str) -> list[Piece]:
         rare = [True] if self.chance(2) else []
@@ -147,12 +160,30 @@ class Writer:
             *cells_of(fill(launcher.get("cells", ""), target=worker["target"])),
         ]
         launching = cells_of(fill(place["cells"], launch=code, target=worker["target"]))
+        self.definitions.update(definitions, launching[:-1])
         return definitions, [*launching, 'print("=", results)']
 
     def parent_calls(self, states: list[Piece], when: str) -> list[str]:
         if not self.chance(35, f"parent-call-{when}"):
             return []
         return ['print("=", {})'.format(re.sub(r"\bx\b", "4", self.pick(states)["use"]))]
+
+    def course(self, context: str, states: list[Piece], launching: list[str]) -> list[str]:
+        """These cells follow the set-up: the first launch, perhaps changes and a second launch, and the checks."""
+        sources = [*self.parent_calls(states, "before"), *launching]
+        if self.chance(45, "second-launch"):
+            sources += [state["change"] for state in states if "change" in state and self.chance(65)]
+            sources += self.parent_calls(states, "between")
+            if self.chance(40, "second-worker"):
+                definitions, launching = self.launch("check", context, states[: self.pick([1, 2, 4])], "x")
+                sources += [*definitions, *launching]
+            else:
+                sources += launching[-2:]
+        elif self.chance(30, "change-after-the-launch"):
+            sources += [state["change"] for state in states if "change" in state]
+        sources += self.parent_calls(states, "after")
+        sources += [f'print("=", {state["look"]})' for state in states if "look" in state]
+        return sources
 
     def interleave(self, *rows: list[str]) -> list[str]:
         """All their cells in one row, each row's own order kept."""
@@ -180,7 +211,7 @@ def as_list(expressions: list[str]) -> str:
     return f"[{', '.join(expressions)}]"
 
 
-def write_notebook(random: Random) -> Notebook:
+def write_notebook(random: Random) -> Program:
     writer = Writer(random)
     context = writer.piece(CONTEXTS)
     states = writer.states(context["name"])
@@ -190,37 +221,27 @@ def write_notebook(random: Random) -> Notebook:
     sources = writer.interleave(definitions, *(cells_of(state["cells"]) for state in states))
     if not edited and writer.chance(5, "chdir"):
         sources.append('import os\nos.makedirs("runs", exist_ok=True)\n%cd runs')
-    sources += [*writer.parent_calls(states, "before"), *launching]
-    if writer.chance(45, "second-launch"):
-        sources += [state["change"] for state in states if "change" in state and writer.chance(65)]
-        sources += writer.parent_calls(states, "between")
-        if writer.chance(40, "second-worker"):
-            definitions, launching = writer.launch("check", context["name"], states[: writer.pick([1, 2, 4])], "x")
-            sources += [*definitions, *launching]
-        else:
-            sources += launching[-2:]
-    elif writer.chance(30, "change-after-the-launch"):
-        sources += [state["change"] for state in states if "change" in state]
-    sources += writer.parent_calls(states, "after")
-    sources += [f'print("=", {state["look"]})' for state in states if "look" in state]
+    sources += writer.course(context["name"], states, launching)
     imports = "\n".join([*dict.fromkeys(writer.imports), context["cells"]])
-    return Notebook(tuple(writer.lay_out([imports, *sources])), tuple(dict.fromkeys(writer.shapes)))
+    return Program(tuple(writer.lay_out([imports, *sources])), tuple(dict.fromkeys(writer.shapes)))
 
 
-def sample(count: int, seed: int) -> list[Notebook]:
+def sample(count: int, seed: int, write: Callable[[Random], Program] = write_notebook) -> list[Program]:
     """Evenly drawn, and the same everywhere.
 
     Hypothesis's own draws favour first options and vary with the constants in spawnfix's source, so they would neither
     measure a rate of cures nor repeat in CI.
     """
-    return [write_notebook(Random(f"{seed}-{number}")) for number in range(count)]
+    return [write(Random(f"{seed}-{number}")) for number in range(count)]
 
 
-def smallest(condition: Callable[[Notebook], bool], tries: int, seed: int) -> Notebook | None:
-    """Lets hypothesis search for a notebook that meets the condition, and shrink it."""
-    notebooks = st.randoms(use_true_random=False).map(write_notebook)
+def smallest(
+    condition: Callable[[Program], bool], tries: int, seed: int, write: Callable[[Random], Program] = write_notebook
+) -> Program | None:
+    """Lets hypothesis search for a program that meets the condition, and shrink it."""
+    programs = st.randoms(use_true_random=False).map(write)
     settings = hypothesis.settings(max_examples=tries, database=None, deadline=None, derandomize=False)
     try:
-        return hypothesis.find(notebooks, condition, settings=settings, random=Random(seed))
+        return hypothesis.find(programs, condition, settings=settings, random=Random(seed))
     except hypothesis.errors.NoSuchExample:
         return None

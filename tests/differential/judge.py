@@ -1,4 +1,4 @@
-"""Fixes one notebook, runs the result, and compares it with the original under fork."""
+"""Fixes one notebook or script, runs the result, and compares it with the original under fork."""
 
 import difflib
 import json
@@ -21,10 +21,17 @@ from tests.harness.programs import Ending, Machine, Run, run_script
 
 KERNEL = Path(__file__).with_name("kernel.py").read_text("utf-8")
 PLATFORMS = {"auto": "macos", "module": "macos", "by-value": "macos", "fork": "linux"}
-"""The platform on which each strategy is tried."""
+"""The machine on which each strategy is tried on notebooks."""
+SCRIPT_MACHINES = ("macos", "linux-3.14")
+"""Scripts are tried under spawn and under forkserver."""
+MACHINE_FLAGS = {
+    "linux": ["--platform=linux", "--python-version=3.11"],
+    "macos": ["--platform=macos", "--python-version=3.11"],
+    "linux-3.14": ["--platform=linux", "--python-version=3.14"],
+}
 
 END_OF_TRACEBACK = r"(?m)^[\w.]+(?:Error|Exception|Pool)\b.*\n"
-NAMED_IN_THE_PARENT = r"(?m)^The notebook raised .*\blive_\w+"
+NAMED_IN_THE_PARENT = r"(?m)^The program raised .*\blive_\w+"
 
 
 class Verdict(StrEnum):
@@ -44,19 +51,31 @@ class Judgement:
 
 
 class BrokenOracleError(Exception):
-    """The notebook fails even under fork, which is a fault of the generator."""
+    """The program fails even under fork, which is a fault of the generator."""
 
 
-def run(cells: Sequence[Cell], folder: Path, machine: str) -> Run:
+def is_script(cells: Sequence[Cell]) -> bool:
+    return cells[0].kind == "script"
+
+
+def write_for_kernel(cells: Sequence[Cell], folder: Path) -> str:
+    """Writes the file that the stand-in kernel runs, and returns its name."""
+    if is_script(cells):
+        (folder / "train.py").write_text(cells[0].source, "utf-8")
+        return "train.py"
     code = [(number, cell.source) for number, cell in enumerate(cells, 1) if cell.kind == "code"]
     if any(EDIT[0] in source for _, source in code):
         code += [(number, source.replace(*EDIT)) for number, source in code]
     transformed = [(number, TransformerManager().transform_cell(source)) for number, source in code]
     (folder / "cells.json").write_text(json.dumps(transformed), "utf-8")
+    return "cells.json"
+
+
+def run(cells: Sequence[Cell], folder: Path, machine: str) -> Run:
     place = Machine(
         os.environ.get("SPAWNFIX_KERNEL_PYTHON", sys.executable), folder, seconds=60, stop_at=END_OF_TRACEBACK
     )
-    return run_script(place, ["-c", KERNEL, "cells.json", machine])
+    return run_script(place, ["-c", KERNEL, write_for_kernel(cells, folder), machine])
 
 
 def oracle(cells: Sequence[Cell]) -> Run:
@@ -78,28 +97,23 @@ def fault(expected: Run, actual: Run) -> Judgement | None:
         return Judgement(Verdict.WRONG, "it computes something else", "\n".join(diff))
     had, has = (set(re.search(r"(?m)^names: (.*)", result.shown)[1].split()) for result in (expected, actual))
     if had - has:
-        return Judgement(Verdict.WRONG, "the notebook lost names", " ".join(sorted(had - has)))
+        return Judgement(Verdict.WRONG, "the program lost names", " ".join(sorted(had - has)))
     return None
 
 
-def judge(cells: Sequence[Cell], expected: Run, strategy: str) -> Judgement:
-    flags = [
-        "train.ipynb",
-        "--fix",
-        f"--strategy={strategy}",
-        f"--platform={PLATFORMS[strategy]}",
-        "--python-version=3.11",
-    ]
+def judge(cells: Sequence[Cell], expected: Run, strategy: str, machine: str) -> Judgement:
+    filename = "train.py" if is_script(cells) else "train.ipynb"
+    flags = [filename, "--fix", f"--strategy={strategy}", *MACHINE_FLAGS[machine]]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        (folder / "train.ipynb").write_bytes(build_notebook(cells))
+        (folder / filename).write_bytes(cells[0].source.encode() if is_script(cells) else build_notebook(cells))
         try:
             fixing = run_cleanly(folder, *flags)
             after = read_tree(folder)
             run_cleanly(folder, *flags)
         except Exception:
             return Judgement(Verdict.WRONG, "spawnfix failed", traceback.format_exc())
-        fixed = read_cells(after["train.ipynb"])
+        fixed = [Cell("script", after[filename].decode())] if is_script(cells) else read_cells(after[filename])
         changed = fixed != list(cells)
         if read_tree(folder) != after:
             judgement = Judgement(Verdict.WRONG, "a second --fix changed it again")
@@ -108,7 +122,7 @@ def judge(cells: Sequence[Cell], expected: Run, strategy: str) -> Judgement:
             harm = fault(expected, run(fixed, folder, "oracle")) if changed else None
             judgement = harm or Judgement(Verdict.REPORTED, details=fixing.stdout)
         else:
-            judgement = _judge_claim(expected, run(fixed, folder, PLATFORMS[strategy]), changed)
+            judgement = _judge_claim(expected, run(fixed, folder, machine), changed)
     return replace(judgement, details=f"{judgement.details}\n\nAfter --fix:\n{format_cells(fixed)}")
 
 

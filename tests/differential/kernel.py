@@ -1,7 +1,9 @@
 """A stand-in for a kernel that starts in milliseconds: `python -c "<this file>" CELLS.json MACHINE`.
 
 As in IPython, the cells run in a `__main__` that has no file. They arrive with their magics already turned into calls.
-MACHINE is `oracle` (every child is forked, whatever the code asks for), `linux`, or `macos` (spawn, and no fork).
+Given a `.py` file in place of the cells, it runs that as Python runs a script.
+MACHINE is `oracle` (every child is forked, whatever the code asks for), `linux`, `macos` (spawn, and no fork), or
+`linux-3.14` (forkserver).
 """
 
 from __future__ import annotations
@@ -13,6 +15,8 @@ import os
 import sys
 import traceback
 import types
+
+DEFAULT_METHODS = {"oracle": "fork", "linux": "fork", "macos": "spawn", "linux-3.14": "forkserver"}
 
 
 class Shell:
@@ -38,7 +42,7 @@ class Shell:
 def become(machine: str) -> None:
     if machine == "macos":
         del os.fork
-    default = multiprocessing.get_context("spawn" if machine == "macos" else "fork")
+    default = multiprocessing.get_context(DEFAULT_METHODS[machine])
     multiprocessing.context._default_context._default_context = default
     if machine == "oracle":
         multiprocessing.get_context = lambda method=None: default
@@ -48,16 +52,23 @@ def become(machine: str) -> None:
 def main(path: str, machine: str) -> None:
     become(machine)
     with open(path, encoding="utf-8") as file:
-        cells = json.load(file)
-    notebook = sys.modules["__main__"] = types.ModuleType("__main__")
-    builtins.get_ipython = lambda: Shell(vars(notebook))
-    for number, source in cells:
+        text = file.read()
+    program = sys.modules["__main__"] = types.ModuleType("__main__")
+    if path.endswith(".py"):
+        program.__file__ = os.path.abspath(path)
+        sys.modules["__mp_main__"] = program  # Importing multiprocessing gave this name to the stand-in.
+        sys.argv, sys.path[0] = [path], os.getcwd()
+        cells = [(program.__file__, text)]
+    else:
+        builtins.get_ipython = lambda: Shell(vars(program))
+        cells = [(f"<cell {number}>", source) for number, source in json.loads(text)]
+    for filename, source in cells:
         try:
-            exec(compile(source, f"<cell {number}>", "exec", dont_inherit=True), vars(notebook))
+            exec(compile(source, filename, "exec", dont_inherit=True), vars(program))
         except Exception as error:
-            sys.stderr.write(f"The notebook raised {error!r}\n{traceback.format_exc()}")
+            sys.stderr.write(f"The program raised {error!r}\n{traceback.format_exc()}")
             sys.exit(1)
-    print("names:", *(name for name in vars(notebook) if not name.startswith("_")))
+    print("names:", *(name for name in vars(program) if not name.startswith("_")))
 
 
 if __name__ == "__main__":

@@ -43,7 +43,7 @@ def notebooks() -> list[tuple[Cell, ...]]:
 @pytest.mark.executed
 @pytest.mark.parametrize("strategy", PLATFORMS)
 def test_no_fix_changes_what_a_notebook_computes(strategy: str, notebooks: list[tuple[Cell, ...]]) -> None:
-    judged = [(cells, judge(cells, oracle(cells), strategy)) for cells in notebooks]
+    judged = [(cells, judge(cells, oracle(cells), strategy, PLATFORMS[strategy])) for cells in notebooks]
     for cells, judgement in judged:
         assert judgement.verdict is not Verdict.WRONG, f"{judgement.reason}\n{format_cells(cells)}{judgement.details}"
     cured = sum(judgement.verdict is Verdict.CURED for _, judgement in judged)
@@ -67,7 +67,7 @@ def test_a_notebook_shrinks_to_the_shape_at_fault() -> None:
         (POOL, "AttributeError: Can't get attribute 'work'"),
         (POOL.replace("mp.Pool", "mp.get_context('fork').Pool"), "AttributeError: module 'os' has no attribute 'fork'"),
         (MOVED.format(scale=2, names="scale, work"), "it computes something else"),
-        (MOVED.format(scale=5, names="work"), "the notebook lost names"),
+        (MOVED.format(scale=5, names="work"), "the program lost names"),
         (MOVED.format(scale=5, names="scale, work"), None),
     ],
     ids=["unfixed", "forks-on-macos", "stale-value", "lost-name", "right"],
