@@ -20,6 +20,8 @@ FILES = {
     "train.py": CODE.encode(),
     "train.ipynb": build_notebook([Cell("code", CODE)]),
     "latin.py": f"# coding: latin-1\n{CODE}".encode(),
+    "undefined.py": f"{CODE}print(never_defined)\n".encode(),
+    "uncompiled.ipynb": build_notebook([Cell("code", f"{CODE}return scale")]),
 }
 CURE = {"assert scale\n": ""}
 MOVE = {WORKER: "from workers import work\n"}
@@ -63,8 +65,9 @@ def fix(tmp_path: Path, monkeypatch: pytest.MonkeyPatch):
         """Returns what the command printed, and whether it changed anything in the folder."""
         install_rule(monkeypatch, attempt)
         write_tree(tmp_path, {name: FILES[name]})
+        before = read_tree(tmp_path)
         result = spawnfix(tmp_path, name, *pinned(["--fix", "--select=start-method-twice"]))
-        return result, read_tree(tmp_path) != {name: FILES[name]}
+        return result, read_tree(tmp_path) != before
 
     return run
 
@@ -94,6 +97,13 @@ def test_the_same_rule_with_a_sound_fix_is_accepted(fix, name: str, attempt: Att
     assert changed
 
 
+@pytest.mark.parametrize("name", ["undefined.py", "uncompiled.ipynb"])
+def test_a_fault_that_was_there_before_does_not_count_against_the_fix(fix, name: str) -> None:
+    result, changed = fix(name, Attempt(CURE))
+    assert result.status == 0, result.stderr
+    assert changed
+
+
 @both_kinds
 @pytest.mark.parametrize("code", ["print(scale", "return scale"], ids=["parser", "compiler"])
 def test_code_that_does_not_compile_is_rejected(fix, name: str, code: str) -> None:
@@ -103,6 +113,29 @@ def test_code_that_does_not_compile_is_rejected(fix, name: str, code: str) -> No
 @both_kinds
 def test_a_name_that_becomes_undefined_is_rejected(fix, name: str) -> None:
     assert_rejected(fix(name, Attempt(CURE | {"scale = 3": "size = 3"})), "`scale` would be undefined")
+
+
+@both_kinds
+@pytest.mark.parametrize(
+    ("line", "reason"),
+    [("print(", "the result does not compile"), ("print(missing)", "`missing` would be undefined")],
+)
+def test_a_new_module_is_checked_too(fix, name: str, line: str, reason: str) -> None:
+    assert_rejected(fix(name, Attempt(CURE | MOVE, module=f"{WORKER}{line}\n")), reason)
+
+
+def test_a_new_cell_is_checked_too(fix) -> None:
+    assert_rejected(fix("train.ipynb", Attempt(CURE, new_cell="print(scale")), "the result does not compile")
+
+
+def test_a_new_module_that_would_replace_a_file_is_rejected(fix, tmp_path: Path) -> None:
+    (tmp_path / "workers.py").write_text("precious = 1\n")
+    assert_rejected(fix("train.py", Attempt(CURE | MOVE, module=WORKER)), "it would overwrite workers.py")
+
+
+@both_kinds
+def test_a_fix_whose_edits_overlap_is_rejected(fix, name: str) -> None:
+    assert_rejected(fix(name, Attempt(CURE | {"assert": "del"})), "overlap")
 
 
 @both_kinds
