@@ -57,7 +57,7 @@ from spawnfix.documents.edits import Edit
 from spawnfix.editing.calls import add_argument
 from spawnfix.editing.imports import refer_to
 from spawnfix.editing.indentation import indented
-from spawnfix.editing.lines import indent_of, stands_alone
+from spawnfix.editing.lines import indent_of, share_line, stands_alone
 from spawnfix.editing.statements import edit, insert_after, insert_before, lifted, remove, replace
 from spawnfix.editing.style import indent_unit, literal
 from spawnfix.processes.bars import widget_bars
@@ -236,7 +236,7 @@ def _guard(change: StreamChange) -> list[Edit]:
     if not stands_alone(statement):
         block = block_of(statement)
         for later in block[block.index(statement) + 1 :][:1]:
-            if later.lineno == statement.end_lineno:
+            if share_line(statement, later):
                 gone = edit(source_of(statement), span(statement)[0], span(later)[0], "")
                 return [*insert_before(statement, f"{test}\n{unit}{code}"), gone]
         return [*insert_before(statement, test), replace(statement, unit + code)]

@@ -1,4 +1,4 @@
-"""Two rewrites as one fix, where the second has to see what the first did."""
+"""Makes one fix of two rewrites, where the second has to see what the first did."""
 
 from collections.abc import Iterable
 
@@ -7,13 +7,14 @@ from spawnfix.documents.edits import Edit, applied, difference
 
 
 def after(program: Program, edits: Iterable[Edit]) -> Program:
-    """The same program once edits to its own document are made."""
+    """Returns the same program once edits to its own document are made."""
     project = program.project
     changed = Project(applied(program.document, edits), project.settings, project.files)
     return changed.programs[project.programs.index(program)]
 
 
 def edits_between(old: Program, new: Program) -> list[Edit]:
+    """Returns one edit for each cell that differs between two states of a program."""
     found = []
     for index, (one, other) in enumerate(zip(old.document.cells, new.document.cells, strict=True)):
         if one.source != other.source:

@@ -59,16 +59,23 @@ def applied(document: Document, steps: Iterable[Edit | NewCell]) -> Document:
         if isinstance(step, Edit):
             edits[step.cell].append(step)
         else:
-            added[step.before].append(Cell(step.source))
+            added[step.before].append(Cell(_completed(step.source)))
 
     cells = []
     for index, cell in enumerate(document.cells):
         cells += added[index]
         if index in edits:
-            cell = replace(cell, source=apply(cell.source, edits[index]))
+            cell = replace(cell, source=_completed(apply(cell.source, edits[index])))
         cells.append(cell)
     cells += added[len(document.cells)]
     return replace(document, cells=tuple(cells))
+
+
+def _completed(source: str) -> str:
+    """A statement may end in a backslash and a blank line. At the end of a cell, that line must not get lost."""
+    if source.endswith("\\\n"):
+        return source + "\n"
+    return source
 
 
 def difference(old: str, new: str) -> tuple[int, int, str]:

@@ -1,1 +1,1 @@
-"""The rewrites that codemods share. Each returns edits, and changes nothing itself."""
+"""Holds the rewrites that codemods share. Each returns edits, and changes nothing itself."""

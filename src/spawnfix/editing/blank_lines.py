@@ -1,17 +1,37 @@
 """Decides how many blank lines stand around code that is added, and how many go with code that is removed."""
 
 import ast
+import re
 
+from spawnfix.analysis.program import Program
 from spawnfix.editing.lines import comment_start, indent_of
 from spawnfix.editing.style import definition_gap
 from spawnfix.syntax.nodes import block_of, program_of, source_of
+
+_ONE_BLANK_LINE = "\n\n"
+_DEFINITION_FIRST = re.compile(r"(?:#.*\n)*(?:(?:def|async|class)\b|@)")
 
 
 def gap_beside(statement: ast.stmt) -> str:
     """Returns the line breaks that part a definition from this statement, if both are in one block."""
     if indent_of(statement):
-        return "\n\n"
+        return _ONE_BLANK_LINE
     return definition_gap(program_of(statement))
+
+
+def gap_before(program: Program, paragraph: str) -> str:
+    """Returns the line breaks that go before a paragraph of top-level code."""
+    if _DEFINITION_FIRST.match(paragraph):
+        return definition_gap(program)
+    return _ONE_BLANK_LINE
+
+
+def gap_after(program: Program, paragraph: str) -> str:
+    """Returns the line breaks that go after a paragraph of top-level code."""
+    last_line = paragraph.rstrip("\n").rpartition("\n")[2]
+    if last_line.startswith((" ", "\t")):
+        return definition_gap(program)
+    return _ONE_BLANK_LINE
 
 
 def room_above(statement: ast.stmt) -> str:
@@ -25,5 +45,26 @@ def missing_from(gap: str, above: str) -> str:
     """Returns the line breaks that must follow `above` for it to end in `gap`. The top of a cell needs none."""
     if not above.strip():
         return ""
-    present = len(above) - len(above.rstrip("\n"))
-    return gap[present:]
+    return gap[_breaks_at_end(above) :]
+
+
+def with_surplus(code: str, first: int, last: int) -> tuple[int, int]:
+    """Widens a stretch that is to be removed, so that no blank lines pile up or are left at the cell's ends."""
+    above, below = code[:first], code[last:]
+    if above and not above.endswith("\n"):
+        return first, last
+    if not below.strip():
+        first -= _breaks_at_end(above)
+        if above and code.endswith("\n"):
+            first += 1
+        return first, len(code)
+    blanks_below = len(below) - len(below.lstrip("\n"))
+    opens_block = not above or above.rstrip().endswith(":")
+    if opens_block:
+        return first, last + blanks_below
+    blanks_above = _breaks_at_end(above) - 1
+    return first, last + min(blanks_below, blanks_above)
+
+
+def _breaks_at_end(code: str) -> int:
+    return len(code) - len(code.rstrip("\n"))

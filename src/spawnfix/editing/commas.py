@@ -26,7 +26,7 @@ def append(
     """
     import libcst
 
-    old = _parse(source.text[first:last])
+    old = _parse(source.parsed.python[first:last])
     added = _parse(", ".join(items)).args
     if not old.args:
         return _edit_to(source, first, last, old.with_changes(args=added))
@@ -60,7 +60,7 @@ def drop(source: Source, first: int, last: int, positions: Collection[int]) -> E
     """Drops the items at these positions from the list that stands from `first` to `last`."""
     import libcst
 
-    old = _parse(source.text[first:last])
+    old = _parse(source.parsed.python[first:last])
     kept = [argument for position, argument in enumerate(old.args) if position not in positions]
     if not kept:
         return edit(source, first, last, "")
@@ -85,7 +85,7 @@ def _edit_to(source: Source, first: int, last: int, changed: libcst.Call) -> Edi
 
     code = libcst.Module([]).code_for_node(changed)
     items = code.removeprefix("f(").removesuffix(")")
-    start, end, new = difference(source.text[first:last], items)
+    start, end, new = difference(source.parsed.python[first:last], items)
     return edit(source, first + start, first + end, new)
 
 

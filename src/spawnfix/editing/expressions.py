@@ -1,12 +1,13 @@
-"""Put one expression in the place of another, with parentheses only where they are needed."""
+"""Puts one expression in the place of another, with parentheses only where they are needed."""
 
 import ast
-import re
 from collections.abc import Sequence
 
 from spawnfix.documents.edits import Edit
+from spawnfix.documents.syntax import parse
 from spawnfix.editing import commas
-from spawnfix.editing.lines import indent_of, line_end
+from spawnfix.editing.indentation import reindented
+from spawnfix.editing.lines import indent_of, is_elif, line_end
 from spawnfix.editing.statements import replace
 from spawnfix.syntax.nodes import parent, source_of, span, text
 
@@ -15,37 +16,48 @@ _ENCLOSING = ast.stmt | ast.keyword | ast.Tuple | ast.List | ast.Set | ast.Dict 
 
 
 def substitute(node: ast.expr, code: str) -> Edit:
-    new, outer = ast.parse(f"({code})", mode="eval").body, parent(node)
-    is_enclosed = isinstance(outer, _ENCLOSING) or (isinstance(outer, ast.Call) and node is not outer.func)
+    """Replaces an expression by `code`, in parentheses if its neighbours would otherwise bind more tightly."""
+    new = _parse_expression(f"({code})")
+    if _needs_parentheses(new, node):
+        code = f"({code})"
+    return replace(node, code)
+
+
+def _needs_parentheses(new: ast.expr, old: ast.expr) -> bool:
+    outer = parent(old)
+    if isinstance(outer, _ENCLOSING) or (isinstance(outer, ast.Call) and old is not outer.func):
+        return False
     if isinstance(new, ast.Compare):
         is_negated = isinstance(outer, ast.UnaryOp) and isinstance(outer.op, ast.Not)
-        is_enclosed = is_enclosed or is_negated or isinstance(outer, ast.BoolOp | ast.IfExp)
-    is_tight = isinstance(new, _ATOMS) and not (isinstance(new, ast.Constant) and isinstance(outer, ast.Attribute))
-    return replace(node, code if is_enclosed or is_tight else f"({code})")
+        return not is_negated and not isinstance(outer, ast.BoolOp | ast.IfExp)
+    if isinstance(new, ast.Constant):
+        return isinstance(outer, ast.Attribute)
+    return not isinstance(new, _ATOMS)
 
 
 def always(test: ast.expr) -> list[Edit]:
     """Replaces a test that is always true. A plain `if` on it gives way to its body."""
     branch = parent(test)
-    if not isinstance(branch, ast.If) or branch.orelse or not text(branch).startswith("if"):
+    if not isinstance(branch, ast.If) or branch.orelse or is_elif(branch):
         return [substitute(test, "True")]
-    source, first = source_of(branch), branch.body[0]
-    is_plain = source.text[span(test)[1] : line_end(test)].strip() == ":"
-    if not is_plain or re.search(r"'''|\"\"\"|\\\n", text(branch)):  # a string's lines must keep their indent
+    code = source_of(branch).text
+    if code[span(test)[1] : line_end(test)].strip() != ":":
         return [substitute(test, "True")]
-    lines = source.text[line_end(test) + 1 : span(branch)[1]].split("\n")
-    inner, outer = indent_of(first), indent_of(branch)
-    body = "\n".join(outer + line.removeprefix(inner) if line.startswith(inner) else line for line in lines)
-    return [replace(branch, body.lstrip())]
+    body = code[line_end(test) + 1 : span(branch)[1]]
+    return [replace(branch, reindented(body, indent_of(branch.body[0]), indent_of(branch)).lstrip())]
 
 
 def operand(node: ast.expr) -> str:
-    """The node's text, fit to stand beside a comparison or in a conditional expression."""
-    return text(node) if isinstance(node, _ATOMS | ast.BinOp) else f"({text(node)})"
+    """Returns the node's text, fit to stand beside a comparison or in a conditional expression."""
+    if isinstance(node, _ATOMS | ast.BinOp):
+        return text(node)
+    return f"({text(node)})"
 
 
 def tuple_of(items: Sequence[str]) -> str:
-    return f"({', '.join(items)}{',' * (len(items) == 1)})"
+    if len(items) == 1:
+        return f"({items[0]},)"
+    return f"({', '.join(items)})"
 
 
 def append_items(literal: ast.Tuple | ast.List, items: Sequence[str]) -> list[Edit]:
@@ -62,7 +74,16 @@ def append_items(literal: ast.Tuple | ast.List, items: Sequence[str]) -> list[Ed
 
 def _has_brackets(literal: ast.Tuple | ast.List) -> bool:
     """Says whether the literal has brackets of its own, which the tuple `(a), (b)` does not."""
-    written = text(literal)
-    in_a_list = ast.parse(f"[{written}]", mode="eval").body
+    written = source_of(literal).parsed.python[slice(*span(literal))]
+    in_a_list = _parse_expression(f"[{written}]")
     assert isinstance(in_a_list, ast.List)
     return len(in_a_list.elts) == 1 and not written.endswith(",")
+
+
+def _parse_expression(code: str) -> ast.expr:
+    """Unlike `ast.parse`, this prints no warning about an escape in a string of the user's."""
+    tree = parse(code, ipython=False).tree
+    assert tree is not None
+    statement = tree.body[0]
+    assert isinstance(statement, ast.Expr)
+    return statement.value

@@ -1,111 +1,151 @@
-"""Move statements out of a script's `__main__` guard, and put others under one."""
+"""Moves statements out of a script's `__main__` guard, and puts others under one."""
 
 import ast
-import io
 import re
-import tokenize
 from collections.abc import Collection, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from spawnfix.analysis.program import Program
 from spawnfix.documents.edits import Edit
+from spawnfix.editing.blank_lines import gap_after
 from spawnfix.editing.imports import add_import
-from spawnfix.editing.lines import indent_of, line_end, line_start
+from spawnfix.editing.indentation import indented
+from spawnfix.editing.lines import block_end, indent_of, line_end, line_start, previous_statement, share_line
 from spawnfix.editing.statements import define_before, edit, lifted, remove
 from spawnfix.editing.style import definition_gap, indent_unit, styled
 from spawnfix.syntax.nodes import Definition, Source, is_main_guard, program_of, source_of, span, text, top_statement
 
+Line = tuple[ast.stmt, ...]
+"""This is a top-level statement, with those that follow it after a semicolon."""
+
+_END_OF_HEAD = re.compile(r"[ \t\f)]*:[ \t\f]*(#.*)?")
+_BLANK_LINES_FIRST = re.compile(r"\A\s*\n")
+
 
 def lift_out(statements: Sequence[ast.stmt], in_order: Collection[ast.stmt] = ()) -> list[Edit]:
-    """Puts statements just before their guard, in their order; a plain import joins the script's other imports."""
-    program = program_of(statements[0])
-    imports: list[Edit] = []
+    """Puts statements just before their guard, in their order.
+
+    A plain import joins the script's other imports, unless it is among those `in_order`.
+    """
+    imports = []
     edits = remove(statements, comments=True)
     for guard, group in groupby(statements, key=top_statement):
-        code, previous = "", None
+        others = []
         for statement in group:
-            lines = lifted(statement)
-            is_import = isinstance(statement, ast.Import | ast.ImportFrom) and lines == text(statement)
-            if is_import and statement not in in_order:
-                imports += add_import(lines, guard)
-                continue
-            is_spaced = isinstance(statement, Definition) or isinstance(previous, Definition)
-            code += ("" if not code else definition_gap(program) if is_spaced else "\n") + lines
-            previous = statement
-        edits += [define_before(guard, code)] if code else []
+            if _is_plain_import(statement) and statement not in in_order:
+                imports += add_import(text(statement), guard)
+            else:
+                others.append(statement)
+        if others:
+            edits.append(define_before(guard, _as_paragraph(others)))
     return imports + edits
 
 
-Line = tuple[ast.stmt, ...]
-"""A top-level statement, with those that follow it after a semicolon."""
+def _is_plain_import(statement: ast.stmt) -> bool:
+    """An import that has comments is not plain."""
+    return isinstance(statement, ast.Import | ast.ImportFrom) and lifted(statement) == text(statement)
+
+
+def _as_paragraph(statements: list[ast.stmt]) -> str:
+    code = lifted(statements[0])
+    for previous, statement in pairwise(statements):
+        if isinstance(previous, Definition) or isinstance(statement, Definition):
+            code += definition_gap(program_of(statement))
+        else:
+            code += "\n"
+        code += lifted(statement)
+    return code
+
+
+def top_level_lines(source: Source) -> list[Line]:
+    """Returns the statements of a cell, grouped by the line that they share."""
+    lines: list[Line] = []
+    if source.parsed.tree is None:
+        return lines
+    for statement in source.parsed.tree.body:
+        if lines and share_line(lines[-1][-1], statement):
+            lines[-1] += (statement,)
+        else:
+            lines.append((statement,))
+    return lines
 
 
 def rearrange(program: Program, layout: Sequence[tuple[Line, bool]]) -> Edit:
     """Rewrites consecutive top-level lines in the order given, with each run of marked ones under a guard."""
-    source = source_of(layout[0][0][0])
     in_place = sorted((line for line, _ in layout), key=lambda line: span(line[0]))
-    bounds = [line_start(in_place[0][0]) - 1, *(_end_with_comments(line[-1]) for line in in_place)]
-    if source.parsed.tree and source.parsed.tree.body[0] is not in_place[0][0]:
-        body = source.parsed.tree.body
-        bounds[0] = _end_with_comments(body[body.index(in_place[0][0]) - 1])
-    spans = {line: (first + 1, last) for line, first, last in zip(in_place, bounds, bounds[1:], strict=False)}
-    guards = [line[0] for line, marked in layout if marked and _is_plain_guard(line[0])]
-    indent = indent_of(guards[0].body[0]) if guards and isinstance(guards[0], ast.If) else indent_unit(program)
-    frozen = _inside_strings(source)
+    source = source_of(in_place[0][0])
+    spans = _spans_with_comments(in_place)
+    first, last = spans[in_place[0]][0], spans[in_place[-1]][1]
+    indent = _guard_indent(program, layout)
+
     pieces: list[str] = []
-    for marked, run in groupby(layout, key=lambda pair: pair[1]):
+    for is_marked, run in groupby(layout, key=lambda pair: pair[1]):
         lines = [line for line, _ in run]
-        if not marked:
-            pieces += [source.text[slice(*spans[line])] for line in lines]
-            is_first_moved = len(pieces) == len(lines) and lines[0] is not in_place[0]
-            if is_first_moved and not isinstance(lines[0][0], ast.Import | ast.ImportFrom) and bounds[0] > 0:
-                pieces[0] = pieces[0] if pieces[0].startswith("\n") else "\n" + pieces[0]
+        if is_marked:
+            above = "\n".join([source.text[:first], *pieces])
+            body = [_guarded(line[0], *spans[line], indent) for line in lines]
+            pieces.append(_new_guard(program, above, body))
             continue
-        parts = [_guarded(line[0], *spans[line], indent, frozen) for line in lines]
-        code = "\n".join(re.sub(r"\A\s*\n", "\n", part) for part in parts).lstrip("\n")
-        above = "\n".join([source.text[: bounds[0] + 1], *pieces]).rstrip("\n")
-        follows_block = above.rpartition("\n")[2][:1].isspace()
-        blanks = "" if not above else definition_gap(program)[1:] if follows_block else "\n"
-        pieces.append(blanks + styled(program, 'if __name__ == "__main__":\n') + code)
-    return edit(source, bounds[0] + 1, bounds[-1], "\n".join(pieces))
+        for line in lines:
+            code = source.text[slice(*spans[line])]
+            has_moved_to_top = not pieces and line is not in_place[0]
+            is_import = isinstance(line[0], ast.Import | ast.ImportFrom)
+            if has_moved_to_top and first > 1 and not is_import and not code.startswith("\n"):
+                code = "\n" + code
+            pieces.append(code)
+    return edit(source, first, last, "\n".join(pieces))
 
 
-def _is_plain_guard(statement: ast.stmt) -> bool:
-    match statement:
-        case ast.If(orelse=[], body=[first, *_]):
-            return is_main_guard(statement) and statement.lineno == statement.test.end_lineno != first.lineno
-    return False
+def _spans_with_comments(lines: list[Line]) -> dict[Line, tuple[int, int]]:
+    """Returns the offsets of each line, with the comments and blank lines above it. A file's header is left out."""
+    first = line_start(lines[0][0])
+    if previous := previous_statement(lines[0][0]):
+        first = block_end(previous) + 1
+    spans = {}
+    for line in lines:
+        last = block_end(line[-1])
+        spans[line] = (first, last)
+        first = last + 1
+    return spans
 
 
-def _end_with_comments(statement: ast.stmt) -> int:
-    """The end of a statement's last line, or of the indented comments that close its block."""
-    last = line_end(statement)
-    closing = re.compile(r"(?:\s*\n[ \t]+#.*)*").match(source_of(statement).text, last)
-    return closing.end() if closing and hasattr(statement, "body") else last
+def _guard_indent(program: Program, layout: Sequence[tuple[Line, bool]]) -> str:
+    """Returns the indent of a guard that is there already, so that its body can stay as it is."""
+    for line, is_marked in layout:
+        statement = line[0]
+        if is_marked and isinstance(statement, ast.If) and _is_plain_guard(statement):
+            return indent_of(statement.body[0])
+    return indent_unit(program)
 
 
-def _guarded(statement: ast.stmt, first: int, last: int, indent: str, frozen: set[int]) -> str:
-    """The text one level further in. A guard that was there loses only its head."""
-    source = source_of(statement)
-    merges = isinstance(statement, ast.If) and _is_plain_guard(statement) and indent_of(statement.body[0]) == indent
-    lines = []
-    for row, line in enumerate(source.text[first:last].split("\n"), source.text.count("\n", 0, first) + 1):
-        if merges and row == statement.lineno:
-            lines += [indent + line[line.index("#") :]] if "#" in line else []
-        else:
-            stays = not line.strip() or row in frozen or (merges and row > statement.lineno)
-            lines.append(line if stays else indent + line)
-    return "\n".join(lines)
+def _is_plain_guard(statement: ast.If) -> bool:
+    """Says whether this is a guard without `else` whose head has one line to itself."""
+    if statement.orelse or not is_main_guard(statement) or statement.lineno != statement.test.end_lineno:
+        return False
+    return _end_of_head(statement) is not None
 
 
-def _inside_strings(source: Source) -> set[int]:
-    """The lines that start within a string, where white space is part of the value."""
-    rows: set[int] = set()
-    opened = []
-    for token in tokenize.generate_tokens(io.StringIO(source.parsed.python).readline):
-        kind = tokenize.tok_name[token.type]
-        if kind.endswith("STRING_START"):
-            opened.append(token.start[0])
-        elif kind == "STRING" or kind.endswith("STRING_END"):
-            rows.update(range((token.start[0] if kind == "STRING" else opened.pop()) + 1, token.end[0] + 1))
-    return rows
+def _end_of_head(guard: ast.If) -> re.Match[str] | None:
+    return _END_OF_HEAD.fullmatch(source_of(guard).text, span(guard.test)[1], line_end(guard.test))
+
+
+def _guarded(statement: ast.stmt, first: int, last: int, indent: str) -> str:
+    """Returns the text from `first` to `last` one level further in. A guard that was there loses only its head."""
+    code = source_of(statement).text
+    if not isinstance(statement, ast.If) or not _is_plain_guard(statement) or indent_of(statement.body[0]) != indent:
+        return indented(code[first:last], indent)
+    head = _end_of_head(statement)
+    assert head is not None
+    comments = code[first : line_start(statement)]
+    if head[1]:
+        comments += head[1] + "\n"
+    return indented(comments, indent) + code[head.end() + 1 : last]
+
+
+def _new_guard(program: Program, above: str, body: list[str]) -> str:
+    """Returns a guard that goes on the line after `above`. At most one blank line parts the pieces of its body."""
+    blank_lines = ""
+    if above.strip("\n"):
+        blank_lines = gap_after(program, above).removeprefix("\n")
+    code = "\n".join(_BLANK_LINES_FIRST.sub("\n", piece) for piece in body).lstrip("\n")
+    return blank_lines + styled(program, 'if __name__ == "__main__":\n') + code

@@ -1,4 +1,4 @@
-"""Name a library's module or function at some place, importing it if need be; trim imports."""
+"""Names a library's module or function at some place, imports it if need be, and trims imports."""
 
 import ast
 import dataclasses
@@ -9,7 +9,7 @@ from itertools import pairwise
 from spawnfix.analysis.moments import moment_of
 from spawnfix.analysis.program import Program
 from spawnfix.documents.edits import Edit
-from spawnfix.editing.lines import indent_of, line_start, stands_alone
+from spawnfix.editing.lines import indent_of, line_start, previous_statement, stands_alone
 from spawnfix.editing.statements import edit, insert_after, insert_before, remove
 from spawnfix.editing.style import free_name
 from spawnfix.semantics.names import imported_name
@@ -24,41 +24,52 @@ from spawnfix.syntax.nodes import (
     span,
     start,
     statement_of,
-    text,
     top_statement,
 )
 from spawnfix.syntax.scopes import Binding, scope_of
 
+Import = ast.Import | ast.ImportFrom
+
 
 def refer_to(dotted: str, at: ast.AST, *, statement: str | None = None) -> tuple[str, list[Edit]]:
-    """How code at `at` can spell a dotted name, and the import to add if the program has none that serves.
+    """Returns how code at `at` can spell a dotted name, and the import to add if the program has none that serves.
 
     `statement` is the import to add, by default `import` of the first part: for `torch_xla.runtime.world_size`
     give `import torch_xla.runtime as xr`. Fixes that add the same import make the same edit, which is applied once.
     """
-    program = program_of(at)
     if spelled := spelling(dotted, at):
         return spelled, []
-    new = ast.parse(statement or f"import {dotted.partition('.')[0]}").body[0]
-    assert isinstance(new, ast.Import | ast.ImportFrom)
+    program = program_of(at)
+    new = _parse_import(statement or f"import {dotted.partition('.')[0]}")
     alias = new.names[0]
-    module = f"{new.module}.{alias.name}" if isinstance(new, ast.ImportFrom) else alias.name
+    imported = alias.name
+    if isinstance(new, ast.ImportFrom):
+        imported = f"{new.module}.{alias.name}"
     name = alias.asname or alias.name
-    root = name.partition(".")[0]
-    meaning = module if root == name else root
-    scopes = [program.index.globals, *program.index.inner.values()]
-    if any(b.kind != "import" or imported_name(b) != meaning for scope in scopes for b in scope.all(root)):
+    if _means_something_else(program, *_first_meaning(new)):
         name = alias.asname = free_name(program, "_" + name.rpartition(".")[2])
-    return name + dotted.removeprefix(module), add_import(ast.unparse(new), at)
+    return name + dotted.removeprefix(imported), add_import(ast.unparse(new), at)
+
+
+def _means_something_else(program: Program, name: str, meaning: str) -> bool:
+    """Says whether any scope binds this name to anything but an import of `meaning`."""
+    for scope in [program.index.globals, *program.index.inner.values()]:
+        if not _all_import(scope.all(name), meaning):
+            return True
+    return False
+
+
+def _all_import(bindings: Iterable[Binding], meaning: str) -> bool:
+    return all(binding.kind == "import" and imported_name(binding) == meaning for binding in bindings)
 
 
 def spelling(dotted: str, at: ast.AST) -> str | None:
-    """The shortest way to write a dotted name with the imports that are sure to be in effect at `at`."""
-    found = [
-        binding.name + dotted.removeprefix(name)
-        for binding in program_of(at).index.imports
-        if f"{dotted}.".startswith(f"{(name := imported_name(binding))}.") and _in_effect(binding, at)
-    ]
+    """Returns the shortest way to write a dotted name with the imports that are sure to be in effect at `at`."""
+    found = []
+    for binding in program_of(at).index.imports:
+        imported = imported_name(binding)
+        if f"{dotted}.".startswith(f"{imported}.") and _in_effect(binding, at):
+            found.append(binding.name + dotted.removeprefix(imported))
     return min(found, key=len, default=None)
 
 
@@ -68,53 +79,63 @@ def _in_effect(binding: Binding, at: ast.AST) -> bool:
     place = moment_of(at) if binding.is_global else at
     if not always_bound(binding, place):
         return False
-    is_deferred = function_of(at) is not binding.scope.function
-    rivals = binding.scope.all(binding.name) if is_deferred else live(binding.scope, binding.name, place)
-    return all(b.kind == "import" and imported_name(b) == imported_name(binding) for b in rivals)
+    if function_of(at) is binding.scope.function:
+        rivals = live(binding.scope, binding.name, place)
+    else:
+        # The function may be called after any of them.
+        rivals = binding.scope.all(binding.name)
+    return _all_import(rivals, imported_name(binding))
 
 
 def add_import(statement: str, at: ast.AST) -> list[Edit]:
     """Puts an import among its kind before `at`: a standard module in alphabetical order, another after its package."""
     top = top_statement(at)
-    package = statement.split()[1].partition(".")[0]
-    earlier = [s for s in _top_imports(program_of(at)) if start(s) < start(top)]
-    if package in sys.stdlib_module_names:
-        group = [s for s in earlier if source_of(s) is source_of(earlier[0])]
-        peers = [s for s in group if _package(s) in sys.stdlib_module_names]
-        before = [s for s in peers if _order(text(s)) < _order(statement)]
-        if before:
-            return insert_after(before[-1], statement)
-        if group:
-            first = (peers or group)[0]
-            gap = "\n" if not peers and not program_of(at).in_kernel else ""
-            return [
-                edit(source_of(first), line_start(first), line_start(first), f"{indent_of(first)}{statement}\n{gap}")
-            ]
-    elif peers := [s for s in earlier if _package(s) == package] or earlier:
-        is_same_cell = _package(peers[-1]) == package or source_of(peers[-1]) is source_of(top)
-        if is_same_cell:
-            return insert_after(peers[-1], statement)
+    new = _parse_import(statement)
+    earlier = [other for other in _top_imports(program_of(at)) if start(other) < start(top)]
+    if earlier and _is_standard(new):
+        return _among_standard_imports(statement, earlier)
+    same_package = [other for other in earlier if _package(other) == _package(new)]
+    if same_package:
+        return insert_after(same_package[-1], statement)
+    if earlier and source_of(earlier[-1]) is source_of(top):
+        return insert_after(earlier[-1], statement)
     return insert_before(first_statement(top), statement + "\n")
+
+
+def _among_standard_imports(statement: str, earlier: list[Import]) -> list[Edit]:
+    """Puts an import of a standard module into the first cell that has imports."""
+    source = source_of(earlier[0])
+    standard = [other for other in earlier if source_of(other) is source and _is_standard(other)]
+    order = _sort_key(_parse_import(statement))
+    before = [other for other in standard if _sort_key(other) < order]
+    if before:
+        return insert_after(before[-1], statement)
+    following = (standard or earlier)[0]
+    code = f"{indent_of(following)}{statement}\n"
+    if not standard and not program_of(following).in_kernel:
+        code += "\n"
+    return [edit(source, line_start(following), line_start(following), code)]
 
 
 def add_import_after(statement: str, anchor: ast.stmt, at: ast.AST) -> list[Edit]:
     """Puts an import after `anchor`, under the same `if` or `try`, unless that block has it in time for `at`."""
     block = block_of(anchor)
-    wanted = ast.parse(statement).body[0]
-    assert isinstance(wanted, ast.Import | ast.ImportFrom)
+    wanted = _first_meaning(_parse_import(statement))
     for binding in program_of(at).index.imports:
-        if binding.statement not in block or _meaning(binding) != _first_meaning(wanted):
+        if binding.statement not in block or (binding.name, imported_name(binding)) != wanted:
             continue
         if function_of(at) is not function_of(anchor) or start(binding.node) < start(at):
             return []
     return insert_after(anchor, statement)
 
 
-def _meaning(binding: Binding) -> tuple[str, str]:
-    return binding.name, imported_name(binding)
+def _parse_import(statement: str) -> Import:
+    node = ast.parse(statement).body[0]
+    assert isinstance(node, Import)
+    return node
 
 
-def _first_meaning(statement: ast.Import | ast.ImportFrom) -> tuple[str, str]:
+def _first_meaning(statement: Import) -> tuple[str, str]:
     """Returns the first variable that an import binds, and the dotted name of what it holds."""
     alias = statement.names[0]
     if isinstance(statement, ast.ImportFrom):
@@ -146,56 +167,81 @@ def as_one_block(imports: Iterable[Edit]) -> list[Edit]:
 
 
 def first_statement(node: ast.AST) -> ast.stmt:
-    """The first statement of the node's cell that an import may precede."""
-    top = top_statement(node)
-    module = parent(top)
-    assert isinstance(module, ast.Module)
-    opening = top
-    for statement in reversed(module.body[: module.body.index(top)]):
-        is_docstring = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
-        is_future = isinstance(statement, ast.ImportFrom) and statement.module == "__future__"
-        if is_docstring or is_future or has_magic(statement):
-            break
-        opening = statement
-    return opening
+    """Returns the first statement of the node's cell that an import may precede."""
+    first = top_statement(node)
+    while (previous := previous_statement(first)) and not _must_precede_imports(previous):
+        first = previous
+    return first
 
 
-def _top_imports(program: Program) -> list[ast.stmt]:
-    statements = dict.fromkeys(binding.statement for binding in program.index.imports)
-    return [
-        s for s in statements if isinstance(parent(s), ast.Module) and stands_alone(s) and _package(s) != "__future__"
-    ]
+def _must_precede_imports(statement: ast.stmt) -> bool:
+    """A magic may install what is imported."""
+    match statement:
+        case ast.Expr(value=ast.Constant()) | ast.ImportFrom(module="__future__"):
+            return True
+    return has_magic(statement)
 
 
-def _package(statement: ast.stmt) -> str:
-    return text(statement).split()[1].partition(".")[0].rstrip(",")
+def _top_imports(program: Program) -> list[Import]:
+    """Returns the top-level imports that a new one may stand beside."""
+    found = []
+    for statement in dict.fromkeys(binding.statement for binding in program.index.imports):
+        if not isinstance(statement, Import) or not isinstance(parent(statement), ast.Module):
+            continue
+        if stands_alone(statement) and _package(statement) != "__future__":
+            found.append(statement)
+    return found
 
 
-def _order(statement: str) -> tuple[bool, str]:
-    return statement.startswith("from"), statement.split()[1].lower()
+def _first_module(statement: Import) -> str:
+    if isinstance(statement, ast.ImportFrom):
+        return "." * statement.level + (statement.module or "")
+    return statement.names[0].name
+
+
+def _package(statement: Import) -> str:
+    return _first_module(statement).partition(".")[0]
+
+
+def _is_standard(statement: Import) -> bool:
+    return _package(statement) in sys.stdlib_module_names
+
+
+def _sort_key(statement: Import) -> tuple[bool, str]:
+    return isinstance(statement, ast.ImportFrom), _first_module(statement).lower()
 
 
 def import_line(binding: Binding) -> str:
-    """An import statement that makes this binding alone."""
+    """Returns an import statement that makes this binding alone."""
     alias, statement = binding.node, binding.statement
     if isinstance(statement, ast.ImportFrom):
-        return f"from {'.' * statement.level}{statement.module or ''} import {ast.unparse(alias)}"
+        return f"from {_first_module(statement)} import {ast.unparse(alias)}"
     return f"import {ast.unparse(alias)}"
 
 
 def remove_imports(bindings: Collection[Binding]) -> list[Edit]:
     """Takes names out of their import statements, and the statements too if nothing is left."""
     doomed = {binding.node for binding in bindings}
-    edits, whole = [], []
+    edits = []
+    emptied = []
     for statement in dict.fromkeys(binding.statement for binding in bindings):
-        assert isinstance(statement, ast.Import | ast.ImportFrom)
-        names = statement.names
-        kept = [index for index, alias in enumerate(names) if alias not in doomed]
-        if not kept:
-            whole.append(statement)
-            continue
-        source = source_of(statement)
-        edits += [edit(source, span(names[i])[0], span(names[i + 1])[0], "") for i in range(kept[-1]) if i not in kept]
-        if kept[-1] < len(names) - 1:
-            edits.append(edit(source, span(names[kept[-1]])[1], span(names[-1])[1], ""))
-    return edits + remove(whole)
+        assert isinstance(statement, Import)
+        if doomed.issuperset(statement.names):
+            emptied.append(statement)
+        else:
+            edits += _remove_names(statement, doomed)
+    return edits + remove(emptied)
+
+
+def _remove_names(statement: Import, doomed: Collection[ast.AST]) -> list[Edit]:
+    """A name goes with the comma after it, and the last names go with the comma before them."""
+    source, names = source_of(statement), statement.names
+    last_kept = [alias for alias in names if alias not in doomed][-1]
+    edits = []
+    for alias, following in pairwise(names):
+        if alias is last_kept:
+            edits.append(edit(source, span(alias)[1], span(names[-1])[1], ""))
+            break
+        if alias in doomed:
+            edits.append(edit(source, span(alias)[0], span(following)[0], ""))
+    return edits

@@ -3,53 +3,64 @@
 import ast
 import re
 
-from spawnfix.syntax.nodes import block_of, source_of, span
+from spawnfix.editing.indentation import LEADING_SPACE, indent_in
+from spawnfix.editing.rows import Row, classify_rows
+from spawnfix.syntax.nodes import block_of, children, source_of, span, text
 
 # These comments speak about the cell or the file, and so stay where they are.
 _DIRECTIVE = re.compile(
     r"#\s*(?:@|\||%%|!|-\*-|(?:en)?coding[:=]|COMMAND -|MAGIC|Databricks|(?:exporti?|hide|colab)\s*$)"
 )
+_BETWEEN_STATEMENTS = re.compile(r"(?:[ \t\f;]|\\\n)*")
+_AFTER_STATEMENT = re.compile(r"(?:[ \t\f;]|\\\n)*(?:#.*)?")
+_REST_OF_LINE = re.compile(r"(?:[ \t\f;]*\\\n)*.*")
 
 
 def indent_of(node: ast.AST) -> str:
-    """Returns the white space that starts the node's first line."""
-    line = source_of(node).text[line_start(node) : span(node)[0]]
-    return line[: len(line) - len(line.lstrip(" \t"))]
-
-
-def stands_alone(statement: ast.stmt) -> bool:
-    """Whether the statement has its lines to itself."""
-    source = source_of(statement)
-    first, last = span(statement)
-    rest = source.parsed.python[last : line_end(statement)].strip().removeprefix(";").strip()
-    return not source.text[line_start(statement) : first].strip() and (not rest or rest.startswith("#"))
+    """Returns the indent of the line on which the node starts."""
+    space = LEADING_SPACE.match(source_of(node).text, line_start(node), span(node)[0])
+    assert space is not None
+    return indent_in(space[0])
 
 
 def line_start(node: ast.AST) -> int:
-    return source_of(node).text.rfind("\n", 0, span(node)[0]) + 1
+    """Returns the offset of the node's first line. For a statement, that is the whole logical line."""
+    source = source_of(node)
+    python, position = source.parsed.python, span(node)[0]
+    first = python.rfind("\n", 0, position) + 1
+    may_be_continued = python.endswith("\\\n", 0, first) or python[first:position].strip() != ""
+    if not isinstance(node, ast.stmt) or not may_be_continued:
+        return first
+    rows = classify_rows(python)
+    row = python.count("\n", 0, first)
+    while rows[row] is not Row.OPENING:
+        row -= 1
+    return source.line_starts[row]
 
 
 def line_end(node: ast.AST) -> int:
-    """The offset of the line break after the node."""
-    code = source_of(node).text
-    found = code.find("\n", span(node)[1])
-    return len(code) if found < 0 else found
+    """Returns the offset of the line break after the node."""
+    rest = _REST_OF_LINE.match(source_of(node).text, span(node)[1])
+    assert rest is not None
+    return rest.end()
 
 
 def block_end(statement: ast.stmt) -> int:
-    """Like `line_end`, but after the indented comments that close the statement's block."""
+    """Returns the offset of the line break after the statement, and after the indented comments that close it."""
     last = line_end(statement)
-    comments = re.compile(rf"(?:\n[ \t]*(?=\n))*\n{indent_of(statement)}[ \t]+#.*")
-    while hasattr(statement, "body") and (found := comments.match(source_of(statement).text, last)):
+    if not has_block(statement):
+        return last
+    comment = re.compile(rf"(?:\n[ \t\f]*(?=\n))*\n{indent_of(statement)}[ \t]+#.*")
+    while found := comment.match(source_of(statement).text, last):
         last = found.end()
     return last
 
 
 def comment_start(statement: ast.stmt) -> int:
-    """Where the comment lines directly above a statement begin; its own line if there are none."""
-    block, code = block_of(statement), source_of(statement).text
-    index = block.index(statement)
-    limit = span(block[index - 1])[1] if index else 0
+    """Returns the offset of the comment lines directly above a statement, or of its own line if there are none."""
+    code = source_of(statement).text
+    previous = previous_statement(statement)
+    limit = span(previous)[1] if previous else 0
     first, indent = line_start(statement), indent_of(statement)
     while first > limit:
         above = code.rfind("\n", 0, first - 1) + 1
@@ -58,3 +69,45 @@ def comment_start(statement: ast.stmt) -> int:
             break
         first = above
     return first
+
+
+def starts_line(statement: ast.stmt) -> bool:
+    """Says whether nothing stands before the statement on its line."""
+    return LEADING_SPACE.fullmatch(source_of(statement).text, line_start(statement), span(statement)[0]) is not None
+
+
+def stands_alone(statement: ast.stmt) -> bool:
+    """Says whether the statement has its lines to itself."""
+    python = source_of(statement).parsed.python
+    ends_line = _AFTER_STATEMENT.fullmatch(python, span(statement)[1], line_end(statement)) is not None
+    return ends_line and starts_line(statement)
+
+
+def share_line(one: ast.stmt, following: ast.stmt) -> bool:
+    """Says whether a semicolon joins two neighbouring statements."""
+    python = source_of(one).parsed.python
+    return _BETWEEN_STATEMENTS.fullmatch(python, span(one)[1], span(following)[0]) is not None
+
+
+def previous_statement(statement: ast.stmt) -> ast.stmt | None:
+    block = block_of(statement)
+    index = block.index(statement)
+    if index == 0:
+        return None
+    return block[index - 1]
+
+
+def next_statement(statement: ast.stmt) -> ast.stmt | None:
+    block = block_of(statement)
+    if statement is block[-1]:
+        return None
+    return block[block.index(statement) + 1]
+
+
+def has_block(statement: ast.stmt) -> bool:
+    return any(isinstance(child, ast.stmt | ast.match_case) for child in children(statement))
+
+
+def is_elif(statement: ast.stmt) -> bool:
+    """The tree alone cannot tell an `elif` from an `if` under an `else`."""
+    return isinstance(statement, ast.If) and text(statement).startswith("elif")

@@ -1,5 +1,6 @@
-"""The file's own way of writing, so that new code looks like the old."""
+"""Finds the file's own way of writing, so that new code looks like the old."""
 
+import ast
 import keyword
 import re
 
@@ -7,53 +8,75 @@ from spawnfix.analysis.program import Program, fact
 from spawnfix.documents.syntax import parse
 from spawnfix.editing.lines import indent_of
 from spawnfix.semantics.names import BUILTINS
+from spawnfix.syntax.nodes import children
+
+_TEMPLATE_INDENT = re.compile(r"^(?: {4})+", re.MULTILINE)
+# Docstrings, comments and strings that hold an apostrophe are matched only to be passed over.
+_TEMPLATE_TEXT = re.compile(r'(?s:""".*?""")|#.*|"(?P<plain>[^"\'\n]*)"|"[^"\n]*"')
+_GAP_BEFORE_DEFINITION = re.compile(r"\S(\n{2,3})(?=def |class |@)")
 
 
 @fact
 def indent_unit(program: Program) -> str:
-    for statement in program.index.statements:
-        body = getattr(statement, "body", None)
-        if body and body[0].lineno > statement.lineno:
-            outer, inner = indent_of(statement), indent_of(body[0])
-            if len(inner) > len(outer):
-                return inner[len(outer) :]
+    """Returns what the first indented block adds to the indent of its head."""
+    for head in program.index.statements:
+        for child in children(head):
+            if not isinstance(child, ast.stmt):
+                continue
+            outer, inner = indent_of(head), indent_of(child)
+            if inner != outer and inner.startswith(outer):
+                return inner.removeprefix(outer)
     return "    "
 
 
 @fact
 def quote(program: Program) -> str:
+    """Returns the quotation mark that the program uses more, apart from docstrings and comments."""
     code = re.sub(r'"""|#.*', "", program.text)
-    return "'" if code.count("'") > code.count('"') else '"'
+    if code.count("'") > code.count('"'):
+        return "'"
+    return '"'
 
 
 def literal(program: Program, value: str) -> str:
-    """Any text as a string literal, in the program's quotes where they need no escape."""
+    """Returns any text as a string literal, in the program's quotes where they need no escape."""
     mark, written = quote(program), repr(value)
-    return written if mark in value or written[0] == mark or "'" in value else mark + written[1:-1] + mark
+    if mark in value or "'" in value:
+        return written
+    return mark + written[1:-1] + mark
 
 
 def styled(program: Program, template: str) -> str:
-    """Our own code, written with four spaces and double quotes, in the program's indent and quotes.
+    """Returns our own code, written with four spaces and double quotes, in the program's indent and quotes.
 
     Put a user's text in afterwards, not before.
     """
     unit = indent_unit(program)
-    code = re.sub(r"(?m)^(?: {4})+", lambda found: unit * (len(found[0]) // 4), template)
+    code = _TEMPLATE_INDENT.sub(lambda found: unit * (len(found[0]) // 4), template)
     if quote(program) == '"':
         return code
-    pattern = r'(?s:""".*?""")|#.*|"([^"\'\n]*)"|"[^"\n]*"'
-    return re.sub(pattern, lambda found: found[0] if found[1] is None else f"'{found[1]}'", code)
+    return _TEMPLATE_TEXT.sub(_in_single_quotes, code)
+
+
+def _in_single_quotes(found: re.Match[str]) -> str:
+    if found["plain"] is None:
+        return found[0]
+    return f"'{found['plain']}'"
 
 
 @fact
 def definition_gap(program: Program) -> str:
-    """The line breaks between two top-level definitions."""
-    gaps = re.findall(r"\S(\n{2,3})(?=def |class |@)", program.text)
-    return max(sorted(set(gaps)), key=gaps.count) if gaps else "\n\n" if program.in_kernel else "\n\n\n"
+    """Returns the line breaks that the program most often has between two top-level definitions."""
+    gaps: list[str] = _GAP_BEFORE_DEFINITION.findall(program.text)
+    if gaps:
+        return max(sorted(set(gaps)), key=gaps.count)
+    if program.in_kernel:
+        return "\n\n"
+    return "\n\n\n"
 
 
 def is_free(program: Program, name: str) -> bool:
-    """Whether a new variable of this name can neither hide nor be hidden by anything in the program."""
+    """Says whether a new variable of this name can neither hide nor be hidden by anything in the program."""
     if name in _names_in_use(program) or name in BUILTINS or keyword.iskeyword(name):
         return False
     return not _may_be_in_unparsed_cell(program, name)
@@ -73,6 +96,7 @@ def _may_be_in_unparsed_cell(program: Program, name: str) -> bool:
 
 
 def free_name(program: Program, wanted: str, taken: frozenset[str] = frozenset()) -> str:
+    """Returns the wanted name, with a number after it if it is in use or `taken`."""
     name, number = wanted, 1
     while not is_free(program, name) or name in taken:
         number += 1
@@ -81,10 +105,9 @@ def free_name(program: Program, wanted: str, taken: frozenset[str] = frozenset()
 
 
 @fact
-def _names_in_use(program: Program) -> set[str]:
+def _names_in_use(program: Program) -> frozenset[str]:
     index = program.index
-    scopes = [index.globals, *index.inner.values()]
-    return {
-        *index.reads,
-        *(name for s in scopes for name in (*s.bindings, *s.outer_writes)),
-    }
+    names = set(index.reads)
+    for scope in [index.globals, *index.inner.values()]:
+        names.update(scope.bindings, scope.outer_writes)
+    return frozenset(names)

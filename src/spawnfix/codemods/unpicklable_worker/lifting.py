@@ -10,7 +10,6 @@ from spawnfix.editing.calls import add_argument
 from spawnfix.editing.definitions import (
     as_definition,
     dedented_docstrings,
-    edited,
     kept_as_attributes,
     quoted_annotations,
     renamed,
@@ -19,7 +18,7 @@ from spawnfix.editing.definitions import (
 from spawnfix.editing.imports import import_line, refer_to
 from spawnfix.editing.indentation import reindented
 from spawnfix.editing.lines import comment_start, indent_of, line_end, line_start, stands_alone
-from spawnfix.editing.statements import edit, insert_at_top, insert_before, remove, replace
+from spawnfix.editing.statements import edit, edited, insert_at_top, insert_before, remove, replace
 from spawnfix.editing.style import definition_gap, indent_unit
 from spawnfix.processes.pickling import is_wraps
 from spawnfix.syntax.closures import binding_of, computed_defaults, references
@@ -146,7 +145,7 @@ def _definition(lift: Lift, mentions: list[Edit], imports: list[Edit]) -> str:
         changes += insert_at_top(code, "\n".join(opening)) if opening else []
         changes += _without_nonlocal(code)
         opening = []
-    first = span(code)[0] - len(indent_of(code)) if lift.references is None else comment_start(code)
+    first = line_start(code) if lift.references is None else comment_start(code)
     last = span(code)[1] if lift.references is None else line_end(code)
     before = "".join(f"{line}\n" for line in opening) + (definition_gap(program_of(code))[1:] if opening else "")
     return before + reindented(edited(code, first, last, changes), indent_of(code), "")
@@ -169,7 +168,9 @@ def _copying(lift: Lift, imports: list[Edit]) -> list[str]:
 def _without_nonlocal(function: Function) -> list[Edit]:
     own = program_of(function).index.inner[function]
     lines = [n for n in ast.walk(function) if isinstance(n, ast.Nonlocal) and scope_of(n) is own]
-    return remove(lines)
+    # Where a semicolon follows, new lines may be put in its place.
+    shared = [replace(line, "pass") for line in lines if not stands_alone(line)]
+    return shared + remove(filter(stands_alone, lines))
 
 
 def _within(change: Edit, node: ast.AST) -> bool:
