@@ -119,7 +119,9 @@ def measure(sources: list[str], count: int) -> tuple[list[tuple[float, float]], 
             column = number % len(TYPED)
             end = len(editor.texts[uri])
             timing = keystroke(editor, uri, base + column, end, TYPED[column])
-            (whole if all("code" in each for each in editor.published[uri]) else broken).append(timing)
+            (whole if not any("Not checked" in each["message"] for each in editor.published[uri]) else broken).append(
+                timing
+            )
             time.sleep(0.03)
     return whole, broken
 

@@ -15,7 +15,7 @@ LAYERS = [
     ["editing"],
     ["codemods"],
     ["engine"],
-    ["disk", "output"],
+    ["disk", "flags", "output"],
     ["batch"],
     ["api", "lsp", "magic"],
     ["cli", "__init__"],

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
 
-    from spawnfix.api import FileChange, Finding, Result, SpawnfixError, check, fix
+    from spawnfix.api import FileChange, Finding, Launch, Result, SpawnfixError, check, fix
 
 __version__ = "0.1.0"
-__all__ = ["FileChange", "Finding", "Result", "SpawnfixError", "check", "fix"]
+__all__ = ["FileChange", "Finding", "Launch", "Result", "SpawnfixError", "check", "fix"]
 
 
 def __getattr__(name: str) -> object:
-    # Late, so that the command does not pay for the API at start-up.
+    # The API is imported late, so that the command does not pay for it at start-up.
     if name in __all__:
         from spawnfix import api
 
@@ -21,14 +21,14 @@ def __getattr__(name: str) -> object:
 
 
 def load_ipython_extension(shell: "InteractiveShell") -> None:
-    """Called by `%load_ext spawnfix`."""
+    """IPython calls this for `%load_ext spawnfix`."""
     from spawnfix.magic import load
 
     load(shell)
 
 
 def unload_ipython_extension(shell: "InteractiveShell") -> None:
-    """Called by `%unload_ext spawnfix`."""
+    """IPython calls this for `%unload_ext spawnfix`."""
     from spawnfix.magic import unload
 
     unload(shell)

@@ -8,16 +8,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, TypedDict, Unpack
 
-from spawnfix.batch.run import Mode, run
+from spawnfix.batch.job import RuleCrash
+from spawnfix.batch.run import BatchResult, Mode, run_batch
 from spawnfix.config import ConfigError, Configs, parse_options
 from spawnfix.disk.discovery import Discovery, Input, discover
 from spawnfix.disk.patterns import Exclusions
 from spawnfix.documents.storage import names_notebook
-from spawnfix.findings import Finding
+from spawnfix.findings import Finding, Launch
 from spawnfix.output.diff import render_diff
 from spawnfix.output.text import notice_lines
 
-__all__ = ["FileChange", "Finding", "Result", "SpawnfixError", "check", "fix"]
+__all__ = ["FileChange", "Finding", "Launch", "Result", "SpawnfixError", "check", "fix"]
 
 
 class SpawnfixError(Exception):
@@ -39,21 +40,23 @@ class _Options(TypedDict, total=False):
 class FileChange:
     path: Path
     before: bytes | None = field(repr=False)
-    """None for a new file."""
+    """This is None for a new file."""
     after: bytes = field(repr=False)
     diff: str = field(repr=False)
-    """As `--diff` shows it."""
+    """This is the text that `--diff` shows."""
 
 
 @dataclass(frozen=True, slots=True)
 class Result:
     findings: tuple[Finding, ...]
-    """After `fix`, those that it does not cure."""
+    """After `fix`, these are the findings that it does not cure."""
     changes: tuple[FileChange, ...]
     notices: tuple[str, ...]
-    """Code that was not checked, such as a cell that does not parse."""
+    """These name code that was not checked, such as a cell that does not parse."""
     errors: tuple[str, ...]
-    """Files in a folder that could not be read, fixed or written, each with the cause."""
+    """These name the files in a folder that could not be read, fixed or written, and the rules that crashed."""
+    launches: tuple[Launch, ...] = ()
+    """Every launch is here once, with its verdict. After `fix`, verdicts and places are those of the fixed code."""
 
 
 def check(path: str | os.PathLike[str], *, text: str | bytes | None = None, **options: Unpack[_Options]) -> Result:
@@ -72,9 +75,7 @@ def fix(
 
 def _run(path: Path, text: str | bytes | None, mode: Mode, options: Mapping[str, object]) -> Result:
     keyed = {key.replace("_", "-"): value for key, value in options.items()}
-    exclude = keyed.pop("exclude", None) or ()
-    if isinstance(exclude, str) or not isinstance(exclude, Sequence) or not all(isinstance(p, str) for p in exclude):
-        raise SpawnfixError(f"exclude: expected a list of patterns, not {exclude!r}")
+    exclude = _patterns(keyed.pop("exclude", None) or ())
     if "\0" in str(path):
         raise SpawnfixError(f"{str(path)!r}: a path cannot hold a null character")
     try:
@@ -84,30 +85,47 @@ def _run(path: Path, text: str | bytes | None, mode: Mode, options: Mapping[str,
             discovery = discover([path], exclusions)
         else:
             discovery = Discovery((Input(path, named=True, data=_encoded(path, text)),))
-        # One process: a pool would import the caller's own script again, or fork it.
-        result = run(discovery, configs, exclusions, mode, cores=1)
+        # A pool of processes would import the caller's own script again, or fork it.
+        result = run_batch(discovery, configs, exclusions, mode, cores=1)
     except ConfigError as error:
         raise SpawnfixError(str(error)) from None
-    if own := [str(failure) for failure in result.failures if failure.path == path]:
-        raise SpawnfixError("\n".join(own))
-    return Result(
-        findings=result.findings,
-        changes=tuple(
-            FileChange(each.write.path, each.write.before, each.write.after, render_diff([each.change]))
-            for each in result.rewrites
-        ),
-        notices=(*(f"{excluded} is excluded" for excluded in discovery.excluded), *notice_lines(result.notices)),
-        errors=tuple(map(str, result.failures)),
-    )
+    _raise_if_path_failed(path, result)
+    changes = []
+    for file in result.changed_files:
+        changes.append(FileChange(file.path, file.old_bytes, file.new_bytes, render_diff([file.change])))
+    notices = [f"{excluded} is excluded" for excluded in discovery.excluded]
+    notices += notice_lines(result.notices)
+    errors = tuple(str(failure) for failure in result.failures)
+    return Result(result.findings, tuple(changes), tuple(notices), errors, result.launches)
+
+
+def _patterns(exclude: object) -> Sequence[str]:
+    if isinstance(exclude, Sequence) and not isinstance(exclude, str):
+        patterns = [pattern for pattern in exclude if isinstance(pattern, str)]
+        if len(patterns) == len(exclude):
+            return patterns
+    raise SpawnfixError(f"exclude: expected a list of patterns, not {exclude!r}")
+
+
+def _raise_if_path_failed(path: Path, result: BatchResult) -> None:
+    """Raises for a failure of the path itself, unless a rule's crash would then cost the other rules' work."""
+    failures = [failure for failure in result.failures if failure.path == path]
+    only_rules_crashed = all(isinstance(failure, RuleCrash) for failure in failures)
+    if only_rules_crashed and (result.findings or result.changed_files):
+        return
+    if failures:
+        raise SpawnfixError("\n".join(str(failure) for failure in failures))
 
 
 def _encoded(path: Path, text: str | bytes) -> bytes:
-    """As the file would be saved: a script's coding line decides."""
+    """Returns the text as its file would be saved: a script's coding line decides."""
     if isinstance(text, bytes):
         return text
     try:
         data = text.encode()
-        encoding = "utf-8" if names_notebook(path) else tokenize.detect_encoding(io.BytesIO(data).readline)[0]
+        if names_notebook(path):
+            return data
+        encoding, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
         return data if encoding.startswith("utf-8") else text.encode(encoding)
     except (SyntaxError, UnicodeError, LookupError) as error:
         raise SpawnfixError(f"{path}: {error}") from None

@@ -22,7 +22,7 @@ class Config:
     settings: Settings
     exclude: tuple[str, ...] = ()
     root: Path | None = None
-    """The folder of the pyproject.toml, where the `exclude` patterns start."""
+    """This is the folder of the pyproject.toml, where the `exclude` patterns start."""
 
 
 class Configs:
@@ -34,16 +34,18 @@ class Configs:
         self._known: dict[Path, Config] = {}
 
     def of(self, folder: Path) -> Config:
-        """From the nearest pyproject.toml with a `[tool.spawnfix]` table, in this folder or above it."""
+        """Returns the configuration in the nearest pyproject.toml that has one, in this folder or above it."""
         folder = Path(os.path.abspath(folder))
         if folder not in self._known:
-            config = _read(folder / "pyproject.toml")
-            if config is None and folder.parent != folder:
-                self._known[folder] = self.of(folder.parent)
-            else:
-                config = config or Config(Settings())
-                self._known[folder] = replace(config, settings=replace(config.settings, **self._overrides))
+            self._known[folder] = self._find(folder)
         return self._known[folder]
+
+    def _find(self, folder: Path) -> Config:
+        config = _read_config(folder / "pyproject.toml")
+        if config is None and folder.parent != folder:
+            return self.of(folder.parent)
+        config = config or Config(Settings())
+        return replace(config, settings=replace(config.settings, **self._overrides))
 
 
 def parse_options(options: Mapping[str, object], *, where: str = "") -> dict[str, Any]:
@@ -51,7 +53,7 @@ def parse_options(options: Mapping[str, object], *, where: str = "") -> dict[str
     fields = {}
     for key, value in options.items():
         if key not in _PARSERS:
-            raise ConfigError(where + unknown("key", key, [*_PARSERS, "exclude"]))
+            raise ConfigError(where + unknown_name_message("key", key, [*_PARSERS, "exclude"]))
         if value is not None:
             try:
                 fields[key.replace("-", "_")] = _PARSERS[key](value)
@@ -60,22 +62,27 @@ def parse_options(options: Mapping[str, object], *, where: str = "") -> dict[str
     return fields
 
 
-def unknown(kind: str, name: str, known: Iterable[str]) -> str:
-    """A sentence that offers the nearest right name, or else all of them."""
+def unknown_name_message(kind: str, name: str, known: Iterable[str]) -> str:
+    """Says that the name is unknown, and offers the nearest right name, or else all of them."""
     from difflib import get_close_matches
 
     names = list(known)
-    nearest = get_close_matches(name.lower(), names, n=1) or [each for each in names if name and name in each]
-    advice = f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from: {', '.join(names)}."
-    return f"unknown {kind} {name!r}. {advice}"
+    nearest = get_close_matches(name.lower(), names, n=1)
+    if name and not nearest:
+        nearest = [longer for longer in names if name in longer]
+    if nearest:
+        return f"unknown {kind} {name!r}. Did you mean {nearest[0]!r}?"
+    return f"unknown {kind} {name!r}. Choose from: {', '.join(names)}."
 
 
-def _read(path: Path) -> Config | None:
+def _read_config(path: Path) -> Config | None:
+    if not os.path.isfile(path):
+        return None
     try:
-        data = path.read_bytes() if os.path.isfile(path) else b""
+        data = path.read_bytes()
     except OSError as error:
         raise ConfigError(f"{path}: {error.strerror}") from None
-    # Also spares templates of pyproject.toml, which are often no valid TOML.
+    # This also spares templates of pyproject.toml, which are often no valid TOML.
     if b"spawnfix" not in data:
         return None
     import tomllib
@@ -86,7 +93,8 @@ def _read(path: Path) -> Config | None:
         raise ConfigError(f"{path}: not valid TOML: {error}") from None
     if not isinstance(tools, dict) or "spawnfix" not in tools:
         return None
-    table, where = tools["spawnfix"], f"{path}: [tool.spawnfix] "
+    table = tools["spawnfix"]
+    where = f"{path}: [tool.spawnfix] "
     if not isinstance(table, dict):
         raise ConfigError(f"{where}must be a table")
     exclude = table.pop("exclude", [])
@@ -95,49 +103,49 @@ def _read(path: Path) -> Config | None:
     return Config(Settings(**parse_options(table, where=where)), tuple(exclude), path.parent)
 
 
-def _switch(value: object) -> bool:
+def _parse_switch(value: object) -> bool:
     if not isinstance(value, bool):
         raise ConfigError(f"expected true or false, not {value!r}")
     return value
 
 
-def _choice(choices: type[StrEnum], value: object) -> StrEnum:
+def _parse_choice(choices: type[StrEnum], value: object) -> StrEnum:
     try:
         return choices(str(value))
     except ValueError:
-        raise ConfigError(unknown("value", str(value), map(str, choices))) from None
+        raise ConfigError(unknown_name_message("value", str(value), [str(choice) for choice in choices])) from None
 
 
-def _version(value: object) -> tuple[int, int]:
-    match = re.fullmatch(r"3\.([0-9]{1,2})(\.[0-9]+)?", value) if isinstance(value, str) else None
-    if not match:
-        raise ConfigError(f'expected a version such as "3.12", not {value!r}')
-    return 3, int(match[1])
+def _parse_version(value: object) -> tuple[int, int]:
+    if isinstance(value, str) and (match := re.fullmatch(r"3\.([0-9]{1,2})(\.[0-9]+)?", value)):
+        return 3, int(match[1])
+    raise ConfigError(f'expected a version such as "3.12", not {value!r}')
 
 
-def _rules(value: object) -> frozenset[str]:
+def _parse_rules(value: object) -> frozenset[str]:
     items = [value] if isinstance(value, str) else value
     if not isinstance(items, list | tuple | set | frozenset) or not all(isinstance(item, str) for item in items):
         raise ConfigError(f"expected a list of rule names, not {value!r}")
-    names = frozenset(name.strip() for item in items for name in item.split(",")) - {""}
+    names = frozenset(name.strip() for name in ",".join(items).split(",")) - {""}
     if wrong := names - TRIGGERS.keys():
-        raise ConfigError(unknown("rule", min(wrong), TRIGGERS))
+        raise ConfigError(unknown_name_message("rule", min(wrong), TRIGGERS))
     return names
 
 
-def _selection(value: object) -> frozenset[str]:
-    # An unset shell variable must not turn the check into one that always passes.
-    if not (names := _rules(value)):
+def _parse_selection(value: object) -> frozenset[str]:
+    names = _parse_rules(value)
+    if not names:
+        # An unset shell variable must not turn the check into one that always passes.
         raise ConfigError("no rule is named. Leave the option out to run them all.")
     return names
 
 
 _PARSERS: dict[str, Callable[[object], object]] = {
-    "unsafe-fixes": _switch,
-    "strategy": partial(_choice, Strategy),
-    "module-style": partial(_choice, ModuleStyle),
-    "platform": partial(_choice, Platform),
-    "python-version": _version,
-    "select": _selection,
-    "ignore": _rules,
+    "unsafe-fixes": _parse_switch,
+    "strategy": partial(_parse_choice, Strategy),
+    "module-style": partial(_parse_choice, ModuleStyle),
+    "platform": partial(_parse_choice, Platform),
+    "python-version": _parse_version,
+    "select": _parse_selection,
+    "ignore": _parse_rules,
 }

@@ -32,7 +32,9 @@ class Settings:
     platform: Platform = Platform.AUTO
     python_version: tuple[int, int] | None = None
     select: frozenset[str] | None = None
+    """None selects every rule."""
     ignore: frozenset[str] = frozenset()
 
     def enables(self, rule: str) -> bool:
-        return (self.select is None or rule in self.select) and rule not in self.ignore
+        is_selected = self.select is None or rule in self.select
+        return is_selected and rule not in self.ignore

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from typer.main import get_command
 
-from spawnfix.cli.options import app
+from spawnfix.cli.app import app
 from spawnfix.codemods.registry import RULES
 from tests.frontend.samples import BROKEN, FIXED, IMPORT, LAUNCH, WORKER_CELLS, lay_out, notebook, snapshot
 
@@ -22,14 +22,16 @@ def test_report_diff_fix_and_then_nothing(cli):
     report, diff = cli(), cli("--diff")
     assert (report.status, diff.status, snapshot()) == (1, 1, before)
     assert re.fullmatch(r"a\.py:9:\d+: xla-nprocs .*\nb\.ipynb:cell 2:2:\d+: xla-nprocs .*\n", report.out)
-    assert report.err == "Found 2 problems in 2 files: 2 fixable with --fix.\n"
+    assert report.err.startswith("Found 2 problems in 2 files: 2 fixable with --fix.")
     assert "+    xmp.spawn(work, nprocs=None)\n" in diff.out
     assert "--- b.ipynb:cell 2\n" in diff.out
     fixed = cli("--fix", "--output-format", "json")
-    assert (fixed.status, fixed.out, fixed.err) == (0, "[]\n", "Fixed 2 problems, changing 2 files.\n")
+    assert (fixed.status, fixed.out) == (0, "[]\n")
+    assert fixed.err.startswith("Fixed 2 problems, changing 2 files.")
     assert snapshot() == {"a.py": FIXED.encode(), "b.ipynb": BOOK.replace("nprocs=8", "nprocs=None").encode()}
     again = cli("--diff")
-    assert (again.status, again.out, again.err) == (0, "", "No problems found in 2 files.\n")
+    assert (again.status, again.out) == (0, "")
+    assert again.err.startswith("No problems found in 2 files: ")
 
 
 def test_json(cli):
@@ -62,7 +64,8 @@ def test_a_bad_file_gets_one_line_and_the_others_go_on(cli, name, content):
     ran = cli(name, "z.py", "--fix")
     assert ran.status == 2
     assert ran.err.startswith(f"error: {name}: ")
-    assert ran.err.splitlines()[1:] == ["Fixed 1 problem, changing 1 file."]
+    _, summary = ran.err.splitlines()
+    assert summary.startswith("Fixed 1 problem, changing 1 file.")
     assert snapshot() == before | {"z.py": FIXED.encode()}
 
 
@@ -102,6 +105,11 @@ def test_flags_win_over_the_configuration(cli):
         (["--diff", "--fix"], "cannot be used together"),
         (["--patch", "--output-format", "json"], "cannot be used together"),
         (["--select", "xla-nproc"], "Did you mean 'xla-nprocs'?"),
+        (["--launches", "--diff"], "--launches and --diff cannot be used together"),
+        (["--launches", "--patch"], "--launches and --patch cannot be used together"),
+        (["--launches", "--statistics"], "--launches and --statistics cannot be used together"),
+        (["--launches", "--output-format", "sarif"], "listed as text or json"),
+        (["--launches", "--explain", "fixed-port"], "--explain and --launches cannot be used together"),
         (["--select", ""], "no rule is named"),
         (["--explain", "fixed-port", "--fix"], "--explain and --fix cannot be used together"),
         (["--explain", "xla-nproc"], "Did you mean 'xla-nprocs'?"),

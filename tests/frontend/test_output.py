@@ -9,10 +9,11 @@ import pytest
 
 from spawnfix.documents.model import Cell, Document
 from spawnfix.findings import Change, Finding
+from spawnfix.output import summary
 from spawnfix.output.diff import render_diff
 from spawnfix.output.machine import render_github, render_json
 from spawnfix.output.patch import render_patch
-from spawnfix.output.text import render_findings, render_statistics, render_summary
+from spawnfix.output.text import render_findings, render_statistics
 from tests.frontend.samples import lay_out, snapshot, without_git_variables
 
 FINDING = Finding(Path("a.ipynb"), 3, 2, 5, 2, 9, "some-rule", "It fails. Mend it.", "safe")
@@ -25,7 +26,7 @@ def test_text_is_one_line_or_a_paragraph():
 
 def test_summary_and_statistics_count_each_kind():
     left = [FINDING, FINDING, replace(FINDING, fix="unsafe"), replace(FINDING, fix=None, rule="other")]
-    assert render_summary(left, files=9, fixed=0, changed=0, written=False) == (
+    assert summary.with_findings(left, []) == (
         "Found 4 problems in 1 file: 2 fixable with --fix, 1 fixable with --fix --unsafe-fixes, 1 to fix by hand."
     )
     assert [line.split() for line in render_statistics(left, Counter(other=5)).splitlines()] == [

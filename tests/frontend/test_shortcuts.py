@@ -4,12 +4,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-
-from spawnfix.cli import command
-from spawnfix.cli.options import app
-from spawnfix.cli.request import plain_request
-
 LAUNCH = "import torch_xla.distributed.xla_multiprocessing as xmp\nxmp.spawn(print, nprocs=8)\n"
 
 
@@ -17,26 +11,12 @@ def python(code):
     return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
 
 
-@pytest.mark.parametrize("arguments", [[], ["a.py"], ["--diff"], ["a.py", "--fix", "b c"], ["--patch", ".", "."]])
-def test_a_plain_request_is_the_one_that_typer_makes(arguments, monkeypatch):
-    requests = []
-    monkeypatch.setattr(command, "execute", lambda request: requests.append(request) or 0)
-    with pytest.raises(SystemExit):
-        app(arguments)
-    assert requests == [plain_request(arguments)]
-
-
-@pytest.mark.parametrize("arguments", [["-"], [""], ["--", "a.py"], ["--fix", "--diff"], ["--select", "fixed-port"]])
-def test_any_other_is_left_to_typer(arguments):
-    assert plain_request(arguments) is None
-
-
-def test_a_plain_report_loads_only_what_it_needs():
+def test_a_report_loads_only_what_it_needs():
     Path("train.py").write_text(LAUNCH)
     code = "import atexit, sys; atexit.register(lambda: print(*sys.modules)); from spawnfix.cli import main; main()"
     loaded = set(python(code).stdout.splitlines()[-1].split())
     assert "spawnfix.codemods.xla_nprocs" in loaded
-    assert not loaded & {"typer", "libcst", "nbformat", "spawnfix.codemods.lightning_strategy"}
+    assert not loaded & {"rich", "libcst", "nbformat", "spawnfix.codemods.lightning_strategy"}
 
 
 def test_a_search_in_parallel_finds_the_same_files():

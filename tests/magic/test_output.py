@@ -52,7 +52,14 @@ def test_files(kernel: Kernel, tmp_path: Path) -> None:
 
 def test_wrong_usage_gets_one_line(kernel: Kernel) -> None:
     kernel.run(LOAD)
-    for line, advice in [("--fox", "--help"), ("--select fixed-prot", "'fixed-port'?"), ("'open", "closing quot")]:
+    for line, advice in [
+        ("--fox", "--help"),
+        ("--select fixed-prot", "'fixed-port'?"),
+        ("'open", "closing quot"),
+        ("--strategy", "requires an argument"),
+        ("--fix --diff", "cannot be used together"),
+        ("--launches --fix", "needs a PATH"),
+    ]:
         text = kernel.fail(f"%spawnfix {line}").text.strip()
         assert text.startswith("UsageError") and advice in text and "\n" not in text
     assert "--strategy" in kernel.run("%spawnfix --help").text
@@ -77,7 +84,9 @@ def test_no_hint_points_to_a_rule_that_is_configured_away(kernel: Kernel, tmp_pa
 
 
 def test_the_kernel_is_left_as_it_was(kernel: Kernel) -> None:
-    state = "print(sys.getrecursionlimit(), multiprocessing.get_start_method(True), 'torch' in sys.modules)"
+    state = (
+        "print(sys.getrecursionlimit(), multiprocessing.get_start_method(True), 'torch' in sys.modules, sys.excepthook)"
+    )
     handler = "get_ipython().set_custom_exc((RuntimeError,), lambda *_, **__: print('my handler'))"
     before = kernel.run("import multiprocessing, sys", handler, state).text
     kernel.run(LOAD, BROKEN, "%spawnfix --fix")

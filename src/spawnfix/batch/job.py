@@ -4,14 +4,15 @@ import gc
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from spawnfix.disk.discovery import Failure, Input
 from spawnfix.disk.files import DiskFiles, read_bytes
 from spawnfix.disk.patterns import Exclusions
-from spawnfix.disk.writer import Write
 from spawnfix.documents import storage
 from spawnfix.documents.model import Document, UnreadableError
 from spawnfix.findings import Change, Outcome, Report
+from spawnfix.output.text import internal_error
 from spawnfix.settings import Settings
 from spawnfix.triggers import code_may_matter, may_matter
 
@@ -24,38 +25,58 @@ class Job:
 
 
 @dataclass(frozen=True, slots=True)
-class Rewrite:
-    """One change in both its forms, so that the diff shown and the bytes written cannot drift apart."""
+class ChangedFile:
+    """This keeps a change with its bytes, so that the diff shown and the file written cannot drift apart."""
 
     change: Change
-    write: Write
+    new_bytes: bytes
+
+    @property
+    def path(self) -> Path:
+        return self.change.after.path
+
+    @property
+    def is_new(self) -> bool:
+        return self.change.before is None
+
+    @property
+    def old_bytes(self) -> bytes | None:
+        return self.change.before.data if self.change.before else None
+
+
+class RuleCrash(Failure):
+    """One rule crashed on a file. What the other rules found and fixed there still counts."""
+
+    __slots__ = ()
 
 
 @dataclass(frozen=True, slots=True)
-class Done:
+class JobResult:
     found: Report = field(default_factory=Report)
     remaining: Report = field(default_factory=Report)
-    rewrites: tuple[Rewrite, ...] = ()
+    """This is the report on the fixed code, or the same as `found` if nothing was fixed."""
+    changed_files: tuple[ChangedFile, ...] = ()
     failures: tuple[Failure, ...] = ()
     consulted: frozenset[str] = frozenset()
-    """The real paths on which all this rests."""
+    """These are the real paths of the files and folders on which the result rests."""
 
 
-def needs_reading(each: Input) -> bool:
-    """False for the many files in a folder that look whole, and whose bytes speak of no process."""
-    if each.named:
+def needs_reading(file: Input) -> bool:
+    """Returns False for the many files in a folder that look whole, and whose bytes speak of no process."""
+    if file.named:
         return True
     try:
-        data = read_bytes(each.path)
+        data = read_bytes(file.path)
     except (UnreadableError, MemoryError):
         return True
-    is_notebook = storage.names_notebook(each.path)
-    if is_notebook and not (data[:64].lstrip().startswith(b"{") and data[-64:].rstrip().endswith(b"}")):
+    is_notebook = storage.names_notebook(file.path)
+    if is_notebook and not _looks_like_json(data):
         return True
     return may_matter(data, is_notebook=is_notebook)
 
 
-def perform(job: Job, exclusions: Exclusions, overlay: Mapping[str, bytes] | None = None) -> Done:
+def perform(job: Job, exclusions: Exclusions, overlay: Mapping[str, bytes] | None = None) -> JobResult:
+    """Checks or fixes one file. The overlay holds fixes that are not on disk, by real path."""
     try:
         return _perform(job, DiskFiles(exclusions, overlay))
     except UnreadableError as error:
@@ -69,19 +90,21 @@ def perform(job: Job, exclusions: Exclusions, overlay: Mapping[str, bytes] | Non
     finally:
         # Syntax trees are cycles, and hold on to the bytes of their file.
         gc.collect(1)
-    return Done(failures=(Failure(job.input.path, cause),))
+    return JobResult(failures=(Failure(job.input.path, cause),))
 
 
-def internal_error(cause: str) -> str:
-    return f"internal error, a bug in spawnfix: {cause}"
+def rule_crashes(outcome: Outcome) -> list[str]:
+    """Returns the errors of the rules that crashed before or after the fixes, each once."""
+    return list(dict.fromkeys(outcome.found.internal_errors + outcome.remaining.internal_errors))
 
 
-def _perform(job: Job, files: DiskFiles) -> Done:
-    path = job.input.path
-    data = files.read(path) if job.input.data is None else job.input.data
+def _perform(job: Job, files: DiskFiles) -> JobResult:
+    path, data = job.input.path, job.input.data
+    if data is None:
+        data = files.read(path)
     document = storage.read(path, data)
     if not job.input.named and not code_may_matter(document):
-        return Done(consulted=frozenset(files.consulted))
+        return JobResult(consulted=frozenset(files.consulted))
 
     from spawnfix import engine
 
@@ -91,23 +114,27 @@ def _perform(job: Job, files: DiskFiles) -> Done:
         report = engine.check(document, job.settings, files)
         outcome = Outcome(report, report)
     if job.input.named:
-        _expect_parsed(document, outcome.found)
-    rewrites = tuple(map(_rewrite, outcome.changes))
-    return Done(
-        outcome.found,
-        outcome.remaining,
-        rewrites,
-        tuple(Failure(path, internal_error(error)) for error in outcome.internal_errors),
-        frozenset(files.consulted).union(os.path.realpath(rewrite.write.path) for rewrite in rewrites),
-    )
+        _expect_script_to_parse(document, outcome.found)
+    changed_files = tuple(ChangedFile(change, storage.write(change.after)) for change in outcome.changes)
+    consulted = files.consulted | {os.path.realpath(file.path) for file in changed_files}
+    return JobResult(outcome.found, outcome.remaining, changed_files, _failures(path, outcome), frozenset(consulted))
 
 
-def _rewrite(change: Change) -> Rewrite:
-    before = change.before.data if change.before else None
-    return Rewrite(change, Write(change.after.path, before, storage.write(change.after)))
+def _failures(path: Path, outcome: Outcome) -> tuple[Failure, ...]:
+    crashes = rule_crashes(outcome)
+    failures: list[Failure] = [RuleCrash(path, internal_error(crash)) for crash in crashes]
+    for error in outcome.internal_errors:
+        if error not in crashes:
+            failures.append(Failure(path, internal_error(error)))
+    return tuple(failures)
 
 
-def _expect_parsed(document: Document, report: Report) -> None:
-    """A notebook has other cells to go on with; of a script, nothing was checked."""
+def _looks_like_json(data: bytes) -> bool:
+    return data[:64].lstrip().startswith(b"{") and data[-64:].rstrip().endswith(b"}")
+
+
+def _expect_script_to_parse(document: Document, report: Report) -> None:
+    """Raises for a script of which nothing was checked. A notebook has other cells to go on with."""
     if not document.is_notebook and report.notices:
-        raise UnreadableError(f"line {report.notices[0].line}: {report.notices[0].message}")
+        notice = report.notices[0]
+        raise UnreadableError(f"line {notice.line}: {notice.message}")

@@ -12,23 +12,26 @@ from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from spawnfix.batch.job import Done, Job, internal_error, needs_reading, perform
+from spawnfix.batch.job import Job, JobResult, needs_reading, perform
 from spawnfix.disk.discovery import Failure, Input
 from spawnfix.disk.patterns import Exclusions
+from spawnfix.output.text import internal_error
 
 _shared: Any
 """In a worker: what all its tasks need, and so is not sent with each."""
 
 
-def search_all(inputs: Sequence[Input], workers: int) -> list[bool]:
+def search_all(inputs: Sequence[Input], workers: int) -> list[Input]:
     """`needs_reading` of each input. Only forked workers start quickly enough to pay."""
     if _can_fork():
         with suppress(BrokenProcessPool, OSError, NotImplementedError), _pool(workers, inputs) as pool:
-            return list(pool.map(_needs_reading, range(len(inputs)), chunksize=100))
-    return list(map(needs_reading, inputs))
+            return [
+                f for f, n in zip(inputs, pool.map(_needs_reading, range(len(inputs)), chunksize=100), strict=True) if n
+            ]
+    return list(filter(needs_reading, inputs))
 
 
-def perform_all(jobs: Sequence[Job], exclusions: Exclusions, workers: int) -> Generator[Done, None, None]:
+def perform_all(jobs: Sequence[Job], exclusions: Exclusions, workers: int) -> Generator[JobResult, None, None]:
     pending = deque(jobs)
     while pending:
         try:
@@ -39,14 +42,14 @@ def perform_all(jobs: Sequence[Job], exclusions: Exclusions, workers: int) -> Ge
             try:
                 yield from _drain(deque([job]), exclusions, 1)
             except BrokenProcessPool:
-                yield Done(failures=(Failure(job.input.path, internal_error("the process that read it died")),))
+                yield JobResult(failures=(Failure(job.input.path, internal_error("the process that read it died")),))
         except (OSError, NotImplementedError):
             # Some sandboxes allow no processes, or no semaphores.
             while pending:
                 yield perform(pending.popleft(), exclusions)
 
 
-def _drain(pending: deque[Job], exclusions: Exclusions, workers: int) -> Generator[Done, None, None]:
+def _drain(pending: deque[Job], exclusions: Exclusions, workers: int) -> Generator[JobResult, None, None]:
     if _can_fork():
         importlib.import_module("spawnfix.engine")  # Once, rather than in each child.
     with _pool(workers, exclusions) as pool:
@@ -83,7 +86,7 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
-def _perform(job: Job) -> Done:
+def _perform(job: Job) -> JobResult:
     return perform(job, _shared)
 
 

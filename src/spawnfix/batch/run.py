@@ -1,24 +1,26 @@
-"""Takes files in sorted order, each seeing the fixes of those before it, whether or not these are written."""
+"""Checks or fixes files in sorted order. Other processes may work ahead, but the result is the same."""
 
 import os
 from collections import Counter
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from enum import Enum, auto
-from itertools import compress
 from pathlib import Path
 
-from spawnfix.batch.job import Done, Job, Rewrite, needs_reading, perform
+from spawnfix.batch.fix_log import FixLog
+from spawnfix.batch.job import ChangedFile, Job, JobResult, needs_reading
+from spawnfix.batch.launches import distinct_launches
 from spawnfix.config import Configs
 from spawnfix.disk.discovery import Discovery, Failure, Input
 from spawnfix.disk.patterns import Exclusions
-from spawnfix.disk.writer import WriteError, write_all
-from spawnfix.findings import Change, Finding, Notice, Report
+from spawnfix.findings import Finding, Launch, Notice, Report
+from spawnfix.output import summary
 
+# With less work than this for each, starting processes costs more than it saves.
 _SEARCHES_PER_WORKER = 300
 _JOBS_PER_WORKER = 8
-"""With fewer, starting a process costs more than it saves."""
+_MOST_WORKERS = 32
 
 
 class Mode(Enum):
@@ -28,21 +30,37 @@ class Mode(Enum):
 
 
 @dataclass(frozen=True, slots=True)
-class Run:
-    files: int
+class BatchResult:
+    file_count: int
     findings: tuple[Finding, ...]
-    """Those that are left, placed in the files as they are on disk."""
+    """These are left after the fixes. Their places are those in the files on disk."""
+    launches: tuple[Launch, ...]
+    """These are the launches of the fixed code, with their places in it."""
     notices: tuple[Notice, ...]
     failures: tuple[Failure, ...]
-    fixed: Counter[str]
-    """By rule."""
-    rewrites: tuple[Rewrite, ...]
-    """One for each file, from its first state to its last."""
-    neighbours: tuple[Path, ...]
-    """Files that changed although they were not among the inputs."""
+    fixed_by_rule: Counter[str]
+    changed_files: tuple[ChangedFile, ...]
+    changed_neighbours: tuple[Path, ...]
+    """These files changed although they were not among the inputs."""
+
+    def summary(self, *, written: bool) -> str:
+        """Returns the last line of the output, which is empty if there are only errors to show."""
+        if self.changed_files:
+            fixed, changed = self.fixed_by_rule.total(), len(self.changed_files)
+            return summary.after_fixes(self.findings, self.launches, fixed=fixed, changed=changed, written=written)
+        if self.findings:
+            return summary.with_findings(self.findings, self.launches)
+        failed = len({failure.path for failure in self.failures})
+        if failed >= self.file_count and self.failures:
+            return ""
+        if failed:
+            return summary.with_failures(failed, self.launches)
+        if not self.file_count:
+            return "No notebooks or scripts found."
+        return summary.without_problems(summary.count(self.file_count, "file"), self.launches)
 
 
-def run(
+def run_batch(
     discovery: Discovery,
     configs: Configs,
     exclusions: Exclusions,
@@ -50,124 +68,95 @@ def run(
     *,
     cores: int = 1,
     progress: Callable[[int, int], None] = lambda done, total: None,
-) -> Run:
-    jobs = [
-        Job(each, configs.of(each.path.parent).settings, fixing=mode is not Mode.CHECK)
-        for each in _worth_reading(discovery.inputs, cores)
-    ]
-    ledger = _Ledger(exclusions, mode)
+) -> BatchResult:
+    jobs = []
+    for file in _worth_reading(discovery.inputs, cores):
+        jobs.append(Job(file, configs.of(file.path.parent).settings, fixing=mode is not Mode.CHECK))
+    log = FixLog(exclusions, writes=mode is Mode.WRITE)
     results = []
-    with closing(_ahead(jobs, exclusions, cores)) as ahead:
-        for job, early in zip(jobs, ahead, strict=True):
-            results.append(ledger.settle(job, early))
+    with closing(_results_ahead(jobs, exclusions, cores)) as ahead:
+        for number, early_result in enumerate(ahead):
+            results.append(log.accept(number, jobs[number], early_result))
             progress(len(results), len(jobs))
-    fixed: Counter[str] = Counter()
-    for done in results:
-        if done.rewrites:
-            fixed += _by_rule(done.found) - _by_rule(done.remaining)
-    reports = [ledger.left_of(job, done, turn) for turn, (job, done) in enumerate(zip(jobs, results, strict=True))]
-    changed = ledger.rewrites
-    inputs = {os.path.realpath(each.path) for each in discovery.inputs} if changed else set()
-    return Run(
-        files=len(discovery.inputs),
-        findings=tuple(each for report in reports for each in report.findings),
-        notices=tuple(each for report in reports for each in report.notices),
-        failures=discovery.failures + tuple(failure for done in results for failure in done.failures),
-        fixed=fixed,
-        rewrites=tuple(changed.values()),
-        neighbours=tuple(
-            each.write.path for real, each in changed.items() if each.change.before and real not in inputs
-        ),
+
+    findings: list[Finding] = []
+    notices: list[Notice] = []
+    failures = list(discovery.failures)
+    fixed_by_rule: Counter[str] = Counter()
+    reports = []
+    for number, (job, result) in enumerate(zip(jobs, results, strict=True)):
+        report = log.final_report(number, job, result)
+        if mode is Mode.PREVIEW:
+            report = _placed_as_on_disk(report, result.found)
+        reports.append((job.input.path, report))
+        findings += report.findings
+        notices += report.notices
+        failures += result.failures
+        if result.changed_files:
+            fixed_by_rule += _count_by_rule(result.found) - _count_by_rule(result.remaining)
+    return BatchResult(
+        file_count=len(discovery.inputs),
+        findings=tuple(findings),
+        launches=distinct_launches(reports),
+        notices=tuple(notices),
+        failures=tuple(failures),
+        fixed_by_rule=fixed_by_rule,
+        changed_files=tuple(log.changed_files.values()),
+        changed_neighbours=_changed_neighbours(log, discovery.inputs),
     )
 
 
 def available_cores() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(cores, 32)
+    if hasattr(os, "sched_getaffinity"):
+        return min(len(os.sched_getaffinity(0)), _MOST_WORKERS)
+    return min(os.cpu_count() or 1, _MOST_WORKERS)
 
 
-def _worth_reading(inputs: Sequence[Input], cores: int) -> Iterator[Input]:
+def _worth_reading(inputs: Sequence[Input], cores: int) -> list[Input]:
     workers = min(cores, len(inputs) // _SEARCHES_PER_WORKER)
     if workers > 1:
         from spawnfix.batch.parallel import search_all
 
-        return compress(inputs, search_all(inputs, workers))
-    return filter(needs_reading, inputs)
+        return search_all(inputs, workers)
+    return [file for file in inputs if needs_reading(file)]
 
 
-def _ahead(jobs: Sequence[Job], exclusions: Exclusions, cores: int) -> Generator[Done | None, None, None]:
-    """Each job's result on the files as they were, where working ahead pays."""
+def _results_ahead(jobs: Sequence[Job], exclusions: Exclusions, cores: int) -> Generator[JobResult | None, None, None]:
+    """Yields each job's result on the files as they were, or None for each if working ahead does not pay."""
     workers = min(cores, len(jobs) // _JOBS_PER_WORKER)
     if workers > 1:
         from spawnfix.batch.parallel import perform_all
 
         yield from perform_all(jobs, exclusions, workers)
     else:
-        yield from (None for _ in jobs)
+        yield from [None] * len(jobs)
 
 
-class _Ledger:
-    """The changes so far."""
-
-    def __init__(self, exclusions: Exclusions, mode: Mode) -> None:
-        self.rewrites: dict[str, Rewrite] = {}
-        self._exclusions = exclusions
-        self._mode = mode
-        self._overlay: dict[str, bytes] = {}
-        self._turn = -1
-        self._last_touched: dict[str, int] = {}
-
-    def settle(self, job: Job, early: Done | None) -> Done:
-        self._turn += 1
-        done = early
-        if done is None or any(path in self._last_touched for path in done.consulted):
-            done = perform(job, self._exclusions, self._overlay)
-        # Before writing: even a write that is undone may have been seen by a job that ran ahead.
-        for rewrite in done.rewrites:
-            real = os.path.realpath(rewrite.write.path)
-            self._last_touched[real] = self._turn
-            if rewrite.write.before is None:
-                self._last_touched[os.path.dirname(real)] = self._turn
-        if self._mode is Mode.WRITE and done.rewrites:
-            try:
-                write_all([rewrite.write for rewrite in done.rewrites])
-            except WriteError as error:
-                failures = (*done.failures, Failure(job.input.path, str(error)))
-                return replace(done, remaining=done.found, rewrites=(), failures=failures)
-        for rewrite in done.rewrites:
-            self._record(rewrite)
-        return done
-
-    def left_of(self, job: Job, done: Done, turn: int) -> Report:
-        """What a job left, now that later ones may have cured or moved it."""
-        left = done.remaining
-        if left != Report() and any(self._last_touched.get(path, turn) > turn for path in done.consulted):
-            again = perform(replace(job, fixing=False), self._exclusions, self._overlay)
-            left = left if again.failures else again.found
-        return _as_on_disk(left, done.found) if self._mode is Mode.PREVIEW else left
-
-    def _record(self, rewrite: Rewrite) -> None:
-        real = os.path.realpath(rewrite.write.path)
-        if first := self.rewrites.get(real):
-            change = Change(first.change.before, rewrite.change.after)
-            rewrite = Rewrite(change, replace(first.write, after=rewrite.write.after))
-        self.rewrites[real] = rewrite
-        if self._mode is Mode.PREVIEW:
-            self._overlay[real] = rewrite.write.after
-
-
-def _as_on_disk(left: Report, found: Report) -> Report:
-    """Nothing was written, so a finding that stays is told by its place before the fixes."""
+def _placed_as_on_disk(remaining: Report, found: Report) -> Report:
+    """Gives each remaining finding its place before the fixes, because those were not written."""
     unmatched = list(found.findings)
     findings = []
-    for finding in left.findings:
-        alike = [each for each in unmatched if (each.rule, each.fix) == (finding.rule, finding.fix)]
-        same = next((each for each in alike if each.message == finding.message), alike[0] if alike else None)
-        if same:
-            unmatched.remove(same)
-        findings.append(same or finding)
-    return Report(tuple(findings), found.notices)
+    for finding in remaining.findings:
+        alike = [old for old in unmatched if (old.rule, old.fix) == (finding.rule, finding.fix)]
+        candidates = [old for old in alike if old.message == finding.message] or alike
+        if candidates:
+            unmatched.remove(candidates[0])
+            findings.append(candidates[0])
+        else:
+            findings.append(finding)
+    return replace(remaining, findings=tuple(findings), notices=found.notices)
 
 
-def _by_rule(report: Report) -> Counter[str]:
+def _count_by_rule(report: Report) -> Counter[str]:
     return Counter(finding.rule for finding in report.findings)
+
+
+def _changed_neighbours(log: FixLog, inputs: Sequence[Input]) -> tuple[Path, ...]:
+    if not log.changed_files:
+        return ()
+    real_inputs = {os.path.realpath(file.path) for file in inputs}
+    neighbours = []
+    for real_path, file in log.changed_files.items():
+        if not file.is_new and real_path not in real_inputs:
+            neighbours.append(file.path)
+    return tuple(neighbours)

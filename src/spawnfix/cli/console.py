@@ -6,11 +6,16 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TextIO
 
-from spawnfix.cli.request import UsageError
+import typer
+
 from spawnfix.config import ConfigError
+from spawnfix.flags import UsageError
 from spawnfix.output.terminal import Style, paint, printable
 
 _FILES_FOR_A_BAR = 5
+_USUAL_WIDTH = 80
+_WIDEST_PROSE = 110
+_ERASE_LAST_LINE = "\x1b[A\x1b[2K"
 
 
 def has_colour(stream: TextIO) -> bool:
@@ -20,8 +25,10 @@ def has_colour(stream: TextIO) -> bool:
 
 
 def width(stream: TextIO) -> int | None:
-    """The width for prose; None if the stream is no terminal."""
-    return min(os.get_terminal_size(stream.fileno()).columns or 80, 110) if stream.isatty() else None
+    """Returns the width for prose, or None if the stream is no terminal."""
+    if not stream.isatty():
+        return None
+    return min(os.get_terminal_size(stream.fileno()).columns or _USUAL_WIDTH, _WIDEST_PROSE)
 
 
 def read_stdin() -> bytes:
@@ -31,9 +38,10 @@ def read_stdin() -> bytes:
 
 
 def out(result: str | bytes) -> None:
-    """Text must be escaped already. Bytes are a file's own, and stay exact unless they meet a terminal."""
+    """Writes to stdout. Text must be escaped already. Bytes are a file's own, and stay exact except on a terminal."""
     if isinstance(result, bytes) and sys.stdout.isatty():
-        result = "\n".join(map(printable, result.decode(errors="backslashreplace").split("\n")))
+        lines = result.decode(errors="backslashreplace").split("\n")
+        result = "\n".join(printable(line) for line in lines)
     try:
         if isinstance(result, bytes):
             sys.stdout.buffer.write(result)
@@ -41,7 +49,7 @@ def out(result: str | bytes) -> None:
             sys.stdout.write(result)
         sys.stdout.flush()
     except OSError as failure:
-        # Or Python would try again at exit, and complain.
+        # Otherwise Python would try again at exit, and complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if not isinstance(failure, BrokenPipeError):
             error(f"cannot write to stdout: {failure.strerror}")
@@ -49,7 +57,7 @@ def out(result: str | bytes) -> None:
 
 
 def aside(text: str) -> None:
-    """The text must be escaped already."""
+    """Writes to stderr. The text must be escaped already."""
     sys.stderr.write(text)
     sys.stderr.flush()
 
@@ -70,7 +78,7 @@ def exit_on_error(*, fixing: bool) -> Iterator[None]:
         error(failure)
         raise SystemExit(2) from None
     except KeyboardInterrupt:
-        error("interrupted" + "; each file is either fixed or as it was" * fixing)
+        error("interrupted; each file is either fixed or as it was" if fixing else "interrupted")
         raise SystemExit(130) from None
 
 
@@ -83,9 +91,7 @@ def progress() -> Iterator[Callable[[int, int], None]]:
         def advance(done: int, total: int) -> None:
             nonlocal step
             if done == 1 and total >= _FILES_FOR_A_BAR and _is_terminal(sys.stderr):
-                import typer
-
-                stack.callback(aside, "\x1b[A\x1b[2K")
+                stack.callback(aside, _ERASE_LAST_LINE)
                 bar = typer.progressbar(length=total, label="Checking", show_pos=True, file=sys.stderr)
                 step = stack.enter_context(bar).update
             if step:

@@ -1,33 +1,44 @@
-"""`--explain`: a rule's page, found by its name or by the error that it cures."""
+"""`--explain` prints a rule's page, found by the rule's name or by an error that it cures."""
 
 import re
 import sys
 
 from spawnfix.cli import console
-from spawnfix.cli.request import UsageError
 from spawnfix.codemods.registry import RULES, rules_for_error
-from spawnfix.config import unknown
+from spawnfix.codemods.rule import Rule
+from spawnfix.config import unknown_name_message
+from spawnfix.flags import UsageError
 
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
+_LOOKS_LIKE_A_NAME = re.compile(r"[\w-]{1,60}")
 
 
 def explain_topic(topic: str) -> None:
-    piped = sys.stdin is not None and not sys.stdin.isatty()
-    if topic == "-" or (not topic and piped):
+    stdin_is_piped = sys.stdin is not None and not sys.stdin.isatty()
+    if topic == "-" or (not topic and stdin_is_piped):
         topic = console.read_stdin().decode(errors="replace")
     topic = _COLOUR_CODE.sub("", topic).strip()
     if not topic:
-        width = max(map(len, RULES))
-        console.out("".join(f"{name:<{width}}  {rule.summary}\n" for name, rule in RULES.items()))
+        _list_rules()
     elif topic in RULES:
-        console.out(RULES[topic].page.rstrip("\n") + "\n")
+        _print_page(RULES[topic])
     elif rules := rules_for_error(topic):
         best, *others = rules
-        console.out(best.page.rstrip("\n") + "\n")
+        _print_page(best)
         console.out(f"\nThis error points to {best.name}. To see the cure for your code: spawnfix PATH --diff\n")
         for rule in others:
             console.out(f"It can also come from {rule.name}: {rule.summary}\n")
-    elif re.fullmatch(r"[\w-]{1,60}", topic):
-        raise UsageError(unknown("rule", topic, RULES))
+    elif _LOOKS_LIKE_A_NAME.fullmatch(topic):
+        raise UsageError(unknown_name_message("rule", topic, RULES))
     else:
         raise UsageError("no rule is known for this error. Run spawnfix on the file, or --explain alone for the rules.")
+
+
+def _list_rules() -> None:
+    width = max(len(name) for name in RULES)
+    for name, rule in RULES.items():
+        console.out(f"{name:<{width}}  {rule.summary}\n")
+
+
+def _print_page(rule: Rule) -> None:
+    console.out(rule.page.rstrip("\n") + "\n")

@@ -1,4 +1,4 @@
-"""`spawnfix server`."""
+"""Starts `spawnfix server`, or says why it cannot run."""
 
 import sys
 from importlib.util import find_spec

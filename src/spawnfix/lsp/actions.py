@@ -1,19 +1,19 @@
 """Code actions: which to offer, and the edit of the one that is chosen."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from lsprotocol import types
 
 from spawnfix import engine
-from spawnfix.batch.job import internal_error
+from spawnfix.batch.job import rule_crashes
 from spawnfix.findings import Change, Finding, Outcome
-from spawnfix.lsp.diagnostics import diagnostic
+from spawnfix.lsp.checking import CheckedDocument
+from spawnfix.lsp.diagnostics import finding_diagnostic
 from spawnfix.lsp.edits import Abilities, NoEditError, workspace_edit
 from spawnfix.lsp.ignoring import with_ignore_comment
-from spawnfix.lsp.snapshot import Snapshot
+from spawnfix.output.text import internal_error
 from spawnfix.settings import Strategy
 
 QUICK_FIX = "quickfix"
@@ -26,136 +26,189 @@ class StaleError(Exception):
     """The document has changed since the action was offered."""
 
 
-def offer(snapshot: Snapshot, params: types.CodeActionParams, abilities: Abilities) -> Iterator[types.CodeAction]:
-    for action in _candidates(snapshot, params):
-        if abilities.resolves and _can_create(snapshot, abilities):
+def offer(checked: CheckedDocument, params: types.CodeActionParams, abilities: Abilities) -> Iterator[types.CodeAction]:
+    """Yields the actions for a range that this editor can carry out."""
+    for action in _candidates(checked, params):
+        if abilities.resolves and _can_create_files(checked, abilities):
             yield action
             continue
         # Only its edit tells whether a fix needs a new file.
-        with suppress(NoEditError):
-            edit = edit_of(snapshot, action.data, abilities)
-            if not abilities.resolves:
-                action.edit, action.data = edit, None
-            yield action
+        try:
+            edit = edit_of(checked, action.data, abilities)
+        except NoEditError:
+            continue
+        if not abilities.resolves:
+            action.edit = edit
+            action.data = None
+        yield action
 
 
-def edit_of(snapshot: Snapshot, data: Any, abilities: Abilities) -> types.WorkspaceEdit:
-    """`data` is what an action was offered with. Fixing all needs no finding, and so is never stale."""
-    document, settings, files = snapshot.document, snapshot.settings, snapshot.files
+def edit_of(checked: CheckedDocument, data: Any, abilities: Abilities) -> types.WorkspaceEdit:
+    """Returns the edit of the action that was offered with `data`. Fixing all needs no finding, so is never stale."""
     match data:
         case {"do": "all"}:
-            changes = _changes(engine.fix(document, settings, files))
-            if _creates(changes) and not _can_create(snapshot, abilities):
-                changes = _without_new_files(snapshot) or changes
-        case {"do": "ignore" | "fix" as what, "stamp": snapshot.stamp, "place": place}:
-            finding = next((each for each in snapshot.report.findings if _place(each) == place), None)
-            if finding is None:
-                raise StaleError
-            if what == "ignore":
-                changes = _ignoring(snapshot, finding)
-            else:
-                chosen = replace(settings, strategy=Strategy(data["strategy"]))
-                changes = _changes(engine.fix_one(document, chosen, files, finding))
+            changes = _fix_all(checked, abilities)
+        case {"do": "ignore", "stamp": checked.stamp, "place": place}:
+            changes = _ignore(checked, _finding_at(checked, place))
+        case {"do": "fix", "stamp": checked.stamp, "place": place}:
+            finding = _finding_at(checked, place)
+            settings = replace(checked.settings, strategy=Strategy(data["strategy"]))
+            changes = _changes_of(engine.fix_one(checked.document, settings, checked.files, finding))
         case _:
             raise StaleError
-    return workspace_edit(snapshot, changes, abilities)
+    return workspace_edit(checked, changes, abilities)
 
 
-def _can_create(snapshot: Snapshot, abilities: Abilities) -> bool:
-    return snapshot.has_folder and abilities.creates_files
+def _finding_at(checked: CheckedDocument, place: object) -> Finding:
+    for finding in checked.report.findings:
+        if _place(finding) == place:
+            return finding
+    raise StaleError
 
 
-def _creates(changes: Sequence[Change]) -> bool:
-    return any(change.before is None for change in changes)
-
-
-def _without_new_files(snapshot: Snapshot) -> Sequence[Change]:
-    """The fixes of as many rules as can be had without one."""
-    kept: frozenset[str] = frozenset()
-    changes: Sequence[Change] = ()
-    for rule in sorted({finding.rule for finding in engine.fixable(snapshot.report, snapshot.settings)}):
-        tried = engine.fix(snapshot.document, replace(snapshot.settings, select=kept | {rule}), snapshot.files).changes
-        if tried and not _creates(tried):
-            kept, changes = kept | {rule}, tried
+def _fix_all(checked: CheckedDocument, abilities: Abilities) -> Sequence[Change]:
+    changes = _changes_of(engine.fix(checked.document, checked.settings, checked.files))
+    if _creates_files(changes) and not _can_create_files(checked, abilities):
+        return _fixes_without_new_files(checked) or changes
     return changes
 
 
-def _candidates(snapshot: Snapshot, params: types.CodeActionParams) -> Iterator[types.CodeAction]:
-    uri, only = params.text_document.uri, params.context.only
-    findings = snapshot.report.findings
-    first, last = params.range.start.line + 1, params.range.end.line + 1
-    here = [f for f in findings if snapshot.buffer_of(f).uri == uri and f.line <= last and first <= f.end_line]
-    fixable = engine.fixable(snapshot.report, snapshot.settings)
-    kinds = []
-    if here and _asks_for(only, QUICK_FIX):
-        yield from _quick_fixes(snapshot, here)
-        yield from _ignores(snapshot, here)
-        kinds += [QUICK_FIX] if len(fixable) > 1 else []
-    if only and _asks_for(only, FIX_NOTEBOOK) and snapshot.document.is_notebook:
-        kinds.append(FIX_NOTEBOOK)
-    # On saving, an editor asks every cell for this and applies all the answers, so only one cell may give any.
-    elif _asks_for(only, FIX_ALL) and (not only or uri == _first_code(snapshot)):
-        kinds.append(FIX_ALL)
-    for kind in kinds if fixable else ():
-        yield types.CodeAction("Fix all spawnfix problems", kind, data={"do": "all", "uri": snapshot.uri})
+def _fixes_without_new_files(checked: CheckedDocument) -> Sequence[Change]:
+    """Returns the fixes of as many rules as need no new file."""
+    kept_rules: frozenset[str] = frozenset()
+    kept_changes: Sequence[Change] = ()
+    rules = {finding.rule for finding in engine.fixable(checked.report, checked.settings)}
+    for rule in sorted(rules):
+        settings = replace(checked.settings, select=kept_rules | {rule})
+        changes = engine.fix(checked.document, settings, checked.files).changes
+        if changes and not _creates_files(changes):
+            kept_rules |= {rule}
+            kept_changes = changes
+    return kept_changes
 
 
-def _quick_fixes(snapshot: Snapshot, here: list[Finding]) -> Iterator[types.CodeAction]:
-    settings = snapshot.settings
-    cures = [(settings.strategy, finding) for finding in here]
-    if rules := _RULES_WITH_STRATEGIES & {finding.rule for finding in here}:
-        places = [_place(finding) for finding in here]
-        for other in (each for each in Strategy if each not in (Strategy.AUTO, settings.strategy)):
-            report = snapshot.check(replace(settings, strategy=other, select=rules))
-            cures += [(other, finding) for finding in report.findings if _place(finding) in places]
-    shown = {tuple(_place(finding)): finding for finding in here}
-    seen = set()
-    for strategy, cure in cures:
-        if cure.fix_title and (cure.line, cure.fix_title) not in seen:
-            seen.add((cure.line, cure.fix_title))
-            title = cure.fix_title + " (unsafe)" * (cure.fix == "unsafe")
-            action = _action(snapshot, shown[tuple(_place(cure))], title, do="fix", strategy=strategy.value)
-            action.is_preferred = cure.fix == "safe" and strategy is settings.strategy
-            yield action
+def _ignore(checked: CheckedDocument, finding: Finding) -> Sequence[Change]:
+    source = _source_with_ignore_comment(checked, finding)
+    if source is None:
+        return []
+    cells = list(checked.document.cells)
+    index = (finding.cell or 1) - 1
+    cells[index] = replace(cells[index], source=source)
+    return [Change(checked.document, replace(checked.document, cells=tuple(cells)))]
 
 
-def _ignores(snapshot: Snapshot, here: list[Finding]) -> Iterator[types.CodeAction]:
-    for finding in {(finding.rule, finding.line): finding for finding in here}.values():
-        if _commented(snapshot, finding):
-            yield _action(snapshot, finding, f"Ignore {finding.rule} here", do="ignore")
-
-
-def _ignoring(snapshot: Snapshot, finding: Finding) -> Sequence[Change]:
-    cells, index = list(snapshot.document.cells), (finding.cell or 1) - 1
-    cells[index] = replace(cells[index], source=_commented(snapshot, finding) or cells[index].source)
-    return [Change(snapshot.document, replace(snapshot.document, cells=tuple(cells)))]
-
-
-def _commented(snapshot: Snapshot, finding: Finding) -> str | None:
-    source = snapshot.buffer_of(finding).source
-    return with_ignore_comment(source, finding.line, finding.rule, ipython=snapshot.document.is_notebook)
-
-
-def _action(snapshot: Snapshot, finding: Finding, title: str, **what: str) -> types.CodeAction:
-    data = {**what, "uri": snapshot.uri, "stamp": snapshot.stamp, "place": _place(finding)}
-    return types.CodeAction(title, QUICK_FIX, [diagnostic(finding, snapshot.buffer_of(finding))], data=data)
-
-
-def _changes(outcome: Outcome) -> Sequence[Change]:
-    if outcome.internal_errors and not outcome.changes:
-        raise NoEditError(internal_error(outcome.internal_errors[0]))
+def _changes_of(outcome: Outcome) -> Sequence[Change]:
+    errors = [*outcome.internal_errors, *rule_crashes(outcome)]
+    if errors and not outcome.changes:
+        raise NoEditError(internal_error(errors[0]))
     return outcome.changes
 
 
+def _can_create_files(checked: CheckedDocument, abilities: Abilities) -> bool:
+    return checked.has_folder and abilities.creates_files
+
+
+def _creates_files(changes: Sequence[Change]) -> bool:
+    return any(change.before is None for change in changes)
+
+
+def _candidates(checked: CheckedDocument, params: types.CodeActionParams) -> Iterator[types.CodeAction]:
+    wanted_kinds = params.context.only
+    findings = _findings_in_range(checked, params)
+    fixable = engine.fixable(checked.report, checked.settings)
+    if findings and _is_wanted(QUICK_FIX, wanted_kinds):
+        yield from _quick_fixes(checked, findings)
+        yield from _ignore_actions(checked, findings)
+        if len(fixable) > 1:
+            yield _fix_all_action(checked, QUICK_FIX)
+    if not fixable:
+        return
+    if not wanted_kinds:
+        yield _fix_all_action(checked, FIX_ALL)
+    elif checked.document.is_notebook and _is_wanted(FIX_NOTEBOOK, wanted_kinds):
+        yield _fix_all_action(checked, FIX_NOTEBOOK)
+    elif _is_wanted(FIX_ALL, wanted_kinds) and params.text_document.uri == _first_python_cell(checked):
+        # On saving, an editor asks every cell for this and applies all the answers, so only one cell may give any.
+        yield _fix_all_action(checked, FIX_ALL)
+
+
+def _findings_in_range(checked: CheckedDocument, params: types.CodeActionParams) -> list[Finding]:
+    first_line = params.range.start.line + 1
+    last_line = params.range.end.line + 1
+    findings = []
+    for finding in checked.report.findings:
+        overlaps = finding.line <= last_line and first_line <= finding.end_line
+        if overlaps and checked.buffer_of(finding).uri == params.text_document.uri:
+            findings.append(finding)
+    return findings
+
+
+def _quick_fixes(checked: CheckedDocument, findings: list[Finding]) -> Iterator[types.CodeAction]:
+    """Yields one action for each different fix, those of the configured strategy first."""
+    shown_at = {tuple(_place(finding)): finding for finding in findings}
+    offered = set()
+    for strategy, finding in _findings_by_strategy(checked, findings):
+        shown = shown_at.get(tuple(_place(finding)))
+        if shown is None or not finding.fix_title or (finding.line, finding.fix_title) in offered:
+            continue
+        offered.add((finding.line, finding.fix_title))
+        title = finding.fix_title
+        if finding.fix == "unsafe":
+            title += " (unsafe)"
+        action = _finding_action(checked, shown, title, do="fix", strategy=strategy.value)
+        action.is_preferred = finding.fix == "safe" and strategy is checked.settings.strategy
+        yield action
+
+
+def _findings_by_strategy(checked: CheckedDocument, findings: list[Finding]) -> Iterator[tuple[Strategy, Finding]]:
+    """Yields these findings, and then what their rules find under each other strategy."""
+    configured = checked.settings.strategy
+    for finding in findings:
+        yield configured, finding
+    rules = _RULES_WITH_STRATEGIES & {finding.rule for finding in findings}
+    if not rules:
+        return
+    for strategy in Strategy:
+        if strategy not in (Strategy.AUTO, configured):
+            for finding in checked.check(replace(checked.settings, strategy=strategy, select=rules)).findings:
+                yield strategy, finding
+
+
+def _ignore_actions(checked: CheckedDocument, findings: list[Finding]) -> Iterator[types.CodeAction]:
+    one_for_each_line = {(finding.rule, finding.line): finding for finding in findings}
+    for finding in one_for_each_line.values():
+        if _source_with_ignore_comment(checked, finding):
+            yield _finding_action(checked, finding, f"Ignore {finding.rule} here", do="ignore")
+
+
+def _source_with_ignore_comment(checked: CheckedDocument, finding: Finding) -> str | None:
+    source = checked.buffer_of(finding).source
+    return with_ignore_comment(source, finding.line, finding.rule, ipython=checked.document.is_notebook)
+
+
+def _fix_all_action(checked: CheckedDocument, kind: str) -> types.CodeAction:
+    return types.CodeAction("Fix all spawnfix problems", kind, data={"do": "all", "uri": checked.uri})
+
+
+def _finding_action(checked: CheckedDocument, finding: Finding, title: str, **what: str) -> types.CodeAction:
+    data = {**what, "uri": checked.uri, "stamp": checked.stamp, "place": _place(finding)}
+    return types.CodeAction(title, QUICK_FIX, [finding_diagnostic(finding, checked.buffer_of(finding))], data=data)
+
+
 def _place(finding: Finding) -> list[object]:
-    """A list, as it comes back from JSON."""
+    """Returns what tells a finding from the others. It is a list, because it comes back through JSON."""
     return [finding.rule, finding.cell or 0, finding.line, finding.column]
 
 
-def _first_code(snapshot: Snapshot) -> str | None:
-    pairs = zip(snapshot.document.cells, snapshot.buffers, strict=True)
-    return next((buffer.uri for cell, buffer in pairs if cell.is_python), None)
+def _first_python_cell(checked: CheckedDocument) -> str | None:
+    for cell, buffer in zip(checked.document.cells, checked.buffers, strict=True):
+        if cell.is_python:
+            return buffer.uri
+    return None
 
 
-def _asks_for(only: Sequence[str] | None, kind: str) -> bool:
-    return not only or any(f"{kind}.".startswith(f"{wanted}.") or not wanted for wanted in only)
+def _is_wanted(kind: str, wanted_kinds: Sequence[str] | None) -> bool:
+    """Returns whether the editor asks for this kind, for one above it such as `source.fixAll`, or for any."""
+    if not wanted_kinds or "" in wanted_kinds:
+        return True
+    return any(f"{kind}.".startswith(f"{wanted}.") for wanted in wanted_kinds)

@@ -4,7 +4,7 @@ pygls has its own, but that breaks lines at form feeds and U+2028, and moves a p
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -22,9 +22,9 @@ class Buffer:
     uri: str
     text: str
     encoding: str
-    """The unit in which the editor counts columns."""
+    """This is the unit in which the editor counts columns."""
     version: int | None = None
-    """None for a file that is not open."""
+    """This is None for a file that is not open."""
     language: str = "python"
 
     @cached_property
@@ -37,33 +37,39 @@ class Buffer:
 
     @property
     def line_break(self) -> str:
-        return found[0] if (found := _LINE_BREAK.search(self.text)) else "\n"
+        first = _LINE_BREAK.search(self.text)
+        return first[0] if first else "\n"
 
     def position(self, row: int, column: int) -> types.Position:
-        """Both count from 0, and the column counts characters."""
+        """Returns a place as the editor counts it. Row and column count from 0, and the column counts characters."""
         row = min(row, len(self.lines) - 1)
-        return types.Position(row, self._units(self._mark(row) + self.lines[row][:column]))
+        return types.Position(row, self._units(self._byte_order_mark(row) + self.lines[row][:column]))
+
+    def end_of_line(self, row: int) -> types.Position:
+        row = min(row, len(self.lines) - 1)
+        return self.position(row, len(self.lines[row]))
 
     def changed(self, change: types.TextDocumentContentChangeEvent, version: int) -> Self:
         text = change.text
         if isinstance(change, types.TextDocumentContentChangePartial):
-            start, end = sorted(map(self._offset, (change.range.start, change.range.end)))
+            start, end = sorted([self._offset(change.range.start), self._offset(change.range.end)])
             text = self.text[:start] + text + self.text[end:]
-        return type(self)(self.uri, text, self.encoding, version, self.language)
+        return replace(self, text=text, version=version)
 
     def _offset(self, position: types.Position) -> int:
         if position.line >= len(self.lines):
             return len(self.text)
         starts = [0, *(found.end() for found in _LINE_BREAK.finditer(self.text))]
-        line, units = self._mark(position.line) + self.lines[position.line], 0
+        line = self._byte_order_mark(position.line) + self.lines[position.line]
+        units = 0
         for column, character in enumerate(line):
             if units >= position.character:
                 return starts[position.line] + column
             units += self._units(character)
         return starts[position.line] + len(line)
 
-    def _mark(self, row: int) -> str:
-        """A byte order mark is no part of the code, but an editor that sends it counts it."""
+    def _byte_order_mark(self, row: int) -> str:
+        """Returns the mark if this row starts with one. It is no part of the code, but the editor counts it."""
         return _BOM if row == 0 and self.text.startswith(_BOM) else ""
 
     def _units(self, text: str) -> int:

@@ -1,5 +1,6 @@
-"""Findings as an editor shows them, each linked to a copy of its rule's page."""
+"""What an editor marks: findings, each linked to its rule's page, and hints at what was not judged or checked."""
 
+from collections import defaultdict
 from functools import cache
 
 from lsprotocol import types
@@ -8,31 +9,36 @@ from platformdirs import user_cache_path
 from spawnfix import __version__
 from spawnfix.codemods.registry import RULES
 from spawnfix.disk.writer import Write, WriteError, write_all
-from spawnfix.findings import Finding, Notice
+from spawnfix.findings import Finding
 from spawnfix.lsp.buffers import Buffer
-from spawnfix.lsp.snapshot import Snapshot
+from spawnfix.lsp.checking import CheckedDocument
+from spawnfix.output.launches import verdict_sentence
 from spawnfix.triggers import code_may_matter
 
 SOURCE = "spawnfix"
 
 
-def diagnostics_by_uri(snapshot: Snapshot) -> dict[str, list[types.Diagnostic]]:
-    """Leaves out the buffers that have none."""
-    found: dict[str, list[types.Diagnostic]] = {}
-    for finding in snapshot.report.findings:
-        buffer = snapshot.buffer_of(finding)
-        found.setdefault(buffer.uri, []).append(diagnostic(finding, buffer))
-    if snapshot.report.notices and _starts_processes(snapshot):
-        for notice in snapshot.report.notices:
-            buffer = snapshot.buffers[(notice.cell or 1) - 1]
-            found.setdefault(buffer.uri, []).append(_hint(notice, buffer))
-    return found
+def diagnostics_by_uri(checked: CheckedDocument) -> dict[str, list[types.Diagnostic]]:
+    """Returns the diagnostics of each buffer that has any."""
+    found: defaultdict[str, list[types.Diagnostic]] = defaultdict(list)
+    for finding in checked.report.findings:
+        buffer = checked.buffer_of(finding)
+        found[buffer.uri].append(finding_diagnostic(finding, buffer))
+    for launch in checked.own_launches:
+        if launch.verdict == "not judged":
+            found[checked.buffer_of(launch).uri].append(_hint(checked.first_line_of(launch), verdict_sentence(launch)))
+    if checked.report.notices and _may_start_processes(checked):
+        for notice in checked.report.notices:
+            buffer = checked.buffer_of(notice)
+            start = buffer.position(max(notice.line - 1, 0), 0)
+            found[buffer.uri].append(_hint(types.Range(start, start), f"Not checked: {notice.message}"))
+    return dict(found)
 
 
-def diagnostic(finding: Finding, buffer: Buffer) -> types.Diagnostic:
+def finding_diagnostic(finding: Finding, buffer: Buffer) -> types.Diagnostic:
     start = buffer.position(finding.line - 1, finding.column - 1)
     end = buffer.position(finding.end_line - 1, finding.end_column - 1)
-    page = _page(finding.rule)
+    page = _page_uri(finding.rule)
     return types.Diagnostic(
         range=types.Range(start, end),
         message=finding.message,
@@ -43,20 +49,18 @@ def diagnostic(finding: Finding, buffer: Buffer) -> types.Diagnostic:
     )
 
 
-def _hint(notice: Notice, buffer: Buffer) -> types.Diagnostic:
-    """The faintest mark, since code that is being typed rarely parses, and other tools report that."""
-    start = buffer.position(max(notice.line - 1, 0), 0)
-    message = f"Not checked: {notice.message}"
-    return types.Diagnostic(types.Range(start, start), message, types.DiagnosticSeverity.Hint, source=SOURCE)
+def _hint(span: types.Range, message: str) -> types.Diagnostic:
+    """Returns the faintest mark, for code that may be right or is still being typed."""
+    return types.Diagnostic(span, message, types.DiagnosticSeverity.Hint, source=SOURCE)
 
 
-def _starts_processes(snapshot: Snapshot) -> bool:
-    return snapshot.settings.select != frozenset() and code_may_matter(snapshot.document)
+def _may_start_processes(checked: CheckedDocument) -> bool:
+    return checked.settings.select != frozenset() and code_may_matter(checked.document)
 
 
 @cache
-def _page(rule: str) -> str | None:
-    """The URI of the rule's page in the user's cache folder; None if it cannot be written there."""
+def _page_uri(rule: str) -> str | None:
+    """Writes the rule's page to the user's cache folder, and returns its URI, or None if that fails."""
     text = RULES[rule].page.encode()
     try:
         path = user_cache_path("spawnfix", appauthor=False).absolute() / __version__ / f"{rule}.md"

@@ -4,6 +4,7 @@ import textwrap
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from pathlib import Path
 
 from lsprotocol import types
 
@@ -13,7 +14,7 @@ from spawnfix.documents.model import Cell
 from spawnfix.documents.syntax import parse
 from spawnfix.findings import Change
 from spawnfix.lsp.buffers import Buffer
-from spawnfix.lsp.snapshot import Snapshot
+from spawnfix.lsp.checking import CheckedDocument
 
 _USE_THE_COMMAND = "Run `spawnfix --fix` on the saved file."
 
@@ -24,44 +25,59 @@ class NoEditError(Exception):
 
 @dataclass(frozen=True)
 class Abilities:
-    """What the editor said that it can do."""
+    """This is what the editor said that it can do."""
 
     resolves: bool = False
     checks_versions: bool = False
     creates_files: bool = False
 
 
-def workspace_edit(snapshot: Snapshot, changes: Iterable[Change], abilities: Abilities) -> types.WorkspaceEdit:
+def workspace_edit(checked: CheckedDocument, changes: Iterable[Change], abilities: Abilities) -> types.WorkspaceEdit:
     created: list[types.CreateFile] = []
-    texts: list[tuple[Buffer, str]] = []
+    new_sources: list[tuple[Buffer, str]] = []
     for change in changes:
-        path, before = change.after.path, change.before
-        if before is snapshot.document:
-            texts += zip(snapshot.buffers, folded(change.after.cells), strict=True)
+        if change.before is checked.document:
+            new_sources += zip(checked.buffers, folded(change.after.cells), strict=True)
             continue
-        if before is None:
-            if not snapshot.has_folder:
-                raise NoEditError(f"the fix creates {path.name} beside this document. Save it in a folder first.")
-            if not abilities.creates_files:
-                raise NoEditError(f"the fix creates {path.name}, which this editor cannot do. {_USE_THE_COMMAND}")
-            created.append(types.CreateFile(path.as_uri()))
-        text = before.cells[0].source if before else ""
-        if before and before.data and b"\r\n" in before.data:
-            text = text.replace("\n", "\r\n")
-        buffer = snapshot.files.buffer(path) or Buffer(path.as_uri(), text, snapshot.buffers[0].encoding)
-        texts.append((buffer, change.after.cells[0].source))
-    edits = [(buffer, list(_text_edits(buffer, source))) for buffer, source in texts if buffer.source != source]
+        if change.before is None:
+            created.append(_creation(change.after.path, checked, abilities))
+        new_sources.append((_buffer_of_neighbour(change, checked), change.after.cells[0].source))
+    edits = []
+    for buffer, source in new_sources:
+        if buffer.source != source:
+            edits.append((buffer, list(_text_edits(buffer, source))))
     if not abilities.checks_versions:
-        return types.WorkspaceEdit(changes={buffer.uri: own for buffer, own in edits})
-    versioned = [
-        types.TextDocumentEdit(types.OptionalVersionedTextDocumentIdentifier(buffer.uri, buffer.version), own)
-        for buffer, own in edits
-    ]
+        return types.WorkspaceEdit(changes={buffer.uri: text_edits for buffer, text_edits in edits})
+    versioned = []
+    for buffer, text_edits in edits:
+        name = types.OptionalVersionedTextDocumentIdentifier(buffer.uri, buffer.version)
+        versioned.append(types.TextDocumentEdit(name, text_edits))
     return types.WorkspaceEdit(document_changes=[*created, *versioned])
 
 
+def _creation(path: Path, checked: CheckedDocument, abilities: Abilities) -> types.CreateFile:
+    if not checked.has_folder:
+        raise NoEditError(f"the fix creates {path.name} beside this document. Save it in a folder first.")
+    if not abilities.creates_files:
+        raise NoEditError(f"the fix creates {path.name}, which this editor cannot do. {_USE_THE_COMMAND}")
+    return types.CreateFile(path.as_uri())
+
+
+def _buffer_of_neighbour(change: Change, checked: CheckedDocument) -> Buffer:
+    """Returns the file's open buffer, or else the one that the editor will have once it opens the file."""
+    path = change.after.path
+    if buffer := checked.files.buffer(path):
+        return buffer
+    text = ""
+    if change.before:
+        text = change.before.cells[0].source
+        if change.before.data and b"\r\n" in change.before.data:
+            text = text.replace("\n", "\r\n")
+    return Buffer(path.as_uri(), text, checked.buffers[0].encoding)
+
+
 def folded(cells: Iterable[Cell]) -> list[str]:
-    """The source of each cell that the editor has. The protocol cannot add one, so a new cell joins the next."""
+    """Returns the source of each cell that the editor has. The protocol cannot add one, so a new one joins the next."""
     sources: list[str] = []
     waiting: list[str] = []
     for cell in cells:
@@ -77,22 +93,28 @@ def folded(cells: Iterable[Cell]) -> list[str]:
     return sources
 
 
-def _joined(new: list[str], source: str) -> str:
+def _joined(new_cells: list[str], source: str) -> str:
+    """Puts the code of new cells at the top of a cell, below its cell magic if it has one."""
     magic = parse(source, ipython=True).cell_magic
-    head, body = (source[: magic.body_start], source[magic.body_start :]) if magic else ("", source)
-    joined = head + "\n\n\n".join([*(textwrap.indent(each, margin_of(body)) for each in new), body])
+    body_start = magic.body_start if magic else 0
+    body = source[body_start:]
+    indented = [textwrap.indent(new, margin_of(body)) for new in new_cells]
+    joined = source[:body_start] + "\n\n\n".join([*indented, body])
     holds_python = magic is None or magic.name in PYTHON_CELL_MAGICS
-    if not holds_python or any(each.startswith("%%") for each in new) or parse(joined, ipython=True).error:
+    adds_cell_magic = any(new.startswith("%%") for new in new_cells)
+    if not holds_python or adds_cell_magic or parse(joined, ipython=True).error:
         raise NoEditError(f"the fix needs a cell of its own, which an editor cannot be asked for. {_USE_THE_COMMAND}")
     return joined
 
 
 def _text_edits(buffer: Buffer, source: str) -> Iterator[types.TextEdit]:
-    """Only the lines that differ, so that the cursor, marks and breakpoints elsewhere stay put."""
+    """Replaces only the lines that differ, so that the cursor, marks and breakpoints elsewhere stay put."""
     old, new = whole_lines(buffer.source), whole_lines(source)
 
     def start_of(row: int) -> types.Position:
-        return buffer.position(row, 0 if row < len(old) else len(buffer.lines[-1]))
+        if row < len(old):
+            return buffer.position(row, 0)
+        return buffer.end_of_line(row)
 
     for kind, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
         if kind != "equal":

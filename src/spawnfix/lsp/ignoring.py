@@ -5,28 +5,40 @@ import re
 
 from spawnfix.documents.syntax import parse
 
-_ALONE = re.compile(r"(\s*#\s*spawnfix:\s*ignore\s*\[[^\]]*[^\]\s])(\s*\].*)")
+# This matches a line with nothing but an ignore comment, in two parts: up to its last rule, and the rest.
+_COMMENT_LINE = re.compile(r"(\s*#\s*spawnfix:\s*ignore\s*\[[^\]]*[^\]\s])(\s*\].*)")
 
 
 def with_ignore_comment(source: str, line: int, rule: str, *, ipython: bool) -> str | None:
-    """None if no comment fits. It goes above the statement: at a line's end it could join a string or a magic."""
+    """Returns the source with a comment that silences a rule at this line, or None if no comment fits.
+
+    The comment goes above the statement: at the end of a line it could join a string or a magic.
+    """
     tree = parse(source, ipython=ipython).tree
     if tree is None:
         return None
-    around = [n.lineno for n in ast.walk(tree) if isinstance(n, ast.stmt) and line in _lines_of(n)]
-    if not around:
+    starts = []
+    for node in ast.walk(tree):
+        if isinstance(node, ast.stmt) and line in _lines_of(node):
+            starts.append(node.lineno)
+    if not starts:
         return None
-    lines, row = source.split("\n"), max(around) - 1
-    if row and (earlier := _ALONE.fullmatch(lines[row - 1])):
+    lines = source.split("\n")
+    row = max(starts) - 1
+    if row > 0 and (earlier := _COMMENT_LINE.fullmatch(lines[row - 1])):
         lines[row - 1] = f"{earlier[1]}, {rule}{earlier[2]}"
     else:
         indent = lines[row].removesuffix(lines[row].lstrip())
         lines.insert(row, f"{indent}# spawnfix: ignore[{rule}]")
     commented = "\n".join(lines)
-    after = parse(commented, ipython=ipython).tree
-    return commented if after and ast.dump(after) == ast.dump(tree) else None
+    new_tree = parse(commented, ipython=ipython).tree
+    if new_tree is None or ast.dump(new_tree) != ast.dump(tree):
+        return None
+    return commented
 
 
 def _lines_of(statement: ast.stmt) -> range:
-    first = min(node.lineno for node in (statement, *getattr(statement, "decorator_list", ())))
+    first = statement.lineno
+    if isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef) and statement.decorator_list:
+        first = statement.decorator_list[0].lineno
     return range(first, (statement.end_lineno or first) + 1)

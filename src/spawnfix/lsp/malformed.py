@@ -9,7 +9,7 @@ from pygls.protocol import LanguageServerProtocol
 
 class AnsweringProtocol(LanguageServerProtocol):
     def structure_message(self, data: dict[str, Any]) -> Any:
-        """pygls only logs a request that it cannot read, which leaves the editor waiting."""
+        """Answers a request that cannot be read. pygls only logs it, which leaves the editor waiting."""
         try:
             return super().structure_message(data)
         except JsonRpcException as error:
@@ -20,6 +20,6 @@ class AnsweringProtocol(LanguageServerProtocol):
 
 class QuietServer(LanguageServer):
     def report_server_error(self, error: Exception, source: type[PyglsError | JsonRpcException]) -> None:
-        """pygls has logged an unreadable message already, and the user can do nothing about it."""
+        """Keeps quiet about an unreadable message: pygls has logged it, and the user can do nothing about it."""
         if source is not JsonRpcException:
             super().report_server_error(error, source)

@@ -1,60 +1,55 @@
-"""The line of `%spawnfix`: its arguments, and the settings that follow from them."""
+"""Reads the line of `%spawnfix`, and carries it out."""
 
-import argparse
 import os
 import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Annotated, Any, Protocol, runtime_checkable
 
+import typer
 from IPython.core.error import UsageError
 
-from spawnfix.config import ConfigError, Configs, parse_options
+from spawnfix import flags
+from spawnfix.config import ConfigError, Configs
+from spawnfix.magic.cells import report_on_cells
+from spawnfix.magic.files import report_on_files
 from spawnfix.magic.history import History
 from spawnfix.magic.page import Page
 from spawnfix.output.terminal import printable
-from spawnfix.settings import Platform, Strategy
 
-_SETTINGS = ("unsafe-fixes", "strategy", "select", "ignore", "platform", "python-version")
-
-
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise UsageError(f"{printable(message)}. See %spawnfix --help")
+_app = typer.Typer(add_completion=False, rich_markup_mode=None)
 
 
-def _parser() -> _Parser:
-    parser = _Parser(prog="%spawnfix", add_help=False, allow_abbrev=False)
-    parser.add_argument("paths", nargs="*", metavar="PATH", help="files or folders; default: the cells run so far")
-    mode = parser.add_mutually_exclusive_group()
-    mode.add_argument("--diff", action="store_true", help="show the findings and a diff, which is the default")
-    mode.add_argument("--fix", action="store_true", help="hand over corrected cells; with a PATH, write the fixes")
-    parser.add_argument("--unsafe-fixes", action="store_true", default=None, help="include fixes that rest on a guess")
-    parser.add_argument("--strategy", metavar="NAME", help=f"one of {', '.join(Strategy)}")
-    parser.add_argument("--select", metavar="RULES", help="only these rules, separated by commas")
-    parser.add_argument("--ignore", metavar="RULES", help="all rules but these")
-    parser.add_argument("--platform", metavar="NAME", help=f"with a PATH: one of {', '.join(Platform)}")
-    parser.add_argument("--python-version", metavar="X.Y", help="with a PATH: the Python that will run the files")
-    parser.add_argument("-h", "--help", action="store_true", help="show this text")
-    return parser
+@dataclass(frozen=True)
+class _Request:
+    paths: list[Path]
+    fix: bool
+    lists_launches: bool
+    overrides: Mapping[str, Any]
+
+
+@runtime_checkable
+class _ParserError(Protocol):
+    """This is what typer raises for a wrong flag. The class differs between the versions that hosts ship."""
+
+    def format_message(self) -> str: ...
 
 
 def execute(shell: Any, history: History, line: str) -> None:
-    from spawnfix.magic import answers
-
-    parser, page = _parser(), Page()
-    given = parser.parse_intermixed_args(_words(line))
-    options = {key: getattr(given, key.replace("-", "_")) for key in _SETTINGS}
-    if (given.platform or given.python_version) and not (given.paths or given.help):
-        parser.error("--platform and --python-version need a PATH, because cells are checked for this kernel")
+    page = Page()
     try:
-        configs = Configs(parse_options(options, where="--"))
-        if given.help:
-            page.cell("%spawnfix", parser.format_help().rstrip())
-        elif given.paths:
-            paths = [Path(os.path.expanduser(path)) for path in given.paths]
-            answers.about_files(page, paths, configs, fix=given.fix)
+        request = _parse(line)
+        if isinstance(request, str):
+            page.cell("%spawnfix", request)
+        elif request.paths:
+            configs = Configs(request.overrides)
+            report_on_files(page, request.paths, configs, fix=request.fix, lists_launches=request.lists_launches)
         else:
-            answers.about_cells(page, shell, history, configs, fix=given.fix)
+            configs = Configs(request.overrides)
+            report_on_cells(page, shell, history, configs, fix=request.fix, lists_launches=request.lists_launches)
+    except flags.UsageError as error:
+        raise UsageError(f"{printable(error)}. See %spawnfix --help") from None
     except ConfigError as error:
         raise UsageError(printable(error)) from None
     except FileNotFoundError:
@@ -62,11 +57,73 @@ def execute(shell: Any, history: History, line: str) -> None:
     page.show(shell)
 
 
-def _words(line: str) -> list[str]:
-    """A backslash is part of a Windows path, and `#` starts a comment only as a word of its own."""
-    lexer = shlex.shlex(line, posix=True)
-    lexer.whitespace_split, lexer.commenters, lexer.escape = True, "", "" if os.name == "nt" else "\\"
+def _parse(line: str) -> _Request | str:
+    """Returns what the line asks for, or the help text if it asks for that."""
+    # Calling the app itself would replace the kernel's `sys.excepthook`.
+    command = typer.main.get_command(_app)
     try:
-        return list(iter(lambda: None if (word := lexer.get_token()) == "#" else word, None))
+        request: _Request | str = command.main(_words(line), prog_name="%spawnfix", standalone_mode=False)
+    except Exception as error:
+        if isinstance(error, _ParserError):
+            raise flags.UsageError(error.format_message().removesuffix(".")) from None
+        raise
+    return request
+
+
+@_app.command(add_help_option=False)
+def _spawnfix(
+    context: typer.Context,
+    paths: flags.PathsArgument = None,
+    diff: flags.DiffFlag = False,
+    fix: flags.FixFlag = False,
+    launches: flags.LaunchesFlag = False,
+    unsafe_fixes: flags.UnsafeFixesFlag = None,
+    strategy: flags.StrategyFlag = None,
+    select: flags.SelectFlag = None,
+    ignore: flags.IgnoreFlag = None,
+    platform: flags.PlatformFlag = None,
+    python_version: flags.PythonVersionFlag = None,
+    wants_help: Annotated[bool, typer.Option("-h", "--help", help="Show this text.")] = False,
+) -> _Request | str:
+    """Show the findings and a diff, for the cells run so far or for each PATH.
+
+    Without a PATH, --fix writes nothing: it hands over corrected cells. --platform and --python-version need a PATH.
+    """
+    if wants_help:
+        return context.get_help()
+    action = flags.chosen_action(diff=diff, fix=fix, launches=launches)
+    if (platform or python_version) and not paths:
+        raise flags.UsageError("--platform and --python-version need a PATH, because cells are checked for this kernel")
+    if launches and fix and not paths:
+        raise flags.UsageError("--launches with --fix needs a PATH, because corrected cells count once they have run")
+    return _Request(
+        paths=[Path(os.path.expanduser(path)) for path in paths or []],
+        fix=action is flags.Action.FIX,
+        lists_launches=launches,
+        overrides=flags.chosen_settings(
+            unsafe_fixes=unsafe_fixes,
+            strategy=strategy,
+            platform=platform,
+            python_version=python_version,
+            select=select,
+            ignore=ignore,
+        ),
+    )
+
+
+def _words(line: str) -> list[str]:
+    """Splits the line as a shell does, except that `#` starts a comment only as a word of its own."""
+    lexer = shlex.shlex(line, posix=True)
+    lexer.whitespace_split = True
+    lexer.commenters = ""
+    if os.name == "nt":
+        lexer.escape = ""  # A backslash is part of a path there.
+    words = []
+    try:
+        for word in lexer:
+            if word == "#":
+                break
+            words.append(word)
     except ValueError as error:
         raise UsageError(f"cannot read the arguments: {str(error).lower()}") from None
+    return words

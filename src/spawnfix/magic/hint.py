@@ -6,8 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from spawnfix.config import Configs
+from spawnfix.disk.files import DiskFiles
+from spawnfix.disk.patterns import Exclusions
+from spawnfix.findings import Finding
 from spawnfix.magic.history import CellRun, History
-from spawnfix.magic.kernel import snapshot
+from spawnfix.magic.kernel import KernelNotebook, kernel_notebook
 
 # These mostly have other causes, so they get a hint only if the cells have the fault.
 _EVERYDAY = re.compile(r"NameError|closed file|^OSError", re.MULTILINE)
@@ -16,27 +19,34 @@ WAITED = re.compile(r"[\w.]*(KeyboardInterrupt|TimeoutError|queue\.Empty)")
 
 
 def hint_for(run: CellRun, shell: Any, history: History) -> str | None:
-    from spawnfix import engine
-    from spawnfix.codemods.registry import RULES, rules_for_error
-    from spawnfix.disk.files import DiskFiles
-    from spawnfix.disk.patterns import Exclusions
+    """Returns the line to show under a cell that has just run, if it failed with a known error."""
+    if not run.error:
+        return None
 
-    error = run.error or ""
-    waited = WAITED.match(error)
-    rules = [RULES["worker-in-main"]] if waited else rules_for_error(error)
-    if not rules:
+    from spawnfix.codemods.registry import rules_for_error
+
+    has_waited = WAITED.match(run.error)
+    suspects = ["worker-in-main"] if has_waited else [rule.name for rule in rules_for_error(run.error)]
+    if not suspects:
         return None
     configs = Configs()
     settings = configs.of(Path.cwd()).settings
-    if not (rules := [rule for rule in rules if settings.enables(rule.name)]):
+    suspects = [rule for rule in suspects if settings.enables(rule)]
+    if not suspects:
         return None
-    now = snapshot(shell, history, replace(settings, select=frozenset(rule.name for rule in rules)))
-    findings = engine.check(now.document, now.settings, DiskFiles(Exclusions(configs))).findings
-    for finding in (finding for rule in rules for finding in findings if finding.rule == rule.name):
-        cell = now.cells[(finding.cell or 1) - 1]
-        if cell.last_run == run.count or not waited:
-            advice = "`%spawnfix --fix` for corrected cells" if finding.fix == "safe" else "`%spawnfix` for the details"
-            return f"spawnfix: this looks like {finding.rule} ({cell.name}, line {finding.line}). Run {advice}."
-    if waited or _EVERYDAY.search(error):
+    notebook = kernel_notebook(shell, history, replace(settings, select=frozenset(suspects)))
+    for finding in sorted(_findings(notebook, configs), key=lambda finding: suspects.index(finding.rule)):
+        cell = notebook.cell_of(finding)
+        if has_waited and (cell is None or cell.last_run != run.count):
+            continue
+        advice = "`%spawnfix --fix` for corrected cells" if finding.fix == "safe" else "`%spawnfix` for the details"
+        return f"spawnfix: this looks like {finding.rule} ({notebook.place_of(finding)}). Run {advice}."
+    if has_waited or _EVERYDAY.search(run.error):
         return None
-    return f"spawnfix: this error can come from {rules[0].name}, which `!spawnfix --explain {rules[0].name}` describes."
+    return f"spawnfix: this error can come from {suspects[0]}, which `!spawnfix --explain {suspects[0]}` describes."
+
+
+def _findings(notebook: KernelNotebook, configs: Configs) -> tuple[Finding, ...]:
+    from spawnfix import engine
+
+    return engine.check(notebook.document, notebook.settings, DiskFiles(Exclusions(configs))).findings

@@ -12,7 +12,9 @@ from typing import Any, Literal
 from spawnfix.disk.files import DiskFiles
 from spawnfix.disk.patterns import Exclusions
 from spawnfix.documents.model import Cell, Document, Hints
+from spawnfix.findings import Finding, Launch, Notice
 from spawnfix.magic.history import CellRun, History, KernelCell
+from spawnfix.output.text import location
 from spawnfix.project.target import Target
 from spawnfix.settings import ModuleStyle, Platform, Settings
 
@@ -22,16 +24,28 @@ _MAX_ERROR_CHARACTERS = 20_000
 
 @dataclass(frozen=True)
 class KernelNotebook:
-    """The kernel's cells as a notebook. `cells` runs parallel to the document's."""
+    """These are the kernel's cells as a notebook. `cells` runs parallel to the document's."""
 
     document: Document
     cells: tuple[KernelCell, ...]
     settings: Settings
     first_folder: Path = Path()
-    """Where the kernel started."""
+    """The kernel started in this folder."""
+
+    def cell_of(self, item: Finding | Launch | Notice) -> KernelCell | None:
+        """Returns the cell in which something stands, or None if it stands in a file."""
+        if item.cell is None:
+            return None
+        return self.cells[item.cell - 1]
+
+    def place_of(self, item: Finding | Launch | Notice) -> str:
+        """Returns a place such as `In [3], line 2`."""
+        if cell := self.cell_of(item):
+            return f"{cell.name}, line {item.line}"
+        return location(item)
 
     def in_own_terms(self, message: str) -> str:
-        """The engine counts cells from the top; the user sees their `In [n]`."""
+        """Rewrites the cells in a message: the engine counts them from the top, but the user sees their `In [n]`."""
 
         def name(match: re.Match[str]) -> str:
             index = int(match[1]) - 1
@@ -48,67 +62,83 @@ class KernelFiles(DiskFiles):
         self._first_folder = first_folder
 
     def names(self, folder: Path) -> frozenset[str]:
-        return super().names(folder) | (super().names(self._first_folder) if folder == Path() else frozenset())
+        names = super().names(folder)
+        if folder == Path():
+            return names | super().names(self._first_folder)
+        return names
 
 
 def earlier_runs(shell: Any) -> Iterator[CellRun]:
-    """Those before the extension was loaded. IPython keeps no ids of them, and their errors only from version 9."""
+    """Yields the runs from before the extension was loaded. IPython keeps no cell ids of them."""
     manager = shell.history_manager
-    saved = getattr(manager, "exceptions", {})
-    errors = {count: f"{error['ename']}: {error['evalue']}" for count, error in saved.items()}
-    lines = {}
-    if (last := shell.last_execution_result) and (error := _error_of(last)):
-        errors[last.execution_count], lines[last.execution_count] = error, _failed_line(last)
-    for count, source in enumerate(manager.input_hist_raw if manager else ()):
-        yield CellRun(count, source, error=errors.get(count), failed_line=lines.get(count))
+    if manager is None:
+        return
+    errors = {}
+    # IPython keeps their errors only from version 9.
+    for count, saved in getattr(manager, "exceptions", {}).items():
+        errors[count] = f"{saved['ename']}: {saved['evalue']}"
+    failed_lines = {}
+    last = shell.last_execution_result
+    if last and (error := _error_of(last)):
+        errors[last.execution_count] = error
+        failed_lines[last.execution_count] = _failed_line(last)
+    for count, source in enumerate(manager.input_hist_raw):
+        yield CellRun(count, source, error=errors.get(count), failed_line=failed_lines.get(count))
 
 
 def finished_run(shell: Any, result: Any) -> CellRun | None:
-    """None for code that a magic or the front end ran, rather than the user."""
+    """Returns the run that has just ended, or None if a magic or the front end ran it, rather than the user."""
     if result is None or not result.info.store_history or result.execution_count is None:
         return None
-    metadata = (getattr(shell, "parent_header", None) or {}).get("metadata") or {}
-    sent = getattr(result.info, "cell_id", None) or metadata.get("cellId") or metadata.get("colab", {}).get("cell_id")
-    cell_id = str(sent) if sent else None
+    cell_id = _cell_id(shell, result)
     return CellRun(result.execution_count, result.info.raw_cell, cell_id, _error_of(result), _failed_line(result))
 
 
+def _cell_id(shell: Any, result: Any) -> str | None:
+    """Returns the id that the front end sent. A terminal has no header, and an old IPython no `cell_id`."""
+    header = getattr(shell, "parent_header", None) or {}
+    metadata = header.get("metadata") or {}
+    sent = getattr(result.info, "cell_id", None) or metadata.get("cellId") or metadata.get("colab", {}).get("cell_id")
+    return str(sent) if sent else None
+
+
 def _failed_line(result: Any) -> int | None:
-    """The cell's own frame is the outermost in `__main__`. IPython drops leading blank lines before it counts."""
+    """Returns the line at which a cell failed. Its own frame is the outermost in `__main__`."""
     if result.error_in_exec is None:
         return None
     source = result.info.raw_cell
-    blank = source[: len(source) - len(source.lstrip())].count("\n")
-    frames = traceback.walk_tb(result.error_in_exec.__traceback__)
-    return next(
-        (blank + line for frame, line in frames if line and frame.f_globals.get("__name__") == "__main__"), None
-    )
+    # IPython drops leading blank lines before it counts.
+    blank_lines: int = source.removesuffix(source.lstrip()).count("\n")
+    for frame, line in traceback.walk_tb(result.error_in_exec.__traceback__):
+        if line and frame.f_globals.get("__name__") == "__main__":
+            return blank_lines + line
+    return None
 
 
 def _error_of(result: Any) -> str | None:
-    """The messages alone: a traceback also quotes code, which may look like a known error."""
+    """Returns the messages of an error and its causes. A traceback also quotes code, which may look like an error."""
     error = result.error_before_exec or result.error_in_exec
-    chain: dict[int, str] = {}
-    while error is not None and id(error) not in chain:
-        chain[id(error)] = "".join(traceback.format_exception_only(error))[-_MAX_ERROR_CHARACTERS:]
+    messages: dict[int, str] = {}
+    while error is not None and id(error) not in messages:
+        messages[id(error)] = "".join(traceback.format_exception_only(error))[-_MAX_ERROR_CHARACTERS:]
         error = error.__cause__
-    return "".join(chain.values()) or None
+    return "".join(messages.values()) or None
 
 
-def snapshot(shell: Any, history: History, settings: Settings) -> KernelNotebook:
-    cells = (*_start_method_cell(history), *history.cells)
-    document = Document(
-        Path(_notebook_name(shell)),
-        tuple(Cell(c.source, origin=index, errors=(c.error,) if c.error else ()) for index, c in enumerate(cells)),
-        is_notebook=True,
-        hints=Hints(_host()),
-    )
-    here = replace(settings, platform=_PLATFORM, python_version=sys.version_info[:2], module_style=ModuleStyle.CELL)
-    return KernelNotebook(document, cells, here, Path(shell.starting_dir))
+def kernel_notebook(shell: Any, history: History, settings: Settings) -> KernelNotebook:
+    """Returns the cells run so far, to be checked for this kernel's platform and Python."""
+    kernel_cells = (*_start_method_cell(history), *history.cells)
+    cells = []
+    for index, cell in enumerate(kernel_cells):
+        errors = (cell.error,) if cell.error else ()
+        cells.append(Cell(cell.source, origin=index, errors=errors))
+    document = Document(Path(_notebook_name(shell)), tuple(cells), is_notebook=True, hints=Hints(_host()))
+    settings = replace(settings, platform=_PLATFORM, python_version=sys.version_info[:2], module_style=ModuleStyle.CELL)
+    return KernelNotebook(document, kernel_cells, settings, Path(shell.starting_dir))
 
 
 def _start_method_cell(history: History) -> list[KernelCell]:
-    """Stands for a library, or a cell since edited, that chose another start method than the platform's."""
+    """Returns a cell that stands for whatever chose an unusual start method: a library, or a cell since edited."""
     import multiprocessing
 
     # Without `allow_none`, asking would settle the method, and the user's own `set_start_method` would raise.
@@ -121,10 +151,10 @@ def _start_method_cell(history: History) -> list[KernelCell]:
 
 
 def _notebook_name(shell: Any) -> str:
-    """It names the workers' module. Colab and Kaggle do not tell."""
+    """Returns the name after which the workers' module is called. Colab and Kaggle do not tell it."""
     for told in (shell.user_ns.get("__vsc_ipynb_file__"), shell.user_ns.get("__session__")):
         if isinstance(told, str) and told.endswith(".ipynb"):
-            return PureWindowsPath(told).name  # which splits at both kinds of slash
+            return PureWindowsPath(told).name  # This splits at both kinds of slash.
     return "notebook.ipynb"
 
 

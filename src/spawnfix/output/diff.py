@@ -6,6 +6,7 @@ from difflib import SequenceMatcher
 from typing import Literal
 
 from spawnfix.documents.lines import whole_lines
+from spawnfix.documents.model import Document
 from spawnfix.findings import Change
 from spawnfix.output.terminal import Style, paint
 
@@ -27,40 +28,47 @@ _THOROUGH_LINES = 2000
 class DiffLine:
     kind: Kind
     text: str
-    """With its leading sign, without its line feed, and not yet escaped."""
+    """This has its leading sign but no line feed, and is not yet escaped."""
 
     def painted(self, colour: bool) -> str:
         return paint(self.text, _STYLES[self.kind], colour)
 
 
 def render_diff(changes: Iterable[Change], *, colour: bool = False) -> str:
-    lines = (line for change in changes for line in diff_lines(change))
-    return "".join(line.painted(colour) + "\n" for line in lines)
+    lines = []
+    for change in changes:
+        for line in diff_lines(change):
+            lines.append(line.painted(colour) + "\n")
+    return "".join(lines)
 
 
 def diff_lines(change: Change) -> Iterator[DiffLine]:
-    """The old side gives a cell's number before the fix, and the new side its number after it."""
+    """Yields the diff of one file. The old side gives a cell's number before the fix, and the new side after it."""
     before, after = change.before, change.after
-    if before is None or not after.is_notebook:
-        old = "".join(cell.source for cell in before.cells) if before else ""
-        new = "".join(cell.source for cell in after.cells)
-        yield from _section(str(before.path) if before else "/dev/null", str(after.path), old, new)
+    if before is None:
+        yield from _section("/dev/null", str(after.path), "", _whole_text(after))
+        return
+    if not after.is_notebook:
+        yield from _section(str(before.path), str(after.path), _whole_text(before), _whole_text(after))
         return
     for index, cell in enumerate(after.cells):
         name = f"{after.path}:cell {index + 1}"
+        new = _with_final_line_feed(cell.source)
         if cell.origin is None:
-            yield from _section("/dev/null", f"{name} (new)", "", _ended(cell.source))
+            yield from _section("/dev/null", f"{name} (new)", "", new)
         else:
-            old = before.cells[cell.origin].source
-            yield from _section(f"{before.path}:cell {cell.origin + 1}", name, _ended(old), _ended(cell.source))
+            old = _with_final_line_feed(before.cells[cell.origin].source)
+            yield from _section(f"{before.path}:cell {cell.origin + 1}", name, old, new)
 
 
 def hunks(old_text: str, new_text: str) -> Iterator[DiffLine]:
-    """The body of a unified diff. Only a line feed ends a line, as in git."""
+    """Yields the body of a unified diff. Only a line feed ends a line, as in git."""
     old, new = whole_lines(old_text), whole_lines(new_text)
     matcher = SequenceMatcher(None, old, new, autojunk=len(new) > _THOROUGH_LINES)
     for group in matcher.get_grouped_opcodes():
-        yield DiffLine("hunk", f"@@ -{_span(group[0][1], group[-1][2])} +{_span(group[0][3], group[-1][4])} @@")
+        _, old_first, _, new_first, _ = group[0]
+        _, _, old_last, _, new_last = group[-1]
+        yield DiffLine("hunk", f"@@ -{_line_range(old_first, old_last)} +{_line_range(new_first, new_last)} @@")
         for tag, old_start, old_end, new_start, new_end in group:
             if tag == "equal":
                 yield from _signed("context", " ", old[old_start:old_end])
@@ -76,13 +84,25 @@ def _section(old_name: str, new_name: str, old: str, new: str) -> Iterator[DiffL
         yield from hunks(old, new)
 
 
-def _ended(source: str) -> str:
+def _whole_text(document: Document) -> str:
+    return "".join(cell.source for cell in document.cells)
+
+
+def _with_final_line_feed(source: str) -> str:
     """Most cells have no final line feed, and that is not worth a remark."""
-    return source + "\n" if source and not source.endswith("\n") else source
+    if source and not source.endswith("\n"):
+        return source + "\n"
+    return source
 
 
-def _span(start: int, end: int) -> str:
-    return str(start + 1) if end - start == 1 else f"{start + (end > start)},{end - start}"
+def _line_range(start: int, end: int) -> str:
+    """Writes a range of line indexes as a hunk's header does. An empty range is named by the line before it."""
+    length = end - start
+    if length == 0:
+        return f"{start},0"
+    if length == 1:
+        return str(start + 1)
+    return f"{start + 1},{length}"
 
 
 def _signed(kind: Kind, sign: str, lines: list[str]) -> Iterator[DiffLine]:

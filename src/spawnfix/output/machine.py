@@ -1,4 +1,4 @@
-"""Findings for programs: JSON, SARIF 2.1.0 and GitHub's workflow commands."""
+"""Findings and launches for programs: JSON, SARIF 2.1.0 and GitHub's workflow commands."""
 
 import json
 import os
@@ -7,18 +7,36 @@ from pathlib import Path
 from urllib.parse import quote
 
 from spawnfix import __version__
-from spawnfix.findings import Finding
+from spawnfix.findings import Finding, Launch
 from spawnfix.output.terminal import printable
 
 _SARIF_SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 
 FileLines = Callable[[Finding], tuple[int, int]]
-"""The first and the last line of a finding in its file as stored, which for a notebook is JSON."""
+"""This gives the first and the last line of a finding in its file as stored, which for a notebook is JSON."""
 
 
 def render_json(findings: Sequence[Finding]) -> str:
-    fields = ("cell", "line", "column", "end_line", "end_column", "rule", "message", "fix")
-    rows = [{"path": str(each.path)} | {field: getattr(each, field) for field in fields} for each in findings]
+    rows = []
+    for finding in findings:
+        rows.append({**_json_place(finding), "rule": finding.rule, "message": finding.message, "fix": finding.fix})
+    return json.dumps(rows, indent=2) + "\n"
+
+
+def render_launches_json(launches: Sequence[Launch]) -> str:
+    rows = []
+    for launch in launches:
+        row = {
+            **_json_place(launch),
+            "launcher": launch.launcher,
+            "start_method": launch.start_method,
+            "start_method_reason": launch.start_method_reason,
+            "sends": launch.sends,
+            "verdict": launch.verdict,
+            "reason": launch.reason,
+            "rules": launch.rules,
+        }
+        rows.append(row)
     return json.dumps(rows, indent=2) + "\n"
 
 
@@ -30,10 +48,8 @@ def render_github(findings: Sequence[Finding], file_lines: FileLines) -> str:
         if finding.cell is None and first == last:
             properties |= {"col": finding.column, "endColumn": finding.end_column}
         properties["title"] = f"spawnfix ({finding.rule})"
-        listed = ",".join(
-            f"{key}={_command_text(value).replace(':', '%3A').replace(',', '%2C')}" for key, value in properties.items()
-        )
-        lines.append(f"::error {listed}::{_command_text(_placed_message(finding))}\n")
+        listed = ",".join(f"{key}={_escaped_property(str(value))}" for key, value in properties.items())
+        lines.append(f"::error {listed}::{_escaped_for_github(_placed_message(finding))}\n")
     return "".join(lines)
 
 
@@ -43,7 +59,7 @@ def render_sarif(
     rules: Mapping[str, tuple[str, str]],
     failures: Sequence[str] = (),
 ) -> str:
-    """`rules` gives each rule's summary and page."""
+    """Returns a SARIF log. `rules` gives each rule's summary and page."""
     driver = {
         "name": "spawnfix",
         "version": __version__,
@@ -66,6 +82,17 @@ def render_sarif(
     return json.dumps(log, indent=2) + "\n"
 
 
+def _json_place(item: Finding | Launch) -> dict[str, object]:
+    return {
+        "path": str(item.path),
+        "cell": item.cell,
+        "line": item.line,
+        "column": item.column,
+        "end_line": item.end_line,
+        "end_column": item.end_column,
+    }
+
+
 def _sarif_result(finding: Finding, file_lines: FileLines) -> dict[str, object]:
     first, last = file_lines(finding)
     region = {"startLine": first, "endLine": last}
@@ -81,12 +108,21 @@ def _sarif_result(finding: Finding, file_lines: FileLines) -> dict[str, object]:
 
 
 def _uri(path: Path) -> str:
-    return path.as_uri() if path.is_absolute() else quote(os.fsencode(path.as_posix()))
+    if path.is_absolute():
+        return path.as_uri()
+    return quote(os.fsencode(path.as_posix()))
 
 
 def _placed_message(finding: Finding) -> str:
-    return finding.message if finding.cell is None else f"Cell {finding.cell}, line {finding.line}: {finding.message}"
+    """Returns the message, with the cell in front: these formats can point only to a line of the notebook's JSON."""
+    if finding.cell is None:
+        return finding.message
+    return f"Cell {finding.cell}, line {finding.line}: {finding.message}"
 
 
-def _command_text(value: object) -> str:
-    return printable(str(value).replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A"))
+def _escaped_for_github(text: str) -> str:
+    return printable(text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A"))
+
+
+def _escaped_property(text: str) -> str:
+    return _escaped_for_github(text).replace(":", "%3A").replace(",", "%2C")

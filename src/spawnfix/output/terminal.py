@@ -3,7 +3,7 @@
 import re
 from enum import StrEnum
 
-# Controls but the tab, line separators, the marks that reorder text, and the stand-ins for undecodable bytes.
+# These are the controls but the tab, line separators, marks that reorder text, and stand-ins for undecodable bytes.
 _UNSAFE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -18,9 +18,12 @@ class Style(StrEnum):
 
 
 def printable(text: object) -> str:
-    """One line, with control characters spelled out."""
+    """Returns the text as one line, with its control characters spelled out."""
     return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], str(text))
 
 
 def paint(text: object, style: Style, colour: bool) -> str:
-    return f"\x1b[{style}m{printable(text)}\x1b[0m" if colour and style else printable(text)
+    """Escapes the text, and gives it the style if colour is wanted."""
+    if colour and style:
+        return f"\x1b[{style}m{printable(text)}\x1b[0m"
+    return printable(text)
