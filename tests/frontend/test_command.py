@@ -12,6 +12,7 @@ from typer.main import get_command
 from spawnfix.cli.app import app
 from spawnfix.codemods.registry import RULES
 from tests.frontend.samples import BROKEN, FIXED, IMPORT, LAUNCH, WORKER_CELLS, lay_out, notebook, snapshot
+from tests.harness.programs import unmeasured_environment
 
 BOOK = notebook(IMPORT, LAUNCH)
 
@@ -184,7 +185,8 @@ def test_a_terminal_gets_colour_and_progress(variables, coloured):
 
 def test_a_report_imports_nothing_heavy():
     lay_out({"b.ipynb": BOOK})
-    ran = subprocess.run([sys.executable, "-X", "importtime", "-m", "spawnfix"], capture_output=True, text=True)
+    command = [sys.executable, "-X", "importtime", "-m", "spawnfix"]
+    ran = subprocess.run(command, capture_output=True, text=True, env=unmeasured_environment())
     imported = {line.rpartition("|")[2].strip() for line in ran.stderr.splitlines()}
     assert "xla-nprocs" in ran.stdout
     assert not imported & {"libcst", "nbformat", "rich", "pathspec", "multiprocessing", "IPython", "torch"}

@@ -23,6 +23,8 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, DeadKernelError
 
 POLL_SECONDS = 0.05
+COVERAGE_VARIABLE = "COVERAGE_PROCESS_CONFIG"
+"""While this is set, coverage measures each new Python process."""
 COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 
 # Unlike set_start_method, this leaves the program free to choose for itself, as on macOS or Python 3.14.
@@ -70,7 +72,7 @@ class Machine:
 
     def environment(self, home: Path) -> dict[str, str]:
         # With PYTEST_CURRENT_TEST set, ipykernel does not capture what child processes print.
-        env = {name: value for name, value in os.environ.items() if name != "PYTEST_CURRENT_TEST"}
+        env = {name: value for name, value in unmeasured_environment().items() if name != "PYTEST_CURRENT_TEST"}
         env |= {"CPU_NUM_DEVICES": "2", "PYTHONUNBUFFERED": "1", **self.env}
         env |= {"PJRT_DEVICE": "CPU", "GLOO_SOCKET_IFNAME": loopback_interface(), "IPYTHONDIR": str(home / "ipython")}
         env["PATH"] = os.pathsep.join([str(Path(self.python).parent), env["PATH"]])
@@ -89,6 +91,11 @@ class Machine:
             return Ending.HUNG if time.monotonic() > deadline else None
 
         return reason
+
+
+def unmeasured_environment() -> dict[str, str]:
+    """Returns this environment without coverage, which slows a process and imports modules into it."""
+    return {name: value for name, value in os.environ.items() if name != COVERAGE_VARIABLE}
 
 
 def loopback_interface() -> str:

@@ -2,6 +2,7 @@
 
 import contextlib
 import html
+import os
 import re
 import sys
 from collections.abc import Iterator
@@ -12,7 +13,7 @@ from queue import Empty
 from jupyter_client.blocking import BlockingKernelClient
 from jupyter_client.manager import KernelManager
 
-from tests.harness.programs import COLOUR, Machine, end_processes
+from tests.harness.programs import COLOUR, COVERAGE_VARIABLE, Machine, end_processes
 
 SECONDS = 180
 
@@ -83,6 +84,8 @@ def live_kernel(folder: Path, home: Path) -> Iterator[Kernel]:
     manager = KernelManager(connection_file=str(home / "kernel.json"), transport="ipc", ip=str(home / "socket"))
     manager.kernel_spec.argv = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
     env = Machine(sys.executable, folder, env={"SPAWNFIX_TRACEBACK": "1"}).environment(home)
+    if COVERAGE_VARIABLE in os.environ:
+        env[COVERAGE_VARIABLE] = os.environ[COVERAGE_VARIABLE]
     with (home / "log").open("ab") as log:
         manager.start_kernel(cwd=str(folder), env=env, stdout=log, stderr=log)
     client = manager.blocking_client()
@@ -92,7 +95,11 @@ def live_kernel(folder: Path, home: Path) -> Iterator[Kernel]:
         with contextlib.suppress(Empty):  # a slow start is asked about more than once
             while True:
                 client.get_shell_msg(timeout=0.2)
-        yield Kernel(client, manager)
+        kernel = Kernel(client, manager)
+        yield kernel
+        if COVERAGE_VARIABLE in env:
+            # The kernel is about to be killed, so it would never write what it measured.
+            kernel.run("import coverage; coverage.Coverage.current().save()")
     finally:
         client.stop_channels()
         end_processes(manager.provisioner.pid)
