@@ -1,1 +1,1 @@
-"""All that touches the file system: finding files, reading them, and the one writer."""
+"""Holds all that touches the file system: finding files, reading them, and the one writer."""

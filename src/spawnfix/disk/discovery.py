@@ -1,4 +1,4 @@
-"""From the paths that the user named to the files to look at."""
+"""Finds the files to look at, from the paths that the user named."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -19,14 +19,14 @@ _ENVIRONMENT_MARKS = frozenset({"pyvenv.cfg", "conda-meta"})
 class Input:
     path: Path
     named: bool
-    """Given by the user, rather than found in a folder."""
+    """The user gave this very path, rather than a folder that holds it."""
     data: bytes | None = None
-    """Stands in for what is on disk: stdin, or a text given to the API."""
+    """This stands in for what is on disk: stdin, or a text given to the API."""
 
 
 @dataclass(frozen=True, slots=True)
 class Failure:
-    """A file that could not be read, checked or written."""
+    """This is a file that could not be read, checked or written."""
 
     path: Path
     cause: str
@@ -38,10 +38,10 @@ class Failure:
 @dataclass(frozen=True, slots=True)
 class Discovery:
     inputs: tuple[Input, ...]
-    """Sorted, and each file once, by however many names it goes."""
+    """These are sorted, and have each file once, by however many names it goes."""
     failures: tuple[Failure, ...] = ()
     excluded: tuple[Path, ...] = ()
-    """Named by the user, and yet excluded."""
+    """The user named these, and yet they are excluded."""
 
 
 def discover(paths: Iterable[Path], exclusions: Exclusions) -> Discovery:
@@ -65,7 +65,7 @@ def discover(paths: Iterable[Path], exclusions: Exclusions) -> Discovery:
 
 
 def _walk(top: Path, exclusions: Exclusions, failures: list[Failure]) -> Iterator[str]:
-    """Follows no link: that rules out loops, and writing to files outside the folder."""
+    """Yields the sources below a folder, by relative path. It follows no link, which could loop or lead outside."""
     absolute_top = os.path.abspath(top)
     pending = [("", inherited_git_patterns(absolute_top))]
     while pending:
@@ -83,7 +83,9 @@ def _walk(top: Path, exclusions: Exclusions, failures: list[Failure]) -> Iterato
             stack = stack + git_patterns(folder)
         for entry in entries:
             is_folder = entry.is_dir(follow_symlinks=False)
-            if not (entry.name not in _SKIPPED_FOLDERS if is_folder else _is_source(entry)):
+            if is_folder and entry.name in _SKIPPED_FOLDERS:
+                continue
+            if not is_folder and not _is_source(entry):
                 continue
             path = os.path.join(folder, entry.name)
             if git_ignores(stack, path, is_folder=is_folder) or exclusions.cover(path, is_folder=is_folder):

@@ -1,4 +1,4 @@
-"""Reading files, as they are or as they would be after the fixes so far."""
+"""Reads files, as they are or as they would be after the fixes so far."""
 
 import os
 import stat
@@ -25,7 +25,7 @@ def read_bytes(path: Path) -> bytes:
 
 
 class DiskFiles:
-    """The `Files` of a real folder. It remembers what it read, so make a new one for each document."""
+    """These are the `Files` of a real folder. It remembers what it read, so make a new one for each document."""
 
     def __init__(self, exclusions: Exclusions | None = None, overlay: Mapping[str, bytes] | None = None) -> None:
         """The overlay holds contents that are not on disk, by real path."""
@@ -34,20 +34,27 @@ class DiskFiles:
         self._scripts: dict[Path, Document | None] = {}
         self._names: dict[Path, frozenset[str]] = {}
         self.consulted: set[str] = set()
-        """The real path of every file and folder asked about, whether or not it exists."""
+        """This has the real path of every file and folder asked about, whether or not it exists."""
 
     def read(self, path: Path) -> bytes:
         real = os.path.realpath(path)
         self.consulted.add(real)
-        return self._overlay[real] if real in self._overlay else read_bytes(path)
+        if real in self._overlay:
+            return self._overlay[real]
+        return read_bytes(path)
 
     def script(self, path: Path) -> Document | None:
         if path not in self._scripts:
-            try:
-                self._scripts[path] = None if self._is_excluded(path) else storage.read(path, self.read(path))
-            except (UnreadableError, ConfigError, ValueError):
-                self._scripts[path] = None
+            self._scripts[path] = self._read_script(path)
         return self._scripts[path]
+
+    def _read_script(self, path: Path) -> Document | None:
+        try:
+            if self._is_excluded(path):
+                return None
+            return storage.read(path, self.read(path))
+        except (UnreadableError, ConfigError, ValueError):
+            return None
 
     def names(self, folder: Path) -> frozenset[str]:
         if folder not in self._names:
@@ -58,10 +65,16 @@ class DiskFiles:
         try:
             real = os.path.realpath(folder)
             self.consulted.add(real)
-            on_disk = os.listdir(real)
+            names = os.listdir(real)
         except (OSError, ValueError):
             return frozenset()
-        return frozenset(on_disk).union(name for parent, name in map(os.path.split, self._overlay) if parent == real)
+        for path in self._overlay:
+            parent, name = os.path.split(path)
+            if parent == real:
+                names.append(name)
+        return frozenset(names)
 
     def _is_excluded(self, path: Path) -> bool:
-        return self._exclusions is not None and any(map(self._exclusions.cover, (path, Path(os.path.realpath(path)))))
+        if self._exclusions is None:
+            return False
+        return self._exclusions.cover(path) or self._exclusions.cover(os.path.realpath(path))

@@ -1,13 +1,24 @@
-"""Patterns in the syntax of .gitignore: those of git itself, and the user's exclusions."""
+"""Matches patterns in the syntax of .gitignore: those of git itself, and the user's exclusions."""
 
+from __future__ import annotations
+
+import contextlib
 import os
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from spawnfix.config import Configs
+
+if TYPE_CHECKING:
+    from pathspec import PathSpec, Pattern
+
+# pathspec also matches all that lies below a match, where git asks about each entry alone; so `!a` would spare `a/b`.
+# Both the pattern and the path get this last part, which no real path has, so that only the whole path can match.
+_END = "/.."
 
 
 @dataclass(frozen=True)
@@ -16,23 +27,19 @@ class Patterns:
     lines: tuple[str, ...]
 
     def verdict(self, path: str, *, is_folder: bool) -> bool | None:
-        """Whether they leave out this entry itself; None if none of them speaks of it. The path is absolute."""
-        relative = self._relative(path)
-        for regex, leaves_out, folders_only in _compile(self.lines):
-            # pathspec sets a group when it matched only a folder above the entry.
-            if (is_folder or not folders_only) and (match := regex.search(relative)) and match.lastindex is None:
-                return leaves_out
-        return None
+        """Says whether they leave out this entry itself, or None if none of them speaks of it."""
+        return _compile(self.lines, is_folder).check_file(self._relative(path) + _END).include
 
     def cover(self, path: str, *, is_folder: bool) -> bool:
-        """Whether they leave out the entry, or a folder between it and the root."""
+        """Says whether they leave out the entry, or a folder between it and the root."""
         parts = self._relative(path).split("/")
-        return any(
-            self.verdict("/".join(parts[:depth]), is_folder=is_folder or depth < len(parts))
-            for depth in range(1, len(parts) + 1)
-        )
+        for depth in range(1, len(parts)):
+            if self.verdict("/".join(parts[:depth]), is_folder=True):
+                return True
+        return bool(self.verdict(path, is_folder=is_folder))
 
     def holds(self, path: str) -> bool:
+        """Says whether an absolute path lies below the root."""
         return path.startswith(os.path.join(self.root, ""))
 
     def _relative(self, path: str) -> str:
@@ -40,17 +47,21 @@ class Patterns:
 
 
 def git_patterns(folder: str, file: str = ".gitignore") -> list[Patterns]:
-    """Those of one file, which need not exist."""
+    """Returns the patterns of one file, which need not exist."""
     path = os.path.join(folder, file)
+    if not os.path.isfile(path):
+        return []
     try:
-        text = Path(path).read_text("utf-8-sig", "surrogateescape") if os.path.isfile(path) else ""
+        text = Path(path).read_text("utf-8-sig", "surrogateescape")
     except OSError:
         return []
-    return [Patterns(folder, tuple(text.split("\n")))] if text else []
+    if not text:
+        return []
+    return [Patterns(folder, tuple(text.split("\n")))]
 
 
 def inherited_git_patterns(folder: str) -> list[Patterns]:
-    """Those that reach a named folder from higher in its repository, save any that would hide all of it."""
+    """Returns the patterns that reach a named folder from higher in its repository, save any that hide all of it."""
     root = repository_root(Path(folder))
     if root is None:
         return []
@@ -62,24 +73,34 @@ def inherited_git_patterns(folder: str) -> list[Patterns]:
 
 
 def git_ignores(stack: Sequence[Patterns], path: str, *, is_folder: bool) -> bool:
-    verdicts = (patterns.verdict(path, is_folder=is_folder) for patterns in reversed(stack))
-    return next((verdict for verdict in verdicts if verdict is not None), False)
+    """Asks the files from the innermost outwards, until one speaks of the entry."""
+    for patterns in reversed(stack):
+        verdict = patterns.verdict(path, is_folder=is_folder)
+        if verdict is not None:
+            return verdict
+    return False
 
 
 def repository_root(folder: Path) -> Path | None:
-    return next((each for each in (folder, *folder.parents) if os.path.exists(each / ".git")), None)
+    for candidate in (folder, *folder.parents):
+        if os.path.exists(candidate / ".git"):
+            return candidate
+    return None
 
 
 class Exclusions:
-    """What `--exclude` and the `exclude` key put out of reach, whether it is named, found or imported."""
+    """Knows what `--exclude` and the `exclude` key put out of reach, whether it is named, found or imported."""
 
     def __init__(self, configs: Configs, patterns: Sequence[str] = (), named: Iterable[Path] = ()) -> None:
         self._configs = configs
         self._by_folder: dict[str, list[Patterns]] = {}
         # A shell completes `./old`, `../old` and absolute paths, which git's syntax reads otherwise.
         self._paths = [_as_path(each) for each in patterns if each.startswith(("./", "../")) or os.path.isabs(each)]
-        roots = [os.getcwd(), *(os.path.abspath(path) for path in named if patterns and os.path.isdir(path))]
-        self._given = [Patterns(root, tuple(patterns)) for root in dict.fromkeys(roots) if patterns]
+        self._given: list[Patterns] = []
+        if patterns:
+            folders = [os.path.abspath(path) for path in named if os.path.isdir(path)]
+            for root in dict.fromkeys([os.getcwd(), *folders]):
+                self._given.append(Patterns(root, tuple(patterns)))
 
     def cover(self, path: str | Path, *, is_folder: bool = False) -> bool:
         path = os.path.abspath(path)
@@ -93,30 +114,46 @@ class Exclusions:
     def _configured(self, folder: str) -> list[Patterns]:
         if folder not in self._by_folder:
             config = self._configs.of(Path(folder))
-            self._by_folder[folder] = [Patterns(str(config.root), config.exclude)] if config.exclude else []
+            self._by_folder[folder] = []
+            if config.exclude:
+                self._by_folder[folder].append(Patterns(str(config.root), config.exclude))
         return self._by_folder[folder]
 
 
 def _as_path(pattern: str) -> Patterns:
-    """Rooted at the deepest folder that exists, whose name is thus never read as a pattern."""
+    """Roots the pattern at the deepest folder that exists, whose name is thus never read as a pattern."""
     path = Path(os.path.abspath(pattern))
     root = next((parent for parent in path.parents if os.path.isdir(parent)), path.parent)
     return Patterns(str(root), (f"/{path.relative_to(root).as_posix()}",))
 
 
 @cache
-def _compile(lines: tuple[str, ...]) -> list[tuple[re.Pattern[str], bool, bool]]:
-    """Last line first. pathspec only translates: asked about a folder, its matcher differs from git on `a/**`."""
-    from pathspec import GitIgnoreSpec
+def _compile(lines: tuple[str, ...], for_folders: bool) -> PathSpec[Pattern]:
+    from pathspec import GitIgnoreSpec, PathSpec
 
-    compiled = []
-    for line in reversed(lines):
-        folders_only = line.rstrip().endswith("/")
-        try:
-            patterns = GitIgnoreSpec.from_lines([line.rstrip()[:-1] if folders_only else line]).patterns
-        except (ValueError, re.error):
-            continue  # As git does.
-        compiled += [
-            (each.regex, each.include, folders_only) for each in patterns if each.regex and each.include is not None
-        ]
-    return compiled
+    patterns: list[Pattern] = []
+    for line in lines:
+        whole = _for_whole_path(line, for_folders)
+        if whole is None:
+            continue
+        # Like git, it passes over a line that is no valid pattern.
+        with contextlib.suppress(ValueError, re.error):
+            patterns += GitIgnoreSpec.from_lines([whole]).patterns
+    return PathSpec(patterns)
+
+
+def _for_whole_path(line: str, for_folders: bool) -> str | None:
+    """Returns a line's pattern with `_END` after it, or None if it cannot match this kind of entry."""
+    if not line.endswith("\\ "):
+        line = line.rstrip()
+    if line.startswith("#") or (line.endswith("/") and not for_folders):
+        return None
+    negation = "!" if line.startswith("!") else ""
+    pattern = line.removeprefix(negation).removesuffix("/")
+    if not pattern:
+        return None
+    if "/" not in pattern:
+        pattern = f"**/{pattern}"
+    if pattern.endswith("/**"):
+        pattern += "/*"  # At the end, `**` stands for at least one name.
+    return negation + pattern + _END

@@ -1,4 +1,4 @@
-"""The one place that writes files: all of a fix, or none of it."""
+"""Writes all the files of a fix, or none of them. Nothing else in spawnfix writes a file."""
 
 import contextlib
 import errno
@@ -13,7 +13,7 @@ from pathlib import Path
 class Write:
     path: Path
     before: bytes | None
-    """What the file must still hold; None if it must not exist."""
+    """This is what the file must still hold. It is None if the file must not exist."""
     after: bytes
 
 
@@ -43,7 +43,9 @@ def write_all(writes: Sequence[Write]) -> None:
         kept = _undo(started)
         if not isinstance(error, OSError) or write is None:
             raise
-        result = f"{', '.join(map(str, kept))} could not be put back" if kept else "nothing was changed"
+        result = "nothing was changed"
+        if kept:
+            result = f"{', '.join(map(str, kept))} could not be put back"
         raise WriteError(f"cannot write {write.path}: {error.strerror or error}; {result}") from None
     finally:
         for draft in drafts:
@@ -53,7 +55,9 @@ def write_all(writes: Sequence[Write]) -> None:
 
 def _target(write: Write) -> Path:
     """A link stays a link, and the file behind it changes. Nothing is ever created through one."""
-    return write.path if write.before is None else Path(os.path.realpath(write.path))
+    if write.before is None:
+        return write.path
+    return Path(os.path.realpath(write.path))
 
 
 def _draft_path(write: Write) -> Path:
@@ -72,17 +76,24 @@ def _expect_unchanged(write: Write) -> None:
 
 
 def _write_draft(write: Write, draft: Path) -> None:
-    old = None if write.before is None else os.stat(write.path)
-    with open(draft, "xb", opener=lambda path, flags: os.open(path, flags, 0o600 if old else 0o666)) as file:
-        file.write(write.after)
+    """Writes the new bytes to `draft`, which gets the owner and the permissions of the file that it will replace."""
+    if write.before is None:
+        _create(draft, write.after, 0o666)
+        return
+    old = os.stat(write.path)
+    _create(draft, write.after, 0o600)
+    if hasattr(os, "chown"):
+        with contextlib.suppress(OSError):
+            os.chown(draft, old.st_uid, old.st_gid)
+    if os.stat(draft).st_mode != old.st_mode:
+        os.chmod(draft, stat.S_IMODE(old.st_mode))
+
+
+def _create(path: Path, data: bytes, mode: int) -> None:
+    with open(path, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+        file.write(data)
         file.flush()
         os.fsync(file.fileno())
-    if old:
-        if hasattr(os, "chown"):
-            with contextlib.suppress(OSError):
-                os.chown(draft, old.st_uid, old.st_gid)
-        if os.stat(draft).st_mode != old.st_mode:
-            os.chmod(draft, stat.S_IMODE(old.st_mode))
 
 
 def _put_in_place(write: Write, draft: Path) -> None:
