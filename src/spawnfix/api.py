@@ -1,8 +1,6 @@
 """The Python API. Use it through the package: `spawnfix.check` and `spawnfix.fix`."""
 
-import io
 import os
-import tokenize
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,6 +11,7 @@ from spawnfix.batch.run import BatchResult, Mode, run_batch
 from spawnfix.config import ConfigError, Configs, parse_options
 from spawnfix.disk.discovery import Discovery, Input, discover
 from spawnfix.disk.patterns import Exclusions
+from spawnfix.documents.scripts import coding_of
 from spawnfix.documents.storage import names_notebook
 from spawnfix.findings import Finding, Launch
 from spawnfix.output.diff import render_diff
@@ -125,7 +124,6 @@ def _encoded(path: Path, text: str | bytes) -> bytes:
         data = text.encode()
         if names_notebook(path):
             return data
-        encoding, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
-        return data if encoding.startswith("utf-8") else text.encode(encoding)
-    except (SyntaxError, UnicodeError, LookupError) as error:
+        return text.encode(coding_of(data))
+    except (UnicodeError, LookupError) as error:
         raise SpawnfixError(f"{path}: {error}") from None

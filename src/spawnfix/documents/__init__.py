@@ -1,1 +1,1 @@
-"""Bytes to cells and back, and cells to syntax trees, without moving a position."""
+"""Turns bytes into cells and syntax trees, and changed cells back into bytes. It does no I/O."""

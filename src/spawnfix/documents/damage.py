@@ -17,7 +17,7 @@ _OTHER_FORMATS = {
 
 
 def other_format(data: bytes) -> str | None:
-    """What the first bytes give away."""
+    """Returns what the file is, if its first bytes show that it is neither a notebook nor a script."""
     for signature, cause in _OTHER_FORMATS.items():
         if data.startswith(signature):
             return cause
@@ -32,7 +32,10 @@ def other_format(data: bytes) -> str | None:
 
 
 def merge_conflict(data: bytes) -> str | None:
-    start = 0 if data.startswith(b"<<<<<<< ") else data.find(b"\n<<<<<<< ")
+    """Returns the cause to report, if the file has git's conflict markers."""
+    start = 0
+    if not data.startswith(b"<<<<<<< "):
+        start = data.find(b"\n<<<<<<< ")
     if start < 0 or data.find(b"\n>>>>>>> ", start) < 0:
         return None
     line = data.count(b"\n", 0, start + 1) + 1

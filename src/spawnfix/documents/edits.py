@@ -1,10 +1,11 @@
-"""Changes to documents, as values."""
+"""Describes changes to documents as values, and applies them."""
 
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from spawnfix.documents.lines import common_ends
 from spawnfix.documents.model import Cell, Document
 
 
@@ -40,15 +41,20 @@ class OverlapError(ValueError):
 
 
 def apply(source: str, edits: Iterable[Edit], first: int = 0, last: int | None = None) -> str:
-    """`source[first:last]` with the edits that fall inside it. They must all be to this cell."""
-    pieces, position = [], first
-    within = (edit for edit in edits if first <= edit.start and (last is None or edit.end <= last))
-    for edit in sorted(within, key=lambda edit: (edit.start, edit.end)):
+    """Returns `source[first:last]` with the edits that fall inside it. They must all be to this cell."""
+    if last is None:
+        last = len(source)
+    pieces = []
+    position = first
+    for edit in sorted(edits, key=lambda edit: (edit.start, edit.end)):
+        if edit.start < first or edit.end > last:
+            continue
         if edit.start < position:
             raise OverlapError("its edits overlap")
         pieces += [source[position : edit.start], edit.text]
         position = edit.end
-    return "".join([*pieces, source[position:last]])
+    pieces.append(source[position:last])
+    return "".join(pieces)
 
 
 def applied(document: Document, steps: Iterable[Edit | NewCell]) -> Document:
@@ -79,11 +85,6 @@ def _completed(source: str) -> str:
 
 
 def difference(old: str, new: str) -> tuple[int, int, str]:
-    """The one stretch of `old` that differs, and what stands there in `new`."""
-    head = _same_start(old, new)
-    tail = _same_start(old[head:][::-1], new[head:][::-1])
+    """Returns the start and end of the one stretch of `old` that differs, and what stands there in `new`."""
+    head, tail = common_ends(old, new)
     return head, len(old) - tail, new[head : len(new) - tail]
-
-
-def _same_start(one: str, other: str) -> int:
-    return next((i for i, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))

@@ -1,4 +1,4 @@
-"""Where a notebook's cells lie in its bytes, and how its writer lays out JSON."""
+"""Finds where a notebook's cells lie in its bytes, and how its writer lays out JSON."""
 
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -18,7 +18,11 @@ class StoredCell:
     text: str
 
     def get(self, data: bytes, name: str) -> Any:
-        return next((spans.load(data, member.value) for member in reversed(self.members) if member.name == name), None)
+        """Returns the value of one of the cell's keys, or None. Of two keys with one name, the last counts."""
+        for member in reversed(self.members):
+            if member.name == name:
+                return spans.load(data, member.value)
+        return None
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,34 +45,51 @@ class CellStyle:
 
 def find_layout(data: bytes) -> Layout:
     """Verifying and writing a fix both ask. The last answer is kept, unless that would hold on to a large file."""
-    return _cached_layout(data) if len(data) <= LOAD_AT_ONCE else _layout(data)
+    if len(data) <= LOAD_AT_ONCE:
+        return _cached_layout(data)
+    return _layout(data)
 
 
 def _layout(data: bytes) -> Layout:
     cells: list[StoredCell] = []
 
     def read_cell(data: bytes, start: int) -> Span:
-        members = tuple(spans.members(data, Span(start, start)))
-        fields = {member.name: member.value for member in members}
-        key = source_key(fields)
-        source = fields.get(key)
-        text = source_text(spans.load(data, source), key) if source and not is_long_prose(data, fields) else ""
-        span = spans.around(data, start, [member.value for member in members])
-        cells.append(StoredCell(span, members, source, text or ""))
-        return span
+        cells.append(_stored_cell(data, start))
+        return cells[-1].span
 
     def read_cells(data: bytes, start: int) -> Span:
         return spans.around(data, start, list(spans.items(data, Span(start, start), read_cell)))
 
     top = {member.name: member.value for member in spans.members(data, spans.whole(data), {"cells": read_cells})}
     lists = cell_lists(data, top)
+    major = 4
     if "cells" not in top:
+        major = 3
         for sheet in lists:
             read_cells(data, sheet.start)
-    minor = spans.load(data, top["nbformat_minor"]) if "nbformat_minor" in top else 0
-    version = (4 if "cells" in top else 3, minor if isinstance(minor, int) else 0)
     # Of two keys with one name, the last counts.
-    return Layout(version, tuple(cell for cell in cells if cell.span.start > lists[0].start), tuple(lists))
+    counted = tuple(cell for cell in cells if cell.span.start > lists[0].start)
+    return Layout((major, _minor_version(data, top)), counted, tuple(lists))
+
+
+def _stored_cell(data: bytes, start: int) -> StoredCell:
+    members = tuple(spans.members(data, Span(start, start)))
+    fields = {member.name: member.value for member in members}
+    key = source_key(fields)
+    source = fields.get(key)
+    text = ""
+    if source and not is_long_prose(data, fields):
+        text = source_text(spans.load(data, source), key) or ""
+    span = spans.around(data, start, [member.value for member in members])
+    return StoredCell(span, members, source, text)
+
+
+def _minor_version(data: bytes, top: dict[str, Span]) -> int:
+    if "nbformat_minor" in top:
+        minor = spans.load(data, top["nbformat_minor"])
+        if isinstance(minor, int):
+            return minor
+    return 0
 
 
 _cached_layout = lru_cache(maxsize=1)(_layout)
@@ -77,17 +98,19 @@ _cached_layout = lru_cache(maxsize=1)(_layout)
 def find_style(data: bytes, layout: Layout) -> CellStyle:
     """Takes the first code cell as the model, and the spacing of compact JSON where there is none."""
     cells = [cell for cell in layout.cells if len(cell.members) > 1]
-    model = next((cell for cell in cells if cell.get(data, "cell_type") == "code"), cells[0] if cells else None)
     source = SourceStyle(b'["', b'", "', b'"]', b"\\n", *file_escapes(data))
-    if model is None:
+    if not cells:
         return CellStyle((), b"{", b": ", b", ", b"}", b", ", source)
+    model = next((cell for cell in cells if cell.get(data, "cell_type") == "code"), cells[0])
     first, second = model.members[:2]
     comma = data[first.value.end : second.key.start]
     closing = data[model.members[-1].value.end : model.span.end]
     if len(layout.cells) > 1 and layout.cells[1].span.end < layout.lists[0].end:
         between_cells = data[layout.cells[0].span.end : layout.cells[1].span.start]
+    elif b"\n" in closing:
+        between_cells = b"," + closing[:-1]
     else:
-        between_cells = b"," + closing[:-1] if b"\n" in closing else comma
+        between_cells = comma
     if b"\n" in comma:
         margin = comma.partition(b",")[2]
         indent = margin[len(closing) - 1 :]

@@ -1,12 +1,12 @@
 """Rewrites stored lines so that those which did not change keep their bytes."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 _CARRIAGE_RETURNS = (b"\r", rb"\r", rb"\u000d")
 _LINE_FEEDS = (b"\n", rb"\n", rb"\u000a")
-_FIRST_INDENT = re.compile(r"^([ \t]*+)[^#\s]", re.MULTILINE)
+_FIRST_INDENT = re.compile(r"^(?:[ \t]*+\f)*+([ \t]*+)[^#\s]", re.MULTILINE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,58 +14,84 @@ class Line:
     text: str
     body: bytes
     ending: bytes
-    """Empty on a last line that has none."""
+    """This is empty on a last line that has no line break."""
     gap: bytes | None = None
-    """What the file holds between this line and the next, such as the comma between two JSON strings."""
+    """This is what the file holds between this line and the next, such as the comma between two JSON strings."""
 
 
 def with_line_feeds(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    if "\r" not in text:
+        return text
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def split_lines(text: str) -> list[str]:
-    """Unlike `str.splitlines`, leaves form feeds and Unicode separators inside their line, as Python does."""
-    return text.removesuffix("\n").split("\n") if text else []
+    """Splits as Python's parser does: unlike `str.splitlines`, it does not at a form feed or a Unicode separator."""
+    if not text:
+        return []
+    return text.removesuffix("\n").split("\n")
 
 
 def whole_lines(text: str) -> list[str]:
-    """As `split_lines`, but each keeps its line feed."""
+    """Splits as `split_lines` does, but each line keeps its line feed."""
     *ended, rest = text.split("\n")
-    return [f"{line}\n" for line in ended] + [rest] * bool(rest)
+    lines = [f"{line}\n" for line in ended]
+    if rest:
+        lines.append(rest)
+    return lines
 
 
 def margin_of(source: str) -> str:
-    """The indent of the first line of code, which IPython takes off the whole cell."""
-    return found[1] if (found := _FIRST_INDENT.search(source)) else ""
+    """Returns the indent of the first line of code, which IPython takes off the whole cell."""
+    if found := _FIRST_INDENT.search(source):
+        return found[1]
+    return ""
+
+
+def common_ends(old: Sequence[str], new: Sequence[str]) -> tuple[int, int]:
+    """Counts the items that are the same at the start of both, and then those of the rest at the end."""
+    shorter = min(len(old), len(new))
+    head = 0
+    while head < shorter and old[head] == new[head]:
+        head += 1
+    tail = 0
+    while head + tail < shorter and old[-1 - tail] == new[-1 - tail]:
+        tail += 1
+    return head, tail
 
 
 def rewrite(old: list[Line], text: str, encode: Callable[[str], bytes], ending: bytes, gap: bytes = b"") -> bytes:
-    """The bytes of `text`. A new line ends like the line that it replaces or follows, else with `ending`."""
+    """Returns the bytes of `text`. A new line ends like the line that it replaces or follows, else with `ending`."""
     new = split_lines(text)
+    old = old or [Line("", b"", b"")]
     bodies = {line.text: line.body for line in old}
+    models = _models([line.text for line in old], new)
     pieces: list[bytes] = []
-    previous = b""
-    for row, (line, model) in enumerate(zip(new, _models([line.text for line in old], new), strict=True)):
-        like = old[model] if old else Line("", b"", b"")
-        body = like.body if like.text == line else bodies.get(line) or encode(line)
-        end = like.ending or previous or ending
-        if not body and previous.lower() in _CARRIAGE_RETURNS and end.lower() in _LINE_FEEDS:
-            end = previous  # the two would read as a single line break
+    previous_end = b""
+    for row, (line, index) in enumerate(zip(new, models, strict=True)):
+        model = old[index]
+        body = model.body
+        if model.text != line:
+            body = bodies.get(line) or encode(line)
+        end = model.ending or previous_end or ending
+        if not body and previous_end.lower() in _CARRIAGE_RETURNS and end.lower() in _LINE_FEEDS:
+            end = previous_end  # The two would read as a single line break.
+        previous_end = end
+
+        pieces.append(body)
         is_last = row == len(new) - 1
-        pieces.append(body if is_last and not text.endswith("\n") else body + end)
+        if not is_last or text.endswith("\n"):
+            pieces.append(end)
         if not is_last:
-            pieces.append(gap if like.gap is None else like.gap)
-        previous = end
+            pieces.append(gap if model.gap is None else model.gap)
     return b"".join(pieces)
 
 
 def _models(old: list[str], new: list[str]) -> Iterator[int]:
-    """For each new line, the index of the old line that it is, replaces or follows."""
+    """Yields for each new line the index of the old line that it is, replaces or follows."""
     from difflib import SequenceMatcher
 
-    shorter = min(len(old), len(new))
-    head = next((row for row in range(shorter) if old[row] != new[row]), shorter)
-    tail = next((row for row in range(shorter - head) if old[~row] != new[~row]), shorter - head)
+    head, tail = common_ends(old, new)
     yield from range(head)
     matcher = SequenceMatcher(None, old[head : len(old) - tail], new[head : len(new) - tail])
     for _, old_start, old_end, new_start, new_end in matcher.get_opcodes():

@@ -1,4 +1,4 @@
-"""IPython's own syntax, as values."""
+"""Describes IPython's own syntax as values."""
 
 import ast
 import keyword
@@ -25,7 +25,7 @@ class Magic:
     start: int
     end: int
     name: str
-    """`!` for a shell line, `?` for help, `/`, `,` or `;` for an autocall, else the name without `%`."""
+    """This is `!` for a shell line, `?` for help, `/`, `,` or `;` for an autocall, else the name without `%`."""
     argument: str
 
 
@@ -35,7 +35,7 @@ class CellMagic:
     argument: str
     body_start: int
     target: str | None = None
-    """The path that `%%writefile` writes, without quotes."""
+    """This is the path that `%%writefile` writes, without quotes."""
     append: bool = False
 
 
@@ -50,7 +50,7 @@ MagicCall.__name__ = "Call"
 
 
 def cell_header(source: str, start: int) -> tuple[int, CellMagic] | None:
-    """The cell magic that opens `source[start:]`, with its offset. Colab allows comments above it."""
+    """Returns the cell magic that opens `source[start:]`, after its offset. Colab allows comments above it."""
     match = _HEADER.match(source, start)
     if match is None:
         return None
@@ -58,21 +58,28 @@ def cell_header(source: str, start: int) -> tuple[int, CellMagic] | None:
     body_start = min(match.end() + 1, len(source))
     if name not in FILE_CELL_MAGICS:
         return match.start(1), CellMagic(name, argument, body_start)
-    words = [double or single or bare.replace("\\ ", " ") for double, single, bare in _WORD.findall(argument)]
-    target = next((word for word in words if not word.startswith("-")), None)
-    append = any(word == "-a" or (len(word) > 2 and "--append".startswith(word)) for word in words)
+    target = None
+    append = False
+    for in_double_quotes, in_single_quotes, bare in _WORD.findall(argument):
+        word = in_double_quotes or in_single_quotes or bare.replace("\\ ", " ")
+        if word == "-a" or (len(word) > 2 and "--append".startswith(word)):
+            append = True
+        elif target is None and not word.startswith("-"):
+            target = word
     return match.start(1), CellMagic(name, argument, body_start, target, append)
 
 
 def names_read(magic: Magic) -> list[str]:
-    """The Python variables that a magic looks up. In `$HOME` IPython tries Python first, and then the shell."""
+    """Returns the Python variables that a magic looks up. In `$HOME` IPython tries Python first, and then the shell."""
+    words = []
     if magic.name == "?":
-        match = _HELP_TARGET.match(magic.argument)
-        names = [match[1]] if match else []
+        if target := _HELP_TARGET.match(magic.argument):
+            words.append(target[1])
     elif magic.name in PYTHON_CELL_MAGICS:
-        names = _VARIABLE.findall(re.sub(r"(?<!\S)--?\w+", "", magic.argument))
+        without_options = re.sub(r"(?<!\S)--?\w+", "", magic.argument)
+        words += _VARIABLE.findall(without_options)
     else:
-        names = []
         for variable, expression in _EXPANSION.findall(magic.argument):
-            names += [variable] if variable else _VARIABLE.findall(re.sub(r":[^\])]*$", "", expression))
-    return [name for name in dict.fromkeys(names) if name.isidentifier() and not keyword.iskeyword(name)]
+            without_format = re.sub(r":[^\])]*$", "", expression)
+            words += [variable, *_VARIABLE.findall(without_format)]
+    return [word for word in dict.fromkeys(words) if word.isidentifier() and not keyword.iskeyword(word)]

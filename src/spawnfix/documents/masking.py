@@ -40,19 +40,24 @@ class Mask:
     """A timer such as `%time` is masked only up to the code that it runs."""
 
     def filler(self, source: str) -> str:
+        """Returns the Python that takes the magic's place."""
         text = source[self.magic.start : self.magic.end]
         if self.role == "before value":
             return blank(text)
         if self.role == "before statement":
             return "0;" + blank(text[2:])
-        return f"[{blank(text[1:-1])}]" if "\n" in text else "_" * len(text)
+        if "\n" in text:
+            return f"[{blank(text[1:-1])}]"
+        return "_" * len(text)
 
 
 def blank(text: str) -> str:
+    """Returns as many spaces, with the same line breaks."""
     return "\n".join(" " * len(line) for line in text.split("\n"))
 
 
 def cover(source: str, masks: list[Mask]) -> str:
+    """Returns the source with each mask's filler in place."""
     pieces: list[str] = []
     position = 0
     for mask in masks:
@@ -62,7 +67,7 @@ def cover(source: str, masks: list[Mask]) -> str:
 
 
 def find_masks(source: str, parses: Parses) -> Iterator[Mask]:
-    """Like IPython, looks at the start of each logical line and after its first `=`, and nowhere else."""
+    """Looks where IPython does: at the start of each logical line, and after its first `=`."""
     position = 0
     while position < len(source):
         start = _match_end(_INDENT, source, position)
@@ -78,11 +83,13 @@ def find_masks(source: str, parses: Parses) -> Iterator[Mask]:
 
 def _match_end(pattern: re.Pattern[str], source: str, start: int) -> int:
     match = pattern.match(source, start)
-    return match.end() if match else start
+    if match is None:
+        return start
+    return match.end()
 
 
 def _skip_python(source: str, start: int) -> tuple[int, bool]:
-    """Where the next logical line starts; or, with True, where an assigned magic does."""
+    """Returns where the next logical line starts; or, with True, where a magic whose result is assigned does."""
     depth, seen_assignment = 0, False
     for token in _TOKEN.finditer(source, start):
         text = token[0]
@@ -100,6 +107,7 @@ def _skip_python(source: str, start: int) -> tuple[int, bool]:
 
 
 def _line_mask(source: str, start: int, parses: Parses) -> Mask | None:
+    """Returns the mask for the line whose code starts here, or None if it is Python."""
     if asked := _HELP.match(source, start):
         return Mask(Magic(start, asked.end(), "?", asked[1]), "expression")
     if _ESCAPE.match(source, start):
@@ -112,28 +120,35 @@ def _line_mask(source: str, start: int, parses: Parses) -> Mask | None:
 
 
 def _escaped(source: str, start: int, mode: Literal["exec", "eval"], parses: Parses) -> Mask:
+    """Returns the mask for a magic that starts here. `mode` says whether it is a statement or a value."""
     text = source[start : _match_end(_CONTINUED_LINE, source, start)].removesuffix("\n")
     end = start + len(text)
     line = text.replace("\\\n", " ")
+    if line.startswith(("!!", "??")):
+        line = line[1:]
     if line[0] in "!?,;/":
-        escape = 2 if line[:2] in ("!!", "??") else 1
-        return Mask(Magic(start, end, line[0], line[escape:].strip()), "expression")
-    name, argument = [*line.lstrip("%").split(None, 1), "", ""][:2]
+        return Mask(Magic(start, end, line[0], line[1:].strip()), "expression")
+
+    name, argument, *_ = [*line.lstrip("%").split(maxsplit=1), "", ""]
     timer = _TIMER.match(text)
     if timer and not text.startswith("#", timer.end()) and parses(text[timer.end() :], mode):
         magic = Magic(start, start + timer.end(), name, argument.strip())
-        return Mask(magic, "before statement" if mode == "exec" else "before value")
-    if line.startswith("%%") and name not in PYTHON_CELL_MAGICS and (marker := _in_script_cell(source, start, end)):
-        end = marker
+        if mode == "exec":
+            return Mask(magic, "before statement")
+        return Mask(magic, "before value")
+    if line.startswith("%%") and name not in PYTHON_CELL_MAGICS:
+        end = _in_script_cell(source, start, end) or end
     return Mask(Magic(start, end, name, argument.strip()), "expression")
 
 
 def _in_script_cell(source: str, start: int, end: int) -> int | None:
-    """Where the body of a `%%bash` or the like ends, if it opens a cell of a percent-format script."""
+    """Returns where the body of a `%%bash` or the like ends, if it opens a cell of a percent-format script."""
     above = start
     while above and source[above - 1].isspace():
         above -= 1
     if not CELL_MARKER.match(source, source.rfind("\n", 0, above) + 1):
         return None
-    marker = CELL_MARKER.search(source, end)
-    return end + len(source[end : marker.start() if marker else None].rstrip())
+    body = source[end:]
+    if marker := CELL_MARKER.search(source, end):
+        body = source[end : marker.start()]
+    return end + len(body.rstrip())

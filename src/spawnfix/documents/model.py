@@ -1,4 +1,4 @@
-"""A notebook or a script as a row of cells, apart from how it is stored."""
+"""Describes a notebook or a script as a row of cells, apart from how it is stored."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,15 +15,15 @@ class Cell:
     """Every line ends in a plain line feed, whatever the file uses."""
     is_python: bool = True
     origin: int | None = None
-    """Its index among the cells that were read; None for a cell that a fix added."""
+    """This is its index among the cells that were read. It is None for a cell that a fix added."""
     tags: frozenset[str] = frozenset()
     errors: tuple[str, ...] = ()
-    """Tracebacks among its saved outputs, without colour codes."""
+    """These are the tracebacks among its saved outputs, without colour codes."""
 
 
 @dataclass(frozen=True, slots=True)
 class Hints:
-    """What a notebook's metadata says about where it ran."""
+    """This is what a notebook's metadata says about where it ran."""
 
     host: Literal["colab", "kaggle"] | None = None
     python_version: tuple[int, int] | None = None
@@ -38,14 +38,14 @@ class Document:
     is_notebook: bool
     hints: Hints = Hints()
     data: bytes | None = field(default=None, repr=False, compare=False)
-    """The bytes that it was read from; None if it comes from an editor, a kernel or a fix."""
+    """These are the bytes that it was read from. A document from an editor, a kernel or a fix has none."""
 
 
 class Files(Protocol):
-    """The files around a document. Front ends provide it, so that nothing below them does I/O."""
+    """These are the files around a document. Front ends provide them, so that nothing below them does I/O."""
 
     def script(self, path: Path) -> Document | None:
-        """The Python file at this path; None if there is none that can be read."""
+        """Returns the Python file at this path, or None if there is none that can be read."""
 
     def names(self, folder: Path) -> frozenset[str]:
-        """The names of all entries in a folder; empty if there is no such folder."""
+        """Returns the names of all entries in a folder, or none if there is no such folder."""

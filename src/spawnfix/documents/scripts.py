@@ -1,4 +1,4 @@
-"""A Python file's bytes to text and back, in its own coding and line endings."""
+"""Turns a Python file's bytes into text and back, in its own coding and line endings."""
 
 import codecs
 import re
@@ -11,7 +11,8 @@ _CODING_LINE = re.compile(rb"(?:[ \t\f]*(?:#[^\r\n]*)?(?:\r\n?|\n))??[ \t\f]*#[^
 
 
 def decode(data: bytes) -> str:
-    coding = _coding(data)
+    """Returns the script's text, with plain line feeds."""
+    coding = coding_of(data)
     body = data.removeprefix(codecs.BOM_UTF8)
     try:
         return with_line_feeds(body.decode(coding))
@@ -26,10 +27,11 @@ def decode(data: bytes) -> str:
 
 
 def encode(source: str, original: bytes) -> bytes:
+    """Returns the bytes of a changed script. Lines that it shares with the original keep theirs."""
     text = decode(original)
     if text == source:
         return original
-    coding = _coding(original)
+    coding = coding_of(original)
     mark = codecs.BOM_UTF8 if original.startswith(codecs.BOM_UTF8) else b""
     stored = original.removeprefix(mark).splitlines(keepends=True)
     lines = []
@@ -47,17 +49,20 @@ def encode(source: str, original: bytes) -> bytes:
 
 
 def encode_new(source: str) -> bytes:
+    """Returns the bytes of a script that a fix adds."""
     try:
         return source.encode()
     except UnicodeEncodeError as error:
         raise UnreadableError(f"the fix needs {source[error.start]!a}, which UTF-8 lacks") from None
 
 
-def _coding(data: bytes) -> str:
+def coding_of(data: bytes) -> str:
+    """Returns the name of the encoding that a script declares, which may be no known one, or else UTF-8."""
     match = _CODING_LINE.match(data)
     if match is None:
         return "UTF-8"
     name = match[1].decode()
     # Python accepts any suffix on these two, such as Emacs's `utf-8-unix`.
-    family = re.match(r"(?i)(utf[-_]8|latin[-_]1|iso[-_]8859[-_]1)[-_]", name)
-    return family[1] if family else name
+    if family := re.match(r"(?i)(utf[-_]8|latin[-_]1|iso[-_]8859[-_]1)[-_]", name):
+        return family[1]
+    return name

@@ -1,4 +1,4 @@
-"""A cell's source as a notebook stores it: one JSON string, or a list of them."""
+"""Reads and writes a cell's source as a notebook stores it: one JSON string, or a list of them."""
 
 import codecs
 import json
@@ -39,44 +39,59 @@ class StoredSource:
     lines: list[Line]
     closing: bytes
     offsets: list[int]
-    """Where each line starts in the stored value."""
+    """These say where each line starts in the stored value."""
 
 
 def split_source(value: bytes, text: str) -> StoredSource | None:
-    """None if the value has no lines, or does not spell out their breaks."""
+    """Finds the bytes of each line of `text`. Returns None if the value has no lines, or leaves out their breaks."""
     texts, opening = split_lines(text), _OPENING.match(value)
     if not texts or not opening:
         return None
-    lines, offsets, position, end = [], [], opening.end(), 0
+    lines = []
+    offsets = []
+    position = end = opening.end()
     for row, line in enumerate(texts, 1):
         match = _LINE.match(value, position)
-        if not match or (not match[2] and row < len(texts)):
+        if match is None:
             return None
-        lines.append(Line(line, match[1], match[2], match[3] if row < len(texts) else None))
+        body, ending, gap = match.groups()
+        if row == len(texts):
+            lines.append(Line(line, body, ending))
+        elif ending:
+            lines.append(Line(line, body, ending, gap))
+        else:
+            return None
         offsets.append(position)
         position, end = match.end(), match.end(2)
     return StoredSource(opening[0], lines, value[end:], offsets)
 
 
 def render_source(text: str, style: SourceStyle, old: StoredSource | None = None) -> bytes:
-    opening, closing = (old.opening, old.closing) if old else (style.opening, style.closing)
-    is_list = opening.startswith(b"[")
+    """Returns the JSON for a source, laid out like the value that it replaces, or else in the file's style."""
+    if old is None:
+        old = StoredSource(style.opening, [], style.closing, [])
+    is_list = old.opening.startswith(b"[")
     if not text:
         return b"[]" if is_list else b'""'
-    lines = old.lines if old else []
-    gap = next((line.gap for line in reversed(lines) if line.gap is not None), style.gap if is_list else b"")
-    return opening + rewrite(lines, text, style.encode, style.ending, gap) + closing
+    gap = style.gap if is_list else b""
+    for line in old.lines:
+        if line.gap is not None:
+            gap = line.gap
+    return old.opening + rewrite(old.lines, text, style.encode, style.ending, gap) + old.closing
 
 
 def file_escapes(data: bytes) -> tuple[bool, tuple[tuple[bytes, bytes], ...]]:
-    """Whether the file's writer escapes all but ASCII, and which ASCII characters it escapes without need."""
+    """Says whether the file's writer escapes all but ASCII, and which ASCII characters it escapes without need."""
     is_ascii = data.isascii() or data.removeprefix(codecs.BOM_UTF8).isascii()
     ascii_only = is_ascii and re.search(rb"\\u(?<!\\\\u)(?!00[0-7])", data) is not None
     escapes = []
     for plain in b"<>&'=":
-        if plain not in data:
-            spellings = (b"\\u%04x" % plain, b"\\u%04X" % plain)
-            escapes += [(bytes([plain]), spelling) for spelling in spellings if spelling in data][:1]
+        if plain in data:
+            continue
+        for spelling in (b"\\u%04x" % plain, b"\\u%04X" % plain):
+            if spelling in data:
+                escapes.append((bytes([plain]), spelling))
+                break
     if not re.search(rb"/(?<!\\/)", data) and b"\\/" in data:
         escapes.append((b"/", b"\\/"))
     return ascii_only, tuple(escapes)

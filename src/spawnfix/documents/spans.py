@@ -34,10 +34,11 @@ class Member(NamedTuple):
 
 
 Reader = Callable[[bytes, int], Span]
-"""Reads the value that starts at an offset, and says where it lay."""
+"""A reader reads the value that starts at an offset, and says where it lay."""
 
 
 def load(data: bytes, span: Span) -> Any:
+    """Builds the value at `span`. If it is not valid JSON, the error names the line of the file."""
     try:
         text = str(memoryview(data)[span.start : span.end], "utf-8")
     except UnicodeDecodeError as error:
@@ -67,12 +68,15 @@ def line_at(data: bytes, offset: int) -> int:
 
 
 def whole(data: bytes) -> Span:
-    """The file without its byte order mark and leading space."""
-    return Span(_skip_space(data, len(codecs.BOM_UTF8) if data.startswith(codecs.BOM_UTF8) else 0), len(data))
+    """Returns the span of the file without its byte order mark and leading space."""
+    start = 0
+    if data.startswith(codecs.BOM_UTF8):
+        start = len(codecs.BOM_UTF8)
+    return Span(_skip_space(data, start), len(data))
 
 
 def members(data: bytes, span: Span, readers: Mapping[str, Reader] | None = None) -> Iterator[Member]:
-    """The members of the object at `span`. A value that has a reader is left to it, and so is scanned only once."""
+    """Yields the members of the object at `span`. A value that has a reader is left to it, and is scanned only once."""
     position = _open(data, span, b"{}")
     while position is not None:
         if data[position : position + 1] != b'"':
@@ -82,17 +86,19 @@ def members(data: bytes, span: Span, readers: Mapping[str, Reader] | None = None
         if data[colon : colon + 1] != b":":
             raise _invalid(data, colon, "Expecting ':' delimiter")
         name = _name(data, key)
-        value = (readers or {}).get(name, _value)(data, _skip_space(data, colon + 1))
+        read = (readers or {}).get(name, _value)
+        value = read(data, _skip_space(data, colon + 1))
         yield Member(name, key, value)
         position = _next(data, value.end, span, b"}")
 
 
 def fields(data: bytes, span: Span) -> dict[str, Span]:
+    """Returns where each value of the object at `span` lies."""
     return {member.name: member.value for member in members(data, span)}
 
 
 def items(data: bytes, span: Span, reader: Reader | None = None) -> Iterator[Span]:
-    """The items of the array at `span`."""
+    """Yields the items of the array at `span`."""
     position = _open(data, span, b"[]")
     while position is not None:
         item = (reader or _value)(data, position)
@@ -101,23 +107,32 @@ def items(data: bytes, span: Span, reader: Reader | None = None) -> Iterator[Spa
 
 
 def around(data: bytes, start: int, parts: Sequence[Span]) -> Span:
-    """The object or array that opens at `start` and holds these values."""
-    return Span(start, _skip_space(data, parts[-1].end if parts else start + 1) + 1)
+    """Returns the span of the object or array that opens at `start` and holds these values."""
+    inner_end = start + 1
+    if parts:
+        inner_end = parts[-1].end
+    return Span(start, _skip_space(data, inner_end) + 1)
 
 
 def _name(data: bytes, key: Span) -> str:
     plain = data[key.start + 1 : key.end - 1]
-    return plain.decode() if plain.replace(b"_", b"").isalnum() else str(load(data, key))
+    if plain.replace(b"_", b"").isalnum():
+        return plain.decode()
+    return str(load(data, key))
 
 
 def _open(data: bytes, span: Span, brackets: bytes) -> int | None:
+    """Returns where the first item starts, or None if the brackets are empty."""
     if not data.startswith(brackets[:1], span.start):
         raise _invalid(data, span.start, f"Expecting '{brackets[:1].decode()}'")
     position = _skip_space(data, span.start + 1)
-    return None if data.startswith(brackets[1:], position) else position
+    if data.startswith(brackets[1:], position):
+        return None
+    return position
 
 
 def _next(data: bytes, position: int, span: Span, closing: bytes) -> int | None:
+    """Returns where the item after `position` starts, or None at the closing bracket."""
     position = _skip_space(data, position)
     if data.startswith(b",", position):
         return _skip_space(data, position + 1)
@@ -130,7 +145,8 @@ def _next(data: bytes, position: int, span: Span, closing: bytes) -> int | None:
 
 def _skip_space(data: bytes, position: int) -> int:
     match = _SPACE.match(data, position)
-    return match.end() if match else position
+    assert match is not None
+    return match.end()
 
 
 @cache
@@ -144,10 +160,13 @@ def _balanced() -> re.Pattern[bytes]:
 
 
 def _value(data: bytes, start: int) -> Span:
+    """Returns the span of the value that starts here. It checks only that strings and brackets close."""
     if not data.startswith((b"[", b"{"), start):
         if scalar := _SCALAR.match(data, start):
             return Span(start, scalar.end())
-        raise _invalid(data, len(data) if data.startswith(b'"', start) else start, "Expecting value")
+        if data.startswith(b'"', start):
+            raise UnreadableError(CUT_OFF)
+        raise _invalid(data, start, "Expecting value")
     depth, position = 1, start + 1
     while depth and (match := _balanced().match(data, position)):
         position = match.end() + 1

@@ -15,7 +15,7 @@ class Splice:
     end: int
     data: bytes
     new_cell: bytes | None = None
-    """The JSON of the cell that it adds, without the comma."""
+    """This is the JSON of the cell that it adds, without the comma."""
 
 
 def apply(data: bytes, splices: Sequence[Splice]) -> bytes:
@@ -30,9 +30,11 @@ def apply(data: bytes, splices: Sequence[Splice]) -> bytes:
 
 
 def find_splices(data: bytes, layout: Layout, cells: Sequence[Cell]) -> Iterator[Splice]:
-    """In the order of the file."""
+    """Yields what must change in the bytes for them to hold these cells, in the order of the file."""
     style = find_style(data, layout)
-    taken = {str(cell.get(data, "id")) for cell in layout.cells} if any(c.origin is None for c in cells) else set()
+    taken: set[str] = set()
+    if any(cell.origin is None for cell in cells):
+        taken = {str(cell.get(data, "id")) for cell in layout.cells}
     previous: StoredCell | None = None
     for index, cell in enumerate(cells):
         if cell.origin is not None:
@@ -45,8 +47,10 @@ def find_splices(data: bytes, layout: Layout, cells: Sequence[Cell]) -> Iterator
             position, text = previous.span.end, style.between_cells + added
         elif layout.cells:
             position, text = layout.cells[0].span.start, added + style.between_cells
+        elif index > 0:
+            position, text = layout.lists[0].start + 1, style.between_cells + added
         else:
-            position, text = layout.lists[0].start + 1, (style.between_cells if index else b"") + added
+            position, text = layout.lists[0].start + 1, added
         yield Splice(position, position, text, added)
 
 
@@ -56,11 +60,14 @@ def _source_splice(data: bytes, cell: StoredCell, text: str, style: CellStyle, l
         return Splice(start, end, render_source(text, style.source, split_source(data[start:end], cell.text)))
     key = b'"input"' if layout.version < (4, 0) else b'"source"'
     member = key + style.colon + render_source(text, style.source)
-    end = cell.members[-1].value.end if cell.members else cell.span.start + 1
-    return Splice(end, end, style.comma + member if cell.members else member)
+    if not cell.members:
+        return Splice(cell.span.start + 1, cell.span.start + 1, member)
+    end = cell.members[-1].value.end
+    return Splice(end, end, style.comma + member)
 
 
 def _new_cell(text: str, version: tuple[int, int], style: CellStyle, taken: set[str]) -> bytes:
+    """Returns the JSON of a code cell, with its keys in the order of the file's other cells."""
     values = {"cell_type": b'"code"', "metadata": b"{}", "outputs": b"[]"}
     source = render_source(text, style.source)
     if version < (4, 0):
@@ -71,12 +78,13 @@ def _new_cell(text: str, version: tuple[int, int], style: CellStyle, taken: set[
         values["id"] = f'"{_new_id(text, taken)}"'.encode()
     keys = sorted(values)
     if list(style.keys) != sorted(style.keys):
-        keys.sort(key=lambda key: style.keys.index(key) if key in style.keys else len(style.keys))
+        keys = list(dict.fromkeys(key for key in [*style.keys, *keys] if key in values))
     members = (f'"{key}"'.encode() + style.colon + values[key] for key in keys)
     return style.opening + style.comma.join(members) + style.closing
 
 
 def _new_id(text: str, taken: set[str]) -> str:
+    """Returns an id that follows from the text, so that the same fix always writes the same bytes."""
     number = zlib.crc32(text.encode(errors="surrogatepass"))
     while f"{number:08x}" in taken:
         number += 1

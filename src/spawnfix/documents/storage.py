@@ -1,8 +1,9 @@
-"""Bytes to documents and back. What only writing needs is imported when it is needed."""
+"""Turns bytes into documents and back. What only writing needs is imported when it is needed."""
 
 import json
 from collections.abc import Callable
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -20,12 +21,15 @@ def names_notebook(path: Path) -> bool:
 
 def check_size(path: Path, size: int) -> None:
     """Refuses a file by its size alone, so that a front end need not read it first."""
-    kind, limit = ("notebook", MAX_NOTEBOOK_BYTES) if names_notebook(path) else ("script", MAX_SCRIPT_BYTES)
+    kind, limit = "script", MAX_SCRIPT_BYTES
+    if names_notebook(path):
+        kind, limit = "notebook", MAX_NOTEBOOK_BYTES
     if size > limit:
         raise UnreadableError(f"it is too large: {size:,} bytes, and the limit for a {kind} is {limit:,}")
 
 
 def read(path: Path, data: bytes) -> Document:
+    """Reads a notebook or a script, as the path's name says. Raises `UnreadableError` with the cause."""
     check_size(path, len(data))
     if cause := damage.other_format(data):
         raise UnreadableError(cause)
@@ -39,13 +43,13 @@ def read(path: Path, data: bytes) -> Document:
     if conflict:
         from spawnfix.documents.syntax import parse
 
-        if parse(source, ipython=False).error:  # else the markers stand in a string
+        if parse(source, ipython=False).error:  # Otherwise the markers stand in a string.
             raise UnreadableError(conflict)
     return Document(path, (Cell(source, origin=0),), is_notebook=False, data=data)
 
 
 def write(document: Document) -> bytes:
-    """The bytes that the document was read from, with its changed lines and new cells put in."""
+    """Returns the bytes that the document was read from, with its changed lines and new cells put in."""
     if not document.is_notebook:
         source = document.cells[0].source
         if document.data is not None:
@@ -60,7 +64,7 @@ def write(document: Document) -> bytes:
 
 
 def new_schema_errors(document: Document) -> list[str]:
-    """What nbformat finds wrong with the notebook that `write` gives, and not with the original.
+    """Returns what nbformat finds wrong with the notebook that `write` gives, and not with the original.
 
     Only what is spliced in can be newly wrong. Any text is a valid source, so nbformat sees just the new cells.
     """
@@ -84,25 +88,33 @@ def file_lines(document: Document) -> Callable[[int, int], int]:
     from spawnfix.documents.sources import split_source
 
     stored = find_layout(data).cells
-    first_lines, position, count = [], 0, 1
+    first_lines = []
+    position, number = 0, 1
     for cell in stored:
         start = (cell.source or cell.span).start
-        position, count = start, count + data.count(b"\n", position, start)
-        first_lines.append(count)
+        number += data.count(b"\n", position, start)
+        first_lines.append(number)
+        position = start
 
     @cache
     def lines_of(origin: int) -> list[int]:
-        cell, lines = stored[origin], [first_lines[origin]]
-        value = data[cell.source.start : cell.source.end] if cell.source else b""
-        source = split_source(value, cell.text)
-        offsets = source.offsets if source else []
-        for start, end in zip([0, *offsets], offsets, strict=False):
-            lines.append(lines[-1] + value.count(b"\n", start, end))
+        """Returns the file's line for the start of a cell's source, and then for each line of that source."""
+        cell = stored[origin]
+        lines = [first_lines[origin]]
+        if cell.source is None:
+            return lines
+        value = data[cell.source.start : cell.source.end]
+        if source := split_source(value, cell.text):
+            for start, end in pairwise([0, *source.offsets]):
+                lines.append(lines[-1] + value.count(b"\n", start, end))
         return lines
 
     def file_line(cell: int, line: int) -> int:
         origin = document.cells[cell].origin
-        return 1 if origin is None else lines_of(origin)[min(line, len(lines_of(origin)) - 1)]
+        if origin is None:
+            return 1
+        lines = lines_of(origin)
+        return lines[min(line, len(lines) - 1)]
 
     return file_line
 
@@ -111,9 +123,14 @@ def _schema_errors(cells: list[Any], version: tuple[int, int]) -> list[str]:
     from nbformat.validator import iter_validate
 
     major, minor = version
-    # Later minor versions only add to 4.5, and nbformat would warn that it does not know them.
-    minor = max(0, min(minor, 5)) if major == 4 else 0
-    notebook = {"metadata": {}, "nbformat": major, "nbformat_minor": minor}
-    notebook |= {"cells": cells} if major == 4 else {"worksheets": [{"cells": cells}]}
+    notebook: dict[str, Any] = {"metadata": {}, "nbformat": major}
+    if major == 4:
+        # Later minor versions only add to 4.5, and nbformat would warn that it does not know them.
+        minor = max(0, min(minor, 5))
+        notebook["cells"] = cells
+    else:
+        minor = 0
+        notebook["worksheets"] = [{"cells": cells}]
+    notebook["nbformat_minor"] = minor
     errors = iter_validate(notebook, version=major, version_minor=minor)  # type: ignore[no-untyped-call]
     return [error.message for error in errors]

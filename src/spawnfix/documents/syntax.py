@@ -1,4 +1,4 @@
-"""A cell's text to a syntax tree whose positions are those of the text, IPython's syntax included."""
+"""Parses a cell's text, IPython's syntax included, into a tree whose positions are those of the text."""
 
 import ast
 import re
@@ -39,7 +39,7 @@ class ParseError:
 class Parsed:
     tree: ast.Module | None
     python: str
-    """The source with IPython's syntax masked: as many characters, and the same line breaks.
+    """This is the source with IPython's syntax masked. It has as many characters, and the same line breaks.
 
     The tree's columns count UTF-8 bytes of this text. It keeps the margin of a cell that is indented as a whole.
     """
@@ -55,7 +55,9 @@ def parse(source: str, *, ipython: bool) -> Parsed:
     if ipython:
         return _parse_cell(source)
     parsed = _parse_python(source)
-    return _parse_masked(source, {}) if parsed.error and CELL_MARKER.search(source) else parsed
+    if parsed.error and CELL_MARKER.search(source):
+        return _parse_masked(source, {})
+    return parsed
 
 
 def _parse_cell(source: str) -> Parsed:
@@ -87,12 +89,21 @@ def _parse_ipython(source: str) -> Parsed:
     if parsed.error:
         parsed = _parse_masked(source, {})
     if parsed.error and re.search(_FIRST_PROMPT, source):
-        lines = source.split("\n")
-        prompts = {row: match.end() for row, line in enumerate(lines) if (match := re.match(_PROMPT, line))}
-        text = "\n".join(line[prompts.get(row, 0) :].rjust(len(line)) for row, line in enumerate(lines))
-        if not (pasted := _parse_masked(text, prompts)).error:
+        pasted = _parse_pasted(source)
+        if not pasted.error:
             return pasted
     return parsed
+
+
+def _parse_pasted(source: str) -> Parsed:
+    """Parses code that was pasted from a console together with its prompts."""
+    lines = source.split("\n")
+    margins = {}
+    for row, line in enumerate(lines):
+        if prompt := re.match(_PROMPT, line):
+            margins[row] = prompt.end()
+            lines[row] = blank(prompt[0]) + line[prompt.end() :]
+    return _parse_masked("\n".join(lines), margins)
 
 
 def _parse_masked(source: str, margins: dict[int, int]) -> Parsed:
@@ -119,12 +130,15 @@ def _parse_covered(source: str, masks: list[Mask], margins: dict[int, int]) -> P
     parsed = _parse_python("\n".join(code))
     if parsed.tree:
         if code != lines:
-            _shift(parsed.tree, [len(line) - len(kept) for line, kept in zip(lines, code, strict=True)])
-        _plant(parsed.tree, [mask.magic for mask in masks if mask.role == "expression"], lines, starts)
+            shifts = [len(line) - len(kept) for line, kept in zip(lines, code, strict=True)]
+            _shift(parsed.tree, shifts)
+        fillers = [mask.magic for mask in masks if mask.role == "expression"]
+        _plant(parsed.tree, fillers, lines, starts)
     return replace(parsed, python=python, magics=tuple(mask.magic for mask in masks))
 
 
 def _shift(tree: ast.Module, shifts: list[int]) -> None:
+    """Moves the nodes of each row to the right by that row's number of columns."""
     node: Any
     for node in ast.walk(tree):
         # A stray carriage return is a line to the parser only, and can lead past the last row.
@@ -138,18 +152,26 @@ def _plant(tree: ast.Module, magics: list[Magic], lines: list[str], starts: list
     places = {}
     for magic in magics:
         row = bisect_right(starts, magic.start) - 1
-        places[row + 1, len(lines[row][: magic.start - starts[row]].encode())] = magic
+        before = lines[row][: magic.start - starts[row]]
+        places[row + 1, len(before.encode())] = magic
     stack: list[ast.AST] = [tree]
     while stack and places:
         node = stack.pop()
         if not isinstance(node, ast.Expr | ast.Assign | ast.AnnAssign):
-            stack += (child for child in ast.iter_child_nodes(node) if not isinstance(child, ast.expr))
-        elif node.value and (found := places.pop((node.value.lineno, node.value.col_offset), None)):
-            names = [ast.copy_location(ast.Name(name, ast.Load()), node.value) for name in names_read(found)]
-            function = ast.copy_location(ast.Name("get_ipython", ast.Load()), node.value)
-            call = MagicCall(function, [*names], [])
-            call.magic = found
-            node.value = ast.copy_location(call, node.value)
+            stack += [child for child in ast.iter_child_nodes(node) if not isinstance(child, ast.expr)]
+        elif node.value is not None:
+            place = (node.value.lineno, node.value.col_offset)
+            if place in places:
+                node.value = _magic_call(places.pop(place), node.value)
+
+
+def _magic_call(magic: Magic, filler: ast.expr) -> MagicCall:
+    function = ast.copy_location(ast.Name("get_ipython", ast.Load()), filler)
+    call = MagicCall(function, [], [])
+    for name in names_read(magic):
+        call.args.append(ast.copy_location(ast.Name(name, ast.Load()), filler))
+    call.magic = magic
+    return ast.copy_location(call, filler)
 
 
 def _parse_python(text: str) -> Parsed:
@@ -160,7 +182,7 @@ def _parse_python(text: str) -> Parsed:
     except (RecursionError, MemoryError):
         return Parsed(None, text, error=ParseError(1, "the code is nested or chained too deeply for Python's parser"))
     except ValueError as error:
-        offset = error.start if isinstance(error, UnicodeEncodeError) else max(text.find("\0"), 0)
+        offset = error.start if isinstance(error, UnicodeEncodeError) else _null_offset(text)
         message = f"the character {text[offset]!a} cannot stand in Python code"
         return Parsed(None, text, error=ParseError(text.count("\n", 0, offset) + 1, message))
     assert isinstance(tree, ast.Module)
@@ -182,14 +204,23 @@ def _parses(text: str, mode: Literal["exec", "eval"]) -> bool:
     return True
 
 
+def _null_offset(text: str) -> int:
+    return max(text.find("\0"), 0)
+
+
 def _explain(error: SyntaxError, text: str) -> ParseError:
     lines = text.split("\n")
-    number = min(error.lineno or text.count("\n", 0, max(text.find("\0"), 0)) + 1, len(lines))
-    line = lines[number - 1][:1000]
-    # Most errors are a magic that is about to be masked; those need no closer look.
-    if not line.lstrip().startswith(("!", "%")) and any(
-        sys.version_info < version and re.search(pattern, line) for version, pattern in _NEWER_SYNTAX.items()
-    ):
+    # Python names no line for a null character.
+    number = error.lineno or text.count("\n", 0, _null_offset(text)) + 1
+    number = min(number, len(lines))
+    if _may_be_newer_syntax(lines[number - 1][:1000]):
         running = f"Python {sys.version_info.major}.{sys.version_info.minor}"
         return ParseError(number, f"{error.msg} (the syntax may be newer than {running}, which runs spawnfix)")
     return ParseError(number, error.msg)
+
+
+def _may_be_newer_syntax(line: str) -> bool:
+    # Most errors are a magic that is about to be masked; those need no closer look.
+    if line.lstrip().startswith(("!", "%")):
+        return False
+    return any(sys.version_info < version and re.search(pattern, line) for version, pattern in _NEWER_SYNTAX.items())

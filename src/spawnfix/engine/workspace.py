@@ -1,10 +1,10 @@
-"""A document and its neighbours as the fixes so far have left them."""
+"""Holds a document and its neighbours as the fixes so far have left them."""
 
 from __future__ import annotations
 
 import os
-from collections import defaultdict
 from dataclasses import dataclass, field, replace
+from itertools import product
 from pathlib import Path
 
 from spawnfix.cures.remedy import Fix
@@ -31,38 +31,48 @@ class Workspace:
 
     def names(self, folder: Path) -> frozenset[str]:
         added = {path.name for path in self.changed if path.parent == _key(folder)}
-        return self.files.names(folder) | added if added else self.files.names(folder)
+        if not added:
+            return self.files.names(folder)
+        return self.files.names(folder) | added
 
     def changes(self) -> tuple[Change, ...]:
-        own = _key(self.original.path)
-        found = [Change(self.files.script(d.path), d) for path, d in sorted(self.changed.items()) if path != own]
+        """Returns what differs from the files as they were. Modules come before the document that needs them."""
+        found = []
+        for path, document in sorted(self.changed.items()):
+            if path != _key(self.original.path):
+                found.append(Change(self.files.script(document.path), document))
         found.append(Change(self.original, self.document))
         return tuple(change for change in found if change.before is None or change.before.cells != change.after.cells)
 
     def touched_since(self, earlier: Workspace) -> list[Change]:
-        new = [document for path, document in self.changed.items() if earlier.changed.get(path) is not document]
-        return [Change(earlier._current(document.path), document) for document in new]
+        touched = []
+        for path, document in self.changed.items():
+            if earlier.changed.get(path) is not document:
+                touched.append(Change(earlier._current(document.path), document))
+        return touched
 
     def after(self, fixes: list[Fix]) -> tuple[Workspace, list[Fix]]:
-        """Applies the fixes that do not overlap an earlier one; the rest come up again in the next pass."""
+        """Applies the fixes that do not overlap an earlier one, and returns those too. The rest come up again later."""
         accepted: dict[Step, None] = {}
-        edits: defaultdict[tuple[Path, int], list[Edit]] = defaultdict(list)
         made = []
         for fix in fixes:
             steps = [step for step in fix.steps() if step not in accepted]
-            own = [step for step in steps if isinstance(step, Edit)]
-            if not any(_overlap(edit, other) for edit in own for other in edits[edit.path, edit.cell]):
-                made.append(fix)
+            if not any(_overlap(step, other) for step, other in product(steps, accepted)):
                 accepted.update(dict.fromkeys(steps))
-                for edit in dict.fromkeys(own):
-                    edits[edit.path, edit.cell].append(edit)
+                made.append(fix)
+
+        by_path: dict[Path, list[Step]] = {}
+        for step in accepted:
+            by_path.setdefault(step.path, []).append(step)
         changed = dict(self.changed)
-        for path in dict.fromkeys(step.path for step in accepted):
-            changed[_key(path)] = self._rewritten(path, [step for step in accepted if step.path == path])
+        for path, steps in by_path.items():
+            changed[_key(path)] = self._rewritten(path, steps)
         return replace(self, changed=changed), made
 
     def _current(self, path: Path) -> Document | None:
-        return self.document if _key(path) == _key(self.original.path) else self.script(path)
+        if _key(path) == _key(self.original.path):
+            return self.document
+        return self.script(path)
 
     def _rewritten(self, path: Path, steps: list[Step]) -> Document:
         changes = []
@@ -84,5 +94,7 @@ def _key(path: Path) -> Path:
     return Path(os.path.normpath(path))
 
 
-def _overlap(one: Edit, other: Edit) -> bool:
-    return one.start < other.end and other.start < one.end
+def _overlap(one: Step, other: Step) -> bool:
+    if not isinstance(one, Edit) or not isinstance(other, Edit):
+        return False
+    return one.start < other.end and other.start < one.end and (one.cell, one.path) == (other.cell, other.path)
