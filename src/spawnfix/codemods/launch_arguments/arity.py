@@ -249,8 +249,9 @@ def _missing_rank(send: Send, signature: Signature, fault: str) -> _Repair:
     wanted = "index" if send.launch.launcher.family == "xla" else "rank"
     name = next(name for name in (wanted, *(f"{'_' * n}{wanted}" for n in range(1, len(used) + 2))) if name not in used)
     message = f"{fault} The fix adds the parameter `{name}`."
-    added = replace(own, f"{text(own)}, {name}") if own else with_first_parameter(function, name)
-    return _Repair(worker, message, "Add a rank parameter", lambda: [added])
+    if own:
+        return _Repair(worker, message, "Add a rank parameter", lambda: [replace(own, f"{text(own)}, {name}")])
+    return _Repair(worker, message, "Add a rank parameter", lambda: [with_first_parameter(function, name)])
 
 
 def _maps_over_rows(send: Send, signature: Signature, at: Moment) -> bool:

@@ -15,8 +15,8 @@ from spawnfix.analysis.scripts.repeatable import (
 )
 from spawnfix.cures.hoisting import names_read, names_written
 from spawnfix.documents.edits import Edit
-from spawnfix.editing.guards import Line, rearrange
-from spawnfix.syntax.nodes import Definition, Source, called_name, function_of, outermost_code, start
+from spawnfix.editing.guards import Line, rearrange, top_level_lines
+from spawnfix.syntax.nodes import Definition, called_name, function_of, outermost_code, start
 from spawnfix.syntax.scopes import owner_of, scope_of
 
 _SEEDS = re.compile(r"(manual_|set_|set_random_)?seed(_all|_everything)?")
@@ -28,7 +28,7 @@ def add_guard(program: Program, failing: Collection[ast.stmt], kept: Collection[
     guarded = _guarded(program, failing, kept)
     edits = []
     for source in program.sources:
-        layout = list(_ordered(list(_lines(source)), guarded, failing))
+        layout = list(_ordered(top_level_lines(source), guarded, failing))
         new = [index for index, (line, marked) in enumerate(layout) if marked and not is_guard(line[0])]
         if new:
             first = min(start(line[0]) for line, marked in layout if marked)
@@ -36,19 +36,8 @@ def add_guard(program: Program, failing: Collection[ast.stmt], kept: Collection[
     return edits
 
 
-def _lines(source: Source) -> Iterator[Line]:
-    line: Line = ()
-    for statement in source.parsed.tree.body if source.parsed.tree else ():
-        if line and line[-1].end_lineno != statement.lineno:
-            yield line
-            line = ()
-        line = (*line, statement)
-    if line:
-        yield line
-
-
 def _guarded(program: Program, failing: Collection[ast.stmt], kept: Collection[ast.stmt]) -> set[Line]:
-    lines = [line for source in program.sources for line in _lines(source)]
+    lines = [line for source in program.sources for line in top_level_lines(source)]
     first_launch = min(map(start, failing))
     found: set[Line] = set()
     bound: set[str] = set()

@@ -22,7 +22,7 @@ from spawnfix.syntax.nodes import Source, block_of, function_of, parent, source_
 
 _VERSION = "2.9.0"
 _NEEDS_TORCHVISION = {"torchvision", "timm", "fastai"}
-_WHEEL_FIELD = re.compile(r"(?m)^VERSION\b.*@param.*nightly")
+_WHEEL_FIELD = re.compile(r"(?m)^[ \t\f]*VERSION\b.*@param.*nightly")
 _FAILURE = "This sets up XRT, which Colab and Kaggle no longer offer: its installer and wheels fail or break torch_xla."
 _CURE = "The fix installs today's torch_xla where it is missing, and keeps other packages."
 

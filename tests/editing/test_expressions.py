@@ -1,0 +1,83 @@
+import ast
+
+import pytest
+
+from spawnfix.editing.calls import add_argument, remove_arguments, set_argument
+from spawnfix.editing.expressions import always, append_items, substitute
+from tests.editing.sample import Sample
+
+
+@pytest.mark.parametrize(
+    ("before", "new", "after"),
+    [
+        ("f(x)", "a + b", "f(a + b)"),
+        ("2 * x", "a + b", "2 * (a + b)"),
+        ("not x", "a > b", "not a > b"),
+        ("x + 1", "a > b", "(a > b) + 1"),
+        ("x.real", "1", "(1).real"),
+        ("x()", "a.b", "a.b()"),
+    ],
+)
+def test_substitute(before, new, after):
+    sample = Sample(before)
+    assert sample.after(substitute(sample.find("x", ast.Name), new)) == after
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("def f():\n  if x:\n    # a\n    b\n    c", "def f():\n  # a\n  b\n  c"),
+        ("if x:\n  s = '''\n  t'''\n  b", "s = '''\n  t'''\nb"),
+        ("if x: a", "if True: a"),
+        ("if x:\n  a\nelse:\n  b", "if True:\n  a\nelse:\n  b"),
+        ("if a:\n  b\nelif x:\n  c", "if a:\n  b\nelif True:\n  c"),
+    ],
+)
+def test_always(before, after):
+    sample = Sample(before)
+    assert sample.after(always(sample.find("x", ast.Name))) == after
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("()", "(x,)"),
+        ("[]", "[x]"),
+        ("(a,)", "(a, x)"),
+        ("(a), (b)", "(a), (b), x"),
+        ("[\n  a,  # b\n]", "[\n  a,  # b\n  x,\n]"),
+    ],
+)
+def test_append_items(before, after):
+    sample = Sample(before)
+    assert sample.after(append_items(sample.find(before, ast.Tuple | ast.List), ["x"])) == after
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("f()", "f(x=1, y=2)"),
+        ("(f)(a)", "(f)(a, x=1, y=2)"),
+        ("f(a for a in b)", "f((a for a in b), x=1, y=2)"),
+        ("f(a,\n  b)", "f(a,\n  b,\n  x=1,\n  y=2)"),
+        ("f(\n  a,  # b\n)", "f(\n  a,  # b\n  x=1,\n  y=2,\n)"),
+    ],
+)
+def test_add_argument(before, after):
+    sample = Sample(before)
+    assert sample.after(add_argument(sample.find("", ast.Call), "x=1", "y=2")) == after
+
+
+@pytest.mark.parametrize(("before", "after"), [("f(a, 0)", "f(a, 1)"), ("f(x=0)", "f(x=1)"), ("f(a)", "f(a, x=1)")])
+def test_set_argument(before, after):
+    sample = Sample(before)
+    assert sample.after(set_argument(sample.find("f", ast.Call), "x", 1, "1")) == after
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [("f(x)", "f()"), ("f(x, a)", "f(a)"), ("f(a, k=x)", "f(a)"), ("f(\n  a,  # b\n  x,\n)", "f(\n  a,  # b\n  )")],
+)
+def test_remove_arguments(before, after):
+    sample = Sample(before)
+    assert sample.after(remove_arguments(sample.find("f", ast.Call), [sample.find("x", ast.Name)])) == after
