@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from spawnfix.analysis.program import Project
-from spawnfix.batch.job import needs_reading
+from spawnfix.batch.search import needs_reading
 from spawnfix.codemods.registry import RULES, can_fire
 from spawnfix.disk.discovery import Input
 from spawnfix.disk.files import DiskFiles

@@ -7,10 +7,12 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from spawnfix.settings import ModuleStyle, Platform, Settings, Strategy
 from spawnfix.triggers import TRIGGERS
+
+_Choice = TypeVar("_Choice", bound=StrEnum)
 
 
 class ConfigError(Exception):
@@ -109,7 +111,7 @@ def _parse_switch(value: object) -> bool:
     return value
 
 
-def _parse_choice(choices: type[StrEnum], value: object) -> StrEnum:
+def parse_choice(choices: type[_Choice], value: object) -> _Choice:
     try:
         return choices(str(value))
     except ValueError:
@@ -142,9 +144,9 @@ def _parse_selection(value: object) -> frozenset[str]:
 
 _PARSERS: dict[str, Callable[[object], object]] = {
     "unsafe-fixes": _parse_switch,
-    "strategy": partial(_parse_choice, Strategy),
-    "module-style": partial(_parse_choice, ModuleStyle),
-    "platform": partial(_parse_choice, Platform),
+    "strategy": partial(parse_choice, Strategy),
+    "module-style": partial(parse_choice, ModuleStyle),
+    "platform": partial(parse_choice, Platform),
     "python-version": _parse_version,
     "select": _parse_selection,
     "ignore": _parse_rules,

@@ -4,8 +4,9 @@ from enum import StrEnum
 from typing import Annotated, Any
 
 from typer import Argument, Option
+from typer.core import TyperCommand
 
-from spawnfix.config import parse_options
+from spawnfix.config import ConfigError, parse_choice, parse_options
 from spawnfix.settings import ModuleStyle, Platform, Strategy
 
 
@@ -27,6 +28,29 @@ class OutputFormat(StrEnum):
     GITHUB = "github"
 
 
+class TextCommand(TyperCommand):
+    """typer reads this command's line, but hands each value over as the text that was typed.
+
+    `config.parse_options` checks the values, as it does those of pyproject.toml. To convert them, even those that were
+    not given, typer would load pydantic, which takes longer than checking a notebook.
+    """
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        values, _, _ = self.make_parser(ctx).parse_args(list(args))
+        asks_for_help = not values.keys() <= {parameter.name for parameter in self.params}
+        if asks_for_help:
+            return super().parse_args(ctx, args)
+        for name, value in values.items():
+            # Some versions of typer have a marker of their own for a value that was not given.
+            if isinstance(value, bool | str | list | tuple):
+                ctx.params[name] = value
+        return []
+
+
+def _choice(choices: type[StrEnum], description: str) -> Any:
+    return Option(metavar=f"[{'|'.join(choices)}]", help=description)
+
+
 PathsArgument = Annotated[list[str] | None, Argument(metavar="PATH", help="Notebooks, scripts or folders.")]
 DiffFlag = Annotated[bool, Option("--diff", help="Show the fixes cell by cell; write nothing.")]
 FixFlag = Annotated[bool, Option("--fix", help="Write the fixes in place.")]
@@ -35,12 +59,12 @@ LaunchesFlag = Annotated[bool, Option("--launches", help="List every launch and 
 UnsafeFixesFlag = Annotated[
     bool | None, Option("--unsafe-fixes/--no-unsafe-fixes", help="Also apply fixes that rest on a guess.")
 ]
-StrategyFlag = Annotated[Strategy | None, Option(help="How to cure a worker that children cannot import.")]
+StrategyFlag = Annotated[str | None, _choice(Strategy, "How to cure a worker that children cannot import.")]
 ModuleStyleFlag = Annotated[
-    ModuleStyle | None, Option(help="Move code to a %%writefile cell (default), or to a file beside the notebook.")
+    str | None, _choice(ModuleStyle, "Move code to a %%writefile cell (default), or to a file beside the notebook.")
 ]
 PlatformFlag = Annotated[
-    Platform | None, Option(help="Where the code will run. auto: as the notebook suggests, else this machine.")
+    str | None, _choice(Platform, "Where the code will run. auto: as the notebook suggests, else this machine.")
 ]
 PythonVersionFlag = Annotated[str | None, Option(metavar="X.Y", help="The Python that will run the code.")]
 SelectFlag = Annotated[list[str] | None, Option(metavar="RULES", help="Only these rules, comma-separated.")]
@@ -48,7 +72,7 @@ IgnoreFlag = Annotated[list[str] | None, Option(metavar="RULES", help="Not these
 ExcludeFlag = Annotated[
     list[str] | None, Option(metavar="PATTERN", help="Leave out what matches, as in .gitignore. May be repeated.")
 ]
-OutputFormatFlag = Annotated[OutputFormat, Option(help="How to print findings or launches.")]
+OutputFormatFlag = Annotated[str, _choice(OutputFormat, "How to print findings or launches.")]
 StatisticsFlag = Annotated[bool, Option("--statistics", help="Count the findings by rule.")]
 StdinFilenameFlag = Annotated[str | None, Option(metavar="PATH", help="Read stdin as if it were this file.")]
 ExplainFlag = Annotated[
@@ -74,6 +98,13 @@ def chosen_action(*, diff: bool, fix: bool, patch: bool = False, launches: bool)
     return Action.REPORT
 
 
+def chosen_format(name: str) -> OutputFormat:
+    try:
+        return parse_choice(OutputFormat, name)
+    except ConfigError as error:
+        raise UsageError(f"--output-format: {error}") from None
+
+
 def expect_at_most_one(**is_given: bool) -> None:
     """Raises a usage error if two of these flags were given."""
     given = [name for name in is_given if is_given[name]]
@@ -84,9 +115,9 @@ def expect_at_most_one(**is_given: bool) -> None:
 def chosen_settings(
     *,
     unsafe_fixes: bool | None,
-    strategy: Strategy | None,
-    module_style: ModuleStyle | None = None,
-    platform: Platform | None,
+    strategy: str | None,
+    module_style: str | None = None,
+    platform: str | None,
     python_version: str | None,
     select: list[str] | None,
     ignore: list[str] | None,

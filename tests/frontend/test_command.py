@@ -116,7 +116,10 @@ def test_flags_win_over_the_configuration(cli):
         (["--explain", "xla-nproc"], "Did you mean 'xla-nprocs'?"),
         (["--explain", "ZeroDivisionError: division by zero"], "no rule is known"),
         (["--python-version", "three"], "--python-version: expected"),
-        (["--strategy", "magic"], "magic"),
+        (["--strategy", "frok"], "--strategy: unknown value 'frok'. Did you mean 'fork'?"),
+        (["--output-format", "xml"], "--output-format: unknown value 'xml'. Choose from: text, json"),
+        (["--strategy"], "requires an argument"),
+        (["--fox"], "--fox"),
         (["-", "a.py"], "stdin"),
         (["", "--fix"], "empty path"),
     ],
@@ -185,11 +188,18 @@ def test_a_terminal_gets_colour_and_progress(variables, coloured):
 
 def test_a_report_imports_nothing_heavy():
     lay_out({"b.ipynb": BOOK})
-    command = [sys.executable, "-X", "importtime", "-m", "spawnfix"]
+    command = [sys.executable, "-X", "importtime", "-m", "spawnfix", ".", "--platform", "linux"]
     ran = subprocess.run(command, capture_output=True, text=True, env=unmeasured_environment())
     imported = {line.rpartition("|")[2].strip() for line in ran.stderr.splitlines()}
     assert "xla-nprocs" in ran.stdout
-    assert not imported & {"libcst", "nbformat", "rich", "pathspec", "multiprocessing", "IPython", "torch"}
+    assert not imported & {"libcst", "nbformat", "rich", "pydantic", "pathspec", "multiprocessing", "IPython", "torch"}
+
+
+@pytest.mark.parametrize("flag", ["-h", "--help"])
+def test_help_wins_over_other_flags(cli, flag):
+    ran = cli("gone.py", "--fix", flag)
+    assert (ran.status, ran.err) == (0, "")
+    assert "[auto|linux|macos|windows]" in ran.out
 
 
 def test_every_flag_is_documented():

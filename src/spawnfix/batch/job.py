@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from spawnfix.disk.discovery import Failure, Input
-from spawnfix.disk.files import DiskFiles, read_bytes
+from spawnfix.disk.files import DiskFiles
 from spawnfix.disk.patterns import Exclusions
 from spawnfix.documents import storage
 from spawnfix.documents.model import Document, UnreadableError
 from spawnfix.findings import Change, Outcome, Report
 from spawnfix.output.text import internal_error
 from spawnfix.settings import Settings
-from spawnfix.triggers import code_may_matter, may_matter
+from spawnfix.triggers import code_may_matter
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,20 +59,6 @@ class JobResult:
     failures: tuple[Failure, ...] = ()
     consulted: frozenset[str] = frozenset()
     """These are the real paths of the files and folders on which the result rests."""
-
-
-def needs_reading(file: Input) -> bool:
-    """Returns False for the many files in a folder that look whole, and whose bytes speak of no process."""
-    if file.named:
-        return True
-    try:
-        data = read_bytes(file.path)
-    except (UnreadableError, MemoryError):
-        return True
-    is_notebook = storage.names_notebook(file.path)
-    if is_notebook and not _looks_like_json(data):
-        return True
-    return may_matter(data, is_notebook=is_notebook)
 
 
 def perform(job: Job, exclusions: Exclusions, overlay: Mapping[str, bytes] | None = None) -> JobResult:
@@ -127,10 +113,6 @@ def _failures(path: Path, outcome: Outcome) -> tuple[Failure, ...]:
         if error not in crashes:
             failures.append(Failure(path, internal_error(error)))
     return tuple(failures)
-
-
-def _looks_like_json(data: bytes) -> bool:
-    return data[:64].lstrip().startswith(b"{") and data[-64:].rstrip().endswith(b"}")
 
 
 def _expect_script_to_parse(document: Document, report: Report) -> None:

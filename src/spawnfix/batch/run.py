@@ -9,8 +9,9 @@ from enum import Enum, auto
 from pathlib import Path
 
 from spawnfix.batch.fix_log import FixLog
-from spawnfix.batch.job import ChangedFile, Job, JobResult, needs_reading
+from spawnfix.batch.job import ChangedFile, Job, JobResult
 from spawnfix.batch.launches import distinct_launches
+from spawnfix.batch.search import needs_reading
 from spawnfix.config import Configs
 from spawnfix.disk.discovery import Discovery, Failure, Input
 from spawnfix.disk.patterns import Exclusions

@@ -12,6 +12,7 @@ app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions
 
 
 @app.command(
+    cls=flags.TextCommand,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     epilog="Exit status: 0 nothing is left to report; 1 findings remain or the diff is not empty; "
     "2 wrong usage, or a file could not be read or written.",
@@ -30,7 +31,7 @@ def spawnfix(
     select: flags.SelectFlag = None,
     ignore: flags.IgnoreFlag = None,
     exclude: flags.ExcludeFlag = None,
-    output_format: flags.OutputFormatFlag = OutputFormat.TEXT,
+    output_format: flags.OutputFormatFlag = "text",
     statistics: flags.StatisticsFlag = False,
     stdin_filename: flags.StdinFilenameFlag = None,
     explain: flags.ExplainFlag = None,
@@ -43,7 +44,7 @@ def spawnfix(
 
     "spawnfix server" starts the language server for editors, on stdin and stdout.
     """
-    paths = paths or []
+    paths = list(paths or [])
     with console.exit_on_error(fixing=fix):
         if version:
             console.out(f"spawnfix {__version__}\n")
@@ -59,13 +60,14 @@ def spawnfix(
 
         action = flags.chosen_action(diff=diff, fix=fix, patch=patch, launches=launches)
         flags.expect_at_most_one(launches=launches, statistics=statistics)
-        _expect_format_to_fit(output_format, action, lists_launches=launches)
+        chosen_format = flags.chosen_format(output_format)
+        _expect_format_to_fit(chosen_format, action, lists_launches=launches)
         request = Request(
             paths=tuple(Path(path) for path in paths or ["."]),
             reads_stdin=_reads_stdin(paths, stdin_filename),
             stdin_filename=Path(stdin_filename) if stdin_filename else None,
             action=action,
-            output_format=output_format,
+            output_format=chosen_format,
             lists_launches=launches,
             statistics=statistics,
             exclude=tuple(exclude or ()),

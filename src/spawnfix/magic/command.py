@@ -70,7 +70,7 @@ def _parse(line: str) -> _Request | str:
     return request
 
 
-@_app.command(add_help_option=False)
+@_app.command(cls=flags.TextCommand, add_help_option=False)
 def _spawnfix(
     context: typer.Context,
     paths: flags.PathsArgument = None,
