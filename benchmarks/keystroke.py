@@ -78,7 +78,7 @@ def train(rank, size):
 
 
 def notebook(lines: int) -> list[str]:
-    """Its worker reaches every third model and two computed values, and it breaks three rules."""
+    """Returns cells that break three rules. Their worker reaches every third model and two computed values."""
     cells, count = [HEAD], 0
     while sum(cell.count("\n") + 1 for cell in cells) < lines - 12:
         cells += [MODEL.format(n=count), PLOT.format(n=count)]
@@ -88,14 +88,14 @@ def notebook(lines: int) -> list[str]:
 
 
 def server_cpu(editor: Editor) -> float:
-    """In seconds. Linux counts it in nanoseconds for each thread; psutil's figure moves in steps of 10 ms."""
+    """Returns it in seconds. Linux counts nanoseconds for each thread, where psutil moves in steps of 10 ms."""
     counters = list(Path(f"/proc/{editor.process.pid}/task").glob("*/schedstat"))
     exact = sum(int(path.read_text().split()[0]) for path in counters) / 1e9
     return exact or sum(psutil.Process(editor.process.pid).cpu_times()[:2])
 
 
 def keystroke(editor: Editor, uri: str, start: int, end: int, text: str) -> tuple[float, float]:
-    """In milliseconds: the wait for the last diagnostics that it causes, and all the CPU that the server spends."""
+    """Types, and returns the wait for the last diagnostics and the server's CPU time, both in milliseconds."""
     cpu, began = server_cpu(editor), time.perf_counter()
     editor.type(uri, start, end, text)
     wanted = (uri, editor.versions[uri])
@@ -109,7 +109,10 @@ def measure(sources: list[str], count: int) -> tuple[list[tuple[float, float]], 
     whole, broken = [], []
     with tempfile.TemporaryDirectory() as folder, Editor(Path(folder)) as editor:
         cells = editor.open_notebook(Path(folder, "train.ipynb").as_uri(), sources)
-        rules = sorted({rule for cell in cells for rule in editor.rules(cell) if rule})
+        found = set()
+        for cell in cells:
+            found.update(editor.rules(cell))
+        rules = sorted(found - {None})
         if not rules:
             raise SystemExit(f"the server found nothing: {editor.shown}")
         lines = sum(source.count("\n") + 1 for source in sources)
@@ -119,9 +122,10 @@ def measure(sources: list[str], count: int) -> tuple[list[tuple[float, float]], 
             column = number % len(TYPED)
             end = len(editor.texts[uri])
             timing = keystroke(editor, uri, base + column, end, TYPED[column])
-            (whole if not any("Not checked" in each["message"] for each in editor.published[uri]) else broken).append(
-                timing
-            )
+            if any(shown["message"].startswith("Not checked") for shown in editor.published[uri]):
+                broken.append(timing)
+            else:
+                whole.append(timing)
             time.sleep(0.03)
     return whole, broken
 

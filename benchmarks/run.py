@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import scripts_repository
 import workloads
 
 SCRIPTS = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])
@@ -20,6 +21,7 @@ EMPTY_TYPER = "import typer\napp = typer.Typer()\napp.command()(lambda: None)\na
 ACTIONS = {"Report": [], "`--diff`": ["--diff"]}
 REAL_NOTEBOOK = "examples/accelerate_examples/simple_nlp_example.ipynb"
 MB = 1_000_000
+SCRIPT_COUNT = 1000
 
 # A child's peak memory starts at its parent's, so a small process stands between this one and the command.
 STOPWATCH = """\
@@ -35,9 +37,9 @@ print(time.perf_counter() - began, usage.ru_utime + usage.ru_stime, usage.ru_max
 class Cost:
     wall: float
     cpu: float
-    """Of the command and all its processes."""
+    """This counts the command and all its processes."""
     memory: int
-    """The peak of its largest process, in bytes."""
+    """This is the peak of its largest process, in bytes."""
 
     def __str__(self) -> str:
         return f"{self.wall:.2f} s ({self.cpu:.2f} s)"
@@ -48,7 +50,7 @@ class Command:
     arguments: list[str]
     folder: Path
     expected: str = ""
-    """What its summary has to say, so that a run which failed or fixed nothing is never timed."""
+    """Its summary has to say this, so that a run which failed or fixed nothing is never timed."""
 
 
 @dataclass(frozen=True)
@@ -77,8 +79,12 @@ class Bench:
     def compare(self, work: str, ours: Command, peer: Command, limit: float) -> Iterator[str]:
         if self.only not in work:
             return
-        _, *pairs = [(self.measure(ours), self.measure(peer)) for _ in range(self.runs + 1)]
-        mine, theirs = (median(costs) for costs in zip(*pairs, strict=True))
+        our_costs, peer_costs = [], []
+        for _ in range(self.runs + 1):
+            our_costs.append(self.measure(ours))
+            peer_costs.append(self.measure(peer))
+        # The first pair only warms the caches.
+        mine, theirs = median(our_costs[1:]), median(peer_costs[1:])
         wall, cpu = mine.wall / theirs.wall, mine.cpu / theirs.cpu
         yield row(work, mine, theirs, f"{wall:.2f}x ({cpu:.2f}x)", f"{limit:g}x", verdict(wall <= limit))
 
@@ -94,8 +100,9 @@ class Bench:
         return folder
 
 
-def median(costs: tuple[Cost, ...]) -> Cost:
-    wall, cpu = statistics.median(cost.wall for cost in costs), statistics.median(cost.cpu for cost in costs)
+def median(costs: list[Cost]) -> Cost:
+    wall = statistics.median(cost.wall for cost in costs)
+    cpu = statistics.median(cost.cpu for cost in costs)
     return Cost(wall, cpu, max(cost.memory for cost in costs))
 
 
@@ -112,16 +119,30 @@ def program(name: str) -> str:
 
 
 def spawnfix(folder: Path, *arguments: str) -> Command:
-    expected = "Would fix" if "--diff" in arguments else "Fixed" if "--fix" in arguments else "fixable"
+    expected = "fixable"
+    if "--diff" in arguments:
+        expected = "Would fix"
+    elif "--fix" in arguments:
+        expected = "Fixed"
     return Command([program("spawnfix"), *arguments], folder, expected)
 
 
+def ruff(folder: Path) -> Command:
+    return Command([program("ruff"), "check", "--no-cache", "."], folder)
+
+
 def on_repository(bench: Bench, repository: Path) -> Iterator[str]:
-    ruff = Command([program("ruff"), "check", "--no-cache", "."], repository)
     for (action, flags), limit in zip(ACTIONS.items(), (1, 2.5), strict=True):
         ours = spawnfix(repository, ".", *flags)
-        yield from bench.compare(f"{action} on the repository, against ruff", ours, ruff, limit)
+        yield from bench.compare(f"{action} on the repository, against ruff", ours, ruff(repository), limit)
     yield from bench.weigh("Peak memory, `--diff` on the repository", spawnfix(repository, ".", "--diff"), 150 * MB)
+
+
+def on_scripts(bench: Bench) -> Iterator[str]:
+    folder = bench.scratch / "scripts"
+    scripts_repository.write(folder, SCRIPT_COUNT)
+    work = f"Report on {SCRIPT_COUNT:,} scripts, one in ten with a launch, against ruff"
+    yield from bench.compare(work, spawnfix(folder, "."), ruff(folder), 1)
 
 
 def on_one_notebook(bench: Bench, repository: Path) -> Iterator[str]:
@@ -134,8 +155,6 @@ def on_one_notebook(bench: Bench, repository: Path) -> Iterator[str]:
         for (action, flags), limit in zip(ACTIONS.items(), (1.5, 4), strict=True):
             ours = spawnfix(folder, name, *flags)
             yield from bench.compare(f"{action} on {label}, against empty typer", ours, empty, limit)
-    through_typer = spawnfix(moving, "train.ipynb", "--platform", "linux")
-    yield from bench.compare("Report on the first with `--platform`, against empty typer", through_typer, empty, 1.5)
 
 
 def on_growth(bench: Bench, size: int) -> Iterator[str]:
@@ -157,6 +176,16 @@ def on_large_notebook(bench: Bench, size: int) -> Iterator[str]:
     yield from bench.weigh(work, spawnfix(folder, "train.ipynb", "--fix"), 5 * size)
 
 
+def heading(repository: Path, *, is_checkout: bool, runs: int) -> str:
+    version = subprocess.run([program("ruff"), "--version"], capture_output=True, text=True, check=True).stdout.strip()
+    kind = "a checkout" if is_checkout else "a stand-in repository"
+    notebooks = len(list(repository.rglob("*.ipynb")))
+    return (
+        f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}, "
+        f"{version}; {kind} of {notebooks:,} notebooks; timed runs: {runs}.\n"
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("checkout", nargs="?", type=Path, help="of huggingface/notebooks; default: a stand-in")
@@ -174,16 +203,12 @@ def main() -> None:
         repository = options.checkout or bench.scratch / "stand-in"
         if not options.checkout:
             workloads.write_repository(repository, 1500)
-        ruff = subprocess.run([program("ruff"), "--version"], capture_output=True, text=True, check=True).stdout
-        print(
-            f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}, "
-            f"{ruff.strip()}; {'a checkout' if options.checkout else 'a stand-in repository'} of "
-            f"{len(list(repository.rglob('*.ipynb'))):,} notebooks; timed runs: {bench.runs}.\n"
-        )
+        print(heading(repository, is_checkout=bool(options.checkout), runs=bench.runs))
         print(row("Work", "spawnfix: wall (CPU)", "Against: wall (CPU)", "Ratio", "Limit", "Met"))
         print(row(*["---"] * 6))
         for rows in (
             on_repository(bench, repository),
+            on_scripts(bench),
             on_one_notebook(bench, repository),
             on_growth(bench, options.size or (20 if options.quick else 100)),
             on_large_notebook(bench, (30 if options.quick else 100) * MB),

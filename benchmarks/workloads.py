@@ -33,7 +33,7 @@ def log(size: int) -> dict:
 
 
 def step(n: int) -> str:
-    """An ordinary cell, which no worker needs."""
+    """Returns an ordinary cell, which no worker needs."""
     return (
         f"rows{n} = [{{'id': i, 'score': i * {n}}} for i in range(10)]\n"
         f"best{n} = max(rows{n}, key=lambda row: row['score'])\n"
@@ -96,19 +96,27 @@ SHAPES: dict[str, Callable[[int], list[str]]] = {
 
 
 def large_notebook(size: int) -> bytes:
-    """Half images and half logs, around a worker that has to move."""
+    """Returns a notebook that is half images and half logs, around a worker that has to move."""
     cells = [code(step(n), [image(size // 200), log(size // 200)]) for n in range(100)]
     return notebook([IMPORTS, WORKER, *cells, LAUNCH])
 
 
 def write_repository(folder: Path, files: int) -> None:
-    """Lessons of 45 kB. One in twenty launches and is sound, and one in a hundred needs a fix."""
+    """Writes lessons of 45 kB. One in twenty launches and is sound, and one in a hundred needs a fix."""
     prose = {"cell_type": "markdown", "metadata": {}, "source": [PROSE] * 15}
-    cells = [IMPORTS, *(cell for n in range(15) for cell in (prose, step(n))), code("rows0", [image(12_000)])]
-    plain = notebook(["import time", *cells[1:]])
-    sound = notebook([*cells, WORKER, "mp.start_processes(worker, nprocs=2, start_method='fork')"])
-    broken = notebook([*cells, WORKER, LAUNCH])
+    lesson: list[str | dict] = []
+    for n in range(15):
+        lesson += [prose, step(n)]
+    lesson.append(code("rows0", [image(12_000)]))
+    plain = notebook(["import time", *lesson])
+    sound = notebook([IMPORTS, *lesson, WORKER, "mp.start_processes(worker, nprocs=2, start_method='fork')"])
+    broken = notebook([IMPORTS, *lesson, WORKER, LAUNCH])
     for n in range(files):
         path = folder / f"chapter{n // 25}" / f"lesson{n}.ipynb"
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(broken if n % 100 == 0 else sound if n % 20 == 0 else plain)
+        if n % 100 == 0:
+            path.write_bytes(broken)
+        elif n % 20 == 0:
+            path.write_bytes(sound)
+        else:
+            path.write_bytes(plain)
