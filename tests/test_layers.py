@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterator
+from graphlib import TopologicalSorter
 
 from spawnfix.codemods.registry import RULES
 from tests.harness.command import ROOT
@@ -9,10 +10,13 @@ from tests.harness.command import ROOT
 SOURCE = ROOT / "src" / "spawnfix"
 # A part may import those in the rows above its own.
 LAYERS = [
-    ["__version__", "settings", "documents"],
-    ["findings", "triggers"],
-    ["analysis", "config"],
-    ["editing"],
+    ["__version__", "settings", "documents", "libraries"],
+    ["findings", "triggers", "syntax"],
+    ["project", "config", "editing"],
+    ["semantics"],
+    ["processes"],
+    ["program"],
+    ["cures"],
     ["codemods"],
     ["engine"],
     ["disk", "flags", "output"],
@@ -51,3 +55,14 @@ def test_no_other_codemod_imports_a_rule() -> None:
     within = [(one, other) for one, other in imports() if one[0] == other[0] == "codemods"]
     assert within
     assert [(one, other) for one, other in within if other[1] in rules and other[1] != one[1]] == []
+
+
+def test_no_modules_import_each_other_in_a_circle() -> None:
+    modules = {tuple(importer) for importer, _ in imports()}
+    graph = TopologicalSorter()
+    for importer, name in imports():
+        while name and not {tuple(name), (*name, "__init__")} & modules:
+            name = name[:-1]
+        if name:
+            graph.add(tuple(importer), tuple(name) if tuple(name) in modules else (*name, "__init__"))
+    assert ("semantics", "values") in graph.static_order()

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from spawnfix import engine
-from spawnfix.analysis.program import Trees
 from spawnfix.disk.files import DiskFiles
 from spawnfix.documents import storage
+from spawnfix.project.project import Trees
 from spawnfix.settings import Platform, Settings
 from tests.harness.golden import GoldenCase, golden_cases
 

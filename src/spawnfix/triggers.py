@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from spawnfix.documents.model import Document
+from spawnfix.libraries.launchers import SEARCH_WORDS
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,21 +45,6 @@ TRIGGERS = {
     "fixed-port": Trigger(kernel_words=("MASTER_PORT", "torchrun", "distributed.run")),
 }
 
-_LAUNCH_WORDS = (
-    "multiprocessing",
-    "ProcessPool",
-    "process_map",
-    "num_workers",
-    "notebook_launcher",
-    "torch_xla",
-    "start_processes",
-    "mp.spawn",
-    "mp.Process",
-    "mp.Pool",
-    "mp.get_context",
-)
-"""One of these stands in a file that launches, unless it has its launcher from a neighbour under another name."""
-
 _REDUNDANT = frozenset({"Manager", "pjrt://"})
 """These mean something only beside multiprocessing or torch_xla."""
 
@@ -82,7 +68,7 @@ def code_may_matter(document: Document) -> bool:
 @cache
 def _searches(is_notebook: bool) -> tuple[list[re.Pattern[bytes]], list[bytes]]:
     """Words with the same anchor share one pass over the bytes: `re` is quick only if all branches start alike."""
-    words = set(_LAUNCH_WORDS).union(*(each.words_for(kernel=is_notebook) for each in TRIGGERS.values())) - _REDUNDANT
+    words = set(SEARCH_WORDS).union(*(each.words_for(kernel=is_notebook) for each in TRIGGERS.values())) - _REDUNDANT
     patterns = []
     for anchor in _ANCHORS:
         group = sorted(word for word in words if anchor in word)

@@ -3,9 +3,9 @@
 import ast
 from pathlib import Path
 
-from spawnfix.analysis.program import Project
 from spawnfix.documents.edits import Edit, applied
 from spawnfix.documents.model import Cell, Document
+from spawnfix.project.project import Project
 from spawnfix.settings import Settings
 from spawnfix.syntax.nodes import text
 

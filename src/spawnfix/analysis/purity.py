@@ -4,10 +4,10 @@ import ast
 import re
 from collections.abc import Iterator
 
-from spawnfix.analysis.program import Program, fact
-from spawnfix.semantics.contents import CLASS_FACTORIES
-from spawnfix.semantics.names import qualified_name, resolve_across_imports
-from spawnfix.semantics.values import methods, origins
+from spawnfix.libraries.containers import CLASS_FACTORIES
+from spawnfix.old import methods, origins, program_of, qualified_name, resolve_across_imports
+from spawnfix.program import Program
+from spawnfix.syntax.facts import fact
 from spawnfix.syntax.nodes import (
     Code,
     Function,
@@ -17,7 +17,6 @@ from spawnfix.syntax.nodes import (
     function_of,
     inside,
     parent,
-    program_of,
     statement_of,
 )
 from spawnfix.syntax.scopes import Binding
@@ -117,7 +116,7 @@ def is_constant(binding: Binding) -> bool:
     targets = statement.targets if isinstance(statement, ast.Assign) else [getattr(statement, "target", None)]
     if binding.kind != "assign" or binding.value is None or targets != [binding.node]:
         return False
-    uses = binding.scope.program.index.reads.get(binding.name, ())
+    uses = binding.program.index.reads.get(binding.name, ())
     return is_immutable(binding.value) or (_is_flat(binding.value) and all(map(_only_looks, uses)))
 
 

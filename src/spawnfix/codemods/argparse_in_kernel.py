@@ -34,33 +34,29 @@ import ast
 import re
 from collections.abc import Iterator, Sequence
 
-from spawnfix.analysis.in_children import imported_modules, parent_statements
-from spawnfix.analysis.moments import moments
-from spawnfix.analysis.program import Program
 from spawnfix.codemods.rule import Problem, Rule
 from spawnfix.cures.remedy import Fix
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.calls import add_argument
 from spawnfix.editing.imports import refer_to
 from spawnfix.editing.statements import insert_before, replace
-from spawnfix.processes.streams import is_unconditional
-from spawnfix.semantics.names import imported_name, qualified_name
-from spawnfix.semantics.parsers import flags_of, options_of, parsers_behind
-from spawnfix.semantics.values import constant, origins
-from spawnfix.syntax.flow import may_precede
-from spawnfix.syntax.ignores import is_ignored
-from spawnfix.syntax.nodes import (
-    ancestors,
-    argument,
-    function_of,
-    has_unpacking,
-    parent,
+from spawnfix.old import (
+    constant,
+    imported_modules,
+    may_precede,
+    moments,
+    origins,
+    parent_statements,
     program_of,
-    statement_of,
-    text,
-    under_main_guard,
-    where,
+    qualified_name,
 )
+from spawnfix.processes.streams import is_unconditional
+from spawnfix.program import Program
+from spawnfix.semantics.parsers import flags_of, options_of, parsers_behind
+from spawnfix.syntax.guards import under_main_guard
+from spawnfix.syntax.ignores import is_ignored
+from spawnfix.syntax.nodes import ancestors, argument, function_of, has_unpacking, parent, statement_of, text, where
+from spawnfix.syntax.scopes import imported_name
 
 _METHODS = ("parse_args", "parse_intermixed_args", "parse_args_into_dataclasses")
 _ASKS_WHERE = re.compile(r"(?i)ipy|kernel|notebook|jupyter|colab|kaggle|interactive|__file__|argv|\bps1")

@@ -39,8 +39,6 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from spawnfix.analysis.in_children import imported_modules
-from spawnfix.analysis.program import Program, fact
 from spawnfix.codemods.rule import Problem, Rule
 from spawnfix.cures.remedy import Fix
 from spawnfix.documents.edits import Edit
@@ -49,11 +47,12 @@ from spawnfix.editing.imports import refer_to
 from spawnfix.editing.lines import line_end, line_start
 from spawnfix.editing.statements import edit, replace
 from spawnfix.editing.style import literal
+from spawnfix.old import constant, imported_modules, launches, program_of
 from spawnfix.processes.commands import Command, module_commands, script_of
-from spawnfix.processes.launches import launches
+from spawnfix.program import Program
 from spawnfix.semantics.parsers import flags_of, options
-from spawnfix.semantics.values import constant
-from spawnfix.syntax.nodes import argument, has_unpacking, program_of, source_of, span, text
+from spawnfix.syntax.facts import fact
+from spawnfix.syntax.nodes import argument, has_unpacking, source_of, span, text
 
 _LEGACY = "torch.distributed.launch"
 _LONG_LINE = 110

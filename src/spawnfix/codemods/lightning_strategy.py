@@ -35,8 +35,6 @@ import ast
 import re
 from collections.abc import Iterator
 
-from spawnfix.analysis.lightning import PACKAGES
-from spawnfix.analysis.program import Program
 from spawnfix.codemods.rule import Problem, Rule
 from spawnfix.cures.remedy import Fix
 from spawnfix.documents.edits import Edit
@@ -44,11 +42,10 @@ from spawnfix.editing.calls import set_argument
 from spawnfix.editing.imports import refer_to
 from spawnfix.editing.statements import replace
 from spawnfix.editing.style import literal, styled
-from spawnfix.processes.launches import launches
-from spawnfix.semantics.names import qualified_name
-from spawnfix.semantics.values import constant, origins
+from spawnfix.old import PACKAGES, constant, launches, origins, program_of, qualified_name
+from spawnfix.program import Program
 from spawnfix.settings import Platform
-from spawnfix.syntax.nodes import argument, has_unpacking, parent, program_of, text
+from spawnfix.syntax.nodes import argument, has_unpacking, parent, text
 
 _DDP = re.compile(r"ddp(?:_spawn)?(_find_unused_parameters_(?:true|false))?")
 _NO_TWIN = re.compile(r"(?i)(?:fsdp|deepspeed)\w*")

@@ -41,20 +41,19 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from spawnfix.analysis.in_children import has_unseen_callers, parent_statements
-from spawnfix.analysis.program import Program
 from spawnfix.codemods.rule import Problem, Rule
 from spawnfix.cures.remedy import Fix
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.calls import realign, remove_arguments
 from spawnfix.editing.imports import refer_to
 from spawnfix.editing.statements import replace
+from spawnfix.old import constant, has_unseen_callers, launches, parent_statements, program_of
 from spawnfix.processes.bars import Bar, widget_attribute, widget_bars
-from spawnfix.processes.launches import Launch, launches
-from spawnfix.semantics.values import constant
+from spawnfix.processes.launches import Launch
+from spawnfix.program import Program
 from spawnfix.syntax.flow import resolve
 from spawnfix.syntax.ignores import is_ignored
-from spawnfix.syntax.nodes import Definition, function_of, inside, outermost_code, program_of, text, where
+from spawnfix.syntax.nodes import Definition, function_of, inside, outermost_code, text, where
 
 
 def check(program: Program) -> Iterator[Problem]:
@@ -84,7 +83,7 @@ def check(program: Program) -> Iterator[Problem]:
 
 def _is_shared(program: Program, node: ast.AST) -> bool:
     """Whether a kernel, where the widget works, can run this bar too."""
-    main, owner = program.project.main, outermost_code(node)
+    main, owner = program.project.main_program, outermost_code(node)
     if function_of(node) is None and isinstance(owner, Definition) and not has_unseen_callers(node):
         # A base class or a default is looked up with the definition: what counts is who uses that.
         uses = [use for module in {program_of(node), main} for use in module.index.reads.get(owner.name, ())]

@@ -62,10 +62,10 @@ The finding names the variable and the reason.
 
 from collections.abc import Iterator
 
-from spawnfix.analysis.program import Program
-from spawnfix.analysis.scripts.parent_only import Hidden
 from spawnfix.codemods.rule import Problem, Rule
 from spawnfix.cures.script_gaps import cure, cure_fix, first_of_each, still_hidden
+from spawnfix.old import Hidden
+from spawnfix.program import Program
 from spawnfix.syntax.nodes import where
 
 

@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from importlib import import_module
 
-from spawnfix.analysis.program import Program
 from spawnfix.codemods.rule import Rule
-from spawnfix.processes.launches import launch_calls
+from spawnfix.program import Program
 from spawnfix.triggers import TRIGGERS
 
 
@@ -33,7 +32,7 @@ def can_fire(name: str, program: Program) -> bool:
     if trigger.scripts_only and program.in_kernel:
         return False
     words = trigger.words_for(kernel=program.in_kernel)
-    return program.mentions(*words) or (trigger.on_launch and bool(launch_calls(program)))
+    return program.main.mentions(*words) or (trigger.on_launch and bool(program.launch_calls()))
 
 
 def rules_for_error(text: str, among: Iterable[str] = RULES) -> list[Rule]:

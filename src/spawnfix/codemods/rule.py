@@ -4,9 +4,9 @@ import ast
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from spawnfix.analysis.program import Program
 from spawnfix.cures.remedy import Fix
 from spawnfix.processes.launches import Launch
+from spawnfix.program import Program
 
 
 @dataclass(frozen=True)

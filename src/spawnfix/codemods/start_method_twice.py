@@ -48,22 +48,35 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from spawnfix.analysis.program import Program, fact
-from spawnfix.analysis.scripts.children import children_of, spawning, start_sites
-from spawnfix.analysis.scripts.guards import Route, comes_before, is_parent_only, routes, tests_on
 from spawnfix.codemods.rule import Problem, Rule
 from spawnfix.cures.contexts import make_in_context
 from spawnfix.cures.remedy import Fix
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.calls import set_argument
 from spawnfix.libraries.launchers import MULTIPROCESSING
-from spawnfix.processes.launches import launches
+from spawnfix.old import (
+    Route,
+    children_of,
+    comes_before,
+    constant,
+    default_method,
+    imported_setters,
+    is_parent_only,
+    launches,
+    named_method,
+    program_of,
+    routes,
+    spawning,
+    start_method_calls,
+    start_sites,
+    tests_on,
+)
 from spawnfix.processes.pickling import sent_by
 from spawnfix.processes.primitives import default_context_primitives
-from spawnfix.processes.start_methods import default_method, imported_setters, named_method, start_method_calls
-from spawnfix.semantics.values import constant
+from spawnfix.program import Program
+from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import loops_around
-from spawnfix.syntax.nodes import ancestors, argument, end, has_unpacking, program_of, start, where
+from spawnfix.syntax.nodes import ancestors, argument, end, has_unpacking, start, where
 
 _CATCHES = re.compile(r"\b(RuntimeError|Exception|BaseException)\b")
 _SEMLOCK = "A SemLock created in a fork context"

@@ -42,15 +42,6 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from spawnfix.analysis.in_children import (
-    child_nodes,
-    forks_kernel,
-    has_unseen_callers,
-    imported_modules,
-    may_reach,
-    parent_statements,
-)
-from spawnfix.analysis.program import Program
 from spawnfix.codemods.rule import Problem, Rule
 from spawnfix.cures.remedy import Fix
 from spawnfix.documents.edits import Edit
@@ -60,8 +51,19 @@ from spawnfix.editing.indentation import indented
 from spawnfix.editing.lines import indent_of, share_line, stands_alone
 from spawnfix.editing.statements import edit, insert_after, insert_before, lifted, remove, replace
 from spawnfix.editing.style import indent_unit, literal
+from spawnfix.old import (
+    child_nodes,
+    forks_kernel,
+    has_unseen_callers,
+    imported_modules,
+    launches,
+    may_reach,
+    methods,
+    parent_statements,
+    program_of,
+)
 from spawnfix.processes.bars import widget_bars
-from spawnfix.processes.launches import Launch, launches
+from spawnfix.processes.launches import Launch
 from spawnfix.processes.streams import (
     StreamChange,
     files_written,
@@ -70,20 +72,10 @@ from spawnfix.processes.streams import (
     is_unconditional,
     stream_changes,
 )
-from spawnfix.semantics.values import methods
+from spawnfix.program import Program
+from spawnfix.syntax.guards import under_main_guard
 from spawnfix.syntax.ignores import is_ignored
-from spawnfix.syntax.nodes import (
-    Function,
-    block_of,
-    function_of,
-    program_of,
-    source_of,
-    span,
-    start,
-    text,
-    under_main_guard,
-    where,
-)
+from spawnfix.syntax.nodes import Function, block_of, function_of, source_of, span, start, text, where
 
 _EFFECTS = {
     "none": "is set to None{place}, so the next flush raises `'NoneType' object has no attribute 'flush'`",

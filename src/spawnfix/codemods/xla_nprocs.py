@@ -45,8 +45,6 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from spawnfix.analysis.call_chains import called_until
-from spawnfix.analysis.program import Program, fact
 from spawnfix.codemods.rule import Problem, Rule
 from spawnfix.cures.remedy import Fix
 from spawnfix.cures.xla import only_in_workers, xla_name
@@ -55,10 +53,11 @@ from spawnfix.editing.expressions import operand
 from spawnfix.editing.statements import replace
 from spawnfix.libraries.launchers import XMP_SPAWN
 from spawnfix.libraries.xla import XR
+from spawnfix.old import called_until, constant, expects_error, launch_calls, origins, program_of
 from spawnfix.processes.counts import asks_runtime, is_same_count, is_unseen_option, option_default
-from spawnfix.processes.launches import Launch, launch_calls
-from spawnfix.semantics.values import constant, origins
-from spawnfix.syntax.conditions import expects_error
+from spawnfix.processes.launches import Launch
+from spawnfix.program import Program
+from spawnfix.syntax.facts import fact
 from spawnfix.syntax.nodes import (
     END,
     ancestors,
@@ -67,7 +66,6 @@ from spawnfix.syntax.nodes import (
     function_of,
     inside,
     parent,
-    program_of,
     statement_of,
     where,
 )

@@ -6,8 +6,7 @@ from spawnfix.documents.edits import Edit
 from spawnfix.editing.imports import refer_to
 from spawnfix.editing.statements import replace
 from spawnfix.editing.style import literal
-from spawnfix.semantics.names import qualified_name
-from spawnfix.syntax.nodes import program_of
+from spawnfix.old import program_of, qualified_name
 
 
 def make_in_context(call: ast.Call, method: str) -> list[Edit]:

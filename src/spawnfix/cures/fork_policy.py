@@ -1,9 +1,9 @@
 """Which launches a fix may turn into forks. Rules whose fixes must agree on that all ask here."""
 
-from spawnfix.analysis.program import Program
+from spawnfix.old import program_of
 from spawnfix.processes.launches import Launch
+from spawnfix.program import Program
 from spawnfix.settings import Platform, Strategy
-from spawnfix.syntax.nodes import program_of
 
 
 def strategy_allows_fork(program: Program) -> bool:

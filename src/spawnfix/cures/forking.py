@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.imports import refer_to
 from spawnfix.editing.statements import insert_at_top, insert_before
+from spawnfix.old import program_of, qualified_name
 from spawnfix.processes.launches import Launch
-from spawnfix.semantics.names import qualified_name
-from spawnfix.syntax.nodes import Function, program_of, statement_of
+from spawnfix.syntax.nodes import Function, statement_of
 
 _WHY = "  # a forked process hangs on its parent's thread pool"
 

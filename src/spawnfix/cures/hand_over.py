@@ -4,10 +4,6 @@ import ast
 import re
 from collections.abc import Iterator
 
-from spawnfix.analysis.program import Program
-from spawnfix.analysis.scripts.children import children_of, spawning
-from spawnfix.analysis.scripts.guards import comes_before, routes
-from spawnfix.analysis.scripts.parent_only import Hidden
 from spawnfix.cures.contexts import make_in_context
 from spawnfix.cures.inheritance import inherit, is_inherited, needs_copy
 from spawnfix.documents.edits import Edit
@@ -17,20 +13,12 @@ from spawnfix.editing.expressions import append_items, tuple_of
 from spawnfix.editing.indentation import indented
 from spawnfix.editing.statements import define_before, insert_at_top
 from spawnfix.editing.style import free_name, indent_unit, literal
+from spawnfix.old import Hidden, children_of, comes_before, default_method, program_of, routes, spawning
 from spawnfix.processes.launches import Launch
 from spawnfix.processes.primitives import default_context_primitives
-from spawnfix.processes.start_methods import default_method
+from spawnfix.program import Program
 from spawnfix.syntax.flow import always_bound, resolve
-from spawnfix.syntax.nodes import (
-    Function,
-    function_of,
-    has_unpacking,
-    inside,
-    parent,
-    program_of,
-    statement_of,
-    top_statement,
-)
+from spawnfix.syntax.nodes import Function, function_of, has_unpacking, inside, parent, statement_of, top_statement
 from spawnfix.syntax.scopes import parameters, scope_of
 
 

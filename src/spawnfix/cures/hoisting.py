@@ -4,26 +4,27 @@ import ast
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from spawnfix.analysis.moments import running
-from spawnfix.analysis.program import Program, fact
-from spawnfix.analysis.scripts.children import children_of, spawning
-from spawnfix.analysis.scripts.global_writes import Write, global_writes, may_fill
-from spawnfix.analysis.scripts.guards import MOST_ROUTES, Route, guard_of, is_decorator, is_parent_only, routes
-from spawnfix.analysis.scripts.module_state import importer_of
-from spawnfix.analysis.scripts.parent_only import start_routes
 from spawnfix.analysis.scripts.repeatable import affects_imports, imports_package, is_repeatable
-from spawnfix.syntax.nodes import (
-    Definition,
-    ancestors,
-    end,
-    function_of,
-    inside,
-    parent,
+from spawnfix.old import (
+    MOST_ROUTES,
+    Route,
+    children_of,
+    global_writes,
+    importer_of,
+    is_parent_only,
+    may_fill,
     program_of,
-    start,
-    statement_of,
-    where,
+    routes,
+    running,
+    spawning,
+    start_routes,
 )
+from spawnfix.program import Program
+from spawnfix.semantics.writes import Write
+from spawnfix.syntax.facts import fact
+from spawnfix.syntax.functions import is_decorator
+from spawnfix.syntax.guards import guard_of
+from spawnfix.syntax.nodes import Definition, ancestors, end, function_of, inside, parent, start, statement_of, where
 from spawnfix.syntax.scopes import owner_of, scope_of
 
 

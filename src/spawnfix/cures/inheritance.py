@@ -2,29 +2,16 @@
 
 import ast
 
-from spawnfix.analysis.program import Program
-from spawnfix.analysis.scripts.global_writes import global_writes
-from spawnfix.analysis.scripts.guards import is_guard, routes
-from spawnfix.analysis.scripts.parent_only import Hidden
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.imports import refer_to, spelling
 from spawnfix.editing.statements import define_before, insert_before, replace
 from spawnfix.editing.style import free_name, literal, styled
+from spawnfix.old import Hidden, global_writes, origins, program_of, qualified_name, routes
 from spawnfix.processes.markers import GLOBALS_KEY, inherited_calls
 from spawnfix.processes.primitives import is_shared
-from spawnfix.semantics.names import qualified_name
-from spawnfix.semantics.values import origins
-from spawnfix.syntax.nodes import (
-    ancestors,
-    called_name,
-    parent,
-    program_of,
-    root_name,
-    start,
-    statement_of,
-    text,
-    top_statement,
-)
+from spawnfix.program import Program
+from spawnfix.syntax.guards import is_guard
+from spawnfix.syntax.nodes import ancestors, called_name, parent, root_name, start, statement_of, text, top_statement
 
 _CLASS = '''\
 class {name}:

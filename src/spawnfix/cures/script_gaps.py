@@ -3,8 +3,6 @@
 import ast
 from dataclasses import dataclass, field
 
-from spawnfix.analysis.program import Program, fact
-from spawnfix.analysis.scripts.parent_only import Hidden, guarded_definition, hidden
 from spawnfix.analysis.scripts.repeatable import affects_imports, imports_package
 from spawnfix.cures.hand_over import fits, hand_over
 from spawnfix.cures.hoisting import hoist
@@ -12,10 +10,11 @@ from spawnfix.cures.inheritance import is_inherited
 from spawnfix.cures.remedy import Fix
 from spawnfix.cures.stages import after, edits_between
 from spawnfix.editing.guards import lift_out
+from spawnfix.old import Hidden, contents_of_variable, hidden, origins, qualified_name
+from spawnfix.processes.gaps.script import guarded_definition
 from spawnfix.processes.pickling import needs_cloudpickle, what_cannot_travel
-from spawnfix.semantics.contents import contents_of_variable
-from spawnfix.semantics.names import qualified_name
-from spawnfix.semantics.values import origins
+from spawnfix.program import Program
+from spawnfix.syntax.facts import fact
 from spawnfix.syntax.ignores import is_ignored
 from spawnfix.syntax.nodes import Definition, start, where
 from spawnfix.syntax.scopes import Binding

@@ -2,15 +2,16 @@
 
 from collections.abc import Iterable
 
-from spawnfix.analysis.program import Program, Project
 from spawnfix.documents.edits import Edit, applied, difference
+from spawnfix.program import Program
+from spawnfix.project.project import Project
 
 
 def after(program: Program, edits: Iterable[Edit]) -> Program:
     """Returns the same program once edits to its own document are made."""
     project = program.project
-    changed = Project(applied(program.document, edits), project.settings, project.files)
-    return changed.programs[project.programs.index(program)]
+    changed = Program(Project(applied(program.document, edits), project.settings, project.files))
+    return [changed, *changed.scripts][project.own_modules.index(program.main)]
 
 
 def edits_between(old: Program, new: Program) -> list[Edit]:

@@ -2,8 +2,6 @@
 
 import ast
 
-from spawnfix.analysis.moments import moment_of
-from spawnfix.analysis.program import Program
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.expressions import always, operand, substitute
 from spawnfix.editing.imports import add_import_after, add_local_import, refer_to, spelling
@@ -12,23 +10,13 @@ from spawnfix.editing.statements import edit
 from spawnfix.editing.style import free_name
 from spawnfix.libraries.launchers import XLA_LAUNCH
 from spawnfix.libraries.xla import ORDINALS, WORLD_SIZES, XM, XR
-from spawnfix.processes.launches import launch_calls
+from spawnfix.old import launch_calls, program_of, qualified_name
 from spawnfix.processes.xla_usage import xla_imports
-from spawnfix.semantics.names import imported_name, qualified_name
+from spawnfix.program import Program
 from spawnfix.syntax.flow import resolve
-from spawnfix.syntax.nodes import (
-    function_of,
-    parent,
-    program_of,
-    root_name,
-    source_of,
-    span,
-    start,
-    statement_of,
-    text,
-    under_main_guard,
-)
-from spawnfix.syntax.scopes import Binding
+from spawnfix.syntax.guards import under_main_guard
+from spawnfix.syntax.nodes import function_of, moment_of, parent, root_name, source_of, span, start, statement_of, text
+from spawnfix.syntax.scopes import Binding, imported_name
 
 _ALIASES = {XM: "xm", XR: "xr"}
 _IN_PARENT = {**dict.fromkeys(WORLD_SIZES, "1"), **dict.fromkeys(ORDINALS, "0"), f"{XM}.is_master_ordinal": "True"}

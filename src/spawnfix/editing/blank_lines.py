@@ -3,10 +3,10 @@
 import ast
 import re
 
-from spawnfix.analysis.program import Program
 from spawnfix.editing.lines import comment_start, indent_of
 from spawnfix.editing.style import definition_gap
-from spawnfix.syntax.nodes import block_of, program_of, source_of
+from spawnfix.syntax.module import Module, module_of
+from spawnfix.syntax.nodes import block_of, source_of
 
 _ONE_BLANK_LINE = "\n\n"
 _DEFINITION_FIRST = re.compile(r"(?:#.*\n)*(?:(?:def|async|class)\b|@)")
@@ -16,17 +16,17 @@ def gap_beside(statement: ast.stmt) -> str:
     """Returns the line breaks that part a definition from this statement, if both are in one block."""
     if indent_of(statement):
         return _ONE_BLANK_LINE
-    return definition_gap(program_of(statement))
+    return definition_gap(module_of(statement))
 
 
-def gap_before(program: Program, paragraph: str) -> str:
+def gap_before(program: Module, paragraph: str) -> str:
     """Returns the line breaks that go before a paragraph of top-level code."""
     if _DEFINITION_FIRST.match(paragraph):
         return definition_gap(program)
     return _ONE_BLANK_LINE
 
 
-def gap_after(program: Program, paragraph: str) -> str:
+def gap_after(program: Module, paragraph: str) -> str:
     """Returns the line breaks that go after a paragraph of top-level code."""
     last_line = paragraph.rstrip("\n").rpartition("\n")[2]
     if last_line.startswith((" ", "\t")):

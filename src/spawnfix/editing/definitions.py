@@ -13,21 +13,11 @@ from spawnfix.editing.indentation import indented, reindented
 from spawnfix.editing.lines import indent_of
 from spawnfix.editing.statements import edit, edited, insert_after, insert_at_top, insert_before, replace
 from spawnfix.editing.style import indent_unit, literal
-from spawnfix.semantics.values import class_of_self
 from spawnfix.syntax.closures import computed_defaults, outer_reads
 from spawnfix.syntax.flow import resolve
-from spawnfix.syntax.nodes import (
-    Definition,
-    Function,
-    ancestors,
-    inside,
-    parent,
-    program_of,
-    source_of,
-    span,
-    text,
-    walk,
-)
+from spawnfix.syntax.functions import class_of_self
+from spawnfix.syntax.module import module_of
+from spawnfix.syntax.nodes import Definition, Function, ancestors, inside, parent, source_of, span, text, walk
 from spawnfix.syntax.scopes import defaults, owner_of, parameters
 
 
@@ -40,7 +30,7 @@ def as_definition(
     """
     changes = list(changes)
     signature = signature_of(code)
-    unit = indent_unit(program_of(code))
+    unit = indent_unit(module_of(code))
     old, inner = indent_of(code), indent + unit
     written = edited(code, signature.opening, signature.closing, changes).strip(" \t\f\\\n")
     value = edited(code, signature.body_start, span(code)[1], changes).lstrip(" \t\f\\\n")
@@ -108,7 +98,7 @@ def quoted_annotations(function: Function) -> Iterator[Edit]:
     annotations = [parameter.annotation for parameter in parameters(function)]
     for annotation in [*annotations, function.returns]:
         if annotation is not None and _reads_variable(annotation, function):
-            yield replace(annotation, literal(program_of(function), ast.unparse(annotation)))
+            yield replace(annotation, literal(module_of(function), ast.unparse(annotation)))
 
 
 def _reads_variable(annotation: ast.expr, function: Function) -> bool:
@@ -152,7 +142,7 @@ def self_at(node: ast.AST, class_: ast.ClassDef) -> str | None:
 def _instance_name(method: Function) -> str | None:
     if any(text(decorator) in ("staticmethod", "classmethod") for decorator in method.decorator_list):
         return None
-    for name, bindings in program_of(method).index.inner[method].bindings.items():
+    for name, bindings in module_of(method).index.inner[method].bindings.items():
         if class_of_self(bindings[0]):
             return name
     return None
@@ -169,7 +159,7 @@ def kept_as_attributes(class_: ast.ClassDef, names: list[str]) -> Iterator[Edit]
             yield replace(read, f"{self_at(read, class_)}.{read.id}")
 
     if constructor is None:
-        body = indented(_stores("self", names), indent_unit(program_of(class_)))
+        body = indented(_stores("self", names), indent_unit(module_of(class_)))
         yield from insert_before(methods[0], f"def __init__(self, {', '.join(names)}):\n{body}\n")
         return
     yield from with_parameters(constructor, names, drop_defaults=False)

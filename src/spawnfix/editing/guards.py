@@ -5,7 +5,6 @@ import re
 from collections.abc import Collection, Sequence
 from itertools import groupby, pairwise
 
-from spawnfix.analysis.program import Program
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.blank_lines import gap_after
 from spawnfix.editing.imports import add_import
@@ -13,7 +12,9 @@ from spawnfix.editing.indentation import indented
 from spawnfix.editing.lines import block_end, indent_of, line_end, line_start, previous_statement, share_line
 from spawnfix.editing.statements import define_before, edit, lifted, remove
 from spawnfix.editing.style import definition_gap, indent_unit, styled
-from spawnfix.syntax.nodes import Definition, Source, is_main_guard, program_of, source_of, span, text, top_statement
+from spawnfix.syntax.guards import is_main_guard
+from spawnfix.syntax.module import Module, module_of
+from spawnfix.syntax.nodes import Definition, Source, source_of, span, text, top_statement
 
 Line = tuple[ast.stmt, ...]
 """This is a top-level statement, with those that follow it after a semicolon."""
@@ -50,7 +51,7 @@ def _as_paragraph(statements: list[ast.stmt]) -> str:
     code = lifted(statements[0])
     for previous, statement in pairwise(statements):
         if isinstance(previous, Definition) or isinstance(statement, Definition):
-            code += definition_gap(program_of(statement))
+            code += definition_gap(module_of(statement))
         else:
             code += "\n"
         code += lifted(statement)
@@ -70,7 +71,7 @@ def top_level_lines(source: Source) -> list[Line]:
     return lines
 
 
-def rearrange(program: Program, layout: Sequence[tuple[Line, bool]]) -> Edit:
+def rearrange(program: Module, layout: Sequence[tuple[Line, bool]]) -> Edit:
     """Rewrites consecutive top-level lines in the order given, with each run of marked ones under a guard."""
     in_place = sorted((line for line, _ in layout), key=lambda line: span(line[0]))
     source = source_of(in_place[0][0])
@@ -109,7 +110,7 @@ def _spans_with_comments(lines: list[Line]) -> dict[Line, tuple[int, int]]:
     return spans
 
 
-def _guard_indent(program: Program, layout: Sequence[tuple[Line, bool]]) -> str:
+def _guard_indent(program: Module, layout: Sequence[tuple[Line, bool]]) -> str:
     """Returns the indent of a guard that is there already, so that its body can stay as it is."""
     for line, is_marked in layout:
         statement = line[0]
@@ -142,7 +143,7 @@ def _guarded(statement: ast.stmt, first: int, last: int, indent: str) -> str:
     return indented(comments, indent) + code[head.end() + 1 : last]
 
 
-def _new_guard(program: Program, above: str, body: list[str]) -> str:
+def _new_guard(program: Module, above: str, body: list[str]) -> str:
     """Returns a guard that goes on the line after `above`. At most one blank line parts the pieces of its body."""
     blank_lines = ""
     if above.strip("\n"):

@@ -6,27 +6,25 @@ import sys
 from collections.abc import Collection, Iterable
 from itertools import pairwise
 
-from spawnfix.analysis.moments import moment_of
-from spawnfix.analysis.program import Program
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.lines import indent_of, line_start, previous_statement, stands_alone
 from spawnfix.editing.statements import edit, insert_after, insert_before, remove
 from spawnfix.editing.style import free_name
-from spawnfix.semantics.names import imported_name
 from spawnfix.syntax.flow import always_bound, live
+from spawnfix.syntax.module import Module, module_of
 from spawnfix.syntax.nodes import (
     block_of,
     function_of,
     has_magic,
+    moment_of,
     parent,
-    program_of,
     source_of,
     span,
     start,
     statement_of,
     top_statement,
 )
-from spawnfix.syntax.scopes import Binding, scope_of
+from spawnfix.syntax.scopes import Binding, imported_name, scope_of
 
 Import = ast.Import | ast.ImportFrom
 
@@ -39,7 +37,7 @@ def refer_to(dotted: str, at: ast.AST, *, statement: str | None = None) -> tuple
     """
     if spelled := spelling(dotted, at):
         return spelled, []
-    program = program_of(at)
+    program = module_of(at)
     new = _parse_import(statement or f"import {dotted.partition('.')[0]}")
     alias = new.names[0]
     imported = alias.name
@@ -51,7 +49,7 @@ def refer_to(dotted: str, at: ast.AST, *, statement: str | None = None) -> tuple
     return name + dotted.removeprefix(imported), add_import(ast.unparse(new), at)
 
 
-def _means_something_else(program: Program, name: str, meaning: str) -> bool:
+def _means_something_else(program: Module, name: str, meaning: str) -> bool:
     """Says whether any scope binds this name to anything but an import of `meaning`."""
     for scope in [program.index.globals, *program.index.inner.values()]:
         if not _all_import(scope.all(name), meaning):
@@ -66,7 +64,7 @@ def _all_import(bindings: Iterable[Binding], meaning: str) -> bool:
 def spelling(dotted: str, at: ast.AST) -> str | None:
     """Returns the shortest way to write a dotted name with the imports that are sure to be in effect at `at`."""
     found = []
-    for binding in program_of(at).index.imports:
+    for binding in module_of(at).index.imports:
         imported = imported_name(binding)
         if f"{dotted}.".startswith(f"{imported}.") and _in_effect(binding, at):
             found.append(binding.name + dotted.removeprefix(imported))
@@ -91,7 +89,7 @@ def add_import(statement: str, at: ast.AST) -> list[Edit]:
     """Puts an import among its kind before `at`: a standard module in alphabetical order, another after its package."""
     top = top_statement(at)
     new = _parse_import(statement)
-    earlier = [other for other in _top_imports(program_of(at)) if start(other) < start(top)]
+    earlier = [other for other in _top_imports(module_of(at)) if start(other) < start(top)]
     if earlier and _is_standard(new):
         return _among_standard_imports(statement, earlier)
     same_package = [other for other in earlier if _package(other) == _package(new)]
@@ -112,7 +110,7 @@ def _among_standard_imports(statement: str, earlier: list[Import]) -> list[Edit]
         return insert_after(before[-1], statement)
     following = (standard or earlier)[0]
     code = f"{indent_of(following)}{statement}\n"
-    if not standard and not program_of(following).in_kernel:
+    if not standard and not module_of(following).in_kernel:
         code += "\n"
     return [edit(source, line_start(following), line_start(following), code)]
 
@@ -121,7 +119,7 @@ def add_import_after(statement: str, anchor: ast.stmt, at: ast.AST) -> list[Edit
     """Puts an import after `anchor`, under the same `if` or `try`, unless that block has it in time for `at`."""
     block = block_of(anchor)
     wanted = _first_meaning(_parse_import(statement))
-    for binding in program_of(at).index.imports:
+    for binding in module_of(at).index.imports:
         if binding.statement not in block or (binding.name, imported_name(binding)) != wanted:
             continue
         if function_of(at) is not function_of(anchor) or start(binding.node) < start(at):
@@ -182,7 +180,7 @@ def _must_precede_imports(statement: ast.stmt) -> bool:
     return has_magic(statement)
 
 
-def _top_imports(program: Program) -> list[Import]:
+def _top_imports(program: Module) -> list[Import]:
     """Returns the top-level imports that a new one may stand beside."""
     found = []
     for statement in dict.fromkeys(binding.statement for binding in program.index.imports):

@@ -19,17 +19,8 @@ from spawnfix.editing.lines import (
     stands_alone,
 )
 from spawnfix.editing.style import indent_unit
-from spawnfix.syntax.nodes import (
-    Definition,
-    Function,
-    Source,
-    block_of,
-    parent,
-    program_of,
-    source_of,
-    span,
-    statement_of,
-)
+from spawnfix.syntax.module import module_of
+from spawnfix.syntax.nodes import Definition, Function, Source, block_of, parent, source_of, span, statement_of
 
 
 def edit(source: Source, start: int, end: int, new: str) -> Edit:
@@ -93,7 +84,7 @@ def insert_at_top(function: Function, code: str) -> list[Edit]:
 
 def define_before(statement: ast.stmt, code: str) -> Edit:
     """Puts a paragraph of code before a top-level statement, with blank lines on both sides."""
-    program, source = program_of(statement), source_of(statement)
+    program, source = module_of(statement), source_of(statement)
     first = comment_start(statement)
     is_file_header = _opens_cell(source, first) or source.text.startswith("#!", first)
     if is_file_header and not program.in_kernel:
@@ -179,7 +170,7 @@ def _on_own_line(statement: ast.stmt) -> tuple[list[Edit], str]:
 
     head = source.parsed.python[line_start(opening) : span(opening)[0]].rstrip(" \t\f\\\n")
     if head.endswith(":"):
-        indent += indent_unit(program_of(statement))
+        indent += indent_unit(module_of(statement))
         breaks.append(edit(source, line_start(opening) + len(head), span(opening)[0], f"\n{indent}"))
 
     previous = previous_statement(statement)

@@ -4,11 +4,12 @@ import ast
 import keyword
 import re
 
-from spawnfix.analysis.program import Program, fact
 from spawnfix.documents.syntax import parse
 from spawnfix.editing.lines import indent_of
-from spawnfix.semantics.names import BUILTINS
+from spawnfix.syntax.facts import fact
+from spawnfix.syntax.module import Module
 from spawnfix.syntax.nodes import children
+from spawnfix.syntax.scopes import BUILTINS
 
 _TEMPLATE_INDENT = re.compile(r"^(?: {4})+", re.MULTILINE)
 # Docstrings, comments and strings that hold an apostrophe are matched only to be passed over.
@@ -17,7 +18,7 @@ _GAP_BEFORE_DEFINITION = re.compile(r"\S(\n{2,3})(?=def |class |@)")
 
 
 @fact
-def indent_unit(program: Program) -> str:
+def indent_unit(program: Module) -> str:
     """Returns what the first indented block adds to the indent of its head."""
     for head in program.index.statements:
         for child in children(head):
@@ -30,7 +31,7 @@ def indent_unit(program: Program) -> str:
 
 
 @fact
-def quote(program: Program) -> str:
+def quote(program: Module) -> str:
     """Returns the quotation mark that the program uses more, apart from docstrings and comments."""
     code = re.sub(r'"""|#.*', "", program.text)
     if code.count("'") > code.count('"'):
@@ -38,7 +39,7 @@ def quote(program: Program) -> str:
     return '"'
 
 
-def literal(program: Program, value: str) -> str:
+def literal(program: Module, value: str) -> str:
     """Returns any text as a string literal, in the program's quotes where they need no escape."""
     mark, written = quote(program), repr(value)
     if mark in value or "'" in value:
@@ -46,7 +47,7 @@ def literal(program: Program, value: str) -> str:
     return mark + written[1:-1] + mark
 
 
-def styled(program: Program, template: str) -> str:
+def styled(program: Module, template: str) -> str:
     """Returns our own code, written with four spaces and double quotes, in the program's indent and quotes.
 
     Put a user's text in afterwards, not before.
@@ -65,7 +66,7 @@ def _in_single_quotes(found: re.Match[str]) -> str:
 
 
 @fact
-def definition_gap(program: Program) -> str:
+def definition_gap(program: Module) -> str:
     """Returns the line breaks that the program most often has between two top-level definitions."""
     gaps: list[str] = _GAP_BEFORE_DEFINITION.findall(program.text)
     if gaps:
@@ -75,7 +76,7 @@ def definition_gap(program: Program) -> str:
     return "\n\n\n"
 
 
-def is_free(program: Program, name: str) -> bool:
+def is_free(program: Module, name: str) -> bool:
     """Says whether a new variable of this name can neither hide nor be hidden by anything in the program."""
     if name in _names_in_use(program) or name in BUILTINS or keyword.iskeyword(name):
         return False
@@ -83,7 +84,7 @@ def is_free(program: Program, name: str) -> bool:
 
 
 @fact
-def _may_be_in_unparsed_cell(program: Program, name: str) -> bool:
+def _may_be_in_unparsed_cell(program: Module, name: str) -> bool:
     """A cell with a syntax error has no index, so any of its words may be a variable."""
     parsed = {source.cell for source in program.sources}
     word = re.compile(rf"\b{re.escape(name)}\b")
@@ -95,7 +96,7 @@ def _may_be_in_unparsed_cell(program: Program, name: str) -> bool:
     return False
 
 
-def free_name(program: Program, wanted: str, taken: frozenset[str] = frozenset()) -> str:
+def free_name(program: Module, wanted: str, taken: frozenset[str] = frozenset()) -> str:
     """Returns the wanted name, with a number after it if it is in use or `taken`."""
     name, number = wanted, 1
     while not is_free(program, name) or name in taken:
@@ -105,7 +106,7 @@ def free_name(program: Program, wanted: str, taken: frozenset[str] = frozenset()
 
 
 @fact
-def _names_in_use(program: Program) -> frozenset[str]:
+def _names_in_use(program: Module) -> frozenset[str]:
     index = program.index
     names = set(index.reads)
     for scope in [index.globals, *index.inner.values()]:

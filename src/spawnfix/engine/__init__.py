@@ -1,28 +1,30 @@
 """Runs the rules on a document, and applies their fixes until nothing changes. It does no I/O."""
 
-from collections.abc import Iterator
-
-from spawnfix.analysis.program import Project, Trees
 from spawnfix.codemods.registry import RULES
 from spawnfix.codemods.rule import Rule
 from spawnfix.cures.remedy import Fix
 from spawnfix.documents.model import Document, Files
 from spawnfix.documents.nesting import room_to_recurse
-from spawnfix.engine.reporting import finding_of, problems, report, rules_to_run
-from spawnfix.engine.tidying import unused_new_imports
+from spawnfix.engine.checking import all_problems, check_of, describe, entries, problems
+from spawnfix.engine.reporting import finding_of, report
 from spawnfix.engine.verify import BadFixError, verify_documents, verify_pass
 from spawnfix.engine.workspace import Workspace
 from spawnfix.findings import Finding, Outcome, Report
+from spawnfix.program import Program
+from spawnfix.project.cache import ModuleCache
+from spawnfix.project.project import Project, Trees
 from spawnfix.settings import Settings
 
 _MAX_PASSES = 100
 
 
 @room_to_recurse()
-def check(document: Document, settings: Settings, files: Files, trees: Trees | None = None) -> Report:
+def check(
+    document: Document, settings: Settings, files: Files, trees: Trees | None = None, cache: ModuleCache | None = None
+) -> Report:
     """A cell whose text is in `trees` is not parsed again. Afterwards they are those of this document's cells."""
-    project = Project(document, settings, files, trees)
-    found = report(project)
+    project = Project(document, settings, files, trees, cache)
+    found = report(Program(project))
     if trees is not None:
         trees.clear()
         trees.update((source.text, source) for source in project.sources)
@@ -30,65 +32,82 @@ def check(document: Document, settings: Settings, files: Files, trees: Trees | N
 
 
 @room_to_recurse()
-def fix(document: Document, settings: Settings, files: Files) -> Outcome:
+def fix(document: Document, settings: Settings, files: Files, cache: ModuleCache | None = None) -> Outcome:
     """Each pass applies the fixes of the first rule that has any, so the result does not depend on chance."""
+    from spawnfix.engine.tidying import unused_new_imports
+
     workspace = Workspace(document, files)
-    original = project = Project(document, settings, workspace)
-    found = report(project)
+    original = program = Program(Project(document, settings, workspace, cache=cache))
+    found = report(program)
     errors: dict[str, str] = {}
     for _ in range(_MAX_PASSES):
-        rule, fixes = next(((r, f) for r, f in _fixes_by_rule(project) if r.name not in errors), (None, []))
+        rule, fixes = _next_fixes(program, errors)
         if rule is None:
             break
         try:
-            workspace, project = _apply(workspace, project, rule, fixes)
+            workspace, program = _apply(workspace, program, rule, fixes)
         except BadFixError as error:
             errors[rule.name] = f"the fix for {rule.name} was dropped: {error}"
     else:
         return Outcome(found, found, (), ("the fixes did not settle, so none was kept",))
-    if project is not original and (tidying := unused_new_imports(original, project)):
+    if program is not original and (tidying := unused_new_imports(original, program)):
         workspace, _ = workspace.after([tidying])
-        project = Project(workspace.document, settings, workspace)
-    return _outcome(workspace, found, found if project is original else report(project), tuple(errors.values()))
+        program = _program_in(workspace, program)
+    return _outcome(workspace, found, found if program is original else report(program), tuple(errors.values()))
 
 
 @room_to_recurse()
 def fix_one(document: Document, settings: Settings, files: Files, finding: Finding) -> Outcome:
     """Applies the fix of one finding, safe or not, as an editor's quick fix does."""
     workspace = Workspace(document, files)
-    project = Project(document, settings, workspace)
-    found, rule = report(project), RULES[finding.rule]
-    for problem in problems(project.main, rule):
+    program = Program(Project(document, settings, workspace))
+    found, rule = report(program), RULES[finding.rule]
+    for problem in problems(program, rule.name):
         here = finding_of(problem, rule)
         if problem.fix and (here.cell, here.line, here.column) == (finding.cell, finding.line, finding.column):
             try:
-                workspace, project = _apply(workspace, project, rule, [problem.fix])
+                workspace, program = _apply(workspace, program, rule, [problem.fix])
             except BadFixError as error:
                 return Outcome(found, found, (), (f"the fix for {rule.name} was dropped: {error}",))
-            return _outcome(workspace, found, report(project), ())
+            return _outcome(workspace, found, report(program), ())
     return Outcome(found, found)
 
 
 def fixable(found: Report, settings: Settings) -> list[Finding]:
-    """The findings that `fix` sets out to cure."""
+    """Returns the findings that `fix` sets out to cure."""
     return [each for each in found.findings if each.fix == "safe" or (each.fix and settings.unsafe_fixes)]
 
 
-def _fixes_by_rule(project: Project) -> Iterator[tuple[Rule, list[Fix]]]:
-    settings = project.settings
-    for rule in rules_to_run(project):
-        found = problems(project.main, rule)
-        if fixes := [p.fix for p in found if p.fix and (p.fix.safe or settings.unsafe_fixes)]:
-            yield rule, list(dict.fromkeys(fixes))
+def _next_fixes(program: Program, failed: dict[str, str]) -> tuple[Rule | None, list[Fix]]:
+    for rule, found in all_problems(program):
+        fixes = [problem.fix for problem in found if problem.fix]
+        wanted = [each for each in fixes if each.safe or program.settings.unsafe_fixes]
+        if wanted and rule.name not in failed:
+            return rule, list(dict.fromkeys(wanted))
+    return None, []
 
 
-def _apply(workspace: Workspace, before: Project, rule: Rule, fixes: list[Fix]) -> tuple[Workspace, Project]:
-    changed, applied = workspace.after(fixes)
-    after = Project(changed.document, before.settings, changed)
-    verify_pass(before, after, changed.touched_since(workspace), applied)
-    if len(problems(after.main, rule)) >= len(problems(before.main, rule)):
+def _apply(workspace: Workspace, before: Program, rule: Rule, fixes: list[Fix]) -> tuple[Workspace, Program]:
+    for program in entries(before):
+        program.renew_budget()
+    try:
+        changed, applied = workspace.after(fixes)
+        after = _program_in(changed, before)
+        verify_pass(before, after, changed.touched_since(workspace), applied)
+    except BadFixError:
+        raise
+    except Exception as error:
+        raise BadFixError(describe(error)) from error
+    for program in entries(after):
+        if crash := check_of(program, rule.name).crash:
+            raise BadFixError(f"the result could not be checked ({crash})")
+    if len(problems(after, rule.name)) >= len(problems(before, rule.name)):
         raise BadFixError("the finding is still there")
     return changed, after
+
+
+def _program_in(workspace: Workspace, earlier: Program) -> Program:
+    return Program(Project(workspace.document, earlier.settings, workspace))
 
 
 def _outcome(workspace: Workspace, found: Report, remaining: Report, errors: tuple[str, ...]) -> Outcome:

@@ -1,72 +1,57 @@
 """Turns the rules' problems into findings."""
 
-from bisect import bisect_right
-from collections.abc import Iterator
 from dataclasses import replace
 
-from spawnfix.analysis.program import Program, Project, fact
-from spawnfix.codemods.registry import RULES, can_fire, rules_for_error
+from spawnfix.codemods.registry import RULES, rules_for_error
 from spawnfix.codemods.rule import Problem, Rule
 from spawnfix.documents.model import Document
+from spawnfix.engine.checking import all_problems, crashes, entries
+from spawnfix.engine.places import place_of
+from spawnfix.engine.verdicts import OUT_OF_STEPS, verdicts
 from spawnfix.findings import Finding, Notice, Report
-from spawnfix.syntax.ignores import is_ignored, names_ignored
-from spawnfix.syntax.nodes import Source, program_of, source_of, span
+from spawnfix.program import Program
+from spawnfix.syntax.ignores import names_ignored
 
 
-@fact
-def problems(main: Program, rule: Rule) -> list[Problem]:
-    """What one rule finds in a document: in its cells, and in the scripts that they write."""
-    found = (problem for program in main.project.programs for problem in rule.check(program))
-    return [problem for problem in found if not is_ignored(problem.node, rule.name)]
-
-
-def rules_to_run(project: Project) -> Iterator[Rule]:
-    for name in RULES:
-        if project.settings.enables(name) and any(can_fire(name, program) for program in project.programs):
-            yield RULES[name]
-
-
-def report(project: Project) -> Report:
-    """One finding of a rule at a place, however many problems it has there: `sys.stdout = sys.stderr = None`."""
+def report(program: Program) -> Report:
+    """Gives one finding of a rule at a place, however many problems it has there: `sys.stdout = sys.stderr = None`."""
     findings: dict[object, Finding] = {}
-    for rule in rules_to_run(project):
-        for found in (finding_of(problem, rule) for problem in problems(project.main, rule)):
+    for rule, problems in all_problems(program):
+        for problem in problems:
+            found = finding_of(problem, rule)
             findings.setdefault((found.rule, found.path, found.cell, found.line, found.column), found)
     in_order = sorted(findings.values(), key=lambda finding: (finding.cell or 0, finding.line, finding.column))
-    document = project.document
-    notices = [
-        Notice(document.path, source.cell + 1 if document.is_notebook else None, error.line, error.message)
-        for source in project.unparsed
-        if (error := source.parsed.error)
-    ]
-    return Report(tuple(_with_evidence_first(in_order, document)), tuple(notices))
+    errors = crashes(program)
+    notices = _notices(program)
+    launches = [launch for entry in entries(program) for launch in verdicts(entry, errors)]
+    return Report(tuple(_with_evidence_first(in_order, program.document)), notices, tuple(launches), tuple(errors))
+
+
+def _notices(program: Program) -> tuple[Notice, ...]:
+    found = []
+    document = program.document
+    for source in program.project.unparsed:
+        if error := source.parsed.error:
+            found.append(
+                Notice(document.path, source.cell + 1 if document.is_notebook else None, error.line, error.message)
+            )
+    if any(entry.is_out_of_steps for entry in entries(program)):
+        found.append(Notice(document.path, None, 1, OUT_OF_STEPS))
+    return tuple(found)
 
 
 def finding_of(problem: Problem, rule: Rule) -> Finding:
-    source, fix = source_of(problem.node), problem.fix
-    first, last = span(problem.node)
-    if hasattr(problem.node, "body") and "\n" in source.text[first:last]:
-        last = source.text.index("\n", first)
+    message = problem.message + _misspelt_ignore(problem)
+    if problem.fix is None:
+        return Finding(*place_of(problem.node), rule.name, message, None)
     return Finding(
-        source.path,
-        source.cell + 1 if program_of(problem.node).document.is_notebook else None,
-        *_line_and_column(source, first),
-        *_line_and_column(source, last),
-        rule.name,
-        problem.message + _misspelt_ignore(problem),
-        None if fix is None else "safe" if fix.safe else "unsafe",
-        fix.title if fix else None,
+        *place_of(problem.node), rule.name, message, "safe" if problem.fix.safe else "unsafe", problem.fix.title
     )
 
 
 def _misspelt_ignore(problem: Problem) -> str:
     wrong = [name for name in names_ignored(problem.node) if name not in RULES]
     return f" The ignore comment names `{wrong[0]}`, which is not a rule." if wrong else ""
-
-
-def _line_and_column(source: Source, offset: int) -> tuple[int, int]:
-    line = bisect_right(source.line_starts, offset)
-    return line, offset - source.line_starts[line - 1] + 1
 
 
 def _with_evidence_first(findings: list[Finding], document: Document) -> list[Finding]:

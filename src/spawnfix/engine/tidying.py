@@ -1,13 +1,12 @@
 """Takes back an import that one fix added and a later one made needless, by moving the code that used it."""
 
-from spawnfix.analysis.program import Project
 from spawnfix.cures.remedy import Fix
 from spawnfix.editing.imports import remove_imports
-from spawnfix.semantics.names import imported_bindings
+from spawnfix.program import Program
 
 
-def unused_new_imports(original: Project, fixed: Project) -> Fix | None:
-    if not fixed.main.mentions("sys.modules.pop"):
+def unused_new_imports(original: Program, fixed: Program) -> Fix | None:
+    if not fixed.worker_modules():
         return None
     index, before = fixed.main.index, original.main.index.globals
     unused = [
@@ -15,5 +14,5 @@ def unused_new_imports(original: Project, fixed: Project) -> Fix | None:
         for binding in index.imports
         if binding.is_global and binding.name not in index.reads and not before.all(binding.name)
     ]
-    unused = [binding for binding in unused if not imported_bindings(binding)]
+    unused = [binding for binding in unused if not fixed.imported_bindings(binding)]
     return Fix("Remove unused imports", lambda: remove_imports(unused)) if unused else None

@@ -4,15 +4,15 @@ import ast
 import warnings
 from collections.abc import Iterable
 
-from spawnfix.analysis.program import Program, Project
 from spawnfix.cures.remedy import Fix
 from spawnfix.documents.model import Document, UnreadableError
 from spawnfix.documents.storage import new_schema_errors, write
 from spawnfix.documents.syntax import parse
 from spawnfix.findings import Change
-from spawnfix.processes.markers import worker_modules
-from spawnfix.semantics.names import BUILTINS
+from spawnfix.program import Program
 from spawnfix.syntax.flow import resolve
+from spawnfix.syntax.module import Module
+from spawnfix.syntax.scopes import BUILTINS
 
 _FROM_IPYTHON = frozenset({"get_ipython", "display", "_exit_code"})
 
@@ -21,17 +21,19 @@ class BadFixError(Exception):
     """The message says what the fix would have broken."""
 
 
-def verify_pass(before: Project, after: Project, touched: list[Change], fixes: list[Fix]) -> None:
+def verify_pass(before: Program, after: Program, touched: list[Change], fixes: list[Fix]) -> None:
     for change in touched:
         broken = _compile_errors(change.after, change.before)
         if broken and len(broken) > len(_compile_errors(change.before, change.after)):
             raise BadFixError(f"the result does not compile ({broken[0]})")
-    old, new = _programs(before, touched), _programs(after, touched)
-    if lost := _undefined(new) - _undefined(old):
+    if lost := _undefined(after, touched) - _undefined(before, touched):
         raise BadFixError(f"`{min(lost)}` would be undefined")
     if moved := [statement for fix in fixes for statement in fix.moved]:
         kinds = {type(statement) for statement in moved}
-        trees = {ast.dump(s) for p in new if not p.in_kernel for s in p.index.statements if type(s) in kinds}
+        trees = set()
+        for module in _modules(after, touched):
+            if not module.in_kernel:
+                trees |= {ast.dump(statement) for statement in module.index.statements if type(statement) in kinds}
         if any(ast.dump(statement) not in trees for statement in moved):
             raise BadFixError("a definition changed as it moved")
 
@@ -67,17 +69,22 @@ def _compile_errors(document: Document | None, other: Document | None) -> list[s
     return errors
 
 
-def _programs(project: Project, touched: list[Change]) -> list[Program]:
-    modules = [project.module_at(change.after.path) for change in touched if not change.after.is_notebook]
-    return list(dict.fromkeys([*project.programs, *(module for module in modules if module)]))
+def _modules(program: Program, touched: list[Change]) -> list[Module]:
+    project = program.project
+    changed = [project.module_at(change.after.path) for change in touched if not change.after.is_notebook]
+    return list(dict.fromkeys([*project.own_modules, *filter(None, changed)]))
 
 
-def _undefined(programs: list[Program]) -> set[str]:
-    notebook = programs[0]
-    lent = {*notebook.index.globals.bindings, *notebook.index.globals.outer_writes}
+def _undefined(program: Program, touched: list[Change]) -> set[str]:
+    lent = {*program.index.globals.bindings, *program.index.globals.outer_writes}
     found = set()
-    for program in programs:
-        known = BUILTINS | _FROM_IPYTHON | (lent if program in worker_modules(notebook).values() else set())
-        if not program.index.star_imports:
-            found |= {n for n, reads in program.index.reads.items() if n not in known and not all(map(resolve, reads))}
+    for module in _modules(program, touched):
+        if module.index.star_imports:
+            continue
+        known = BUILTINS | _FROM_IPYTHON
+        if module in program.worker_modules().values():
+            known |= lent
+        for name, reads in module.index.reads.items():
+            if name not in known and not all(map(resolve, reads)):
+                found.add(name)
     return found

@@ -1,9 +1,64 @@
-"""The methods by which Python's containers change in place."""
+"""What library calls do with the objects that they are given. Unless it says otherwise, a table holds last words."""
 
 ADDERS = frozenset({"append", "appendleft", "extend", "extendleft", "insert", "add", "update", "setdefault"})
-"""These keep what they are given."""
+"""These methods keep what they are given."""
+MERGERS = frozenset({"extend", "extendleft", "update"})
+"""These adders keep the items of what they are given."""
+KEEPERS = frozenset({"set_transform", "add_module"})
+"""These methods keep what they are given, but not as an item."""
 
 MUTATORS = ADDERS | {
     *("pop", "popitem", "popleft", "remove", "discard", "clear", "sort", "reverse", "rotate", "move_to_end"),
     *("difference_update", "intersection_update", "symmetric_difference_update"),
 }
+"""These methods change one of Python's containers in place."""
+FILLERS = frozenset(
+    {"update", "fit", "fit_transform", "load_state_dict", "read", "read_dict", "fill", "extend"}
+    | {"merge_from_file", "merge_from_list", "add_tokens", "add_special_tokens"}
+)
+"""These methods give an object a state that need not depend on the one it had."""
+CHANGERS = MUTATORS | FILLERS | {"add_argument", "set_defaults", "eval", "share_memory"}
+"""These methods change their object. So does one whose name ends in `_`, as in torch."""
+CHANGE_FIRST_ARGUMENT = frozenset({"random.shuffle", "numpy.random.shuffle", "heapq.heappush"})
+"""These are dotted names."""
+ONLY_LOOK = frozenset(
+    {"print", "pprint", "info", "debug", "dump", "save", "spawn", "start_processes", "map", "starmap", "submit", "put"}
+)
+"""These leave their arguments as they are."""
+
+PLAIN_RESULTS = frozenset(
+    {"len", "int", "float", "str", "bool", "repr", "range", "round", "isinstance", "print", "any", "all", "hash", "id"}
+    | {"item", "tolist", "numpy", "read", "readlines", "format", "join", "split", "fetchall", "fetchone", "state_dict"}
+)
+"""The results of these hold none of the program's objects."""
+CONSUMERS = frozenset(
+    {"sorted", "min", "max", "sum", "list", "tuple", "set", "next", "reduce", "apply", "applymap", "progress_apply"}
+    | {"map", "starmap", "imap", "imap_unordered", "map_async", "starmap_async", "apply_async", "submit", "filter"}
+    | {"process_map", "thread_map"}
+)
+"""The results of these hold what an argument returns or yields, and not the argument itself."""
+WRAPPERS = frozenset(
+    {"dict", "defaultdict", "deque", "partial", "deepcopy", "copy", "zip", "enumerate", "iter", "tqdm", "prepare"}
+    | {"random_split", "with_transform", "to", "cuda", "cpu", "train", "eval", "share_memory", "cursor", "cycle"}
+    | {"values"}
+)
+"""The results of these hold their arguments, and the object that they are called on."""
+SPLITTERS = frozenset({"random_split", "prepare"})
+"""Each item of the results of these holds their arguments."""
+
+SAME_ITEMS = frozenset(
+    {"list", "tuple", "iter", "collections.deque", "copy.copy", "copy.deepcopy"}
+    | {"tqdm.tqdm", "tqdm.auto.tqdm", "tqdm.notebook.tqdm", "tqdm.autonotebook.tqdm", "tqdm.tqdm_notebook"}
+)
+"""These dotted names give the items of their first argument, in the same order."""
+SOME_ITEMS = frozenset({"sorted", "reversed", "set", "frozenset", "itertools.cycle", "itertools.islice"})
+"""These dotted names give items of their first argument, in another order or number."""
+NAMESPACES = frozenset({"types.SimpleNamespace", "argparse.Namespace"})
+CLASS_FACTORIES = frozenset(
+    {"collections.namedtuple", "typing.NamedTuple", "dataclasses.make_dataclass"}
+    | {"enum.Enum", "enum.IntEnum", "enum.StrEnum", "enum.Flag", "enum.IntFlag"}
+)
+ITERATORS = ("iter", "list", "fit", "validate", "test", "predict")
+"""These iterate what they are given."""
+PASS_ITEMS_ON = frozenset({"enumerate", "zip", "tqdm", "islice", "cycle", "chain", "prepare"})
+"""Iterating the results of these iterates their arguments."""

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
-from typing import Literal
+from typing import Any, Literal
 
 Parameter = tuple[str | None, int | None]
 """A parameter's keyword and its position. Either may be missing."""
@@ -95,13 +95,15 @@ class Launcher(Handover):
     """It is also the attribute `label` of these modules' `get_context(...)`."""
     known_by_count: bool = False
     """Any library call that is given the keyword of `count` is this launcher."""
+    endings: tuple[str, ...] = ()
+    """With `known_by_count`, the name of what is called must also end in one of these."""
     only_as_base: bool = False
     """It launches only through a subclass."""
 
     # What makes it active.
     count: Parameter | None = None
     """This takes the number of processes."""
-    idle_counts: tuple[int | None, ...] = ()
+    idle_counts: tuple[int | str | None, ...] = ()
     """With these counts it works in the calling process. None also stands for a count that is left out."""
     idle_flag: Parameter | None = None
     """If this is True, it works in the calling process."""
@@ -155,7 +157,7 @@ class Launcher(Handover):
     """It starts all the ranks of one machine and nothing else, as torchrun does."""
     runs_under_torchrun: bool = False
     """Under torchrun it calls the worker in the calling process."""
-    family: str = ""
+    family: str = ""  # TRANSITIONAL
 
     @property
     def calls_worker_once(self) -> bool:
@@ -168,6 +170,7 @@ class Launcher(Handover):
 
 
 _EXITED = "`process 0 terminated with exit code 1`"
+_ALL_BUT_WINDOWS = ("linux", "macos")
 _BROKEN = "`BrokenProcessPool`"
 
 _MAP = Handover(functions=(("func", 0),), iterable=("iterable", 1), maps=True)
@@ -247,17 +250,51 @@ _POOL = Launcher(
     method_takes="context",
 )
 
+_TRAINER = Launcher(
+    label="Lightning",
+    names=(
+        *(f"{package}.Trainer" for package in ("lightning", "lightning.pytorch", "pytorch_lightning")),
+        *(f"{package}.trainer.Trainer" for package in ("lightning.pytorch", "pytorch_lightning")),
+        *(f"{package}.trainer.trainer.Trainer" for package in ("lightning.pytorch", "pytorch_lightning")),
+    ),
+    words=("lightning",),
+    pickler=Pickler.UNSEEN,
+    count=("devices", None),
+    idle_counts=(None, 1, "1", "auto"),
+    start=Start.METHOD,
+    starting_methods=("fit", "validate", "test", "predict"),
+    method="subprocess",
+    kernel_method="fork",
+    method_argument=("strategy", None),
+    method_takes="strategy",
+    strategies={
+        **dict.fromkeys(("ddp_notebook", "ddp_fork"), "fork"),
+        "ddp_spawn": "spawn",
+        **dict.fromkeys(("ddp", "fsdp", "deepspeed"), "subprocess"),
+        **dict.fromkeys(("DDPStrategy", "FSDPStrategy", "DeepSpeedStrategy", "ModelParallelStrategy"), "subprocess"),
+    },
+    runtime="CUDA",
+    device_argument=("accelerator", None),
+    device_advice="Leave the GPUs to Lightning, which moves the model and the batches, and restart the kernel.",
+    forms_group=False,
+)
+
 
 def _with_dill(row: Launcher, *names: str) -> Launcher:
-    """The same launcher in `multiprocess`, a copy of multiprocessing that has its own start method."""
+    """Returns the same launcher in `multiprocess`, a copy of multiprocessing that has its own start method."""
     return replace(
         row,
         names=names,
         context_modules=("multiprocess",),
         pickler=Pickler.BY_VALUE,
         method="spawn",
-        forks_on=("linux", "macos"),
+        forks_on=_ALL_BUT_WINDOWS,
     )
+
+
+def _unseen(label: str, *names: str, **properties: Any) -> Launcher:
+    """Returns a row that is only good for a verdict: a fork is sound, and any other start is not judged."""
+    return Launcher(label=label, names=names, pickler=Pickler.UNSEEN, forms_group=False, **properties)
 
 
 LAUNCHERS: tuple[Launcher, ...] = (
@@ -301,6 +338,7 @@ LAUNCHERS: tuple[Launcher, ...] = (
     Launcher(
         family="executor",
         label="ProcessPoolExecutor",
+        words=("ProcessPool",),
         names=("concurrent.futures.ProcessPoolExecutor", "concurrent.futures.process.ProcessPoolExecutor"),
         symptom=_BROKEN,
         functions=(("initializer", 2),),
@@ -349,7 +387,73 @@ LAUNCHERS: tuple[Launcher, ...] = (
         starting_methods=("start", "__enter__"),
         is_one_process=True,
     ),
+    Launcher(
+        label="Manager",
+        names=tuple(f"{module}.Manager" for module in MULTIPROCESSING),
+        words=("multiprocess",),
+        context_modules=MULTIPROCESSING,
+        pickler=Pickler.NOTHING,
+        forms_group=False,
+    ),
+    _TRAINER,
+    replace(
+        _TRAINER,
+        names=("lightning.Fabric", "lightning.fabric.Fabric", "lightning_fabric.Fabric"),
+        starting_methods=("launch",),
+    ),
+    _with_dill(_PROCESS, "multiprocess.Process"),
+    _with_dill(_POOL, "multiprocess.Pool", "multiprocess.pool.Pool"),
+    _unseen(
+        "datasets",
+        words=("num_proc",),
+        known_by_count=True,
+        count=("num_proc", None),
+        idle_counts=(None, 0, 1),
+        method="spawn",
+        forks_on=_ALL_BUT_WINDOWS,
+    ),
+    _unseen(
+        "a trainer's DataLoader",
+        words=("num_workers",),
+        known_by_count=True,
+        count=("dataloader_num_workers", None),
+        idle_counts=(None, 0),
+    ),
+    _unseen(
+        "a library's DataLoader",
+        words=("num_workers",),
+        known_by_count=True,
+        endings=("Loader", "Loaders", "loader", "loaders"),
+        count=("num_workers", None),
+        idle_counts=(None, 0),
+    ),
+    _unseen(
+        "elastic_launch",
+        "torch.distributed.launcher.elastic_launch",
+        "torch.distributed.launcher.api.elastic_launch",
+        method="spawn",
+    ),
+    _unseen("debug_launcher", "accelerate.debug_launcher", "accelerate.launchers.debug_launcher", method="fork"),
+    _unseen(
+        "pathos",
+        "pathos.multiprocessing.ProcessPool",
+        "pathos.multiprocessing.ProcessingPool",
+        "pathos.multiprocessing.Pool",
+        "pathos.pools.ProcessPool",
+        words=("multiprocess", "ProcessPool"),
+        method="spawn",
+        forks_on=_ALL_BUT_WINDOWS,
+    ),
+    _unseen("pebble", "pebble.ProcessPool", method_argument=("context", None), method_takes="context"),
 )
 
-_BY_LABEL = {row.label: row for row in LAUNCHERS}
+BY_NAME = {name: row for row in LAUNCHERS if not row.only_as_base for name in row.names}
+AS_BASE = {name: row for row in LAUNCHERS for name in row.names}
+ON_CONTEXT = {row.label: row for row in reversed(LAUNCHERS) if row.context_modules}
+"""These are the launchers that are attributes of a context, by that attribute."""
+TASKS = _EXECUTOR_TASKS | _POOL_TASKS
+"""These are the methods that give a pool work, by their name."""
+SEARCH_WORDS = tuple(dict.fromkeys(word for row in LAUNCHERS for word in row.search_words))
+
+_BY_LABEL = {row.label: row for row in reversed(LAUNCHERS)}  # TRANSITIONAL
 SPAWN, XMP_SPAWN, XLA_LAUNCH, PROCESS = (_BY_LABEL[n] for n in ("mp.spawn", "xmp.spawn", "torch_xla.launch", "Process"))

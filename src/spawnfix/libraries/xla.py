@@ -48,3 +48,8 @@ STARTERS = (
 
 REMOVED_STARTERS = _names(XM, "xrt_world_size get_ordinal")
 """These are gone, and it is their successors that start the runtime."""
+
+
+def is_tpu_package(word: str) -> bool:
+    """Tells whether a word of an install command names torch_xla or the client for a TPU."""
+    return any(name in word for name in ("torch_xla", "torch-xla", "tpu-client", "pytorch-xla"))

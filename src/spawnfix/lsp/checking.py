@@ -8,7 +8,6 @@ from pathlib import Path
 from lsprotocol import types
 
 from spawnfix import engine
-from spawnfix.analysis.program import Trees
 from spawnfix.batch.launches import distinct_launches
 from spawnfix.config import Configs
 from spawnfix.disk.files import DiskFiles
@@ -17,6 +16,7 @@ from spawnfix.documents.model import Cell, Document
 from spawnfix.findings import Finding, Launch, Notice, Report
 from spawnfix.lsp.buffers import Buffer
 from spawnfix.lsp.open_documents import OpenDocuments
+from spawnfix.project.project import Trees
 from spawnfix.settings import ModuleStyle, Settings
 
 

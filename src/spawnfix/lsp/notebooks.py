@@ -9,12 +9,12 @@ from typing import Any
 
 from lsprotocol import types
 
-from spawnfix.analysis.program import Trees
 from spawnfix.disk.files import read_bytes
 from spawnfix.documents import storage
 from spawnfix.documents.model import Cell, Document, Hints, UnreadableError
 from spawnfix.documents.notebooks import read_cells
 from spawnfix.lsp.buffers import Buffer
+from spawnfix.project.project import Trees
 
 
 class Notebook:

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from spawnfix import engine
-from spawnfix.analysis.program import Project
 from spawnfix.codemods.registry import rules_for_error
 from spawnfix.documents.model import Document, Files
 from spawnfix.engine.workspace import Workspace
@@ -18,6 +17,7 @@ from spawnfix.magic.history import Offer
 from spawnfix.magic.kernel import KernelNotebook
 from spawnfix.magic.reruns import Situation, outdated_modules, statements_to_run
 from spawnfix.processes.folders import folder_changes
+from spawnfix.project.project import Project
 from spawnfix.syntax.nodes import source_of
 
 
@@ -39,10 +39,10 @@ def hand_over(snapshot: KernelNotebook, outcome: Outcome, files: Files, variable
     after = workspace.document
     project = Project(after, snapshot.settings, workspace)
     scripts = {path: document for path, document in changed.items() if not document.is_notebook}
-    written = [p for p in project.written if any(_differs(after, source.cell, before) for source in p.sources)]
+    written = [p for p in project.written_programs if any(_differs(after, source.cell, before) for source in p.sources)]
     rewritten = frozenset([*scripts, *(program.path for program in written if program.path)])
     blamed = _blamed(after, engine.fixable(outcome.found, snapshot.settings))
-    situation = Situation(project.main, before, blamed, rewritten, variables)
+    situation = Situation(project.main_program, before, blamed, rewritten, variables)
 
     # A file that is built up with `-a` is written again from its start.
     whole = {source.cell for program in written for source in program.sources}

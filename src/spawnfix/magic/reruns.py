@@ -7,29 +7,26 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from spawnfix.analysis.moments import moment_of, running
-from spawnfix.analysis.program import Program
 from spawnfix.analysis.purity import is_immutable
 from spawnfix.documents.model import Document
 from spawnfix.documents.syntax import MagicCall, parse
 from spawnfix.libraries.containers import MUTATORS
+from spawnfix.old import contents_of_variable, launches, program_of, running
 from spawnfix.processes.folders import folder_changes
-from spawnfix.processes.launches import launches
-from spawnfix.semantics.contents import contents_of_variable
-from spawnfix.semantics.names import imported_name
+from spawnfix.program import Program
 from spawnfix.syntax.flow import resolve
 from spawnfix.syntax.nodes import (
     Code,
     Definition,
     called_name,
     function_of,
+    moment_of,
     parent,
-    program_of,
     source_of,
     start,
     top_statement,
 )
-from spawnfix.syntax.scopes import Binding
+from spawnfix.syntax.scopes import Binding, imported_name
 
 _ONLY_SHOW = frozenset({"print", "display", "len", "head", "describe", "info"})
 
@@ -58,7 +55,7 @@ def module_imported_by(binding: Binding) -> tuple[str, Program] | None:
     node = binding.node
     name = node.name if isinstance(node, ast.alias) and isinstance(parent(node), ast.Import) else imported_name(binding)
     for candidate in (name, name.rpartition(".")[0]):
-        if candidate and (module := binding.scope.program.neighbour(candidate)):
+        if candidate and (module := binding.program.neighbour(candidate)):
             return candidate, module
     return None
 

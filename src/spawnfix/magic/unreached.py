@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 
-from spawnfix.analysis.program import Project
 from spawnfix.codemods.registry import rules_for_error
 from spawnfix.documents.model import Files
 from spawnfix.documents.syntax import parse
 from spawnfix.engine.reporting import report
 from spawnfix.magic.hint import WAITED
 from spawnfix.magic.kernel import KernelNotebook
-from spawnfix.processes.launches import launches
+from spawnfix.old import launches
+from spawnfix.project.project import Project
 from spawnfix.syntax.nodes import Definition, source_of
 
 _MARK = "# did not run: "
@@ -22,7 +22,7 @@ def without_unreached(now: KernelNotebook, files: Files) -> KernelNotebook:
     project = Project(now.document, now.settings, files)
     findings = report(project).findings
     rules = {finding.rule for finding in findings}
-    runs = [run for launch in launches(project.main) for run in launch.runs]
+    runs = [run for launch in launches(project.main_program) for run in launch.runs]
     whole = {(finding.cell or 1) - 1 for finding in findings}
     whole |= {source_of(at).cell for run in runs for at in (run.at, *run.starts, *run.lookups) if at}
     cells = list(now.document.cells)

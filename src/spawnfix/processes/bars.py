@@ -3,14 +3,13 @@
 import ast
 from dataclasses import dataclass
 
-from spawnfix.analysis.in_children import child_nodes, forks_kernel, imported_modules
-from spawnfix.analysis.program import Program, fact
+from spawnfix.old import child_nodes, constant, forks_kernel, imported_modules, origins, program_of, qualified_name
 from spawnfix.processes.launches import Launch
-from spawnfix.semantics.names import imported_name, qualified_name
-from spawnfix.semantics.values import constant, origins
+from spawnfix.program import Program
+from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import Moment, resolve
-from spawnfix.syntax.nodes import ancestors, argument, parent, program_of, start, text
-from spawnfix.syntax.scopes import scope_of
+from spawnfix.syntax.nodes import ancestors, argument, parent, start, text
+from spawnfix.syntax.scopes import imported_name, scope_of
 
 _TEXT_TWIN = {"tqdm": "tqdm", "tqdm_notebook": "tqdm", "trange": "trange", "tnrange": "trange"}
 _WIDGETS = {

@@ -8,11 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from spawnfix.analysis.program import Program
 from spawnfix.documents.syntax import parse
-from spawnfix.semantics.names import qualified_name
-from spawnfix.semantics.values import origins
-from spawnfix.syntax.nodes import Source, argument, program_of, source_of, span, statement_of
+from spawnfix.old import origins, program_for_module, program_of, qualified_name
+from spawnfix.program import Program
+from spawnfix.syntax.nodes import Source, argument, source_of, span, statement_of
 
 _LINE_MAGICS = frozenset({"!", "system", "sx", "sc", "run"})
 _CELL_MAGICS = frozenset({"bash", "sh", "shell", "script", "system", "sx"})
@@ -67,7 +66,7 @@ def script_of(program: Program, command: Command) -> Program | None:
         return None
     written = [
         script
-        for script in program.project.written
+        for script in program.project.written_programs
         if script.path and script.path.name == PurePosixPath(named[0]).name
         if script.sources[0].cell < command.source.cell
     ]
@@ -75,6 +74,7 @@ def script_of(program: Program, command: Command) -> Program | None:
     is_here = folder is not None and not PurePosixPath(named[0]).is_absolute()
     path = os.path.normpath(program.document.path.parent / (folder or "") / named[0])
     on_disk = program.project.module_at(Path(path)) if is_here else None
+    on_disk = on_disk and program_for_module(on_disk)
     return written[-1] if written else on_disk
 
 
@@ -105,7 +105,7 @@ def _shell_texts(program: Program, word: str) -> Iterator[tuple[Source, int, int
         if cell.is_python and word in cell.source and ".sh" in cell.source:
             parsed = parse(cell.source, ipython=True)
             if (magic := parsed.cell_magic) and (magic.target or "").endswith(".sh"):
-                yield Source(program.document.path, index, cell.source, parsed), magic.body_start, len(cell.source)
+                yield Source(program.document.path, index, cell.source, True), magic.body_start, len(cell.source)
 
 
 def _command_statements(program: Program, word: str) -> Iterator[ast.stmt]:
@@ -134,5 +134,6 @@ def _node_at(program: Program, source: Source, first: int, last: int) -> ast.AST
     node: Any = ast.Pass(lineno=line, end_lineno=line)
     node.col_offset, node.end_col_offset = (len(masked[opening:place].encode()) for place in (first, last))
     node.source, node.scope, node.parent = source, program.index.globals, source.parsed.tree
+    vars(source.parsed.tree).setdefault("module", program.main)
     made: ast.AST = node
     return made

@@ -3,13 +3,13 @@
 import ast
 from collections.abc import Iterator
 
-from spawnfix.analysis.in_children import imported_modules
-from spawnfix.analysis.program import Program, fact
 from spawnfix.libraries.xla import DEVICE_COUNTERS, WORLD_SIZES
+from spawnfix.old import constant, imported_modules, origins, program_of, qualified_name, threaded
 from spawnfix.processes.launches import Launch
-from spawnfix.semantics.names import qualified_name
-from spawnfix.semantics.values import UNKNOWN, constant, origins
-from spawnfix.syntax.nodes import argument, called_name, program_of
+from spawnfix.program import Program
+from spawnfix.syntax.conditions import UNKNOWN
+from spawnfix.syntax.facts import fact
+from spawnfix.syntax.nodes import argument, called_name
 from spawnfix.syntax.scopes import parameters
 
 
@@ -22,7 +22,8 @@ def asks_runtime(node: ast.AST) -> bool:
     return qualified_name(node.func) in DEVICE_COUNTERS | WORLD_SIZES
 
 
-def option_default(node: ast.AST) -> object:
+@threaded
+def option_default(program: Program, node: ast.AST) -> object:
     """The default of the command-line option behind `args.name`, else UNKNOWN."""
     return _option_defaults(program_of(node)).get(node.attr, UNKNOWN) if isinstance(node, ast.Attribute) else UNKNOWN
 

@@ -4,18 +4,30 @@ import ast
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
 
-from spawnfix.analysis.call_chains import Chain, can_precede, chains_from, chains_in, conditions_of, is_switched_off
-from spawnfix.analysis.in_parent import calls_before
-from spawnfix.analysis.lightning import LIGHTNING
-from spawnfix.analysis.moments import moment_of
-from spawnfix.analysis.program import Program, fact
 from spawnfix.libraries import xla
 from spawnfix.libraries.devices import ACCELERATORS, CUDA_PROBE, CUDA_STARTERS, Runtime
-from spawnfix.processes.launches import Launch, launch_calls, launches
-from spawnfix.semantics.names import qualified_name
-from spawnfix.semantics.values import constant, origins
-from spawnfix.syntax.flow import Moment, may_precede
-from spawnfix.syntax.nodes import argument, arguments, called_name, function_of, parent, program_of
+from spawnfix.old import (
+    LIGHTNING,
+    Chain,
+    calls_before,
+    can_precede,
+    chains_from,
+    chains_in,
+    conditions_of,
+    constant,
+    is_switched_off,
+    launch_calls,
+    launches,
+    may_precede,
+    origins,
+    program_of,
+    qualified_name,
+)
+from spawnfix.processes.launches import Launch
+from spawnfix.program import Program
+from spawnfix.syntax.facts import fact
+from spawnfix.syntax.flow import Moment
+from spawnfix.syntax.nodes import argument, arguments, called_name, function_of, moment_of, parent
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,10 @@
 
 import ast
 
-from spawnfix.analysis.moments import moments
-from spawnfix.analysis.program import Program, fact
 from spawnfix.documents.syntax import MagicCall
+from spawnfix.old import moments
+from spawnfix.program import Program
+from spawnfix.syntax.facts import fact
 from spawnfix.syntax.nodes import start, top_statement
 
 

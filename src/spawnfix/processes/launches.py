@@ -1,311 +1,391 @@
-"""The places where a program starts processes: how they start, what they are sent and what they can run."""
+"""The places where a program starts processes: how they start, what they are sent and what they run.
+
+A `Launch` is one call of a launcher. A `Send` is a call that hands things to its children: the launch itself, or a task
+for its pool. A `Run` is a send at one moment, so a launch in a function that three cells call has three.
+"""
 
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-from spawnfix.analysis.moments import moments, names_bound_by, running, statements_leading_to
-from spawnfix.analysis.program import Program, fact
-from spawnfix.libraries import launchers
-from spawnfix.libraries.launchers import Handover, Launcher
-from spawnfix.processes.start_methods import StartMethod, context_method, default_method, named_method
-from spawnfix.semantics.contents import Contents, contents
-from spawnfix.semantics.launch_sites import launch_sites, pool_tasks
-from spawnfix.semantics.names import resolve_across_imports
-from spawnfix.semantics.needs import Reach, reach
-from spawnfix.semantics.values import UNKNOWN, constant, entries, functions_behind, methods, origins
-from spawnfix.settings import Platform
-from spawnfix.syntax.flow import Moment, may_precede
-from spawnfix.syntax.nodes import (
-    Code,
-    ancestors,
-    argument,
-    arguments,
-    function_of,
-    has_unpacking,
-    program_of,
+from spawnfix.libraries.launchers import Pickler, Start
+from spawnfix.processes.sends import Handing
+from spawnfix.processes.start_methods import (
+    StartMethod,
+    chosen_method,
+    method_after,
+    platform_method,
+    start_method_calls,
+    worst_of,
 )
+from spawnfix.processes.start_sites import start_sites
+from spawnfix.project.entry import Entry
+from spawnfix.semantics.calls import CallGraph, graph_at, graph_from, graphs_running
+from spawnfix.semantics.classes import methods
+from spawnfix.semantics.contents import Contents, contents
+from spawnfix.semantics.edges import run_by_call
+from spawnfix.semantics.launch_sites import Site, launch_sites
+from spawnfix.semantics.names import calls_to
+from spawnfix.semantics.needs import Needs, needs
+from spawnfix.semantics.order import Route, precedes
+from spawnfix.semantics.routes import routes, routes_in
+from spawnfix.semantics.traces import Context, context_at, context_within
+from spawnfix.semantics.values import code_behind, origins
+from spawnfix.syntax.facts import fact
+from spawnfix.syntax.flow import Moment, is_written_before
+from spawnfix.syntax.functions import Routine, class_of_method, nodes_run_with
+from spawnfix.syntax.module import Module, module_of
+from spawnfix.syntax.nodes import Code, function_of, moment_of, parent, start
 
-_Holder = ast.Tuple | ast.List | ast.Dict | ast.DictComp | ast.ListComp | ast.IfExp
-
-
-@dataclass(eq=False)
-class Send:
-    """One call that hands things to the children: the launch itself, or a task for its pool."""
-
-    launch: Launch
-    call: ast.Call
-    functions: list[ast.expr]
-    data: list[ast.expr]
-
-    @property
-    def is_task(self) -> bool:
-        return self.call is not self.launch.call
-
-    @property
-    def handover(self) -> Handover:
-        row = self.launch.launcher
-        return row.tasks.get(self.launch.tasks.get(self.call, ""), row)
-
-    def argument(self, parameter: launchers.Parameter | None) -> ast.expr | None:
-        if not self.is_task:
-            return self.launch.argument(parameter)
-        return argument(self.call, *parameter) if parameter else None
-
-    @property
-    def is_pickled(self) -> bool:
-        launch = self.launch
-        return launch.imports_main or launch.launcher.pickles_under_fork or self.call is not launch.call
-
-    @cached_property
-    def runs(self) -> list[Run]:
-        return [Run(self, at) for at in moments(self.call)]
+_MOST_GENERATIONS = 3
 
 
 @dataclass(eq=False)
-class Run:
-    """A send at one moment. A launch in a function that three cells call has three."""
-
-    send: Send
-    at: Moment
-
-    @cached_property
-    def sent(self) -> Contents:
-        send = self.send
-        held = contents([*send.functions, *send.data], self.at)
-        # The items of an iterable are sent, not the iterable.
-        skipped = {o for d in send.data for o in origins(d, self.at)} if send.launch.takes_iterables(send) else set()
-        lazy: set[ast.AST] = {item for item in skipped if isinstance(item, ast.GeneratorExp | ast.Call)}
-        lazy |= {
-            b.node for item in skipped if isinstance(item, ast.Call) for b in resolve_across_imports(item.func, self.at)
-        }
-        lazy -= contents(send.functions, self.at).certain if lazy else set()
-        own = {send.launch.subclass} if send.launch.subclass and send.call is send.launch.call else set()
-        return Contents(held.possible | own, (held.certain - lazy) | own)
-
-    @cached_property
-    def workers(self) -> list[Code]:
-        """The functions that the children call first, as far as they are the user's own."""
-        found = [code for function in self.send.functions for code in functions_behind(function, self.at)]
-        if (subclass := self.send.launch.subclass) and self.send.call is self.send.launch.call:
-            found += methods(subclass, "run")
-        return list(dict.fromkeys(found))
-
-    @cached_property
-    def starts(self) -> list[Moment]:
-        """When the processes start, which is when a forked child would copy the program's variables."""
-        launch = self.send.launch
-        if launch.launcher.family == "loader":
-            return self._iterations() or [self.at]
-        if launch.launcher.family == "pool" and self.at not in (created := moments(launch.call)):
-            return [m for m in created if m is None or may_precede(m, self.at)][-1:] or [self.at]
-        return [self.at]
-
-    def _iterations(self) -> list[Moment]:
-        if self.at is None:
-            return []
-        call, program = self.send.call, program_of(self.at)
-        holder = next(outer for outer in ancestors(call) if not isinstance(outer, _Holder))
-        found: list[Moment] = [] if isinstance(holder, ast.Assign) and not function_of(call) else [self.at]
-        found += _users(program, frozenset(names_bound_by(self.at))).get(call, ())
-        return list(dict.fromkeys(found))
-
-    @cached_property
-    def lookups(self) -> list[Moment]:
-        """The moments whose globals the children see."""
-        family = self.send.launch.launcher.family
-        if family in ("loader", "pool"):
-            return self.starts
-        if family == "process" and self.at is not None and not function_of(self.send.call):
-            return self._started_by(self.at) or [self.at]
-        return [self.at]
-
-    def _started_by(self, created: ast.stmt) -> list[Moment]:
-        return [*_starters(program_of(created), frozenset(names_bound_by(created))).get(self.send.call, ())]
-
-    @cached_property
-    def reaches(self) -> list[Reach]:
-        """What the children can run and read, for each of `lookups`."""
-        found = [reach(self.sent, at) for at in self.lookups]
-        saved, loads = _through_files(program_of(self.send.call))
-        if any(each.covers(load) for each in found for load in loads):
-            held = Contents(self.sent.possible | contents(saved, None).possible)
-            return [
-                reach(Contents(frozenset(i for i in held.possible if may_precede(i, at))), at) for at in self.lookups
-            ]
-        return found
-
-
-@fact
-def _through_files(program: Program) -> tuple[list[ast.expr], list[ast.Call]]:
-    """The objects that the program pickles to files, and the calls that may read them back."""
-    saved = [call.args[0] for call in program.calls_to("pickle.dump", "torch.save", "joblib.dump") if call.args]
-    return saved, program.calls_to("pickle.load", "torch.load", "joblib.load") if saved else []
-
-
-@fact
-def _users(program: Program, names: frozenset[str]) -> dict[ast.AST, list[ast.stmt]]:
-    """For each object that these globals can lead to, the statements that read a variable which holds it."""
-    found: dict[ast.AST, list[ast.stmt]] = {}
-    for statement in statements_leading_to(program, names):
-        for item in set().union(*(held.possible for held in running(program, statement).variables.values())):
-            found.setdefault(item, []).append(statement)
-    return found
-
-
-@fact
-def _starters(program: Program, names: frozenset[str]) -> dict[ast.AST, list[Moment]]:
-    """For each object that these globals can lead to, the moments at which its `start` is called."""
-    leading = set(statements_leading_to(program, names))
-    found: dict[ast.AST, list[Moment]] = {}
-    for call in program.index.calls.get("start", ()):
-        if isinstance(call.func, ast.Attribute) and not leading.isdisjoint(times := moments(call)):
-            for item in contents([call.func.value], times[0]).possible:
-                found.setdefault(item, []).append(times[0])
-    return found
-
-
-@dataclass(eq=False)
-class Launch:
-    call: ast.Call
-    launcher: Launcher
-    context: ast.expr | None = None
-    """The `ctx` of `ctx.Pool()`."""
-    subclass: ast.ClassDef | None = None
-    """The program's own subclass of Process, if that is what is called."""
-    is_indirect: bool = False
-    """The launcher is called through a variable, a `partial` or a subclass, so the call cannot simply be rewritten."""
-    tasks: dict[ast.Call, str] = field(default_factory=dict)
-    """The calls that give its pool work, each with the method's name."""
-
-    def argument(self, parameter: launchers.Parameter | None) -> ast.expr | None:
-        """As written in the call, or in a dict that it unpacks."""
-        if not parameter or self.subclass:
-            return None
-        unpacked = (k.value for k in self.call.keywords if k.arg is None)
-        inside = [value for table in unpacked for value in entries(table, parameter[0]) if isinstance(value, ast.expr)]
-        return argument(self.call, *parameter) or next((v for v in inside if constant(v) != 0), None)
-
-    @property
-    def count(self) -> ast.expr | None:
-        return self.argument(self.launcher.count)
-
-    @cached_property
-    def starts_processes(self) -> bool:
-        """False where the launcher is told to call the worker in this process."""
-        if self.launcher.family == "loader":
-            return self.count is not None and constant(self.count) != 0 and not _is_zero_here(self.count)
-        if self.launcher.family == "accelerate" and self.count is None and not has_unpacking(self.call):
-            return program_of(self.call).mentions("torch_xla", "TPU", "tpu-client")  # only a TPU needs no count
-        if self.launcher is launchers.XLA_LAUNCH:
-            return constant(argument(self.call, "debug_single_process", 3)) is not True
-        return self.launcher.family not in ("xla", "accelerate") or constant(self.count) != 1
-
-    @cached_property
-    def chosen_method(self) -> StartMethod | None:
-        """The start method that this launch itself names, or that its launcher always uses."""
-        given = self.argument(self.launcher.method_argument)
-        if given is not None and constant(given) is not None:
-            return context_method(given) or named_method(given)
-        if self.context is not None:
-            return context_method(self.context)
-        if self.launcher.family == "executor" and constant(argument(self.call, "max_tasks_per_child")) not in (
-            None,
-            UNKNOWN,
-        ):
-            return StartMethod("spawn")
-        return StartMethod(self.launcher.method) if self.launcher.method else None
-
-    @cached_property
-    def start_method(self) -> StartMethod:
-        if self.chosen_method:
-            return self.chosen_method
-        program = program_of(self.call)
-        default = default_method(program, self.call)
-        if default.name == "fork" and default.literal is None and function_of(self.call):
-            for outer in launches(program):
-                if outer.chosen_method and outer.method in ("spawn", "forkserver") and outer.reaches(self.call):
-                    return StartMethod(outer.method)  # a spawned child spawns its own children
-        return default
-
-    @property
-    def method(self) -> str:
-        """ "fork", "spawn", "forkserver" or "unknown"."""
-        return self.start_method.name
-
-    @property
-    def imports_main(self) -> bool:
-        """Whether the children start afresh, and so have to import all that they run."""
-        return self.method in ("spawn", "forkserver")
-
+class Launch(Site):
     @cached_property
     def sends(self) -> list[Send]:
-        row = self.launcher
-        functions = [value for parameter in row.functions if (value := self.argument(parameter))]
-        data = [value for parameter in row.data if (value := self.argument(parameter))]
-        data += self.call.args[row.rest :] if row.rest else []
-        unpacked = [k.value for k in self.call.keywords if k.arg is None and row.family != "loader" and not functions]
-        found = [Send(self, self.call, functions, arguments(self.call) if self.subclass else data + unpacked)]
-        for task, method in self.tasks.items():
-            values = [
-                *task.args,
-                *(
-                    k.value
-                    for k in task.keywords
-                    if k.arg not in ("callback", "error_callback", "chunksize", "timeout")
-                ),
-            ]
-            function = argument(task, "func", 0) or argument(task, "fn")
-            if method == "run_in_executor":
-                function, values = argument(task, "func", 1), values[1:]
-            found.append(Send(self, task, [function] if function else [], [v for v in values if v is not function]))
-        return found
-
-    def takes_iterables(self, send: Send) -> bool:
-        return "map" in self.tasks.get(send.call, "") or self.launcher.family == "map"
+        """The launch's own call comes first."""
+        return [Send(self, call) for call in (self.call, *self.tasks)]
 
     @property
     def runs(self) -> list[Run]:
         return [run for send in self.sends for run in send.runs]
 
+    @cached_property
+    def start_sites(self) -> list[ast.AST]:
+        """The processes evidently start at these nodes. There is none if that happens out of sight."""
+        return start_sites(self)
+
+    @cached_property
+    def chosen_method(self) -> StartMethod | None:
+        """This is the start method that the launch itself names, or that its launcher always uses."""
+        return chosen_method(self)
+
+    @cached_property
+    def start_method(self) -> StartMethod:
+        """If its runs differ, this is the method under which most can fail."""
+        if self.chosen_method:
+            return self.chosen_method
+        others = [other for other in _launches_beside(self.entry, self.call) if other is not self]
+        if not start_method_calls(self.entry) and not any(other.chosen_method for other in others):
+            return platform_method(self.entry)
+        return worst_of(run.start_method for run in self.sends[0].runs)
+
+    @property
+    def method(self) -> str:
+        return self.start_method.name
+
+    @property
+    def imports_main(self) -> bool:
+        """Whether the children start afresh, and so have to import all that they run."""
+        return self.start_method.starts_afresh
+
     @property
     def workers(self) -> list[Code]:
         return list(dict.fromkeys(worker for run in self.runs for worker in run.workers))
 
-    def reaches(self, node: ast.AST) -> bool:
-        """Whether the children can run this node."""
-        return any(found.covers(node) for run in self.runs for found in run.reaches)
+    @property
+    def children(self) -> list[CallGraph]:
+        """The children run this, for each run and each time that it starts them."""
+        return [graph for run in self.runs for graph in run.children]
 
-    def nodes(self) -> Iterator[ast.AST]:
-        """Every node of the code that the children can run, in this program and its neighbours."""
-        whole = Reach({code: None for run in self.runs for found in run.reaches for code in found.code})
-        return whole.nodes()
+    def children_run(self, node: ast.AST) -> bool:
+        return any(graph.runs(node) for graph in self.children)
+
+    @cached_property
+    def child_nodes(self) -> dict[ast.AST, None]:
+        """These are all the nodes of the functions that the children can enter, and the bases of their classes."""
+        found: dict[ast.AST, None] = {}
+        for graph in self.children:
+            found |= dict.fromkeys(graph.nodes())
+            for class_ in graph.classes:
+                found |= dict.fromkeys(nodes_run_with([*class_.bases]))
+        return found
+
+    @cached_property
+    def with_descendants(self) -> list[Launch]:
+        """These are the launch itself, and those that its children and their children make."""
+        found = [self]
+        for outer in found:
+            for other in launch_calls(self.entry, module_of(self.call)):
+                is_inner = other not in found and function_of(other.call) and other.starts_processes
+                if is_inner and any(run.within and run.within.launch is outer for run in other.runs):
+                    found.append(other)
+        return found
+
+    def routes_before(self, node: ast.AST) -> list[Route]:
+        """Returns the ways in which the launching process can have run a node before it starts these children."""
+        return list(dict.fromkeys(route for run in self.sends[0].runs for route in run.routes_before(node)))
 
 
-def _is_zero_here(count: ast.expr) -> bool:
-    """Whether the author has turned workers off for this platform, as in `0 if os.name == "nt" else 4`."""
-    words = {Platform.WINDOWS: "win32|windows|'nt'|'win'|linux", Platform.MACOS: "darwin|linux"}
-    pattern = words.get(program_of(count).target.platform)
-    zeros = [origin for origin in origins(count) if constant(origin) == 0]
-    tests = (outer.test for zero in zeros for outer in ancestors(zero) if isinstance(outer, ast.If | ast.IfExp))
-    return pattern is not None and any(re.search(pattern, ast.unparse(test).lower()) for test in tests)
+@dataclass(eq=False)
+class Send(Handing):
+    site: Launch
+
+    @property
+    def launch(self) -> Launch:
+        return self.site
+
+    @property
+    def is_pickled(self) -> bool:
+        return self.is_task or self.launch.launcher.pickles_under_fork or self.launch.imports_main
+
+    @cached_property
+    def runs(self) -> list[Run]:
+        """There is always one. If nothing in the program leads here, its moment is None."""
+        entry = self.launch.entry
+        if function_of(self.call) is None and module_of(self.call) is entry.main:
+            return [Run(self, moment_of(self.call))]
+        return _runs_in_functions(entry, module_of(self.call))[self]
+
+
+@dataclass(eq=False)
+class Run:
+    send: Send
+    at: Moment
+    within: Run | None = None
+    """The children of this other run make the call."""
+
+    @property
+    def launch(self) -> Launch:
+        return self.send.launch
+
+    @property
+    def entry(self) -> Entry:
+        return self.send.launch.entry
+
+    @cached_property
+    def sent(self) -> Contents:
+        return contents(self.entry, self.send.parts, self.at)
+
+    @cached_property
+    def workers(self) -> list[Code]:
+        """The children call these first, as far as they are the user's own."""
+        found = []
+        for function in self.send.functions:
+            found += code_behind(self.entry, function, self.at)
+        if self.launch.subclass and not self.send.is_task:
+            found += methods(self.entry, self.launch.subclass, "run")
+        return list(dict.fromkeys(found))
+
+    @cached_property
+    def inside(self) -> Context:
+        """Ask for a value at this, to get what it is in these very children."""
+        context = context_at(self.entry, self.at)
+        invocation = self.send.invocation
+        if invocation is None:
+            return context
+        # Through a `partial` or a method, the worker gets more arguments than the launch shows.
+        match origins(self.entry, invocation.callee, self.at):
+            case [ast.FunctionDef() | ast.Lambda() as worker] if not class_of_method(worker):
+                return context_within(self.entry, context, worker, invocation)
+        return context
+
+    @cached_property
+    def starts(self) -> list[Moment]:
+        """The processes start at these moments, which is when a forked child would copy the program's variables."""
+        launch, at = self.launch, self.at
+        if at is None or self.within:
+            return [at]
+        match launch.launcher.start:
+            case Start.CALL if self.send.is_task:
+                made = [run.at for run in launch.sends[0].runs if run.at is None or is_written_before(run.at, at)]
+                return made[-1:] or [at]
+            case Start.METHOD if function_of(launch.call) is None:
+                found = [statement for site in launch.start_sites for statement in graphs_running(self.entry, site)]
+                return [statement for statement in found if is_written_before(at, statement)] or [at]
+            case Start.ITERATION:
+                found = [] if _is_only_stored(launch.call) else [at]
+                found += [user for user in _users(self.entry, launch.call) if is_written_before(at, user)]
+                return [*dict.fromkeys(found)] or [at]
+        return [at]
+
+    @cached_property
+    def children(self) -> list[CallGraph]:
+        """The children run this, for each of `starts`."""
+        roots = [function for worker in self.workers for function in run_by_call(self.entry, worker)]
+        held = [*self.sent.code, *(worker for worker in self.workers if isinstance(worker, ast.ClassDef))]
+        return [_children(self.entry, at, tuple(roots), tuple(held)) for at in self.starts]
+
+    @cached_property
+    def needs(self) -> list[Needs]:
+        """The children must be able to import and read this, for each of `starts`."""
+        entry = self.entry
+        found = [needs(entry, at, self.sent.code) for at in self.starts]
+        saved, loads = _through_files(entry)
+        if not any(each.covers(load) for each in found for load in loads):
+            return found
+        return [needs(entry, at, [*self.sent.code, *contents(entry, saved, at).code]) for at in self.starts]
+
+    @cached_property
+    def start_routes(self) -> list[Route]:
+        """The launching process comes to the start of the children on these routes."""
+        for sites in (self.launch.start_sites, [self.launch.call]):
+            found = [route for site in sites for route in self._routes_to(site)]
+            if self.at is not None and not self.within:
+                moments = {start for run in self.launch.runs if self._is_served_by(run) for start in run.starts}
+                found = [route for route in found if moment_of(route.first) in moments or sites == [self.launch.call]]
+            if found:
+                return [route for route in found if self._is_own(route)] or found
+        return [Route((self.launch.call,))]
+
+    def _is_served_by(self, other: Run) -> bool:
+        return other is self or (
+            other.send.is_task and not self.send.is_task and self.launch.launcher.start is Start.TASK
+        )
+
+    def _is_own(self, route: Route) -> bool:
+        return function_of(route.first) is not None or moment_of(route.first) in (self.at, *self.starts)
+
+    def _routes_to(self, node: ast.AST) -> list[Route]:
+        """Returns the routes to a node in the process that makes this run."""
+        entry = self.entry
+        if self.within:
+            return [route for graph in self.within.children for route in routes_in(entry, graph, node)]
+        function = function_of(self.launch.call)
+        if self.at is not None or function is None:
+            return routes(entry, node)
+        found = routes_in(entry, graph_from(entry, function, module_of(node) is not module_of(function)), node)
+        if not entry.in_kernel:
+            # Whoever calls the function has imported its module.
+            found += [route for route in routes(entry, node) if not route.is_main_only]
+        return found
+
+    def routes_before(self, node: ast.AST) -> list[Route]:
+        """Returns the ways in which the launching process can have run a node before it starts these children."""
+        return [route for route in self._routes_to(node) if self.follows(route)]
+
+    def follows(self, route: Route) -> bool:
+        """Tells whether the children can start after the launching process has come this way."""
+        if any(precedes(route, each) for each in self.start_routes):
+            return True
+        if self.launch.launcher.start is not Start.ITERATION or self.at is None or self.within:
+            return False
+        # A loader that is handed on may be iterated out of sight, at any time during the statements that have it.
+        seen = {moment_of(each.first) for each in self.start_routes if each.node is not self.launch.call}
+        return any(at not in seen and is_written_before(route.first, at) for at in self.starts)
+
+    @cached_property
+    def start_method(self) -> StartMethod:
+        if self.launch.chosen_method:
+            return self.launch.chosen_method
+        method = platform_method(self.entry)
+        if self.within:
+            # A child's default is the method by which it was started itself.
+            outer = self.within.launch
+            method = outer.sends[0].runs[0].start_method if self.within.send.is_task else self.within.start_method
+            if not method.is_default:
+                method = replace(method, reason=f"it runs in the children of {outer.launcher.label}", literal=None)
+        settings = [route for call in start_method_calls(self.entry) for route in self.routes_before(call)]
+        if self.at is None and not self.within and not settings:
+            settings = [route for call in start_method_calls(self.entry) for route in routes(self.entry, call)]
+        return method_after(self.entry, settings, self.start_routes[-1], method)
 
 
 @fact
-def launch_calls(program: Program) -> list[Launch]:
-    """Every call of a launcher in reading order, even those that start no process."""
-    found = {site.call: Launch(*site) for site in launch_sites(program)}
-    if pools := {call for call, launch in found.items() if launch.launcher.tasks}:
-        for task, method, pool in pool_tasks(program, pools):
-            found[pool].tasks[task] = method
-    return list(found.values())
+def _children(entry: Entry, at: Moment, roots: tuple[Routine, ...], held: tuple[Code, ...]) -> CallGraph:
+    return CallGraph(entry, at, is_far=True).grow(roots, held)
+
+
+def _is_only_stored(call: ast.Call) -> bool:
+    holder = parent(call)
+    while isinstance(holder, ast.Tuple | ast.List | ast.Dict | ast.DictComp | ast.ListComp | ast.IfExp):
+        holder = parent(holder)
+    return isinstance(holder, ast.Assign) and function_of(call) is None
 
 
 @fact
-def launches(program: Program) -> list[Launch]:
-    """The launches that start processes."""
-    return [launch for launch in launch_calls(program) if launch.starts_processes]
+def _users(entry: Entry, made: ast.Call) -> list[ast.stmt]:
+    """Returns the top-level statements that read a variable which can hold what the call made."""
+    return [each for each in entry.main.index.statements if graph_at(entry, each, False).holds(made)]
+
+
+@fact
+def _through_files(entry: Entry) -> tuple[list[ast.expr], list[ast.Call]]:
+    """Returns the objects that the program pickles to files, and the calls that may read them back."""
+    saved = [call.args[0] for call in calls_to(entry, "pickle.dump", "torch.save", "joblib.dump") if call.args]
+    return saved, calls_to(entry, "pickle.load", "torch.load", "joblib.load") if saved else []
+
+
+@fact
+def _runs_in_functions(entry: Entry, module: Module) -> dict[Send, list[Run]]:
+    """Finds the runs of a module's sends: those of the entry's own process, and then those of its children."""
+    found: dict[Send, list[Run]] = {}
+    for launch in launch_calls(entry, module):
+        for send in launch.sends:
+            if function_of(send.call) is None:
+                found[send] = send.runs if module is entry.main else [Run(send, None)]
+            else:
+                found[send] = [Run(send, statement) for statement in graphs_running(entry, send.call)]
+    nested = [send for send in found if function_of(send.call)]
+    if len(launch_calls(entry, module)) > 1:
+        _add_nested_runs(found, nested, [run for runs in found.values() for run in runs])
+        unreached = [Run(send, None) for send in nested if not found[send]]
+        _add_nested_runs(found, [run.send for run in unreached], unreached)
+        for run in unreached:
+            if not found[run.send] or any(inner.within is run for runs in found.values() for inner in runs):
+                found[run.send].append(run)
+    for send, runs in found.items():
+        runs.sort(key=lambda run: start(run.at))
+        if not runs:
+            runs.append(Run(send, None))
+    return found
+
+
+def _add_nested_runs(found: dict[Send, list[Run]], sends: list[Send], outer_runs: list[Run]) -> None:
+    for _ in range(_MOST_GENERATIONS):
+        new: list[Run] = []
+        for outer in outer_runs:
+            if outer.launch.starts_processes and not outer.launch.launcher.loads_data:
+                new += _runs_within(outer, sends, found)
+        outer_runs = new
+
+
+def _runs_within(outer: Run, sends: list[Send], found: dict[Send, list[Run]]) -> Iterator[Run]:
+    sends = [send for send in sends if send.launch is not outer.launch]
+    if not sends:
+        return
+    # `outer.children` would ask when a pool was made, which is still being found out.
+    roots = [function for worker in outer.workers for function in run_by_call(outer.entry, worker)]
+    graph = _children(outer.entry, outer.at, tuple(roots), tuple(outer.sent.code))
+    for send in sends:
+        is_known = any(run.at is outer.at and run.within and run.within.launch is outer.launch for run in found[send])
+        if function_of(send.call) in graph.edges and not is_known:
+            found[send].append(Run(send, outer.at, outer))
+            yield found[send][-1]
+
+
+def _launches_beside(entry: Entry, call: ast.Call) -> list[Launch]:
+    return launch_calls(entry, module_of(call)) if function_of(call) else []
+
+
+def launch_calls(entry: Entry, module: Module | None = None) -> list[Launch]:
+    """Returns every call of a launcher in reading order, even those that start no process.
+
+    They are those of the entry's own module, unless another is given.
+    """
+    return _launch_calls(entry, module or entry.main)
+
+
+@fact
+def _launch_calls(entry: Entry, module: Module) -> list[Launch]:
+    found = []
+    for site in launch_sites(entry, module):
+        fields = (site.call, site.launcher, site.context, site.subclass, site.is_indirect, site.partials, site.tasks)
+        found.append(Launch(entry, *fields))
+    return found
+
+
+@fact
+def every_launch(entry: Entry) -> list[Launch]:
+    """Returns the launches of the entry's own module that start processes, whatever they send and how."""
+    return [launch for launch in launch_calls(entry) if launch.starts_processes]
+
+
+@fact
+def launches(entry: Entry) -> list[Launch]:
+    """Returns the launches whose children are followed in full: those that send the program's code by name."""
+    return [launch for launch in every_launch(entry) if launch.launcher.pickler is Pickler.PICKLE]

@@ -1,11 +1,13 @@
 """How the code of an earlier fix is known again. Users store that code, so a marker can never be dropped."""
 
 import ast
-import re
 
-from spawnfix.analysis.program import Program, fact
+from spawnfix.project.entry import Entry
+from spawnfix.semantics.moved_code import worker_modules
 from spawnfix.semantics.names import imported_bindings
-from spawnfix.syntax.nodes import Definition, ancestors, outermost_code, program_of, source_of, span, text
+from spawnfix.syntax.facts import fact
+from spawnfix.syntax.module import Module, module_of
+from spawnfix.syntax.nodes import Definition, ancestors, last_word, text
 
 # Keys in a process's `_config`. Each is a phrase that no other code would use, so it also marks the code that sets it.
 VARIABLES_KEY = "notebook variables for "
@@ -14,62 +16,46 @@ SETTINGS_KEY = "notebook settings"
 ENVIRON_KEY = "launch environ"
 GLOBALS_KEY = "inherited globals"
 
-RELOAD_COMMENT = "# pick up edits to"
-_MODULE_NAME = re.compile(r"_workers(_v\d+)?(_\d+)?$")
 
-
-@fact
-def worker_modules(notebook: Program) -> dict[ast.Call, Program]:
-    """The modules that hold code moved out of this notebook, by the line that makes it import them afresh.
-
-    People reload their own modules with the same call, so the module's name or the line's comment must be ours too.
-    """
-    found = {}
-    for call in notebook.calls_to("sys.modules.pop") if notebook.in_kernel else ():
-        match call.args:
-            case [ast.Constant(value=str(name)), _] if not outermost_code(call):
-                rest_of_line = source_of(call).text[span(call)[1] :].partition("\n")[0]
-                is_ours = _MODULE_NAME.search(name) or RELOAD_COMMENT in rest_of_line
-                if is_ours and (module := notebook.neighbour(name)):
-                    found[call] = module
-    return found
-
-
-def is_machinery(node: ast.AST) -> bool:
-    """Whether this defines a worker module's `share`, or a notebook's `inherit`."""
+def is_machinery(entry: Entry, node: ast.AST) -> bool:
+    """Tells whether this defines a worker module's `share`, or a notebook's `inherit`."""
     if not isinstance(node, Definition) or not node.name.startswith(("share", "inherit")):
         return False
-    program = program_of(node)
-    if program.in_kernel:
-        return any(text(store) == "reduction.dump" and node in ancestors(store) for store in program.index.stores)
-    is_ours = program in worker_modules(program.project.main).values()
-    return is_ours and any(node in ancestors(store) for store in _config_stores(program, VARIABLES_KEY))
+    module = module_of(node)
+    if module.in_kernel:
+        return any(text(store) == "reduction.dump" and node in ancestors(store) for store in module.index.stores)
+    is_ours = module in worker_modules(entry).values()
+    return is_ours and any(node in ancestors(store) for store in _config_stores(module, VARIABLES_KEY))
 
 
-def carries_settings(module: Program) -> bool:
+def carries_settings(module: Module) -> bool:
     return bool(_config_stores(module, SETTINGS_KEY))
 
 
-def copies_tensors(module: Program) -> bool:
+def copies_tensors(module: Module) -> bool:
     return any(text(store).endswith("ForkingPickler.reducer_override") for store in module.index.stores)
 
 
-def torchrun_name(notebook: Program) -> str | None:
-    """How the notebook calls the `torchrun` function of one of its worker modules."""
-    modules = worker_modules(notebook).values()
-    for binding in (b for b in notebook.index.imports if b.name.startswith("torchrun")):
-        for node in (behind.node for behind in imported_bindings(binding)):
-            if program_of(node) in modules and "torch.distributed.run" in text(node):
-                return binding.name
+def torchrun_name(entry: Entry) -> str | None:
+    """Returns the name by which a notebook calls the `torchrun` function of one of its worker modules."""
+    modules = worker_modules(entry).values()
+    for binding in entry.main.index.imports:
+        if binding.name.startswith("torchrun"):
+            for behind in imported_bindings(entry, binding):
+                if module_of(behind.node) in modules and "torch.distributed.run" in text(behind.node):
+                    return binding.name
     return None
 
 
 @fact
-def inherited_calls(script: Program) -> list[ast.Call]:
-    """The lines that name variables to a script's `Inherited` class."""
-    stores = _config_stores(script, GLOBALS_KEY)
-    classes = [outer for store in stores for outer in ancestors(store) if isinstance(outer, ast.ClassDef)]
-    return [call for class_ in classes for call in script.index.calls.get(class_.name, ())]
+def inherited_calls(entry: Entry) -> list[ast.Call]:
+    """Returns the lines that name variables to a script's `Inherited` class."""
+    found = []
+    for store in _config_stores(entry.main, GLOBALS_KEY):
+        for outer in ancestors(store):
+            if isinstance(outer, ast.ClassDef):
+                found += entry.main.index.calls[outer.name]
+    return found
 
 
 def is_free_port(statement: ast.stmt) -> bool:
@@ -77,13 +63,10 @@ def is_free_port(statement: ast.stmt) -> bool:
     return code.startswith("def free_port():") and code.endswith("return sock.getsockname()[1]")
 
 
-def _config_stores(program: Program, key: str) -> list[ast.Subscript]:
-    """The places that set `_config[key]`."""
-    stores = program.index.stores if program.mentions(key) else ()
-    return [
-        store
-        for store in stores
-        if isinstance(store, ast.Subscript)
-        and getattr(store.value, "attr", "") == "_config"
-        and key in text(store.slice)
-    ]
+def _config_stores(module: Module, key: str) -> list[ast.Subscript]:
+    """Returns the places that set `_config[key]`."""
+    found = []
+    for store in module.index.stores:
+        if isinstance(store, ast.Subscript) and last_word(store.value) == "_config" and key in text(store.slice):
+            found.append(store)
+    return found

@@ -3,13 +3,22 @@
 import ast
 from collections.abc import Iterable, Iterator
 
+from spawnfix.old import (
+    callers,
+    contents,
+    lineage,
+    methods,
+    origins,
+    program_of,
+    qualified_name,
+    resolve_across_imports,
+)
 from spawnfix.processes.launches import Run
 from spawnfix.processes.primitives import lock_made
-from spawnfix.semantics.contents import Item, contents, is_generator
-from spawnfix.semantics.names import qualified_name, resolve_across_imports
-from spawnfix.semantics.values import callers, class_of_self, lineage, methods, origins, returned
+from spawnfix.semantics.contents import Item
 from spawnfix.syntax.closures import is_local
 from spawnfix.syntax.flow import Moment, resolve
+from spawnfix.syntax.functions import class_of_self, is_generator, returned
 from spawnfix.syntax.nodes import (
     Code,
     Function,
@@ -20,7 +29,6 @@ from spawnfix.syntax.nodes import (
     function_of,
     inside,
     parent,
-    program_of,
     source_of,
     start,
 )

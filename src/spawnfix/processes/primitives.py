@@ -2,10 +2,10 @@
 
 import ast
 
-from spawnfix.analysis.program import Program, fact
 from spawnfix.libraries.launchers import MULTIPROCESSING
-from spawnfix.semantics.names import qualified_name
-from spawnfix.semantics.values import origins
+from spawnfix.old import origins, qualified_name, threaded
+from spawnfix.program import Program
+from spawnfix.syntax.facts import fact
 from spawnfix.syntax.nodes import called_name, start
 
 _WITH_LOCKS = frozenset(
@@ -36,7 +36,8 @@ def _primitive(node: ast.AST) -> str | None:
     return word if is_on_context or (module.startswith(MULTIPROCESSING) and "dummy" not in module) else None
 
 
-def is_shared(value: ast.AST | None) -> bool:
+@threaded
+def is_shared(program: Program, value: ast.AST | None) -> bool:
     """Whether the expression makes something that a forked child shares with its parent."""
     calls = [node for node in ast.walk(value) if isinstance(node, ast.Call)] if value else []
     return any(makes_primitive(call) or called_name(call) in ("share_memory", "share_memory_") for call in calls)

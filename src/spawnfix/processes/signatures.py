@@ -3,11 +3,10 @@
 import ast
 from dataclasses import dataclass
 
+from spawnfix.old import origins, qualified_name, resolve_across_imports
 from spawnfix.processes.launches import Send
-from spawnfix.semantics.contents import is_generator
-from spawnfix.semantics.names import qualified_name, resolve_across_imports
-from spawnfix.semantics.values import origins, returned
 from spawnfix.syntax.flow import Moment
+from spawnfix.syntax.functions import is_generator, returned
 from spawnfix.syntax.nodes import Function, argument, called_name, has_unpacking, parent
 from spawnfix.syntax.scopes import defaults
 

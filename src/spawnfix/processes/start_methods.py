@@ -1,84 +1,161 @@
-"""Which start method is in force: named by an argument, a context, `set_start_method`, or the platform's."""
+"""Which start method is in force: named by an argument, a context or `set_start_method`, or the platform's."""
 
 import ast
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
-from spawnfix.analysis.moments import moments
-from spawnfix.analysis.program import Program, fact
-from spawnfix.libraries.launchers import MULTIPROCESSING
-from spawnfix.semantics.names import imported_name, qualified_name
-from spawnfix.semantics.values import constant, origins
-from spawnfix.syntax.nodes import Position, argument, function_of, parent, program_of, start, under_main_guard
+from spawnfix.libraries.launchers import MULTIPROCESSING, Launcher
+from spawnfix.project.entry import Entry
+from spawnfix.semantics.launch_sites import Site, contexts_behind
+from spawnfix.semantics.names import calls_to
+from spawnfix.semantics.order import Route, precedes
+from spawnfix.semantics.references import modules_naming
+from spawnfix.semantics.routes import routes
+from spawnfix.semantics.target_tests import outcome_on_target
+from spawnfix.semantics.values import When, constant, origins
+from spawnfix.syntax.conditions import UNKNOWN
+from spawnfix.syntax.facts import fact
+from spawnfix.syntax.guards import tells_processes_apart
+from spawnfix.syntax.module import module_of
+from spawnfix.syntax.nodes import argument, called_name, walk, where
 
-_WORST_FIRST = ("spawn", "forkserver", "fork")
+_WORST_FIRST = ("spawn", "forkserver", "unknown", "subprocess", "fork")
+_NAMES = ("spawn", "forkserver", "fork")
 
 
 @dataclass(frozen=True)
 class StartMethod:
     name: str
+    """This is "fork", "spawn", "forkserver", "subprocess" or "unknown"."""
+    reason: str
+    """This says what chose it, in words."""
     literal: ast.Constant | None = None
-    """The one string in the code that chose it."""
+    """This is the one string in the entry's own module that chose it."""
     is_default: bool = False
-    """Nothing in the code chose it: it is the platform's."""
+    """Nothing in the code chose it, so it is the platform's."""
+
+    @property
+    def starts_afresh(self) -> bool:
+        return self.name in ("spawn", "forkserver")
 
 
-def named_method(node: ast.expr) -> StartMethod:
-    """The method that a string names. Where there is a choice that includes fork, the author has thought about it."""
-    found = origins(node)
-    literals = [o for o in found if isinstance(o, ast.Constant) and o.value in _WORST_FIRST]
+def worst_of(methods: Iterable[StartMethod]) -> StartMethod:
+    """Returns the method under which most can fail. Among equals it is the last."""
+    return min(reversed(list(methods)), key=lambda method: _WORST_FIRST.index(method.name))
+
+
+def named_method(entry: Entry, node: ast.expr, at: When = None) -> StartMethod:
+    """Returns the method that a string names. Where it may be fork or another, the author has thought about it."""
+    found = origins(entry, node, at)
+    literals = [origin for origin in found if isinstance(origin, ast.Constant) and origin.value in _NAMES]
     names = {str(literal.value) for literal in literals}
+    place = where(node, entry.main.index.statements[0])
     if len(literals) < len(found) or not names or ("fork" in names and len(names) > 1):
-        return StartMethod("unknown")
-    return StartMethod(min(names, key=_WORST_FIRST.index), literals[0] if len(literals) == 1 else None)
+        return StartMethod("unknown", f"chosen at run time, at {place}")
+    is_editable = len(literals) == 1 and module_of(literals[0]) is entry.main
+    return StartMethod(min(names, key=_WORST_FIRST.index), f"set at {place}", literals[0] if is_editable else None)
 
 
-def contexts_behind(node: ast.expr) -> list[ast.Call]:
-    """The `get_context(...)` calls whose value this can be."""
-    getters = [f"{module}.get_context" for module in MULTIPROCESSING]
-    return [o for o in origins(node) if isinstance(o, ast.Call) and qualified_name(o.func) in getters]
-
-
-def context_method(node: ast.expr) -> StartMethod | None:
-    """The method of a `get_context(...)` value; None if it is no context, or the default one."""
-    given = [argument(context, "method", 0) for context in contexts_behind(node)]
-    found = [named_method(name) for name in given if name is not None and constant(name) is not None]
+def context_method(entry: Entry, node: ast.expr) -> StartMethod | None:
+    """Returns the method of a `get_context(...)` value, or None if it is no context or the default one."""
+    found = []
+    for context in contexts_behind(entry, node):
+        name = argument(context, "method", 0)
+        if name is not None and constant(entry, name) is not None:
+            found.append(named_method(entry, name))
+    if len(found) > 1 and len({method.name for method in found}) > 1:
+        return StartMethod("unknown", "its context is chosen at run time")
     if len(found) > 1:
-        return StartMethod(found[0].name if len({method.name for method in found}) == 1 else "unknown")
+        return replace(found[0], literal=None)
     return found[0] if found else None
 
 
-@fact
-def start_method_calls(program: Program) -> list[ast.Call]:
-    return program.calls_to(*(f"{module}.set_start_method" for module in MULTIPROCESSING))
+def chosen_method(site: Site) -> StartMethod | None:
+    """Returns the start method that a launch itself names, or that its launcher always uses."""
+    entry, row = site.entry, site.launcher
+    given = site.argument(row.method_argument)
+    if given is not None and constant(entry, given) not in (None, "auto"):
+        if row.strategies:
+            return _strategy_method(entry, row, given)
+        is_default_context = contexts_behind(entry, given) and not context_method(entry, given)
+        if not is_default_context:
+            return context_method(entry, given) or named_method(entry, given)
+    if site.context is not None and (method := context_method(entry, site.context)):
+        return method
+    if row.spawns_with and constant(entry, site.argument(row.spawns_with)) not in (None, UNKNOWN):
+        return StartMethod("spawn", f"`{row.spawns_with[0]}` needs it")
+    if entry.in_kernel and row.kernel_method:
+        return StartMethod(row.kernel_method, f"the default of {row.label} in a notebook")
+    if row.method:
+        return StartMethod(
+            "fork" if entry.target.platform in row.forks_on else row.method, f"the default of {row.label}"
+        )
+    return None
+
+
+def _strategy_method(entry: Entry, row: Launcher, strategy: ast.expr) -> StartMethod:
+    names = {method_of_strategy(entry, row, origin) for origin in origins(entry, strategy)}
+    if len(names) > 1 or "unknown" in names:
+        return StartMethod("unknown", f"its strategy is chosen at run time, at {where(strategy)}")
+    return StartMethod(names.pop(), f"the strategy at {where(strategy)}")
+
+
+def method_of_strategy(entry: Entry, row: Launcher, strategy: ast.AST) -> str:
+    """Returns the start method that a strategy's name or object stands for, or "unknown"."""
+    name = constant(entry, strategy)
+    if isinstance(strategy, ast.Call):
+        name = called_name(strategy)
+        if (given := argument(strategy, "start_method")) and constant(entry, given) != "popen":
+            return named_method(entry, given).name
+    if name == "auto":
+        return (row.kernel_method if entry.in_kernel else None) or row.method or "unknown"
+    for prefix, method in row.strategies.items():
+        if isinstance(name, str) and name.startswith(prefix):
+            return method
+    return "unknown"
 
 
 @fact
-def imported_setters(program: Program) -> dict[ast.Call, ast.AST]:
-    """The calls that the user's own modules make as they are imported, each with the first import statement."""
-    found: dict[ast.Call, ast.AST] = {}
-    for binding in program.index.imports:
-        statement, name = parent(binding.node), imported_name(binding)
-        names = (name, name.rpartition(".")[0]) if isinstance(statement, ast.ImportFrom) else (name,)
-        for module in filter(None, map(program.neighbour, names)) if not function_of(statement) else ():
-            for call in start_method_calls(module):
-                if not function_of(call) and not under_main_guard(call):
-                    found.setdefault(call, statement)
+def start_method_calls(entry: Entry) -> list[ast.Call]:
+    """Returns the calls of `set_start_method` in the entry's module, and then in those that it imports."""
+    found = []
+    for module in modules_naming(entry, "set_start_method"):
+        found += calls_to(entry, *(f"{name}.set_start_method" for name in MULTIPROCESSING), module=module)
     return found
 
 
-def default_method(program: Program, node: ast.AST) -> StartMethod:
-    """multiprocessing's default by the time the node last runs."""
-    if setters := _setters(program):
-        last = moments(node)[-1]
-        for position, call in reversed(setters):
-            if position <= start(last) and (name := argument(call, "method", 0)):
-                method = named_method(name)
-                return method if program_of(call) is program else StartMethod(method.name)
-    return StartMethod(program.target.default_method, is_default=True)
+def platform_method(entry: Entry) -> StartMethod:
+    return StartMethod(entry.target.default_method, f"the default on {entry.target.name}", is_default=True)
 
 
-@fact
-def _setters(program: Program) -> list[tuple[Position, ast.Call]]:
-    found = [(start(at), call) for call in start_method_calls(program) for at in moments(call)]
-    found += [(start(statement), call) for call, statement in imported_setters(program).items()]
-    return sorted(found, key=lambda pair: pair[0])
+def default_method(entry: Entry, route: Route) -> StartMethod:
+    """Returns multiprocessing's default by the time the entry's own process has come this way."""
+    settings = []
+    for call in start_method_calls(entry):
+        settings += [earlier for earlier in routes(entry, call) if precedes(earlier, route)]
+    return method_after(entry, settings, route, platform_method(entry))
+
+
+def method_after(entry: Entry, settings: list[Route], route: Route, initial: StartMethod) -> StartMethod:
+    """Returns the default that these calls of `set_start_method` leave for a route, if it was `initial` before."""
+    method = initial
+    for setting in sorted(settings, key=lambda each: each.position):
+        assert isinstance(setting.node, ast.Call)
+        name = argument(setting.node, "method", 0)
+        if name is None:
+            continue
+        new = platform_method(entry) if constant(entry, name) is None else named_method(entry, name)
+        if new.name == "fork" and method.name != "fork" and not _is_sure(entry, setting, route):
+            new = StartMethod("unknown", f"fork is only sometimes {new.reason}")
+        method = new
+    return method
+
+
+def _is_sure(entry: Entry, setting: Route, route: Route) -> bool:
+    """Tells whether the setting has been made whenever the route is taken."""
+    for test in setting.tests:
+        if test in route.tests or outcome_on_target(entry, test) is not None or tells_processes_apart(test):
+            continue
+        if not any(isinstance(node, ast.Call) and called_name(node) == "get_start_method" for node in walk(test)):
+            return False
+    return True

@@ -5,20 +5,28 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from spawnfix.analysis.program import Program, fact
-from spawnfix.semantics.names import qualified_name, resolve_across_imports
-from spawnfix.semantics.values import callers, constant, lineage, methods, origins
+from spawnfix.old import (
+    callers,
+    constant,
+    lineage,
+    methods,
+    origins,
+    program_of,
+    qualified_name,
+    resolve_across_imports,
+)
+from spawnfix.program import Program
 from spawnfix.settings import Platform
+from spawnfix.syntax.facts import fact
+from spawnfix.syntax.guards import is_main_guard
 from spawnfix.syntax.nodes import (
     Function,
     ancestors,
     argument,
     block_of,
     function_of,
-    is_main_guard,
     outermost_code,
     parent,
-    program_of,
     start,
     statement_of,
     text,
@@ -48,7 +56,7 @@ class StreamChange:
         program = program_of(self.stream)
         return [
             change
-            for module in dict.fromkeys([program, program.project.main])
+            for module in dict.fromkeys([program, program.project.main_program])
             for change in stream_changes(module)
             if change.name == self.name and change is not self and isinstance(change.stream.ctx, ast.Store)
         ]

@@ -2,8 +2,7 @@
 
 import ast
 
-from spawnfix.semantics.names import qualified_name, resolve_across_imports
-from spawnfix.semantics.values import lineage
+from spawnfix.old import lineage, qualified_name, resolve_across_imports
 from spawnfix.syntax.nodes import called_name
 
 _UPDATES = ("step", "backward", "train", "load_state_dict")

@@ -1,8 +1,8 @@
 """How a program uses torch_xla: its imports, its launches, and the code that both parent and workers run."""
 
-from spawnfix.analysis.program import Program, fact
-from spawnfix.semantics.names import imported_name
-from spawnfix.syntax.scopes import Binding
+from spawnfix.program import Program
+from spawnfix.syntax.facts import fact
+from spawnfix.syntax.scopes import Binding, imported_name
 
 
 @fact

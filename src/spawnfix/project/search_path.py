@@ -1,36 +1,45 @@
-"""The folders in which a program's imports may find the user's own modules."""
-
-from __future__ import annotations
+"""The folders in which a module's imports may find the user's own modules."""
 
 import ast
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from spawnfix.documents.model import Files
-from spawnfix.syntax.nodes import called_name
-
-if TYPE_CHECKING:
-    from spawnfix.analysis.program import Program
+from spawnfix.syntax.module import Module
+from spawnfix.syntax.nodes import called_name, last_word
 
 _MOST_LEVELS = 8
 _PROJECT_MARKS = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
 _SAME_PLACE = frozenset({"str", "fspath", "abspath", "realpath", "normpath", "resolve", "absolute", "as_posix"})
 
 
-def search_path(program: Program, folder: Path) -> list[Path]:
-    files = program.project.files
+def search_path(module: Module, folder: Path, entry_folder: Path, files: Files) -> list[Path]:
+    """Returns the module's folder, its package's root, the entry's folder, and those that it adds to `sys.path`."""
     root = next((above for above in _upwards(folder) if "__init__.py" not in files.names(above)), folder)
-    added = [m.argument.strip() for s in program.sources for m in s.parsed.magics if m.name == "cd"]
-    for call in (c for word in ("append", "insert", "chdir") for c in program.index.calls.get(word, ())):
-        if ast.unparse(call.func) in ("sys.path.append", "sys.path.insert", "os.chdir") and call.args:
-            texts = (n.value for n in ast.walk(call.args[-1]) if isinstance(n, ast.Constant))
-            entry = _spelled(program, call.args[-1])
-            added += [entry] if entry is not None else [text for text in texts if isinstance(text, str)]
-    relative = [entry for entry in added if entry.isprintable() and not os.path.isabs(entry)]
-    own = [folder, root, program.project.document.path.parent]
-    return list(dict.fromkeys([*own, *(folder / entry for entry in relative), *_source_folder(files, folder)]))
+    found = [folder, root, entry_folder]
+    for added in _added_folders(module):
+        if added.isprintable() and not os.path.isabs(added):
+            found.append(folder / added)
+    return list(dict.fromkeys(found + _source_folder(files, folder)))
+
+
+def _added_folders(module: Module) -> list[str]:
+    found = []
+    for source in module.sources:
+        found += [magic.argument.strip() for magic in source.parsed.magics if magic.name == "cd"]
+    calls = module.index.calls
+    for call in (*calls["append"], *calls["insert"], *calls["chdir"]):
+        match call.func:
+            case ast.Attribute(value=owner) if call.args and last_word(owner) in ("path", "os"):
+                folder = _relative_path(module, call.args[-1])
+                if folder is not None:
+                    found.append(folder)
+                    continue
+                for node in ast.walk(call.args[-1]):
+                    if isinstance(node, ast.Constant) and isinstance(node.value, str):
+                        found.append(node.value)
+    return found
 
 
 def _upwards(folder: Path) -> Iterator[Path]:
@@ -40,7 +49,7 @@ def _upwards(folder: Path) -> Iterator[Path]:
 
 
 def _source_folder(files: Files, folder: Path) -> list[Path]:
-    """The project's `src`, if it holds just one package: that is what installing the project makes importable."""
+    """Returns the project's `src` if it holds just one package, which installing the project makes importable."""
     root = next((above for above in _upwards(folder) if any(m in files.names(above) for m in _PROJECT_MARKS)), None)
     if root is None or "src" not in files.names(root) or "__init__.py" in (names := files.names(root / "src")):
         return []
@@ -48,11 +57,14 @@ def _source_folder(files: Files, folder: Path) -> list[Path]:
     return [root / "src"] if len(packages) == 1 and not any(name.endswith(".py") for name in names) else []
 
 
-def _spelled(program: Program, node: ast.expr, depth: int = 0) -> str | None:
-    """The path that an expression names, seen from the program's folder. It cannot ask what an import means."""
+def _relative_path(module: Module, node: ast.expr, depth: int = 0) -> str | None:
+    """Returns the path that an expression names, seen from the module's folder.
+
+    The value analysis cannot answer this: it needs imports resolved, which needs the search path.
+    """
 
     def joined(*parts: ast.expr, up: int = 0) -> str | None:
-        found = [_spelled(program, part, depth + 1) for part in parts]
+        found = [_relative_path(module, part, depth + 1) for part in parts]
         return None if None in found else os.path.normpath(os.path.join(".", *filter(None, found), *[".."] * up))
 
     match node:
@@ -61,12 +73,11 @@ def _spelled(program: Program, node: ast.expr, depth: int = 0) -> str | None:
         case ast.Constant(value=str(text)):
             return text
         case ast.Name(id="__file__"):
-            return program.path.name if program.path else None
+            return module.path.name if module.path else None
         case ast.Name(id=name):
-            bindings = program.index.globals.all(name)
-            return (
-                joined(bindings[0].value) if bindings and bindings[0].kind == "assign" and bindings[0].value else None
-            )
+            for binding in module.index.globals.all(name)[:1]:
+                if binding.kind == "assign" and binding.value:
+                    return joined(binding.value)
         case ast.Attribute(attr="pardir"):
             return ".."
         case ast.Attribute(attr="parent"):

@@ -15,6 +15,16 @@ _PLATFORM_PATHS = (
 # An error's own text can name any path, such as that of a file on another machine.
 _FRAME = re.compile(r'(?m)(?:\bFile "?|^)((?:[/~]|[A-Za-z]:\\)[^\n"]{0,400}?\.pyx?)(?:"|:\d| in |\s*$)')
 _NAMES = {Platform.LINUX: "Linux", Platform.MACOS: "macOS", Platform.WINDOWS: "Windows"}
+_PLATFORM_VALUES: dict[str, dict[Platform, object]] = {
+    "sys.platform": {Platform.LINUX: "linux", Platform.MACOS: "darwin", Platform.WINDOWS: "win32"},
+    "os.name": {Platform.LINUX: "posix", Platform.MACOS: "posix", Platform.WINDOWS: "nt"},
+    "platform.system()": {Platform.LINUX: "Linux", Platform.MACOS: "Darwin", Platform.WINDOWS: "Windows"},
+    "multiprocessing.get_all_start_methods()": {
+        Platform.LINUX: ("fork", "spawn", "forkserver"),
+        Platform.MACOS: ("spawn", "fork", "forkserver"),
+        Platform.WINDOWS: ("spawn",),
+    },
+}
 
 
 @dataclass(frozen=True)
@@ -22,13 +32,21 @@ class Target:
     platform: Platform
     python_version: tuple[int, int]
     host: str | None = None
-    """"colab" or "kaggle", where the notebook says so."""
+    """This is "colab" or "kaggle", where the notebook says so."""
 
     @property
     def default_method(self) -> str:
         if self.platform is not Platform.LINUX:
             return "spawn"
         return "forkserver" if self.python_version >= (3, 14) else "fork"
+
+    def value_of(self, name: str) -> object | None:
+        """Returns what a dotted name of the standard library gives here, such as `sys.platform`."""
+        major, minor = self.python_version
+        if name.startswith("sys.version_info"):
+            # The patch level is not known. Tests of it ask for a fix that the latest release has.
+            return {"": (major, minor, 99), ".major": major, ".minor": minor}.get(name.removeprefix("sys.version_info"))
+        return _PLATFORM_VALUES.get(name.removeprefix("torch."), {}).get(self.platform)
 
     @property
     def name(self) -> str:
@@ -37,13 +55,18 @@ class Target:
 
 
 def target_of(document: Document, settings: Settings) -> Target:
-    """Flags first, then the frames of the notebook's saved tracebacks and its metadata, then this machine."""
-    saved = "\n".join(path for cell in document.cells for error in cell.errors for path in _FRAME.findall(error))
+    """Asks the flags first, then the frames of the notebook's saved tracebacks and its metadata, then this machine."""
+    paths = []
+    for cell in document.cells:
+        paths += _FRAME.findall("\n".join(cell.errors))
+    saved = "\n".join(paths)
     platform = settings.platform
     if platform is Platform.AUTO:
         here = {"darwin": Platform.MACOS, "win32": Platform.WINDOWS}.get(sys.platform, Platform.LINUX)
         seen = [candidate for candidate, pattern in _PLATFORM_PATHS if re.search(pattern, saved)]
-        platform = seen[0] if seen else Platform.LINUX if document.hints.host else here
+        if document.hints.host:
+            here = Platform.LINUX
+        platform = seen[0] if seen else here
     # Colab and Kaggle record no version, or a stale one, and both still fork.
     fallback = min(sys.version_info[:2], (3, 13)) if document.hints.host else sys.version_info[:2]
     version = settings.python_version or _version_in(saved) or document.hints.python_version or fallback

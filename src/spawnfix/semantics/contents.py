@@ -1,290 +1,322 @@
-"""What a value can hold: the functions, classes and library objects that travel with it."""
+"""What a value holds: the functions, classes and library objects that travel with it."""
 
 import ast
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
-from spawnfix.analysis.program import Program, fact
-from spawnfix.libraries.containers import ADDERS
+from spawnfix.libraries import containers
+from spawnfix.libraries.callbacks import CONSTRUCTORS, OWN_PICKLING
+from spawnfix.libraries.launchers import Launcher
+from spawnfix.project.entry import Entry
+from spawnfix.semantics.changes import Change, changes_to, changes_to_attribute, self_reads
+from spawnfix.semantics.classes import class_of_super, lineage, methods, named_code
 from spawnfix.semantics.graph import gather
-from spawnfix.semantics.names import qualified_name, resolve_across_imports
-from spawnfix.semantics.values import class_of_self, given, methods, origins, returned, subclasses
-from spawnfix.syntax.flow import Moment, live, may_precede
+from spawnfix.semantics.invocations import handover_of
+from spawnfix.semantics.names import qualified_name
+from spawnfix.semantics.target_tests import is_off_target
+from spawnfix.semantics.traces import Context, Place, context_at, context_within, place_of
+from spawnfix.semantics.tracing import classes_of, constructor_context, trace
+from spawnfix.semantics.values import When, place_for
+from spawnfix.syntax.conditions import conditions
+from spawnfix.syntax.facts import fact
+from spawnfix.syntax.flow import Moment, is_written_before
+from spawnfix.syntax.functions import Routine, class_of_receiver, own_nodes, returned, yields
 from spawnfix.syntax.nodes import (
     Code,
     Function,
     arguments,
     called_name,
+    children,
     function_of,
     parent,
-    program_of,
-    root_name,
-    statement_of,
-    walk,
+    reading_order,
+    start,
 )
-from spawnfix.syntax.scopes import Binding, Scope, owner_of
-
-_PLAIN_DATA = frozenset(
-    {"len", "int", "float", "str", "bool", "repr", "range", "round", "isinstance", "print", "any", "all", "hash", "id"}
-    | {"item", "tolist", "numpy", "read", "readlines", "format", "join", "split", "fetchall", "fetchone", "state_dict"}
-)
-# These use up what they are given: their result holds what it returns or yields, not the thing itself.
-_CONSUMERS = frozenset(
-    {"sorted", "min", "max", "sum", "list", "tuple", "set", "next", "reduce", "apply", "applymap", "progress_apply"}
-    | {"map", "starmap", "imap", "imap_unordered", "map_async", "starmap_async", "apply_async", "submit", "filter"}
-    | {"process_map", "thread_map"}
-)
-_WRAPPERS = frozenset(
-    {"dict", "defaultdict", "deque", "partial", "deepcopy", "copy", "zip", "enumerate", "iter", "tqdm", "prepare"}
-    | {"random_split", "with_transform", "to", "cuda", "cpu", "train", "eval", "share_memory", "cursor", "cycle"}
-    | {"values"}
-)
-_ADDERS = ADDERS | {"set_transform", "add_module"}
-
-CLASS_FACTORIES = frozenset(
-    {"collections.namedtuple", "typing.NamedTuple", "dataclasses.make_dataclass"}
-    | {"enum.Enum", "enum.IntEnum", "enum.StrEnum", "enum.Flag", "enum.IntFlag"}
-)
-# What these are given runs in other processes, never in the one that holds them.
-_PROCESSES = frozenset({"Process", "Pool", "ProcessPoolExecutor"})
-_Container = ast.List | ast.Tuple | ast.Dict | ast.ListComp | ast.DictComp
+from spawnfix.syntax.parts import ANY, EACH, Attribute, Part, assigned_part
+from spawnfix.syntax.scopes import Binding
 
 Item = Code | ast.Call | ast.GeneratorExp
-_Held = tuple[Item, bool]
-_Variable = tuple[Binding, bool, bool]
 
 
 @dataclass(frozen=True)
 class Contents:
-    """A call stands for the object that a library made, or the generator that a function did."""
+    """A call stands for the object that it made: an instance, a generator or a library's object."""
 
     possible: frozenset[Item] = frozenset()
     certain: frozenset[Item] = frozenset()
-    """Those that got there only through containers, constructors and other things known to keep them."""
+    """These got there only through containers, attributes and other things that are known to keep them."""
+    unknown: frozenset[ast.AST] = frozenset()
+    """The value surely holds these, and they could not be followed."""
+
+    @cached_property
+    def code(self) -> list[Code]:
+        """These are the functions and classes among the possible items, in reading order."""
+        return sorted((item for item in self.possible if isinstance(item, Code)), key=reading_order)
 
 
-def contents(nodes: Iterable[ast.AST], at: Moment) -> Contents:
-    walk = _Walk(at)
-    for node in nodes:
-        walk.value(node, certain=True)
-    return _collect(walk.items, walk.variables, at)
+class _Holder(NamedTuple):
+    """A value whose contents are wanted."""
+
+    place: Place
+    is_certain: bool
+    is_used_up: bool = False
+    """It is called or iterated, so only what comes out of it counts."""
 
 
-def contents_of_variable(binding: Binding, at: Moment) -> Contents:
-    return _collect(set(), {(binding, True, False)}, at)
+class _Found(NamedTuple):
+    node: ast.AST
+    is_certain: bool
+    is_unknown: bool = False
 
 
-def _collect(items: set[_Held], variables: set[_Variable], at: Moment) -> Contents:
-    for variable in variables:
-        items |= gather(variable, _expand, _gathered(variable[0].scope.program.project.main))
-    present = [(item, certain) for item, certain in items if may_precede(item, at)]
-    return Contents(frozenset(item for item, _ in present), frozenset(item for item, certain in present if certain))
+class _Added(NamedTuple):
+    """Something that counts only from the time at which `site` has put it in."""
+
+    site: ast.AST
+    holder: _Holder
+
+
+def contents(entry: Entry, values: Iterable[ast.AST | Part], at: When = None) -> Contents:
+    """Returns what these values hold at a moment."""
+    parts = [value if isinstance(value, Part) else Part(value) for value in values]
+    holders = [_Holder(place_for(entry, part.node, at, part.keys), True) for part in parts]
+    return _collect(entry, holders, [], at.at if isinstance(at, Context) else at)
 
 
 @fact
-def _gathered(program: Program) -> dict[_Variable, frozenset[_Held]]:
+def contents_of_variable(entry: Entry, binding: Binding, at: Moment = None) -> Contents:
+    """Returns what a variable holds at a moment, if this binding of it is in effect."""
+    expansion = _Expansion(entry)
+    context = context_at(entry, None if binding.is_global else at)
+    expansion.add_changes(changes_to(entry, binding, False), context, True)
+    if binding.kind in ("function", "class", "parameter"):
+        expansion.add(Part(binding.node), context, True)
+    elif isinstance(statement := parent(binding.node), ast.AugAssign):
+        expansion.add(Part(statement.target), context, True)
+        expansion.add(Part(statement.value), context, True)
+    elif part := assigned_part(binding.node):
+        expansion.add(part, context, True)
+    return _collect(entry, expansion.holders, expansion.found, at)
+
+
+def _collect(entry: Entry, holders: list[_Holder], known: list[_Found | _Added], at: Moment) -> Contents:
+    found: set[_Found | _Added] = set()
+    new = set(known)
+    while holders or new:
+        for holder in holders:
+            new |= gather(holder, lambda each: _Expansion(entry).of(*each), _gathered(entry))
+        entry.spend(len(new) // 20)
+        new -= found
+        found |= new
+        added = [each for each in new if isinstance(each, _Added) and is_written_before(each.site, at)]
+        holders = [each.holder for each in sorted(added, key=lambda each: start(each.site))]
+        new = set()
+    possible, certain, unknown = set(), set(), set()
+    for each in found:
+        if isinstance(each, _Added):
+            continue
+        if each.is_unknown:
+            unknown.add(each.node)
+        elif isinstance(each.node, Item) and is_written_before(each.node, at):
+            possible.add(each.node)
+            if each.is_certain:
+                certain.add(each.node)
+    return Contents(frozenset(possible), frozenset(certain), frozenset(unknown))
+
+
+@fact
+def _gathered(entry: Entry) -> dict[_Holder, frozenset[_Found | _Added]]:
     return {}
 
 
-def _expand(variable: _Variable) -> tuple[set[_Held], set[_Variable]]:
-    binding, certain, used = variable
-    walk = _Walk(None if binding.is_outer_write or not binding.is_global else binding.statement)
-    walk.bound(binding, certain, used)
-    return walk.items, walk.variables
+class _Expansion:
+    """One step: the items that a value is, and the values that it holds."""
 
+    def __init__(self, entry: Entry) -> None:
+        self._entry = entry
+        self.found: list[_Found | _Added] = []
+        self.holders: list[_Holder] = []
 
-class _Walk:
-    """Follows expressions through locals and calls, and stops at global variables, whose contents are cached.
+    def of(self, place: Place, certain: bool, is_used_up: bool) -> tuple[list[_Found | _Added], list[_Holder]]:
+        self._entry.spend()
+        traced = trace(self._entry, place)
+        if certain:
+            self.found += [_Found(node, certain, is_unknown=True) for node in traced.unknown]
+        for origin in traced.origins:
+            if is_used_up:
+                self._outcome_of(origin, certain)
+            else:
+                self._origin(origin, certain)
+        for whole in traced.wholes:
+            self._part_of(whole, certain)
+        for value, site, is_kept in traced.additions:
+            self.found.append(_Added(site, _Holder(value, certain and is_kept)))
+        for binding, context in traced.variables:
+            self.add_changes(changes_to(self._entry, binding, False), context, certain)
+        return self.found, self.holders
 
-    A value is `used` when it is called or iterated: then only what comes out of it counts.
-    """
+    def add(self, part: Part, context: Context, certain: bool, is_used_up: bool = False) -> None:
+        if not isinstance(part.node, ast.Constant):
+            self.holders.append(_Holder(place_of(self._entry, part, context), certain, is_used_up))
 
-    def __init__(self, at: Moment) -> None:
-        self.at = at
-        self.items: set[_Held] = set()
-        self.variables: set[_Variable] = set()
-        self._seen: set[tuple[object, bool, bool]] = set()
-        self._depth = 0
+    def add_changes(self, changes: list[Change], context: Context, certain: bool) -> None:
+        for change in changes:
+            is_kept = certain and change.is_evident and change.site is change.node
+            for value in change.values:
+                if not isinstance(value.node, ast.Constant):
+                    holder = _Holder(place_of(self._entry, value, context), is_kept, _is_merged(change))
+                    self.found.append(_Added(change.site, holder))
 
-    def value(self, node: ast.AST, certain: bool, used: bool = False) -> None:
+    def _origin(self, origin: Place, certain: bool) -> None:
+        node, context, _ = origin
         match node:
-            case ast.Constant() | ast.JoinedStr() | ast.Compare():
+            case ast.Constant() | ast.JoinedStr() | ast.Compare() | ast.Name() | ast.Attribute():
                 pass
-            case ast.Name():
-                for binding in resolve_across_imports(node, self.at):
-                    self._variable(binding, certain, used)
-            case ast.Attribute():
-                self._attribute(node, certain, used)
-            case ast.Subscript():
-                self._item(node, certain, used)
+            case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.Lambda() | ast.ClassDef():
+                self.found.append(_Found(node, certain))
+                if context.function is node and context.receiver:
+                    self.holders.append(_Holder(context.receiver, certain))
+            case ast.arg() if class_of_receiver(node):
+                for number, class_ in enumerate(classes_of(self._entry, origin)):
+                    self._instance(class_, origin, certain and number == 0)
+            case ast.arg():
+                self.add(Part(node, (ANY,)), context, certain)
             case ast.Call():
-                self._call(node, certain, used)
-            case ast.Lambda() | ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
-                self._code(node, certain, used)
+                self._call(node, origin, certain)
             case ast.GeneratorExp() | ast.ListComp() | ast.SetComp():
-                if isinstance(node, ast.GeneratorExp) and not used:
-                    self.items.add((node, certain))
-                self.value(node.elt, certain)
-            case ast.DictComp():
-                self.value(node.key, certain)
-                self.value(node.value, certain)
-            case ast.IfExp():
-                self.value(node.body, certain, used)
-                self.value(node.orelse, certain, used)
+                if isinstance(node, ast.GeneratorExp):
+                    self.found.append(_Found(node, certain))
+                self.add(Part(node.elt), context, certain)
+            case ast.Starred():
+                self.add(Part(node.value if isinstance(node.ctx, ast.Load) else node, (EACH,)), context, certain)
+            case ast.Subscript():
+                self.add(Part(node.value), context, certain)
             case _:
-                for child in ast.iter_child_nodes(node):
+                for child in children(node):
                     if isinstance(child, ast.expr):
-                        self.value(child, certain)
+                        self.add(Part(child), context, certain)
 
-    def _variable(self, binding: Binding, certain: bool, used: bool) -> None:
-        if binding.kind == "import":
+    def _outcome_of(self, origin: Place, certain: bool) -> None:
+        """Adds what a function returns, or what anything else gives when it is iterated."""
+        node, context, _ = origin
+        if isinstance(node, Routine):
+            inner = context_within(self._entry, context, node, None, None, context if context.function else None)
+            for value in (*returned(node), *(each.value for each in yields(node) if each.value)):
+                self.add(Part(value), inner, certain)
+        elif isinstance(node, ast.ClassDef) or (
+            isinstance(node, ast.Call) and qualified_name(self._entry, node.func) in containers.CLASS_FACTORIES
+        ):
+            self.found.append(_Found(node, certain))
+        elif not isinstance(node, ast.Name | ast.Attribute | ast.Constant):
+            self.add(Part(node, (EACH,)), context, certain)
+
+    def _part_of(self, whole: Place, certain: bool) -> None:
+        """Adds what a hidden part can hold. A batch, for one, may hold what its loader does, but need not."""
+        node, context, keys = whole
+        if isinstance(node, ast.Name | ast.Attribute | ast.Constant):
             return
-        if (binding.is_global and not isinstance(binding.node, Code)) or self._depth > 25:
-            self.variables.add((binding, certain, used))
-        elif (binding, certain, used) not in self._seen:
-            self._seen.add((binding, certain, used))
-            self._depth += 1
-            self.bound(binding, certain, used)
-            self._depth -= 1
+        word = called_name(node) if isinstance(node, ast.Call) and not classes_of(self._entry, whole) else ""
+        if isinstance(node, ast.Call) and word and not isinstance(keys[0], Attribute):
+            if word in containers.SPLITTERS:
+                self._call(node, whole._replace(keys=()), certain)
+                return
+            if keys[0] is EACH or word in containers.CONSUMERS:
+                is_passed_on = word in containers.WRAPPERS or word in containers.CONSUMERS
+                self._library_call(node, context, certain and is_passed_on and len(keys) == 1, is_used_up=True)
+                return
+        self.add(Part(node), context, False)
 
-    def bound(self, binding: Binding, certain: bool, used: bool) -> None:
-        if isinstance(binding.node, Code):
-            self._code(binding.node, certain, used)
-        elif class_ := class_of_self(binding):
-            self.items |= {(class_, certain), *((subclass, False) for subclass in subclasses(class_))}
-        elif binding.kind == "parameter":
-            for value in given(binding, self.at):
-                self.value(value, certain, used)
-        elif binding.value is not None:
-            self.value(binding.value, certain, used or binding.kind == "loop")
-            if isinstance(binding.statement, ast.AugAssign):
-                for earlier in live(binding.scope, binding.name, binding.node):
-                    self._variable(earlier, certain, used)
-        at, self.at = self.at, None if binding.is_global else self.at
-        for target, value, kept in _additions(binding.scope.program).get((binding.scope, binding.name), ()):
-            if binding in resolve_across_imports(target):
-                self.value(value, certain and kept)
-        self.at = at
-
-    def _code(self, code: Code, certain: bool, used: bool) -> None:
-        if isinstance(code, ast.ClassDef) or not used:
-            self.items.add((code, certain))
-        elif (code, certain, used) not in self._seen:
-            self._seen.add((code, certain, used))
-            for value in returned(code):
-                self.value(value, certain)
-            if is_generator(code):
-                self.items.add((code, False))
-
-    def _attribute(self, node: ast.Attribute, certain: bool, used: bool) -> None:
-        if behind := resolve_across_imports(node, self.at):
-            for binding in behind:
-                self._variable(binding, certain, used)
-        elif (node, certain, used) not in self._seen:
-            self._seen.add((node, certain, used))
-            found = [origin for origin in origins(node, self.at) if origin is not node]
-            is_method = any(isinstance(o, Function) and isinstance(parent(o), ast.ClassDef) for o in found)
-            self.value(node.value, certain and is_method and not used)
-            for origin in found:
-                if used or not is_method:
-                    self.value(origin, certain, used)
-
-    def _item(self, node: ast.Subscript, certain: bool, used: bool) -> None:
-        if isinstance(node.slice, ast.Slice):
-            self.value(node.value, certain, used)
-        elif (node, certain, used) not in self._seen:
-            self._seen.add((node, certain, used))
-            entries = [origin for origin in origins(node, self.at) if origin is not node]
-            is_table = not entries and all(isinstance(o, _Container) for o in origins(node.value, self.at))
-            self.value(node.value, certain and is_table)
-            for entry in entries:
-                self.value(entry, certain, used)
-
-    def _call(self, call: ast.Call, certain: bool, used: bool) -> None:
-        word = called_name(call)
-        own = [b.node for b in resolve_across_imports(call.func, self.at) if isinstance(b.node, Code)]
-        if word in _PLAIN_DATA and not own:
+    def _call(self, call: ast.Call, origin: Place, certain: bool) -> None:
+        entry = self._entry
+        if classes := classes_of(entry, origin):
+            self.found.append(_Found(call, certain))
+            for class_ in classes:
+                self._instance(class_, origin, certain)
             return
-        library = "" if own else qualified_name(call.func, self.at)
-        word = library.rpartition(".")[2] or word
-        makes_generator = any(not isinstance(code, ast.ClassDef) and is_generator(code) for code in own)
-        if library in CLASS_FACTORIES or (not used and (library or makes_generator or word[:1].isupper())):
-            self.items.add((call, certain))
-        if word in _PROCESSES and not own:
-            return
-        if used and any(isinstance(code, ast.ClassDef) for code in own):
-            certain = False  # what an instance returns or yields is rarely the instance
-        if own:
-            keeps = any(isinstance(code, ast.ClassDef) and _keeps_arguments(code) for code in own)
-            consumes = False
+        callees = [callee.node for callee in trace(entry, Place(call.func, origin.context)).origins]
+        if generators := [callee for callee in callees if isinstance(callee, Routine) and yields(callee)]:
+            self.found += [_Found(call, certain), *(_Found(generator, False) for generator in generators)]
+            self.add(Part(call, (EACH,)), origin.context, False)
         else:
-            is_lazy = library in ("map", "filter") and not used
-            keeps = is_lazy or word in _WRAPPERS or word[:1].isupper()
-            consumes = word in _CONSUMERS and not is_lazy
-        if isinstance(call.func, ast.Attribute) and word in _WRAPPERS and not own:
-            self.value(call.func.value, certain and word != "dict")  # a manager's `dict()` is only a proxy
-        elif not library:
-            self.value(call.func, certain, used=True)
-        is_copy = library in ("list", "tuple", "sorted", "set")
+            self._library_call(call, origin.context, certain)
+
+    def _library_call(self, call: ast.Call, context: Context, certain: bool, *, is_used_up: bool = False) -> None:
+        entry = self._entry
+        name = qualified_name(entry, call.func, context.at)
+        word = name.rpartition(".")[2] or called_name(call)
+        if word in containers.PLAIN_RESULTS:
+            return
+        # Libraries name their classes with a capital, and an object keeps what it is made from.
+        is_class = word[:1].isupper()
+        if not is_used_up and (name or is_class):
+            self.found.append(_Found(call, certain))
+        row = handover_of(entry, call)
+        if isinstance(row, Launcher) and row.functions and not row.loads_data and name != "threading.Thread":
+            return  # What a process or a pool is given runs elsewhere, never in the process that holds it.
+        if isinstance(call.func, ast.Attribute) and word in containers.WRAPPERS:
+            # A manager's `dict()` is only a proxy.
+            self.add(Part(call.func.value), context, certain and word != "dict", is_used_up)
+        elif not name:
+            self.add(Part(call.func), context, certain, is_used_up=True)
+        is_lazy = name in ("map", "filter") and not is_used_up
+        consumes = is_used_up or (word in containers.CONSUMERS and not is_lazy)
+        keeps = is_lazy or is_class or word in containers.WRAPPERS or name in ("list", "tuple", "sorted", "set")
         for value in arguments(call):
-            self.value(value, certain and (keeps or is_copy), used=consumes or (used and not own))
+            self.add(Part(value), context, certain and keeps, consumes)
+
+    def _instance(self, class_: ast.ClassDef, instance: Place, certain: bool) -> None:
+        """Adds the class, and what its methods store. Only what the constructor leaves in the object is certain."""
+        entry = self._entry
+        self.found.append(_Found(class_, certain))
+        certain = certain and not any(methods(entry, class_, name) for name in OWN_PICKLING)
+        inside = constructor_context(entry, class_, instance)
+        for change, is_kept in _stores(entry, class_):
+            for part in change.values:
+                self.add(part, inside, certain and is_kept, _is_merged(change))
+        for value in _given_to_library_base(entry, class_):
+            self.add(Part(value), inside, certain)
+        if isinstance(instance.node, ast.Call) and not methods(entry, class_, "__init__"):
+            for value in arguments(instance.node):
+                self.add(Part(value), instance.context, certain)
 
 
-def _keeps_arguments(class_: ast.ClassDef) -> bool:
-    """False if `__init__` only reads from what it is given, as in `self.lines = file.readlines()`."""
-    for init in methods(class_, "__init__"):
-        names = {parameter.arg for parameter in [*init.args.args[1:], *init.args.kwonlyargs]}
-        reads = [n for n in program_of(init).index.reads_in[init] if n.id in names]
-        return bool(init.args.vararg or init.args.kwarg) or any(
-            not isinstance(parent(name), ast.Attribute | ast.For | ast.comprehension) for name in reads
-        )
-    return True
-
-
-def is_generator(function: Function | ast.Lambda) -> bool:
-    return function in _generators(program_of(function))
-
-
-@fact
-def _generators(program: Program) -> set[ast.AST | None]:
-    trees = [s.parsed.tree for s in program.sources if "yield" in s.text and s.parsed.tree]
-    return {function_of(n) for tree in trees for n in walk(tree) if isinstance(n, ast.Yield | ast.YieldFrom)}
-
-
-_Addition = tuple[ast.Name, ast.AST, bool]
+def _is_merged(change: Change) -> bool:
+    return isinstance(change.node, ast.Call) and called_name(change.node) in ("extend", "extendleft")
 
 
 @fact
-def _additions(program: Program) -> dict[tuple[Scope, str], list[_Addition]]:
-    """What is put into each variable after it is bound: the variable, the value, and whether it is surely kept."""
-    found: list[tuple[ast.Name | None, ast.AST, bool]] = []
-    for store in program.index.stores:
-        if value := getattr(statement_of(store), "value", None):
-            found.append((root_name(store), value, True))
-    for word, calls in program.index.calls.items():
-        for call in calls:
-            if not isinstance(parent(call), ast.Expr) or word in _PLAIN_DATA or word in _CONSUMERS:
-                continue
-            values = [value for value in arguments(call) if not isinstance(value, ast.Constant)]
-            if isinstance(call.func, ast.Attribute):
-                found += [(root_name(call.func), value, word in _ADDERS) for value in values]
-            elif word == "setattr" and values:
-                found.append((root_name(values[0]), values[-1], True))
-    additions: defaultdict[tuple[Scope, str], list[_Addition]] = defaultdict(list)
-    for target, value, kept in found:
-        for name in _sharers(target) if target else ():
-            additions[owner_of(name), name.id].append((name, value, kept and name is target))
-    return additions
+def _stores(entry: Entry, class_: ast.ClassDef) -> list[tuple[Change, bool]]:
+    """Returns what a class's methods put into `self`, each with whether a new instance surely has it."""
+    found = []
+    for owner in lineage(entry, class_):
+        for name in self_reads(entry, owner):
+            changes = changes_to_attribute(entry, owner, name)
+            for change in changes:
+                function = function_of(change.site)
+                is_made = isinstance(function, Function) and function.name in CONSTRUCTORS
+                is_undone = any(_undoes(later, change) for later in changes) or is_off_target(entry, change.node)
+                found.append((change, is_made and change.is_evident and not is_undone))
+    return found
 
 
-def _sharers(name: ast.Name) -> list[ast.Name]:
-    """The variable, and those that it is an alias or a part of, or that are passed for it."""
-    found = [name]
-    for current in found if name.id != "self" else ():
-        for binding in resolve_across_imports(current) if len(found) < 12 else ():
-            for value in given(binding) if binding.kind == "parameter" else [binding.value]:
-                is_part = isinstance(value, ast.Name | ast.Attribute | ast.Subscript)
-                if value and is_part and (root := root_name(value)) and root not in found:
-                    found.append(root)
+def _undoes(later: Change, change: Change) -> bool:
+    """Tells whether `later` always drops the attribute again, as `self.file = None` does."""
+    if len(later.keys) != 1 or function_of(later.site) is not function_of(change.site):
+        return False
+    is_dropped = all(isinstance(value.node, ast.Constant) for value in later.values) and later.replaces
+    is_sure = set(conditions(later.site)) <= set(conditions(change.site))
+    return is_dropped and is_sure and not isinstance(later.node, ast.Call) and start(later.site) > start(change.site)
+
+
+@fact
+def _given_to_library_base(entry: Entry, class_: ast.ClassDef) -> list[ast.expr]:
+    found = []
+    for owner in lineage(entry, class_):
+        for init in methods(entry, owner, "__init__"):
+            for node in own_nodes(init):
+                match node:
+                    case ast.Call(func=ast.Attribute(attr="__init__") as callee) if not named_code(entry, callee):
+                        found += arguments(node)[0 if class_of_super(callee.value) else 1 :]
     return found

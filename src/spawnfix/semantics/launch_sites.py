@@ -1,131 +1,269 @@
 """Finds the calls of launchers and of their pools' methods, under whatever name they are reached."""
 
 import ast
-from collections.abc import Collection, Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
 
-from spawnfix.analysis.program import Program
-from spawnfix.libraries import launchers
-from spawnfix.libraries.launchers import Launcher
-from spawnfix.processes.markers import worker_modules
-from spawnfix.processes.start_methods import contexts_behind
-from spawnfix.semantics.names import qualified_name, resolve_across_imports
-from spawnfix.semantics.values import lineage, methods, origins
-from spawnfix.syntax.nodes import ancestors, argument, called_name, parent, start
+from spawnfix.libraries import xla
+from spawnfix.libraries.launchers import AS_BASE, BY_NAME, LAUNCHERS, ON_CONTEXT, Launcher, Parameter
+from spawnfix.project.entry import Entry
+from spawnfix.semantics.arguments import written_argument
+from spawnfix.semantics.classes import library_bases, methods, named_code
+from spawnfix.semantics.invocations import invocations_through
+from spawnfix.semantics.moved_code import worker_modules
+from spawnfix.semantics.names import aliases, qualified_name
+from spawnfix.semantics.references import imported_modules
+from spawnfix.semantics.target_tests import is_off_target
+from spawnfix.semantics.values import constant, entries, origins, trace_of
+from spawnfix.syntax.facts import fact
+from spawnfix.syntax.module import Module, module_of
+from spawnfix.syntax.nodes import called_name, has_unpacking, last_word, parent, start
+from spawnfix.syntax.scopes import imported_name
 
-LAUNCHERS = {n: r for r in launchers.LAUNCHERS for n in r.names if not r.only_as_base}
-BASE_CLASSES = {n: r for r in launchers.LAUNCHERS for n in r.names if r.only_as_base}
-ON_CONTEXT = {r.label: r for r in launchers.LAUNCHERS if r.context_modules}
-_WORDS = {name.rpartition(".")[2] for name in (*LAUNCHERS, *BASE_CLASSES)}
-_METHODS = {name for r in launchers.LAUNCHERS for name in r.tasks}
+_WORDS = frozenset(name.rpartition(".")[2] for name in AS_BASE)
+_BY_COUNT = [row for row in LAUNCHERS if row.known_by_count]
 
 
-class Site(NamedTuple):
+@dataclass(eq=False)
+class Site:
+    """One call of a launcher."""
+
+    entry: Entry
     call: ast.Call
     launcher: Launcher
     context: ast.expr | None = None
+    """This is the `ctx` of `ctx.Pool()`."""
     subclass: ast.ClassDef | None = None
+    """This is the program's own subclass of Process, if that is what is called."""
     is_indirect: bool = False
+    """The launcher is called through a variable, a `partial` or a subclass, so the call cannot simply be rewritten."""
+    partials: tuple[ast.Call, ...] = ()
+    """These calls of `functools.partial` give it more keywords."""
+    tasks: dict[ast.Call, str] = field(default_factory=dict)
+    """These calls give its pool work. Each comes with the method's name."""
+
+    def argument(self, parameter: Parameter | None) -> ast.expr | None:
+        """Returns an argument as it is written: in the call, in a dict that the call unpacks, or in a `partial`."""
+        if parameter is None or self.subclass:
+            return None
+        if written := written_argument(self.call, parameter):
+            return written
+        found = []
+        for call in (self.call, *self.partials):
+            for keyword in call.keywords:
+                if keyword.arg is None:
+                    found += entries(self.entry, keyword.value, parameter[0])
+                elif keyword.arg == parameter[0]:
+                    found.append(keyword.value)
+        return next((value for value in found if constant(self.entry, value) != 0), None)
+
+    @property
+    def count(self) -> ast.expr | None:
+        return self.argument(self.launcher.count)
+
+    @cached_property
+    def has_unseen_arguments(self) -> bool:
+        """Whether the call unpacks arguments that are not all written out somewhere."""
+        if any(isinstance(value, ast.Starred) for value in self.call.args):
+            return True
+        for keyword in self.call.keywords:
+            if keyword.arg is None:
+                found = trace_of(self.entry, keyword.value, keys=("any keyword",))
+                if found.wholes or found.unknown:
+                    return True
+        return False
+
+    @cached_property
+    def starts_processes(self) -> bool:
+        """Whether it starts any, rather than being told to do the work in the calling process."""
+        row, count = self.launcher, self.count
+        if constant(self.entry, self.argument(row.idle_flag)) is True:
+            return False
+        if not row.idle_counts:
+            return True
+        if count is None:
+            if row.finds_tpu and (has_unpacking(self.call) or _is_for_tpu(self.entry)):
+                return True
+            return None not in row.idle_counts or self._has_strategy()
+        if isinstance(count, ast.List) and len(count.elts) == 1:
+            return self._has_strategy()
+        counts = [constant(self.entry, origin) for origin in origins(self.entry, count)]
+        return any(each not in row.idle_counts for each in counts) or self._has_strategy()
+
+    def _has_strategy(self) -> bool:
+        given = self.argument(self.launcher.method_argument) if self.launcher.strategies else None
+        return given is not None and constant(self.entry, given) not in ("auto", None)
 
 
-def launch_sites(program: Program) -> list[Site]:
-    """In reading order."""
-    if not program.mentions(*_WORDS) and not worker_modules(program):
-        return []
-    words = _WORDS | program.aliases(_WORDS) | _subclass_names(program)
-    calls = [call for word in words for call in program.index.calls.get(word, ())]
-    found = {call: site for call in calls if (site := _site(call, call.func))}
-    if any(_passed_around(program, words)):
-        for call, callee in _calls_of_variables(program):
-            if call not in found and (site := _site(call, callee)):
-                found[call] = site._replace(is_indirect=True)
-    return [site for site in sorted(found.values(), key=lambda site: start(site.call)) if not _is_disabled(site.call)]
+@fact
+def _is_for_tpu(entry: Entry) -> bool:
+    """Tells whether the program imports or installs torch_xla, or looks at a TPU's environment variable."""
+    if any(imported_name(binding).startswith("torch_xla") for binding in entry.main.index.imports):
+        return True
+    for source in entry.main.sources:
+        words = [word for magic in source.parsed.magics for word in magic.argument.split()]
+        if any(xla.is_tpu_package(word) for word in words):
+            return True
+    for use in entry.main.index.attributes["environ"]:
+        for node in ast.walk(parent(parent(use))):
+            if isinstance(node, ast.Constant) and "TPU" in str(node.value):
+                return True
+    return False
 
 
-def pool_tasks(program: Program, pools: Collection[ast.Call]) -> list[tuple[ast.Call, str, ast.Call]]:
-    """Each call that gives one of these pools work, with the method's name and the pool; in reading order."""
-    callees: list[tuple[ast.Call, ast.AST]] = [(c, c.func) for w in _METHODS for c in program.index.calls.get(w, ())]
-    if any(isinstance(use, ast.Attribute) for use in _passed_around(program, _METHODS)):
-        callees += _calls_of_variables(program)
-    found = []
-    for call, callee in callees:
-        if isinstance(callee, ast.Attribute) and callee.attr in _METHODS:
-            owner = argument(call, "executor", 0) if callee.attr == "run_in_executor" else callee.value
-            found += [(call, callee.attr, pool) for pool in (_made_by(owner) if owner else ()) if pool in pools]
-    return sorted(found, key=lambda task: start(task[0]))
+@fact
+def launch_sites(entry: Entry, module: Module) -> list[Site]:
+    """Returns a module's calls of launchers in reading order, without those that the target never reaches."""
+    found: dict[ast.Call, Site] = {}
+    for site in (*_named_sites(entry, module), *_counted_sites(entry, module)):
+        if not is_off_target(entry, site.call):
+            found.setdefault(site.call, site)
+    _add_tasks(entry, module, found)
+    return sorted(found.values(), key=lambda site: start(site.call))
 
 
-def _made_by(node: ast.AST) -> Iterator[ast.Call]:
-    for origin in origins(node):
-        if isinstance(origin, ast.Call):
-            is_wrapped = called_name(origin) in ("closing", "enter_context") and origin.args
-            yield from _made_by(origin.args[0]) if is_wrapped else [origin]
+def _named_sites(entry: Entry, module: Module) -> Iterator[Site]:
+    words = {word for word in _WORDS if module.mentions(word)} | _subclass_names(entry, module)
+    if not words:
+        return
+    for call, callee, partials in _calls_of(entry, module, words | aliases(module, words)):
+        if site := _site(entry, call, callee):
+            is_alias = qualified_name(entry, call.func) in BY_NAME
+            site.is_indirect |= callee is not call.func and not is_alias
+            site.partials = partials
+            yield site
 
 
-def _passed_around(program: Program, words: Iterable[str]) -> Iterator[ast.expr]:
-    """The mentions of these words as values: not called, derived from, looked into, or naming a type."""
-    for word in words:
-        for use in (*program.index.reads.get(word, ()), *program.index.attributes.get(word, ())):
-            holder = parent(use)
-            is_type = use in (getattr(holder, "annotation", None), getattr(holder, "returns", None))
-            if not (is_type or isinstance(holder, ast.ClassDef | ast.Attribute) or getattr(holder, "func", 0) is use):
-                yield use
+def _calls_of(
+    entry: Entry, module: Module, words: Collection[str]
+) -> Iterator[tuple[ast.Call, ast.AST, tuple[ast.Call, ...]]]:
+    """Yields the calls of whatever goes by these words, each with the mention that leads to it and its `partial`s."""
+    index = module.index
+    for word in sorted(words):
+        yield from ((call, call.func, ()) for call in index.calls[word])
+    for word in sorted(words):
+        mentions: list[ast.Name | ast.Attribute] = [*index.reads[word], *index.attributes[word]]
+        for mention in mentions:
+            holder = parent(mention)
+            is_called = isinstance(holder, ast.Call) and holder.func is mention
+            if is_called or isinstance(holder, ast.Attribute) or not isinstance(mention.ctx, ast.Load):
+                continue
+            if isinstance(mention, ast.Name) and not qualified_name(entry, mention) and not named_code(entry, mention):
+                continue
+            for found in invocations_through(entry, mention).found:
+                is_plain = not (found.handover or found.is_decorator)
+                if isinstance(found.site, ast.Call) and is_plain and module_of(found.site) is module:
+                    yield found.site, mention, found.partials
 
 
-def _calls_of_variables(program: Program) -> Iterator[tuple[ast.Call, ast.AST]]:
-    """Each call of a variable, with each thing that the variable can be."""
-    for call in (call for calls in program.index.calls.values() for call in calls):
-        is_variable = any(b.kind not in ("import", "function", "class") for b in resolve_across_imports(call.func))
-        if is_variable or (isinstance(call.func, ast.Attribute) and isinstance(call.func.value, ast.Name)):
-            for origin in origins(call.func):
-                is_partial = isinstance(origin, ast.Call) and qualified_name(origin.func) == "functools.partial"
-                callee = origin.args[0] if isinstance(origin, ast.Call) and is_partial and origin.args else origin
-                if callee is not call.func:
-                    yield call, callee
-
-
-def _site(call: ast.Call, callee: ast.AST) -> Site | None:
-    if launcher := LAUNCHERS.get(qualified_name(callee)):
-        return Site(call, launcher)
-    if isinstance(callee, ast.Attribute) and (context := _context_of(callee)):
-        return Site(call, ON_CONTEXT[callee.attr], context)
-    class_ = next((binding.node for binding in resolve_across_imports(callee)), callee)
-    if not isinstance(class_, ast.ClassDef) or not (found := _launching_base(class_)):
-        return None
-    base, launcher = found
-    if launcher.family == "process":
-        return Site(call, launcher, _context_of(base), class_)
-    return None if methods(class_, "__init__") else Site(call, launcher, is_indirect=True)
-
-
-def _context_of(node: ast.expr) -> ast.expr | None:
-    if not isinstance(node, ast.Attribute) or node.attr not in ON_CONTEXT:
-        return None
-    return node.value if contexts_behind(node.value) else None
-
-
-def _subclass_names(program: Program) -> set[str]:
-    """The names of the program's subclasses of launchers: its own, and those that it has moved out."""
-    modules = [module for module in (program, *worker_modules(program).values()) if module.mentions(*_WORDS)]
-    classes = (code for module in modules for code in module.index.inner if isinstance(code, ast.ClassDef))
-    return {class_.name for class_ in classes if _launching_base(class_)}
-
-
-def _launching_base(class_: ast.ClassDef) -> tuple[ast.expr, Launcher] | None:
-    for base in (base for ancestor in lineage(class_) for base in ancestor.bases):
-        name = qualified_name(base)
-        on_context = ON_CONTEXT["Process"] if _context_of(base) else None
-        if launcher := LAUNCHERS.get(name) or BASE_CLASSES.get(name) or on_context:
-            return base, launcher
+def _site(entry: Entry, call: ast.Call, callee: ast.AST) -> Site | None:
+    if row := BY_NAME.get(qualified_name(entry, callee)):
+        return Site(entry, call, row)
+    if isinstance(callee, ast.Attribute) and (row := _row_on_context(entry, callee)):
+        return Site(entry, call, row, callee.value)
+    for class_ in named_code(entry, callee):
+        if isinstance(class_, ast.ClassDef) and (found := _launching_base(entry, class_)):
+            base, row = found
+            if row.is_one_process:
+                context = base.value if isinstance(base, ast.Attribute) and _row_on_context(entry, base) else None
+                return Site(entry, call, row, context, class_)
+            if not methods(entry, class_, "__init__"):
+                return Site(entry, call, row, is_indirect=True)
     return None
 
 
-def _is_disabled(call: ast.Call) -> bool:
-    """Whether it stands under `if False:`."""
-    return any(
-        isinstance(outer, ast.If)
-        and isinstance(outer.test, ast.Constant)
-        and not outer.test.value
-        and not (outer.orelse and start(call) >= start(outer.orelse[0]))
-        for outer in ancestors(call)
-    )
+def contexts_behind(entry: Entry, node: ast.expr) -> dict[ast.Call, str]:
+    """Returns the `get_context(...)` calls whose value this can be, each with the module that it is from."""
+    found = {}
+    for origin in origins(entry, node):
+        if isinstance(origin, ast.Call):
+            module, _, word = qualified_name(entry, origin.func).rpartition(".")
+            if word == "get_context":
+                found[origin] = module
+    return found
+
+
+def _row_on_context(entry: Entry, node: ast.Attribute) -> Launcher | None:
+    if node.attr not in ON_CONTEXT:
+        return None
+    modules = contexts_behind(entry, node.value).values()
+    for row in LAUNCHERS:
+        if row.label == node.attr and any(module in row.context_modules for module in modules):
+            return row
+    return None
+
+
+def _subclass_names(entry: Entry, module: Module) -> set[str]:
+    """Returns the names of the subclasses of launchers that a module defines, or takes from the user's other ones."""
+    homes = [module]
+    if module is entry.main:
+        homes += worker_modules(entry).values()
+        homes += [other for other in imported_modules(entry) if other.mentions("Process)", "Manager)")]
+    found = set()
+    for home in homes:
+        if not home.mentions(*_WORDS):
+            continue
+        for code in home.index.inner:
+            if isinstance(code, ast.ClassDef) and _may_launch(home, code) and _launching_base(entry, code):
+                found.add(code.name)
+    return found
+
+
+def _may_launch(module: Module, class_: ast.ClassDef) -> bool:
+    """Tells by names alone whether it is worth opening the modules of a class's bases."""
+    words = _WORDS | _launcher_aliases(module)
+    return any(last_word(base) in words or _is_local_class(module, base) for base in class_.bases)
+
+
+@fact
+def _launcher_aliases(module: Module) -> set[str]:
+    return aliases(module, _WORDS)
+
+
+def _is_local_class(module: Module, base: ast.expr) -> bool:
+    return any(binding.kind == "class" for binding in module.index.globals.all(last_word(base)))
+
+
+def _launching_base(entry: Entry, class_: ast.ClassDef) -> tuple[ast.expr, Launcher] | None:
+    for base in library_bases(entry, class_):
+        row = AS_BASE.get(qualified_name(entry, base))
+        if row is None and isinstance(base, ast.Attribute):
+            row = _row_on_context(entry, base)
+        if row:
+            return base, row
+    return None
+
+
+def _counted_sites(entry: Entry, module: Module) -> Iterator[Site]:
+    for row in _BY_COUNT:
+        assert row.count and row.count[0]
+        for call in module.index.keywords[row.count[0]]:
+            if row.endings and not called_name(call).endswith(row.endings):
+                continue
+            own = named_code(entry, call.func)
+            if all(isinstance(code, ast.ClassDef) and _launching_base(entry, code) for code in own):
+                yield Site(entry, call, row, is_indirect=True)
+
+
+def _add_tasks(entry: Entry, module: Module, sites: dict[ast.Call, Site]) -> None:
+    words = {word for site in sites.values() for word in site.launcher.tasks}
+    found: list[tuple[ast.Call, ast.Attribute]] = []
+    for call, callee, _ in _calls_of(entry, module, words):
+        if isinstance(callee, ast.Attribute):
+            found.append((call, callee))
+    for call, method in sorted(found, key=lambda task: start(task[0])):
+        for site in sites.values():
+            if handover := site.launcher.tasks.get(method.attr):
+                pool = written_argument(call, handover.pool) if handover.pool else method.value
+                if pool and site.call in origins(entry, pool):
+                    site.tasks[call] = method.attr
+
+
+@fact
+def sending_calls(entry: Entry, module: Module) -> dict[ast.AST, Site]:
+    """Returns a module's launches and their tasks, each with its launch."""
+    found: dict[ast.AST, Site] = {}
+    for site in launch_sites(entry, module):
+        found |= dict.fromkeys([site.call, *site.tasks], site)
+    return found

@@ -1,151 +1,179 @@
-"""What a name stands for: a library's dotted name, or a binding in a neighbouring module."""
-
-from __future__ import annotations
+"""What a name stands for: a library's dotted name, or a binding in one of the user's other modules."""
 
 import ast
-import builtins
-import importlib
-from typing import TYPE_CHECKING
+from collections.abc import Collection
 
+from spawnfix.libraries.exports import CONVENTIONS, is_export, is_listed_export
+from spawnfix.project.entry import Entry
+from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import Moment, live, resolve
-from spawnfix.syntax.nodes import parent, program_of
-from spawnfix.syntax.scopes import Binding
+from spawnfix.syntax.module import Module, module_of
+from spawnfix.syntax.nodes import parent, start
+from spawnfix.syntax.scopes import BUILTINS, Binding, imported_name
 
-if TYPE_CHECKING:
-    from spawnfix.analysis.program import Program
-
-BUILTINS = frozenset(vars(builtins)) | {"__file__", "__builtins__", "__class__"}
-
-_STAR_EXPORTS = {
-    "multiprocessing": "Process Pool Queue Lock Manager Value Array Pipe get_context set_start_method",
-    "torch.multiprocessing": "Process Pool Queue Lock Manager get_context set_start_method spawn start_processes",
-    "concurrent.futures": "ProcessPoolExecutor ThreadPoolExecutor",
-    "torch.utils.data": "DataLoader Dataset DistributedSampler",
-    "functools": "partial lru_cache wraps",
-    "tqdm": "tqdm trange tqdm_notebook tnrange",
-    "tqdm.auto": "tqdm trange",
-    "tqdm.notebook": "tqdm trange tqdm_notebook tnrange",
-}
-# Importing these to see their names does nothing else.
-_PLAIN_STANDARD_MODULES = frozenset(
-    {"math", "cmath", "operator", "itertools", "functools", "collections", "random", "statistics", "string", "time"}
-    | {"datetime", "os", "os.path", "re", "json", "heapq", "bisect", "typing", "copy", "fractions", "decimal"}
-)
-# Names that star imports of fastai and the like bring along, and that mean nothing else in practice.
-_CONVENTIONS = {
-    "xmp": "torch_xla.distributed.xla_multiprocessing",
-    "xm": "torch_xla.core.xla_model",
-    "torch": "torch",
-    "os": "os",
-    "sys": "sys",
-    "partial": "functools.partial",
-}
+_MOST_HOPS = 5
+"""Aliases and re-exports are followed this far. Beyond it, a name is taken for a library's."""
 
 
-def qualified_name(node: ast.AST, at: Moment = None) -> str:
-    """The dotted name that an expression has in its library, through imports and aliases; else "".
+def qualified_name(entry: Entry, node: ast.AST, at: Moment = None) -> str:
+    """Returns the dotted name that an expression has in its library, through imports and aliases, or else "".
 
     A builtin is its bare name. For a call, give `call.func`.
     """
-    return _qualified(node, at, 0)
+    return _qualified(entry, node, at, 0)
 
 
-def _qualified(node: ast.AST, at: Moment, depth: int) -> str:
+def _qualified(entry: Entry, node: ast.AST, at: Moment, hops: int) -> str:
     if isinstance(node, ast.Attribute):
-        base = _qualified(node.value, at, depth)
+        base = _qualified(entry, node.value, at, hops)
         return f"{base}.{node.attr}" if base else ""
-    if not isinstance(node, ast.Name) or depth > 4:
+    if not isinstance(node, ast.Name) or hops >= _MOST_HOPS:
         return ""
     bindings = resolve(node, at)
     if not bindings:
-        return _unbound(node)
+        return _unbound(entry, module_of(node), node.id)
     for binding in bindings:
         if binding.kind == "import":
-            for behind in imported_bindings(binding):
-                if behind.kind == "import":
-                    return imported_name(behind)
-            return imported_name(binding)
-    value = bindings[0].value
-    return _qualified(value, at, depth + 1) if value is not None and bindings[0].kind == "assign" else ""
+            return _name_of_import(entry, binding)
+    if bindings[0].kind == "assign" and bindings[0].value:
+        return _qualified(entry, bindings[0].value, at, hops + 1)
+    return ""
 
 
-def _unbound(name: ast.Name) -> str:
-    program = program_of(name)
-    for behind in star_bindings(program, name.id):
+@fact
+def _name_of_import(entry: Entry, binding: Binding) -> str:
+    for behind in imported_bindings(entry, binding):
+        if behind.kind == "import":
+            return imported_name(behind)
+    return imported_name(binding)
+
+
+@fact
+def _unbound(entry: Entry, module: Module, name: str) -> str:
+    for behind in star_bindings(entry, module, name):
         return imported_name(behind) if behind.kind == "import" else ""
-    if name.id in BUILTINS:
-        return name.id
-    stars = program.index.star_imports
-    for star in reversed(stars):
-        if name.id in _STAR_EXPORTS.get(star.module or "", "").split():
-            return f"{star.module}.{name.id}"
-    meaning = _CONVENTIONS.get(name.id, "")
-    libraries = _starred_libraries(program) if meaning else []
-    return meaning if any("xla" in library or "xla" not in meaning for library in libraries) else ""
+    if name in BUILTINS:
+        return name
+    for star in reversed(module.index.star_imports):
+        if is_listed_export(star.module or "", name):
+            return f"{star.module}.{name}"
+    meaning = CONVENTIONS.get(name)
+    if meaning:
+        for library in starred_libraries(entry, module):
+            if "xla" in library or "xla" not in meaning:
+                return meaning
+    return ""
 
 
-def _starred_libraries(program: Program, depth: int = 0) -> list[str]:
-    """The libraries, whose names are not known, to which the program's star imports lead."""
+@fact
+def starred_libraries(entry: Entry, module: Module) -> list[str]:
+    """Returns the libraries to which a module's star imports lead, also through the user's other modules."""
     found = []
-    for star in program.index.star_imports if depth < 4 else ():
-        name = "." * star.level + (star.module or "")
-        module = program.neighbour(name)
-        found += _starred_libraries(module, depth + 1) if module else [name]
+    modules = [module]
+    for current in modules:
+        for star in current.index.star_imports:
+            source = _source_of(entry, star)
+            if source is None:
+                found.append("." * star.level + (star.module or ""))
+            elif source not in modules:
+                modules.append(source)
     return found
 
 
-def imported_name(binding: Binding) -> str:
-    """The dotted name of what an import binds: `a` for `import a.b`, `a.b` for `from a import b`."""
-    alias, statement = binding.node, parent(binding.node)
-    assert isinstance(alias, ast.alias)
-    if isinstance(statement, ast.ImportFrom):
-        return "." * statement.level + ".".join(filter(None, [statement.module, alias.name]))
-    return alias.name if alias.asname else binding.name
+def _source_of(entry: Entry, statement: ast.ImportFrom) -> Module | None:
+    return entry.imported(module_of(statement), "." * statement.level + (statement.module or ""))
 
 
-def imported_bindings(binding: Binding, depth: int = 0) -> list[Binding]:
-    """What `from neighbour import name` stands for in that module; nothing for a library."""
+def imported_bindings(entry: Entry, binding: Binding, hops: int = 0) -> list[Binding]:
+    """Returns what `from neighbour import name` stands for in that module. For a library there is nothing."""
     alias, statement = binding.node, parent(binding.node)
     if not isinstance(statement, ast.ImportFrom) or not isinstance(alias, ast.alias):
         return []
-    module = binding.scope.program.neighbour("." * statement.level + (statement.module or ""))
-    return exported(module, alias.name, depth) if module else []
+    module = _source_of(entry, statement)
+    return exported(entry, module, alias.name, hops) if module else []
 
 
-def exported(module: Program, name: str, depth: int = 0) -> list[Binding]:
-    """The bindings behind a module's attribute, through re-exports."""
-    if depth > 4:
+@fact
+def exported(entry: Entry, module: Module, name: str, hops: int = 0) -> list[Binding]:
+    """Returns the bindings behind a module's attribute, through re-exports."""
+    if hops >= _MOST_HOPS:
         return []
-    found = live(module.index.globals, name, None) or star_bindings(module, name, depth + 1)
-    return [behind for b in found for behind in (b.kind == "import" and imported_bindings(b, depth + 1)) or [b]]
+    found = live(module.index.globals, name, None) or star_bindings(entry, module, name, hops + 1)
+    return _through_imports(entry, found, hops + 1)
 
 
-def star_bindings(program: Program, name: str, depth: int = 0) -> list[Binding]:
+def _through_imports(entry: Entry, bindings: list[Binding], hops: int = 0) -> list[Binding]:
+    found = []
+    for binding in bindings:
+        if binding.kind == "import":
+            found += imported_bindings(entry, binding, hops) or [binding]
+        else:
+            found.append(binding)
+    return found
+
+
+def star_bindings(entry: Entry, module: Module, name: str, hops: int = 0) -> list[Binding]:
+    """Returns what a name stands for in the user's own module from which a star import takes it."""
     if name in BUILTINS or name.startswith("_"):
         return []
-    for star in reversed(program.index.star_imports):
-        module = program.neighbour("." * star.level + (star.module or ""))
-        if module and (found := exported(module, name, depth)):
+    for star in reversed(module.index.star_imports):
+        source = _source_of(entry, star)
+        if source and (found := exported(entry, source, name, hops)):
             return found
     return []
 
 
-def star_exports(star: ast.ImportFrom, name: str) -> bool:
-    """Whether `from module import *` is known to bind the name."""
-    if module := program_of(star).neighbour("." * star.level + (star.module or "")):
-        return not name.startswith("_") and bool(exported(module, name))
-    if star.module in _PLAIN_STANDARD_MODULES:
-        library = importlib.import_module(star.module)
-        return name in getattr(library, "__all__", [n for n in vars(library) if not n.startswith("_")])
-    return name in _STAR_EXPORTS.get(star.module or "", "").split()
+def star_exports(entry: Entry, star: ast.ImportFrom, name: str) -> bool:
+    """Tells whether `from module import *` is known to bind the name."""
+    if source := _source_of(entry, star):
+        return not name.startswith("_") and bool(exported(entry, source, name))
+    return is_export(star.module or "", name)
 
 
-def resolve_across_imports(node: ast.AST, at: Moment = None) -> list[Binding]:
-    """Like `resolve`, but through imports of neighbours, and also for `neighbour.name`."""
+def resolve_across_imports(entry: Entry, node: ast.AST, at: Moment = None) -> list[Binding]:
+    """Works like `resolve`, but goes through imports of the user's own modules, and also takes `neighbour.name`."""
     if isinstance(node, ast.Name):
-        found = resolve(node, at) or star_bindings(program_of(node), node.id)
-        return [behind for b in found for behind in (b.kind == "import" and imported_bindings(b)) or [b]]
-    if isinstance(node, ast.Attribute) and (base := qualified_name(node.value, at)):
-        module = program_of(node).neighbour(base)
-        return exported(module, node.attr) if module else []
+        return _through_imports(entry, resolve(node, at) or star_bindings(entry, module_of(node), node.id))
+    if isinstance(node, ast.Attribute) and (module := module_named(entry, node.value, at)):
+        return exported(entry, module, node.attr)
     return []
+
+
+def module_named(entry: Entry, node: ast.AST, at: Moment = None) -> Module | None:
+    """Returns the user's own module that an expression stands for."""
+    name = qualified_name(entry, node, at)
+    return entry.imported(module_of(node), name) if name else None
+
+
+def is_library_import(entry: Entry, binding: Binding) -> bool:
+    """Tells whether the binding imports something that is not the user's own."""
+    return binding.kind == "import" and entry.project.loaded_by(binding.node) is None
+
+
+def calls_to(entry: Entry, *names: str, module: Module | None = None) -> list[ast.Call]:
+    """Returns the calls of library functions in reading order, in the entry's own module unless one is given.
+
+    The functions are given by dotted name, and are found however they were imported.
+    """
+    module = module or entry.main
+    words = {name.rpartition(".")[2] for name in names}
+    if not module.mentions(*words):
+        return []
+    found = []
+    for word in words | aliases(module, words):
+        for call in module.index.calls[word]:
+            if qualified_name(entry, call.func) in names:
+                found.append(call)
+    return sorted(found, key=start)
+
+
+def aliases(module: Module, words: Collection[str]) -> set[str]:
+    """Returns a module's other names for things with these names: `as` in an import, or `alias = library.word`."""
+    index = module.index
+    found = {binding.name for binding in index.imports if imported_name(binding).rpartition(".")[2] in words}
+    for word in words:
+        for use in (*index.attributes[word], *index.reads[word]):
+            match parent(use):
+                case ast.Assign(targets=[ast.Name(id=alias)]):
+                    found.add(alias)
+    return found

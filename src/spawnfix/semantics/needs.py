@@ -1,23 +1,32 @@
-"""The code that can run, and the variables that it reads, once some values are in hand."""
+"""What must exist for some values to be usable: the code behind them, and the variables that this code reads.
+
+The call graph tells what runs. This is more, because a class can only be moved or imported with all its methods.
+"""
 
 import ast
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from spawnfix.analysis.program import Program, fact
-from spawnfix.processes.markers import worker_modules
+from spawnfix.project.entry import Entry
+from spawnfix.semantics.changes import changes_to
+from spawnfix.semantics.classes import methods, subclasses
 from spawnfix.semantics.contents import Contents, contents, contents_of_variable
+from spawnfix.semantics.moved_code import look_up
 from spawnfix.semantics.names import (
     imported_bindings,
-    imported_name,
+    is_library_import,
     qualified_name,
     resolve_across_imports,
     star_bindings,
 )
-from spawnfix.semantics.values import methods, subclasses
-from spawnfix.syntax.flow import Moment, live, may_precede, resolve
-from spawnfix.syntax.nodes import Code, ancestors, function_of, inside, parent, program_of, root_name, start, walk
+from spawnfix.syntax.facts import fact
+from spawnfix.syntax.flow import Moment, is_written_before, resolve
+from spawnfix.syntax.module import Module, module_of
+from spawnfix.syntax.nodes import Code, function_of, inside, is_annotation, parent, root_name, walk
 from spawnfix.syntax.scopes import Binding, owner_of
+
+_MOST_MODULES = 12
+"""Code in further modules of the user's is there to be imported, and its own needs are not looked into."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,12 +39,12 @@ class Read:
 
 
 @dataclass
-class Reach:
+class Needs:
     code: dict[Code, None] = field(default_factory=dict)
-    """In the order found. A class counts with all its methods."""
+    """This is in the order found. A class counts with all its methods."""
     reads: list[Read] = field(default_factory=list)
     variables: dict[Binding, Contents] = field(default_factory=dict)
-    """The variables that the code reads, with what they hold."""
+    """The code reads these variables, which hold this."""
 
     def covers(self, node: ast.AST) -> bool:
         while not isinstance(node, ast.Module):
@@ -50,136 +59,126 @@ class Reach:
                 yield from walk(code)
 
 
-def reach(held: Contents, at: Moment, names: Iterable[ast.Name] = (), skip: frozenset[ast.Name] = frozenset()) -> Reach:
-    """Starts from what values hold, and from names that are read, and looks globals up as they are at `at`.
-
-    The mentions in `skip` are read, but what they name is not run.
-    """
-    found = Reach()
-    pending: list[Code] = []
-
-    def take(held: Contents) -> None:
-        pending.extend(sorted((item for item in held.possible if isinstance(item, Code)), key=start, reverse=True))
-
-    def follow(name: ast.Name, bindings: Iterable[Binding]) -> None:
-        if patches := _patches(program_of(name)).get(name.id):
-            take(contents([value for value in patches if may_precede(value, at)], None))
-        for binding in _through_imports(name, bindings, at):
-            if isinstance(binding.node, Code):
-                pending.append(binding.node)
-                if _is_changed(binding):
-                    take(contents_of_variable(binding, at))
-            elif binding.kind != "import" and binding not in found.variables:
-                is_local = not binding.is_global
-                found.variables[binding] = contents([name], at) if is_local else contents_of_variable(binding, at)
-                take(found.variables[binding])
-
-    take(held)
+def needs(entry: Entry, at: Moment, code: Iterable[Code] = (), names: Iterable[ast.Name] = ()) -> Needs:
+    """Returns what this code and these reads need, with globals looked up as they are at the moment."""
+    search = _Search(entry, at)
+    search.pending += reversed(list(code))
     for name in names:
-        if name not in skip:
-            follow(name, resolve(name, at))
-    while pending:
-        code = pending.pop()
-        if code in found.code:
-            continue
-        found.code[code] = None
+        search.follow(name, resolve(name, at))
+    return search.finish()
+
+
+class _Search:
+    def __init__(self, entry: Entry, at: Moment) -> None:
+        self.pending: list[Code] = []
+        self._entry = entry
+        self._at = at
+        self._found = Needs()
+        self._modules = set(entry.project.own_modules)
+
+    def finish(self) -> Needs:
+        while self.pending:
+            code = self.pending.pop()
+            if code not in self._found.code:
+                self._found.code[code] = None
+                if module_of(code) in self._modules or len(self._modules) <= _MOST_MODULES:
+                    self._modules.add(module_of(code))
+                    self._enter(code)
+        return self._found
+
+    def _enter(self, code: Code) -> None:
+        entry = self._entry
         if isinstance(outer := parent(code), ast.ClassDef):
-            pending.append(outer)
-        if isinstance(code, ast.ClassDef) and _knows_its_subclasses(program_of(code), code):
-            pending += [subclass for subclass in subclasses(code) if may_precede(subclass, at)]
-        for mentions in outside_reads(program_of(code), code):
+            self.pending.append(outer)
+        if isinstance(code, ast.ClassDef) and _knows_its_subclasses(entry, code):
+            self.pending += [heir for heir in subclasses(entry, code) if is_written_before(heir, self._at)]
+        for mentions in outside_reads(entry, code):
+            entry.spend()
             name = mentions[0]
-            bindings = _look_up(name, at)
-            if not bindings and all(map(_is_annotation, mentions)):
-                continue
+            bindings = look_up(entry, name, self._at)
+            if not bindings and all(map(is_annotation, mentions)):
+                continue  # Under `from __future__ import annotations`, such a name need not exist.
             if not bindings or not inside(bindings[0].node, code) or bindings[0].is_global:
-                found.reads.append(Read(code, name, tuple(bindings)))
-            if not skip.issuperset(mentions):
-                follow(name, bindings)
-    return found
+                self._found.reads.append(Read(code, name, tuple(bindings)))
+            self.follow(name, bindings)
+
+    def follow(self, name: ast.Name, bindings: list[Binding]) -> None:
+        entry, at = self._entry, self._at
+        for binding in bindings:
+            if binding.kind == "import" and name.id in _assigned_into(module_of(name)):
+                self._take(contents(entry, _patches(entry, binding, at)))
+        for binding in _through_imports(entry, name, bindings, at):
+            if isinstance(binding.node, Code):
+                self.pending.append(binding.node)
+                if binding.name in _assigned_into(module_of(binding.node)):
+                    self._take(contents_of_variable(entry, binding, at))
+            elif binding.kind != "import" and binding not in self._found.variables:
+                self._found.variables[binding] = contents_of_variable(entry, binding, at)
+                self._take(self._found.variables[binding])
+
+    def _take(self, held: Contents) -> None:
+        self.pending += reversed(held.code)
 
 
 @fact
-def outside_reads(program: Program, code: Code) -> list[list[ast.Name]]:
-    """The reads in some code of names that are not its own, or that it imports; grouped by meaning."""
+def outside_reads(entry: Entry, code: Code) -> list[list[ast.Name]]:
+    """Returns the reads in some code of names that are not its own, or that it imports, grouped by their meaning."""
     found: dict[object, list[ast.Name]] = {}
-    for name in program.index.reads_in[code]:
+    module = module_of(code)
+    for name in module.index.reads_in[code]:
         owner = owner_of(name)
         if owner.node is not None and inside(owner.node, code):
             bindings = resolve(name)
-            if bindings and not any(b.kind == "import" or b.is_global for b in bindings):
+            if bindings and not any(binding.kind == "import" or binding.is_global for binding in bindings):
                 continue
-        attribute = getattr(parent(name), "attr", None) if name.id in _neighbour_names(program) else None
+        holder = parent(name)
+        is_from_neighbour = isinstance(holder, ast.Attribute) and name.id in _neighbour_names(entry, module)
+        attribute = holder.attr if isinstance(holder, ast.Attribute) and is_from_neighbour else None
         found.setdefault((name.id, attribute, function_of(name) is function_of(code)), []).append(name)
     return list(found.values())
 
 
-def _is_annotation(name: ast.Name) -> bool:
-    """Under `from __future__ import annotations`, such a name need not exist."""
-    return any(
-        node in (getattr(parent(node), "annotation", None), getattr(parent(node), "returns", None))
-        for node in (name, *ancestors(name))
-    )
+@fact
+def _knows_its_subclasses(entry: Entry, class_: ast.ClassDef) -> bool:
+    """Tells whether code can get from the class to classes that derive from it, as a registry does."""
+    for keyword in class_.keywords:
+        if keyword.arg == "metaclass" and not qualified_name(entry, keyword.value):
+            return True
+    return bool(methods(entry, class_, "__init_subclass__")) or "__subclasses__" in module_of(class_).index.attributes
 
 
 @fact
-def _knows_its_subclasses(program: Program, class_: ast.ClassDef) -> bool:
-    """Whether code can get from the class to classes that derive from it, as a registry does."""
-    has_metaclass = any(keyword.arg == "metaclass" and not qualified_name(keyword.value) for keyword in class_.keywords)
-    return has_metaclass or bool(methods(class_, "__init_subclass__")) or "__subclasses__" in program.index.attributes
+def _assigned_into(module: Module) -> set[str]:
+    """Returns the names for which it is worth asking what changes them."""
+    return {root.id for root in map(root_name, module.index.stores) if root}
 
 
-@fact
-def _patches(program: Program) -> dict[str, list[ast.expr]]:
-    """What is assigned into each imported module, outside functions."""
-    found: dict[str, list[ast.expr]] = {}
-    for store in program.index.stores:
-        root, value = root_name(store), getattr(parent(store), "value", None)
-        if root and value and isinstance(store, ast.Attribute) and not function_of(store) and qualified_name(store):
-            found.setdefault(root.id, []).append(value)
+def _patches(entry: Entry, imported: Binding, at: Moment) -> list[ast.AST]:
+    """Returns what the top level has assigned into an imported module."""
+    found = []
+    for change in changes_to(entry, imported, False):
+        if isinstance(change.node, ast.Attribute) and not function_of(change.node):
+            found += [value.node for value in change.values if is_written_before(value.node, at)]
     return found
 
 
 @fact
-def _neighbour_names(program: Program) -> set[str]:
-    """The variables that stand for the user's own modules."""
-    return {b.name for b in program.index.imports if program.neighbour(imported_name(b))}
+def _neighbour_names(entry: Entry, module: Module) -> set[str]:
+    """Returns the variables that are imported from the user's own modules."""
+    return {binding.name for binding in module.index.imports if not is_library_import(entry, binding)}
 
 
-def _is_changed(definition: Binding) -> bool:
-    return definition.name in _assigned_into(definition.scope.program)
-
-
-@fact
-def _assigned_into(program: Program) -> set[str]:
-    return {store.value.id for store in program.index.stores if isinstance(store.value, ast.Name)}
-
-
-def _through_imports(name: ast.Name, bindings: Iterable[Binding], at: Moment) -> list[Binding]:
-    found: list[Binding] = []
+def _through_imports(entry: Entry, name: ast.Name, bindings: list[Binding], at: Moment) -> list[Binding]:
+    if not bindings:
+        return star_bindings(entry, module_of(name), name.id)
+    found = []
     for binding in bindings:
         if binding.kind != "import":
             found.append(binding)
-            continue
-        found += imported_bindings(binding)
-        node: ast.AST = name
-        while name.id in _neighbour_names(program_of(name)) and isinstance(node := parent(node), ast.Attribute):
-            found += resolve_across_imports(node, at)
-    return found or ([] if bindings else star_bindings(program_of(name), name.id))
-
-
-def _look_up(name: ast.Name, at: Moment) -> list[Binding]:
-    """Code that was moved out of a notebook still means the notebook's variables."""
-    own = resolve(name, at)
-    module = program_of(name)
-    notebook = module.project.main
-    if module is notebook or module not in worker_modules(notebook).values() or function_of(name) is None:
-        return own
-    if owner_of(name).parent is not None or (at is not None and program_of(at) is not notebook):
-        return own
-    theirs = live(notebook.index.globals, name.id, at)
-    if all(binding.is_outer_write for binding in own):
-        return theirs + own
-    taken = [b for b in notebook.index.globals.all(name.id) if b.kind == "import" and imported_bindings(b) == own]
-    rebound = [b for b in theirs if taken and b not in taken and b.position > taken[0].position]
-    return rebound or own
+        elif name.id in _neighbour_names(entry, module_of(name)):
+            found += imported_bindings(entry, binding)
+            node = parent(name)
+            while isinstance(node, ast.Attribute):
+                found += resolve_across_imports(entry, node, at)
+                node = parent(node)
+    return found

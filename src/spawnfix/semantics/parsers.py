@@ -2,9 +2,8 @@
 
 import ast
 
-from spawnfix.analysis.program import Program
-from spawnfix.semantics.names import qualified_name, resolve_across_imports
-from spawnfix.semantics.values import lineage, origins
+from spawnfix.old import lineage, origins, qualified_name, resolve_across_imports
+from spawnfix.program import Program
 
 _PARSERS = ("ArgumentParser", "OptionParser", "ArgParser")
 _GROUPS = ("add_argument_group", "add_mutually_exclusive_group")

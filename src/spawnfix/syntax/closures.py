@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from spawnfix.libraries.containers import ADDERS
 from spawnfix.syntax.flow import loops_around, resolve
+from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import (
     Code,
     Position,
@@ -15,7 +16,6 @@ from spawnfix.syntax.nodes import (
     header,
     inside,
     parent,
-    program_of,
     root_name,
     start,
     statement_of,
@@ -52,13 +52,13 @@ def is_local(code: Code) -> bool:
 
 
 def references(binding: Binding) -> list[ast.Name]:
-    reads = binding.scope.program.index.reads.get(binding.name, ())
+    reads = module_of(binding.node).index.reads.get(binding.name, ())
     return [read for read in reads if owner_of(read) is binding.scope]
 
 
 def outer_reads(code: Code) -> list[ast.Name]:
     """The reads, globals among them, of names that are not the code's own."""
-    reads = program_of(code).index.reads_in[code]
+    reads = module_of(code).index.reads_in[code]
     return [read for read in reads if (home := owner_of(read).node) is None or not inside(home, code)]
 
 
@@ -80,7 +80,7 @@ def _is_literal(node: ast.AST) -> bool:
 
 def nonlocal_writes(code: Code) -> list[Binding]:
     """The variables of functions around the code that it assigns."""
-    scopes = [program_of(code).index.inner[outer] for outer in ancestors(code) if isinstance(outer, Code)]
+    scopes = [module_of(code).index.inner[outer] for outer in ancestors(code) if isinstance(outer, Code)]
     return [b for scope in scopes for bindings in scope.outer_writes.values() for b in bindings if inside(b.node, code)]
 
 
@@ -101,7 +101,7 @@ def late_binding(site: ast.expr | ast.stmt, owner: Scope, name: str, *, until_st
 
 
 def _last_use(site: ast.expr | ast.stmt, until_start: bool) -> Position:
-    function, index = function_of(site), program_of(site).index
+    function, index = function_of(site), module_of(site).index
     statements, seen = [statement_of(site)], set()
     last = start(site)
     for statement in statements:

@@ -4,6 +4,9 @@ import ast
 from bisect import bisect_right
 from operator import attrgetter
 
+from spawnfix.syntax.conditions import in_other_branches
+from spawnfix.syntax.guards import is_main_guard
+from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import (
     Code,
     Loop,
@@ -13,22 +16,20 @@ from spawnfix.syntax.nodes import (
     end,
     function_of,
     inside,
-    is_main_guard,
     outermost_code,
     parent,
-    program_of,
     start,
 )
 from spawnfix.syntax.scopes import Binding, Scope, scope_of
 
 Moment = ast.stmt | None
-"""The statement outside all functions that is running; None once the last one has run."""
+"""A moment is the statement outside all functions that is running. None says that it is not known which."""
 
 _POSITION = attrgetter("position")
 
 
 def resolve(name: ast.Name, at: Moment = None) -> list[Binding]:
-    """The bindings that this read can see, the likeliest first.
+    """Returns the bindings that this read can see, the likeliest first.
 
     A function looks globals up when it is called: `at` says when that is. Without it, any time will do.
     """
@@ -43,7 +44,7 @@ def resolve(name: ast.Name, at: Moment = None) -> list[Binding]:
     if owner.function is scope.function:
         return live(owner, name.id, name)
     if owner.parent is None and at is not None:
-        if program_of(at) is not owner.program:
+        if module_of(at) is not module_of(name):
             return live(owner, name.id, None)
         return _bound_midway(owner, name.id, at) + live(owner, name.id, at)
     holder = outermost_code(name) if owner.parent is None else name
@@ -53,26 +54,28 @@ def resolve(name: ast.Name, at: Moment = None) -> list[Binding]:
 
 
 def _only_binding(owner: Scope, name: ast.Name, at: Moment) -> Binding | None:
-    """The answer for most reads: a parameter, or a top-level import or definition, that nothing binds again."""
+    """Answers most reads at once: a parameter, or a top-level import or definition, that nothing binds again."""
     bindings = owner.bindings.get(name.id)
     if bindings is None or len(bindings) > 1 or name.id in owner.outer_writes:
         return None
     only = bindings[0]
     if only.kind == "parameter":
         return only
+    if at is not None and module_of(at) is not module_of(name):
+        at = None
     is_plain = only.kind in ("import", "function", "class") and type(parent(only.statement)) is ast.Module
     return only if is_plain and only.position <= start(name) and (at is None or only.position <= start(at)) else None
 
 
 def _bound_midway(scope: Scope, name: str, at: ast.stmt) -> list[Binding]:
-    """What `:=` and `with ... as` bind while the statement is still calling things."""
+    """Returns what `:=` and `with ... as` bind while the statement is still calling things."""
     bindings = scope.bindings.get(name, [])
     own = bindings[bisect_right(bindings, start(at), key=_POSITION) : bisect_right(bindings, end(at), key=_POSITION)]
     return [b for b in own if isinstance(parent(b.node), ast.NamedExpr | ast.withitem) and b.statement is at]
 
 
 def live(scope: Scope, name: str, at: ast.AST | None) -> list[Binding]:
-    """The bindings that can be in effect just before `at` runs, the latest first."""
+    """Returns the bindings that can be in effect just before `at` runs, or for None at the end; the latest first."""
     if (found := scope.live.get((name, at))) is None:
         found = scope.live[name, at] = _live(scope, name, at)
     return found.copy()
@@ -87,7 +90,7 @@ def _live(scope: Scope, name: str, at: ast.AST | None) -> list[Binding]:
         binding = bindings[index]
         if binding.position < floor:
             break
-        if at is None or not _in_other_branch(binding, here):
+        if at is None or not in_other_branches(binding.statement, at):
             found.append(binding)
             floor = max(floor, _certain_from(binding, here) or floor)
     if at is not None and bindings and bindings[-1].position > here and (loop := _loop_after(at, floor)):
@@ -97,37 +100,32 @@ def _live(scope: Scope, name: str, at: ast.AST | None) -> list[Binding]:
 
 
 def always_bound(binding: Binding, at: ast.AST | None) -> bool:
-    """Whether every path to `at` passes this binding, or one in a sibling branch."""
+    """Tells whether every path to `at` passes this binding, or one in a sibling branch."""
     return binding.position <= start(at) and _certain_from(binding, start(at)) is not None
 
 
 def loops_around(node: ast.AST) -> list[Loop]:
-    """The loops that repeat this node within its function, innermost first."""
+    """Returns the loops that repeat this node within its function, innermost first."""
     function = function_of(node)
     return [outer for outer in ancestors(node) if isinstance(outer, Loop) and function_of(outer) is function]
 
 
-def may_precede(node: ast.AST, at: Moment) -> bool:
-    """Whether the node is written where it can have been passed by the time `at` has run."""
-    if at is None or program_of(node) is not program_of(at) or start(node) <= end(at):
+def is_written_before(node: ast.AST, at: Moment) -> bool:
+    """Tells whether the node is written where it can have been passed by the time `at` has run."""
+    if at is None or module_of(node) is not module_of(at) or start(node) <= end(at):
         return True
     return any(inside(node, loop) for loop in loops_around(at))
 
 
 def _loop_after(at: ast.AST, floor: Position) -> Loop | None:
-    loops = [*([at] if isinstance(at, ast.While) else []), *loops_around(at)]
+    loops = loops_around(at)
+    if isinstance(at, ast.While):
+        loops.insert(0, at)
     return next((loop for loop in reversed(loops) if start(loop) > floor), None)
 
 
-def _in_other_branch(binding: Binding, here: Position) -> bool:
-    return any(
-        isinstance(outer, ast.If) and binding.position <= end(outer.body[-1]) < here <= end(outer)
-        for outer in ancestors(binding.statement)
-    )
-
-
 def _certain_from(binding: Binding, here: Position) -> Position | None:
-    """The position before which no binding survives to `here`, because of this one."""
+    """Returns the position before which no binding survives to `here`, because of this one."""
     floor = binding.position
     if binding.kind == "parameter":
         return floor
@@ -157,7 +155,7 @@ def _always_runs(owner: ast.stmt, statement: ast.stmt) -> bool:
 
 
 def _binds(statement: ast.stmt, binders: set[ast.stmt]) -> bool:
-    """Whether no path leaves the statement normally without passing one of `binders`."""
+    """Tells whether no path leaves the statement normally without passing one of `binders`."""
     match statement:
         case ast.If():
             branches = [statement.body, statement.orelse]

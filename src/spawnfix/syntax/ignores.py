@@ -4,20 +4,24 @@ import ast
 import re
 from collections.abc import Iterator
 
-from spawnfix.syntax.nodes import end, header, program_of, source_of, span, statement_of
+from spawnfix.syntax.module import module_of
+from spawnfix.syntax.nodes import end, header, source_of, span, statement_of
 
 _TAG = "spawnfix-ignore"
 _COMMENT = re.compile(r"#\s*spawnfix:\s*ignore\b(?:\s*\[([^\]\n]*)\])?")
 
 
 def is_ignored(node: ast.AST, rule: str) -> bool:
-    is_tagged = _TAG in program_of(node).document.cells[source_of(node).cell].tags
+    is_tagged = _TAG in module_of(node).document.cells[source_of(node).cell].tags
     return is_tagged or any(names is None or rule in names for names in _comments(node))
 
 
 def names_ignored(node: ast.AST) -> list[str]:
-    """As they are spelled in the comments."""
-    return [name for names in _comments(node) for name in names or () if name]
+    """Returns the rules that the node's comments name, as they are spelled there."""
+    found: list[str] = []
+    for names in _comments(node):
+        found += filter(None, names or ())
+    return found
 
 
 def _comments(node: ast.AST) -> Iterator[list[str] | None]:

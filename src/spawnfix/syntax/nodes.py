@@ -1,9 +1,7 @@
 """Where a node stands: its parent, its statement, its cell and its text.
 
-`index.Index` links every node to its surroundings, so these work on nodes of any program.
+A module's index links each of its nodes to its surroundings, so these functions need no other argument.
 """
-
-from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
@@ -11,20 +9,16 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import accumulate
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from spawnfix.documents.syntax import MagicCall, Parsed
-
-if TYPE_CHECKING:
-    from spawnfix.analysis.program import Program
-    from spawnfix.syntax.index import CellIndex
+from spawnfix.documents.syntax import MagicCall, Parsed, parse
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 Code = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef | ast.Lambda
 Loop = ast.For | ast.AsyncFor | ast.While
 Position = tuple[int, int, int]
-"""Cell, line and column: nodes of one program compare in reading order."""
+"""Positions are cell, line and column, so the nodes of one module compare in reading order."""
 
 END: Position = (1 << 30, 0, 0)
 _NOT_NODES = frozenset({"ctx", "op", "ops", "id", "attr", "arg", "kind", "type_comment", "conversion"})
@@ -37,8 +31,11 @@ class Source:
     path: Path
     cell: int
     text: str
-    parsed: Parsed
-    index: CellIndex | None = None
+    in_notebook: bool = False
+
+    @cached_property
+    def parsed(self) -> Parsed:
+        return parse(self.text, ipython=self.in_notebook)
 
     @cached_property
     def _masked_lines(self) -> list[str]:
@@ -63,7 +60,7 @@ def parent(node: ast.AST) -> ast.AST:
 
 
 def children(node: ast.AST) -> list[ast.AST]:
-    """Like `ast.iter_child_nodes`, but without operators and contexts, and remembered: trees never change."""
+    """Returns a node's children without operators and contexts. They are remembered, since trees never change."""
     found: list[ast.AST] | None = node.__dict__.get("children")
     if found is not None:
         return found
@@ -85,7 +82,7 @@ def _node_fields(fields: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def walk(root: ast.AST) -> list[ast.AST]:
-    """Like `ast.walk`, over `children`."""
+    """Returns the root and all nodes below it, breadth first."""
     found = [root]
     for node in found:
         if type(node) is not ast.Name and type(node) is not ast.Constant:
@@ -97,12 +94,8 @@ def source_of(node: ast.AST) -> Source:
     return node.source  # type: ignore[attr-defined,no-any-return]
 
 
-def program_of(node: ast.AST) -> Program:
-    return node.scope.program  # type: ignore[attr-defined,no-any-return]
-
-
 def start(node: ast.AST | None) -> Position:
-    """None stands for the moment after the last cell."""
+    """Returns where the node starts. None stands for the moment after the last cell."""
     if node is None:
         return END
     linked = _linked(node)
@@ -114,8 +107,13 @@ def end(node: ast.AST) -> Position:
     return linked.source.cell, linked.end_lineno, linked.end_col_offset
 
 
+def reading_order(node: ast.AST) -> tuple[str, Position, Position]:
+    """Returns a key that sorts the nodes of several files, the same way in every run."""
+    return str(source_of(node).path), start(node), end(node)
+
+
 def span(node: ast.AST) -> tuple[int, int]:
-    """Character offsets in the cell. A definition starts at its first decorator."""
+    """Returns the node's character offsets in its cell. A definition starts at its first decorator."""
     source = source_of(node)
     first = source.offset(*start(node)[1:])
     if isinstance(node, Definition) and node.decorator_list:
@@ -129,13 +127,17 @@ def text(node: ast.AST) -> str:
 
 
 def ancestors(node: ast.AST) -> Iterator[ast.AST]:
-    """From the parent outwards, without the cell itself."""
+    """Yields the nodes around this one from its parent outwards, without the cell itself."""
     while not isinstance(node := parent(node), ast.Module):
         yield node
 
 
 def inside(node: ast.AST, outer: ast.AST) -> bool:
-    return node is outer or any(ancestor is outer for ancestor in ancestors(node))
+    while node is not outer:
+        if type(node) is ast.Module:
+            return False
+        node = parent(node)
+    return True
 
 
 def statement_of(node: ast.AST) -> ast.stmt:
@@ -145,14 +147,14 @@ def statement_of(node: ast.AST) -> ast.stmt:
 
 
 def top_statement(node: ast.AST) -> ast.stmt:
-    """The unindented statement that holds the node."""
+    """Returns the unindented statement that holds the node."""
     while not isinstance(parent(node), ast.Module):
         node = parent(node)
     return statement_of(node)
 
 
 def block_of(statement: ast.stmt) -> list[ast.stmt]:
-    """The statement with its siblings."""
+    """Returns the statement with its siblings."""
     owner = parent(statement)
     for field in ("orelse", "finalbody"):
         block: list[ast.stmt] = getattr(owner, field, [])
@@ -162,12 +164,12 @@ def block_of(statement: ast.stmt) -> list[ast.stmt]:
 
 
 def function_of(node: ast.AST) -> Function | ast.Lambda | None:
-    """The innermost function that has to be called for the node to run."""
+    """Returns the innermost function that has to be called for the node to run."""
     return node.scope.function  # type: ignore[attr-defined,no-any-return]
 
 
 def outermost_code(node: ast.AST) -> Code | None:
-    """The top-level function, class or lambda that is or holds the node."""
+    """Returns the top-level function, class or lambda that is or holds the node."""
     found = None
     while type(node) is not ast.Module:
         if isinstance(node, Code):
@@ -176,8 +178,13 @@ def outermost_code(node: ast.AST) -> Code | None:
     return found
 
 
+def moment_of(node: ast.AST) -> ast.stmt:
+    """Returns the statement outside all functions and classes in which the node is written."""
+    return statement_of(outermost_code(node) or node)
+
+
 def header(statement: ast.stmt) -> list[ast.AST]:
-    """The parts of a statement that run when it is reached, without its blocks."""
+    """Returns the parts of a statement that run when it is reached, without its blocks."""
     match statement:
         case ast.If() | ast.While():
             return [statement.test]
@@ -192,21 +199,6 @@ def header(statement: ast.stmt) -> list[ast.AST]:
     return [statement]
 
 
-def is_main_guard(node: ast.AST) -> bool:
-    match node:
-        case ast.If(test=ast.Compare(left=left, ops=[ast.Eq()], comparators=[right])):
-            return {ast.unparse(left), ast.unparse(right)} == {"__name__", "'__main__'"}
-    return False
-
-
-def under_main_guard(node: ast.AST) -> bool:
-    """Whether the node is written in the body of `if __name__ == "__main__":`."""
-    return any(
-        isinstance(outer, ast.If) and is_main_guard(outer) and start(node) <= end(outer.body[-1])
-        for outer in ancestors(node)
-    )
-
-
 def has_magic(node: ast.AST) -> bool:
     magics = source_of(node).parsed.magics
     if not magics:
@@ -216,13 +208,15 @@ def has_magic(node: ast.AST) -> bool:
 
 
 def argument(call: ast.Call, name: str | None, position: int | None = None) -> ast.expr | None:
-    """The argument given by this keyword or at this position, if it is written out."""
+    """Returns the argument that is given by this keyword or at this position, if it is written out."""
     for keyword in call.keywords:
         if name is not None and keyword.arg == name:
             return keyword.value
     if position is None or position >= len(call.args):
         return None
-    return None if any(isinstance(a, ast.Starred) for a in call.args[: position + 1]) else call.args[position]
+    if any(isinstance(value, ast.Starred) for value in call.args[: position + 1]):
+        return None
+    return call.args[position]
 
 
 def arguments(call: ast.Call) -> list[ast.expr]:
@@ -233,14 +227,20 @@ def has_unpacking(call: ast.Call) -> bool:
     return any(isinstance(a, ast.Starred) for a in call.args) or any(k.arg is None for k in call.keywords)
 
 
+def last_word(node: ast.AST) -> str:
+    """Returns `b` for `b` and for `a.b`, and "" for any other expression."""
+    if isinstance(node, ast.Attribute):
+        return node.attr
+    return node.id if isinstance(node, ast.Name) else ""
+
+
 def called_name(call: ast.Call) -> str:
-    """The last word before the parenthesis."""
-    func = call.func
-    return func.attr if isinstance(func, ast.Attribute) else func.id if isinstance(func, ast.Name) else ""
+    """Returns the last word before the parenthesis."""
+    return last_word(call.func)
 
 
 def root_name(node: ast.AST) -> ast.Name | None:
-    """`a` in `a.b[c].d()`."""
+    """Returns `a` for `a.b[c].d()`."""
     while isinstance(node, ast.Attribute | ast.Subscript | ast.Call) and not isinstance(node, MagicCall):
         node = node.func if isinstance(node, ast.Call) else node.value
     return node if isinstance(node, ast.Name) else None
@@ -251,11 +251,23 @@ def name_of(code: Code) -> str:
 
 
 def where(node: ast.AST, seen_from: ast.AST | None = None) -> str:
-    """The node's place, in words for a message."""
+    """Returns the node's place, in words for a message."""
     cell, line, _ = start(node)
     path = source_of(node).path
-    if program_of(node).document.is_notebook:
+    if source_of(node).in_notebook:
         return f"cell {cell + 1}, line {line}"
     if seen_from is not None and source_of(seen_from).path != path:
         return f"{path.name}, line {line}"
     return f"line {line}"
+
+
+def is_annotation(node: ast.AST) -> bool:
+    """Tells whether the node is in the annotation of a parameter, a result or a variable."""
+    while isinstance(node, ast.expr):
+        match parent(node):
+            case ast.arg(annotation=annotation) | ast.AnnAssign(annotation=annotation):
+                return node is annotation
+            case ast.FunctionDef(returns=annotation) | ast.AsyncFunctionDef(returns=annotation):
+                return node is annotation
+        node = parent(node)
+    return False

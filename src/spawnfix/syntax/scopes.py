@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import ast
+import builtins
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from spawnfix.syntax.nodes import (
     Code,
+    Definition,
     Function,
     Position,
+    parent,
     statement_of,
 )
 
-if TYPE_CHECKING:
-    from spawnfix.analysis.program import Program
+BUILTINS = frozenset(vars(builtins)) | {"__file__", "__builtins__", "__class__"}
 
 Kind = Literal["import", "function", "class", "assign", "loop", "with", "parameter", "del", "other"]
 
@@ -26,12 +28,12 @@ class Binding:
     name: str
     kind: Kind
     node: ast.AST
-    """The target, the alias, the parameter or the whole definition."""
+    """This is the target, the alias, the parameter or the whole definition."""
     scope: Scope
     position: Position
     """From here on it is in effect."""
     value: ast.expr | None = None
-    """What is assigned, looped over or entered; for kind "other", something that the value comes out of."""
+    """This is what is assigned, looped over or entered. For the kind "other", the value comes out of it."""
 
     @property
     def statement(self) -> ast.stmt:
@@ -43,13 +45,14 @@ class Binding:
 
     @property
     def is_outer_write(self) -> bool:
-        """Made from another scope, through `global` or `nonlocal`."""
+        """Whether it is made from another scope, through `global` or `nonlocal`."""
         return not isinstance(self.node, ast.arg) and scope_of(self.node).function is not self.scope.function
 
 
 @dataclass(eq=False, slots=True)
 class Scope:
-    program: Program
+    """The variables of a module, a function, a class body or a comprehension."""
+
     node: ast.AST | None = None
     parent: Scope | None = None
     function: Function | ast.Lambda | None = None
@@ -57,10 +60,10 @@ class Scope:
     outer_writes: dict[str, list[Binding]] = field(default_factory=dict)
     declared: dict[str, Scope] = field(default_factory=dict)
     live: dict[tuple[str, ast.AST | None], list[Binding]] = field(default_factory=dict)
-    """What `flow.live` has answered."""
+    """This keeps what `flow.live` has answered."""
 
     def owner(self, name: str) -> Scope:
-        """The scope whose variable this name is."""
+        """Returns the scope whose variable this name is."""
         scope = self
         while scope.parent is not None:
             if scope is self or not isinstance(scope.node, ast.ClassDef):
@@ -71,17 +74,40 @@ class Scope:
             scope = scope.parent
         return scope
 
+    def clear(self) -> None:
+        self.bindings, self.outer_writes, self.live = {}, {}, {}
+
     def all(self, name: str) -> list[Binding]:
         return [*self.bindings.get(name, ()), *self.outer_writes.get(name, ())]
 
 
 def scope_of(node: ast.AST) -> Scope:
-    """The scope in which the node is evaluated."""
+    """Returns the scope in which the node is evaluated."""
     return node.scope  # type: ignore[attr-defined,no-any-return]
 
 
 def owner_of(name: ast.Name) -> Scope:
     return scope_of(name).owner(name.id)
+
+
+def binding_at(node: ast.AST) -> Binding | None:
+    """Returns the binding that a target or a definition makes."""
+    if isinstance(node, ast.Name):
+        name = node.id
+    elif isinstance(node, Definition):
+        name = node.name
+    else:
+        return None
+    return next((binding for binding in scope_of(node).owner(name).all(name) if binding.node is node), None)
+
+
+def imported_name(binding: Binding) -> str:
+    """Returns the dotted name of what an import binds: `a` for `import a.b`, and `a.b` for `from a import b`."""
+    alias, statement = binding.node, parent(binding.node)
+    assert isinstance(alias, ast.alias)
+    if isinstance(statement, ast.ImportFrom):
+        return "." * statement.level + ".".join(filter(None, [statement.module, alias.name]))
+    return alias.name if alias.asname else binding.name
 
 
 def defaults(code: Code) -> list[tuple[ast.arg, ast.expr]]:

@@ -5,8 +5,7 @@ import re
 import sys
 
 from spawnfix.libraries.containers import ADDERS
-from spawnfix.semantics.names import qualified_name, resolve_across_imports
-from spawnfix.semantics.values import lineage, methods, origins
+from spawnfix.old import lineage, methods, origins, qualified_name, resolve_across_imports
 from spawnfix.syntax.nodes import Definition, Function, called_name, function_of
 
 _PURE = re.compile(

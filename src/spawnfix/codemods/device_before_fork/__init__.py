@@ -63,8 +63,6 @@ stubs of `is_available`, `device_count` and `Tensor.cuda` stand in for the drive
 import ast
 from collections.abc import Iterator
 
-from spawnfix.analysis.lightning import LIGHTNING, lightning_forks
-from spawnfix.analysis.program import Program
 from spawnfix.codemods.device_before_fork.cure import Cure
 from spawnfix.codemods.device_before_fork.cures import cuda_cure, xla_cure
 from spawnfix.codemods.device_before_fork.threads import stuck_threads
@@ -72,11 +70,11 @@ from spawnfix.codemods.device_before_fork.variables import accelerator_cure
 from spawnfix.codemods.rule import Problem, Rule
 from spawnfix.libraries.devices import Runtime
 from spawnfix.libraries.xla import REMOVED_STARTERS
+from spawnfix.old import LIGHTNING, expects_error, launches, lightning_forks, program_of, qualified_name
 from spawnfix.processes.device_starts import DeviceStart, evident_device_starts
-from spawnfix.processes.launches import Launch, launches
-from spawnfix.semantics.names import qualified_name
-from spawnfix.syntax.conditions import expects_error
-from spawnfix.syntax.nodes import argument, called_name, program_of, where
+from spawnfix.processes.launches import Launch
+from spawnfix.program import Program
+from spawnfix.syntax.nodes import argument, called_name, where
 
 _FAILURES: dict[Runtime, str] = {
     "XLA": "starts the XLA runtime in the parent, so {} raises `Runtime is already initialized`",

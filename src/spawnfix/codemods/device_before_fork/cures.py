@@ -20,9 +20,9 @@ from spawnfix.editing.imports import refer_to
 from spawnfix.editing.statements import edit, remove, replace
 from spawnfix.libraries import xla
 from spawnfix.libraries.devices import CUDA_PROBE, CUDA_QUESTIONS
+from spawnfix.old import program_of, qualified_name
 from spawnfix.processes.launches import Launch
-from spawnfix.semantics.names import qualified_name
-from spawnfix.syntax.nodes import parent, program_of, source_of, span, statement_of, text, walk
+from spawnfix.syntax.nodes import parent, source_of, span, statement_of, text, walk
 
 _IDLE_IN_PARENT = {"torch_xla.sync", *(f"{xla.XM}.{name}" for name in ("mark_step", "rendezvous", "wait_device_ops"))}
 _SAME_IN_WORKERS = {*xla.DEVICE_GETTERS, f"{xla.XR}.global_device_count", f"{xla.XR}.global_runtime_device_count"}

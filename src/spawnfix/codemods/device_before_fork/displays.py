@@ -7,9 +7,9 @@ from spawnfix.cures.remedy import Fix
 from spawnfix.editing.statements import remove
 from spawnfix.libraries import xla
 from spawnfix.libraries.devices import CUDA_PROBE, CUDA_QUESTIONS
+from spawnfix.old import program_of, qualified_name
 from spawnfix.processes.launches import Launch
-from spawnfix.semantics.names import qualified_name
-from spawnfix.syntax.nodes import block_of, function_of, parent, program_of, statement_of, walk
+from spawnfix.syntax.nodes import block_of, function_of, parent, statement_of, walk
 
 _QUESTIONS = CUDA_QUESTIONS | xla.DEVICE_GETTERS | xla.DEVICE_COUNTERS | {f"{xla.XM}.xla_device_hw"}
 _HARMLESS = {"print", "len", "str", "round", "range", CUDA_PROBE, "torch.cuda.device_count", f"{xla.XM}.master_print"}

@@ -5,14 +5,12 @@ import math
 from collections.abc import Iterator
 from functools import partial
 
-from spawnfix.analysis.call_chains import calls_ahead_of
 from spawnfix.codemods.rule import Problem
 from spawnfix.cures.forking import thread_guard
 from spawnfix.cures.remedy import Fix
+from spawnfix.old import calls_ahead_of, constant, program_of, qualified_name
 from spawnfix.processes.launches import Launch
-from spawnfix.semantics.names import qualified_name
-from spawnfix.semantics.values import constant
-from spawnfix.syntax.nodes import argument, parent, program_of, where
+from spawnfix.syntax.nodes import argument, parent, where
 
 _LARGE = 100_000
 """torch shares work among threads from 32,768 elements."""

@@ -3,8 +3,6 @@
 import ast
 from collections.abc import Iterator
 
-from spawnfix.analysis.call_chains import calls_ahead_of
-from spawnfix.analysis.program import Program
 from spawnfix.codemods.device_before_fork.cure import Cure
 from spawnfix.cures.remedy import Fix
 from spawnfix.documents.edits import Edit
@@ -12,20 +10,10 @@ from spawnfix.editing.imports import refer_to
 from spawnfix.editing.statements import replace
 from spawnfix.editing.style import literal
 from spawnfix.libraries.xla import DEVICE_GETTERS
-from spawnfix.processes.launches import Launch, launch_calls, launches
-from spawnfix.semantics.names import qualified_name
-from spawnfix.semantics.values import functions_behind, origins
-from spawnfix.syntax.nodes import (
-    arguments,
-    called_name,
-    function_of,
-    parent,
-    program_of,
-    statement_of,
-    text,
-    walk,
-    where,
-)
+from spawnfix.old import calls_ahead_of, functions_behind, launch_calls, launches, origins, program_of, qualified_name
+from spawnfix.processes.launches import Launch
+from spawnfix.program import Program
+from spawnfix.syntax.nodes import arguments, called_name, function_of, parent, statement_of, text, walk, where
 
 _ONLY_HOLD_OR_SHOW = {
     "print",

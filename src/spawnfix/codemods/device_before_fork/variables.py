@@ -2,17 +2,17 @@
 
 import ast
 
-from spawnfix.analysis.call_chains import called_until
 from spawnfix.codemods.device_before_fork.cure import BY_HAND, Cure
 from spawnfix.codemods.device_before_fork.displays import display_around
 from spawnfix.cures.remedy import Fix
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.statements import insert_at_top, insert_before, lifted, remove, replace
 from spawnfix.libraries.devices import CUDA_PROBE, CUDA_QUESTIONS
+from spawnfix.old import called_until, launches, program_of, qualified_name
 from spawnfix.processes.counts import asks_runtime
-from spawnfix.processes.launches import Launch, launches
-from spawnfix.semantics.names import qualified_name
+from spawnfix.processes.launches import Launch
 from spawnfix.syntax.flow import resolve
+from spawnfix.syntax.guards import is_main_guard
 from spawnfix.syntax.nodes import (
     END,
     Function,
@@ -21,9 +21,7 @@ from spawnfix.syntax.nodes import (
     argument,
     end,
     function_of,
-    is_main_guard,
     parent,
-    program_of,
     start,
     statement_of,
     text,

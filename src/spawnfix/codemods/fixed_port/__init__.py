@@ -49,15 +49,14 @@ comprehension starts launches with `join=False`.
 
 from collections.abc import Iterator
 
-from spawnfix.analysis.in_children import may_reach
-from spawnfix.analysis.program import Program
 from spawnfix.codemods.fixed_port.groups import NAME, fixed_groups
 from spawnfix.codemods.fixed_port.rewrite import pick_ports
 from spawnfix.codemods.fixed_port.torchrun import overridden_torchrun
 from spawnfix.codemods.rule import Problem, Rule
 from spawnfix.cures.remedy import Fix
-from spawnfix.processes.launches import launches
-from spawnfix.syntax.nodes import program_of, where
+from spawnfix.old import launches, may_reach, program_of
+from spawnfix.program import Program
+from spawnfix.syntax.nodes import where
 
 
 def check(program: Program) -> Iterator[Problem]:

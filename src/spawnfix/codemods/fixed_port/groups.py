@@ -5,15 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from spawnfix.analysis.program import Program
 from spawnfix.codemods.fixed_port.rendezvous import PORT, THIS_MACHINE, Rendezvous, Setting
 from spawnfix.codemods.fixed_port.spelled import spelled
-from spawnfix.libraries.launchers import PROCESS
-from spawnfix.processes.launches import Launch, launches
+from spawnfix.libraries.launchers import Pickler
+from spawnfix.old import callers, constant, functions_behind, launches, reach
+from spawnfix.processes.launches import Launch
+from spawnfix.program import Program
 from spawnfix.semantics.contents import Contents
-from spawnfix.semantics.names import qualified_name
-from spawnfix.semantics.needs import reach
-from spawnfix.semantics.values import callers, constant, functions_behind, origins
 from spawnfix.syntax.flow import loops_around
 from spawnfix.syntax.ignores import is_ignored
 from spawnfix.syntax.nodes import (
@@ -67,14 +65,11 @@ class Group:
 def by_value_launches(program: Program) -> list[Launch]:
     """The `Process` calls of `multiprocess`, whose ranks meet like any others."""
     found = []
-    for call in program.index.calls.get("Process", ()) if program.mentions("multiprocess") else ():
-        owners = origins(call.func.value) if isinstance(call.func, ast.Attribute) else []
-        getters = [qualified_name(owner.func) for owner in owners if isinstance(owner, ast.Call)]
-        if qualified_name(call.func) == "multiprocess.Process" or "multiprocess.get_context" in getters:
-            launch = Launch(call, PROCESS)
-            # Their other fixes would need names in the worker that dill does not send.
-            if not (launch.method == "forkserver" or program.mentions("forkserver") or Rendezvous(launch).urls):
-                found.append(launch)
+    for launch in program.every_launch():
+        is_by_value = launch.launcher.pickler is Pickler.BY_VALUE and launch.launcher.is_one_process
+        # Their other fixes would need names in the worker that dill does not send.
+        if is_by_value and not (launch.method == "forkserver" or Rendezvous(launch).urls):
+            found.append(launch)
     return found
 
 

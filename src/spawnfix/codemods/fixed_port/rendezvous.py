@@ -7,15 +7,26 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 
-from spawnfix.analysis.in_children import child_nodes, imported_modules, parent_statements
-from spawnfix.analysis.program import Program, fact
 from spawnfix.codemods.fixed_port.spelled import Spelled, spelled
 from spawnfix.documents.syntax import MagicCall
+from spawnfix.old import (
+    child_nodes,
+    constant,
+    functions_behind,
+    imported_modules,
+    may_precede,
+    origins,
+    parent_statements,
+    program_of,
+    qualified_name,
+    resolve_across_imports,
+)
 from spawnfix.processes.launches import Launch
 from spawnfix.processes.streams import is_unconditional
-from spawnfix.semantics.names import qualified_name, resolve_across_imports
-from spawnfix.semantics.values import constant, functions_behind, origins, returned
-from spawnfix.syntax.flow import may_precede
+from spawnfix.program import Program
+from spawnfix.syntax.facts import fact
+from spawnfix.syntax.functions import returned
+from spawnfix.syntax.guards import under_main_guard
 from spawnfix.syntax.nodes import (
     Function,
     ancestors,
@@ -23,11 +34,9 @@ from spawnfix.syntax.nodes import (
     called_name,
     function_of,
     parent,
-    program_of,
     start,
     statement_of,
     text,
-    under_main_guard,
 )
 
 PORT, ADDRESS = "MASTER_PORT", "MASTER_ADDR"

@@ -3,8 +3,6 @@
 import ast
 import re
 
-from spawnfix.analysis.in_children import child_nodes
-from spawnfix.analysis.program import Program
 from spawnfix.codemods.fixed_port.groups import Group
 from spawnfix.codemods.fixed_port.rendezvous import JOINERS, PORT, Rendezvous, Setting
 from spawnfix.codemods.fixed_port.spelled import pieces
@@ -15,8 +13,9 @@ from spawnfix.editing.indentation import indented
 from spawnfix.editing.lines import indent_of, stands_alone
 from spawnfix.editing.statements import define_before, edit, insert_at_top, insert_before, remove, replace
 from spawnfix.editing.style import free_name, indent_unit, literal, quote, styled
-from spawnfix.processes.launches import launches
+from spawnfix.old import child_nodes, launches, program_of
 from spawnfix.processes.markers import ENVIRON_KEY, is_free_port
+from spawnfix.program import Program
 from spawnfix.syntax.flow import always_bound, loops_around
 from spawnfix.syntax.nodes import (
     Function,
@@ -25,7 +24,6 @@ from spawnfix.syntax.nodes import (
     function_of,
     inside,
     parent,
-    program_of,
     source_of,
     span,
     start,

@@ -5,11 +5,10 @@ import re
 from dataclasses import dataclass, replace
 from itertools import product
 
+from spawnfix.old import callers, constant, given, origins, program_of, qualified_name, resolve_across_imports
 from spawnfix.processes.launches import Launch
-from spawnfix.semantics.names import qualified_name, resolve_across_imports
-from spawnfix.semantics.values import callers, constant, given, origins
 from spawnfix.syntax.flow import live
-from spawnfix.syntax.nodes import Function, argument, arguments, called_name, has_unpacking, parent, program_of
+from spawnfix.syntax.nodes import Function, argument, arguments, called_name, has_unpacking, parent
 from spawnfix.syntax.scopes import Binding, defaults
 
 _MAX_DEPTH = 12

@@ -2,17 +2,15 @@
 
 from collections.abc import Iterator
 
-from spawnfix.analysis.in_children import parent_statements
-from spawnfix.analysis.program import Program
 from spawnfix.codemods.fixed_port.groups import NAME
 from spawnfix.codemods.fixed_port.rendezvous import PORT, Setting, settings_of
 from spawnfix.codemods.fixed_port.rewrite import as_default, plain_value
 from spawnfix.codemods.rule import Problem
 from spawnfix.cures.remedy import Fix
+from spawnfix.old import constant, launches, parent_statements
 from spawnfix.processes.commands import module_commands, script_of, tool_commands
-from spawnfix.processes.launches import launches
 from spawnfix.processes.streams import is_unconditional
-from spawnfix.semantics.values import constant
+from spawnfix.program import Program
 from spawnfix.syntax.ignores import is_ignored
 from spawnfix.syntax.nodes import argument, statement_of, where
 

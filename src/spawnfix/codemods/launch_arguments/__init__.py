@@ -45,11 +45,11 @@ That a fork fails after CUDA has started was read in torch's source, not run.
 
 from collections.abc import Iterator
 
-from spawnfix.analysis.program import Program
 from spawnfix.codemods.launch_arguments.arity import calling_problem
 from spawnfix.codemods.launch_arguments.start_method import ignored_start_method
 from spawnfix.codemods.rule import Problem, Rule
-from spawnfix.processes.launches import launch_calls
+from spawnfix.old import launch_calls
+from spawnfix.program import Program
 
 
 def check(program: Program) -> Iterator[Problem]:

@@ -14,7 +14,8 @@ from spawnfix.editing.definitions import with_first_parameter
 from spawnfix.editing.expressions import tuple_of
 from spawnfix.editing.statements import edit, replace
 from spawnfix.editing.style import literal
-from spawnfix.processes.launches import Send, launch_calls
+from spawnfix.old import constant, launch_calls, origins, program_of
+from spawnfix.processes.launches import Send
 from spawnfix.processes.signatures import (
     Signature,
     called_too_soon,
@@ -25,7 +26,6 @@ from spawnfix.processes.signatures import (
     signature_of,
     worker_arguments,
 )
-from spawnfix.semantics.values import constant, origins
 from spawnfix.syntax.closures import binding_of, references
 from spawnfix.syntax.flow import Moment
 from spawnfix.syntax.nodes import (
@@ -35,7 +35,6 @@ from spawnfix.syntax.nodes import (
     has_unpacking,
     name_of,
     parent,
-    program_of,
     source_of,
     span,
     text,

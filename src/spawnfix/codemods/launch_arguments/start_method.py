@@ -10,11 +10,11 @@ from spawnfix.editing.calls import realign, remove_arguments
 from spawnfix.editing.imports import refer_to
 from spawnfix.editing.statements import replace
 from spawnfix.libraries.launchers import SPAWN
+from spawnfix.old import constant, program_of
 from spawnfix.processes.device_starts import possible_device_starts
 from spawnfix.processes.launches import Launch
-from spawnfix.semantics.values import constant
 from spawnfix.settings import Platform, Strategy
-from spawnfix.syntax.nodes import argument, program_of, span, where
+from spawnfix.syntax.nodes import argument, span, where
 
 
 def ignored_start_method(launch: Launch) -> Problem | None:

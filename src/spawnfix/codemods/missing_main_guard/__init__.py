@@ -50,17 +50,6 @@ import ast
 import re
 from collections.abc import Iterator
 
-from spawnfix.analysis.program import Program
-from spawnfix.analysis.scripts.children import spawning, start_sites
-from spawnfix.analysis.scripts.guards import (
-    Route,
-    children_branch,
-    guard_of,
-    is_guard,
-    is_parent_only,
-    routes,
-    tests_on,
-)
 from spawnfix.codemods.missing_main_guard.layout import add_guard, read_by_code
 from spawnfix.codemods.rule import Problem, Rule
 from spawnfix.cures.hoisting import names_read, names_written
@@ -68,12 +57,24 @@ from spawnfix.cures.remedy import Fix
 from spawnfix.cures.script_gaps import cure, cured
 from spawnfix.cures.stages import after, edits_between
 from spawnfix.libraries.launchers import MULTIPROCESSING
-from spawnfix.processes.start_methods import default_method
-from spawnfix.semantics.names import BUILTINS, qualified_name
-from spawnfix.semantics.values import constant, origins
+from spawnfix.old import (
+    Route,
+    constant,
+    default_method,
+    is_parent_only,
+    origins,
+    qualified_name,
+    routes,
+    spawning,
+    start_sites,
+    tests_on,
+)
+from spawnfix.program import Program
 from spawnfix.syntax.flow import resolve
+from spawnfix.syntax.guards import children_branch, guard_of, is_guard
 from spawnfix.syntax.ignores import is_ignored
 from spawnfix.syntax.nodes import ancestors, argument, function_of, parent, start, top_statement
+from spawnfix.syntax.scopes import BUILTINS
 
 _NAME = "missing-main-guard"
 _BOOTSTRAP = "`An attempt has been made to start a new process before ... its bootstrapping phase`"

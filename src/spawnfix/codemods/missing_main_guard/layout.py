@@ -4,8 +4,6 @@ import ast
 import re
 from collections.abc import Collection, Iterator
 
-from spawnfix.analysis.program import Program, fact
-from spawnfix.analysis.scripts.guards import children_branch, is_guard
 from spawnfix.analysis.scripts.repeatable import (
     affects_imports,
     imports_package,
@@ -16,6 +14,9 @@ from spawnfix.analysis.scripts.repeatable import (
 from spawnfix.cures.hoisting import names_read, names_written
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.guards import Line, rearrange, top_level_lines
+from spawnfix.program import Program
+from spawnfix.syntax.facts import fact
+from spawnfix.syntax.guards import children_branch, is_guard
 from spawnfix.syntax.nodes import Definition, called_name, function_of, outermost_code, start
 from spawnfix.syntax.scopes import owner_of, scope_of
 

@@ -63,7 +63,6 @@ The XLA cases were run with torch_xla on the CPU, never on a TPU. For macOS and 
 import ast
 from collections.abc import Iterator
 
-from spawnfix.analysis.program import Program
 from spawnfix.codemods.rule import Problem, Rule
 from spawnfix.codemods.unpicklable_worker import under_fork
 from spawnfix.codemods.unpicklable_worker.blockers import blocker_of
@@ -73,10 +72,12 @@ from spawnfix.codemods.unpicklable_worker.plan import Plan, plan_for
 from spawnfix.codemods.unpicklable_worker.tasks import stuck_in_queue
 from spawnfix.cures.remedy import Fix
 from spawnfix.editing.definitions import add_wraps
-from spawnfix.processes.launches import Run, launches
+from spawnfix.old import launches, program_of
+from spawnfix.processes.launches import Run
 from spawnfix.processes.pickling import bare_wrappers, local_code, sent_back, sent_by
+from spawnfix.program import Program
 from spawnfix.syntax.closures import binding_of
-from spawnfix.syntax.nodes import Code, Function, function_of, inside, program_of, where
+from spawnfix.syntax.nodes import Code, Function, function_of, inside, where
 
 
 def check(program: Program) -> Iterator[Problem]:

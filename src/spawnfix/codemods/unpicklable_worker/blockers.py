@@ -7,13 +7,12 @@ from dataclasses import dataclass
 from spawnfix.codemods.unpicklable_worker.lifting import Lift, call_of
 from spawnfix.codemods.unpicklable_worker.plan import Plan
 from spawnfix.editing.definitions import self_at
+from spawnfix.old import constant, contents, methods, origins, program_of, qualified_name
 from spawnfix.processes.pickling import is_wraps, obstacle
 from spawnfix.processes.signatures import length_of, passed_count
-from spawnfix.semantics.contents import contents
-from spawnfix.semantics.names import qualified_name
-from spawnfix.semantics.values import constant, methods, origins
 from spawnfix.syntax.closures import computed_defaults, late_binding, nonlocal_writes, outer_reads, runs_when_defined
 from spawnfix.syntax.flow import always_bound, live, loops_around, resolve
+from spawnfix.syntax.guards import under_main_guard
 from spawnfix.syntax.nodes import (
     Code,
     Function,
@@ -24,10 +23,8 @@ from spawnfix.syntax.nodes import (
     inside,
     name_of,
     parent,
-    program_of,
     start,
     text,
-    under_main_guard,
     where,
 )
 from spawnfix.syntax.scopes import Binding, owner_of, parameters, scope_of

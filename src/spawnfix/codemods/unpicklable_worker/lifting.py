@@ -20,21 +20,10 @@ from spawnfix.editing.indentation import reindented
 from spawnfix.editing.lines import comment_start, indent_of, line_end, line_start, stands_alone
 from spawnfix.editing.statements import edit, edited, insert_at_top, insert_before, remove, replace
 from spawnfix.editing.style import definition_gap, indent_unit
+from spawnfix.old import program_of
 from spawnfix.processes.pickling import is_wraps
 from spawnfix.syntax.closures import binding_of, computed_defaults, references
-from spawnfix.syntax.nodes import (
-    Code,
-    Function,
-    block_of,
-    inside,
-    parent,
-    program_of,
-    source_of,
-    span,
-    start,
-    statement_of,
-    text,
-)
+from spawnfix.syntax.nodes import Code, Function, block_of, inside, parent, source_of, span, start, statement_of, text
 from spawnfix.syntax.scopes import Binding, scope_of
 
 

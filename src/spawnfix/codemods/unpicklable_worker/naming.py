@@ -3,11 +3,10 @@
 import ast
 
 from spawnfix.editing.style import free_name, is_free
-from spawnfix.semantics.names import BUILTINS
-from spawnfix.semantics.values import constant
+from spawnfix.old import constant, program_of
 from spawnfix.syntax.closures import binding_of
-from spawnfix.syntax.nodes import Code, Function, ancestors, called_name, parent, program_of
-from spawnfix.syntax.scopes import owner_of, scope_of
+from spawnfix.syntax.nodes import Code, Function, ancestors, called_name, parent
+from spawnfix.syntax.scopes import BUILTINS, owner_of, scope_of
 
 _BY_KEYWORD = {"collate_fn": "collate", "worker_init_fn": "init_worker", "initializer": "init_worker"}
 _BY_CALL = {"defaultdict": "default_value", "Lambda": "apply_transform", "Compose": "apply_transform"}

@@ -4,14 +4,13 @@ import ast
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from spawnfix.analysis.moments import moment_of
-from spawnfix.analysis.scripts.global_writes import global_writes
 from spawnfix.codemods.unpicklable_worker.lifting import Lift
 from spawnfix.editing.lines import stands_alone
+from spawnfix.old import contents, global_writes, program_of
 from spawnfix.processes.launches import Run
 from spawnfix.processes.pickling import obstacle, pickled
 from spawnfix.processes.tensors import is_torch_state, writes_in_place
-from spawnfix.semantics.contents import Item, contents
+from spawnfix.semantics.contents import Item
 from spawnfix.syntax.closures import (
     binding_of,
     code_of,
@@ -22,17 +21,17 @@ from spawnfix.syntax.closures import (
     runs_when_defined,
 )
 from spawnfix.syntax.flow import always_bound, loops_around, resolve
+from spawnfix.syntax.guards import under_main_guard
 from spawnfix.syntax.nodes import (
     Code,
     Position,
     function_of,
     inside,
+    moment_of,
     parent,
-    program_of,
     start,
     statement_of,
     top_statement,
-    under_main_guard,
 )
 from spawnfix.syntax.scopes import Binding, owner_of
 

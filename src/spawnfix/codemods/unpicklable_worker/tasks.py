@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from spawnfix.codemods.rule import Problem
 from spawnfix.cures.remedy import Fix
 from spawnfix.editing.statements import replace
+from spawnfix.old import program_of
 from spawnfix.processes.launches import Run
 from spawnfix.processes.primitives import lock_made
 from spawnfix.semantics.contents import Item
-from spawnfix.syntax.nodes import program_of, text, where
+from spawnfix.syntax.nodes import text, where
 
 _SAME_IN_MANAGER = ("Queue", "Lock", "RLock", "Condition", "Semaphore", "BoundedSemaphore", "Event", "Barrier")
 

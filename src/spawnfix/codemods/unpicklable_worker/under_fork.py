@@ -14,9 +14,9 @@ from spawnfix.editing.expressions import tuple_of
 from spawnfix.editing.lines import indent_of, line_start, stands_alone
 from spawnfix.editing.statements import edit, insert_before, replace
 from spawnfix.editing.style import free_name, indent_unit
+from spawnfix.old import contents, program_of
 from spawnfix.processes.launches import Launch, Run
 from spawnfix.processes.pickling import inherited_only, pickled
-from spawnfix.semantics.contents import contents
 from spawnfix.syntax.closures import binding_of, computed_defaults, outer_reads, references
 from spawnfix.syntax.flow import loops_around
 from spawnfix.syntax.nodes import (
@@ -26,7 +26,6 @@ from spawnfix.syntax.nodes import (
     end,
     function_of,
     inside,
-    program_of,
     root_name,
     source_of,
     start,

@@ -93,9 +93,9 @@ macOS and Windows. What poisons a fork on a GPU was read in torch's source, not 
 
 from collections.abc import Iterator
 
-from spawnfix.analysis.program import Program
 from spawnfix.codemods.rule import Problem, Rule
-from spawnfix.processes.launches import launches
+from spawnfix.old import launches
+from spawnfix.program import Program
 
 
 def check(program: Program) -> Iterator[Problem]:

@@ -3,7 +3,6 @@
 import ast
 from collections.abc import Iterator
 
-from spawnfix.analysis.program import Program
 from spawnfix.codemods.worker_in_main import machinery
 from spawnfix.codemods.worker_in_main.handover import (
     Need,
@@ -23,8 +22,10 @@ from spawnfix.codemods.worker_in_main.units import defined_name
 from spawnfix.cures.remedy import Fix
 from spawnfix.documents.edits import NewCell, Step
 from spawnfix.editing.style import definition_gap, free_name
-from spawnfix.processes.launches import Launch, Run, launches
-from spawnfix.syntax.nodes import program_of, source_of, start, statement_of
+from spawnfix.old import launches, program_of
+from spawnfix.processes.launches import Launch, Run
+from spawnfix.program import Program
+from spawnfix.syntax.nodes import source_of, start, statement_of
 
 
 def plan_by_value(notebook: Program, group: list[Stranded], *, safe: bool) -> Fix:

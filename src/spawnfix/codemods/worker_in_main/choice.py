@@ -6,7 +6,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
-from spawnfix.analysis.program import Program
 from spawnfix.codemods.worker_in_main.blockers import BlockedError
 from spawnfix.codemods.worker_in_main.by_value import plan_by_value
 from spawnfix.codemods.worker_in_main.fork import plan_fork
@@ -16,9 +15,11 @@ from spawnfix.codemods.worker_in_main.torchrun import check_torchrun, needs_torc
 from spawnfix.codemods.worker_in_main.travel import check_by_value, check_modules_served, check_travel
 from spawnfix.codemods.worker_in_main.units import defined_name, unit_of
 from spawnfix.cures.remedy import Fix
-from spawnfix.semantics.names import BUILTINS
+from spawnfix.old import program_of
+from spawnfix.program import Program
 from spawnfix.settings import Strategy
-from spawnfix.syntax.nodes import program_of, where
+from spawnfix.syntax.nodes import where
+from spawnfix.syntax.scopes import BUILTINS
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,11 @@
 
 import ast
 
-from spawnfix.analysis.program import Program
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.imports import refer_to
 from spawnfix.editing.statements import insert_above
 from spawnfix.processes.folders import folder_changes
+from spawnfix.program import Program
 from spawnfix.settings import ModuleStyle
 from spawnfix.syntax.nodes import source_of, start
 

@@ -12,12 +12,11 @@ from spawnfix.editing.imports import refer_to
 from spawnfix.editing.statements import replace
 from spawnfix.editing.style import literal
 from spawnfix.libraries import launchers
+from spawnfix.old import constant, launches, program_of, qualified_name
 from spawnfix.processes.device_starts import possible_device_starts
-from spawnfix.processes.launches import Launch, launches
-from spawnfix.semantics.names import qualified_name
-from spawnfix.semantics.values import constant
+from spawnfix.processes.launches import Launch
 from spawnfix.settings import Platform
-from spawnfix.syntax.nodes import argument, has_unpacking, program_of, text
+from spawnfix.syntax.nodes import argument, has_unpacking, text
 
 
 def plan_fork(launch: Launch) -> Fix:

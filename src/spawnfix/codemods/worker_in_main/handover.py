@@ -2,29 +2,16 @@
 
 import ast
 import textwrap
-from bisect import bisect_left
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from spawnfix.analysis.program import Program, fact
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.lines import indent_of
 from spawnfix.editing.statements import insert_after, insert_before, replace
 from spawnfix.editing.style import indent_unit, literal
-from spawnfix.processes.launches import Launch, Run
-from spawnfix.processes.markers import is_machinery
-from spawnfix.semantics.names import resolve_across_imports
-from spawnfix.syntax.nodes import (
-    Definition,
-    ancestors,
-    block_of,
-    function_of,
-    parent,
-    program_of,
-    source_of,
-    start,
-    statement_of,
-)
+from spawnfix.old import program_of
+from spawnfix.processes.handed import handed_over, handover_calls, listed, starting_statements  # noqa: F401
+from spawnfix.syntax.nodes import Definition, ancestors, block_of, function_of, source_of, start, statement_of
 
 
 @dataclass(frozen=True)
@@ -50,55 +37,6 @@ class Line:
     follows: bool = False
     """It goes after the statement instead."""
     stale: set[str] = field(default_factory=set)
-
-
-@fact
-def handover_calls(notebook: Program) -> dict[ast.AST, list[ast.Call]]:
-    """The lines of earlier fixes, by the class or function that they call."""
-    found: dict[ast.AST, list[ast.Call]] = {}
-    for word, calls in notebook.index.calls.items():
-        for call in calls if word.startswith(("share", "inherit")) else ():
-            for binding in resolve_across_imports(call.func) if isinstance(parent(call), ast.Expr) else ():
-                if is_machinery(binding.node):
-                    found.setdefault(binding.node, []).append(call)
-    return found
-
-
-def handed_over(run: Run) -> set[str]:
-    """The names that lines above them already give to all the processes of a run."""
-    notebook = program_of(run.send.call)
-    names: set[str] = set()
-    for function, calls in handover_calls(notebook).items():
-        is_share = program_of(function) is not notebook
-        sites = [s for s, runs in starting_statements(run.send.launch, at_creation=is_share).items() if run in runs]
-        above = [bisect_left(calls, start(site), key=start) for site in sites]
-        if above and all(above):
-            names |= set.intersection(*(listed(calls[index - 1]) for index in above))
-    return names
-
-
-def listed(call: ast.Call) -> set[str]:
-    return {value.value for value in call.args if isinstance(value, ast.Constant) and isinstance(value.value, str)}
-
-
-def starting_statements(launch: Launch, *, at_creation: bool) -> dict[ast.stmt, list[Run]]:
-    """The statements that start a launch's processes, each with the runs that those processes will serve.
-
-    A Process takes its parent's `_config` when it is made, and all else when it is started.
-    """
-    sites: dict[ast.stmt, list[Run]] = {}
-    family = launch.launcher.family
-    for run in launch.runs:
-        if family == "executor" and run.send.call is launch.call and launch.tasks:
-            continue  # an executor starts its processes as tasks come in
-        moments = [*run.starts, *(run.lookups if family == "process" and not at_creation else ())]
-        served = [run]
-        if family == "executor":
-            served = [other for other in launch.runs if other.at is run.at or not function_of(launch.call)]
-            served += launch.sends[0].runs
-        for at in moments:
-            sites.setdefault(at or statement_of(launch.call), []).extend(served)
-    return sites
 
 
 def place_lines(

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from spawnfix.analysis.program import Program
 from spawnfix.codemods.rule import Problem
 from spawnfix.codemods.worker_in_main.choice import choose, listing
 from spawnfix.codemods.worker_in_main.stranded import Stranded, stranded_launches
-from spawnfix.syntax.nodes import program_of
+from spawnfix.old import program_of
+from spawnfix.program import Program
 
 
 def check(program: Program) -> Iterator[Problem]:

@@ -8,27 +8,17 @@ import sys
 from dataclasses import dataclass, field
 from itertools import takewhile
 
-from spawnfix.analysis.moments import running, statements_leading_to
-from spawnfix.analysis.program import Program, fact
 from spawnfix.codemods.worker_in_main.blockers import BlockedError, Reason
 from spawnfix.codemods.worker_in_main.meanings import Imported, Meaning, Meanings, Owner, Value
 from spawnfix.codemods.worker_in_main.stranded import Stranded
 from spawnfix.codemods.worker_in_main.units import defined_name, definitions_in, names_of, unit_of
 from spawnfix.documents.syntax import MagicCall
-from spawnfix.processes.markers import worker_modules
-from spawnfix.semantics.names import imported_name
+from spawnfix.old import program_of, running, statements_leading_to, worker_modules
+from spawnfix.program import Program
+from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import live
-from spawnfix.syntax.nodes import (
-    Position,
-    block_of,
-    function_of,
-    parent,
-    program_of,
-    start,
-    text,
-    top_statement,
-)
-from spawnfix.syntax.scopes import Binding
+from spawnfix.syntax.nodes import Position, block_of, function_of, parent, start, text, top_statement
+from spawnfix.syntax.scopes import Binding, imported_name
 
 _HARMLESS_SHELL = re.compile(r"\s*(ls|echo|cat|head|tail|pwd|mkdir|which|df|du|free|wc|nvidia-smi|nvcc|lscpu)\b")
 
@@ -174,7 +164,7 @@ def _can_wait(statement: ast.stmt, anchor: ast.stmt) -> bool:
 
 def _check_importable(binding: Binding, anchor: ast.stmt) -> None:
     """The module makes its imports at the anchor, which may be above the line that installs or configures one."""
-    notebook = binding.scope.program
+    notebook = binding.program
     package = imported_name(binding).partition(".")[0] if binding.kind == "import" else "os"
     first = _first_imports(notebook).get(package, binding.position)
     if package not in sys.stdlib_module_names:
@@ -194,7 +184,7 @@ def _preparations(notebook: Program) -> list[tuple[Position, ast.AST | None]]:
     """The statements and cells on which an import below them may depend."""
     found: list[tuple[Position, ast.AST | None]] = [
         ((source.cell, 0, 0), None)
-        for program in (notebook, *notebook.project.written)
+        for program in (notebook, *notebook.project.written_programs)
         for source in program.sources
         if source.parsed.cell_magic and source.parsed.cell_magic.name not in ("time", "timeit", "capture")
     ]

@@ -3,22 +3,29 @@
 import ast
 from collections.abc import Iterator
 
-from spawnfix.analysis.in_parent import run_in_parent
-from spawnfix.analysis.moments import moments
-from spawnfix.analysis.program import Program, fact
 from spawnfix.codemods.worker_in_main.machinery import Snippet
 from spawnfix.codemods.worker_in_main.stranded import variables_sent
 from spawnfix.editing.imports import import_line
 from spawnfix.editing.style import indent_unit, literal
+from spawnfix.old import (
+    constant,
+    contents,
+    imported_bindings,
+    may_precede,
+    moments,
+    origins,
+    program_of,
+    qualified_name,
+    run_in_parent,
+)
 from spawnfix.processes.launches import Launch
 from spawnfix.processes.markers import SETTINGS_KEY
 from spawnfix.processes.pickling import needs_cloudpickle, what_cannot_travel
 from spawnfix.processes.tensors import may_hold_tensors, writes_in_place
-from spawnfix.semantics.contents import contents
-from spawnfix.semantics.names import imported_bindings, qualified_name
-from spawnfix.semantics.values import constant, origins
-from spawnfix.syntax.flow import may_precede, resolve
-from spawnfix.syntax.nodes import argument, called_name, function_of, parent, program_of, root_name, text
+from spawnfix.program import Program
+from spawnfix.syntax.facts import fact
+from spawnfix.syntax.flow import resolve
+from spawnfix.syntax.nodes import argument, called_name, function_of, parent, root_name, text
 
 # Plain numbers, or torch would put the state in shared memory that is gone before the child reads it.
 _TORCH_SEED = ("import torch", "torch.get_rng_state().tolist()", "torch.set_rng_state(torch.ByteTensor({}))")

@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from spawnfix.analysis.program import Program
 from spawnfix.editing.style import definition_gap, styled
+from spawnfix.program import Program
 
 
 @dataclass(frozen=True)

@@ -4,20 +4,16 @@ import ast
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from spawnfix.analysis.moments import running, statements_leading_to
-from spawnfix.analysis.program import Program
 from spawnfix.analysis.purity import is_constant, run_when_defined
 from spawnfix.codemods.worker_in_main.blockers import BlockedError, Reason
 from spawnfix.codemods.worker_in_main.stranded import Stranded
 from spawnfix.codemods.worker_in_main.units import defined_name, definitions_in, names_of, parts_of, unit_of
 from spawnfix.editing.lines import line_end, line_start, stands_alone
-from spawnfix.processes.launches import launches
-from spawnfix.processes.markers import worker_modules
-from spawnfix.semantics.names import BUILTINS, imported_bindings, imported_name
-from spawnfix.semantics.needs import Reach
+from spawnfix.old import Reach, imported_bindings, launches, program_of, running, statements_leading_to, worker_modules
+from spawnfix.program import Program
 from spawnfix.syntax.flow import loops_around, resolve
-from spawnfix.syntax.nodes import Definition, function_of, program_of, source_of, start, top_statement
-from spawnfix.syntax.scopes import Binding, owner_of
+from spawnfix.syntax.nodes import Definition, function_of, source_of, start, top_statement
+from spawnfix.syntax.scopes import BUILTINS, Binding, imported_name, owner_of
 
 Owner = ast.stmt | Program
 """Code that reads names: a statement that moves, or a worker module that is there already."""
@@ -83,7 +79,7 @@ class Meanings:
 
     def _statements(self) -> list[ast.stmt]:
         imports = self.notebook.index.imports
-        names = {b.name for b in imports if any(m.scope.program in self.modules for m in imported_bindings(b))}
+        names = {b.name for b in imports if any(m.program in self.modules for m in imported_bindings(b))}
         names |= {name for unit in self.moved for name in names_of(unit)}
         names |= {b.name for found in self._reaches for b in found.variables if isinstance(b.value, ast.Lambda)}
         return statements_leading_to(self.notebook, names)

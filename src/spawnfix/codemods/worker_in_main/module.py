@@ -4,7 +4,6 @@ import ast
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from spawnfix.analysis.program import Program
 from spawnfix.codemods.worker_in_main import machinery
 from spawnfix.codemods.worker_in_main.blockers import BlockedError
 from spawnfix.codemods.worker_in_main.folders import search_path_edits
@@ -25,10 +24,14 @@ from spawnfix.editing.indentation import indented
 from spawnfix.editing.lines import block_end, comment_start, indent_of, stands_alone
 from spawnfix.editing.statements import edit, insert_after, insert_before, replace
 from spawnfix.editing.style import definition_gap, free_name, indent_unit, literal
-from spawnfix.processes.markers import RELOAD_COMMENT, carries_settings, copies_tensors, is_machinery
-from spawnfix.semantics.names import BUILTINS, imported_name
+from spawnfix.old import program_of
+from spawnfix.processes.markers import carries_settings, copies_tensors, is_machinery
+from spawnfix.program import Program
+from spawnfix.semantics.moved_code import RELOAD_COMMENT
 from spawnfix.settings import ModuleStyle
-from spawnfix.syntax.nodes import Definition, block_of, is_main_guard, parent, program_of, source_of, span, start
+from spawnfix.syntax.guards import is_main_guard
+from spawnfix.syntax.nodes import Definition, block_of, parent, source_of, span, start
+from spawnfix.syntax.scopes import BUILTINS, imported_name
 
 
 @dataclass
@@ -127,7 +130,7 @@ def move_steps(move: Move, addition: Addition | None = None) -> Iterator[Step]:
 def _share_name(notebook: Program, module: Module) -> str | None:
     """How the notebook calls the `share` that an earlier fix put into this module."""
     for statement in module.existing.index.statements if module.existing else ():
-        if is_machinery(statement):
+        if is_machinery(Program.latest, statement):
             wanted = f".{defined_name(statement)}"
             return next((b.name for b in notebook.index.imports if imported_name(b).endswith(wanted)), None)
     return None
@@ -182,8 +185,11 @@ def _extend(existing: Program, imports: list[str], body: str, gap: str) -> Itera
         lines = "\n".join(lacking)
         yield from insert_after(present[-1], lines) if present else insert_before(top[0], lines + gap[1:])
     if body:
-        own = [s for s in top if not is_machinery(s) and not is_main_guard(s)]
-        last = max([s for s in own if not any(is_machinery(m) and start(m) < start(s) for m in top)] or top, key=start)
+        own = [s for s in top if not is_machinery(Program.latest, s) and not is_main_guard(s)]
+        last = max(
+            [s for s in own if not any(is_machinery(Program.latest, m) and start(m) < start(s) for m in top)] or top,
+            key=start,
+        )
         yield edit(source_of(last), block_end(last), block_end(last), gap + body)
 
 

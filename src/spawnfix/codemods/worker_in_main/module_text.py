@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from spawnfix.analysis.program import Program
 from spawnfix.codemods.worker_in_main.layout import Module
 from spawnfix.codemods.worker_in_main.machinery import Snippet
 from spawnfix.codemods.worker_in_main.meanings import Imported, Unbound, only_imports_things
@@ -18,10 +17,11 @@ from spawnfix.editing.imports import import_line
 from spawnfix.editing.indentation import indented
 from spawnfix.editing.statements import lifted
 from spawnfix.editing.style import definition_gap, indent_unit
-from spawnfix.semantics.names import BUILTINS, imported_name, star_exports
+from spawnfix.old import star_exports
+from spawnfix.program import Program
 from spawnfix.syntax.flow import always_bound
 from spawnfix.syntax.nodes import function_of, source_of, span, start, top_statement
-from spawnfix.syntax.scopes import Binding
+from spawnfix.syntax.scopes import BUILTINS, Binding, imported_name
 
 # Builtins that `from numpy import *` and its like replace.
 _OFTEN_REPLACED = frozenset({"pow", "sum", "min", "max", "abs", "round", "all", "any", "divmod", "open", "filter"})
@@ -49,7 +49,7 @@ def module_names(notebook: Program) -> Iterator[str]:
     taken = {name.casefold().removesuffix(".py") for name in siblings}
     for number in range(1, 1 << 20):
         name = stem if number == 1 else f"{stem}_{number}"
-        is_written = any(program.path and program.path.stem == name for program in notebook.project.written)
+        is_written = any(program.path and program.path.stem == name for program in notebook.project.written_programs)
         is_mentioned = name in notebook.text and re.search(rf"\b{name}\b", notebook.text)
         if name not in taken and not is_written and not is_mentioned:
             yield name
@@ -137,7 +137,7 @@ def _import_text(statement: ast.stmt, bindings: list[Binding]) -> str:
     block = top_statement(statement)
     if isinstance(block, ast.Try) and only_imports_things(block):
         return lifted(block, comments=False)
-    notebook = bindings[0].scope.program
+    notebook = bindings[0].program
     if isinstance(statement, ast.ImportFrom):
         if len(bindings) == len(statement.names) and block is statement:
             return lifted(statement, comments=False)

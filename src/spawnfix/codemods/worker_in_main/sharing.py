@@ -2,9 +2,6 @@
 
 import ast
 
-from spawnfix.analysis.in_parent import run_in_parent
-from spawnfix.analysis.moments import moments
-from spawnfix.analysis.program import Program
 from spawnfix.codemods.worker_in_main.blockers import BlockedError, Reason
 from spawnfix.codemods.worker_in_main.handover import (
     Line,
@@ -18,9 +15,9 @@ from spawnfix.codemods.worker_in_main.layout import Module
 from spawnfix.codemods.worker_in_main.meanings import Meanings
 from spawnfix.codemods.worker_in_main.stranded import made_by_children
 from spawnfix.codemods.worker_in_main.units import unit_of
-from spawnfix.processes.launches import launches
-from spawnfix.semantics.needs import Reach
-from spawnfix.syntax.nodes import END, Loop, block_of, inside, parent, program_of, start, top_statement
+from spawnfix.old import Reach, launches, moments, program_of, run_in_parent
+from spawnfix.program import Program
+from spawnfix.syntax.nodes import END, Loop, block_of, inside, parent, start, top_statement
 
 
 def share_lines(module: Module, meanings: Meanings) -> list[Line]:

@@ -3,9 +3,6 @@
 import ast
 from collections.abc import Iterator
 
-from spawnfix.analysis.in_parent import run_in_parent
-from spawnfix.analysis.moments import moments
-from spawnfix.analysis.program import Program
 from spawnfix.analysis.purity import is_immutable, may_run_at_import, run_when_defined
 from spawnfix.codemods.worker_in_main.blockers import BlockedError, Reason
 from spawnfix.codemods.worker_in_main.meanings import Meanings, Unbound
@@ -13,13 +10,23 @@ from spawnfix.codemods.worker_in_main.stranded import Stranded, variables_sent
 from spawnfix.codemods.worker_in_main.units import defined_name, definitions_in, names_of, parts_of, unit_of
 from spawnfix.libraries.containers import MUTATORS
 from spawnfix.libraries.launchers import BY_VALUE_LIBRARIES
-from spawnfix.processes.launches import launches
+from spawnfix.old import (
+    contents,
+    launches,
+    may_precede,
+    moments,
+    origins,
+    program_of,
+    qualified_name,
+    reach,
+    run_in_parent,
+    star_exports,
+)
 from spawnfix.processes.pickling import needs_cloudpickle
-from spawnfix.semantics.contents import contents
-from spawnfix.semantics.names import BUILTINS, imported_name, qualified_name, star_exports
-from spawnfix.semantics.needs import reach
-from spawnfix.semantics.values import class_of_self, origins
-from spawnfix.syntax.flow import may_precede, resolve
+from spawnfix.program import Program
+from spawnfix.syntax.flow import resolve
+from spawnfix.syntax.functions import class_of_self
+from spawnfix.syntax.guards import is_main_guard
 from spawnfix.syntax.nodes import (
     Definition,
     Function,
@@ -27,12 +34,11 @@ from spawnfix.syntax.nodes import (
     called_name,
     function_of,
     inside,
-    is_main_guard,
     outermost_code,
-    program_of,
     start,
     text,
 )
+from spawnfix.syntax.scopes import BUILTINS, imported_name
 
 
 def check_untangled(meanings: Meanings, group: list[Stranded]) -> None:

@@ -19,11 +19,11 @@ from spawnfix.editing.indentation import indented
 from spawnfix.editing.lines import indent_of, stands_alone
 from spawnfix.editing.statements import replace
 from spawnfix.editing.style import free_name, indent_unit, literal, styled
+from spawnfix.old import constant, origins, program_of, qualified_name
 from spawnfix.processes.folders import folder_changes
 from spawnfix.processes.launches import Launch
 from spawnfix.processes.markers import torchrun_name
-from spawnfix.semantics.names import qualified_name
-from spawnfix.semantics.values import UNKNOWN, constant, origins
+from spawnfix.syntax.conditions import UNKNOWN
 from spawnfix.syntax.nodes import (
     argument,
     called_name,
@@ -32,7 +32,6 @@ from spawnfix.syntax.nodes import (
     inside,
     name_of,
     parent,
-    program_of,
     statement_of,
     text,
 )

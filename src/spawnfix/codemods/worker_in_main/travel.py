@@ -16,25 +16,13 @@ from spawnfix.cures.contexts import make_in_context
 from spawnfix.documents.edits import Edit
 from spawnfix.documents.syntax import MagicCall
 from spawnfix.libraries.launchers import MULTIPROCESSING
+from spawnfix.old import constant, contents, default_method, program_of, qualified_name, reach
 from spawnfix.processes.launches import Launch, Run
 from spawnfix.processes.pickling import what_cannot_travel
 from spawnfix.processes.primitives import lock_made
-from spawnfix.processes.start_methods import default_method
-from spawnfix.semantics.contents import Contents, contents
-from spawnfix.semantics.names import qualified_name
-from spawnfix.semantics.needs import reach
-from spawnfix.semantics.values import constant
+from spawnfix.semantics.contents import Contents
 from spawnfix.syntax.flow import live
-from spawnfix.syntax.nodes import (
-    argument,
-    arguments,
-    has_magic,
-    name_of,
-    program_of,
-    root_name,
-    start,
-    text,
-)
+from spawnfix.syntax.nodes import argument, arguments, has_magic, name_of, root_name, start, text
 
 
 def check_travel(stranded: Stranded) -> None:

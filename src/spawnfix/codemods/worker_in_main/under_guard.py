@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from spawnfix.analysis.program import Program
 from spawnfix.codemods.rule import Problem
 from spawnfix.cures.script_gaps import cure, cure_fix, first_of_each, still_hidden
+from spawnfix.program import Program
 from spawnfix.syntax.nodes import where
 
 

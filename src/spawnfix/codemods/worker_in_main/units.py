@@ -2,11 +2,13 @@
 
 import ast
 
-from spawnfix.analysis.moments import moment_of
-from spawnfix.analysis.program import Program, fact
 from spawnfix.analysis.purity import is_immutable
+from spawnfix.old import program_of
+from spawnfix.program import Program
+from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import always_bound
-from spawnfix.syntax.nodes import Definition, is_main_guard, program_of, top_statement
+from spawnfix.syntax.guards import is_main_guard
+from spawnfix.syntax.nodes import Definition, moment_of, top_statement
 from spawnfix.syntax.scopes import Binding
 
 

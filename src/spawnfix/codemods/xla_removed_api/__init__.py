@@ -53,14 +53,14 @@ and how TPUs number their devices and report their memory, was read in torch_xla
 import ast
 from collections.abc import Iterator
 
-from spawnfix.analysis.program import Program
 from spawnfix.codemods.rule import Problem, Rule
 from spawnfix.codemods.xla_removed_api.arguments import changed_arguments
 from spawnfix.codemods.xla_removed_api.names import is_fallback, removed_attributes, removed_imports
 from spawnfix.codemods.xla_removed_api.results import changed_results
+from spawnfix.old import launches, program_of
 from spawnfix.processes.device_starts import early_xla_starts
-from spawnfix.processes.launches import launches
-from spawnfix.syntax.nodes import program_of, where
+from spawnfix.program import Program
+from spawnfix.syntax.nodes import where
 
 
 def check(program: Program) -> Iterator[Problem]:

@@ -4,7 +4,6 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from spawnfix.analysis.program import Program
 from spawnfix.codemods.rule import Problem
 from spawnfix.cures.remedy import Fix
 from spawnfix.documents.edits import Edit
@@ -13,10 +12,9 @@ from spawnfix.editing.imports import add_import
 from spawnfix.editing.statements import replace
 from spawnfix.libraries.xla import REMOVED_STARTERS, XM
 from spawnfix.libraries.xla_removed import DROPPED_KEYWORDS, PJRT, SUCCESSORS
-from spawnfix.processes.launches import launches
-from spawnfix.semantics.names import qualified_name
-from spawnfix.semantics.values import constant, origins
-from spawnfix.syntax.nodes import argument, called_name, program_of, text
+from spawnfix.old import constant, launches, origins, program_of, qualified_name
+from spawnfix.program import Program
+from spawnfix.syntax.nodes import argument, called_name, text
 
 _SCALARS = {f"numpy.{name}" for name in ("mean", "sum", "median", "max", "min", "std", "float32", "float64")}
 _ARRAYS = {f"numpy.{name}" for name in ("array", "asarray", "concatenate", "stack", "vstack", "hstack")}

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from spawnfix.analysis.program import Program
 from spawnfix.codemods.rule import Problem
 from spawnfix.cures.remedy import Fix
 from spawnfix.cures.xla import (
@@ -24,12 +23,12 @@ from spawnfix.editing.lines import indent_of, stands_alone
 from spawnfix.editing.statements import insert_after, replace
 from spawnfix.libraries import xla_removed
 from spawnfix.libraries.xla import XM, XR
+from spawnfix.old import conditions, early_returns, program_of, qualified_name
 from spawnfix.processes.device_starts import early_xla_starts
 from spawnfix.processes.xla_usage import xla_imports
-from spawnfix.semantics.names import qualified_name
-from spawnfix.syntax.conditions import conditions, early_returns
+from spawnfix.program import Program
 from spawnfix.syntax.flow import resolve
-from spawnfix.syntax.nodes import ancestors, arguments, called_name, parent, program_of, root_name, text, where
+from spawnfix.syntax.nodes import ancestors, arguments, called_name, parent, root_name, text, where
 from spawnfix.syntax.scopes import Binding
 
 _VERSION_TEST = re.compile(r"hasattr|_GREATER|__version__|(?i:xla_version|is_torch_version)")
@@ -153,7 +152,7 @@ def _rename(use: ast.Attribute, new: str, stand_ins: list[Binding]) -> list[Edit
 
 def _twin(stand_in: Binding) -> list[Edit]:
     """A stand-in for `xr` with the functions of that for `xm`."""
-    value, program = stand_in.value, stand_in.scope.program
+    value, program = stand_in.value, stand_in.program
     alias = alias_for(XR, program)
     if not (isinstance(value, ast.Call) and _is_namespace(value)):
         return []

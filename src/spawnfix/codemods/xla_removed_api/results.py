@@ -4,7 +4,6 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from spawnfix.analysis.program import Program
 from spawnfix.codemods.rule import Problem
 from spawnfix.cures.remedy import Fix
 from spawnfix.documents.edits import Edit
@@ -12,10 +11,8 @@ from spawnfix.editing.expressions import substitute
 from spawnfix.editing.statements import edit, remove
 from spawnfix.libraries.launchers import XMP_SPAWN
 from spawnfix.libraries.xla import XM
-from spawnfix.processes.launches import launch_calls
-from spawnfix.semantics.names import qualified_name
-from spawnfix.semantics.values import origins
-from spawnfix.syntax.conditions import conditions
+from spawnfix.old import conditions, launch_calls, origins, qualified_name
+from spawnfix.program import Program
 from spawnfix.syntax.nodes import parent, source_of, span, text, walk
 
 

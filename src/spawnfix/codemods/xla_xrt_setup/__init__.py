@@ -45,12 +45,12 @@ run, and no TPU, Colab or Kaggle was used: all about them was read in torch_xla'
 import ast
 from collections.abc import Iterator
 
-from spawnfix.analysis.program import Program
 from spawnfix.codemods.rule import Problem, Rule
 from spawnfix.codemods.xla_xrt_setup.environment import kaggle_variables, xrt_variables
 from spawnfix.codemods.xla_xrt_setup.installs import installers, packages_imported, shell_cells, xrt_lines
 from spawnfix.codemods.xla_xrt_setup.shell import without_xrt
 from spawnfix.processes.xla_usage import xla_imports
+from spawnfix.program import Program
 from spawnfix.syntax.nodes import start
 
 _TORCH = {"torch", "accelerate", "lightning", "pytorch_lightning", "fastai"}

@@ -4,7 +4,6 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from spawnfix.analysis.program import Program
 from spawnfix.codemods.rule import Problem
 from spawnfix.cures.remedy import Fix
 from spawnfix.documents.edits import Edit
@@ -13,22 +12,10 @@ from spawnfix.editing.expressions import substitute
 from spawnfix.editing.imports import refer_to
 from spawnfix.editing.statements import insert_before, remove
 from spawnfix.editing.style import styled
-from spawnfix.processes.launches import launches
+from spawnfix.old import conditions, constant, launches, program_of, qualified_name
 from spawnfix.processes.xla_usage import xla_imports
-from spawnfix.semantics.names import qualified_name
-from spawnfix.semantics.values import constant
-from spawnfix.syntax.conditions import conditions
-from spawnfix.syntax.nodes import (
-    ancestors,
-    function_of,
-    inside,
-    parent,
-    program_of,
-    start,
-    statement_of,
-    text,
-    top_statement,
-)
+from spawnfix.program import Program
+from spawnfix.syntax.nodes import ancestors, function_of, inside, parent, start, statement_of, text, top_statement
 
 XRT_VARIABLES = ("COLAB_TPU_ADDR", "XRT_TPU_CONFIG")
 _ADDRESSES = "TPU_PROCESS_ADDRESSES"

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from spawnfix.analysis.program import Program, fact
 from spawnfix.codemods.rule import Problem
 from spawnfix.codemods.xla_xrt_setup.shell import Rewrite, without_xrt
 from spawnfix.cures.remedy import Fix
@@ -16,9 +15,11 @@ from spawnfix.editing.indentation import indented
 from spawnfix.editing.lines import indent_of, line_end, stands_alone
 from spawnfix.editing.statements import edit, remove, replace
 from spawnfix.editing.style import styled
-from spawnfix.semantics.names import imported_name
+from spawnfix.program import Program
+from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import resolve
 from spawnfix.syntax.nodes import Source, block_of, function_of, parent, source_of, span, statement_of, text
+from spawnfix.syntax.scopes import imported_name
 
 _VERSION = "2.9.0"
 _NEEDS_TORCHVISION = {"torchvision", "timm", "fastai"}

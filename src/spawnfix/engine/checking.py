@@ -1,0 +1,68 @@
+"""Runs each rule on a document by itself, so that a fault in one costs no other its findings."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from spawnfix.codemods.registry import RULES, can_fire
+from spawnfix.codemods.rule import Problem, Rule
+from spawnfix.program import Program
+from spawnfix.project.entry import Form, OutOfStepsError
+from spawnfix.syntax.facts import fact
+from spawnfix.syntax.ignores import is_ignored
+
+
+@dataclass(frozen=True)
+class Check:
+    """What one rule made of one entry."""
+
+    problems: tuple[Problem, ...] = ()
+    ignored: tuple[Problem, ...] = ()
+    crash: str | None = None
+    """The rule raised this, which is a bug in spawnfix."""
+
+
+def entries(document: Program) -> list[Program]:
+    """Returns a document's own entry, and those of the scripts that its cells write."""
+    return [document, *document.scripts]
+
+
+@fact
+def check_of(program: Program, name: str) -> Check:
+    """Returns no problem if the entry's budget runs out, because the rule may have seen only half of one."""
+    if program.form is Form.MARIMO or not program.settings.enables(name):
+        return Check()
+    try:
+        found = list(RULES[name].check(program)) if can_fire(name, program) else []
+    except OutOfStepsError:
+        return Check()
+    except Exception as error:
+        return Check(crash=describe(error))
+    ignored = tuple(problem for problem in found if is_ignored(problem.node, name))
+    return Check(tuple(problem for problem in found if problem not in ignored), ignored)
+
+
+def describe(error: Exception) -> str:
+    if isinstance(error, OutOfStepsError):
+        return "the analysis ran out of steps"
+    return f"{type(error).__name__}: {error}"
+
+
+def problems(document: Program, name: str) -> list[Problem]:
+    """Returns what one rule finds in a document's cells, and in the scripts that they write."""
+    return [problem for program in entries(document) for problem in check_of(program, name).problems]
+
+
+def all_problems(document: Program) -> Iterator[tuple[Rule, list[Problem]]]:
+    """Yields the rules that find something, in the order in which their fixes are applied."""
+    for name in RULES:
+        if found := problems(document, name):
+            yield RULES[name], found
+
+
+def crashes(document: Program) -> list[str]:
+    found = []
+    for name in RULES:
+        for program in entries(document):
+            if crash := check_of(program, name).crash:
+                found.append(f"the rule {name} failed ({crash})")
+    return list(dict.fromkeys(found))

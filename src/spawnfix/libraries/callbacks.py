@@ -1,0 +1,30 @@
+"""Which of the program's functions and methods Python and its libraries call."""
+
+import re
+
+CONSTRUCTORS = ("__new__", "__init__", "__post_init__")
+OWN_PICKLING = ("__getstate__", "__reduce__", "__reduce_ex__")
+"""With one of these methods, a class chooses what its pickle holds."""
+ONLY_ON_REQUEST = frozenset({*CONSTRUCTORS, *OWN_PICKLING, "__repr__", "__str__", "__init_subclass__"})
+"""Having an object at hand does not run these special methods."""
+
+HOOKS = re.compile(r"run|forward|setup|configure_\w+|on_\w+|\w+_step|\w+_dataloader")
+"""Frameworks call methods with these names."""
+BASES_WITHOUT_HOOKS = frozenset(
+    {"object", "ABC", "Generic", "Protocol", "NamedTuple", "Enum", "Exception", "dict", "list"}
+    | {"Dataset", "IterableDataset", "Sampler", "Module", "Process", "Thread"}
+)
+"""These base classes call no methods but special ones and `HOOKS`."""
+
+RUNNERS = frozenset({"fire.Fire", "typer.run", "absl.app.run", "tyro.cli", "jsonargparse.CLI", "defopt.run"})
+"""These call the function that they are given at once."""
+INSPECTORS = frozenset(
+    {"isinstance", "issubclass", "callable", "print", "repr", "str", "id", "type", "hasattr", "super", "help"}
+    | {"functools.wraps", "functools.update_wrapper", "inspect.signature", "inspect.getsource", "len"}
+)
+"""These never call what they are given."""
+TRANSPARENT_DECORATORS = frozenset(
+    {"staticmethod", "classmethod", "property", "cached_property", "abstractmethod", "override", "dataclass", "wraps"}
+    | {"lru_cache", "cache", "contextmanager", "no_grad", "inference_mode", "record", "script", "jit", "njit"}
+)
+"""What stands under one of these is called with the arguments that its callers give."""

@@ -1,0 +1,44 @@
+"""The names that `from library import *` binds."""
+
+import importlib
+
+_STAR_EXPORTS = {
+    "multiprocessing": "Process Pool Queue Lock Manager Value Array Pipe get_context set_start_method",
+    "torch.multiprocessing": "Process Pool Queue Lock Manager get_context set_start_method spawn start_processes",
+    "concurrent.futures": "ProcessPoolExecutor ThreadPoolExecutor",
+    "torch.utils.data": "DataLoader Dataset DistributedSampler",
+    "functools": "partial lru_cache wraps",
+    "tqdm": "tqdm trange tqdm_notebook tnrange",
+    "tqdm.auto": "tqdm trange",
+    "tqdm.notebook": "tqdm trange tqdm_notebook tnrange",
+}
+# Importing these to see their names does nothing else.
+_PLAIN_STANDARD_MODULES = frozenset(
+    {"math", "cmath", "operator", "itertools", "functools", "collections", "random", "statistics", "string", "time"}
+    | {"datetime", "os", "os.path", "re", "json", "heapq", "bisect", "typing", "copy", "fractions", "decimal"}
+)
+
+CONVENTIONS = {
+    "xmp": "torch_xla.distributed.xla_multiprocessing",
+    "xm": "torch_xla.core.xla_model",
+    "torch": "torch",
+    "os": "os",
+    "sys": "sys",
+    "partial": "functools.partial",
+}
+"""Star imports of fastai and the like bring these names along, and in practice they mean nothing else."""
+
+
+def is_listed_export(library: str, name: str) -> bool:
+    """Tells whether the name is one of the library's that matter to launches."""
+    return name in _STAR_EXPORTS.get(library, "").split()
+
+
+def is_export(library: str, name: str) -> bool:
+    """Tells whether the library is known to export the name."""
+    if library not in _PLAIN_STANDARD_MODULES:
+        return is_listed_export(library, name)
+    module = importlib.import_module(library)
+    if hasattr(module, "__all__"):
+        return name in module.__all__
+    return name in vars(module) and not name.startswith("_")

@@ -1,0 +1,85 @@
+"""What spawnfix could not see of a launch. A launch without a finding is sound only if there is nothing of the kind."""
+
+import ast
+from collections.abc import Iterator
+
+from spawnfix.libraries.launchers import Pickler
+from spawnfix.processes.launches import Launch, Run
+from spawnfix.project.entry import Entry, Form
+from spawnfix.semantics.names import qualified_name
+from spawnfix.semantics.values import values
+from spawnfix.syntax.closures import is_local
+from spawnfix.syntax.functions import function_with
+from spawnfix.syntax.module import module_of
+from spawnfix.syntax.nodes import name_of, reading_order, where
+
+_FORMS = {
+    Form.MARIMO: "the file is a marimo notebook, whose cells marimo wires together",
+    Form.EXPORTED_CELLS: "the file holds a notebook's cells, and does not say how they are run",
+}
+
+
+def doubt_about(launch: Launch) -> str | None:
+    """Returns the first reason why the launch cannot be called sound, as a clause."""
+    return next(_doubts(launch), None)
+
+
+def _doubts(launch: Launch) -> Iterator[str]:
+    entry, row = launch.entry, launch.launcher
+    yield from _unread_code(entry)
+    if launch.method == "unknown":
+        yield f"its start method is not known: {launch.start_method.reason}"
+    if row.pickler is Pickler.NOTHING:
+        return
+    if row.pickler is not Pickler.PICKLE:
+        if launch.imports_main:
+            yield f"its children start afresh, and spawnfix does not follow what {row.label} sends them"
+        return
+    if launch.has_unseen_arguments and (launch.imports_main or not row.loads_data):
+        yield "it unpacks arguments that are not written out"
+    if row.tasks and not launch.tasks:
+        yield "no task for its pool was found, so it is not known what the children are sent"
+    for send in launch.sends:
+        if send.is_pickled or not row.loads_data:
+            for run in send.runs:
+                yield from _unseen_in(run)
+
+
+def _unread_code(entry: Entry) -> Iterator[str]:
+    if entry.form in _FORMS:
+        yield _FORMS[entry.form]
+    if entry.in_kernel:
+        for source in entry.project.unparsed:
+            yield f"cell {source.cell + 1} could not be parsed"
+        for source in entry.project.foreign:
+            yield f"cell {source.cell + 1} stands under a magic that may do anything with it"
+
+
+def _unseen_in(run: Run) -> Iterator[str]:
+    entry, launch = run.entry, run.launch
+    for function in run.send.functions:
+        for node in values(entry, function, run.at).unknown:
+            yield f"it is not known which function the children run: {_lost_at(node, launch)}"
+    if not run.send.is_pickled:
+        return
+    for node in sorted(run.sent.unknown, key=reading_order):
+        yield f"it is not known all that is sent: {_lost_at(node, launch)}"
+    for code in run.sent.code:
+        is_notebook_code = entry.in_kernel and launch.imports_main and module_of(code) is entry.main
+        if code not in run.sent.certain and (is_notebook_code or is_local(code)):
+            yield f"what is sent may hold `{name_of(code)}` ({where(code, launch.call)}), which a child cannot import"
+    if launch.imports_main:
+        for node in launch.child_nodes:
+            if not isinstance(node, ast.Call) or module_of(node) is not entry.main:
+                continue
+            if (name := qualified_name(entry, node.func)) in ("eval", "exec", "globals"):
+                yield f"the children call `{name}` at {where(node, launch.call)}, so it is not known what they read"
+
+
+def _lost_at(node: ast.AST, launch: Launch) -> str:
+    place = where(node, launch.call)
+    if isinstance(node, ast.arg):
+        return f"`{name_of(function_with(node))}` ({place}) gets `{node.arg}` from a caller that is out of sight"
+    if isinstance(node, ast.Name):
+        return f"nothing in sight gives `{node.id}` ({place}) its value"
+    return f"the value at {place} could not be followed"

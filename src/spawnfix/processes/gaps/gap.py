@@ -1,0 +1,45 @@
+"""Something that a forked child would have, and that this child lacks."""
+
+import ast
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from spawnfix.processes.launches import Launch, Run
+from spawnfix.semantics.writes import Write
+from spawnfix.syntax.scopes import Binding
+
+
+class Lack(Enum):
+    CODE = auto()
+    """A function or a class is sent by name, and the child cannot import it."""
+    MISSING = auto()
+    """The child reads a global that it does not have."""
+    STALE = auto()
+    """The child reads a global, or a part of one, and gets the value from before the parent changed it."""
+    UNSHARED = auto()
+    """The child makes a queue or a lock of its own, where it was meant to have the parent's."""
+    REDEFINED = auto()
+    """A function or a class is sent by name, and the child finds a later definition under that name."""
+    LOCK = auto()
+    """A queue or a lock was made for forked children, and cannot be sent to these."""
+    LIBRARY_STATE = auto()
+    """The parent has set a seed or another setting inside a library."""
+
+
+@dataclass(frozen=True, eq=False)
+class Gap:
+    lack: Lack
+    name: str
+    run: Run
+    node: ast.AST
+    """The parent gets it here."""
+    writes: tuple[Write, ...] = ()
+    """The children of a script miss these."""
+    read: ast.Name | None = None
+    """The children need it here."""
+    elsewhere: tuple[Binding, ...] = ()
+    """The writes make these assignments in another module."""
+
+    @property
+    def launch(self) -> Launch:
+        return self.run.launch

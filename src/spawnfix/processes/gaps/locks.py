@@ -1,0 +1,32 @@
+"""Queues and locks that were made for forked children, and have to reach children that start afresh."""
+
+import ast
+from collections.abc import Iterable
+
+from spawnfix.processes.gaps.gap import Gap, Lack
+from spawnfix.processes.launches import Launch
+from spawnfix.processes.primitives import default_context_primitives
+from spawnfix.processes.start_methods import default_method
+from spawnfix.project.entry import Entry
+from spawnfix.semantics.routes import routes
+from spawnfix.syntax.nodes import called_name
+
+
+def lock_gaps(launch: Launch) -> list[Gap]:
+    if launch.launcher.pickles_under_fork:
+        return []  # No lock can go through its queue, whatever the context.
+    found = []
+    for run in launch.sends[0].runs:
+        for maker in made_for_fork(launch.entry, run.sent.certain):
+            found.append(Gap(Lack.LOCK, called_name(maker), run, maker))
+    return found
+
+
+def made_for_fork(entry: Entry, items: Iterable[ast.AST]) -> list[ast.Call]:
+    """Returns those items that are queues or locks which the parent makes while fork is the default."""
+    wanted = set(items)
+    found = []
+    for maker in default_context_primitives(entry):
+        if maker in wanted and any(default_method(entry, route).name == "fork" for route in routes(entry, maker)):
+            found.append(maker)
+    return found

@@ -1,0 +1,110 @@
+"""The one object that a rule asks about the code."""
+
+from functools import cached_property
+
+import spawnfix.processes.gaps
+import spawnfix.processes.launches
+import spawnfix.processes.start_methods
+import spawnfix.semantics.calls
+import spawnfix.semantics.changes
+import spawnfix.semantics.classes
+import spawnfix.semantics.contents
+import spawnfix.semantics.invocations
+import spawnfix.semantics.moved_code
+import spawnfix.semantics.names
+import spawnfix.semantics.needs
+import spawnfix.semantics.references
+import spawnfix.semantics.routes
+import spawnfix.semantics.strings
+import spawnfix.semantics.target_tests
+import spawnfix.semantics.values
+import spawnfix.semantics.writes
+from spawnfix.documents.model import Document
+from spawnfix.project.entry import Entry
+from spawnfix.project.project import Project
+from spawnfix.syntax.index import Index
+from spawnfix.syntax.module import Module
+
+
+class Program(Entry):
+    """An entry with all the questions that can be asked about it. Each is described where it is defined."""
+
+    def __init__(self, project: Project, script: Module | None = None, notebook: Entry | None = None) -> None:
+        """Without `script`, this is the entry of the project's own document."""
+        super().__init__(project, script or project.main, notebook)
+        self.main.program = self  # type: ignore[attr-defined] # TRANSITIONAL
+        if script is None:
+            Program.latest = self  # type: ignore[attr-defined] # TRANSITIONAL
+
+    @property
+    def index(self) -> Index:
+        return self.main.index
+
+    @property
+    def document(self) -> Document:
+        return self.main.document
+
+    @cached_property
+    def scripts(self) -> list["Program"]:
+        """These are the scripts that a notebook's `%%writefile` cells hold. Each is an entry of its own."""
+        if self.notebook:
+            return []
+        return [Program(self.project, module, self) for module in self.project.written]
+
+    # What does this name stand for?
+    qualified_name = spawnfix.semantics.names.qualified_name
+    calls_to = spawnfix.semantics.names.calls_to
+    bindings_behind = spawnfix.semantics.moved_code.bindings_behind
+    imported_bindings = spawnfix.semantics.names.imported_bindings
+    is_library_import = spawnfix.semantics.names.is_library_import
+    star_exports = spawnfix.semantics.names.star_exports
+    references = spawnfix.semantics.references.references
+    imported_modules = spawnfix.semantics.references.imported_modules
+    modules_naming = spawnfix.semantics.references.modules_naming
+    worker_modules = spawnfix.semantics.moved_code.worker_modules
+
+    # What is this class made of?
+    lineage = spawnfix.semantics.classes.lineage
+    library_bases = spawnfix.semantics.classes.library_bases
+    subclasses = spawnfix.semantics.classes.subclasses
+    methods = spawnfix.semantics.classes.methods
+
+    # What value is this, and what does it hold?
+    values = spawnfix.semantics.values.values
+    origins = spawnfix.semantics.values.origins
+    constant = spawnfix.semantics.values.constant
+    entries = spawnfix.semantics.values.entries
+    classes_behind = spawnfix.semantics.values.classes_behind
+    code_behind = spawnfix.semantics.values.code_behind
+    strings = spawnfix.semantics.strings.strings
+    contents = spawnfix.semantics.contents.contents
+    contents_of_variable = spawnfix.semantics.contents.contents_of_variable
+    needs = spawnfix.semantics.needs.needs
+
+    # What changes it?
+    changes_to = spawnfix.semantics.changes.changes_to
+    writes_to = spawnfix.semantics.writes.writes_to
+    all_writes = spawnfix.semantics.writes.all_writes
+
+    # What calls what, and in which order?
+    callers = spawnfix.semantics.values.callers
+    invocations = spawnfix.semantics.invocations.invocations
+    graph_at = spawnfix.semantics.calls.graph_at
+    graph_from = spawnfix.semantics.calls.graph_from
+    routes = spawnfix.semantics.routes.routes
+    evident_routes = spawnfix.semantics.routes.evident_routes
+    routes_in = spawnfix.semantics.routes.routes_in
+    has_all_routes = spawnfix.semantics.routes.has_all_routes
+    statements_running = spawnfix.semantics.routes.statements_running
+    is_switched_off = spawnfix.semantics.routes.is_switched_off
+    never_runs = spawnfix.semantics.values.never_runs
+    outcome_on_target = spawnfix.semantics.target_tests.outcome_on_target
+
+    # Which processes start, how, and what do they lack?
+    launches = spawnfix.processes.launches.launches
+    launch_calls = spawnfix.processes.launches.launch_calls
+    every_launch = spawnfix.processes.launches.every_launch
+    named_method = spawnfix.processes.start_methods.named_method
+    start_method_calls = spawnfix.processes.start_methods.start_method_calls
+    default_method = spawnfix.processes.start_methods.default_method
+    gaps = spawnfix.processes.gaps.gaps

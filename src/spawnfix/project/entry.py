@@ -1,0 +1,94 @@
+"""A way to run code: which module is `__main__`, on which platform, and how much work its analysis may take."""
+
+import ast
+from collections.abc import Hashable
+from enum import Enum, auto
+from functools import cached_property
+from typing import Any
+
+from spawnfix.project.project import Project
+from spawnfix.syntax.functions import has_decorator
+from spawnfix.syntax.module import Module
+from spawnfix.syntax.nodes import Function
+
+_STEPS = 250_000
+_STEPS_PER_CHARACTER = 8
+"""A long file may take more steps than a short one, but no more than its length explains."""
+_CHARACTERS_PER_STEP = 4
+"""Reading another module is charged by its length, whether or not it was parsed before."""
+
+
+class Form(Enum):
+    SCRIPT = auto()
+    """A spawned child imports it again."""
+    NOTEBOOK = auto()
+    """A spawned child has nothing of it."""
+    EXPORTED_CELLS = auto()
+    """It is a notebook's cells saved as a file, which only a kernel can run."""
+    MARIMO = auto()
+    """Its functions are cells, whose globals marimo wires together."""
+
+
+class OutOfStepsError(Exception):
+    """The analysis of an entry has used up its budget."""
+
+
+class Entry:
+    """Every question that depends on how the code is run takes an entry, and keeps its answer there."""
+
+    def __init__(self, project: Project, main: Module, notebook: "Entry | None" = None) -> None:
+        self.project = project
+        self.main = main
+        self.notebook = notebook
+        """If a `%%writefile` cell holds this script, this is the entry of that cell's notebook."""
+        self.settings = project.settings
+        self.target = project.target
+        self.facts: dict[Hashable, Any] = {}
+        self._budget = self._steps_left = _STEPS + _STEPS_PER_CHARACTER * len(main.text)
+        self._visited = set(project.own_modules)
+
+    @property
+    def in_kernel(self) -> bool:
+        return self.main.in_kernel
+
+    @cached_property
+    def form(self) -> Form:
+        if self.in_kernel:
+            return Form.NOTEBOOK
+        is_databricks = self.main.text.startswith("# Databricks notebook source")
+        if is_databricks or any(source.parsed.magics for source in self.main.sources):
+            return Form.EXPORTED_CELLS
+        if self.main.mentions("marimo") and _is_marimo_notebook(self.main):
+            return Form.MARIMO
+        return Form.SCRIPT
+
+    def spend(self, steps: int = 1) -> None:
+        """Counts work. Steps, unlike seconds, give the same result on every machine."""
+        self._steps_left -= steps
+        if self._steps_left < 0:
+            raise OutOfStepsError
+
+    @property
+    def is_out_of_steps(self) -> bool:
+        return self._steps_left < 0
+
+    def renew_budget(self) -> None:
+        """Gives the writing of fixes a budget of its own."""
+        self._steps_left = self._budget
+
+    def visit(self, module: Module | None) -> Module | None:
+        """Charges for the first look into a module, and returns it."""
+        if module and module not in self._visited:
+            self.spend(len(module.text) // _CHARACTERS_PER_STEP)
+            self._visited.add(module)
+        return module
+
+    def imported(self, importer: Module, name: str) -> Module | None:
+        """Returns the user's own module that a dotted name stands for in the importer."""
+        return self.visit(self.project.imported(importer, name))
+
+
+def _is_marimo_notebook(module: Module) -> bool:
+    imported = [binding.node.name for binding in module.index.imports if isinstance(binding.node, ast.alias)]
+    cells = [s for s in module.index.statements if isinstance(s, Function) and has_decorator(s, "cell")]
+    return "marimo" in imported and bool(cells)

@@ -1,0 +1,202 @@
+"""One document, with the modules that it can see around it."""
+
+import ast
+import os
+import sys
+from pathlib import Path, PurePosixPath
+
+from spawnfix.documents.model import Document, Files
+from spawnfix.project.cache import ModuleCache
+from spawnfix.project.search_path import search_path
+from spawnfix.project.target import target_of
+from spawnfix.settings import Settings
+from spawnfix.syntax.module import Module, module_of
+from spawnfix.syntax.nodes import Source, last_word, parent
+
+Trees = dict[str, Source]
+"""These are a notebook's parsed cells, by their text."""
+
+_LIBRARIES = sys.stdlib_module_names | {"torch", "torch_xla", "tqdm", "accelerate", "lightning", "pytorch_lightning"}
+"""These are known by their tables, even in a folder that holds their source."""
+
+
+class Project:
+    def __init__(
+        self,
+        document: Document,
+        settings: Settings,
+        files: Files,
+        spare: Trees | None = None,
+        cache: ModuleCache | None = None,
+    ) -> None:
+        """Takes a notebook's cells out of `spare` rather than parse them. Their earlier project is then unusable."""
+        self.document = document
+        self.settings = settings
+        self.files = files
+        self.cache = cache or ModuleCache()
+        self.target = target_of(document, settings)
+        self.written: list[Module] = []
+        """These are the scripts in `%%writefile` cells."""
+        self.unparsed: list[Source] = []
+        self.foreign: list[Source] = []
+        """These cells stand under a magic that may do anything with them."""
+        if document.is_notebook:
+            self.sources = _cells(document, spare or {})
+            self.main = self._sort_cells()
+        else:
+            self.main = self.cache.module(document)
+            self.sources = self.main.all_sources
+            self.unparsed = [source for source in self.sources if source.parsed.tree is None]
+        self._at_path: dict[Path, Module | None] = {}
+        for module in self.own_modules:
+            vars(module)["project"] = self  # TRANSITIONAL
+            if module.path:
+                self._at_path[_normal(module.path)] = module
+        self._imported: dict[tuple[Module, str], Module | None] = {}
+        self._search_paths: dict[Module, list[Path]] = {}
+
+    @property
+    def own_modules(self) -> list[Module]:
+        """These are the modules whose text is in the document."""
+        return [self.main, *self.written]
+
+    def _sort_cells(self) -> Module:
+        """Sets the scripts and the cells that cannot be read apart, and returns the module of all the others."""
+        cells: list[Source] = []
+        scripts: list[tuple[Path, list[Source]]] = []
+        own_magics: set[str] = set()
+        for source in self.sources:
+            magic = source.parsed.cell_magic
+            if source.parsed.tree is None:
+                self.unparsed.append(source)
+            elif magic and magic.name in own_magics:
+                self.foreign.append(source)
+            elif magic is None or magic.target is None:
+                cells.append(source)
+                own_magics |= _magics_registered(source)
+                if magic and not source.parsed.tree.body:
+                    self.foreign.append(source)
+            elif magic.target.endswith(".py"):
+                path = _normal(self.document.path.parent / PurePosixPath(magic.target))
+                earlier = [sources for other, sources in scripts if other == path]
+                if earlier and magic.append:
+                    earlier[-1].append(source)
+                else:
+                    scripts.append((path, [source]))
+        self.written = [Module(self.document, sources, path) for path, sources in scripts]
+        return Module(self.document, cells, None)
+
+    def module_at(self, path: Path) -> Module | None:
+        path = _normal(path)
+        if path not in self._at_path:
+            self._at_path[path] = None
+            document = self.files.script(path) if path.name in self.files.names(path.parent) else None
+            if document:
+                self._at_path[path] = self.cache.module(document)
+                vars(self._at_path[path])["project"] = self  # TRANSITIONAL
+        return self._at_path[path]
+
+    def imported(self, importer: Module, name: str) -> Module | None:
+        """Returns the module that a dotted name stands for in an import statement, if it is the user's own."""
+        if (importer, name) not in self._imported:
+            self._imported[importer, name] = self._find(importer, name)
+        return self._imported[importer, name]
+
+    def loaded_by(self, alias: ast.AST) -> Module | None:
+        """Returns the user's module that one name of an import statement runs, or takes something from."""
+        statement, importer = parent(alias), module_of(alias)
+        assert isinstance(alias, ast.alias)
+        if not isinstance(statement, ast.ImportFrom):
+            return self.imported(importer, alias.name)
+        package = "." * statement.level + (statement.module or "")
+        if alias.name != "*":
+            separator = "." if statement.module else ""
+            if submodule := self.imported(importer, package + separator + alias.name):
+                return submodule
+        return self.imported(importer, package)
+
+    def imports_of(self, module: Module) -> list[Module]:
+        """Returns the user's own modules that a module imports directly."""
+        aliases = [binding.node for binding in module.index.imports]
+        aliases += [star.names[0] for star in module.index.star_imports]
+        return list(dict.fromkeys(filter(None, map(self.loaded_by, aliases))))
+
+    def importer_of(self, module: Module) -> Module | None:
+        """Returns the first script in the same folder that imports this module."""
+        if module.path is None:
+            return None
+        for name in sorted(self.files.names(module.path.parent)):
+            path = module.path.with_name(name)
+            if path == module.path or path.suffix != ".py":
+                continue
+            document = self.files.script(path)
+            if document and any(module.path.stem in cell.source for cell in document.cells):
+                other = self.module_at(path)
+                if other and module in self.imports_of(other):
+                    return other
+        return None
+
+    def _find(self, importer: Module, dotted: str) -> Module | None:
+        name = dotted.lstrip(".")
+        parts = name.split(".") if name else []
+        folder = (importer.path or self.document.path).parent
+        if level := len(dotted) - len(name):
+            folders = [folder.joinpath(*[".."] * (level - 1))]
+        elif not parts or parts[0] in _LIBRARIES:
+            return None
+        else:
+            if importer not in self._search_paths:
+                self._search_paths[importer] = search_path(importer, folder, self.document.path.parent, self.files)
+            folders = self._search_paths[importer]
+        for folder in folders:
+            base = folder.joinpath(*parts)
+            paths = [base / "__init__.py"]
+            if parts:
+                paths.insert(0, base.with_name(f"{parts[-1]}.py"))
+            for path in paths:
+                found = self.module_at(path)
+                if found and found is not importer:
+                    return found
+        return None
+
+
+def _normal(path: Path) -> Path:
+    return Path(os.path.normpath(path))
+
+
+def _cells(notebook: Document, spare: Trees) -> list[Source]:
+    found = []
+    for number, cell in enumerate(notebook.cells):
+        if not cell.is_python:
+            continue
+        earlier = spare.pop(cell.source, None)
+        if earlier and (earlier.path, earlier.cell) == (notebook.path, number):
+            found.append(earlier)
+            continue
+        source = Source(notebook.path, number, cell.source, in_notebook=True)
+        if earlier and earlier.parsed.tree:
+            vars(earlier.parsed.tree).pop("index", None)  # Its positions name the old cell.
+            source.parsed = earlier.parsed
+        found.append(source)
+    return found
+
+
+def _magics_registered(source: Source) -> set[str]:
+    """Returns the names of the cell magics that a cell defines. They may replace IPython's own."""
+    found: set[str] = set()
+    if source.parsed.tree is None or "magic" not in source.text:
+        return found
+    for node in ast.walk(source.parsed.tree):
+        calls: list[ast.expr] = []
+        if isinstance(node, ast.FunctionDef):
+            for decorator in node.decorator_list:
+                named = decorator.func if isinstance(decorator, ast.Call) else decorator
+                if last_word(named).endswith("cell_magic"):
+                    found.add(node.name)
+                    calls.append(decorator)
+        elif isinstance(node, ast.Call) and last_word(node.func) == "register_magic_function":
+            found.update(map(last_word, node.args[:1]))
+            calls.append(node)
+        for call in calls:
+            found.update(str(part.value) for part in ast.walk(call) if isinstance(part, ast.Constant))
+    return found

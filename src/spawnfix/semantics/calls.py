@@ -1,0 +1,248 @@
+"""The call graph: what one process runs, starting from a statement or from the functions that a launch gives it."""
+
+import ast
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from spawnfix.libraries.callbacks import BASES_WITHOUT_HOOKS, HOOKS, ONLY_ON_REQUEST
+from spawnfix.project.entry import Entry
+from spawnfix.semantics.classes import all_methods, library_bases, lineage, named_code
+from spawnfix.semantics.contents import Contents, contents
+from spawnfix.semantics.edges import Body, Edge, TopLevel, mention_edges, nodes_of, run_by_call, summary_of
+from spawnfix.semantics.names import qualified_name
+from spawnfix.semantics.values import never_runs, trace_of
+from spawnfix.syntax.facts import fact
+from spawnfix.syntax.flow import Moment, is_written_before
+from spawnfix.syntax.functions import Routine, class_of_method, has_decorator, is_decorator
+from spawnfix.syntax.module import Module, module_of
+from spawnfix.syntax.nodes import Code, Function, function_of, last_word, moment_of, parent
+from spawnfix.syntax.scopes import Binding
+
+_MOST_MODULES = 3
+"""Calls are followed through this many of the user's other modules in a row. What lies beyond counts as a library."""
+
+
+class CallGraph:
+    """A method is in the graph if the code has its class at hand, and either names it or lets a library call it."""
+
+    def __init__(self, entry: Entry, at: Moment, *, is_far: bool) -> None:
+        self.roots: dict[Body, bool] = {}
+        """The process begins with these. Each comes with whether it evidently does."""
+        self.edges: dict[Body, list[Edge]] = {}
+        self.classes: dict[ast.ClassDef, None] = {}
+        """The process has these classes, or instances of them, at hand."""
+        self.variables: dict[Binding, Contents] = {}
+        """It reads these globals and free variables, which hold this."""
+        self._entry = entry
+        self._at = at
+        self._is_far = is_far
+        self._distances: dict[Module, int] = {}
+        self._pending: list[Body] = []
+        self._methods: dict[str, dict[Function, None]] = {}
+        self._readers: dict[str, list[tuple[Body, list[ast.Attribute]]]] = {}
+
+    @cached_property
+    def functions(self) -> list[Routine]:
+        return [body for body in self.edges if not isinstance(body, TopLevel)]
+
+    @property
+    def words(self) -> Iterable[str]:
+        """The process reads attributes with these names."""
+        return self._readers.keys()
+
+    def runs(self, node: ast.AST) -> bool:
+        """Tells whether the process can come to the node."""
+        return body_of(node) in self.edges and not never_runs(self._entry, node)
+
+    def nodes(self) -> Iterator[ast.AST]:
+        """Yields every node of the functions and statements that the process enters."""
+        for body in self.edges:
+            yield from nodes_of(body)
+
+    def holds(self, item: ast.AST) -> bool:
+        """Tells whether the process reads a variable that can hold the item."""
+        return any(item in held.possible for held in self.variables.values())
+
+    @cached_property
+    def callers(self) -> dict[Body, set[Body]]:
+        found: dict[Body, set[Body]] = {}
+        for body, edges in self.edges.items():
+            for edge in edges:
+                found.setdefault(edge.callee, set()).add(body)
+        return found
+
+    def grow(self, roots: Iterable[Body], held: Iterable[Code] = ()) -> "CallGraph":
+        """Builds the graph. `held` is the code that the process is given without being told to call it."""
+        for root in roots:
+            self._add_root(root, True)
+            if not isinstance(root, TopLevel) and (class_ := class_of_method(root)):
+                self._add_class(class_, None, root)
+        for code in held:
+            if isinstance(code, ast.ClassDef):
+                self._add_class(code, None, code)
+            else:
+                self._add_root(code, False)
+        while self._pending:
+            self._enter(self._pending.pop())
+        return self
+
+    def _add_root(self, root: Body, is_evident: bool) -> None:
+        self.roots.setdefault(root, is_evident)
+        self._distances.setdefault(_module_of(root), 0)
+        self._reach(root)
+
+    def _reach(self, body: Body) -> None:
+        if body not in self.edges:
+            self.edges[body] = []
+            self._pending.append(body)
+
+    def _enter(self, body: Body) -> None:
+        summary = summary_of(self._entry, body, self._at, self._is_far)
+        self._entry.spend(1 + (len(summary.edges) + len(summary.attributes)) // 8)
+        self.variables |= summary.variables
+        for edge in summary.edges:
+            self._add_edge(body, edge)
+        for word, reads in summary.attributes.items():
+            self._readers.setdefault(word, []).append((body, reads))
+            for method in list(self._methods.get(word, ())):
+                self._link(body, reads, method)
+        for class_, site in summary.classes.items():
+            if is_written_before(class_, self._at):
+                self._add_class(class_, body, site)
+
+    def _add_edge(self, body: Body, edge: Edge) -> None:
+        if not is_written_before(edge.callee, self._at):
+            return
+        module = module_of(edge.callee)
+        if module not in self._distances:
+            distance = self._distances[_module_of(body)] + 1
+            if distance > (_MOST_MODULES if self._is_far else 0):
+                return
+            self._distances[module] = distance
+        self.edges[body].append(edge)
+        self._reach(edge.callee)
+
+    def _add_class(self, class_: ast.ClassDef, body: Body | None, site: ast.AST) -> None:
+        for method in _called_unseen(self._entry, class_):
+            if body is None:
+                self._add_root(method, False)
+            else:
+                self._add_edge(body, Edge(site, method, False))
+        if class_ in self.classes:
+            return
+        for owner in lineage(self._entry, class_):
+            self.classes[owner] = None
+            for method in all_methods(self._entry, owner):
+                known = self._methods.setdefault(method.name, {})
+                if method not in known:
+                    known[method] = None
+                    for reader, reads in self._readers.get(method.name, ()):
+                        self._link(reader, reads, method)
+
+    def _link(self, body: Body, reads: list[ast.Attribute], method: Function) -> None:
+        for read in reads:
+            for edge in _method_edges(self._entry, read, method, self._is_far):
+                self._add_edge(body, edge)
+
+
+def body_of(node: ast.AST) -> Body:
+    return function_of(node) or TopLevel(moment_of(node))
+
+
+def _module_of(body: Body) -> Module:
+    return module_of(body.statement if isinstance(body, TopLevel) else body)
+
+
+@fact
+def _method_edges(entry: Entry, read: ast.Attribute, method: Function, is_far: bool) -> list[Edge]:
+    if never_runs(entry, read) or (qualified_name(entry, read) and not is_far):
+        return []
+    is_property = has_decorator(method, "property", "cached_property")
+    found = trace_of(entry, read)
+    is_evident = method in (named_code(entry, read) if is_property else found.nodes)
+    if not is_evident:
+        if method.name in ONLY_ON_REQUEST or (found.origins and not found.unknown and not is_property):
+            return []
+        receiver = contents(entry, [read.value])
+        owner = class_of_method(method)
+        classes = [item for item in receiver.possible if isinstance(item, ast.ClassDef)]
+        if not (found.unknown or any(owner in lineage(entry, class_) for class_ in classes)):
+            return []
+    holder = parent(read)
+    if isinstance(holder, ast.Call) and holder.func is read:
+        return [Edge(holder, callee, is_evident) for callee in run_by_call(entry, method)]
+    if is_property or is_decorator(read):
+        return [Edge(read, method, is_evident)]
+    return mention_edges(entry, read, method, is_far)
+
+
+@fact
+def _called_unseen(entry: Entry, class_: ast.ClassDef) -> list[Function]:
+    """Returns the methods that Python or a library may call on an instance, without the program naming them."""
+    has_hooks = any(last_word(base) not in BASES_WITHOUT_HOOKS for base in library_bases(entry, class_))
+    has_base = bool(library_bases(entry, class_))
+    found = []
+    for method in all_methods(entry, class_):
+        name = method.name
+        if name.startswith("__") and name.endswith("__"):
+            is_called = name not in ONLY_ON_REQUEST
+        elif name == "run" and not has_hooks:
+            is_called = any(last_word(base) == "Thread" for base in library_bases(entry, class_))
+        else:
+            is_named = name in module_of(method).index.attributes
+            is_called = (has_base and bool(HOOKS.fullmatch(name))) or (has_hooks and not is_named)
+        if is_called or (_is_picked_by_name(entry, class_) and name not in ONLY_ON_REQUEST):
+            found.append(method)
+    return found
+
+
+@fact
+def _is_picked_by_name(entry: Entry, class_: ast.ClassDef) -> bool:
+    """Tells whether a method of the class calls `getattr(self, name)` with a name that is not written out."""
+    for name in module_of(class_).index.reads_in[class_]:
+        match parent(name):
+            case ast.Call(func=ast.Name(id="getattr"), args=[ast.Name(id="self"), picked, *_]):
+                if not isinstance(picked, ast.Constant):
+                    return True
+    return False
+
+
+@fact
+def graph_at(entry: Entry, statement: ast.stmt, is_far: bool = True) -> CallGraph:
+    """Returns what a top-level statement runs in its own process. Unless `is_far`, it stays in its module."""
+    return CallGraph(entry, statement, is_far=is_far).grow([TopLevel(statement)])
+
+
+@fact
+def graph_from(entry: Entry, function: Routine, is_far: bool = True) -> CallGraph:
+    """Returns what a call of the function runs in its own process, whoever calls it."""
+    return CallGraph(entry, None, is_far=is_far).grow([function])
+
+
+def graphs_running(entry: Entry, node: ast.AST, module: Module | None = None) -> dict[ast.stmt, CallGraph]:
+    """Returns the top-level statements that enter the node's function, each with its graph, in reading order.
+
+    They are those of the entry's own module, unless another is given.
+    """
+    module = module or entry.main
+    function = function_of(node)
+    if function is None:
+        return {moment_of(node): graph_at(entry, moment_of(node), False)} if module_of(node) is module else {}
+    if module_of(node) is module:
+        near = _by_function(entry, module, False).get(function, {})
+        # A function that its module does not call can still be called by an imported one, as a method often is.
+        if near or module is not entry.main or not class_of_method(function):
+            return near
+    return _by_function(entry, module, True).get(function, {})
+
+
+@fact
+def _by_function(entry: Entry, module: Module, is_far: bool) -> dict[Routine, dict[ast.stmt, CallGraph]]:
+    found: dict[Routine, dict[ast.stmt, CallGraph]] = {}
+    for statement in module.index.statements:
+        if isinstance(statement, ast.Import | ast.ImportFrom):
+            continue
+        graph = graph_at(entry, statement, is_far)
+        for function in graph.functions:
+            found.setdefault(function, {})[statement] = graph
+    return found
