@@ -88,6 +88,7 @@ class Program(Entry):
 
     # What calls what, and in which order?
     callers = spawnfix.semantics.values.callers
+    has_unseen_callers = spawnfix.semantics.moved_code.has_unseen_callers
     invocations = spawnfix.semantics.invocations.invocations
     graph_at = spawnfix.semantics.calls.graph_at
     graph_from = spawnfix.semantics.calls.graph_from
@@ -97,6 +98,7 @@ class Program(Entry):
     has_all_routes = spawnfix.semantics.routes.has_all_routes
     statements_running = spawnfix.semantics.routes.statements_running
     is_switched_off = spawnfix.semantics.routes.is_switched_off
+    is_unconditional = spawnfix.semantics.routes.is_unconditional
     never_runs = spawnfix.semantics.values.never_runs
     outcome_on_target = spawnfix.semantics.target_tests.outcome_on_target
 

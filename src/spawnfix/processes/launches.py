@@ -84,6 +84,13 @@ class Launch(Site):
         return self.start_method.starts_afresh
 
     @property
+    def forks_kernel(self) -> bool:
+        """Whether the children are copies of a notebook's kernel, with its streams and its widgets."""
+        notebook = self.entry.notebook
+        in_kernel = self.entry.in_kernel or (notebook is not None and bool(routes(notebook, self.call)))
+        return in_kernel and self.method == "fork"
+
+    @property
     def workers(self) -> list[Code]:
         return list(dict.fromkeys(worker for run in self.runs for worker in run.workers))
 
@@ -94,6 +101,13 @@ class Launch(Site):
 
     def children_run(self, node: ast.AST) -> bool:
         return any(graph.runs(node) for graph in self.children)
+
+    def child_routes(self, node: ast.AST) -> list[Route]:
+        """Returns the ways in which the children come to a node, from the functions that they are given."""
+        found = []
+        for graph in self.children:
+            found += routes_in(self.entry, graph, node)
+        return list(dict.fromkeys(found))
 
     @cached_property
     def child_nodes(self) -> dict[ast.AST, None]:

@@ -34,6 +34,14 @@ def worker_modules(entry: Entry) -> dict[ast.Call, Module]:
     return found
 
 
+def has_unseen_callers(entry: Entry, node: ast.AST) -> bool:
+    """Tells whether the node is in a neighbouring file, which other programs may import too."""
+    module = module_of(node)
+    if module in entry.project.own_modules:
+        return False
+    return module not in worker_modules(entry.notebook or entry).values()
+
+
 def look_up(entry: Entry, name: ast.Name, at: Moment) -> list[Binding]:
     """Works like `resolve`, but gives a function in a worker module the globals that the notebook has for it."""
     own = resolve(name, at)

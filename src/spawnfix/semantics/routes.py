@@ -8,10 +8,12 @@ from spawnfix.semantics.calls import CallGraph, body_of, graphs_running
 from spawnfix.semantics.edges import Body
 from spawnfix.semantics.order import Route
 from spawnfix.semantics.references import imported_modules
+from spawnfix.semantics.target_tests import outcome_on_target
 from spawnfix.semantics.values import constant, never_runs
 from spawnfix.syntax.facts import fact
+from spawnfix.syntax.guards import is_main_guard
 from spawnfix.syntax.module import Module, module_of
-from spawnfix.syntax.nodes import function_of, start
+from spawnfix.syntax.nodes import ancestors, end, function_of, parent, start
 
 _MOST_ROUTES = 8
 """Of more routes from one statement into one function, this many of the first and of the last are kept."""
@@ -138,3 +140,28 @@ def statements_running(entry: Entry, node: ast.AST) -> list[ast.stmt]:
 def is_switched_off(entry: Entry, route: Route) -> bool:
     """Tells whether a flag that is always True, or always False, keeps the route from being taken."""
     return any(constant(entry, condition.test) is (not condition.holds) for condition in route.conditions)
+
+
+def is_unconditional(entry: Entry, route: Route) -> bool:
+    """Tells whether every process that sets out on the route comes to its end, rather than some ranks only.
+
+    A main guard, a test that the target passes and a check that raises are not in the way.
+    """
+    for condition in route.conditions:
+        if condition.is_exit or (condition.holds and is_main_guard(parent(condition.test))):
+            continue
+        if outcome_on_target(entry, condition.test) is not condition.holds:
+            return False
+    return not route.is_repeated and not any(_can_be_skipped(entry, step) for step in route.steps)
+
+
+def _can_be_skipped(entry: Entry, node: ast.AST) -> bool:
+    """Tells whether the node is in an `except` or a `case`, or below a `return` of its function."""
+    function = function_of(node)
+    for outer in ancestors(node):
+        if outer is function:
+            break
+        if isinstance(outer, ast.ExceptHandler | ast.match_case):
+            return True
+    returns = module_of(node).index.returns[function]
+    return any(end(each) <= start(node) and not never_runs(entry, each) for each in returns)
