@@ -9,6 +9,7 @@ import spawnfix.semantics.calls
 import spawnfix.semantics.changes
 import spawnfix.semantics.classes
 import spawnfix.semantics.contents
+import spawnfix.semantics.expected_errors
 import spawnfix.semantics.invocations
 import spawnfix.semantics.moved_code
 import spawnfix.semantics.names
@@ -99,6 +100,7 @@ class Program(Entry):
     statements_running = spawnfix.semantics.routes.statements_running
     is_switched_off = spawnfix.semantics.routes.is_switched_off
     is_unconditional = spawnfix.semantics.routes.is_unconditional
+    expects_error = spawnfix.semantics.expected_errors.expects_error
     never_runs = spawnfix.semantics.values.never_runs
     outcome_on_target = spawnfix.semantics.target_tests.outcome_on_target
 

@@ -18,6 +18,8 @@ BASES_WITHOUT_HOOKS = frozenset(
 
 RUNNERS = frozenset({"fire.Fire", "typer.run", "absl.app.run", "tyro.cli", "jsonargparse.CLI", "defopt.run"})
 """These call the function that they are given at once."""
+ERROR_CATCHERS = ("raises", "assertRaises", "assertRaisesRegex", "assertRaisesRegexp", "assertRaisesMessage")
+"""With these, a test checks that a block or a function fails."""
 INSPECTORS = frozenset(
     {"isinstance", "issubclass", "callable", "print", "repr", "str", "id", "type", "hasattr", "super", "help"}
     | {"functools.wraps", "functools.update_wrapper", "inspect.signature", "inspect.getsource", "len"}

@@ -43,6 +43,10 @@ WRAPPERS = frozenset(
     | {"values"}
 )
 """The results of these hold their arguments, and the object that they are called on."""
+COLLECTORS = frozenset({"dict", "Counter", "OrderedDict", "defaultdict", "deque", "DataFrame", "Series"})
+"""These copy the items out of an iterable or a mapping that they are given by position, and let it go."""
+OWN_PICKLERS = frozenset({"CloudpickleWrapper", "CloudPickleWrapper"})
+"""These classes send what they are given by value."""
 SPLITTERS = frozenset({"random_split", "prepare"})
 """Each item of the results of these holds their arguments."""
 

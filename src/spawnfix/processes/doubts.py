@@ -27,6 +27,8 @@ def doubt_about(launch: Launch) -> str | None:
 def _doubts(launch: Launch) -> Iterator[str]:
     entry, row = launch.entry, launch.launcher
     yield from _unread_code(entry)
+    if any(send.expects_error for send in launch.sends):
+        yield "a test expects it to fail"
     if launch.method == "unknown":
         yield f"its start method is not known: {launch.start_method.reason}"
     if row.pickler is Pickler.NOTHING:

@@ -27,6 +27,7 @@ from spawnfix.semantics.calls import CallGraph, graph_at, graph_from, graphs_run
 from spawnfix.semantics.classes import methods
 from spawnfix.semantics.contents import Contents, contents
 from spawnfix.semantics.edges import run_by_call
+from spawnfix.semantics.expected_errors import expects_error
 from spawnfix.semantics.launch_sites import Site, launch_sites
 from spawnfix.semantics.names import calls_to
 from spawnfix.semantics.needs import Needs, needs
@@ -144,8 +145,22 @@ class Send(Handing):
         return self.site
 
     @property
+    def is_queued(self) -> bool:
+        """Whether what it sends goes through a pool's queue, which pickles under every start method."""
+        return self.is_task or self.launch.launcher.pickles_under_fork
+
+    @property
     def is_pickled(self) -> bool:
-        return self.is_task or self.launch.launcher.pickles_under_fork or self.launch.imports_main
+        return self.is_queued or self.launch.imports_main
+
+    @cached_property
+    def expects_error(self) -> bool:
+        """Whether a test makes this call, or starts its processes, only to see that fail."""
+        entry = self.launch.entry
+        if expects_error(entry, self.call):
+            return True
+        sites = [] if self.is_task else self.launch.start_sites
+        return bool(sites) and all(expects_error(entry, site) for site in sites)
 
     @cached_property
     def runs(self) -> list[Run]:

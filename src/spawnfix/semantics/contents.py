@@ -263,8 +263,14 @@ class _Expansion:
         is_lazy = name in ("map", "filter") and not is_used_up
         consumes = is_used_up or (word in containers.CONSUMERS and not is_lazy)
         keeps = is_lazy or is_class or word in containers.WRAPPERS or name in ("list", "tuple", "sorted", "set")
+        certain = certain and keeps and word not in containers.OWN_PICKLERS
+        copied = [] if is_used_up else _copied_from(call, word)
         for value in arguments(call):
-            self.add(Part(value), context, certain and keeps, consumes)
+            if value in copied:
+                self.add(Part(value, (EACH,)), context, certain)
+                self.add(Part(value, (ANY,)), context, certain)
+            else:
+                self.add(Part(value), context, certain, consumes)
 
     def _instance(self, class_: ast.ClassDef, instance: Place, certain: bool) -> None:
         """Adds the class, and what its methods store. Only what the constructor leaves in the object is certain."""
@@ -280,6 +286,13 @@ class _Expansion:
         if isinstance(instance.node, ast.Call) and not methods(entry, class_, "__init__"):
             for value in arguments(instance.node):
                 self.add(Part(value), instance.context, certain)
+
+
+def _copied_from(call: ast.Call, word: str) -> list[ast.expr]:
+    """Returns the arguments of which the result keeps only the items, as `dict(counts)` does."""
+    if word == "defaultdict":
+        return call.args[1:]
+    return call.args if word in containers.COLLECTORS else []
 
 
 def _is_merged(change: Change) -> bool:

@@ -90,10 +90,10 @@ def check(program: Program) -> Iterator[Problem]:
             items = sent_by(run)
             for item, problem in stuck_in_queue(run, items):
                 stuck.setdefault(item, problem)
-            for code in dict.fromkeys([*local_code(items), *sent_back(run)]):
+            for code in dict.fromkeys([*local_code(items), *local_code(sent_back(run))]):
                 sent.setdefault(code, []).append(run)
             for function in (item for item in (*run.workers, *items) if isinstance(item, Function)):
-                for wrapper, name in bare_wrappers(function, run.at):
+                for wrapper, name in bare_wrappers(function, run.at).items():
                     wrapped.setdefault(wrapper, _lacks_wraps(function, wrapper, name, run))
         if launch.launcher.family == "xla":
             yield from under_fork.wrappers_in_args(launch, taken)
@@ -119,7 +119,7 @@ def _local_code_problems(sent: dict[Code, list[Run]], taken: set[str]) -> Iterat
             fix = _lifting(plan, fixes, taken, safe=blocker is None)
             yield _problem(code, runs[0], blocker.sentence if blocker else _what_happens(plan), fix)
             cargo = (item for lift in plan.lifts.values() for _, item, _ in plan.travelling(lift))
-            for captured in local_code(cargo):
+            for captured in local_code(list(cargo)):
                 if captured not in sent and captured not in plan.lifts:
                     sent[captured] = runs
                     queue.append(captured)

@@ -8,7 +8,7 @@ from spawnfix.codemods.unpicklable_worker.lifting import Lift
 from spawnfix.editing.lines import stands_alone
 from spawnfix.old import contents, global_writes, program_of
 from spawnfix.processes.launches import Run
-from spawnfix.processes.pickling import obstacle, pickled
+from spawnfix.processes.pickling import obstacle
 from spawnfix.processes.tensors import is_torch_state, writes_in_place
 from spawnfix.semantics.contents import Item
 from spawnfix.syntax.closures import (
@@ -48,7 +48,7 @@ class Plan:
         """What will be pickled along with a lifted definition, and the expression that brings it."""
         for value in (*lift.captures.values(), *(default for _, default in computed_defaults(lift.code))):
             for run in self.runs:
-                for item in pickled(contents([value], run.at).certain, run.at, seen_from=value):
+                for item in sorted(contents([value], run.at).certain, key=start):
                     yield value, item, run
 
 

@@ -16,7 +16,7 @@ from spawnfix.editing.statements import edit, insert_before, replace
 from spawnfix.editing.style import free_name, indent_unit
 from spawnfix.old import contents, program_of
 from spawnfix.processes.launches import Launch, Run
-from spawnfix.processes.pickling import inherited_only, pickled
+from spawnfix.processes.pickling import inherited_only
 from spawnfix.syntax.closures import binding_of, computed_defaults, outer_reads, references
 from spawnfix.syntax.flow import loops_around
 from spawnfix.syntax.nodes import (
@@ -101,7 +101,7 @@ def wrappers_in_args(launch: Launch, taken: set[str]) -> Iterator[Problem]:
         element: what
         for run in launch.runs
         for element in elements
-        for item in pickled(contents([element], run.at).certain, run.at, seen_from=element)
+        for item in sorted(contents([element], run.at).certain, key=start)
         if isinstance(item, ast.Call) and (what := inherited_only(item))
     }
     if not stuck:

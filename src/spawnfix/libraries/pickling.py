@@ -1,0 +1,43 @@
+"""Which of the libraries' objects cannot be pickled, and which can only be inherited."""
+
+_UNPICKLABLE = {
+    "an open file": "open io.open gzip.open bz2.open lzma.open codecs.open tarfile.open zipfile.ZipFile h5py.File "
+    "tempfile.TemporaryFile tempfile.NamedTemporaryFile mmap.mmap shelve.open csv.reader csv.writer csv.DictWriter",
+    "a connection": "sqlite3.connect psycopg2.connect psycopg.connect pymysql.connect duckdb.connect lmdb.open "
+    "pymongo.MongoClient sqlalchemy.create_engine redis.Redis boto3.client",
+    "a thread lock": "threading.Lock threading.RLock threading.Event threading.Condition threading.Semaphore "
+    "threading.BoundedSemaphore threading.Barrier",
+    "a thread queue": "queue.Queue queue.LifoQueue queue.PriorityQueue queue.SimpleQueue",
+    "a thread or a process": "threading.Thread threading.local subprocess.Popen",
+    "a pool": "multiprocessing.Pool torch.multiprocessing.Pool multiprocessing.dummy.Pool multiprocessing.pool.Pool "
+    "multiprocessing.pool.ThreadPool",
+    "an executor": "concurrent.futures.ThreadPoolExecutor concurrent.futures.ProcessPoolExecutor",
+    "a manager": "multiprocessing.Manager torch.multiprocessing.Manager",
+    "a SummaryWriter": "torch.utils.tensorboard.SummaryWriter",
+    "a progress bar": "tqdm.tqdm tqdm.auto.tqdm tqdm.notebook.tqdm",
+    "a view of another object": "memoryview types.MappingProxyType weakref.ref",
+    "a video stream": "cv2.VideoCapture cv2.VideoWriter",
+}
+MODULE_LOADERS = ("importlib.import_module", "__import__")
+"""These return a module, which cloudpickle can send and pickle cannot."""
+XLA_WRAPPERS = ("MpModelWrapper", "MpSerialExecutor")
+"""These classes of torch_xla hold a lock of multiprocessing."""
+
+SAME_IN_MANAGER = frozenset(
+    {"Queue", "Lock", "RLock", "Condition", "Semaphore", "BoundedSemaphore", "Event", "Barrier"}
+)
+"""A Manager makes these of multiprocessing's objects too, from the same arguments."""
+WITH_LOCKS = SAME_IN_MANAGER | {"SimpleQueue", "JoinableQueue", "Value", "Array"}
+"""These of multiprocessing's objects hold a lock, so they can go to a process only as it starts."""
+PRIMITIVES = WITH_LOCKS | {"Pipe", "RawValue", "RawArray"}
+"""These of multiprocessing's objects join the processes that have them."""
+MEMORY_SHARERS = ("share_memory", "share_memory_")
+"""These methods move a model or a tensor into shared memory."""
+
+
+def unpicklable_result(name: str) -> str | None:
+    """Returns what a call of this dotted name makes, in words, if no pickler can send it."""
+    for words, names in _UNPICKLABLE.items():
+        if name in names.split():
+            return words
+    return None
