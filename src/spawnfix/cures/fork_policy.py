@@ -1,9 +1,10 @@
 """Which launches a fix may turn into forks. Rules whose fixes must agree on that all ask here."""
 
-from spawnfix.old import program_of
+from spawnfix.old import threaded
 from spawnfix.processes.launches import Launch
 from spawnfix.program import Program
 from spawnfix.settings import Platform, Strategy
+from spawnfix.syntax.module import module_of
 
 
 def strategy_allows_fork(program: Program) -> bool:
@@ -11,10 +12,17 @@ def strategy_allows_fork(program: Program) -> bool:
     return program.in_kernel and program.settings.strategy in (Strategy.AUTO, Strategy.FORK)
 
 
-def is_cured_by_forking(launch: Launch) -> bool:
-    """Tells whether this launch gets a fork before any other cure is tried, as an XLA launch in a notebook does."""
-    program = program_of(launch.call)
-    if launch.launcher.runtime != "XLA" or not strategy_allows_fork(program):
-        return False
+def platform_allows_fork(program: Program, launch: Launch) -> bool:
+    """Tells whether the launch runs on Linux, the one platform on which a fork is safe."""
     # TPU hosts run Linux, whatever the machine on which the notebook is being fixed.
-    return program.settings.platform is Platform.AUTO or program.target.platform is Platform.LINUX
+    if launch.launcher.runtime == "XLA" and program.settings.platform is Platform.AUTO:
+        return True
+    return program.target.platform is Platform.LINUX
+
+
+@threaded
+def is_cured_by_forking(program: Program, launch: Launch) -> bool:
+    """Tells whether this launch gets a fork before any other cure is tried, as an XLA launch in a notebook does."""
+    if launch.launcher.runtime != "XLA" or module_of(launch.call) is not program.main:
+        return False
+    return strategy_allows_fork(program) and platform_allows_fork(program, launch)

@@ -1,52 +1,69 @@
 """What a launch needs once it forks."""
 
 import ast
-from collections.abc import Iterator
 
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.imports import refer_to
 from spawnfix.editing.statements import insert_at_top, insert_before
-from spawnfix.old import program_of, qualified_name
+from spawnfix.libraries.tensors import BUILT_ON_TORCH
+from spawnfix.old import threaded
 from spawnfix.processes.launches import Launch
+from spawnfix.program import Program
+from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import Function, statement_of
 
+_SET_THREADS = "torch.set_num_threads"
 _WHY = "  # a forked process hangs on its parent's thread pool"
 
 
-def thread_guard(launch: Launch) -> list[Edit]:
-    """Once the parent has used torch's OpenMP pool, a forked child hangs on it unless it keeps to one thread."""
-    program = program_of(launch.call)
-    uses_torch = any(name.startswith("torch") and "multiprocessing" not in name for name in _library_names(launch))
-    if launch.launcher.family == "loader" or not uses_torch:
+@threaded
+def thread_guard(program: Program, launch: Launch) -> list[Edit]:
+    """Returns the edits that keep children which use torch to one thread, unless something does so already.
+
+    Once the parent has used torch's OpenMP pool, a forked child hangs on it.
+    """
+    if launch.launcher.prepares_children:
         return []
-    if any(
-        isinstance(node, ast.Call) and qualified_name(node.func) == "torch.set_num_threads" for node in launch.nodes()
-    ):
+    used = _library_names(program, launch)
+    if _SET_THREADS in used or not any(map(_computes_with_torch, used)):
         return []
-    workers = [w for w in launch.workers if isinstance(w, Function) and program_of(w) is program]
-    edits: list[Edit] = []
-    if workers and len(workers) == len(launch.workers):
-        for worker in workers:
-            name, imports = refer_to("torch.set_num_threads", worker.body[0])
-            edits += [*imports, *insert_at_top(worker, f"{name}(1){_WHY}")]
-        return edits
-    name, imports = refer_to("torch.set_num_threads", launch.call)
-    hook, more = refer_to("os.register_at_fork", launch.call)
-    return [
-        *imports,
-        *more,
-        *insert_before(statement_of(launch.call), f"{hook}(after_in_child=lambda: {name}(1)){_WHY}"),
-    ]
+    home = module_of(launch.call)
+    workers = [worker for worker in launch.workers if isinstance(worker, Function) and module_of(worker) is home]
+    if not workers or len(workers) < len(launch.workers):
+        return _hook_before(launch.call)
+    edits = []
+    for worker in workers:
+        name, imports = refer_to(_SET_THREADS, worker.body[0])
+        edits += [*imports, *insert_at_top(worker, f"{name}(1){_WHY}")]
+    return edits
 
 
-def _library_names(launch: Launch) -> Iterator[str]:
-    """What the children call, and what made the values that they hold."""
-    held = [
-        value for run in launch.runs for value in (run.sent, *(v for r in run.reaches for v in r.variables.values()))
-    ]
-    for node in (*launch.nodes(), *(item for value in held for item in value.possible)):
+def _hook_before(call: ast.Call) -> list[Edit]:
+    name, for_torch = refer_to(_SET_THREADS, call)
+    hook, for_os = refer_to("os.register_at_fork", call)
+    line = f"{hook}(after_in_child=lambda: {name}(1)){_WHY}"
+    return [*for_torch, *for_os, *insert_before(statement_of(call), line)]
+
+
+def _computes_with_torch(name: str) -> bool:
+    if name.startswith("torch_xla") or "multiprocessing" in name:
+        return False
+    return name.startswith(("torch", *BUILT_ON_TORCH))
+
+
+def _library_names(program: Program, launch: Launch) -> set[str]:
+    """Returns the dotted names of what the children call, and of what made the values and classes that they hold."""
+    nodes = set(launch.child_nodes)
+    for run in launch.runs:
+        nodes |= run.sent.possible
+    for graph in launch.children:
+        nodes |= graph.classes.keys()
+        for held in graph.variables.values():
+            nodes |= held.possible
+    names = set()
+    for node in nodes:
         if isinstance(node, ast.Call):
-            name = qualified_name(node.func)
-            yield "torch" if name.startswith(("transformers.", "timm.")) else name.replace("torch_xla", "xla")
+            names.add(program.qualified_name(node.func))
         elif isinstance(node, ast.ClassDef):
-            yield from map(qualified_name, node.bases)
+            names.update(map(program.qualified_name, node.bases))
+    return names

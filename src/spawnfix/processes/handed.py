@@ -32,15 +32,28 @@ def handed_over(run: Run) -> set[str]:
     names: set[str] = set()
     for function, calls in handover_calls(run.entry).items():
         is_share = module_of(function) is not run.entry.main
-        sites = [site for site, runs in starting_statements(run.launch, at_creation=is_share).items() if run in runs]
-        above = [bisect_left(calls, start(site), key=start) for site in sites]
-        if above and all(above):
-            names |= set.intersection(*(listed(calls[index - 1]) for index in above))
+        given = []
+        for statement, runs in starting_statements(run.launch, at_creation=is_share).items():
+            if run in runs:
+                given.append(_listed_above(calls, statement))
+        if given:
+            names |= set.intersection(*given)
     return names
 
 
+def _listed_above(calls: list[ast.Call], statement: ast.stmt) -> set[str]:
+    """Returns the names in the last of these lines above the statement. Each line replaces the one before it."""
+    count = bisect_left(calls, start(statement), key=start)
+    return listed(calls[count - 1]) if count else set()
+
+
 def listed(call: ast.Call) -> set[str]:
-    return {value.value for value in call.args if isinstance(value, ast.Constant) and isinstance(value.value, str)}
+    """Returns the names that a `share` or `inherit` line gives."""
+    names = set()
+    for value in call.args:
+        if isinstance(value, ast.Constant) and isinstance(value.value, str):
+            names.add(value.value)
+    return names
 
 
 def starting_statements(launch: Launch, *, at_creation: bool) -> dict[ast.stmt, list[Run]]:
@@ -48,7 +61,7 @@ def starting_statements(launch: Launch, *, at_creation: bool) -> dict[ast.stmt, 
 
     A Process takes its parent's `_config` when it is made, and all else when it is started.
     """
-    sites: dict[ast.stmt, list[Run]] = {}
+    found: dict[ast.stmt, list[Run]] = {}
     for run in launch.runs:
         moments, served = run.starts, [run]
         if launch.launcher.start is Start.METHOD:
@@ -56,8 +69,16 @@ def starting_statements(launch: Launch, *, at_creation: bool) -> dict[ast.stmt, 
         elif launch.launcher.start is Start.TASK:
             if launch.tasks and not run.send.is_task:
                 continue
-            served = [other for other in launch.runs if other.at is run.at or not function_of(launch.call)]
-            served += launch.sends[0].runs
+            served = _runs_on_same_processes(run)
         for at in moments:
-            sites.setdefault(at or statement_of(launch.call), []).extend(served)
-    return sites
+            found.setdefault(at or statement_of(launch.call), []).extend(served)
+    return found
+
+
+def _runs_on_same_processes(task: Run) -> list[Run]:
+    """Returns the runs that a process which starts for this task may serve: the executor's own, and other tasks."""
+    launch = task.launch
+    tasks = launch.runs
+    if function_of(launch.call):
+        tasks = [other for other in tasks if other.at is task.at]
+    return [*tasks, *launch.sends[0].runs]

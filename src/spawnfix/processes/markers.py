@@ -7,11 +7,12 @@ from spawnfix.semantics.moved_code import worker_modules
 from spawnfix.semantics.names import imported_bindings
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.module import Module, module_of
-from spawnfix.syntax.nodes import Definition, ancestors, last_word, text
+from spawnfix.syntax.nodes import Definition, ancestors, inside, last_word, walk
+from spawnfix.syntax.scopes import parameters
 
 # Keys in a process's `_config`. Each is a phrase that no other code would use, so it also marks the code that sets it.
 VARIABLES_KEY = "notebook variables for "
-"""Followed by the name of the worker module."""
+"""The name of the worker module follows this key."""
 SETTINGS_KEY = "notebook settings"
 ENVIRON_KEY = "launch environ"
 GLOBALS_KEY = "inherited globals"
@@ -23,17 +24,22 @@ def is_machinery(entry: Entry, node: ast.AST) -> bool:
         return False
     module = module_of(node)
     if module.in_kernel:
-        return any(text(store) == "reduction.dump" and node in ancestors(store) for store in module.index.stores)
-    is_ours = module in worker_modules(entry).values()
-    return is_ours and any(node in ancestors(store) for store in _config_stores(module, VARIABLES_KEY))
+        marks = _attribute_stores(module, "reduction", "dump")
+    elif module in worker_modules(entry).values():
+        marks = _config_stores(module, VARIABLES_KEY)
+    else:
+        return False
+    return any(inside(mark, node) for mark in marks)
 
 
 def carries_settings(module: Module) -> bool:
+    """Tells whether the module holds the class that gives children the notebook's seeds and library settings."""
     return bool(_config_stores(module, SETTINGS_KEY))
 
 
 def copies_tensors(module: Module) -> bool:
-    return any(text(store).endswith("ForkingPickler.reducer_override") for store in module.index.stores)
+    """Tells whether the module holds the function that gives each child its own copy of a tensor."""
+    return bool(_attribute_stores(module, "ForkingPickler", "reducer_override"))
 
 
 def torchrun_name(entry: Entry) -> str | None:
@@ -42,7 +48,7 @@ def torchrun_name(entry: Entry) -> str | None:
     for binding in entry.main.index.imports:
         if binding.name.startswith("torchrun"):
             for behind in imported_bindings(entry, binding):
-                if module_of(behind.node) in modules and "torch.distributed.run" in text(behind.node):
+                if module_of(behind.node) in modules and _has_literal(behind.node, "torch.distributed.run"):
                     return binding.name
     return None
 
@@ -59,14 +65,35 @@ def inherited_calls(entry: Entry) -> list[ast.Call]:
 
 
 def is_free_port(statement: ast.stmt) -> bool:
-    code = text(statement)
-    return code.startswith("def free_port():") and code.endswith("return sock.getsockname()[1]")
+    """Tells whether this defines a `free_port()` that returns the port of a socket."""
+    if not isinstance(statement, ast.FunctionDef) or statement.name != "free_port" or parameters(statement):
+        return False
+    last = statement.body[-1]
+    while isinstance(last, ast.With):
+        last = last.body[-1]
+    match last:
+        case ast.Return(value=ast.Subscript(value=ast.Call(func=method), slice=ast.Constant(value=1))):
+            return last_word(method) == "getsockname"
+    return False
 
 
-def _config_stores(module: Module, key: str) -> list[ast.Subscript]:
-    """Returns the places that set `_config[key]`."""
-    found = []
+def _attribute_stores(module: Module, owner: str, name: str) -> list[ast.expr]:
+    """Returns the places that set `owner.name`."""
+    found: list[ast.expr] = []
     for store in module.index.stores:
-        if isinstance(store, ast.Subscript) and last_word(store.value) == "_config" and key in text(store.slice):
+        if last_word(store) == name and last_word(store.value) == owner:
             found.append(store)
     return found
+
+
+def _config_stores(module: Module, key: str) -> list[ast.expr]:
+    """Returns the places that set `_config[key]`."""
+    found: list[ast.expr] = []
+    for store in module.index.stores:
+        if isinstance(store, ast.Subscript) and last_word(store.value) == "_config" and _has_literal(store.slice, key):
+            found.append(store)
+    return found
+
+
+def _has_literal(root: ast.AST, value: str) -> bool:
+    return any(isinstance(node, ast.Constant) and node.value == value for node in walk(root))

@@ -2,44 +2,56 @@
 
 import ast
 
-from spawnfix.old import lineage, qualified_name, resolve_across_imports
+from spawnfix.libraries.tensors import BUILT_ON_TORCH, MODEL_MAKERS, UPDATES, WITHOUT_TENSORS, WRITING_COLLECTIVES
+from spawnfix.old import threaded
+from spawnfix.project.entry import Entry
+from spawnfix.semantics.classes import lineage
+from spawnfix.semantics.names import qualified_name, resolve_across_imports
 from spawnfix.syntax.nodes import called_name
 
-_UPDATES = ("step", "backward", "train", "load_state_dict")
 
-
-def is_torch_state(item: ast.AST) -> bool:
-    """A tensor, a model or an optimizer."""
+@threaded
+def is_torch_state(entry: Entry, item: ast.AST) -> bool:
+    """Tells whether the item is a call that makes a tensor, a model or an optimizer."""
     if not isinstance(item, ast.Call):
         return False
-    made = [binding.node for binding in resolve_across_imports(item.func) if isinstance(binding.node, ast.ClassDef)]
-    classes = [base for class_ in made for base in lineage(class_)]
-    names = [qualified_name(item.func), *(qualified_name(base) for class_ in classes for base in class_.bases)]
-    return any(
-        name.startswith(("torch.nn.", "torch.optim.", "torchvision.models.", "timm.", "transformers.AutoModel"))
-        or (name.count(".") == 1 and name.startswith("torch.") and name != "torch.device")
-        for name in names
-    )
+    names = [qualified_name(entry, item.func)]
+    for binding in resolve_across_imports(entry, item.func):
+        if isinstance(binding.node, ast.ClassDef):
+            names += _base_names(entry, binding.node)
+    for name in names:
+        makes_tensor = name.rpartition(".")[0] == "torch" and name not in WITHOUT_TENSORS
+        if makes_tensor or name.startswith(MODEL_MAKERS):
+            return True
+    return False
 
 
-def may_hold_tensors(item: ast.AST) -> bool:
-    """Also datasets, loaders and all else that torch and its like make."""
+def may_hold_tensors(entry: Entry, item: ast.AST) -> bool:
+    """Tells whether the item is a model's class, or a call that makes anything of torch's, such as a dataset."""
     if isinstance(item, ast.ClassDef):
-        return any(qualified_name(base).startswith("torch.nn") for class_ in lineage(item) for base in class_.bases)
+        return any(name.startswith("torch.nn") for name in _base_names(entry, item))
     if not isinstance(item, ast.Call):
         return False
-    name = qualified_name(item.func)
-    is_torch = name.startswith(("torch", "timm.", "transformers.")) and "multiprocessing" not in name
-    return is_torch and name not in ("torch.device", "torch.cuda.device_count", "torch.cuda.is_available")
+    name = qualified_name(entry, item.func)
+    return name.startswith(("torch", *BUILT_ON_TORCH)) and "multiprocessing" not in name and name not in WITHOUT_TENSORS
 
 
-def writes_in_place(node: ast.AST) -> bool:
+def _base_names(entry: Entry, class_: ast.ClassDef) -> list[str]:
+    names = []
+    for ancestor in lineage(entry, class_):
+        names += [qualified_name(entry, base) for base in ancestor.bases]
+    return names
+
+
+@threaded
+def writes_in_place(entry: Entry, node: ast.AST) -> bool:
+    """Tells whether the node would change a tensor, if it were applied to one."""
     if isinstance(node, ast.Call):
         word = called_name(node)
-        is_collective = qualified_name(node.func).startswith("torch.distributed.") and word.startswith(
-            ("all_", "broadcast", "re")
-        )
-        return is_collective or word in _UPDATES or (word[-1:] == "_" != word[:1])
+        if word in UPDATES or (word.endswith("_") and not word.startswith("_")):
+            return True
+        is_collective = qualified_name(entry, node.func).startswith("torch.distributed.")
+        return is_collective and word.startswith(WRITING_COLLECTIVES)
     if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store):
-        return qualified_name(node.value) != "os.environ"
+        return qualified_name(entry, node.value) != "os.environ"
     return isinstance(node, ast.AugAssign)

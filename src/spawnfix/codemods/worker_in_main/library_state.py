@@ -152,4 +152,4 @@ def may_share_tensors(launch: Launch) -> bool:
     runs = [run for run in launch.runs if run.send.call is launch.call]
     variables = [held for run in launch.runs for _, held in variables_sent(run)]
     items = {item for held in (*(run.sent for run in runs), *variables) for item in held.possible}
-    return any(map(may_hold_tensors, items)) and any(map(writes_in_place, launch.nodes()))
+    return any(may_hold_tensors(launch.entry, item) for item in items) and any(map(writes_in_place, launch.nodes()))
