@@ -2,6 +2,7 @@
 
 from functools import cached_property
 
+import spawnfix.processes.environment
 import spawnfix.processes.gaps
 import spawnfix.processes.launches
 import spawnfix.processes.start_methods
@@ -14,6 +15,7 @@ import spawnfix.semantics.invocations
 import spawnfix.semantics.moved_code
 import spawnfix.semantics.names
 import spawnfix.semantics.needs
+import spawnfix.semantics.parsers
 import spawnfix.semantics.references
 import spawnfix.semantics.routes
 import spawnfix.semantics.strings
@@ -86,6 +88,15 @@ class Program(Entry):
     changes_to = spawnfix.semantics.changes.changes_to
     writes_to = spawnfix.semantics.writes.writes_to
     all_writes = spawnfix.semantics.writes.all_writes
+
+    # What does it take from its environment and its command line?
+    environment_writes = spawnfix.processes.environment.environment_writes
+    environment_reads = spawnfix.processes.environment.environment_reads
+    environment_removals = spawnfix.processes.environment.environment_removals
+    tests_variable = spawnfix.processes.environment.tests_variable
+    parsers_behind = spawnfix.semantics.parsers.parsers_behind
+    options = spawnfix.semantics.parsers.options
+    options_of = spawnfix.semantics.parsers.options_of
 
     # What calls what, and in which order?
     callers = spawnfix.semantics.values.callers

@@ -68,7 +68,7 @@ def check(program: Program) -> Iterator[Problem]:
         return
     modules = [module for module in (program, *imported_modules(program)) if module.mentions(*_METHODS)]
     for call in (call for module in modules for word in _METHODS for call in module.index.calls.get(word, ())):
-        parsers = parsers_behind(call.func.value) if isinstance(call.func, ast.Attribute) else None
+        parsers = parsers_behind(program, call.func.value) if isinstance(call.func, ast.Attribute) else None
         at = _meets_the_kernel(program, call) if parsers else None
         if not parsers or at is None or is_ignored(call, RULE.name):
             continue
