@@ -9,7 +9,10 @@ import spawnfix.processes.start_methods
 import spawnfix.semantics.calls
 import spawnfix.semantics.changes
 import spawnfix.semantics.classes
+import spawnfix.semantics.constants
 import spawnfix.semantics.contents
+import spawnfix.semantics.defining
+import spawnfix.semantics.effects
 import spawnfix.semantics.expected_errors
 import spawnfix.semantics.invocations
 import spawnfix.semantics.moved_code
@@ -18,6 +21,7 @@ import spawnfix.semantics.needs
 import spawnfix.semantics.parsers
 import spawnfix.semantics.references
 import spawnfix.semantics.routes
+import spawnfix.semantics.set_up
 import spawnfix.semantics.strings
 import spawnfix.semantics.target_tests
 import spawnfix.semantics.values
@@ -97,6 +101,22 @@ class Program(Entry):
     parsers_behind = spawnfix.semantics.parsers.parsers_behind
     options = spawnfix.semantics.parsers.options
     options_of = spawnfix.semantics.parsers.options_of
+    # Can it run again in a child?
+    effect_of = spawnfix.semantics.effects.effect_of
+    is_repeatable = spawnfix.semantics.effects.is_repeatable
+    may_run_at_import = spawnfix.semantics.effects.may_run_at_import
+    only_shows = spawnfix.semantics.effects.only_shows
+    looks_outside = spawnfix.semantics.effects.looks_outside
+    run_when_defined = spawnfix.semantics.defining.run_when_defined
+    is_immutable = spawnfix.semantics.constants.is_immutable
+    is_constant = spawnfix.semantics.constants.is_constant
+    only_binds = spawnfix.semantics.constants.only_binds
+    is_plain_data = spawnfix.semantics.constants.is_plain_data
+    sets_up_process = spawnfix.semantics.set_up.sets_up_process
+    sets_seed = staticmethod(spawnfix.semantics.set_up.sets_seed)
+    may_run_earlier = spawnfix.semantics.set_up.may_run_earlier
+    imports_package = staticmethod(spawnfix.semantics.set_up.imports_package)
+    affects_imports = spawnfix.semantics.set_up.affects_imports
 
     # What calls what, and in which order?
     callers = spawnfix.semantics.values.callers

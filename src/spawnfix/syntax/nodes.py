@@ -199,6 +199,11 @@ def header(statement: ast.stmt) -> list[ast.AST]:
     return [statement]
 
 
+def is_definition(statement: ast.AST) -> bool:
+    """Tells whether this is a `def`, a `class` or, from Python 3.12, a `type` statement."""
+    return isinstance(statement, Definition) or type(statement).__name__ == "TypeAlias"
+
+
 def has_magic(node: ast.AST) -> bool:
     magics = source_of(node).parsed.magics
     if not magics:
