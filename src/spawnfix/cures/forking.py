@@ -22,11 +22,11 @@ def thread_guard(program: Program, launch: Launch) -> list[Edit]:
 
     Once the parent has used torch's OpenMP pool, a forked child hangs on it.
     """
-    if launch.launcher.prepares_children:
+    if launch.launcher.prepares_children or not any(map(_computes_with_torch, _library_names(program, launch))):
         return []
-    used = _library_names(program, launch)
-    if _SET_THREADS in used or not any(map(_computes_with_torch, used)):
-        return []
+    for node in launch.child_nodes:
+        if isinstance(node, ast.Call) and program.qualified_name(node.func) == _SET_THREADS:
+            return []
     home = module_of(launch.call)
     workers = [worker for worker in launch.workers if isinstance(worker, Function) and module_of(worker) is home]
     if not workers or len(workers) < len(launch.workers):
@@ -52,14 +52,17 @@ def _computes_with_torch(name: str) -> bool:
 
 
 def _library_names(program: Program, launch: Launch) -> set[str]:
-    """Returns the dotted names of what the children call, and of what made the values and classes that they hold."""
-    nodes = set(launch.child_nodes)
+    """Returns the dotted names of the calls and bases in all that the children have.
+
+    That is more than they run: a model that a class's body made in the parent computes in the child.
+    """
+    nodes: set[ast.AST] = set()
     for run in launch.runs:
         nodes |= run.sent.possible
-    for graph in launch.children:
-        nodes |= graph.classes.keys()
-        for held in graph.variables.values():
-            nodes |= held.possible
+        for needs in run.needs:
+            nodes.update(needs.nodes())
+            for held in needs.variables.values():
+                nodes |= held.possible
     names = set()
     for node in nodes:
         if isinstance(node, ast.Call):
