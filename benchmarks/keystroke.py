@@ -112,7 +112,7 @@ def measure(sources: list[str], count: int) -> tuple[list[tuple[float, float]], 
         found = set()
         for cell in cells:
             found.update(editor.rules(cell))
-        rules = sorted(found - {None})
+        rules = sorted(found)
         if not rules:
             raise SystemExit(f"the server found nothing: {editor.shown}")
         lines = sum(source.count("\n") + 1 for source in sources)

@@ -154,8 +154,8 @@ class Editor:
         self.settle()
         return self.published.get(uri, [])
 
-    def rules(self, uri: str) -> list[str | None]:
-        return [each.get("code") for each in self.diagnostics(uri)]
+    def rules(self, uri: str) -> list[str]:
+        return [each["code"] for each in self.diagnostics(uri) if "code" in each]
 
     def marked(self, uri: str) -> list[str]:
         return [self.texts[uri][slice(*self._span(self.texts[uri], each["range"]))] for each in self.diagnostics(uri)]

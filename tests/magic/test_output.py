@@ -50,6 +50,29 @@ def test_files(kernel: Kernel, tmp_path: Path) -> None:
     assert kernel.run("%spawnfix gone.ipynb").text == "error: gone.ipynb: no such file or folder"
 
 
+def test_launches_are_counted_and_listed(kernel: Kernel, tmp_path: Path) -> None:
+    assert kernel.run(LOAD, "x = 1", "%spawnfix").text.endswith("1 cell run so far: no launch was seen.")
+    kernel.run("import multiprocessing as mp", "mp.get_context('fork').Process(target=print, args=('<i>',)).start()")
+    assert kernel.run("%spawnfix").text == "No problems found in the 3 cells run so far: 1 launch is sound."
+    count = kernel.run(BROKEN).count
+    assert "1 launch is sound, 1 is faulty." in kernel.run("%spawnfix").text
+    reply = kernel.run("%spawnfix --launches")
+    assert f"In [{count}], line 5: " in reply.text and "Faulty: worker-in-main." in reply.text
+    assert "&lt;i&gt;" in reply.html and "<i>" not in reply.html
+    assert "In the fixed code, 2 launches are sound." in kernel.run("%spawnfix --fix").text
+    (tmp_path / "a.py").write_text("import multiprocessing as mp\n\nmp.get_context('spawn').Pool(2).map(abs, [1])\n")
+    assert "Faulty: missing-main-guard." in kernel.run("%spawnfix a.py --launches").text
+    assert "In the fixed code, 1 launch is sound." in kernel.run("%spawnfix a.py --launches --fix").text
+
+
+def test_a_crashed_rule_is_shown_and_nothing_is_called_clean(kernel: Kernel) -> None:
+    crash = "object.__setattr__(RULES['notebook-tqdm'], 'check', lambda program: 1 / 0)"
+    kernel.run("from spawnfix.codemods.registry import RULES", crash, LOAD, BROKEN)
+    text = kernel.run("%spawnfix").text
+    assert text.count("internal error") == 1 and "worker-in-main" in text
+    assert "No problems" not in kernel.run("%spawnfix --ignore worker-in-main").text
+
+
 def test_wrong_usage_gets_one_line(kernel: Kernel) -> None:
     kernel.run(LOAD)
     for line, advice in [

@@ -116,7 +116,11 @@ def _failures(path: Path, outcome: Outcome) -> tuple[Failure, ...]:
 
 
 def _expect_script_to_parse(document: Document, report: Report) -> None:
-    """Raises for a script of which nothing was checked. A notebook has other cells to go on with."""
-    if not document.is_notebook and report.notices:
-        notice = report.notices[0]
-        raise UnreadableError(f"line {notice.line}: {notice.message}")
+    """Raises for a script that is no Python. A notebook has other cells to go on with."""
+    if document.is_notebook or not report.notices:
+        return
+
+    from spawnfix.documents.syntax import parse
+
+    if error := parse(document.cells[0].source, ipython=False).error:
+        raise UnreadableError(f"line {error.line}: {error.message}")
