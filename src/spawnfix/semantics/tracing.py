@@ -254,7 +254,7 @@ class _Search:
             self._give_up()
 
     def _variable(self, bindings: list[Binding], keys: Keys) -> None:
-        entry, (node, context, _) = self._entry, self._step.place
+        entry, context = self._entry, self._step.place.context
         for binding in self._in_effect(bindings):
             own = context
             if binding.is_global and binding.kind != "import":
@@ -266,7 +266,8 @@ class _Search:
                 continue
             if not keys:
                 self._found.variables[binding, own] = None
-            if keys or (module_of(binding.node) is not module_of(node) and not isinstance(binding.node, Code)):
+            # Another module can rebind a global, as in `settings.RATE = 2`.
+            if keys or (binding.is_global and binding.value and module_of(binding.node) is not entry.main):
                 self._changes_of(binding, own, keys)
 
     def _in_effect(self, bindings: list[Binding]) -> list[Binding]:
@@ -406,20 +407,22 @@ class _Search:
             for each in (class_, *subclasses(entry, class_)):
                 self._follow(Part(each, keys))
             return
+        is_set = False
         if keys and isinstance(keys[0], Attribute):
-            self._set_from_outside(class_, keys[0].name, keys[1:])
+            is_set = self._set_from_outside(class_, keys[0].name, keys[1:])
         for known in context.chain():
             owner = class_of_method(known.function) if known.function else None
             if known.receiver and known.receiver.node is not parameter and owner and class_ in lineage(entry, owner):
                 self._follow(Part(known.receiver.node, keys), known.receiver.context)
                 return
         if keys:
-            self._instance([class_, *subclasses(entry, class_)], keys)
+            self._instance([class_, *subclasses(entry, class_)], keys, is_set)
         else:
             self._arrive(self._step.place)
 
-    def _set_from_outside(self, class_: ast.ClassDef, name: str, rest: Keys) -> None:
-        """Follows `job.name = ...` for a read of `self.name`."""
+    def _set_from_outside(self, class_: ast.ClassDef, name: str, rest: Keys) -> bool:
+        """Follows `job.name = ...` for a read of `self.name`, and tells whether there is any."""
+        steps = len(self._next)
         anywhere = context_at(self._entry, None)
         for module in dict.fromkeys([module_of(class_), self._entry.main]):
             for store in module.index.attributes[name]:
@@ -429,10 +432,10 @@ class _Search:
                 for origin in self._ask(store.value, anywhere).origins:
                     if any(class_ in lineage(self._entry, each) for each in classes_of(self._entry, origin)):
                         self._follow(part.item(*rest), anywhere)
+        return len(self._next) > steps
 
-    def _instance(self, classes: list[ast.ClassDef], keys: Keys) -> None:
+    def _instance(self, classes: list[ast.ClassDef], keys: Keys, is_found: bool = False) -> None:
         entry, place, key = self._entry, self._step.place, keys[0]
-        is_found = False
         for class_ in classes:
             if isinstance(key, Attribute):
                 is_found |= self._attribute(class_, key.name, keys[1:])
