@@ -31,7 +31,10 @@ def methods(code, platform="macos", **modules):
             "from torch.utils.data import DataLoader\nDataLoader([], num_workers=0 if sys.platform == 'darwin' else 2)",
             [],
         ),
-        ("import lightning as L\nL.Trainer(devices=2)\nL.Trainer(devices=1)", ["subprocess"]),
+        (
+            "import lightning as L\nL.Trainer(devices=2).fit()\nL.Trainer(devices=1).fit()\nL.Trainer(devices=2)",
+            ["subprocess"],
+        ),
     ],
 )
 def test_start_methods(code, expected):

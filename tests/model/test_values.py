@@ -281,3 +281,13 @@ def test_type_parameters_and_aliases_are_bindings():
     parameter, alias = probed(program).elts
     assert program.constant(parameter) is UNKNOWN
     assert program.values(alias).is_complete
+
+
+def test_pytest_gives_a_test_its_parameters():
+    program = program_of("""
+        import pytest
+        @pytest.mark.parametrize("size, method", [(1, "fork"), pytest.param(2, "spawn", id="x")])
+        def test_it(tmp_path, size, method):
+            probe(method)""")
+    found = program.values(probed(program))
+    assert ([origin.value for origin in found.origins], found.is_complete) == (["fork", "spawn"], True)

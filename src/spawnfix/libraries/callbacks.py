@@ -30,3 +30,5 @@ TRANSPARENT_DECORATORS = frozenset(
     | {"lru_cache", "cache", "contextmanager", "no_grad", "inference_mode", "record", "script", "jit", "njit"}
 )
 """What stands under one of these is called with the arguments that its callers give."""
+PLAIN_FIXTURES = frozenset({"tmp_path", "tmpdir", "tmp_path_factory", "monkeypatch", "caplog", "capsys"})
+"""pytest gives a test these, and they hold none of the program's objects."""

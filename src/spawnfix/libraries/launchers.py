@@ -33,7 +33,7 @@ class Pickler(Enum):
     NOTHING = auto()
     """None of the program's objects is sent."""
     UNSEEN = auto()
-    """The library picks what it sends, and the row does not say what that is."""
+    """The library picks what it sends, so the rules about what is sent leave the launch alone."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -87,6 +87,8 @@ class Launcher(Handover):
     symptom: str = "an error"
     """The parent sees this when a child cannot find its worker."""
     pickler: Pickler = Pickler.PICKLE
+    sends_all_arguments: bool = False
+    """It pickles all that it and its `starting_methods` are given. This serves the verdict of a row that is UNSEEN."""
     pickles_under_fork: bool = False
     """Its own arguments are pickled even for a forked child. A pool's tasks always are."""
 
@@ -259,6 +261,7 @@ _TRAINER = Launcher(
     ),
     words=("lightning",),
     pickler=Pickler.UNSEEN,
+    sends_all_arguments=True,
     count=("devices", None),
     idle_counts=(None, 1, "1", "auto"),
     start=Start.METHOD,
@@ -431,6 +434,9 @@ LAUNCHERS: tuple[Launcher, ...] = (
         "elastic_launch",
         "torch.distributed.launcher.elastic_launch",
         "torch.distributed.launcher.api.elastic_launch",
+        sends_all_arguments=True,
+        start=Start.METHOD,
+        starting_methods=("__call__",),
         method="spawn",
     ),
     _unseen("debug_launcher", "accelerate.debug_launcher", "accelerate.launchers.debug_launcher", method="fork"),

@@ -4,6 +4,8 @@ import ast
 from collections.abc import Iterator
 
 from spawnfix.libraries.launchers import Pickler
+from spawnfix.processes.gaps import gaps
+from spawnfix.processes.gaps.gap import Lack
 from spawnfix.processes.launches import Launch, Run
 from spawnfix.project.entry import Entry, Form
 from spawnfix.semantics.names import qualified_name
@@ -11,7 +13,7 @@ from spawnfix.semantics.values import values
 from spawnfix.syntax.closures import is_local
 from spawnfix.syntax.functions import function_with
 from spawnfix.syntax.module import module_of
-from spawnfix.syntax.nodes import name_of, reading_order, where
+from spawnfix.syntax.nodes import Code, name_of, reading_order, where
 
 _FORMS = {
     Form.MARIMO: "the file is a marimo notebook, whose cells marimo wires together",
@@ -34,7 +36,9 @@ def _doubts(launch: Launch) -> Iterator[str]:
     if row.pickler is Pickler.NOTHING:
         return
     if row.pickler is not Pickler.PICKLE:
-        if launch.imports_main:
+        if launch.imports_main and row.sends_all_arguments:
+            yield from _unreported_faults(launch)
+        elif launch.imports_main:
             yield f"its children start afresh, and spawnfix does not follow what {row.label} sends them"
         return
     if launch.has_unseen_arguments and (launch.imports_main or not row.loads_data):
@@ -55,6 +59,20 @@ def _unread_code(entry: Entry) -> Iterator[str]:
             yield f"cell {source.cell + 1} could not be parsed"
         for source in entry.project.foreign:
             yield f"cell {source.cell + 1} stands under a magic that may do anything with it"
+
+
+def _unreported_faults(launch: Launch) -> Iterator[str]:
+    """Yields what the rules would look into, if they followed this launcher."""
+    if not launch.start_sites:
+        yield "it is started out of sight, so it is not known what the children are sent"
+    for gap in gaps(launch.entry, launch):
+        if gap.lack is not Lack.LIBRARY_STATE:
+            yield f"its children may lack `{gap.name}` ({where(gap.node, launch.call)})"
+    for run in launch.runs:
+        yield from _unseen_in(run)
+        for item in sorted(run.sent.certain, key=reading_order):
+            if isinstance(item, ast.GeneratorExp) or (isinstance(item, Code) and is_local(item)):
+                yield f"it may pickle what is made at {where(item, launch.call)}, which pickle cannot send"
 
 
 def _unseen_in(run: Run) -> Iterator[str]:

@@ -28,6 +28,7 @@ from spawnfix.semantics.classes import methods
 from spawnfix.semantics.contents import Contents, contents
 from spawnfix.semantics.edges import run_by_call
 from spawnfix.semantics.expected_errors import expects_error
+from spawnfix.semantics.invocations import invocations_through
 from spawnfix.semantics.launch_sites import Site, launch_sites
 from spawnfix.semantics.names import calls_to
 from spawnfix.semantics.needs import Needs, needs
@@ -305,7 +306,7 @@ class Run:
         if self.within:
             # A child's default is the method by which it was started itself.
             outer = self.within.launch
-            method = outer.sends[0].runs[0].start_method if self.within.send.is_task else self.within.start_method
+            method = self.within.start_method
             if not method.is_default:
                 method = replace(method, reason=f"it runs in the children of {outer.launcher.label}", literal=None)
         settings = [route for call in start_method_calls(self.entry) for route in self.routes_before(call)]
@@ -411,7 +412,14 @@ def _launch_calls(entry: Entry, module: Module) -> list[Launch]:
 @fact
 def every_launch(entry: Entry) -> list[Launch]:
     """Returns the launches of the entry's own module that start processes, whatever they send and how."""
-    return [launch for launch in launch_calls(entry) if launch.starts_processes]
+    return [launch for launch in launch_calls(entry) if launch.starts_processes and not _is_never_started(launch)]
+
+
+def _is_never_started(launch: Launch) -> bool:
+    """Tells whether this makes an object, such as a Trainer, that the program only looks at."""
+    if not launch.launcher.sends_all_arguments or launch.start_sites:
+        return False
+    return invocations_through(launch.entry, launch.call).is_complete
 
 
 @fact

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from spawnfix.libraries.launchers import Handover, Parameter, Pickler
+from spawnfix.processes.start_sites import start_sites
 from spawnfix.semantics.arguments import Invocation, handed_invocation, written_argument
 from spawnfix.semantics.launch_sites import Site
 from spawnfix.syntax.nodes import arguments
@@ -41,6 +42,9 @@ class Handing:
         handover = self.handover
         if self.site.subclass and not self.is_task:
             return arguments(self.call)
+        if self.site.launcher.sends_all_arguments:
+            calls = [self.call, *(site for site in start_sites(self.site) if isinstance(site, ast.Call))]
+            return [value for call in calls for value in arguments(call) if value not in self.functions]
         found = list(filter(None, map(self.argument, handover.data)))
         if handover.rest is not None:
             found += self.call.args[handover.rest :]

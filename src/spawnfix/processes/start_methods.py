@@ -95,9 +95,9 @@ def chosen_method(site: Site) -> StartMethod | None:
 
 def _strategy_method(entry: Entry, row: Launcher, strategy: ast.expr) -> StartMethod:
     names = {method_of_strategy(entry, row, origin) for origin in origins(entry, strategy)}
-    if len(names) > 1 or "unknown" in names:
+    if "unknown" in names or ("fork" in names and len(names) > 1):
         return StartMethod("unknown", f"its strategy is chosen at run time, at {where(strategy)}")
-    return StartMethod(names.pop(), f"the strategy at {where(strategy)}")
+    return StartMethod(min(names, key=_WORST_FIRST.index), f"the strategy at {where(strategy)}")
 
 
 def method_of_strategy(entry: Entry, row: Launcher, strategy: ast.AST) -> str:

@@ -7,6 +7,7 @@ from spawnfix.libraries.launchers import Start
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.classes import lineage
 from spawnfix.semantics.contents import contents
+from spawnfix.semantics.invocations import invocations_through
 from spawnfix.semantics.launch_sites import Site
 from spawnfix.semantics.values import origins
 from spawnfix.syntax.facts import fact
@@ -28,6 +29,8 @@ def start_sites(site: Site) -> list[ast.AST]:
     found: list[ast.AST] = []
     for word in row.starting_methods:
         found += [call for call in module.index.calls[word] if _is_called_on(site, call)]
+    if "__call__" in row.starting_methods:
+        found += [call.site for call in invocations_through(entry, site.call).found]
     if "__enter__" in row.starting_methods and isinstance(parent(site.call), ast.withitem):
         found.append(site.call)
     return sorted(found, key=start)

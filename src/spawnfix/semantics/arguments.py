@@ -33,6 +33,8 @@ class Invocation:
     """If a library makes the call, this says how."""
     is_decorator: bool = False
     partials: tuple[ast.Call, ...] = ()
+    supplied: frozenset[str] = frozenset()
+    """A library gives the parameters with these names."""
 
     def after_partial(self, partial: ast.Call) -> "Invocation":
         """Adds the arguments that a `functools.partial` holds."""
@@ -131,6 +133,8 @@ def given_by_name(invocation: Invocation, name: str | None, position: int | None
     for keyword, part in invocation.keywords:
         if keyword is not None and keyword == name:
             return Given((part.item(*keys),), is_sure=True)
+    if name in invocation.supplied:
+        return Given(is_sure=True, is_supplied=True)
     found = Given() if position is None else _at_position(invocation.positional, position, keys)
     if found.is_sure or name is None:
         return found

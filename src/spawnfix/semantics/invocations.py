@@ -17,6 +17,7 @@ from spawnfix.semantics.arguments import (
 )
 from spawnfix.semantics.classes import all_methods, lineage, methods, named_code, subclasses
 from spawnfix.semantics.names import qualified_name
+from spawnfix.semantics.parametrized import call_by_pytest
 from spawnfix.semantics.references import modules_using, references
 from spawnfix.semantics.target_tests import is_off_target
 from spawnfix.syntax.facts import fact
@@ -159,12 +160,10 @@ class _Search:
         if isinstance(code, ast.Lambda):
             self.add(_Trail(code, code))
             return
-        for decorator in code.decorator_list:
-            if (
-                last_word(decorator.func if isinstance(decorator, ast.Call) else decorator)
-                not in TRANSPARENT_DECORATORS
-            ):
-                self._lose()
+        if test := call_by_pytest(code):
+            self._result.found.append(test)
+        elif not all(_is_transparent(decorator) for decorator in code.decorator_list):
+            self._lose()
         owner = class_of_method(code)
         if owner is None:
             self._add_named(code)
@@ -251,7 +250,7 @@ class _Search:
             uses += references(self._entry, binding)
         elif isinstance(target, ast.Attribute) and not qualified_name(self._entry, target):
             uses += [use for use in module_of(target).index.attributes[target.attr] if isinstance(use.ctx, ast.Load)]
-        if not uses:
+        if not uses and (binding is None or binding.scope.function is None):
             self._lose()
         for use in uses:
             self.add(trail._replace(node=use))
@@ -316,3 +315,7 @@ def _has_foreign_keywords(call: ast.Call, handover: Handover) -> bool:
     known = {name for name, _ in (*handover.functions, *handover.data)}
     known |= {"chunksize", "timeout", "callback", "error_callback"}
     return any(keyword.arg not in known for keyword in call.keywords)
+
+
+def _is_transparent(decorator: ast.expr) -> bool:
+    return last_word(decorator.func if isinstance(decorator, ast.Call) else decorator) in TRANSPARENT_DECORATORS

@@ -104,6 +104,8 @@ def select_from_call(call: ast.Call, name: str, keys: Keys) -> Selection:
     match name, rest:
         case "vars", _ if key is not EACH:
             return [Part(first, (as_attribute(key), *rest))]
+        case "pytest.param", _:
+            return _from_elements(call.args, key, rest)
         case "itertools.repeat", _:
             return [Part(first, rest)]
         case "itertools.chain", _:

@@ -564,7 +564,11 @@ class _Search:
             case ".get" | ".pop" | ".setdefault", [index, *default], ast.Attribute(value=table):
                 for key in self._keys_of(index):
                     self._look_up(table, (key, *keys), default)
-            case ("contextlib.closing" | ".enter_context", [value], _) | ("typing.cast", [_, value], _):
+            case ("contextlib.closing" | ".enter_context" | "pytest.param", [value], _) | (
+                "typing.cast",
+                [_, value],
+                _,
+            ):
                 self._follow(Part(value, keys))
             case "globals", [], _ if keys and not isinstance(keys[0], Attribute):
                 self._global(call, keys)
