@@ -18,7 +18,10 @@ def code(source: str, outputs: Iterable[dict] = ()) -> dict:
 
 
 def notebook(cells: Iterable[str | dict]) -> bytes:
-    stored = [code(cell) if isinstance(cell, str) else cell for cell in cells]
+    """Returns a notebook's bytes. A cell is its code, or its object in the file."""
+    stored = []
+    for cell in cells:
+        stored.append(code(cell) if isinstance(cell, str) else cell)
     metadata = {"language_info": {"name": "python", "version": "3.11.0"}}
     return json.dumps({"cells": stored, "metadata": metadata, "nbformat": 4, "nbformat_minor": 4}, indent=1).encode()
 

@@ -55,7 +55,7 @@ class KernelNotebook:
 
 
 class KernelFiles(DiskFiles):
-    """A new module may be written where the kernel started, so its name must be free there too."""
+    """These files also hold the names in the kernel's first folder, because a new module may be written there."""
 
     def __init__(self, exclusions: Exclusions, first_folder: Path) -> None:
         super().__init__(exclusions)

@@ -27,7 +27,7 @@ _FIX_MARKS = {"safe": " [fixable]", "unsafe": " [fixable with --unsafe-fixes]", 
 
 
 class Page:
-    """All of it stands in `pre` elements, where no front end reads `$` as mathematics."""
+    """This collects one output. All of it stands in `pre` elements, where no front end reads `$` as mathematics."""
 
     def __init__(self) -> None:
         self._text: list[str] = []

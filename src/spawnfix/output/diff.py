@@ -89,7 +89,7 @@ def _whole_text(document: Document) -> str:
 
 
 def _with_final_line_feed(source: str) -> str:
-    """Most cells have no final line feed, and that is not worth a remark."""
+    """Adds the line feed that most cells lack, since that is not worth a remark in a diff."""
     if source and not source.endswith("\n"):
         return source + "\n"
     return source
