@@ -55,6 +55,16 @@ def realign(call: ast.Call, shift: int) -> list[Edit]:
     return edits
 
 
+def has_parentheses(call: ast.Call, value: ast.expr) -> bool:
+    """Says whether an argument stands in parentheses that are no part of its node, as that of `f((x))` does."""
+    first = _inside_parentheses(call)[0]
+    for other in arguments(call):
+        if span(other)[1] <= span(value)[0]:
+            first = max(first, span(other)[1])
+    between = source_of(call).text[first : span(value)[0]]
+    return any("(" in line.partition("#")[0] for line in between.split("\n"))
+
+
 def _in_reading_order(call: ast.Call) -> list[ast.expr | ast.keyword]:
     given: list[ast.expr | ast.keyword] = [*call.args, *call.keywords]
     return sorted(given, key=span)

@@ -86,6 +86,8 @@ class Launcher(Handover):
     """A file in a folder is read only if it holds one of these. By default they are the last parts of `names`."""
     symptom: str = "an error"
     """The parent sees this when a child cannot find its worker."""
+    pickling_error: str = "cannot pickle"
+    """Pickling the object that the call returns fails with this."""
     pickler: Pickler = Pickler.PICKLE
     sends_all_arguments: bool = False
     """It pickles all that it and its `starting_methods` are given. This serves the verdict of a row that is UNSEEN."""
@@ -244,6 +246,7 @@ _POOL = Launcher(
     ),
     words=("multiprocess", "mp.Pool"),
     symptom="a hang",
+    pickling_error="pool objects cannot be passed between processes",
     context_modules=MULTIPROCESSING,
     functions=(("initializer", 1),),
     arguments=("initargs", 2),

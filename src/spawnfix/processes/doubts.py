@@ -7,6 +7,7 @@ from spawnfix.libraries.launchers import Pickler
 from spawnfix.processes.gaps import gaps
 from spawnfix.processes.gaps.gap import Lack
 from spawnfix.processes.launches import Launch, Run
+from spawnfix.processes.pickling import obstacle
 from spawnfix.project.entry import Entry, Form
 from spawnfix.semantics.names import qualified_name
 from spawnfix.semantics.values import values
@@ -84,6 +85,9 @@ def _unseen_in(run: Run) -> Iterator[str]:
         return
     for node in sorted(run.sent.unknown, key=reading_order):
         yield f"it is not known all that is sent: {_lost_at(node, launch)}"
+    for item in sorted(run.sent.certain, key=reading_order):
+        if what := obstacle(item, run):
+            yield f"what is sent holds {what} ({where(item, launch.call)}), which pickle may refuse"
     for code in run.sent.code:
         is_notebook_code = entry.in_kernel and launch.imports_main and module_of(code) is entry.main
         if code not in run.sent.certain and (is_notebook_code or is_local(code)):

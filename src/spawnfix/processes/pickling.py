@@ -34,7 +34,6 @@ def sent_back(run: Run) -> frozenset[Item]:
     return contents(run.entry, results, run.inside).certain
 
 
-@threaded
 def local_code(entry: Entry, items: Iterable[Item]) -> list[Code]:
     """Returns the lambdas, nested functions and local classes among the items that pickle cannot find by name."""
     found = []
@@ -124,7 +123,6 @@ def _never_pickled(entry: Entry, item: Item, at: Moment) -> str | None:
     return unpicklable_result(qualified_name(entry, item.func))
 
 
-@threaded
 def inherited_only(entry: Entry, item: Item) -> str | None:
     """Returns what the item is, in words, if it can go to a process as that starts but not through a queue."""
     if not isinstance(item, ast.Call):
@@ -137,7 +135,6 @@ def inherited_only(entry: Entry, item: Item) -> str | None:
     return None
 
 
-@threaded
 def bare_wrappers(entry: Entry, function: Function, at: Moment) -> dict[Routine, str]:
     """Returns the wrappers without `functools.wraps` that replace a decorated function, each with what it wraps."""
     found: dict[Routine, str] = {}

@@ -6,9 +6,12 @@ from spawnfix.libraries.launchers import MULTIPROCESSING
 from spawnfix.libraries.pickling import MEMORY_SHARERS, PRIMITIVES, WITH_LOCKS
 from spawnfix.old import threaded
 from spawnfix.project.entry import Entry
+from spawnfix.semantics.contents import contents
 from spawnfix.semantics.launch_sites import contexts_behind
 from spawnfix.semantics.names import calls_to, qualified_name
+from spawnfix.semantics.references import modules_naming
 from spawnfix.syntax.facts import fact
+from spawnfix.syntax.flow import Moment
 from spawnfix.syntax.nodes import called_name, walk
 
 
@@ -40,6 +43,18 @@ def is_shared(entry: Entry, value: ast.AST | None) -> bool:
         return False
     calls = [node for node in walk(value) if isinstance(node, ast.Call)]
     return any(_primitive_made(entry, call) or called_name(call) in MEMORY_SHARERS for call in calls)
+
+
+def holds_shared_memory(entry: Entry, value: ast.AST, at: Moment) -> bool:
+    """Tells whether the program may have called `share_memory` on the value, or on something that it holds."""
+    held = contents(entry, [value], at).possible
+    for module in modules_naming(entry, *MEMORY_SHARERS):
+        for word in MEMORY_SHARERS:
+            for method in module.index.attributes[word]:
+                shared = contents(entry, [method.value], at)
+                if shared.possible & held or shared.unknown:
+                    return True
+    return False
 
 
 @fact

@@ -1,28 +1,29 @@
-"""How many arguments a launcher gives its worker, and how many the worker takes."""
+"""How many arguments a worker is given, and how many it takes."""
 
 import ast
 from dataclasses import dataclass
 
-from spawnfix.old import origins, qualified_name, resolve_across_imports
-from spawnfix.processes.launches import Send
+from spawnfix.libraries.workers import PAIR_MAKERS, ROW_MAKERS, SAME_SIGNATURE, SEQUENCE_BASES, SINGLE_RESULTS
+from spawnfix.project.entry import Entry
+from spawnfix.semantics.arguments import Invocation, plain_invocation
+from spawnfix.semantics.classes import library_bases
+from spawnfix.semantics.names import qualified_name
+from spawnfix.semantics.traces import Place
+from spawnfix.semantics.values import classes_behind, origins, trace_of
 from spawnfix.syntax.flow import Moment
-from spawnfix.syntax.functions import is_generator, returned
-from spawnfix.syntax.nodes import Function, argument, called_name, has_unpacking, parent
-from spawnfix.syntax.scopes import defaults
+from spawnfix.syntax.functions import Routine, function_with, is_generator, returned
+from spawnfix.syntax.nodes import called_name, has_unpacking, last_word, parent
+from spawnfix.syntax.parts import EACH, Keys
+from spawnfix.syntax.scopes import defaults, scope_of
 
 _Data = ast.Constant | ast.JoinedStr | ast.BinOp | ast.Compare | ast.Tuple | ast.List | ast.Dict | ast.ListComp
-_SINGLE_RESULTS = frozenset(
-    {"int", "float", "len", "dict", "parse_args", "device_count", "cpu_count", "from_pretrained", "read_csv"}
-    | {"Queue", "SimpleQueue", "JoinableQueue", "Lock", "Event", "Value"}
-)
-_SAME_SIGNATURE = ("torch.no_grad", "torch.inference_mode", "torch.distributed.elastic.multiprocessing.errors.record")
 
 
 @dataclass(frozen=True)
-class Signature:
-    """What is left for the launcher to fill by position."""
+class Arity:
+    """The parameters of a worker that are left for the launcher to fill by position."""
 
-    function: Function | ast.Lambda
+    function: Routine
     names: tuple[str, ...]
     required: int
     is_open: bool
@@ -32,112 +33,180 @@ class Signature:
         return self.required <= count and (self.is_open or count <= len(self.names))
 
 
-def signature_of(worker: ast.AST, at: Moment, bound: int = 0, named: frozenset[str] = frozenset()) -> Signature | None:
-    """None unless the worker is one function of the program, perhaps as a method or in a partial."""
-    match origins(worker, at):
-        case [ast.Call(args=[inner, *values]) as call] if qualified_name(call.func) == "functools.partial":
-            keywords = {keyword.arg or "" for keyword in call.keywords}
-            is_opaque = has_unpacking(call) or bound > 20 or call in origins(inner, at)
-            return None if is_opaque else signature_of(inner, at, bound + len(values), named | keywords)
-        case [ast.FunctionDef() | ast.Lambda() as function]:
-            decorators = getattr(function, "decorator_list", [])
-            if any(qualified_name(getattr(d, "func", d)) not in _SAME_SIGNATURE for d in decorators):
-                return None
-            if isinstance(parent(function), ast.ClassDef):
-                if not _is_on_instance(worker, at):
+def arity_of(entry: Entry, invocation: Invocation, at: Moment) -> Arity | None:
+    """Returns None unless the callee is one function of the program, perhaps as a method or in a `partial`."""
+    worker, held = invocation.callee, 0
+    while True:
+        match origins(entry, worker, at):
+            case [ast.FunctionDef() | ast.Lambda() as function]:
+                break
+            case [ast.Call(args=[inner, *given]) as call] if qualified_name(entry, call.func) == "functools.partial":
+                if has_unpacking(call) or call in invocation.partials:
                     return None
-                bound += 1
-            positional = [*function.args.posonlyargs, *function.args.args]
-            optional = {parameter.arg for parameter, _ in defaults(function)}
-            left = [parameter.arg for parameter in positional[bound:]]
-            free = next((index for index, name in enumerate(left) if name in named), len(left))
-            required = [name for name in left if name not in optional | named]
-            return Signature(function, tuple(left[:free]), len(required), function.args.vararg is not None)
-    return None
+                worker, held, invocation = inner, held + len(given), invocation.after_partial(call)
+            case _:
+                return None
+    if isinstance(scope_of(function).node, ast.ClassDef):
+        if not isinstance(worker, ast.Attribute) or not classes_behind(entry, worker.value, at):
+            return None
+        held += 1
+    named = _keywords_given(invocation)
+    if named is None or not _keeps_its_parameters(entry, function):
+        return None
+    return _left_to_fill(function, held, named)
 
 
-def _is_on_instance(method: ast.AST, at: Moment) -> bool:
-    owners = origins(method.value, at) if isinstance(method, ast.Attribute) else [method]
-    return bool(owners) and all(isinstance(o, ast.Call) or (isinstance(o, ast.arg) and o.arg == "self") for o in owners)
+def arity_of_callee(entry: Entry, call: ast.Call, at: Moment) -> Arity | None:
+    """Works like `arity_of`, for the function that a call in the program names."""
+    return arity_of(entry, plain_invocation(call), at)
 
 
-def called_too_soon(worker: ast.expr, at: Moment) -> bool:
-    """Whether this is the call of one of the program's functions, whose result cannot be a worker."""
-    found = origins(worker.func, at) if isinstance(worker, ast.Call) else []
-    return bool(found) and all(
-        isinstance(function, ast.FunctionDef)
-        and not function.decorator_list
-        and not is_generator(function)
-        and not any(isinstance(statement, ast.Raise) for statement in function.body)
-        and all(isinstance(o, _Data) for value in returned(function) for o in origins(value, at) or [value])
-        for function in found
-    )
+def _keeps_its_parameters(entry: Entry, function: ast.FunctionDef | ast.Lambda) -> bool:
+    if isinstance(function, ast.Lambda):
+        return True
+    return all(decorator_name(entry, decorator) in SAME_SIGNATURE for decorator in function.decorator_list)
 
 
-def length_of(value: ast.AST, at: Moment) -> int | None:
-    """The length of a tuple or list that is written out, here or where a variable got it and kept it."""
-    lengths = {
-        len(origin.elts)
-        if isinstance(origin, ast.Tuple | ast.List)
-        and (origin is value or isinstance(origin, ast.Tuple))
-        and not any(isinstance(element, ast.Starred) for element in origin.elts)
-        else None
-        for origin in origins(value, at)
-    }
+def decorator_name(entry: Entry, decorator: ast.expr) -> str:
+    """Returns the dotted name of a library's decorator, with or without parentheses."""
+    return qualified_name(entry, decorator.func if isinstance(decorator, ast.Call) else decorator)
+
+
+def _left_to_fill(function: Routine, held: int, named: set[str]) -> Arity:
+    optional = {parameter.arg for parameter, _ in defaults(function)}
+    left = [parameter.arg for parameter in (*function.args.posonlyargs, *function.args.args)][held:]
+    required = [name for name in left if name not in optional | named]
+    names = []
+    for name in left:
+        if name in named:
+            break
+        names.append(name)
+    return Arity(function, tuple(names), len(required), function.args.vararg is not None)
+
+
+def _keywords_given(invocation: Invocation) -> set[str] | None:
+    """Returns the names by which arguments are given, or None if they are not all written out."""
+    found = set()
+    for name, part in invocation.keywords:
+        if name is not None:
+            found.add(name)
+            continue
+        if not isinstance(part.node, ast.Dict):
+            return None
+        for key in part.node.keys:
+            if not isinstance(key, ast.Constant):
+                return None
+            found.add(str(key.value))
+    return found
+
+
+def argument_count(entry: Entry, invocation: Invocation, at: Moment) -> int | None:
+    """Returns the number of positional arguments, if it is always the same and can be told."""
+    if isinstance(invocation.site, ast.Call) and has_unpacking(invocation.site):
+        return None
+    count = 0
+    for part, is_starred in invocation.positional:
+        if not is_starred:
+            count += 1
+            continue
+        length = length_of(entry, part.node, at, part.keys) if part else None
+        if length is None:
+            return None
+        count += length
+    return count
+
+
+def length_of(entry: Entry, value: ast.AST, at: Moment, keys: Keys = ()) -> int | None:
+    """Returns the length that a sequence always has, or with `keys` that of a part of it."""
+    lengths = lengths_of(entry, value, at, keys)
     return lengths.pop() if len(lengths) == 1 else None
 
 
-def is_single_value(value: ast.AST, at: Moment) -> bool:
-    """Whether the value is surely not a sequence of arguments."""
-    found = origins(value, at)
-    return bool(found) and all(_is_single(origin, at) for origin in found)
+def lengths_of(entry: Entry, value: ast.AST, at: Moment, keys: Keys = ()) -> set[int]:
+    """Returns all the lengths that a sequence can have. There is none if one of them cannot be told."""
+    found = trace_of(entry, value, at, keys)
+    if found.unknown or found.additions:
+        return set()
+    lengths = [_row_length(whole) for whole in found.wholes]
+    # For a part, `nodes` also has stand-ins, such as one for a shuffle, which changes no row.
+    made = [origin.node for origin in found.origins] if keys else list(found.nodes)
+    for node in made:
+        may_have_grown = isinstance(node, ast.List) and bool(found.variables)
+        lengths.append(None if may_have_grown else _written_length(node))
+    if None in lengths:
+        return set()
+    return {length for length in lengths if length is not None}
 
 
-def _is_single(origin: ast.AST, at: Moment) -> bool:
+def _written_length(node: ast.AST) -> int | None:
+    if isinstance(node, ast.Tuple | ast.List) and not any(isinstance(element, ast.Starred) for element in node.elts):
+        return len(node.elts)
+    return None
+
+
+def _row_length(rows: Place) -> int | None:
+    call = rows.node
+    if not isinstance(call, ast.Call) or rows.keys != (EACH,):
+        return None
+    if called_name(call) in PAIR_MAKERS:
+        return 2
+    if called_name(call) in ROW_MAKERS and not call.keywords and not has_unpacking(call):
+        return len(call.args)
+    return None
+
+
+def is_single_value(entry: Entry, value: ast.AST, at: Moment) -> bool:
+    """Tells whether the value is surely not a sequence of arguments."""
+    return all(_is_single(entry, origin, at) for origin in origins(entry, value, at))
+
+
+def _is_single(entry: Entry, origin: ast.AST, at: Moment) -> bool:
     match origin:
         case ast.Constant(value=str(word)):
             return len(word) > 1
         case ast.Constant(value=value):
             return value is not None
+        case ast.Call() if classes := classes_behind(entry, origin, at):
+            return not any(_is_sequence_class(entry, class_) for class_ in classes)
         case ast.Call():
-            classes = [b.node for b in resolve_across_imports(origin.func, at) if isinstance(b.node, ast.ClassDef)]
-            if any(
-                "tuple" in ast.unparse(base).lower() or ast.unparse(base) == "list" for c in classes for base in c.bases
-            ):
-                return False
             word = called_name(origin)
-            is_library_class = word[:1].isupper() and bool(qualified_name(origin.func, at))
-            return bool(classes) or is_library_class or word in _SINGLE_RESULTS
-        case ast.Name(ctx=ast.Store()):
-            match getattr(parent(origin), "iter", None):
-                case ast.Call(func=ast.Name(id="range")):
-                    return True
+            is_library_class = word[:1].isupper() and bool(qualified_name(entry, origin.func, at))
+            return is_library_class or word in SINGLE_RESULTS
+        case ast.Name(ctx=ast.Store()) if isinstance(loop := parent(origin), ast.For | ast.comprehension):
+            return isinstance(loop.iter, ast.Call) and qualified_name(entry, loop.iter.func) == "range"
     return isinstance(origin, ast.Dict | ast.JoinedStr | ast.FunctionDef | ast.ClassDef | ast.Lambda)
 
 
-def worker_arguments(send: Send) -> ast.expr | None:
-    """The `args` of a launch or of a pool's `apply`, or the `initargs` of a pool."""
-    launch = send.launch
-    if send.call is not launch.call:
-        return argument(send.call, "args", 1) if called_name(send.call) in ("apply", "apply_async") else None
-    return None if launch.launcher.family in ("loader", "map") else launch.argument(launch.launcher.data[0])
+def _is_sequence_class(entry: Entry, class_: ast.ClassDef) -> bool:
+    for base in library_bases(entry, class_):
+        for origin in origins(entry, base):
+            if last_word(origin.func if isinstance(origin, ast.Call) else origin) in SEQUENCE_BASES:
+                return True
+    return False
 
 
-def passes_index(send: Send) -> bool:
-    return send.launch.launcher.passes_rank
+def is_packed_arguments(entry: Entry, value: ast.AST, at: Moment) -> bool:
+    """Tells whether the value can be what a `*args` or a `*rest` has collected, or a slice of that."""
+    pending = origins(entry, value, at)
+    for origin in pending:
+        match origin:
+            case ast.arg() if origin is function_with(origin).args.vararg:
+                return True
+            case ast.Starred():
+                return True
+            case ast.Subscript(value=whole, slice=ast.Slice()):
+                pending += [each for each in origins(entry, whole, at) if each not in pending]
+    return False
 
 
-def passed_count(send: Send, at: Moment) -> int | None:
-    """The number of positional arguments with which the worker is called, where the call shows it."""
-    call, word, family = send.call, called_name(send.call), send.launch.launcher.family
-    if has_unpacking(call) or send.launch.subclass or "starmap" in word or word == "run_in_executor":
-        return None
-    if family == "loader" or (family == "pool" and "map" in word):
-        return 1
-    if word in ("submit", "map") or family == "map":
-        return len(call.args) - 1
-    given = worker_arguments(send)
-    if given is None:
-        return int(passes_index(send))
-    length = length_of(given, at)
-    return None if length is None else passes_index(send) + length
+def returns_plain_data(entry: Entry, call: ast.Call, at: Moment) -> bool:
+    """Tells whether this is a call of the program's own function, whose result is surely nothing to call."""
+    for function in origins(entry, call.func, at):
+        if not isinstance(function, ast.FunctionDef) or function.decorator_list or is_generator(function):
+            return False
+        if any(isinstance(statement, ast.Raise) for statement in function.body):
+            return False  # A subclass overrides it.
+        for value in returned(function):
+            if not all(isinstance(origin, _Data) for origin in origins(entry, value, at)):
+                return False
+    return True

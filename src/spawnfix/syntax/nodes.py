@@ -244,6 +244,12 @@ def called_name(call: ast.Call) -> str:
     return last_word(call.func)
 
 
+def call_of(node: ast.AST) -> ast.Call | None:
+    """Returns the call in which this node is what is called."""
+    holder = parent(node)
+    return holder if isinstance(holder, ast.Call) and holder.func is node else None
+
+
 def root_name(node: ast.AST) -> ast.Name | None:
     """Returns `a` for `a.b[c].d()`."""
     while isinstance(node, ast.Attribute | ast.Subscript | ast.Call) and not isinstance(node, MagicCall):

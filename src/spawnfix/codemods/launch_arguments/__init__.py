@@ -37,7 +37,9 @@ Any other wrong number of arguments is only reported, and so is a missing rank i
 
 ## Left alone
 
-- `args=values` where that may be a sequence, `*` and `**` in the launch, and factories that return a worker.
+- `args=values` where that may be a sequence, as a function's own `*args` is.
+- `*` and `**` in the launch, and factories that return a worker.
+- A launch that a test expects to fail, as under `pytest.raises`.
 - Workers that are decorated, come from a library, or can be one of several functions.
 
 That a fork fails after CUDA has started was read in torch's source, not run.
@@ -48,14 +50,18 @@ from collections.abc import Iterator
 from spawnfix.codemods.launch_arguments.arity import calling_problem
 from spawnfix.codemods.launch_arguments.start_method import ignored_start_method
 from spawnfix.codemods.rule import Problem, Rule
-from spawnfix.old import launch_calls
 from spawnfix.program import Program
 
 
 def check(program: Program) -> Iterator[Problem]:
-    for launch in launch_calls(program):
-        if launch.launcher.family != "loader" and not launch.subclass and not launch.is_indirect:
-            yield from filter(None, [*map(calling_problem, launch.sends), ignored_start_method(launch)])
+    for launch in program.launch_calls():
+        if launch.launcher.loads_data or launch.subclass or launch.is_indirect:
+            continue
+        for send in launch.sends:
+            if not send.expects_error and (problem := calling_problem(program, send)):
+                yield problem
+        if problem := ignored_start_method(program, launch):
+            yield problem
 
 
 RULE = Rule(

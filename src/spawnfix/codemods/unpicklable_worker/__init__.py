@@ -55,6 +55,8 @@ decorator or class body needs a local value.
 
 - `Process`, `DataLoader` and `notebook_launcher` under fork, and pool initializers there: nothing is pickled.
 - Callbacks, which run in the parent, and lambdas that only build the data, such as a sort key.
+- A batch that came out of a loader, whatever the loader's transforms are.
+- A launch that a test expects to fail, as under `pytest.raises`.
 - Threads, joblib, loky, `multiprocess`, and objects that define their own pickling.
 
 The XLA cases were run with torch_xla on the CPU, never on a TPU. For macOS and Windows, spawn on Linux stood in.
@@ -62,128 +64,143 @@ The XLA cases were run with torch_xla on the CPU, never on a TPU. For macOS and 
 
 import ast
 from collections.abc import Iterator
+from functools import partial
 
 from spawnfix.codemods.rule import Problem, Rule
-from spawnfix.codemods.unpicklable_worker import under_fork
 from spawnfix.codemods.unpicklable_worker.blockers import blocker_of
 from spawnfix.codemods.unpicklable_worker.lifting import lift_all
 from spawnfix.codemods.unpicklable_worker.naming import global_name
-from spawnfix.codemods.unpicklable_worker.plan import Plan, plan_for
-from spawnfix.codemods.unpicklable_worker.tasks import stuck_in_queue
-from spawnfix.cures.remedy import Fix
+from spawnfix.codemods.unpicklable_worker.plan import Lift, Plan, plan_for
+from spawnfix.codemods.unpicklable_worker.tasks import stuck_in_tasks
+from spawnfix.codemods.unpicklable_worker.under_fork import can_be_global, make_global, prefers_global
+from spawnfix.codemods.unpicklable_worker.xla_arguments import stuck_in_arguments
+from spawnfix.cures.remedy import Fix, Remedy
 from spawnfix.editing.definitions import add_wraps
-from spawnfix.old import launches, program_of
 from spawnfix.processes.launches import Run
-from spawnfix.processes.pickling import bare_wrappers, local_code, sent_back, sent_by
+from spawnfix.processes.pickling import bare_wrappers, local_code, sent_back
 from spawnfix.program import Program
 from spawnfix.syntax.closures import binding_of
-from spawnfix.syntax.nodes import Code, Function, function_of, inside, where
+from spawnfix.syntax.functions import Routine
+from spawnfix.syntax.module import module_of
+from spawnfix.syntax.nodes import Code, Function, function_of, inside, reading_order, where
 
 
 def check(program: Program) -> Iterator[Problem]:
-    sent: dict[Code, list[Run]] = {}
-    wrapped: dict[Function | ast.Lambda, Problem] = {}
-    stuck: dict[ast.AST, Problem] = {}
+    runs: list[Run] = []
     taken: set[str] = set()
-    for launch in launches(program):
-        for run in (run for send in launch.sends if send.is_pickled for run in send.runs):
-            items = sent_by(run)
-            for item, problem in stuck_in_queue(run, items):
-                stuck.setdefault(item, problem)
-            for code in dict.fromkeys([*local_code(items), *local_code(sent_back(run))]):
-                sent.setdefault(code, []).append(run)
-            for function in (item for item in (*run.workers, *items) if isinstance(item, Function)):
-                for wrapper, name in bare_wrappers(function, run.at).items():
-                    wrapped.setdefault(wrapper, _lacks_wraps(function, wrapper, name, run))
-        if launch.launcher.family == "xla":
-            yield from under_fork.wrappers_in_args(launch, taken)
-    yield from wrapped.values()
-    yield from stuck.values()
-    yield from _local_code_problems(sent, taken)
+    for launch in program.launches():
+        runs += [run for run in launch.runs if run.send.is_pickled and not run.send.expects_error]
+        if problem := stuck_in_arguments(program, launch, taken):
+            yield problem
+    yield from _decorators_without_wraps(program, runs)
+    yield from stuck_in_tasks(program, runs)
+    yield from _local_code_problems(program, runs, taken)
 
 
-def _local_code_problems(sent: dict[Code, list[Run]], taken: set[str]) -> Iterator[Problem]:
+def _decorators_without_wraps(program: Program, runs: list[Run]) -> Iterator[Problem]:
+    first_uses: dict[Routine, tuple[Function, str]] = {}
+    senders: dict[Routine, list[Run]] = {}
+    for run in runs:
+        for function in (*run.workers, *sorted(run.sent.certain, key=reading_order)):
+            if not isinstance(function, Function):
+                continue
+            for wrapper, wrapped in bare_wrappers(program, function, run.at).items():
+                first_uses.setdefault(wrapper, (function, wrapped))
+                senders.setdefault(wrapper, []).append(run)
+    for wrapper, (function, wrapped) in first_uses.items():
+        place = where(wrapper, senders[wrapper][0].send.call)
+        fault = f"`{function.name}`, which a decorator has replaced with a nested function ({place}): "
+        fix = Fix("Add functools.wraps", partial(add_wraps, wrapper, wrapped))
+        remedy = Remedy("The fix adds `functools.wraps` there.", fix)
+        yield _problem(program, function, senders[wrapper], f"{fault}`Can't pickle local object`.", remedy)
+
+
+def _local_code_problems(program: Program, runs: list[Run], taken: set[str]) -> Iterator[Problem]:
+    senders: dict[Code, list[Run]] = {}
+    for run in runs:
+        for code in dict.fromkeys([*local_code(program, run.sent.certain), *local_code(program, sent_back(run))]):
+            senders.setdefault(code, []).append(run)
     fixes: dict[Code, Fix] = {}
-    queue = list(sent)
-    for code in queue:
-        runs = sent[code]
-        plan = plan_for(code, runs)
+    pending = list(senders)
+    for code in pending:
+        own = senders[code]
+        plan = plan_for(program, code, own)
         blocker = blocker_of(plan)
-        is_xla = all(run.send.launch.launcher.family == "xla" for run in runs)
-        if (blocker or (is_xla and under_fork.needs_closure(code))) and under_fork.can_be_global(code, runs):
-            name, fix = under_fork.make_global(code, taken)
-            yield _problem(code, runs[0], f"The fix makes it the global `{name}`, which a forked child can find.", fix)
+        if (blocker or prefers_global(code, own)) and can_be_global(program, code, own):
+            remedy = make_global(program, code, taken)
         elif blocker and not blocker.is_doubt:
-            yield _problem(code, runs[0], blocker.sentence, None)
+            remedy = Remedy(blocker.sentence)
         else:
-            fix = _lifting(plan, fixes, taken, safe=blocker is None)
-            yield _problem(code, runs[0], blocker.sentence if blocker else _what_happens(plan), fix)
-            cargo = (item for lift in plan.lifts.values() for _, item, _ in plan.travelling(lift))
-            for captured in local_code(list(cargo)):
-                if captured not in sent and captured not in plan.lifts:
-                    sent[captured] = runs
-                    queue.append(captured)
+            sentence = blocker.sentence if blocker else _what_lifting_does(plan.root)
+            remedy = Remedy(sentence, _lifting(plan, fixes, taken, safe=blocker is None))
+            for captured in _captured_code(plan):
+                if captured not in senders:
+                    senders[captured] = own
+                    pending.append(captured)
+        yield _problem(program, code, own, _local_code_fault(program, code, own[0]), remedy)
+
+
+def _captured_code(plan: Plan) -> list[Code]:
+    """Returns the local code that the captures hold, which will be pickled once they are arguments."""
+    items = []
+    for lift in plan.lifts.values():
+        items += [pickled.item for pickled in plan.pickled_with(lift)]
+    return [code for code in local_code(plan.program, items) if code not in plan.lifts]
 
 
 def _lifting(plan: Plan, fixes: dict[Code, Fix], taken: set[str], *, safe: bool) -> Fix:
-    """Code that shares a definition with an earlier lift waits for that one, and has its turn in the next pass."""
+    """Returns the plan's fix, and notes it in `fixes` for each definition that it lifts."""
+    names = {}
     for code, lift in plan.lifts.items():
-        keeps = lift.stays or lift.references is not None
         binding = binding_of(code)
-        if code in fixes:
-            lift.name = binding.name if binding else ""
+        if binding and (lift.stays or code in fixes):
+            names[code] = binding.name
         else:
-            lift.name = binding.name if binding and lift.stays else global_name(code, taken, may_keep=keeps)
+            names[code] = global_name(plan.program, code, taken, may_keep=lift.references is not None)
     for other, earlier in fixes.items():
-        if earlier.safe >= safe and any(inside(code, other) or inside(other, code) for code in plan.lifts):
+        overlaps = any(inside(code, other) or inside(other, code) for code in plan.lifts)
+        if overlaps and (earlier.safe or not safe):
+            # This code waits for the earlier lift, and has its turn in the next pass.
             return Fix(earlier.title, earlier.steps, safe)
-    lifts = list(plan.lifts.values())
-    fix = Fix(f"Define `{lifts[0].name}` at the top level", lambda: lift_all(lifts, plan.anchor), safe)
+    fix = Fix(f"Define `{names[plan.root.code]}` at the top level", partial(lift_all, plan, names), safe)
     fixes.update(dict.fromkeys(plan.lifts, fix))
     return fix
 
 
-def _what_happens(plan: Plan) -> str:
-    lift = next(iter(plan.lifts.values()))
+def _what_lifting_does(lift: Lift) -> str:
+    if not lift.keywords:
+        return "The fix defines it at the top level."
     passed = ", ".join(f"`{name}`" for name in lift.keywords)
     how = "to its constructor" if isinstance(lift.code, ast.ClassDef) else "with `partial`"
-    return f"The fix defines it at the top level{f' and passes {passed} {how}' if passed else ''}."
+    return f"The fix defines it at the top level and passes {passed} {how}."
 
 
-def _problem(code: Code, run: Run, outcome: str, fix: Fix | None) -> Problem:
-    call = run.send.call
-    is_here = program_of(code) is program_of(call)
+def _local_code_fault(program: Program, code: Code, run: Run) -> str:
+    is_here, place = module_of(code) is program.main, where(code, run.send.call)
+    error = "Can't pickle local object"
     if isinstance(code, ast.Lambda):
-        what = "this lambda" if is_here else f"the lambda at {where(code, call)}"
+        what = "this lambda" if is_here else f"the lambda at {place}"
+        if function_of(code) is None:
+            error = "Can't pickle <function <lambda>>"
     else:
         kind = "local class" if isinstance(code, ast.ClassDef) else "nested function"
-        what = f"the {kind} `{code.name}`" + ("" if is_here else f" ({where(code, call)})")
-    is_global = isinstance(code, ast.Lambda) and function_of(code) is None
-    error = "Can't pickle <function <lambda>>" if is_global else "Can't pickle local object"
-    return Problem(
-        code if is_here else call, f"{_pickler(run, code)} {what}, which fails with `{error}`. {outcome}", fix
-    )
+        what = f"the {kind} `{code.name}`"
+        if not is_here:
+            what += f" ({place})"
+    return f"{what}, which fails with `{error}`."
 
 
-def _pickler(run: Run, code: ast.AST) -> str:
-    """The start of a sentence that says who pickles, where, and why if the code does not show it."""
-    launch, call = run.send.launch, run.send.call
-    is_near = program_of(code) is not program_of(call) or inside(code, call)
-    who = f"`{launch.launcher.label}`" + ("" if is_near else f" ({where(call)})")
-    always = call is not launch.call or launch.launcher.pickles_under_fork
-    if launch.start_method.is_default and not always:
-        return f"On {program_of(call).target.name}, {who} pickles"
-    return f"{who} pickles"
-
-
-def _lacks_wraps(function: Function, wrapper: Function | ast.Lambda, wrapped: str, run: Run) -> Problem:
-    call = run.send.call
-    return Problem(
-        function if program_of(function) is program_of(call) else call,
-        f"{_pickler(run, function)} `{function.name}`, which a decorator has replaced with a nested function "
-        f"({where(wrapper, call)}): `Can't pickle local object`. The fix adds `functools.wraps` there.",
-        Fix("Add functools.wraps", lambda: add_wraps(wrapper, wrapped)),
-    )
+def _problem(program: Program, code: Code, runs: list[Run], fault: str, remedy: Remedy) -> Problem:
+    """Reports at the code, or at the launch if the code is in another file. `fault` follows "`Pool` pickles"."""
+    send, launch = runs[0].send, runs[0].launch
+    node: ast.AST = code if module_of(code) is program.main else send.call
+    who = f"`{launch.launcher.label}`"
+    if not inside(node, send.call):
+        who += f" ({where(send.call)})"
+    if launch.start_method.is_default and not send.is_queued:
+        who = f"On {program.target.name}, {who}"
+    launches = tuple(dict.fromkeys(run.launch for run in runs))
+    return Problem(node, f"{who} pickles {fault} {remedy.sentence}", remedy.fix, launches)
 
 
 RULE = Rule(

@@ -4,44 +4,49 @@ import ast
 from collections.abc import Iterator
 
 from spawnfix.codemods.rule import Problem
-from spawnfix.cures.remedy import Fix
+from spawnfix.cures.remedy import Fix, Remedy
 from spawnfix.editing.statements import replace
-from spawnfix.old import program_of
-from spawnfix.processes.launches import Run
+from spawnfix.libraries.pickling import SAME_IN_MANAGER
+from spawnfix.processes.launches import Launch, Run
 from spawnfix.processes.primitives import lock_made
-from spawnfix.semantics.contents import Item
-from spawnfix.syntax.nodes import text, where
+from spawnfix.program import Program
+from spawnfix.syntax.module import module_of
+from spawnfix.syntax.nodes import reading_order, text, where
 
-_SAME_IN_MANAGER = ("Queue", "Lock", "RLock", "Condition", "Semaphore", "BoundedSemaphore", "Event", "Barrier")
 
-
-def stuck_in_queue(run: Run, items: list[Item]) -> Iterator[tuple[Item, Problem]]:
-    call, launch = run.send.call, run.send.launch
-    # `self.method` brings no instance along if it is a static or a class method.
-    if call is launch.call or any(getattr(worker, "decorator_list", None) for worker in run.workers):
-        return
-    for item in (item for item in items if isinstance(item, ast.Call)):
-        if item is launch.call:
-            error = "pool objects cannot be passed between processes"
-            error = error if launch.launcher.family == "pool" else "cannot pickle"
-            message = (
-                f"This task takes along an object that holds the pool itself ({where(item, call)}), which fails with "
-                f"`{error}`. Keep the pool in a local variable, or leave it out in `__getstate__`."
-            )
-            yield item, Problem(call, message)
-        elif word := lock_made(item):
-            message = (
-                f"This task takes along a multiprocessing {word} ({where(item, call)}), which fails with `objects "
+def stuck_in_tasks(program: Program, runs: list[Run]) -> Iterator[Problem]:
+    """Yields one problem for each such object, at the first task that takes it along."""
+    senders: dict[ast.Call, list[Run]] = {}
+    for run in runs:
+        if not run.send.is_task:
+            continue
+        for item in sorted(run.sent.certain, key=reading_order):
+            if isinstance(item, ast.Call) and (item is run.launch.call or lock_made(program, item)):
+                senders.setdefault(item, []).append(run)
+    for made, own in senders.items():
+        task, launches = own[0].send.call, tuple(run.launch for run in own)
+        if word := lock_made(program, made):
+            fault = (
+                f"This task takes along a multiprocessing {word} ({where(made, task)}), which fails with `objects "
                 "should only be shared between processes through inheritance`."
             )
-            fix = _from_manager(item, word) if program_of(item) is program_of(call) else None
-            advice = "The fix takes it from a Manager." if fix else "Hand it over in the pool's `initargs`."
-            yield item, Problem(call, f"{message} {advice}", fix)
+            remedy = _from_manager(program, made, word)
+            yield Problem(task, f"{fault} {remedy.sentence}", remedy.fix, launches)
+        else:
+            yield Problem(task, _holds_its_pool(own[0].launch, task), None, launches)
 
 
-def _from_manager(made: ast.Call, word: str) -> Fix | None:
-    """Unsafe: a manager is one more process, and its queues lack `close`."""
-    if word not in _SAME_IN_MANAGER or not isinstance(made.func, ast.Attribute):
-        return None
-    module = made.func.value
-    return Fix(f"Use a Manager's {word}", lambda: [replace(module, f"{text(module)}.Manager()")], safe=False)
+def _holds_its_pool(launch: Launch, task: ast.Call) -> str:
+    return (
+        f"This task takes along an object that holds the pool itself ({where(launch.call, task)}), which fails with "
+        f"`{launch.launcher.pickling_error}`. Keep the pool in a local variable, or leave it out in `__getstate__`."
+    )
+
+
+def _from_manager(program: Program, made: ast.Call, word: str) -> Remedy:
+    """The fix is unsafe, because a manager is one more process, and its queues lack `close`."""
+    if word not in SAME_IN_MANAGER or module_of(made) is not program.main or not isinstance(made.func, ast.Attribute):
+        return Remedy("Hand it over in the pool's `initargs`.")
+    maker = made.func.value
+    fix = Fix(f"Use a Manager's {word}", lambda: [replace(maker, f"{text(maker)}.Manager()")], safe=False)
+    return Remedy("The fix takes it from a Manager.", fix)
