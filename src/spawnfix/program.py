@@ -2,6 +2,7 @@
 
 from functools import cached_property
 
+import spawnfix.processes.commands
 import spawnfix.processes.environment
 import spawnfix.processes.gaps
 import spawnfix.processes.launches
@@ -29,6 +30,7 @@ import spawnfix.semantics.writes
 from spawnfix.documents.model import Document
 from spawnfix.project.entry import Entry
 from spawnfix.project.project import Project
+from spawnfix.syntax.facts import fact
 from spawnfix.syntax.index import Index
 from spawnfix.syntax.module import Module
 
@@ -57,6 +59,15 @@ class Program(Entry):
         if self.notebook:
             return []
         return [Program(self.project, module, self) for module in self.project.written]
+
+    @fact
+    def entry_for(self, script: Module) -> "Program":
+        """Returns the entry of a script that this program runs as a command."""
+        for written in self.scripts:
+            if written.main is script:
+                return written
+        self.visit(script)
+        return Program(self.project, script)
 
     # What does this name stand for?
     qualified_name = spawnfix.semantics.names.qualified_name
@@ -117,6 +128,13 @@ class Program(Entry):
     may_run_earlier = spawnfix.semantics.set_up.may_run_earlier
     imports_package = staticmethod(spawnfix.semantics.set_up.imports_package)
     affects_imports = spawnfix.semantics.set_up.affects_imports
+
+    # Which commands does it run?
+    shell_lines = spawnfix.processes.commands.shell_lines
+    runner_calls = spawnfix.processes.commands.runner_calls
+    module_uses = spawnfix.processes.commands.module_uses
+    tool_uses = spawnfix.processes.commands.tool_uses
+    script_of = spawnfix.processes.commands.script_of
 
     # What calls what, and in which order?
     callers = spawnfix.semantics.values.callers

@@ -157,6 +157,11 @@ class Launcher(Handover):
     """Its children may meet as ranks on a port that the program chooses."""
     port: Parameter | None = None
     """It takes the ranks' port here, and ignores MASTER_PORT."""
+    address: Parameter | None = None
+    """It takes the ranks' address here, which is this machine's by default."""
+    machine_count: Parameter | None = None
+    endpoint: Parameter | None = None
+    """If this is given, the ranks meet there, and not at `address` and `port`."""
     torchrun_replaces: bool = False
     """It starts all the ranks of one machine and nothing else, as torchrun does."""
     runs_under_torchrun: bool = False
@@ -338,6 +343,9 @@ LAUNCHERS: tuple[Launcher, ...] = (
         runtime="accelerate",
         device_advice="Move it into the launched function, and restart the kernel.",
         port=("use_port", 4),
+        address=("master_addr", 5),
+        machine_count=("num_nodes", 7),
+        endpoint=("rdzv_endpoint", 9),
     ),
     _PROCESS,
     _POOL,

@@ -1,139 +1,230 @@
-"""The commands in which a program runs `python -m some.module`: in shell lines, shell cells and subprocess calls."""
+"""The commands that a program runs: in shell lines, shell cells, written shell scripts and `subprocess` calls."""
 
 import ast
-import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
-from typing import Any
+from pathlib import PurePosixPath
 
-from spawnfix.documents.syntax import parse
-from spawnfix.old import origins, program_for_module, program_of, qualified_name
-from spawnfix.program import Program
-from spawnfix.syntax.nodes import Source, argument, source_of, span, statement_of
+from spawnfix.documents.shell import SHELL_MAGICS, Command, ShellLine, Word, parse_lines, parse_magic, parse_pieces
+from spawnfix.documents.syntax import MagicCall
+from spawnfix.project.entry import Entry
+from spawnfix.semantics.names import qualified_name
+from spawnfix.semantics.values import origins
+from spawnfix.syntax.excerpts import Excerpt
+from spawnfix.syntax.facts import fact
+from spawnfix.syntax.module import Module, module_of
+from spawnfix.syntax.nodes import Source, argument, children, parent, source_of, span, start, statement_of, walk
 
-_LINE_MAGICS = frozenset({"!", "system", "sx", "sc", "run"})
-_CELL_MAGICS = frozenset({"bash", "sh", "shell", "script", "system", "sx"})
+_SHELL_CELLS = frozenset({"bash", "sh", "shell", "script", "system", "sx"})
 _RUNNERS = ("run", "call", "check_call", "check_output", "Popen", "system", "popen", "getoutput")
-_END = re.compile(r"(?<!\\)\n|&&|[;|]|$")
+_LITERAL = re.compile(r"""#.*|("{3}|'{3}|"|')((?s:\\.|.)*?)\1""")
+_PLAIN_SCRIPT = re.compile(r"[\w./-]+\.py")
+_PLAIN_FOLDER = re.compile(r"[\w.][\w./-]*")
 
 
 @dataclass(frozen=True)
-class Command:
-    node: ast.AST
-    """Stands for the module's name. Shell text has no node of its own, so this one is made up."""
-    end: int
-    """The offset at which the module's arguments end."""
+class WrittenLine:
+    """A shell line, with the cell that holds it."""
+
+    source: Source
+    line: ShellLine
+    is_in_strings: bool = False
+    """Python puts it together from strings."""
+
+
+@dataclass(frozen=True)
+class ToolUse:
+    """One command that starts a tool, such as `torchrun` or the module after `python -m`."""
+
+    written: WrittenLine
+    node: Excerpt
+    """This is the tool's name."""
+    arguments: tuple[Word, ...]
 
     @property
     def source(self) -> Source:
-        return source_of(self.node)
+        return self.written.source
 
     @property
-    def arguments(self) -> str:
-        return self.source.text[span(self.node)[1] : self.end]
+    def own_arguments(self) -> tuple[Word, ...]:
+        """These arguments stand before the first Python file, and so are for the tool itself."""
+        for position, word in enumerate(self.arguments):
+            if word.value.endswith(".py"):
+                return self.arguments[:position]
+        return self.arguments
 
 
-def module_commands(program: Program, module: str) -> Iterator[Command]:
-    pattern = re.compile(rf"""(?<![\w-])-m(?:\s|\\\n|["']\s*,\s*["'])*({re.escape(module)})(?![\w.])""")
-    for source, first, last in _shell_texts(program, module):
-        for found in pattern.finditer(source.text, first, last):
-            line = source.text[source.text.rfind("\n", 0, found.start()) + 1 : found.start()]
-            if not re.search(r"(?:^|[\s!])(?:#|echo\b[^;&|]*$)", line):
-                stop = _END.search(source.text, found.end(), last)
-                yield Command(_node_at(program, source, *found.span(1)), stop.start() if stop else last)
-    for statement in dict.fromkeys(_command_statements(program, module)):
-        source, (first, last) = source_of(statement), span(statement)
-        for found in pattern.finditer(source.text, first, last):
-            yield Command(_node_at(program, source, *found.span(1)), last)
+@fact
+def shell_lines(entry: Entry) -> list[WrittenLine]:
+    """Returns every shell line that the entry's module runs or writes to a `.sh` file."""
+    found = []
+    for source in entry.main.sources:
+        cell_magic = source.parsed.cell_magic
+        if cell_magic and cell_magic.name in _SHELL_CELLS:
+            found += _body_lines(source)
+        for magic in source.parsed.magics:
+            if magic.name in (*SHELL_MAGICS, "run") and (line := parse_magic(source.text, magic)):
+                found.append(WrittenLine(source, line))
+    if entry.in_kernel:
+        for script in entry.project.shell_scripts:
+            found += _body_lines(script.sources[0])
+    for statement in _command_statements(entry):
+        if line := line_in_strings(statement):
+            found.append(WrittenLine(source_of(statement), line, is_in_strings=True))
+    return found
 
 
-def tool_commands(program: Program, tool: str) -> Iterator[Command]:
-    """The shell commands that begin with this program's name, perhaps after some variables."""
-    pattern = re.compile(rf"(?m)(?:^|[!;&])[ \t]*(?:\w+=\S*[ \t]+)*({re.escape(tool)})(?=\s)")
-    for source, first, last in _shell_texts(program, tool):
-        for found in pattern.finditer(source.text, first, last):
-            if "#" not in source.text[source.text.rfind("\n", 0, found.start(1)) + 1 : found.start(1)]:
-                stop = _END.search(source.text, found.end(), last)
-                yield Command(_node_at(program, source, *found.span(1)), stop.start() if stop else last)
+def _body_lines(source: Source) -> list[WrittenLine]:
+    assert source.parsed.cell_magic
+    return [WrittenLine(source, line) for line in parse_lines(source.text, source.parsed.cell_magic.body_start)]
 
 
-def script_of(program: Program, command: Command) -> Program | None:
-    """The first Python file among the arguments, if the document writes it or it lies beside the document."""
-    named = re.search(r"(?<![\w./{}$-])[\w./-]+\.py\b", command.arguments)
-    if named is None:
-        return None
-    written = [
-        script
-        for script in program.project.written_programs
-        if script.path and script.path.name == PurePosixPath(named[0]).name
-        if script.sources[0].cell < command.source.cell
-    ]
-    folder = _folder_of(program, command)
-    is_here = folder is not None and not PurePosixPath(named[0]).is_absolute()
-    path = os.path.normpath(program.document.path.parent / (folder or "") / named[0])
-    on_disk = program.project.module_at(Path(path)) if is_here else None
-    on_disk = on_disk and program_for_module(on_disk)
-    return written[-1] if written else on_disk
+def runner_calls(entry: Entry) -> dict[ast.Call, ast.expr]:
+    """Returns the calls that run a command, such as `os.system`, each with the command that it is given."""
+    found = {}
+    for word in _RUNNERS:
+        for call in entry.main.index.calls[word]:
+            is_runner = word == "system" or qualified_name(entry, call.func).startswith(("subprocess.", "os."))
+            if is_runner and (command := argument(call, "args", 0)):
+                found[call] = command
+    return found
 
 
-def _folder_of(program: Program, command: Command) -> PurePosixPath | None:
-    """Where the command runs, from the document's folder; None unless all that leads there is written out."""
-    if re.search(r"\b(?:chdir\b|cwd=|pushd\b)", program.text):
-        return None
-    source, first = command.source, span(command.node)[0]
-    before = [s.text for s in program.sources if s.cell < source.cell] + [source.text[:first]]
-    *lines, own = "\n".join(before).replace("\\\n", " ").split("\n")
-    is_shell = source.parsed.cell_magic is not None
-    steps = [line for line in lines if re.match(r"\s*%cd\b|cd\s", line)]
-    if any(not step.startswith("%") for step in steps) or (not program.in_kernel and "cd " in program.text):
-        return None  # indented, or perhaps of a shell that has ended
-    if is_shell and re.search(r"\bcd\s", source.text[:first].removesuffix(own)):
-        return None
-    folders = [name for line in (*steps, own) for name in re.findall(r"\bcd\b\s*(?:-q\s+)?([^\s;&]*)", line)]
-    return PurePosixPath(*folders) if all(re.fullmatch(r"[\w.][\w./-]*", name) for name in folders) else None
-
-
-def _shell_texts(program: Program, word: str) -> Iterator[tuple[Source, int, int]]:
-    for source in program.sources:
-        magic = source.parsed.cell_magic
-        if magic and magic.name in _CELL_MAGICS:
-            yield source, magic.body_start, len(source.text)
-        yield from ((source, m.start, m.end) for m in source.parsed.magics if m.name in _LINE_MAGICS)
-    for index, cell in enumerate(program.document.cells if program.in_kernel else ()):
-        if cell.is_python and word in cell.source and ".sh" in cell.source:
-            parsed = parse(cell.source, ipython=True)
-            if (magic := parsed.cell_magic) and (magic.target or "").endswith(".sh"):
-                yield Source(program.document.path, index, cell.source, True), magic.body_start, len(cell.source)
-
-
-def _command_statements(program: Program, word: str) -> Iterator[ast.stmt]:
-    """The statements that write a string with this word which goes into a command."""
-    given: list[ast.AST] = [
-        value
-        for runner in _RUNNERS
-        for call in program.index.calls.get(runner, ())
-        if runner == "system" or qualified_name(call.func).startswith(("subprocess.", "os."))
-        if (value := argument(call, "args", 0))
-    ]
-    given += [name for call in program.index.calls.get("get_ipython", ()) for name in call.args]
-    seen = set(given)
-    for part in given:
-        for node in (node for origin in origins(part) if isinstance(origin, ast.expr) for node in ast.walk(origin)):
+def _command_statements(entry: Entry) -> list[ast.stmt]:
+    """Returns the statements that write a string which goes into a command."""
+    parts: list[ast.AST] = [*runner_calls(entry).values()]
+    for magic in entry.main.index.calls["get_ipython"]:
+        parts += magic.args
+    seen = set(parts)
+    found = set()
+    for part in parts:
+        for node in _nodes_behind(entry, part):
             if isinstance(node, ast.Name) and node not in seen:
                 seen.add(node)
-                given.append(node)
-            elif isinstance(node, ast.Constant) and word in str(node.value) and program_of(node) is program:
-                yield statement_of(node)
+                parts.append(node)
+            elif _is_string(node) and module_of(node) is entry.main:
+                found.add(statement_of(node))
+    return sorted(found, key=start)
 
 
-def _node_at(program: Program, source: Source, first: int, last: int) -> ast.AST:
-    line = source.text.count("\n", 0, first) + 1
-    masked, opening = source.parsed.python, source.line_starts[line - 1]
-    node: Any = ast.Pass(lineno=line, end_lineno=line)
-    node.col_offset, node.end_col_offset = (len(masked[opening:place].encode()) for place in (first, last))
-    node.source, node.scope, node.parent = source, program.index.globals, source.parsed.tree
-    vars(source.parsed.tree).setdefault("module", program.main)
-    made: ast.AST = node
-    return made
+def _nodes_behind(entry: Entry, value: ast.AST) -> Iterator[ast.AST]:
+    for origin in origins(entry, value):
+        if isinstance(parent(origin), ast.AugAssign):
+            yield from walk(parent(origin))
+        elif isinstance(origin, ast.expr):
+            yield from walk(origin)
+
+
+def _is_string(node: ast.AST) -> bool:
+    return isinstance(node, ast.JoinedStr) or (isinstance(node, ast.Constant) and isinstance(node.value, str))
+
+
+def line_in_strings(root: ast.AST) -> ShellLine | None:
+    """Reads the string literals of an expression, or of a statement without its blocks, as one shell line."""
+    code = source_of(root).text
+    pieces = []
+    pending = [root]
+    for node in pending:
+        if _is_string(node):
+            pieces += [literal.span(2) for literal in _LITERAL.finditer(code, *span(node)) if literal[1]]
+        else:
+            pending += [child for child in children(node) if not isinstance(child, ast.stmt)]
+    return parse_pieces(code, sorted(pieces))
+
+
+def module_uses(entry: Entry, module: str) -> list[ToolUse]:
+    """Returns the commands that hold `-m module`."""
+    found = []
+    for written, command in _commands_naming(entry, module):
+        words = command.words
+        for position, word in enumerate(words):
+            follows_flag = position > 0 and words[position - 1].value == "-m"
+            if word.value == f"-m{module}" or (word.value == module and follows_flag):
+                found.append(_use(written, module, word, words[position + 1 :]))
+    return found
+
+
+def tool_uses(entry: Entry, tool: str) -> list[ToolUse]:
+    """Returns the commands that run the program of this name."""
+    found = []
+    for written, command in _commands_naming(entry, tool):
+        if command.name == tool:
+            found.append(_use(written, tool, command.invocation[0], command.invocation[1:]))
+    return found
+
+
+def _use(written: WrittenLine, name: str, word: Word, arguments: tuple[Word, ...]) -> ToolUse:
+    first = written.source.text.rindex(name, word.start, word.end)
+    return ToolUse(written, Excerpt(written.source, first, first + len(name)), arguments)
+
+
+def _commands_naming(entry: Entry, name: str) -> Iterator[tuple[WrittenLine, Command]]:
+    """Yields the commands that spell a name out, also those in quotes, as after `bash -c`."""
+    if not any(name in cell.source for cell in entry.main.document.cells):
+        return
+    lines = list(shell_lines(entry))
+    for written in lines:
+        code = written.source.text
+        for command in written.line.commands:
+            naming = [word for word in command.words if name in code[word.start : word.end]]
+            if not naming or command.name in ("echo", "printf"):
+                continue
+            yield written, command
+            for word in naming:
+                quoted = _LITERAL.search(code, word.start, word.end)
+                if quoted and quoted[1] and quoted[2] != name and (inner := parse_pieces(code, [quoted.span(2)])):
+                    lines.append(WrittenLine(written.source, inner, is_in_strings=True))
+
+
+def script_of(entry: Entry, use: ToolUse) -> Module | None:
+    """Returns the first Python file among the arguments, if the document writes it or it lies beside the document."""
+    rest = use.arguments[len(use.own_arguments) :]
+    if not rest or not _PLAIN_SCRIPT.fullmatch(rest[0].value):
+        return None
+    named = PurePosixPath(rest[0].value)
+    for script in reversed(entry.project.written):
+        if script.path and script.path.name == named.name and script.all_sources[0].cell < use.source.cell:
+            return script
+    folder = _folder_of(entry, use)
+    if folder is None or named.is_absolute():
+        return None
+    found = entry.project.module_at(entry.main.document.path.parent / folder / named)
+    return found if found and found.sources else None
+
+
+def _folder_of(entry: Entry, use: ToolUse) -> PurePosixPath | None:
+    """Returns where a command runs, seen from the document's folder, if all that leads there is written out."""
+    index = entry.main.index
+    if index.calls["chdir"] or index.keywords["cwd"]:
+        return None
+    moves: list[Command] = []
+    for call in sorted(index.calls["get_ipython"], key=start):
+        if isinstance(call, MagicCall) and call.magic.name in ("cd", "pushd") and start(call) < start(use.node):
+            line = parse_magic(source_of(call).text, call.magic)
+            if line is None or not isinstance(parent(statement_of(call)), ast.Module):
+                return None
+            moves += line.commands
+    for written in shell_lines(entry):
+        if written is not use.written and _may_share_shell(written, use.written) and _moves_in(written.line):
+            return None
+    moves += [move for move in _moves_in(use.written.line) if move.start < span(use.node)[0]]
+    folders = []
+    for move in moves:
+        words = [word.value for word in move.words if word.value != "-q"]
+        if len(words) != 2 or words[0] != "cd" or not _PLAIN_FOLDER.fullmatch(words[1]):
+            return None
+        folders.append(words[1])
+    return PurePosixPath(*folders)
+
+
+def _moves_in(line: ShellLine) -> list[Command]:
+    return [command for command in line.commands if command.name in ("cd", "pushd")]
+
+
+def _may_share_shell(earlier: WrittenLine, later: WrittenLine) -> bool:
+    if earlier.is_in_strings and later.is_in_strings:
+        return True
+    if earlier.source is not later.source or earlier.line.start > later.line.start:
+        return False
+    return earlier.line.end >= later.line.end or not later.source.parsed.magics

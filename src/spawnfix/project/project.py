@@ -37,6 +37,8 @@ class Project:
         self.target = target_of(document, settings)
         self.written: list[Module] = []
         """These are the scripts in `%%writefile` cells."""
+        self.shell_scripts: list[Module] = []
+        """These are the `%%writefile` cells that write a `.sh` file. They hold no Python."""
         self.unparsed: list[Source] = []
         self.foreign: list[Source] = []
         """These cells stand under a magic that may do anything with them."""
@@ -76,6 +78,8 @@ class Project:
                 own_magics |= _magics_registered(source)
                 if magic and not source.parsed.tree.body:
                     self.foreign.append(source)
+            elif magic.target.endswith(".sh"):
+                self.shell_scripts.append(Module(self.document, [source], Path(magic.target)))
             elif magic.target.endswith(".py"):
                 path = _normal(self.document.path.parent / PurePosixPath(magic.target))
                 earlier = [sources for other, sources in scripts if other == path]

@@ -47,44 +47,70 @@ comprehension starts launches with `join=False`.
 - `file://`, a store of your own, Lightning, and `notebook_launcher` without a port in the code.
 """
 
+import ast
 from collections.abc import Iterator
+from functools import partial
 
-from spawnfix.codemods.fixed_port.groups import NAME, fixed_groups
-from spawnfix.codemods.fixed_port.rewrite import pick_ports
+from spawnfix.codemods.fixed_port.groups import NAME, Group, fixed_groups
+from spawnfix.codemods.fixed_port.picking import pick_ports
 from spawnfix.codemods.fixed_port.torchrun import overridden_torchrun
 from spawnfix.codemods.rule import Problem, Rule
 from spawnfix.cures.remedy import Fix
-from spawnfix.old import launches, may_reach, program_of
 from spawnfix.program import Program
+from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import where
 
 
 def check(program: Program) -> Iterator[Problem]:
     yield from overridden_torchrun(program)
-    may_launch = launches(program) or program.mentions("multiprocess")
-    if not may_launch or not may_reach(program, "MASTER_PORT", "tcp://", "use_port"):
+    if not _may_have_port(program):
         return
     groups = fixed_groups(program)
+    curable = [group for group in groups if not group.blocker and not group.ignored_at]
     # Launches share their workers and the function that picks, so one fix serves them all.
-    fix = Fix("Pick a free port for each launch", lambda: pick_ports(program, [g for g in groups if not g.blocker]))
-    reported = set()
+    fix = Fix("Pick a free port for each launch", partial(pick_ports, program, curable))
+    alike: dict[tuple[ast.AST, str], list[Group]] = {}
     for group in groups:
-        is_here = program_of(group.culprit) is program
-        node = group.culprit if is_here else group.launch.call
-        if (node, group.blocker) not in reported:
-            reported.add((node, group.blocker))
-            place = "" if is_here else f" ({where(group.culprit, node)})"
-            advice = group.blocker or "The fix picks a free port before each launch."
-            message = (
-                f"The ranks meet on a fixed port, {' or '.join(sorted(group.ports))}{place}. While another job or an"
-                f" earlier run holds it, the launch fails with `address already in use`. {advice}"
-            )
-            if not group.ports:
-                message = (
-                    f"Each rank draws a port of its own{place}, so they wait for each other until `The client socket "
-                    f"has timed out`. {group.blocker or 'The fix lets the parent choose for all.'}"
-                )
-            yield Problem(node, message, None if group.blocker else fix)
+        alike.setdefault((_place(program, group), group.blocker.sentence if group.blocker else ""), []).append(group)
+    for (node, _), (first, *others) in alike.items():
+        launches = [*first.launches]
+        for other in others:
+            launches += other.launches
+        yield Problem(node, _message(first, node), fix if first in curable else None, tuple(launches))
+
+
+def _may_have_port(program: Program) -> bool:
+    launches = program.every_launch()
+    if not any(launch.launcher.forms_group for launch in launches):
+        return False
+    if program.main.mentions("MASTER_PORT", "tcp://") or program.imported_modules():
+        return True
+    return any(launch.launcher.port for launch in launches)
+
+
+def _place(program: Program, group: Group) -> ast.AST:
+    if group.ignored_at:
+        return group.ignored_at
+    if module_of(group.culprit) is program.main:
+        return group.culprit
+    return group.launch.call
+
+
+def _message(group: Group, node: ast.AST) -> str:
+    place = "" if node is group.culprit else f" ({where(group.culprit, node)})"
+    if group.ports:
+        fault = (
+            f"The ranks meet on a fixed port, {' or '.join(sorted(group.ports))}{place}. While another job or an "
+            "earlier run holds it, the launch fails with `address already in use`."
+        )
+        cure = "The fix picks a free port before each launch."
+    else:
+        fault = (
+            f"Each rank draws a port of its own{place}, so they wait for each other until `The client socket has "
+            "timed out`."
+        )
+        cure = "The fix lets the parent choose for all."
+    return f"{fault} {group.blocker.sentence if group.blocker else cure}"
 
 
 RULE = Rule(

@@ -42,32 +42,32 @@ Fixed notebooks were run with torch_xla 2.9 on CPU devices, where the new instal
 run, and no TPU, Colab or Kaggle was used: all about them was read in torch_xla's source and issues.
 """  # noqa: E501
 
-import ast
 from collections.abc import Iterator
 
 from spawnfix.codemods.rule import Problem, Rule
-from spawnfix.codemods.xla_xrt_setup.environment import kaggle_variables, xrt_variables
-from spawnfix.codemods.xla_xrt_setup.installs import installers, packages_imported, shell_cells, xrt_lines
-from spawnfix.codemods.xla_xrt_setup.shell import without_xrt
-from spawnfix.processes.xla_usage import xla_imports
+from spawnfix.codemods.xla_xrt_setup.installs import (
+    installers_in_lines,
+    installers_in_python,
+    installers_in_shell_cells,
+    packages_imported,
+    xrt_lines,
+)
+from spawnfix.codemods.xla_xrt_setup.kaggle import kaggle_variables
+from spawnfix.codemods.xla_xrt_setup.variables import xrt_variables
 from spawnfix.program import Program
-from spawnfix.syntax.nodes import start
 
 _TORCH = {"torch", "accelerate", "lightning", "pytorch_lightning", "fastai"}
 _OTHER_FRAMEWORKS = {"tensorflow", "jax", "keras", "flax"}
 
 
 def check(program: Program) -> Iterator[Problem]:
-    if not program.mentions("torch_xla", "torch-xla", "xmp.", "_TPU_", "env-setup", "tpu-client", "tpu-pytorch"):
-        return
     if not _uses_torch_xla(program):
         return
-    yield from installers(program)
+    yield from installers_in_lines(program)
     yield from xrt_variables(program)
     yield from kaggle_variables(program)
-    yield from _installers_in_python(program)
-    if imports := xla_imports(program):
-        yield from shell_cells(program, imports[0].statement)
+    yield from installers_in_python(program)
+    yield from installers_in_shell_cells(program)
 
 
 def _uses_torch_xla(program: Program) -> bool:
@@ -75,19 +75,6 @@ def _uses_torch_xla(program: Program) -> bool:
     if "torch_xla" in packages or any(line.rewrite.installs for line in xrt_lines(program)):
         return True
     return bool(packages & _TORCH) and not packages & _OTHER_FRAMEWORKS
-
-
-def _installers_in_python(program: Program) -> Iterator[Problem]:
-    runners = ("system", "run", "call", "check_call", "check_output", "Popen")
-    for call in sorted((call for word in runners for call in program.index.calls.get(word, ())), key=start):
-        nodes = ast.walk(call.args[0]) if call.args else ()
-        words = [node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)]
-        if (rewrite := without_xrt(" ".join(words), frozenset())) and rewrite.installs:
-            yield Problem(
-                call,
-                "This installs torch_xla for XRT, which Colab and Kaggle no longer offer. "
-                "Delete it, and where torch_xla is missing install `torch_xla[tpu]` of the same version as torch.",
-            )
 
 
 RULE = Rule(

@@ -7,61 +7,70 @@ from dataclasses import dataclass
 from functools import partial
 
 from spawnfix.codemods.rule import Problem
-from spawnfix.codemods.xla_xrt_setup.shell import Rewrite, without_xrt
+from spawnfix.codemods.xla_xrt_setup.stripping import Rewrite, without_xrt
 from spawnfix.cures.remedy import Fix
 from spawnfix.documents.edits import Edit
+from spawnfix.documents.shell import parse_lines, parse_magic
 from spawnfix.documents.syntax import MagicCall
 from spawnfix.editing.indentation import indented
-from spawnfix.editing.lines import indent_of, line_end, stands_alone
+from spawnfix.editing.lines import indent_of, is_elif, line_end, stands_alone
 from spawnfix.editing.statements import edit, remove, replace
 from spawnfix.editing.style import styled
+from spawnfix.processes.commands import line_in_strings
+from spawnfix.processes.xla_usage import xla_imports
 from spawnfix.program import Program
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import resolve
-from spawnfix.syntax.nodes import Source, block_of, function_of, parent, source_of, span, statement_of, text
-from spawnfix.syntax.scopes import imported_name
+from spawnfix.syntax.nodes import Source, block_of, function_of, parent, source_of, span, statement_of, walk
+from spawnfix.syntax.scopes import Binding, imported_name
 
 _VERSION = "2.9.0"
+_MAGICS = ("!", "pip", "run", "env", "set_env", "system", "sx")
 _NEEDS_TORCHVISION = {"torchvision", "timm", "fastai"}
-_WHEEL_FIELD = re.compile(r"(?m)^[ \t\f]*VERSION\b.*@param.*nightly")
-_FAILURE = "This sets up XRT, which Colab and Kaggle no longer offer: its installer and wheels fail or break torch_xla."
+_WHEEL_FIELD = re.compile(r"@param.*nightly")
+_FAILURE = "sets up XRT, which Colab and Kaggle no longer offer: its installer and wheels fail or break torch_xla."
 _CURE = "The fix installs today's torch_xla where it is missing, and keeps other packages."
 
 
 @dataclass(frozen=True)
-class _Line:
+class XrtLine:
     statement: ast.stmt
     escape: str
+    """This stands before the command, as `!` does."""
     rewrite: Rewrite
 
 
 @fact
 def packages_imported(program: Program) -> frozenset[str]:
-    stars = [star.module or "" for star in program.index.star_imports]
-    return frozenset(name.partition(".")[0] for name in (*map(imported_name, program.index.imports), *stars))
+    names = [imported_name(binding) for binding in program.index.imports]
+    names += [star.module or "" for star in program.index.star_imports]
+    return frozenset(name.partition(".")[0] for name in names)
 
 
 @fact
-def xrt_lines(program: Program) -> list[_Line]:
+def xrt_lines(program: Program) -> list[XrtLine]:
+    """Returns the line magics that set up XRT, and with them those that change torch to suit it."""
     found = []
     for statement in program.index.statements:
-        call = statement.value if isinstance(statement, ast.Expr) else None
-        if isinstance(call, MagicCall) and call.magic.name in ("!", "pip", "run", "env", "set_env", "system", "sx"):
-            written = source_of(call).text[call.magic.start : call.magic.end]
-            command = written.lstrip("!% ")
-            if rewrite := without_xrt(command, packages_imported(program)):
-                found.append(_Line(statement, written.removesuffix(command), rewrite))
-    return found if any(line.rewrite.is_xrt for line in found) else []
+        match statement:
+            case ast.Expr(value=MagicCall(magic=magic)) if magic.name in _MAGICS:
+                code = source_of(statement).text
+                line = parse_magic(code, magic)
+                if line and (rewrite := without_xrt(code, line, packages_imported(program))):
+                    found.append(XrtLine(statement, code[magic.start : line.start], rewrite))
+    if any(line.rewrite.is_xrt for line in found):
+        return found
+    return []
 
 
-def installers(program: Program) -> Iterator[Problem]:
+def installers_in_lines(program: Program) -> Iterator[Problem]:
     lines = xrt_lines(program)
     if not any(line.rewrite.installs for line in lines):
         lines = [line for line in lines if line.rewrite.is_xrt]
     fix = Fix("Use today's set-up", partial(_modernize, program, lines))
     for line in lines:
         if line.rewrite.installs:
-            message = f"{_FAILURE} {_CURE}"
+            message = f"This {_FAILURE} {_CURE}"
         elif line.rewrite.is_xrt:
             message = "This belongs to the set-up of XRT, which Colab and Kaggle no longer offer. The fix removes it."
         else:
@@ -69,96 +78,154 @@ def installers(program: Program) -> Iterator[Problem]:
         yield Problem(line.statement, message, fix)
 
 
-def _modernize(program: Program, lines: list[_Line]) -> list[Edit]:
-    edits, doomed = [], []
-    served: set[ast.AST] = set()
+def _modernize(program: Program, lines: list[XrtLine]) -> list[Edit]:
+    edits = []
+    doomed = []
+    installing = _first_installers(lines)
     for line in lines:
-        statement, rewrite = line.statement, line.rewrite
-        parts = [line.escape + rewrite.kept] if rewrite.kept else []
-        block = statement if isinstance(parent(statement), ast.Module) else block_of(statement)[0]
-        if rewrite.installs and block not in served and not any(_is_unconditional(other) for other in served):
-            served.add(block)
-            parts.insert(0, indented(_install(program, rewrite.condition), indent_of(statement)).lstrip())
+        indent = indent_of(line.statement)
+        parts = []
+        if line in installing:
+            parts.append(indented(_install(program, line.rewrite.condition), indent).lstrip())
+        if line.rewrite.kept:
+            parts.append(line.escape + line.rewrite.kept)
         if parts:
-            edits.append(replace(statement, f"\n{indent_of(statement)}".join(parts)))
+            edits.append(replace(line.statement, f"\n{indent}".join(parts)))
         else:
-            doomed.append(statement)
+            doomed.append(line.statement)
     settings = _unused_settings(program, lines)
-    removals = remove([*_with_emptied_tests(doomed), *settings])
     # A `pass` in a setting's place must not keep the comment that makes it a form field.
-    whole = {
-        replace(s, "pass"): edit(source_of(s), span(s)[0], line_end(s), "pass") for s in settings if stands_alone(s)
-    }
-    return [*edits, *(whole.get(removal, removal) for removal in removals)]
+    with_comment = {}
+    for setting in filter(stands_alone, settings):
+        with_comment[replace(setting, "pass")] = edit(source_of(setting), span(setting)[0], line_end(setting), "pass")
+    for removal in remove([*_with_emptied_tests(doomed), *settings]):
+        edits.append(with_comment.get(removal, removal))
+    return edits
+
+
+def _first_installers(lines: list[XrtLine]) -> list[XrtLine]:
+    """Returns the lines that get the new install: the first of each block, until one always runs."""
+    found: list[XrtLine] = []
+    for line in lines:
+        if not line.rewrite.installs:
+            continue
+        if isinstance(parent(line.statement), ast.Module):
+            return [*found, line]
+        if not any(earlier.statement in block_of(line.statement) for earlier in found):
+            found.append(line)
+    return found
 
 
 def _with_emptied_tests(doomed: list[ast.stmt]) -> list[ast.stmt]:
-    """An `if` that held nothing else goes in their place."""
-    found = []
+    """Returns the statements, with an `if` in the place of those that were all that it held."""
+    found: list[ast.stmt] = []
     for statement in doomed:
         match outer := parent(statement):
-            case ast.If(orelse=[]) if set(outer.body) <= set(doomed) and text(outer).startswith("if"):
-                has_effect = any(isinstance(node, ast.Call | ast.NamedExpr) for node in ast.walk(outer.test))
-                found.append(statement if has_effect else outer)
+            case ast.If(orelse=[]) if set(outer.body) <= set(doomed) and not is_elif(outer) and _is_idle(outer.test):
+                found.append(outer)
             case _:
                 found.append(statement)
     return found
 
 
-def _is_unconditional(statement: ast.AST) -> bool:
-    return isinstance(parent(statement), ast.Module)
+def _is_idle(test: ast.expr) -> bool:
+    return not any(isinstance(node, ast.Call | ast.NamedExpr) for node in walk(test))
 
 
 def _install(program: Program, condition: str) -> str:
     pip = f"!{condition}pip" if condition else "%pip"
-    guard = styled(program, 'import importlib.util\nif importlib.util.find_spec("torch_xla") is None:\n    ')
+    guard = styled(program.main, 'import importlib.util\nif importlib.util.find_spec("torch_xla") is None:\n    ')
     return f"{guard}{pip} install {_requirements(program)}"
 
 
 def _requirements(program: Program) -> str:
-    """pip replaces a torchvision that does not suit the new torch only if it is named."""
     imported = packages_imported(program)
-    companions = ["torchvision"] * bool(imported & _NEEDS_TORCHVISION) + ["torchaudio"] * ("torchaudio" in imported)
-    return " ".join([f"torch=={_VERSION}", *companions, f'"torch_xla[tpu]=={_VERSION}"'])
+    packages = [f"torch=={_VERSION}"]
+    # pip replaces a companion that does not suit the new torch only if it is named.
+    if imported & _NEEDS_TORCHVISION:
+        packages.append("torchvision")
+    if "torchaudio" in imported:
+        packages.append("torchaudio")
+    return " ".join([*packages, f'"torch_xla[tpu]=={_VERSION}"'])
 
 
-def _unused_settings(program: Program, lines: list[_Line]) -> list[ast.stmt]:
-    """Such as the form field that chose the wheel's version."""
-    gone = {line.statement for line in lines if not line.rewrite.kept}
-    names = [name for statement in gone for name in ast.walk(statement) if isinstance(name, ast.Name)]
-    fields = [b for b in program.index.globals.all("VERSION") if _WHEEL_FIELD.search(source_of(b.node).text)]
-    return [
-        binding.statement
-        for binding in dict.fromkeys([*fields, *(binding for name in names for binding in resolve(name))])
-        if binding.kind == "assign"
-        and isinstance(binding.value, ast.Constant)
-        and not function_of(binding.node)
-        and getattr(binding.statement, "targets", None) == [binding.node]
-        and all(statement_of(read) in gone for read in program.index.reads.get(binding.name, ()))
-        and not any(re.search(rf"\b{binding.name}\b", source.text) for source in program.project.unparsed)
-    ]
+def _unused_settings(program: Program, lines: list[XrtLine]) -> list[ast.stmt]:
+    """Returns the assignments that only the removed lines needed, such as the form field for the wheel's version."""
+    gone = [line.statement for line in lines if not line.rewrite.kept]
+    candidates = list(filter(_is_wheel_field, program.index.globals.all("VERSION")))
+    for statement in gone:
+        for name in program.index.reads_in[statement]:
+            candidates += resolve(name)
+    found = []
+    for binding in dict.fromkeys(candidates):
+        is_read = any(statement_of(read) not in gone for read in program.index.reads[binding.name])
+        may_be_read = any(re.search(rf"\b{binding.name}\b", source.text) for source in program.project.unparsed)
+        if _is_plain_setting(binding) and not is_read and not may_be_read:
+            found.append(binding.statement)
+    return found
 
 
-def shell_cells(program: Program, anchor: ast.AST) -> Iterator[Problem]:
-    """A `%%bash` cell has no node of its own, so it is reported at `anchor`."""
-    for source in program.sources:
+def _is_wheel_field(binding: Binding) -> bool:
+    statement = binding.statement
+    comment = source_of(statement).text[span(statement)[1] : line_end(statement)]
+    return _WHEEL_FIELD.search(comment) is not None
+
+
+def _is_plain_setting(binding: Binding) -> bool:
+    match binding.statement:
+        case ast.Assign(targets=[target], value=ast.Constant()):
+            return target is binding.node and function_of(target) is None
+    return False
+
+
+def installers_in_python(program: Program) -> Iterator[Problem]:
+    for call, command in program.runner_calls().items():
+        line = line_in_strings(command)
+        rewrite = line and without_xrt(source_of(call).text, line, frozenset())
+        if rewrite and rewrite.installs:
+            yield Problem(
+                call,
+                "This installs torch_xla for XRT, which Colab and Kaggle no longer offer. "
+                "Delete it, and where torch_xla is missing install `torch_xla[tpu]` of the same version as torch.",
+            )
+
+
+def installers_in_shell_cells(program: Program) -> Iterator[Problem]:
+    """Reports each `%%bash` cell that installs XRT at the import of torch_xla, which is what then fails."""
+    imports = xla_imports(program)
+    if not imports:
+        return
+    for source in program.main.sources:
         magic = source.parsed.cell_magic
-        if magic and magic.name in ("bash", "sh", "shell") and (edits := _shell_edits(program, source)):
-            message = f"{_FAILURE.replace('This', f'Cell {source.cell + 1}')} {_CURE}"
-            yield Problem(anchor, message, Fix("Use today's set-up", edits.copy))
+        if (
+            magic
+            and magic.name in ("bash", "sh", "shell")
+            and (edits := _shell_edits(program, source, magic.body_start))
+        ):
+            message = f"Cell {source.cell + 1} {_FAILURE} {_CURE}"
+            yield Problem(imports[0].statement, message, Fix("Use today's set-up", edits.copy))
 
 
-def _shell_edits(program: Program, source: Source) -> list[Edit]:
-    lines = re.finditer(r"(?m)^([ \t]*)((?:.*\\\n)*.+)", source.text)
-    found = [(line, rewrite) for line in lines if (rewrite := without_xrt(line[2], packages_imported(program)))]
-    installing = [line for line, rewrite in found if rewrite.installs]
+def _shell_edits(program: Program, source: Source, body_start: int) -> list[Edit]:
+    """Returns nothing unless some line of the cell installs XRT."""
+    code = source.text
     edits = []
-    for line, rewrite in found if installing else ():
-        parts = [rewrite.kept] if rewrite.kept else []
-        if line is installing[0] or (rewrite.installs and line[1]):
-            parts.insert(0, f'python -c "import torch_xla" 2>/dev/null || pip install {_requirements(program)}')
-        if parts or line[1]:  # a block of the shell must not be left empty
-            edits.append(edit(source, line.start(2), line.end(), f"\n{line[1]}".join(parts) or ":"))
+    is_installed = False
+    for line in parse_lines(code, body_start):
+        rewrite = without_xrt(code, line, packages_imported(program))
+        if rewrite is None:
+            continue
+        margin = code[code.rfind("\n", 0, line.start) + 1 : line.start]
+        parts = []
+        if rewrite.installs and (margin or not is_installed):
+            is_installed = True
+            parts.append(f'python -c "import torch_xla" 2>/dev/null || pip install {_requirements(program)}')
+        if rewrite.kept:
+            parts.append(rewrite.kept)
+        if parts or margin:
+            # A block of the shell must not be left empty.
+            edits.append(edit(source, line.start, line.end, f"\n{margin}".join(parts) or ":"))
         else:
-            edits.append(edit(source, line.start(), min(line.end() + 1, len(source.text)), ""))
-    return edits
+            line_break = code.find("\n", line.end)
+            edits.append(edit(source, line.start, len(code) if line_break < 0 else line_break + 1, ""))
+    return edits if is_installed else []

@@ -15,9 +15,10 @@ class Job:
 
 	def start(self):
 		if self:
-			with socket.socket() as sock:  # pick a free port for the ranks
-				sock.bind(('', 0))
-				environ['MASTER_PORT'] = str(sock.getsockname()[1])
+			if 'MASTER_PORT' not in environ:
+				with socket.socket() as sock:  # pick a free port for the ranks
+					sock.bind(('', 0))
+					environ['MASTER_PORT'] = str(sock.getsockname()[1])
 			mp.spawn(self.train, args=(2,), nprocs=2)
 
 
