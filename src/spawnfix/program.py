@@ -16,6 +16,7 @@ import spawnfix.semantics.defining
 import spawnfix.semantics.effects
 import spawnfix.semantics.expected_errors
 import spawnfix.semantics.invocations
+import spawnfix.semantics.kernel_tests
 import spawnfix.semantics.moved_code
 import spawnfix.semantics.names
 import spawnfix.semantics.needs
@@ -101,6 +102,7 @@ class Program(Entry):
 
     # What changes it?
     changes_to = spawnfix.semantics.changes.changes_to
+    changes_through = spawnfix.semantics.changes.changes_through
     writes_to = spawnfix.semantics.writes.writes_to
     all_writes = spawnfix.semantics.writes.all_writes
 
@@ -151,6 +153,7 @@ class Program(Entry):
     is_unconditional = spawnfix.semantics.routes.is_unconditional
     expects_error = spawnfix.semantics.expected_errors.expects_error
     never_runs = spawnfix.semantics.values.never_runs
+    asks_for_kernel = spawnfix.semantics.kernel_tests.asks_for_kernel
     outcome_on_target = spawnfix.semantics.target_tests.outcome_on_target
 
     # Which processes start, how, and what do they lack?

@@ -3,104 +3,148 @@
 import ast
 from dataclasses import dataclass
 
-from spawnfix.old import child_nodes, constant, forks_kernel, imported_modules, origins, program_of, qualified_name
+from spawnfix.libraries import bars
 from spawnfix.processes.launches import Launch
-from spawnfix.program import Program
+from spawnfix.project.entry import Entry
+from spawnfix.semantics.moved_code import has_unseen_callers
+from spawnfix.semantics.names import qualified_name
+from spawnfix.semantics.references import imported_modules, references
+from spawnfix.semantics.routes import routes, statements_running
+from spawnfix.semantics.values import constant, never_runs, origins
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import Moment, resolve
-from spawnfix.syntax.nodes import ancestors, argument, parent, start, text
-from spawnfix.syntax.scopes import imported_name, scope_of
+from spawnfix.syntax.functions import nodes_run_with
+from spawnfix.syntax.guards import is_parent_only
+from spawnfix.syntax.module import module_of
+from spawnfix.syntax.nodes import argument, function_of, inside, outermost_code, parent, reading_order
+from spawnfix.syntax.scopes import binding_at, defaults, imported_name, owner_of
 
-_TEXT_TWIN = {"tqdm": "tqdm", "tqdm_notebook": "tqdm", "trange": "trange", "tnrange": "trange"}
-_WIDGETS = {
-    "tqdm.tqdm_notebook",
-    "tqdm.tnrange",
-    *(f"tqdm.{module}.{name}" for module in ("notebook", "_tqdm_notebook") for name in _TEXT_TWIN),
-}
-_AUTOMATIC = {f"tqdm.{module}.{name}" for module in ("auto", "autonotebook") for name in ("tqdm", "trange")}
-_WIDGET_WORDS = {name.split(".")[1] for name in _WIDGETS | _AUTOMATIC}
-_DRAWING_METHODS = ("pandas", "wrapattr")
+_Mention = ast.Name | ast.Attribute
 
 
 @dataclass(frozen=True)
 class Bar:
-    node: ast.Name | ast.Attribute
-    """The mention of the bar's class."""
+    entry: Entry
+    node: _Mention
+    """This is the mention of the bar's class."""
     dotted: str
 
     @property
     def text_twin(self) -> str:
-        return _TEXT_TWIN[self.dotted.rpartition(".")[2]]
+        """This is the name that the same bar has in `tqdm` itself, where it draws text."""
+        return bars.TEXT_TWINS[self.dotted.rpartition(".")[2]]
 
     @property
     def call(self) -> ast.Call | None:
-        """The call that holds the bar's options."""
+        """This call holds the bar's options."""
         holder = parent(self.node)
         if not isinstance(holder, ast.Call):
             return None
-        is_partial = qualified_name(holder.func) == "functools.partial" and holder.args[:1] == [self.node]
-        return holder if holder.func is self.node or is_partial else None
+        if holder.func is self.node:
+            return holder
+        is_partial = qualified_name(self.entry, holder.func) == "functools.partial" and holder.args[:1] == [self.node]
+        return holder if is_partial else None
+
+    @property
+    def widget_attribute(self) -> ast.Attribute | None:
+        """This is a use of a part that only the widget has."""
+        for word in bars.WIDGET_ATTRIBUTES:
+            for use in module_of(self.node).index.attributes[word]:
+                if self.call in origins(self.entry, use.value):
+                    return use
+        return None
+
+    @property
+    def widget_options(self) -> list[ast.expr]:
+        """These are the values of the options that a text bar rejects, or is hidden by."""
+        if self.call is None:
+            return []
+        return [option.value for option in self.call.keywords if _is_for_widgets(self.entry, option)]
+
+    @property
+    def is_shared(self) -> bool:
+        """Whether a kernel, where the widget works, can draw this bar too."""
+        notebook = self.entry.notebook or self.entry
+        if has_unseen_callers(self.entry, self.node):
+            return True
+        if not notebook.in_kernel:
+            return False
+        owner = outermost_code(self.node)
+        definition = binding_at(owner) if owner else None
+        if function_of(self.node) or definition is None:
+            return bool(routes(notebook, self.node))
+        # A base class or a default is looked up with its definition, so what counts is who uses that.
+        uses = [use for use in references(notebook, definition) if not inside(use, definition.node)]
+        return any(statements_running(notebook, use) for use in uses)
 
 
-def widget_bars(launch: Launch) -> list[Bar]:
-    if not _may_have_widgets(program_of(launch.call)):
-        return []
-    times = dict.fromkeys(at for run in launch.runs for at in run.lookups)
-    found = []
-    for node in child_nodes(launch):
-        if isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Load) and _may_be_bar(node):
-            dotted = next(filter(None, (_widget(node, at, launch) for at in times)), None)
-            if dotted and _draws(bar := Bar(node, dotted)):
-                found.append(bar)
-    return sorted(found, key=lambda bar: start(bar.node))
+def _is_for_widgets(entry: Entry, option: ast.keyword) -> bool:
+    if option.arg == "ncols":
+        return isinstance(constant(entry, option.value), str)
+    if option.arg == "disable":
+        return constant(entry, option.value) is None
+    return option.arg in bars.WIDGET_OPTIONS
 
 
 @fact
-def _may_have_widgets(program: Program) -> bool:
-    if not program.mentions("tqdm", "tnrange"):
-        return bool(imported_modules(program))
-    index = program.index
-    imported = [*map(imported_name, index.imports), *(star.module or "" for star in index.star_imports)]
-    words = {*index.attributes, *index.reads, *(word for name in imported for word in name.split("."))}
-    return not words.isdisjoint(_WIDGET_WORDS) or bool(imported_modules(program))
+def widget_bars(entry: Entry, launch: Launch) -> list[Bar]:
+    """Returns the bars that the children draw as widgets, in reading order."""
+    may_have_widgets = entry.main.mentions("tqdm", "tnrange") and entry.main.mentions("notebook", "auto", "tnrange")
+    if not may_have_widgets and not imported_modules(entry):
+        return []
+    moments: dict[Moment, None] = {}
+    for run in launch.runs:
+        moments |= dict.fromkeys(run.starts)
+    found = []
+    for node in _mentions_in_children(launch):
+        if not _may_be_bar(entry, node):
+            continue
+        dotted = next(filter(None, (_widget_name(launch, node, at) for at in moments)), None)
+        if dotted and _draws(bar := Bar(entry, node, dotted)):
+            found.append(bar)
+    return sorted(found, key=lambda bar: reading_order(bar.node))
 
 
-def _may_be_bar(node: ast.Name | ast.Attribute) -> bool:
+def _mentions_in_children(launch: Launch) -> list[_Mention]:
+    """Returns the names and attributes that the children read, or get as the default of a parameter."""
+    nodes = dict(launch.child_nodes)
+    for graph in launch.children:
+        for function in graph.functions:
+            nodes |= dict.fromkeys(nodes_run_with([value for _, value in defaults(function)]))
+    return [node for node in nodes if isinstance(node, _Mention) and isinstance(node.ctx, ast.Load)]
+
+
+def _may_be_bar(entry: Entry, node: _Mention) -> bool:
     """Rules out most mentions once, rather than at each moment of the launch."""
     if isinstance(node, ast.Attribute):
-        return node.attr in _TEXT_TWIN
-    bindings = scope_of(node).owner(node.id).all(node.id)
-    if len(bindings) > 1 or program_of(node).index.star_imports or any(b.kind == "assign" for b in bindings):
+        return node.attr in bars.TEXT_TWINS
+    bindings = owner_of(node).all(node.id)
+    if len(bindings) > 1 or any(binding.kind == "assign" for binding in bindings):
         return True
-    return qualified_name(node).startswith("tqdm.")
+    return qualified_name(entry, node).startswith("tqdm.")
 
 
-def _widget(node: ast.Name | ast.Attribute, at: Moment, launch: Launch) -> str | None:
-    names = [qualified_name(node, at)]
-    if isinstance(node, ast.Name):
-        bindings = resolve(node, at)
-        if any(b.kind == "assign" and b.node in child_nodes(launch) for b in bindings):
-            return None  # the alias is mended where it is made
-        names += [imported_name(b) for b in bindings if b.kind == "import" and len(bindings) > 1]
-    if _WIDGETS.issuperset(names):
+def _widget_name(launch: Launch, node: _Mention, at: Moment) -> str | None:
+    """Returns the dotted name of the bar, if the mention is a widget in children that start at this moment."""
+    names = [qualified_name(launch.entry, node, at)]
+    bindings = resolve(node, at) if isinstance(node, ast.Name) else []
+    if any(binding.kind == "assign" and binding.node in launch.child_nodes for binding in bindings):
+        return None  # The alias is mended where it is made.
+    if len(bindings) > 1:
+        names += [imported_name(binding) for binding in bindings if binding.kind == "import"]
+    if bars.WIDGETS.issuperset(names):
         return names[0]
     # A choice between imports is `tqdm.auto` written by hand.
-    chosen = next((name for name in names if name in _WIDGETS or name in _AUTOMATIC), None)
-    return chosen if chosen and forks_kernel(launch) else None
+    for name in names:
+        if (name in bars.WIDGETS or name in bars.AUTOMATIC) and launch.forks_kernel:
+            return name
+    return None
 
 
 def _draws(bar: Bar) -> bool:
     holder = parent(bar.node)
-    if isinstance(holder, ast.Attribute) and holder.attr not in _DRAWING_METHODS:
+    if isinstance(holder, ast.Attribute) and holder.attr not in bars.DRAWING_METHODS:
         return False
-    if bar.call and constant(argument(bar.call, "disable")) is True:
+    if bar.call and constant(bar.entry, argument(bar.call, "disable")) is True:
         return False
-    tests = [outer.test for outer in ancestors(bar.node) if isinstance(outer, ast.If | ast.IfExp)]
-    return not any("parent_process" in text(test) or "MainProcess" in text(test) for test in tests)
-
-
-def widget_attribute(bar: Bar) -> ast.Attribute | None:
-    """A use of a part that only the widget has."""
-    attributes = program_of(bar.node).index.attributes
-    uses = (use for name in ("container", "disp") for use in attributes.get(name, ()))
-    return next((use for use in uses if bar.call in origins(use.value)), None)
+    return not is_parent_only(bar.node) and not never_runs(bar.entry, bar.node)

@@ -79,6 +79,11 @@ def changes_to(entry: Entry, binding: Binding, far: bool = True) -> list[Change]
     return _changes_through(entry, references(entry, binding), far)
 
 
+def changes_through(entry: Entry, mention: ast.expr) -> list[Change]:
+    """Returns the changes that begin at one mention. It suits a library's object, such as `sys.argv`."""
+    return _changes_through(entry, [mention], far=True)
+
+
 @fact
 def changes_to_attribute(entry: Entry, class_: ast.ClassDef, name: str) -> list[Change]:
     """Returns what the methods in a class's body do to `self.name`. The keys begin with that attribute."""

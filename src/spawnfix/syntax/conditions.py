@@ -6,7 +6,19 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from spawnfix.syntax.nodes import Code, Loop, ancestors, block_of, called_name, end, inside, parent, start
+from spawnfix.syntax.nodes import (
+    Code,
+    Loop,
+    ancestors,
+    block_of,
+    called_name,
+    end,
+    inside,
+    last_word,
+    parent,
+    start,
+    walk,
+)
 
 UNKNOWN = object()
 """This stands for a value that cannot be told without running the program."""
@@ -143,6 +155,31 @@ def leaves_before(node: ast.AST, later: ast.AST) -> bool:
         if isinstance(inner, ast.stmt) and isinstance(outer, ast.If) and _ends_call(block_of(inner)):
             return True
     return False
+
+
+def is_caught(node: ast.AST, *errors: str) -> bool:
+    """Tells whether a `try` or a `suppress` in the node's own function catches one of these errors, or all errors."""
+    inner = node
+    for outer in ancestors(node):
+        if isinstance(outer, Code):
+            break
+        if not _caught_by(outer, inner).isdisjoint([*errors, "BaseException"]):
+            return True
+        inner = outer
+    return False
+
+
+def _caught_by(statement: ast.AST, part: ast.AST) -> set[str]:
+    """Returns the names of the errors that a statement catches if this part of it raises them."""
+    found: set[str] = set()
+    if isinstance(statement, ast.Try) and part in statement.body:
+        for handler in statement.handlers:
+            found.update(map(last_word, walk(handler.type)) if handler.type else ["BaseException"])
+    elif isinstance(statement, ast.With) and part in statement.body:
+        for item in statement.items:
+            if isinstance(item.context_expr, ast.Call) and called_name(item.context_expr) == "suppress":
+                found.update(map(last_word, item.context_expr.args))
+    return found
 
 
 def evaluate(node: ast.expr, look_up: Callable[[ast.expr], object]) -> object:

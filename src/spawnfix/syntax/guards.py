@@ -9,6 +9,7 @@ from spawnfix.syntax.scopes import owner_of
 
 _MAIN = {"__name__": "__main__", "current_process().name": "MainProcess"}
 _PARENT = {"current_process().name": "MainProcess", "parent_process()": None}
+_WORKER = {"current_process().name": "Process-1", "parent_process()": "the parent"}
 # `parent_process()` is still None while a spawned child imports the script, so it is no guard.
 _IMPORTING_CHILD = {"__name__": "__mp_main__", "current_process().name": "SpawnProcess-1"}
 
@@ -48,6 +49,14 @@ def is_main_only(node: ast.AST) -> bool:
 def is_child_only(node: ast.AST) -> bool:
     """Tells whether a test such as `if multiprocessing.parent_process():` keeps the parent away from the node."""
     return any(fails(condition, partial(_look_up, _PARENT)) for condition in conditions(node))
+
+
+def is_parent_only(node: ast.AST) -> bool:
+    """Tells whether a test such as `if not multiprocessing.parent_process():` keeps workers away from the node."""
+    for condition in conditions(node):
+        if fails(condition, partial(_look_up, _WORKER)) and not fails(condition, partial(_look_up, _PARENT)):
+            return True
+    return False
 
 
 def asks_for_process(test: ast.expr) -> bool:
