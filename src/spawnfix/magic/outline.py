@@ -1,13 +1,15 @@
 """A cell in outline, to tell an edited cell from another one where the front end sends no ids."""
 
 import ast
-from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
-from spawnfix.documents.syntax import MagicCall, parse
-from spawnfix.syntax.nodes import Code, Definition, root_name
+from spawnfix.documents.nesting import room_to_recurse
+from spawnfix.documents.syntax import MagicCall
+from spawnfix.syntax.index import Index
+from spawnfix.syntax.nodes import Definition, Source, function_of, root_name, start
+from spawnfix.syntax.scopes import owner_of
 
 _SIMILAR = 0.6
 
@@ -17,89 +19,99 @@ class Outline:
     lines: tuple[str, ...]
     parses: bool = True
     writes: str | None = None
-    """The file that `%%writefile` replaces."""
+    """The cell's `%%writefile` replaces this file."""
     headings: frozenset[str] = frozenset()
-    """What each statement is about, without the details that an edit changes."""
+    """These say what each statement is about, without the details that an edit changes."""
     binds: frozenset[str] = frozenset()
     changes: frozenset[str] = frozenset()
-    """Variables whose items or attributes it assigns."""
+    """The cell assigns items or attributes of these variables."""
     takes: frozenset[str] = frozenset()
-    """Names that it reads as it runs, before it binds them."""
+    """It reads these names as it runs, before it binds them."""
     mentions: frozenset[str] = frozenset()
-    """Variables and imported modules, also those in a file that it writes."""
+    """It names these variables and imported modules, or a file that it writes does."""
     module: str | None = None
-    """The name by which a file that it writes is imported."""
+    """A file that it writes is imported by this name."""
 
 
-def outline(source: str) -> Outline:
-    parsed = parse(source, ipython=True)
-    lines = tuple(filter(None, map(str.strip, source.split("\n"))))
-    if parsed.tree is None:
+@room_to_recurse()
+def outline(text: str) -> Outline:
+    source = Source(Path(), 0, text, in_notebook=True)
+    lines = tuple(filter(None, map(str.strip, text.split("\n"))))
+    if source.parsed.tree is None:
         return Outline(lines, parses=False)
-    if (magic := parsed.cell_magic) and magic.target:
-        written, module = parse(source[magic.body_start :], ipython=False).tree, PurePath(magic.target).stem
-        mentions = _mentions(written) if written else frozenset()
-        return Outline(lines, writes=None if magic.append else magic.target, mentions=mentions, module=module)
-    binds: set[str] = set()
-    takes: set[str] = set()
-    nodes = list(_as_they_run(parsed.tree))
-    for node in nodes:
-        match node:
-            case ast.Name(ctx=ast.Load(), id=name) | ast.AugAssign(target=ast.Name(id=name)):
-                takes |= {name} - binds
-            case ast.Name(id=name) | ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name):
-                binds.add(name)
-            case ast.ClassDef(name=name):
-                binds.add(name)
-            case ast.alias():
-                binds.add(node.asname or node.name.partition(".")[0])
-    stores = [n for n in nodes if isinstance(n, ast.Attribute | ast.Subscript) and isinstance(n.ctx, ast.Store)]
+    index = Index([source], reuse=False)
+    magic = source.parsed.cell_magic
+    if magic and magic.target:
+        writes = None if magic.append else magic.target
+        return Outline(lines, writes=writes, mentions=_mentions(index), module=PurePath(magic.target).stem)
     return Outline(
         lines,
-        headings=frozenset(filter(None, map(_heading, nodes))),
-        binds=frozenset(binds),
-        changes=frozenset(root.id for store in stores if (root := root_name(store))),
-        takes=frozenset(takes),
-        mentions=_mentions(parsed.tree),
+        headings=_headings(index),
+        binds=frozenset(index.globals.bindings),
+        changes=_changed(index),
+        takes=_taken(index),
+        mentions=_mentions(index),
     )
 
 
-def _mentions(tree: ast.AST) -> frozenset[str]:
-    nodes = list(ast.walk(tree))
-    modules = {node.module for node in nodes if isinstance(node, ast.ImportFrom) and node.module}
-    return frozenset(modules | {node.id for node in nodes if isinstance(node, ast.Name)})
+def _changed(index: Index) -> frozenset[str]:
+    roots = [root_name(store) for store in index.stores if function_of(store) is None]
+    return frozenset(root.id for root in roots if root)
 
 
-def _as_they_run(node: ast.AST) -> Iterator[ast.AST]:
-    yield node
-    if not isinstance(node, Code):
-        children = list(ast.iter_child_nodes(node))
-        is_assignment = isinstance(node, ast.Assign | ast.AnnAssign | ast.NamedExpr)
-        for child in reversed(children) if is_assignment else children:
-            yield from _as_they_run(child)
+def _taken(index: Index) -> frozenset[str]:
+    found = set()
+    for name, reads in index.reads.items():
+        bindings = index.globals.bindings.get(name, [])
+        for read in reads:
+            is_bound = any(binding.position <= start(read) for binding in bindings)
+            if not is_bound and function_of(read) is None and owner_of(read) is index.globals:
+                found.add(name)
+    return frozenset(found)
 
 
-def _heading(node: ast.AST) -> str | None:
-    match node:
+def _mentions(index: Index) -> frozenset[str]:
+    found = set(index.reads)
+    for statement in [*index.star_imports, *(binding.statement for binding in index.imports)]:
+        if isinstance(statement, ast.ImportFrom) and statement.module:
+            found.add(statement.module)
+    return frozenset(found)
+
+
+def _headings(index: Index) -> frozenset[str]:
+    found = set()
+    for statement in index.statements:
+        if isinstance(statement, ast.Import | ast.ImportFrom):
+            found |= set(map(ast.unparse, statement.names))
+        elif heading := _heading(statement):
+            found.add(heading)
+    return frozenset(found)
+
+
+def _heading(statement: ast.stmt) -> str | None:
+    match statement:
         case ast.Assign(targets=[target, *_]) | ast.AnnAssign(target=target):
             return f"{ast.unparse(target)} ="
         case ast.Expr(value=MagicCall(magic=magic)):
             return f"%{magic.name} {magic.argument}"
         case ast.Expr(value=ast.Call(args=[first, *others]) as call) if others or call.keywords:
             return f"{ast.unparse(call.func)}({ast.unparse(first)}"
-        case ast.Expr() | ast.AugAssign() | ast.alias():
-            return ast.unparse(node)
-    return f"def {node.name}" if isinstance(node, Definition) else None
+        case ast.Expr() | ast.AugAssign():
+            return ast.unparse(statement)
+    return f"def {statement.name}" if isinstance(statement, Definition) else None
 
 
 def likeness(old: Outline, new: Outline, *, old_failed: bool) -> float:
-    """Above zero if `new` reads as an edit of `old`. In doubt zero: a cell too many costs less than a lost one."""
+    """Returns more than zero if `new` reads as an edit of `old`.
+
+    In doubt it returns zero, because a cell too many costs less than a lost one.
+    """
     if old.lines == new.lines or (old.writes and old.writes == new.writes):
         return 2
     if old.parses and not (old.binds <= new.binds and new.takes & old.binds <= old.takes):
         return 0
-    if old.binds & old.takes and not old_failed:  # steps such as `df = df.dropna()` build on each other
-        return 0
+    if old.binds & old.takes and not old_failed:
+        return 0  # Steps such as `df = df.dropna()` build on each other.
     shared = len(old.headings & new.headings)
     if shared and 3 * shared >= 2 * len(old.headings) and 3 * shared >= len(new.headings):
         return 1 + shared / len(old.headings | new.headings)

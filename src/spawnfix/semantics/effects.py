@@ -62,12 +62,14 @@ def may_run_at_import(entry: Entry, call: ast.Call) -> bool:
 def only_shows(entry: Entry, node: ast.AST, harmless: Collection[str] = ()) -> bool:
     """Tells whether removing an expression loses nothing but its value and what it prints.
 
-    Calls of the library functions in `harmless` count as having no effect.
+    Calls of the library functions in `harmless` count as having no effect. Each is a dotted name or a last word.
     """
     for inner in walk(node):
         if isinstance(inner, ast.Await | ast.NamedExpr | ast.Yield | ast.YieldFrom):
             return False
-        if isinstance(inner, ast.Call) and qualified_name(entry, inner.func) not in harmless:
+        if not isinstance(inner, ast.Call):
+            continue
+        if qualified_name(entry, inner.func) not in harmless and called_name(inner) not in harmless:
             effect = call_effect(entry, inner) | callee_effect(entry, inner, depth=0)
             if effect not in Effect.MUTABLE | Effect.READS_SURROUNDINGS | Effect.PRINTS:
                 return False

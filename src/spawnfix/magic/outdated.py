@@ -1,0 +1,39 @@
+"""The user's own modules of which a kernel holds an old copy, once a fix has rewritten their files."""
+
+import sys
+from collections.abc import Collection
+from pathlib import Path
+
+from spawnfix.project.project import Project
+from spawnfix.syntax.module import Module
+
+
+def outdated_modules(project: Project, rewritten: Collection[Path]) -> list[Module]:
+    """Returns the modules that the notebook imports and that were rewritten, and those that lead to them."""
+    imported = project.imports_of(project.main)
+    for module in imported:
+        imported += [other for other in project.imports_of(module) if other not in imported]
+    found = [module for module in imported if module.path in rewritten]
+    for outdated in found:
+        found += [module for module in imported if module not in found and outdated in project.imports_of(module)]
+    return found
+
+
+def loaded_names(project: Project, modules: list[Module]) -> list[str]:
+    """Returns the names under which this process has imported the modules."""
+    importers = [project.main, *modules]
+    found = []
+    for module in modules:
+        for name in _names_by_path(module):
+            if name in sys.modules and any(project.imported(importer, name) is module for importer in importers):
+                found.append(name)
+    return found
+
+
+def _names_by_path(module: Module) -> list[str]:
+    """Returns `c`, `b.c` and `a.b.c` for `a/b/c.py`."""
+    assert module.path
+    parts = module.path.with_suffix("").parts
+    if parts[-1] == "__init__":
+        parts = parts[:-1]
+    return [".".join(parts[-count:]) for count in range(1, len(parts) + 1)]
