@@ -1,6 +1,7 @@
 """What the next cell holds besides the fix itself. Nothing is run here."""
 
 import builtins
+import sys
 from pathlib import Path
 
 import pytest
@@ -11,8 +12,11 @@ from spawnfix.documents.model import Cell, Document
 from spawnfix.magic.handover import hand_over
 from spawnfix.magic.history import KernelCell
 from spawnfix.magic.kernel import KernelNotebook
+from spawnfix.magic.outdated import loaded_names, outdated_modules
 from spawnfix.magic.outline import outline
+from spawnfix.project.entry import OutOfStepsError
 from spawnfix.settings import Platform, Settings
+from tests.model.sample import FOLDER, program_of
 
 IMPORTS = "import multiprocessing as mp\nimport torch\nfrom torch.utils.data import DataLoader"
 NET = "class Net:\n    pass"
@@ -91,3 +95,34 @@ def test_a_launch_that_raised_nothing_is_repeated_with_its_new_port() -> None:
     rank = "def rank(n):\n    torch.distributed.init_process_group('gloo', rank=n, world_size=2)"
     cell = next_cell(port, rank, "torch.multiprocessing.start_processes(rank, nprocs=2, start_method='fork')")
     assert cell.index("MASTER_PORT") < cell.index("start_processes")
+
+
+def test_a_value_that_the_launching_cell_only_prepares_is_not_made_again() -> None:
+    assert "load()" not in next_cell(WORK, "model = load()", f"model.eval()\n{LAUNCH}")
+
+
+def test_a_container_that_the_launching_cell_fills_through_a_helper_is_made_again() -> None:
+    fill = "def fill(items):\n    items.append(1)"
+    assert "model = []" in next_cell(WORK, fill, "model = []", f"fill(model)\n{LAUNCH}")
+
+
+def test_a_cell_that_only_looks_at_a_new_value_is_left() -> None:
+    cell = next_cell(NET, WORK, "model = Net()", "display(model.head())", LAUNCH)
+    assert "model = Net()" in cell and "display" not in cell
+
+
+def test_everything_runs_again_if_the_search_runs_out_of_steps(monkeypatch: pytest.MonkeyPatch) -> None:
+    def exhausted(notebook):
+        raise OutOfStepsError
+
+    monkeypatch.setattr("spawnfix.magic.situation.steps_of", exhausted)
+    assert "model = load()" in next_cell(WORK, "model = load()", LAUNCH)
+
+
+def test_a_rewritten_module_is_forgotten_with_those_that_lead_to_it(monkeypatch: pytest.MonkeyPatch) -> None:
+    modules = {"lab/__init__": "", "lab/jobs": "from .tools import *", "lab/tools": "", "lab/plots": ""}
+    project = program_of(["from lab.jobs import *\nimport lab.plots"], **modules).project
+    for name in ("lab", "lab.jobs", "lab.tools", "lab.plots", "tools"):
+        monkeypatch.setitem(sys.modules, name, None)
+    outdated = outdated_modules(project, [FOLDER / "lab/tools.py"])
+    assert loaded_names(project, outdated) == ["lab.tools", "lab.jobs"]

@@ -1,0 +1,7 @@
+import sys
+
+sys.stdout = None
+
+
+def double(n):
+    return 2 * n
