@@ -90,6 +90,12 @@ def test_a_script_is_written_and_run_again() -> None:
     assert "__main__" in cell and "!python job.py" in cell and "!ls" not in cell
 
 
+def test_a_script_that_python_starts_is_run_again() -> None:
+    script = "%%writefile job.py\nimport multiprocessing as mp\ndef f(): pass\nmp.Process(target=f).start()"
+    cell = next_cell(script, "import os", "os.system('cd .;python job.py')", "os.system('ls')")
+    assert "python job.py" in cell and "'ls'" not in cell
+
+
 def test_a_launch_that_raised_nothing_is_repeated_with_its_new_port() -> None:
     port = "import os\nos.environ['MASTER_ADDR'] = 'localhost'\nos.environ['MASTER_PORT'] = '12355'"
     rank = "def rank(n):\n    torch.distributed.init_process_group('gloo', rank=n, world_size=2)"

@@ -32,7 +32,8 @@ something that the parent uses too.
 
 ## Left alone
 
-- Bars in the parent and in threads, including a dataset's `__init__` when the parent builds the dataset.
+- Bars in the parent and in threads, including a dataset's `__init__` when the parent builds the dataset, and bars
+  behind a test for the main process.
 - `tqdm.auto` in a spawned worker or in a script, `tqdm.write`, and bars with `disable=True`.
 - Bars inside libraries, and `progress_apply` after a `tqdm.pandas()` in the parent: spawnfix does not see these.
 """

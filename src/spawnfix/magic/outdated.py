@@ -21,12 +21,14 @@ def outdated_modules(project: Project, rewritten: Collection[Path]) -> list[Modu
 
 def loaded_names(project: Project, modules: list[Module]) -> list[str]:
     """Returns the names under which this process has imported the modules."""
-    importers = [project.main, *modules]
     found = []
     for module in modules:
-        for name in _names_by_path(module):
-            if name in sys.modules and any(project.imported(importer, name) is module for importer in importers):
-                found.append(name)
+        loaded = [name for name in _names_by_path(module) if name in sys.modules]
+        # A module that the notebook cannot name lies in a folder that another one has put on the search path.
+        for importer in [project.main, *modules]:
+            if names := [name for name in loaded if project.imported(importer, name) is module]:
+                found += names
+                break
     return found
 
 

@@ -4,13 +4,13 @@ import ast
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from spawnfix.documents.syntax import MagicCall
+from spawnfix.documents.shell import Command
 from spawnfix.libraries.kernels import SHOWING_WORDS
 from spawnfix.magic.situation import Situation
 from spawnfix.magic.steps import Step
 from spawnfix.project.entry import OutOfStepsError
 from spawnfix.syntax.module import module_of
-from spawnfix.syntax.nodes import Code, Definition, source_of, start, top_statement
+from spawnfix.syntax.nodes import Code, Definition, source_of, span, start, top_statement
 from spawnfix.syntax.scopes import Binding
 
 
@@ -60,7 +60,8 @@ class _Search:
             must_finish = situation.has_failed(cell) and (situation.differs(cell) or cell in situation.blamed)
             if must_finish or (self._whole_cells and situation.differs(cell)):
                 yield from statements
-        yield from self._loading_rewritten_files()
+        yield from self._outdated_imports()
+        yield from self._commands_naming({path.name for path in situation.rewritten})
         for launch in self._notebook.launches():
             if source_of(launch.call).cell in situation.blamed:
                 for run in launch.runs:
@@ -70,16 +71,20 @@ class _Search:
         prepared = {source_of(statement).cell for statement in added}
         yield from (step.statement for step in self._steps.values() if step.launches and step.cell in prepared)
 
-    def _loading_rewritten_files(self) -> Iterator[ast.stmt]:
-        """Yields the statements that import an outdated module, or run a rewritten script."""
-        notebook = self._notebook
-        for statement in notebook.index.statements:
+    def _outdated_imports(self) -> Iterator[ast.stmt]:
+        for statement in self._notebook.index.statements:
             if isinstance(statement, ast.Import | ast.ImportFrom) and any(map(self._loads_outdated, statement.names)):
                 yield top_statement(statement)
-        names = {path.name for path in self._situation.rewritten}
-        for statement in self._steps:
-            if _runs_script(statement, names):
-                yield statement
+
+    def _commands_naming(self, file_names: set[str]) -> Iterator[ast.stmt]:
+        """Yields the statements with a shell command that is given one of these files, and so may run it."""
+        for written in self._notebook.shell_lines():
+            if not any(_is_given(command, file_names) for command in written.line.commands):
+                continue
+            for statement in self._situation.cells.get(written.source.cell, []):
+                first, last = span(statement)
+                if first <= written.line.start < last and not isinstance(statement, Definition):
+                    yield statement
 
     def _loads_outdated(self, node: ast.AST) -> bool:
         return isinstance(node, ast.alias) and self._notebook.project.loaded_by(node) in self._situation.outdated
@@ -154,8 +159,5 @@ class _Search:
         return isinstance(statement, ast.Expr | ast.Assert) and self._notebook.only_shows(statement, SHOWING_WORDS)
 
 
-def _runs_script(statement: ast.stmt, names: set[str]) -> bool:
-    lines = [node.magic.argument for node in ast.walk(statement) if isinstance(node, MagicCall)]
-    return not isinstance(statement, Definition) and any(
-        Path(word.strip("'\"")).name in names for line in lines for word in line.split()
-    )
+def _is_given(command: Command, file_names: set[str]) -> bool:
+    return any(Path(word.value).name in file_names for word in command.words)

@@ -16,7 +16,7 @@ from spawnfix.syntax.flow import Moment, resolve
 from spawnfix.syntax.functions import nodes_run_with
 from spawnfix.syntax.guards import is_parent_only
 from spawnfix.syntax.module import module_of
-from spawnfix.syntax.nodes import argument, function_of, inside, outermost_code, parent, reading_order
+from spawnfix.syntax.nodes import Function, argument, function_of, inside, outermost_code, parent, reading_order
 from spawnfix.syntax.scopes import binding_at, defaults, imported_name, owner_of
 
 _Mention = ast.Name | ast.Attribute
@@ -73,7 +73,9 @@ class Bar:
         definition = binding_at(owner) if owner else None
         if function_of(self.node) or definition is None:
             return bool(routes(notebook, self.node))
-        # A base class or a default is looked up with its definition, so what counts is who uses that.
+        # A default or a base class is looked up with its definition, so what counts is who uses that.
+        if isinstance(owner, Function):
+            return bool(routes(notebook, owner.body[0]))
         uses = [use for use in references(notebook, definition) if not inside(use, definition.node)]
         return any(statements_running(notebook, use) for use in uses)
 

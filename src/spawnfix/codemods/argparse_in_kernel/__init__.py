@@ -26,8 +26,8 @@ There is no fix if the parser has a required argument, since only the author kno
 ## Left alone
 
 - Scripts, also in `%%writefile` cells, and functions that the notebook never calls.
-- Notebooks that set `sys.argv`, give the parser a `-f` option, catch the exit, or first test whether they are in a
-  kernel.
+- Notebooks that first set `sys.argv` or test whether they are in a kernel, that give the parser a `-f` option, or
+  that catch the exit.
 """
 
 import ast

@@ -33,7 +33,8 @@ A log file that is closed and then printed to is flushed instead. Writing bytes 
 - Redirections that work: a log file, `os.devnull`, `sys.__stdout__`, `StringIO`, a tee with `flush`,
   `contextlib.redirect_stdout`.
 - Closing a log file that stood in for the stream, and closing the stream as a worker's last act.
-- Rewraps in scripts, in spawned workers, in a `try`, or behind a test of the stream.
+- Rewraps in scripts, in spawned workers, where the error is caught, and behind a test of the stream, a test for a
+  kernel, or a test of the platform or version that does not pass.
 - `setattr(sys, "stdout", None)` and `redirect_stdout(None)`, which are not followed.
 - The main process of a script, unless it sets the stream to None and starts workers.
 """
