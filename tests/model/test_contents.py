@@ -10,6 +10,7 @@ from tests.model.sample import program_of
 
 PRELUDE = """
 import multiprocessing as mp
+from collections import Counter, defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from torch.utils.data import DataLoader, random_split
@@ -51,6 +52,11 @@ def sent(code):
         ("jobs = []\njobs.append(other)\nmp.Process(target=work, args=(jobs,))", {"work", "other"}),
         ("jobs = []\nmp.Process(target=work, args=(jobs,))\njobs.append(other)", {"work"}),
         ("def go(*args):\n    mp.Process(target=work, args=args)\ngo(other)", {"work", "other"}),
+        ("mp.Process(target=work, args=(defaultdict(other),))", {"work", "other"}),
+        ("mp.Process(target=work, args=(dict(defaultdict(other)),))", {"work"}),
+        ("mp.Process(target=work, args=(dict({'a': other}),))", {"work", "other"}),
+        ("mp.Process(target=work, args=(Counter(map(other, 'ab')),))", {"work"}),
+        ("mp.Process(target=work, args=(CloudpickleWrapper(other),))", {"work"}),
         ("table = {'a': work, 'b': other}\nmp.Process(target=table['a'])", {"work"}),
     ],
 )

@@ -12,6 +12,7 @@ from spawnfix.project.entry import Entry, Form
 from spawnfix.semantics.names import qualified_name
 from spawnfix.semantics.values import values
 from spawnfix.syntax.closures import is_local
+from spawnfix.syntax.flow import resolve
 from spawnfix.syntax.functions import function_with
 from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import Code, name_of, reading_order, where
@@ -104,6 +105,6 @@ def _lost_at(node: ast.AST, launch: Launch) -> str:
     place = where(node, launch.call)
     if isinstance(node, ast.arg):
         return f"`{name_of(function_with(node))}` ({place}) gets `{node.arg}` from a caller that is out of sight"
-    if isinstance(node, ast.Name):
+    if isinstance(node, ast.Name) and not resolve(node):
         return f"nothing in sight gives `{node.id}` ({place}) its value"
     return f"the value at {place} could not be followed"

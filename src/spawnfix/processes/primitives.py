@@ -6,10 +6,11 @@ from spawnfix.libraries.launchers import MULTIPROCESSING
 from spawnfix.libraries.pickling import MEMORY_SHARERS, PRIMITIVES, WITH_LOCKS
 from spawnfix.old import threaded
 from spawnfix.project.entry import Entry
-from spawnfix.semantics.contents import contents
+from spawnfix.semantics.contents import Item, contents
 from spawnfix.semantics.launch_sites import contexts_behind
 from spawnfix.semantics.names import calls_to, qualified_name
 from spawnfix.semantics.references import modules_naming
+from spawnfix.semantics.values import origins
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import Moment
 from spawnfix.syntax.nodes import called_name, walk
@@ -51,10 +52,17 @@ def holds_shared_memory(entry: Entry, value: ast.AST, at: Moment) -> bool:
     for module in modules_naming(entry, *MEMORY_SHARERS):
         for word in MEMORY_SHARERS:
             for method in module.index.attributes[word]:
-                shared = contents(entry, [method.value], at)
-                if shared.possible & held or shared.unknown:
+                if _may_be_among(entry, method.value, held, at):
                     return True
     return False
+
+
+def _may_be_among(entry: Entry, value: ast.expr, items: frozenset[Item], at: Moment) -> bool:
+    found, made = contents(entry, [value], at), set(origins(entry, value, at))
+    if made <= found.certain:
+        return bool(made & items)
+    # The value is not made in sight, as a parameter of a model is not. It may belong to whatever it came out of.
+    return bool(found.possible & items or found.unknown)
 
 
 @fact

@@ -222,7 +222,8 @@ class _Expansion:
             if word in containers.SPLITTERS:
                 self._call(node, whole._replace(keys=()), certain)
                 return
-            if keys[0] is EACH or word in containers.CONSUMERS:
+            is_made_by_factory = word == "defaultdict" and len(arguments(node)) == 1
+            if keys[0] is EACH or word in containers.CONSUMERS or is_made_by_factory:
                 is_passed_on = word in containers.WRAPPERS or word in containers.CONSUMERS
                 self._library_call(node, context, certain and is_passed_on and len(keys) == 1, is_used_up=True)
                 return
