@@ -3,7 +3,7 @@ import ast
 import pytest
 
 from spawnfix.editing.calls import add_argument, remove_arguments, set_argument
-from spawnfix.editing.expressions import always, append_items, substitute
+from spawnfix.editing.expressions import always, append_items, detached, substitute
 from tests.editing.sample import Sample
 
 
@@ -81,3 +81,12 @@ def test_set_argument(before, after):
 def test_remove_arguments(before, after):
     sample = Sample(before)
     assert sample.after(remove_arguments(sample.find("f", ast.Call), [sample.find("x", ast.Name)])) == after
+
+
+@pytest.mark.parametrize(
+    ("written", "needs_brackets"),
+    [("a.b(\n1)", False), ("a.  # why\n  b()", True), ("a\n+ b", True), ("a := b", True), ("a + b", False)],
+)
+def test_detached(written, needs_brackets):
+    argument = Sample(f"f({written})").find("f", ast.Call).args[0]
+    assert detached(argument) == (f"({written})" if needs_brackets else written)

@@ -50,8 +50,17 @@ def always(test: ast.expr) -> list[Edit]:
 def operand(node: ast.expr) -> str:
     """Returns the node's text, fit to stand beside a comparison or in a conditional expression."""
     if isinstance(node, _ATOMS | ast.BinOp):
-        return text(node)
+        return detached(node)
     return f"({text(node)})"
+
+
+def detached(node: ast.expr) -> str:
+    """Returns the node's text, fit to stand outside the brackets that may have held its lines together."""
+    code = text(node)
+    tree = parse(f"value = {code}", ipython=False).tree
+    if tree is None or len(tree.body) > 1:
+        return f"({code})"
+    return code
 
 
 def tuple_of(items: Sequence[str]) -> str:

@@ -8,7 +8,7 @@ from spawnfix.codemods.unpicklable_worker.under_fork import will_fork
 from spawnfix.cures.remedy import Fix, Remedy
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.blank_lines import gap_beside, room_above
-from spawnfix.editing.expressions import tuple_of
+from spawnfix.editing.expressions import detached, tuple_of
 from spawnfix.editing.statements import insert_before, replace
 from spawnfix.editing.style import free_name, indent_unit
 from spawnfix.processes.launches import Launch
@@ -93,11 +93,11 @@ def _relay(
             passed.append(text(element))
         else:
             passed.append(free_name(module, f"{name}_arg{number}"))
-            lines.append(f"{passed[-1]} = {text(element)}\n")
+            lines.append(f"{passed[-1]} = {detached(element)}\n")
     if function_of(given):
         lines.append(f"global {name}")
     lines.append(f"def {name}({', '.join(parameters)}):")
-    lines.append(f"{indent_unit(module)}return {text(worker)}({', '.join(passed)})")
+    lines.append(f"{indent_unit(module)}return {detached(worker)}({', '.join(passed)})")
     definition = room_above(statement) + "\n".join(lines) + gap_beside(statement)[1:]
     pickled = [text(element) for element in given.elts if element not in stuck]
     return [*insert_before(statement, definition), replace(worker, name), replace(given, tuple_of(pickled))]
