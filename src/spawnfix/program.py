@@ -17,6 +17,7 @@ import spawnfix.semantics.effects
 import spawnfix.semantics.expected_errors
 import spawnfix.semantics.invocations
 import spawnfix.semantics.kernel_tests
+import spawnfix.semantics.launch_sites
 import spawnfix.semantics.moved_code
 import spawnfix.semantics.names
 import spawnfix.semantics.needs
@@ -69,6 +70,12 @@ class Program(Entry):
                 return written
         self.visit(script)
         return Program(self.project, script)
+
+    @property
+    def document_entries(self) -> list["Program"]:
+        """These are the entry of the document itself, and those of the scripts that its cells write."""
+        document = self.notebook if isinstance(self.notebook, Program) else self
+        return [document, *document.scripts]
 
     # What does this name stand for?
     qualified_name = spawnfix.semantics.names.qualified_name
@@ -161,6 +168,7 @@ class Program(Entry):
     launch_calls = spawnfix.processes.launches.launch_calls
     every_launch = spawnfix.processes.launches.every_launch
     named_method = spawnfix.processes.start_methods.named_method
+    strategy_name = spawnfix.semantics.launch_sites.strategy_name
     start_method_calls = spawnfix.processes.start_methods.start_method_calls
     default_method = spawnfix.processes.start_methods.default_method
     gaps = spawnfix.processes.gaps.gaps

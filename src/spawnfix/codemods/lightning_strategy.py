@@ -25,102 +25,106 @@ A fork also needs a parent that has not started CUDA; `device-before-fork` looks
 ## Left alone
 
 - Scripts, also in `%%writefile` cells, and a `Trainer` made inside a worker that the notebook launches itself.
-- `auto`, `dp`, and the `ddp_notebook` and `ddp_fork` names.
+- `auto`, `dp`, `xla`, and the `ddp_notebook` and `ddp_fork` names.
+- One side of a choice whose other side forks, as in `"ddp_notebook" if in_notebook else "ddp"`.
 
 The DDP strategies were run with two CPU processes. All about GPUs, FSDP, DeepSpeed and Windows was read in Lightning's
 source, not run.
 """
 
 import ast
-import re
 from collections.abc import Iterator
+from functools import partial
 
 from spawnfix.codemods.rule import Problem, Rule
-from spawnfix.cures.remedy import Fix
+from spawnfix.cures.remedy import Fix, Remedy
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.calls import set_argument
 from spawnfix.editing.imports import refer_to
 from spawnfix.editing.statements import replace
 from spawnfix.editing.style import literal, styled
-from spawnfix.old import PACKAGES, constant, launches, origins, program_of, qualified_name
+from spawnfix.libraries.lightning import FORKING_CLASS, fabric_arguments, fabric_strategies, notebook_twin
+from spawnfix.processes.launches import Launch
+from spawnfix.processes.start_methods import method_of_strategy
 from spawnfix.program import Program
 from spawnfix.settings import Platform
-from spawnfix.syntax.nodes import argument, has_unpacking, parent, text
+from spawnfix.syntax.conditions import conditions
+from spawnfix.syntax.module import module_of
+from spawnfix.syntax.nodes import parent, text
 
-_DDP = re.compile(r"ddp(?:_spawn)?(_find_unused_parameters_(?:true|false))?")
-_NO_TWIN = re.compile(r"(?i)(?:fsdp|deepspeed)\w*")
-_FAULT = "In a notebook, Lightning says that `{}` `is not compatible with an interactive environment`."
 _USE_A_SCRIPT = "write the training to a script with `%%writefile`, and run that."
 
 
 def check(program: Program) -> Iterator[Problem]:
-    if not program.in_kernel or not program.mentions("lightning"):
+    if not program.in_kernel:
         return
-    words = {"Trainer", "Fabric"}
-    seen: set[ast.AST] = set()
-    for call in (call for word in sorted(words | program.aliases(words)) for call in program.index.calls.get(word, ())):
-        name = qualified_name(call.func)
-        if name.startswith(PACKAGES) and not any(launch.reaches(call) for launch in launches(program)):
-            for strategy in _strategies(call):
-                if strategy not in seen and program_of(strategy) is program:
-                    seen.add(strategy)
-                    yield from _rejected(program, strategy, name.partition(".")[0] if name.endswith("Fabric") else "")
+    broken: dict[ast.AST, list[Launch]] = {}
+    # It is the constructor that refuses, so a Trainer that never starts counts too.
+    for launch in program.launch_calls():
+        for strategy in _refused_strategies(program, launch):
+            broken.setdefault(strategy, []).append(launch)
+    for strategy, launches in broken.items():
+        name = program.strategy_name(strategy)
+        fault = f"In a notebook, Lightning says that `{name}` `is not compatible with an interactive environment`."
+        remedy = _remedy(program, strategy, launches[0])
+        place = strategy if module_of(strategy) is program.main else launches[0].call
+        yield Problem(place, f"{fault} {remedy.sentence}", remedy.fix, tuple(launches))
 
 
-def _strategies(call: ast.Call) -> list[ast.AST]:
-    given = [argument(call, "strategy")]
-    for table in (origin for keyword in call.keywords if keyword.arg is None for origin in origins(keyword.value)):
-        if isinstance(table, ast.Dict):
-            given += [value for key, value in zip(table.keys, table.values, strict=True) if constant(key) == "strategy"]
-        elif isinstance(table, ast.Call) and qualified_name(table.func) == "dict":
-            given.append(argument(table, "strategy"))
-    return [origin for value in filter(None, given) for origin in origins(value) if not _is_for_scripts(origin)]
+def _refused_strategies(program: Program, launch: Launch) -> list[ast.AST]:
+    row = launch.launcher
+    # In a worker that the notebook launches itself, the processes exist already.
+    if not launch.strategies or any(run.within for run in launch.runs):
+        return []
+    methods = {strategy: method_of_strategy(program, row, strategy) for strategy in launch.strategies}
+    refused = [strategy for strategy, method in methods.items() if method not in (row.kernel_method, "unknown")]
+    for twin, method in methods.items():
+        if method == row.kernel_method and program.strategy_name(twin) != "auto":
+            # Where a test chooses between the two, the other one is meant for scripts.
+            refused = [strategy for strategy in refused if conditions(strategy) == conditions(twin)]
+    return refused
 
 
-def _is_for_scripts(value: ast.AST) -> bool:
-    """Whether it is one side of a choice whose other side already serves a notebook."""
-    choice = parent(value)
-    sides = [choice] if isinstance(choice, ast.IfExp) else [parent(choice)] if isinstance(choice, ast.Assign) else []
-    return any(isinstance(s, ast.If | ast.IfExp) and re.search("ddp_notebook|ddp_fork", text(s)) for s in sides)
+def _remedy(program: Program, strategy: ast.AST, launch: Launch) -> Remedy:
+    name = program.strategy_name(strategy)
+    twin = 'start_method="fork"' if name == FORKING_CLASS else notebook_twin(name)
+    if twin is None:
+        return Remedy(f"It has no notebook twin: {_USE_A_SCRIPT}")
+    if program.target.platform is Platform.WINDOWS:
+        return Remedy(f"Its notebook twin forks, which Windows cannot: {_USE_A_SCRIPT}")
+    launcher = program.qualified_name(launch.call.func)
+    arguments = fabric_arguments(name) if launcher.endswith(".Fabric") else None
+    if arguments:
+        twin = FORKING_CLASS + arguments
+    if module_of(strategy) is not program.main or (arguments and not isinstance(parent(strategy), ast.keyword)):
+        return Remedy(f"Use `{twin}`.")
+    is_safe = not _is_compared(program, name)
+    if isinstance(strategy, ast.Call):
+        fix = Fix("Fork", partial(set_argument, strategy, "start_method", None, literal(program.main, "fork")))
+    elif arguments:
+        fix = Fix(f"Use {twin}", partial(_use_class, strategy, launcher.partition(".")[0], arguments), is_safe)
+    else:
+        renamed = text(strategy).replace(name, twin)
+        fix = Fix(f"Use {twin}", lambda: [replace(strategy, renamed)], is_safe)
+    return Remedy(f"The fix uses `{twin}`, which forks.", fix)
 
 
-def _rejected(program: Program, strategy: ast.AST, fabric: str) -> Iterator[Problem]:
-    """`fabric` is the package whose Fabric is given the strategy; empty for a Trainer."""
-    match strategy:
-        case ast.Constant(value=str(name)):
-            found = _DDP.fullmatch(name)
-            twin = f"ddp_notebook{found[1] or ''}" if found else ""
-            if found and found[1] and fabric:  # Fabric has no name for this twin
-                twin = f'DDPStrategy(start_method="fork", find_unused_parameters={found[1].endswith("true")})'
-                if not isinstance(parent(strategy), ast.keyword):
-                    yield Problem(strategy, f"{_FAULT.format(name)} Use `{twin}`.")
-                    return
-            is_compared = re.search(rf"""(?:[=!]=|\bin\b)\s*[(\[]?["']{re.escape(name)}["']""", program.text)
-            fix = (
-                Fix(f"Use {twin}", lambda: _use_twin(strategy, name, twin, fabric), not is_compared) if found else None
-            )
-        case ast.Call() if qualified_name(strategy.func).startswith(PACKAGES) and not has_unpacking(strategy):
-            name, twin = qualified_name(strategy.func).rpartition(".")[2], 'start_method="fork"'
-            method = argument(strategy, "start_method")
-            is_ddp = name == "DDPStrategy" and (method is None or constant(method) in ("popen", "spawn"))
-            fork = literal(program, "fork")
-            fix = Fix("Fork", lambda: set_argument(strategy, "start_method", None, fork)) if is_ddp else None
-        case _:
-            return
-    if fix and program.target.platform is Platform.WINDOWS:
-        yield Problem(strategy, f"{_FAULT.format(name)} Its notebook twin forks, which Windows cannot: {_USE_A_SCRIPT}")
-    elif fix:
-        yield Problem(strategy, f"{_FAULT.format(name)} The fix uses `{twin}`, which forks.", fix)
-    elif _NO_TWIN.fullmatch(name):
-        yield Problem(strategy, f"{_FAULT.format(name)} It has no notebook twin: {_USE_A_SCRIPT}")
+def _is_compared(program: Program, name: str) -> bool:
+    """Tells whether the notebook tests some value for a strategy's name."""
+    for node in program.main.nodes():
+        if isinstance(node, ast.Constant) and node.value == name:
+            test = parent(node)
+            if isinstance(test, ast.Tuple | ast.List | ast.Set):
+                test = parent(test)
+            if isinstance(test, ast.Compare | ast.MatchValue):
+                return True
+    return False
 
 
-def _use_twin(strategy: ast.AST, name: str, twin: str, fabric: str) -> list[Edit]:
-    if not twin.startswith("DDPStrategy"):
-        return [replace(strategy, text(strategy).replace(name, twin))]
-    module = "lightning.fabric.strategies" if fabric == "lightning" else "lightning_fabric.strategies"
-    class_, imports = refer_to(f"{module}.DDPStrategy", strategy, statement=f"from {module} import DDPStrategy")
-    return [*imports, replace(strategy, class_ + styled(program_of(strategy), twin.removeprefix("DDPStrategy")))]
+def _use_class(strategy: ast.AST, package: str, arguments: str) -> list[Edit]:
+    home = fabric_strategies(package)
+    name, imports = refer_to(f"{home}.{FORKING_CLASS}", strategy, statement=f"from {home} import {FORKING_CLASS}")
+    return [*imports, replace(strategy, name + styled(module_of(strategy), arguments))]
 
 
 RULE = Rule("lightning-strategy", __doc__, check, symptoms=("is not compatible with an interactive environment",))

@@ -43,6 +43,7 @@ torch_xla's source and issues.
 import ast
 import re
 from collections.abc import Iterator
+from dataclasses import replace as with_fields
 from functools import partial
 
 from spawnfix.codemods.rule import Problem, Rule
@@ -51,22 +52,23 @@ from spawnfix.cures.xla import only_in_workers, xla_name
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.expressions import operand
 from spawnfix.editing.statements import replace
-from spawnfix.libraries.launchers import XMP_SPAWN
 from spawnfix.libraries.xla import XR
-from spawnfix.old import called_until, constant, expects_error, launch_calls, origins, program_of
-from spawnfix.processes.counts import asks_runtime, is_same_count, is_unseen_option, option_default
+from spawnfix.processes.counts import asks_runtime, is_count_left_open, is_same_count, option_default
 from spawnfix.processes.launches import Launch
+from spawnfix.processes.sides import modules_of_children
+from spawnfix.processes.xla_usage import xla_launches
 from spawnfix.program import Program
 from spawnfix.syntax.facts import fact
+from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import (
-    END,
-    ancestors,
     argument,
     called_name,
     function_of,
     inside,
+    last_word,
     parent,
     statement_of,
+    walk,
     where,
 )
 
@@ -75,50 +77,70 @@ _LEARNING_RATE = re.compile(r"(?i)(?<![a-z])(?:lr|learning_rate)(?![a-z])")
 
 def check(program: Program) -> Iterator[Problem]:
     found: dict[ast.AST, Problem] = {}
-    for launch in launch_calls(program):
-        if launch.launcher.family == "xla" and launch.starts_processes:
-            for problem in (*_rejected_count(launch), *_samplers(launch), *_scaled_rates(launch)):
-                found.setdefault(problem.node, problem)
-    return iter(found.values())
+    for launch in xla_launches(program):
+        problems = [*_rejected_count(program, launch), *_samplers(program, launch), *_scaled_rates(program, launch)]
+        for problem in problems:
+            first = found.get(problem.node, problem)
+            found[problem.node] = with_fields(first, launches=(*first.launches, launch))
+    yield from found.values()
 
 
-def _rejected_count(launch: Launch) -> Iterator[Problem]:
+def _rejected_count(program: Program, launch: Launch) -> Iterator[Problem]:
     count = launch.count
-    if launch.launcher is not XMP_SPAWN or count is None or expects_error(launch.call):
+    if count is None or launch.sends[0].expects_error or is_count_left_open(launch):
         return
-    if all(map(is_unseen_option, origins(count))) or _is_optional(count, launch.call):
+    error = _error_for(program, count)
+    if error is None:
         return
-    values = [o.value if isinstance(o, ast.Constant) else option_default(o) for o in origins(count)]
-    if not (rejected := [value for value in values if value not in (None, 1)]):
-        return
-    number = next((value for value in rejected if type(value) is int), None)
-    error = f"`Unsupported nprocs ({number})`" if number else "`Unsupported nprocs` unless this is 1 or None"
-    if number and len(rejected) < len(values):
-        error += f" whenever this is {number}"
-    place = count if program_of(count) is program_of(launch.call) else launch.call
-    is_safe = inside(count, launch.call) or _is_only_unpacked(launch.call)
-    note = "." if is_safe else ", in a dict that other code reads too."
-    if isinstance(count, ast.Constant) or all(map(asks_runtime, origins(count))):
+    is_safe = inside(count, launch.call) or _is_only_unpacked(program, launch.call)
+    if isinstance(count, ast.Constant) or _is_runtime_count(program, count):
         fix = Fix("Use all devices", lambda: [replace(count, "None")], is_safe)
-        yield Problem(place, f"PJRT raises {error}. The fix passes None, which uses all devices{note}", fix)
+        effect = "passes None, which uses all devices"
     else:
         fix = Fix("Use one device or all", partial(_one_or_all, count), is_safe)
-        yield Problem(place, f"PJRT raises {error}. The fix keeps 1, and otherwise uses all devices{note}", fix)
+        effect = "keeps 1, and otherwise uses all devices"
+    if not is_safe:
+        effect += ", in a dict that other code reads too"
+    place = count if module_of(count) is program.main else launch.call
+    yield Problem(place, f"PJRT raises {error}. The fix {effect}.", fix)
 
 
-def _is_optional(count: ast.expr, call: ast.Call) -> bool:
-    """Whether it is an entry that a dict of keywords only gets under some condition, which its author has weighed."""
-    return any(isinstance(outer, ast.If | ast.IfExp) and not inside(call, outer) for outer in ancestors(count))
+def _error_for(program: Program, count: ast.expr) -> str | None:
+    """Returns the words for what PJRT says to a count, or None if it is always 1 or None."""
+    values = []
+    for origin in program.origins(count):
+        values.append(origin.value if isinstance(origin, ast.Constant) else option_default(program, origin))
+    rejected = [value for value in values if value not in (None, 1)]
+    if not rejected:
+        return None
+    numbers = [value for value in rejected if type(value) is int and value]
+    if not numbers:
+        return "`Unsupported nprocs` unless this is 1 or None"
+    error = f"`Unsupported nprocs ({numbers[0]})`"
+    if len(rejected) < len(values):
+        error += f" whenever this is {numbers[0]}"
+    return error
 
 
-def _is_only_unpacked(call: ast.Call) -> bool:
-    """Whether the dicts of keywords that the call is given serve nothing but this launcher."""
-    tables = [keyword.value for keyword in call.keywords if keyword.arg is None]
-    reads = program_of(call).index.reads
-    uses = [use for table in tables if isinstance(table, ast.Name) for use in reads[table.id]]
-    own = {keyword for launch in launch_calls(program_of(call)) for keyword in launch.call.keywords if not keyword.arg}
-    is_filled = [isinstance(getattr(parent(use), "ctx", None), ast.Store) for use in uses]
-    return bool(uses) and all(filled or parent(use) in own for use, filled in zip(uses, is_filled, strict=True))
+def _is_runtime_count(program: Program, count: ast.expr) -> bool:
+    return all(asks_runtime(program, origin) for origin in program.origins(count))
+
+
+def _is_only_unpacked(program: Program, call: ast.Call) -> bool:
+    """Tells whether the dicts of keywords that the call is given are only filled, and unpacked into launchers."""
+    launch_calls = {launch.call for launch in program.launch_calls()}
+    uses = []
+    for keyword in call.keywords:
+        if keyword.arg is None and isinstance(keyword.value, ast.Name):
+            uses += program.index.reads[keyword.value.id]
+    for use in uses:
+        match parent(use):
+            case ast.Subscript(ctx=ast.Store()):
+                continue
+            case ast.keyword(arg=None) as keyword if parent(keyword) in launch_calls:
+                continue
+        return False
+    return bool(uses)
 
 
 def _one_or_all(count: ast.expr) -> list[Edit]:
@@ -128,45 +150,58 @@ def _one_or_all(count: ast.expr) -> list[Edit]:
     return [replace(count, f"1 if {operand(count)} == 1 else None")]
 
 
-def _samplers(launch: Launch) -> Iterator[Problem]:
-    program = program_of(launch.call)
-    names_no_count = launch.count is None or constant(launch.count) is None
-    for call in (node for node in launch.nodes() if isinstance(node, ast.Call) and function_of(node)):
-        is_sampler = called_name(call) == "DistributedSampler"
-        replicas = argument(call, "num_replicas", 1 if is_sampler else None) or argument(call, "num_shards")
-        rank = argument(call, "rank", 2 if is_sampler else None)
-        if replicas is None or isinstance(rank, ast.BinOp) or _follows_devices(replicas):
+def _samplers(program: Program, launch: Launch) -> Iterator[Problem]:
+    names_no_count = launch.count is None or program.constant(launch.count) is None
+    for replicas in _replica_counts(launch):
+        if _follows_devices(program, replicas):
             continue
-        is_same = is_same_count(replicas, launch) or all(map(asks_runtime, origins(replicas)))
-        fixed = constant(replicas)
-        if not (is_same or (names_no_count and type(fixed) is int and fixed > 1)):
+        is_same = is_same_count(launch, replicas) or _is_runtime_count(program, replicas)
+        fixed = program.constant(replicas)
+        if not is_same and not (names_no_count and type(fixed) is int and fixed > 1):
             continue
-        is_own = program_of(replicas) is program
-        message = (
-            f"The number of replicas{'' if is_own else f' at {where(replicas, launch.call)}'} is fixed, but PJRT "
-            "uses all devices: with fewer, part of the data is silently skipped. "
-        )
-        if is_own:
-            fix = Fix("Use the world size", partial(_use_world_size, replicas), safe=is_same)
-            yield Problem(replicas, message + "The fix asks for the world size.", fix)
+        fault = "is fixed, but PJRT uses all devices: with fewer, part of the data is silently skipped."
+        if module_of(replicas) is program.main:
+            fix = Fix("Use the world size", partial(_use_world_size, program, replicas), safe=is_same)
+            yield Problem(replicas, f"The number of replicas {fault} The fix asks for the world size.", fix)
         else:
-            yield Problem(launch.call, message + "Use `torch_xla.runtime.world_size()` there.")
+            subject = f"The number of replicas at {where(replicas, launch.call)}"
+            yield Problem(launch.call, f"{subject} {fault} Use `torch_xla.runtime.world_size()` there.")
 
 
-def _follows_devices(replicas: ast.expr) -> bool:
-    return any(asks_runtime(origin) and function_of(origin) for origin in origins(replicas))
+def _replica_counts(launch: Launch) -> list[ast.expr]:
+    """Returns the numbers of parts into which the children split their data, one for each of their ranks."""
+    calls = []
+    for module in modules_of_children(launch):
+        index = module.index
+        calls += [*index.calls["DistributedSampler"], *index.keywords["num_replicas"], *index.keywords["num_shards"]]
+    found = []
+    for call in filter(launch.children_run, dict.fromkeys(calls)):
+        if called_name(call) == "DistributedSampler":
+            replicas, rank = argument(call, "num_replicas", 1), argument(call, "rank", 2)
+        else:
+            replicas, rank = argument(call, "num_replicas") or argument(call, "num_shards"), argument(call, "rank")
+        if replicas and not isinstance(rank, ast.BinOp):
+            found.append(replicas)
+    return found
 
 
-def _use_world_size(replicas: ast.expr) -> list[Edit]:
-    name, imports = xla_name(f"{XR}.world_size", replicas)
-    if function_of(replicas) in called_until(program_of(replicas), END):
+def _follows_devices(program: Program, count: ast.expr) -> bool:
+    """Tells whether a function asks the runtime for the count. The top level would get the parent's answer."""
+    return any(asks_runtime(program, origin) and function_of(origin) for origin in program.origins(count))
+
+
+def _use_world_size(program: Program, replicas: ast.expr) -> list[Edit]:
+    name, imports = xla_name(program, f"{XR}.world_size", replicas)
+    if program.evident_routes(replicas):
         return [*imports, *only_in_workers(replicas, f"{name}()", operand(replicas))]
     return [*imports, replace(replicas, f"{name}()")]
 
 
-def _scaled_rates(launch: Launch) -> Iterator[Problem]:
-    for factor in _rate_factors(program_of(launch.call)) if launch.count else ():
-        if is_same_count(factor, launch, by_value=False) and not _follows_devices(factor):
+def _scaled_rates(program: Program, launch: Launch) -> Iterator[Problem]:
+    if launch.count is None:
+        return
+    for factor in _rate_factors(program):
+        if is_same_count(launch, factor, by_value=False) and not _follows_devices(program, factor):
             yield Problem(
                 factor,
                 "This learning rate is scaled by a fixed count, but PJRT uses all devices, however many. "
@@ -176,17 +211,25 @@ def _scaled_rates(launch: Launch) -> Iterator[Problem]:
 
 @fact
 def _rate_factors(program: Program) -> list[ast.expr]:
-    trees = [source.parsed.tree for source in program.sources if _LEARNING_RATE.search(source.text)]
-    nodes = (node for tree in trees if tree for node in ast.walk(tree))
-    products = [node for node in nodes if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult)]
-    return [factor for product in products if _sets_rate(product) for factor in (product.left, product.right)]
+    found = []
+    for node in program.main.nodes():
+        match node:
+            case ast.BinOp(op=ast.Mult()) if any(map(_LEARNING_RATE.search, _names_given_to(node))):
+                found += [node.left, node.right]
+    return found
 
 
-def _sets_rate(product: ast.BinOp) -> bool:
-    if isinstance(keyword := parent(product), ast.keyword):
-        return _LEARNING_RATE.search(keyword.arg or "") is not None
-    statement = statement_of(product)
-    return isinstance(statement, ast.Assign) and _LEARNING_RATE.search(ast.unparse(statement.targets[0])) is not None
+def _names_given_to(value: ast.expr) -> list[str]:
+    """Returns the keyword that a value is passed by, or the names and keys in the target of its assignment."""
+    holder, statement = parent(value), statement_of(value)
+    if isinstance(holder, ast.keyword):
+        return [holder.arg or ""]
+    if not isinstance(statement, ast.Assign):
+        return []
+    found = []
+    for node in walk(statement.targets[0]):
+        found.append(str(node.value) if isinstance(node, ast.Constant) else last_word(node))
+    return found
 
 
 RULE = Rule("xla-nprocs", __doc__, check, symptoms=("Unsupported nprocs",))

@@ -12,6 +12,8 @@ def _cuda(*words: str) -> frozenset[str]:
 CUDA_PROBE = "torch.cuda.is_available"
 NVML_VARIABLE = "PYTORCH_NVML_BASED_CUDA_CHECK"
 """With this environment variable, the probe asks the driver's management library and starts nothing."""
+NVML_PACKAGES = frozenset({"lightning", "pytorch_lightning", "lightning_fabric"})
+"""Importing one of these sets that variable."""
 
 HARDWARE_QUESTIONS = _cuda("get_device_name", "get_device_properties", "get_device_capability", "is_bf16_supported")
 """These give a worker the answer that they give the parent."""
@@ -22,7 +24,24 @@ CUDA_STARTERS = CUDA_QUESTIONS | _cuda("is_available", "set_device", "synchroniz
 CUDA_PACKAGES = frozenset({"bitsandbytes"})
 """Importing one of these starts CUDA."""
 
+DEVICE_KEYWORDS = ("device", "map_location")
+"""The functions of torch and transformers take a device by these."""
+MODEL_LOADERS = ("from_pretrained", "pipeline")
 PLACES_OFF_GPU = ("cpu", "meta", "disk", "")
-"""With any other value, the `device_map` of transformers puts weights on a GPU."""
+"""With any other value, the `device_map` of a model loader puts weights on a GPU."""
+
+GIVE_NUMBERS = frozenset({"int", "get_rank", "current_device"})
+"""Calls with these last words return a number, which torch takes for that of a GPU."""
+GPU_NUMBER_SETTINGS = frozenset({"rank", "local_rank", "gpu", "gpu_id"})
+"""Options with these names hold such a number."""
 
 ACCELERATORS = frozenset({"accelerate.Accelerator", "accelerate.accelerator.Accelerator"})
+ACCELERATOR_RESET = "_reset_state"
+"""After this method, accelerate no longer knows that an Accelerator was made."""
+
+THREADED_FILLS = ("torch.ones", "torch.zeros")
+RANDOM_FILLS = ("torch.rand", "torch.randn")
+"""These use one thread, but a matrix product of their result uses several."""
+THREADED_SIZE = 100_000
+"""A tensor of this size is surely shared among threads, which torch does from 32,768 elements."""
+THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS")

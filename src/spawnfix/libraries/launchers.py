@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import Any, Literal
 
+from spawnfix.libraries.devices import Runtime
+
 Parameter = tuple[str | None, int | None]
 """A parameter's keyword and its position. Either may be missing."""
 
@@ -111,6 +113,8 @@ class Launcher(Handover):
     """With these counts it works in the calling process. None also stands for a count that is left out."""
     idle_flag: Parameter | None = None
     """If this is True, it works in the calling process."""
+    idle_strategies: tuple[str, ...] = ()
+    """With a strategy whose name starts like one of these, it works in the calling process."""
     finds_tpu: bool = False
     """On a TPU it starts processes whatever its count is."""
 
@@ -144,10 +148,12 @@ class Launcher(Handover):
     """Giving this makes it spawn, and rules a fork out."""
 
     # What its children do.
-    runtime: Literal["XLA", "accelerate", "CUDA"] | None = None
+    runtime: Runtime | None = None
     """Its children always start this runtime, which the parent must then have left alone."""
     device_argument: Parameter | None = None
-    """If this names the CPU, they start no runtime."""
+    """This names the kind of device, and the launcher itself puts the children's work there."""
+    other_runtimes: Mapping[object, Runtime | None] = field(default_factory=dict)
+    """For these kinds of device, the children start another runtime than `runtime`, or none."""
     device_advice: str = "Move it into the worker, or start the children with spawn."
     prepares_children: bool = False
     """It seeds each child and keeps it to one thread."""
@@ -172,6 +178,9 @@ class Launcher(Handover):
     def calls_worker_once(self) -> bool:
         """Whether each child calls the worker a single time, and then ends."""
         return not (self.tasks or self.maps or self.loads_data)
+
+    def runtime_for(self, device_kind: object) -> Runtime | None:
+        return self.other_runtimes.get(device_kind, self.runtime)
 
     @property
     def search_words(self) -> tuple[str, ...]:
@@ -271,7 +280,9 @@ _TRAINER = Launcher(
     pickler=Pickler.UNSEEN,
     sends_all_arguments=True,
     count=("devices", None),
+    # With "auto" it takes one GPU in a notebook. A script takes all and is run again for each, which breaks nothing.
     idle_counts=(None, 1, "1", "auto"),
+    idle_strategies=("dp", "single_", "DataParallelStrategy", "SingleDevice"),
     start=Start.METHOD,
     starting_methods=("fit", "validate", "test", "predict"),
     method="subprocess",
@@ -279,14 +290,15 @@ _TRAINER = Launcher(
     method_argument=("strategy", None),
     method_takes="strategy",
     strategies={
-        **dict.fromkeys(("ddp_notebook", "ddp_fork"), "fork"),
+        **dict.fromkeys(("ddp_notebook", "ddp_fork", "xla", "XLAStrategy", "XLAFSDPStrategy"), "fork"),
         "ddp_spawn": "spawn",
         **dict.fromkeys(("ddp", "fsdp", "deepspeed"), "subprocess"),
         **dict.fromkeys(("DDPStrategy", "FSDPStrategy", "DeepSpeedStrategy", "ModelParallelStrategy"), "subprocess"),
     },
     runtime="CUDA",
     device_argument=("accelerator", None),
-    device_advice="Leave the GPUs to Lightning, which moves the model and the batches, and restart the kernel.",
+    other_runtimes={"cpu": None, "mps": None, "tpu": "XLA", "xla": "XLA"},
+    device_advice="Leave the devices to Lightning, which moves the model and the batches, and restart the kernel.",
     forms_group=False,
 )
 

@@ -49,6 +49,16 @@ STARTERS = (
 REMOVED_STARTERS = _names(XM, "xrt_world_size get_ordinal")
 """These are gone, and it is their successors that start the runtime."""
 
+KEEP_OR_SHOW_DEVICE = frozenset(
+    {"print", "master_print", "str", "format", "info", "device", "dict", "Namespace", "SimpleNamespace"}
+)
+"""Calls with these last words put nothing on a device that they are given."""
+TAKE_ANY_DEVICE = frozenset({"master_print", "spawn", "launch"})
+"""All other functions of torch_xla need a device's number."""
+
+BACKEND = "torch_xla.distributed.xla_backend"
+"""Importing this registers `xla://` with torch.distributed."""
+
 
 def is_tpu_package(word: str) -> bool:
     """Tells whether a word of an install command names torch_xla or the client for a TPU."""

@@ -1,5 +1,7 @@
 """What torch_xla has dropped, by dotted name. Each row was checked against version 2.9."""
 
+import re
+
 from spawnfix.libraries.xla import XM, XR
 
 PJRT = "torch_xla.experimental.pjrt"
@@ -49,15 +51,29 @@ DROPPED_KEYWORDS = {
 }
 WORDS = {name.rpartition(".")[2] for name in (*SUCCESSORS, *MOVED_MODULES, *WITHOUT_SUCCESSOR, ALWAYS_TRUE)}
 
+VERSION_WORDS = re.compile(r"hasattr|_GREATER|__version__|(?i:xla_version|is_torch_version)")
+"""A test with a name like this asks which torch_xla is installed."""
+
+NUMPY_SCALARS = {f"numpy.{name}" for name in ("mean", "sum", "median", "max", "min", "std", "float32", "float64")}
+NUMPY_ARRAYS = {f"numpy.{name}" for name in ("array", "asarray", "concatenate", "stack", "vstack", "hstack")}
+"""`mesh_reduce` can no longer send what these functions and the `NUMPY_SCALARS` return."""
+
+
+def is_within(name: str, package: str) -> bool:
+    return f"{name}.".startswith(f"{package}.")
+
 
 def relocated(name: str) -> str:
-    """The name with its module's present path."""
+    """Returns the name with its module's present path."""
     for old, new in MOVED_MODULES.items():
-        if f"{name}.".startswith(f"{old}."):
+        if is_within(name, old):
             return new + name.removeprefix(old)
     return name
 
 
 def advice_for(name: str) -> str | None:
-    """What to do about a name, or a name inside a module, that nothing replaces."""
-    return next((advice for gone, advice in WITHOUT_SUCCESSOR.items() if f"{name}.".startswith(f"{gone}.")), None)
+    """Returns what to do about a name that nothing replaces, or about a name inside such a module."""
+    for gone, advice in WITHOUT_SUCCESSOR.items():
+        if is_within(name, gone):
+            return advice
+    return None

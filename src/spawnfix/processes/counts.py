@@ -1,89 +1,95 @@
 """The number of processes that a launch is given, and the other places that use the same number."""
 
 import ast
-from collections.abc import Iterator
 
 from spawnfix.libraries.xla import DEVICE_COUNTERS, WORLD_SIZES
-from spawnfix.old import constant, imported_modules, origins, program_of, qualified_name, threaded
 from spawnfix.processes.launches import Launch
-from spawnfix.program import Program
-from spawnfix.syntax.conditions import UNKNOWN
+from spawnfix.project.entry import Entry
+from spawnfix.semantics.names import qualified_name
+from spawnfix.semantics.parsers import flags_of, options
+from spawnfix.semantics.references import modules_naming
+from spawnfix.semantics.values import constant, origins
+from spawnfix.syntax.conditions import UNKNOWN, enclosing_tests
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.nodes import argument, called_name
-from spawnfix.syntax.scopes import parameters
 
 
-def asks_runtime(node: ast.AST) -> bool:
-    """Whether this is torch_xla's own count of the devices or replicas."""
+def asks_runtime(entry: Entry, node: ast.AST) -> bool:
+    """Tells whether this is torch_xla's own count of the devices or replicas."""
     if not isinstance(node, ast.Call):
         return False
-    if qualified_name(node.func) == "len" and node.args:
-        return any(map(asks_runtime, (origin for origin in origins(node.args[0]) if origin is not node)))
-    return qualified_name(node.func) in DEVICE_COUNTERS | WORLD_SIZES
+    name = qualified_name(entry, node.func)
+    if name == "len" and node.args:
+        return any(origin is not node and asks_runtime(entry, origin) for origin in origins(entry, node.args[0]))
+    return name in DEVICE_COUNTERS or name in WORLD_SIZES
 
 
-@threaded
-def option_default(program: Program, node: ast.AST) -> object:
-    """The default of the command-line option behind `args.name`, else UNKNOWN."""
-    return _option_defaults(program_of(node)).get(node.attr, UNKNOWN) if isinstance(node, ast.Attribute) else UNKNOWN
-
-
-def is_unseen_option(node: ast.AST) -> bool:
-    """Whether this is `args.name` from a parser whose options are declared out of sight."""
-    if not isinstance(node, ast.Attribute) or node.attr in _option_defaults(program_of(node)):
-        return False
-    return any(isinstance(origin, ast.Call) and "parse" in called_name(origin) for origin in origins(node.value))
+def option_default(entry: Entry, node: ast.AST) -> object:
+    """Returns the default of the command-line option behind `args.name`, or else UNKNOWN."""
+    if isinstance(node, ast.Attribute):
+        return _option_defaults(entry).get(node.attr, UNKNOWN)
+    return UNKNOWN
 
 
 @fact
-def _option_defaults(program: Program) -> dict[str, object]:
+def _option_defaults(entry: Entry) -> dict[str, object]:
     found = {}
-    for module in (*imported_modules(program), program):
-        for call in module.index.calls.get("add_argument", ()):
-            default = argument(call, "default")
-            is_optional = constant(argument(call, "required")) is not True
-            for flag in map(constant, call.args):
-                if isinstance(flag, str) and flag.startswith("--") and is_optional:
-                    found[flag[2:].replace("-", "_")] = constant(default) if default else None
+    # The entry's own options come last, so that they win.
+    for module in reversed(modules_naming(entry, "add_argument", "add_option")):
+        for option in options(entry, module):
+            if constant(entry, argument(option, "required")) is True:
+                continue
+            default = argument(option, "default")
+            for flag in flags_of(option):
+                if flag.startswith("--"):
+                    found[flag[2:].replace("-", "_")] = constant(entry, default) if default else None
     return found
 
 
-def is_same_count(node: ast.expr, launch: Launch, *, by_value: bool = True) -> bool:
-    """Whether an expression is the launch's count: the same variable or entry, or if allowed an equal literal."""
-    count = _written_count(launch)
+def is_count_left_open(launch: Launch) -> bool:
+    """Tells whether the count is an option that is declared out of sight, or is passed only under a condition."""
+    entry, count = launch.entry, launch.count
     if count is None:
         return False
-    theirs, ours = origins(count), list(_origins_in_worker(node, launch))
-    keys = {_key(other) for other in (count, *theirs)} - {None}
-    if not set(theirs).isdisjoint(ours) or any(_key(own) in keys for own in (node, *ours)):
+    if not set(enclosing_tests(count)) <= set(enclosing_tests(launch.call)):
         return True
-    numbers = {constant(origin) for origin in theirs} - {None, 1, UNKNOWN}
-    return by_value and all(constant(origin) in numbers for origin in ours)
+    return all(_is_unseen_option(entry, origin) for origin in origins(entry, count))
+
+
+def _is_unseen_option(entry: Entry, node: ast.AST) -> bool:
+    if not isinstance(node, ast.Attribute) or node.attr in _option_defaults(entry):
+        return False
+    return any(isinstance(origin, ast.Call) and "parse" in called_name(origin) for origin in origins(entry, node.value))
+
+
+def is_same_count(launch: Launch, node: ast.expr, *, by_value: bool = True) -> bool:
+    """Tells whether an expression is the launch's count: the same variable or entry, or `by_value` an equal literal."""
+    entry, count = launch.entry, _written_count(launch)
+    if count is None:
+        return False
+    counts = origins(entry, count)
+    sources = []
+    for run in launch.runs:
+        sources += origins(entry, node, run.inside)
+    if not set(counts).isdisjoint(sources):
+        return True
+    keys = {_key(each) for each in (count, *counts)} - {None}
+    if any(_key(each) in keys for each in (node, *sources)):
+        return True
+    numbers = {constant(entry, each) for each in counts} - {None, 1, UNKNOWN}
+    return by_value and all(constant(entry, source) in numbers for source in sources)
 
 
 def _written_count(launch: Launch) -> ast.expr | None:
+    """Returns the count, and of `1 if cores == 1 else None`, which a fix writes, the `cores`."""
     match launch.count:
         case ast.IfExp(test=ast.Compare(left=count), body=ast.Constant(value=1), orelse=ast.Constant(value=None)):
             return count
     return launch.count
 
 
-def _origins_in_worker(node: ast.expr, launch: Launch) -> Iterator[ast.AST]:
-    """Like `origins`, but a worker's parameter comes from the launch's `args`."""
-    sent = argument(launch.call, "args", 1)
-    values = sent.elts if isinstance(sent, ast.Tuple | ast.List) else []
-    received: dict[ast.AST, ast.expr] = {
-        parameter: value
-        for worker in launch.workers
-        if not isinstance(worker, ast.ClassDef)
-        for parameter, value in zip(parameters(worker)[1:], values, strict=False)
-    }
-    for origin in origins(node):
-        yield from origins(received[origin]) if origin in received else [origin]
-
-
-def _key(node: ast.AST) -> object:
-    """`cores` in `flags["cores"]` or `flags.cores`: a worker often gets the same settings under another name."""
+def _key(node: ast.AST) -> str | None:
+    """Returns `cores` for `flags["cores"]` and `flags.cores`, since workers often get settings under another name."""
     match node:
         case ast.Subscript(slice=ast.Constant(value=str(key))) | ast.Attribute(attr=key):
             return key

@@ -4,6 +4,8 @@ import ast
 from collections.abc import Iterator
 
 from spawnfix.libraries.launchers import Pickler
+from spawnfix.processes.counts import is_count_left_open
+from spawnfix.processes.device_starts import inherits_devices, possible_device_starts
 from spawnfix.processes.gaps import gaps
 from spawnfix.processes.gaps.gap import Lack
 from spawnfix.processes.launches import Launch, Run
@@ -37,6 +39,12 @@ def _doubts(launch: Launch) -> Iterator[str]:
         yield f"its start method is not known: {launch.start_method.reason}"
     if row.pickler is Pickler.NOTHING:
         return
+    if inherits_devices(launch):
+        for start in possible_device_starts(launch):
+            place = where(start.node, launch.call)
+            yield f"the parent may start {start.runtime} at {place}, and the children may need it"
+    if row.runtime == "XLA" and is_count_left_open(launch):
+        yield "it is not known whether its number of processes is 1 or None"
     if row.pickler is not Pickler.PICKLE:
         if launch.imports_main and row.sends_all_arguments:
             yield from _unreported_faults(launch)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from spawnfix.libraries.launchers import MULTIPROCESSING, Launcher
 from spawnfix.project.entry import Entry
-from spawnfix.semantics.launch_sites import Site, contexts_behind
+from spawnfix.semantics.launch_sites import Site, contexts_behind, strategy_name
 from spawnfix.semantics.names import calls_to
 from spawnfix.semantics.order import Route, precedes
 from spawnfix.semantics.references import modules_naming
@@ -17,7 +17,7 @@ from spawnfix.syntax.conditions import UNKNOWN
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.guards import tells_processes_apart
 from spawnfix.syntax.module import module_of
-from spawnfix.syntax.nodes import argument, called_name, walk, where
+from spawnfix.syntax.nodes import argument, called_name, has_unpacking, walk, where
 
 _WORST_FIRST = ("spawn", "forkserver", "unknown", "subprocess", "fork")
 _NAMES = ("spawn", "forkserver", "fork")
@@ -84,6 +84,8 @@ def chosen_method(site: Site) -> StartMethod | None:
         return method
     if row.spawns_with and constant(entry, site.argument(row.spawns_with)) not in (None, UNKNOWN):
         return StartMethod("spawn", f"`{row.spawns_with[0]}` needs it")
+    if site.picks_tpu:
+        return StartMethod("fork", f"the default of {row.label} on a TPU")
     if entry.in_kernel and row.kernel_method:
         return StartMethod(row.kernel_method, f"the default of {row.label} in a notebook")
     if row.method:
@@ -102,15 +104,16 @@ def _strategy_method(entry: Entry, row: Launcher, strategy: ast.expr) -> StartMe
 
 def method_of_strategy(entry: Entry, row: Launcher, strategy: ast.AST) -> str:
     """Returns the start method that a strategy's name or object stands for, or "unknown"."""
-    name = constant(entry, strategy)
+    name = strategy_name(entry, strategy)
     if isinstance(strategy, ast.Call):
-        name = called_name(strategy)
         if (given := argument(strategy, "start_method")) and constant(entry, given) != "popen":
             return named_method(entry, given).name
+        if given is None and has_unpacking(strategy):
+            return "unknown"
     if name == "auto":
         return (row.kernel_method if entry.in_kernel else None) or row.method or "unknown"
     for prefix, method in row.strategies.items():
-        if isinstance(name, str) and name.startswith(prefix):
+        if name.startswith(prefix):
             return method
     return "unknown"
 

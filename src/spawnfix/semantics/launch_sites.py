@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from spawnfix.libraries import xla
+from spawnfix.libraries.devices import Runtime
 from spawnfix.libraries.launchers import AS_BASE, BY_NAME, LAUNCHERS, ON_CONTEXT, Launcher, Parameter
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.arguments import written_argument
@@ -16,6 +17,7 @@ from spawnfix.semantics.names import aliases, qualified_name
 from spawnfix.semantics.references import imported_modules
 from spawnfix.semantics.target_tests import is_off_target
 from spawnfix.semantics.values import constant, entries, origins, trace_of
+from spawnfix.syntax.conditions import UNKNOWN
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.module import Module, module_of
 from spawnfix.syntax.nodes import called_name, has_unpacking, last_word, parent, start
@@ -75,25 +77,86 @@ class Site:
         return False
 
     @cached_property
+    def device_kinds(self) -> list[object]:
+        """The launcher is told to use one of these kinds of device. Each is a literal, or UNKNOWN."""
+        given = self.argument(self.launcher.device_argument)
+        if given is None:
+            return ["auto"]
+        return [constant(self.entry, origin) for origin in origins(self.entry, given)]
+
+    @property
+    def runtime(self) -> Runtime | None:
+        """The children start this whatever their code is. Of several possibilities, it is the first."""
+        return next(filter(None, map(self.launcher.runtime_for, self.device_kinds)), None)
+
+    @property
+    def picks_tpu(self) -> bool:
+        """Whether a launcher that can use several kinds of device is told to use a TPU."""
+        row = self.launcher
+        return bool(row.device_argument) and all(row.runtime_for(kind) == "XLA" for kind in self.device_kinds)
+
+    @cached_property
+    def strategies(self) -> list[ast.AST]:
+        """The launcher is given one of these names or objects as its strategy."""
+        given = self.argument(self.launcher.method_argument) if self.launcher.strategies else None
+        return origins(self.entry, given) if given else []
+
+    @cached_property
     def starts_processes(self) -> bool:
-        """Whether it starts any, rather than being told to do the work in the calling process."""
-        row, count = self.launcher, self.count
+        """Whether it may start any, rather than being told to do the work in the calling process."""
+        row = self.launcher
         if constant(self.entry, self.argument(row.idle_flag)) is True:
             return False
         if not row.idle_counts:
             return True
-        if count is None:
-            if row.finds_tpu and (has_unpacking(self.call) or _is_for_tpu(self.entry)):
-                return True
-            return None not in row.idle_counts or self._has_strategy()
-        if isinstance(count, ast.List) and len(count.elts) == 1:
-            return self._has_strategy()
-        counts = [constant(self.entry, origin) for origin in origins(self.entry, count)]
-        return any(each not in row.idle_counts for each in counts) or self._has_strategy()
+        names = [strategy_name(self.entry, strategy) for strategy in self.strategies]
+        active = [name for name in names if not name.startswith(row.idle_strategies)]
+        if names and not active:
+            return False
+        if any(name != "auto" for name in active):
+            return True
+        if self.count is None and row.finds_tpu and (has_unpacking(self.call) or _is_for_tpu(self.entry)):
+            return True
+        if self.picks_tpu:
+            return any(count not in (1, "1") for count in self._counts)
+        return any(count not in row.idle_counts for count in self._counts)
 
-    def _has_strategy(self) -> bool:
-        given = self.argument(self.launcher.method_argument) if self.launcher.strategies else None
-        return given is not None and constant(self.entry, given) not in ("auto", None)
+    @property
+    def surely_starts_processes(self) -> bool:
+        """Whether it does so on every machine. `devices=-1`, for one, starts none where there is a single GPU."""
+        if not self.starts_processes:
+            return False
+        if any(strategy_name(self.entry, strategy) not in ("auto", "") for strategy in self.strategies):
+            return True
+        if self.picks_tpu:
+            return UNKNOWN not in self._counts
+        return all(type(count) is int and count > 1 for count in self._counts)
+
+    @cached_property
+    def _counts(self) -> list[object]:
+        """The count is one of these literals, or UNKNOWN. A list of devices counts as its length."""
+        if self.count is None:
+            return [None]
+        found: list[object] = []
+        for origin in origins(self.entry, self.count):
+            match origin:
+                case ast.List(elts=items) if not any(isinstance(item, ast.Starred) for item in items):
+                    found.append(len(items))
+                case ast.Constant(value=str(numbers)) if "," in numbers:
+                    found.append(len(numbers.strip(", ").split(",")))
+                case _:
+                    found.append(constant(self.entry, origin))
+        return found
+
+
+def strategy_name(entry: Entry, strategy: ast.AST) -> str:
+    """Returns a strategy's name, or that of its class in the library. It is "" if that is not known."""
+    if isinstance(strategy, ast.Call):
+        return qualified_name(entry, strategy.func).rpartition(".")[2]
+    name = constant(entry, strategy)
+    if name is None:
+        return "auto"
+    return name if isinstance(name, str) else ""
 
 
 @fact

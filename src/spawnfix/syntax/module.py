@@ -8,7 +8,7 @@ from typing import Any
 
 from spawnfix.documents.model import Document
 from spawnfix.syntax.index import Index
-from spawnfix.syntax.nodes import Source
+from spawnfix.syntax.nodes import Source, parent, walk
 
 
 class Module:
@@ -40,6 +40,14 @@ class Module:
     def mentions(self, *words: str) -> bool:
         """Tells whether the text holds one of the words. It may spare needless work, but must never decide a fact."""
         return any(word in self.text for word in words)
+
+    def nodes(self) -> list[ast.AST]:
+        """Returns every node, for the rare question that no table of the index serves."""
+        found: list[ast.AST] = []
+        for statement in self.index.statements:
+            if isinstance(parent(statement), ast.Module):
+                found += walk(statement)
+        return found
 
     @cached_property
     def index(self) -> Index:

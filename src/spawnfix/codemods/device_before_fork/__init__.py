@@ -11,7 +11,8 @@
 | `torch.ones(2000, 2000)`, or a matrix product of that size | On several cores, a forked child hangs in its first large operation. |
 
 Calls are followed through the program's functions, constructors and methods, and into neighbouring modules.
-In a notebook, Lightning's `fit` and `launch` count as forks under `ddp_notebook`, or with several `devices` and no strategy.
+Lightning's `fit` and `launch` count as forks under `ddp_notebook` and `ddp_fork`, on a TPU, and in a notebook with several
+`devices` and no strategy. Where the start, or the children's need of it, is only possible, the launch is not judged.
 
 ## The fix
 
@@ -48,7 +49,8 @@ Anything else has no fix. The finding then names the first such line, and the fi
 ## Left alone
 
 - CUDA before children that spawn, or that never use it, as most `DataLoader` workers do not.
-- `torch.cuda.device_count()`, `manual_seed`, and `is_available()` under `PYTORCH_NVML_BASED_CUDA_CHECK`.
+- `torch.cuda.device_count()`, `manual_seed`, and `is_available()` once `PYTORCH_NVML_BASED_CUDA_CHECK` is set, as importing
+  Lightning does.
 - Calls after the last launch, or in a branch that excludes it; a launch under `pytest.raises` or `assertRaises`.
 - Tensor operations whose size is not written out, in the parent and in the worker: that hang is not found.
 - Calls that only a library makes, such as a callback or a `Trainer`'s set-up: these are not seen.
@@ -63,18 +65,18 @@ stubs of `is_available`, `device_count` and `Tensor.cuda` stand in for the drive
 import ast
 from collections.abc import Iterator
 
-from spawnfix.codemods.device_before_fork.cure import Cure
-from spawnfix.codemods.device_before_fork.cures import cuda_cure, xla_cure
+from spawnfix.codemods.device_before_fork.cures import cure_for
 from spawnfix.codemods.device_before_fork.threads import stuck_threads
-from spawnfix.codemods.device_before_fork.variables import accelerator_cure
 from spawnfix.codemods.rule import Problem, Rule
+from spawnfix.cures.remedy import Remedy
 from spawnfix.libraries.devices import Runtime
 from spawnfix.libraries.xla import REMOVED_STARTERS
-from spawnfix.old import LIGHTNING, expects_error, launches, lightning_forks, program_of, qualified_name
-from spawnfix.processes.device_starts import DeviceStart, evident_device_starts
+from spawnfix.processes.device_starts import DeviceStart, evident_device_starts, inherits_devices
 from spawnfix.processes.launches import Launch
 from spawnfix.program import Program
-from spawnfix.syntax.nodes import argument, called_name, where
+from spawnfix.semantics.order import precedes
+from spawnfix.syntax.module import module_of
+from spawnfix.syntax.nodes import argument, arguments, called_name, where
 
 _FAILURES: dict[Runtime, str] = {
     "XLA": "starts the XLA runtime in the parent, so {} raises `Runtime is already initialized`",
@@ -84,81 +86,80 @@ _FAILURES: dict[Runtime, str] = {
     "accelerate": "runs in the parent, so {} raises `the Accelerator should only be initialized inside your training "
     "function`",
 }
-_CURES = {"XLA": xla_cure, "CUDA": cuda_cure, "accelerate": accelerator_cure}
 
 
 def check(program: Program) -> Iterator[Problem]:
-    seen: set[ast.AST] = set()
-    for launch in filter(_inherits_devices, [*launches(program), *lightning_forks(program)]):
-        yield from stuck_threads(launch)
-        starts = evident_device_starts(launch, seen)
-        seen.update(start.node for start in starts)
-        for start, cure in _with_cures(launch, [start for start in starts if _called(start) not in REMOVED_STARTERS]):
-            yield _problem(launch, start, cure)
+    broken: dict[ast.AST, list[Launch]] = {}
+    # Each start is told with the first launch that it breaks.
+    groups: dict[tuple[Launch, Runtime], list[DeviceStart]] = {}
+    for launch in program.every_launch():
+        if not inherits_devices(launch) or launch.sends[0].expects_error:
+            continue
+        yield from stuck_threads(program, launch)
+        for start in evident_device_starts(launch):
+            if isinstance(start.node, ast.Call) and program.qualified_name(start.node.func) in REMOVED_STARTERS:
+                continue  # That is for xla-removed-api.
+            if start.node not in broken:
+                groups.setdefault((launch, start.runtime), []).append(start)
+            broken.setdefault(start.node, []).append(launch)
+    for (launch, _), starts in groups.items():
+        yield from _problems(program, launch, starts, broken)
 
 
-def _inherits_devices(launch: Launch) -> bool:
-    family = launch.launcher.family
-    if expects_error(launch.call):
-        return False
-    if family == "accelerate" and launch.count is None:
-        return False  # without a count it never forks for GPUs
-    return family == "xla" or launch.method == "fork"
+def _problems(
+    program: Program, launch: Launch, starts: list[DeviceStart], broken: dict[ast.AST, list[Launch]]
+) -> list[Problem]:
+    """Returns one problem for each start of a runtime, or a single one if any of them has no fix.
+
+    Where the parent really works on the device, the small fixes would cure nothing and could harm that work.
+    """
+    found = []
+    for start in starts:
+        remedy = cure_for(program, launch, start)
+        if remedy.fix:
+            found.append(_problem(program, launch, start, remedy, broken[start.node]))
+            continue
+        others = [other for other in starts if other is not start]
+        if others:
+            remedy = Remedy(f"{remedy.sentence} It is also started at {where(others[0].node, start.route.first)}.")
+        launches = []
+        for each in starts:
+            launches += broken[each.node]
+        return [_problem(program, launch, start, remedy, launches)]
+    return found
 
 
-def _with_cures(launch: Launch, starts: list[DeviceStart]) -> Iterator[tuple[DeviceStart, Cure]]:
-    """Where the parent really works on the device, the small fixes would cure nothing and could harm that work."""
-    for runtime in _FAILURES:
-        cures = {start: _cure(start, launch) for start in starts if start.runtime == runtime}
-        if lasting := next((start for start, cure in cures.items() if cure.fix is None), None):
-            other = next((start for start in cures if start is not lasting), None)
-            more = f" It is also started at {where(other.node, lasting.statement)}." if other else ""
-            yield lasting, Cure(cures[lasting].sentence + more)
-        else:
-            yield from cures.items()
+def _problem(program: Program, launch: Launch, start: DeviceStart, remedy: Remedy, broken: list[Launch]) -> Problem:
+    own_steps = [step for step in start.route.steps if module_of(step) is program.main]
+    place = own_steps[-1] if own_steps else launch.call
+    subject = _describe(program, start.node)
+    if place is not start.node:
+        subject += f" ({where(start.node, place)})"
+    elif place is not start.route.first:
+        subject += f", called from {where(start.route.first)},"
+    failure = _FAILURES[start.runtime].format(_name_launch(launch, start))
+    return Problem(place, f"{subject} {failure}. {remedy.sentence}", remedy.fix, tuple(dict.fromkeys(broken)))
 
 
-def _cure(start: DeviceStart, launch: Launch) -> Cure:
-    call, cure = start.node, None
-    if isinstance(call, ast.Call) and start.runtime in _CURES:
-        cure = _CURES[start.runtime](call, launch)
-    return cure or Cure(_advice(launch))
-
-
-def _advice(launch: Launch) -> str:
-    if launch.launcher is LIGHTNING:
-        return "Leave the GPUs to Lightning, which moves the model and the batches, and restart the kernel."
-    if launch.launcher.family == "loader":
-        return "Keep the dataset on the CPU and move each batch in the loop, or pass `num_workers=0`."
-    if launch.launcher.family == "accelerate":
-        return "Move it into the launched function, and restart the kernel."
-    return "Move it into the worker, or start the children with spawn."
-
-
-def _called(start: DeviceStart) -> str:
-    return qualified_name(start.node.func) if isinstance(start.node, ast.Call) else ""
-
-
-def _problem(launch: Launch, start: DeviceStart, cure: Cure) -> Problem:
-    program = program_of(launch.call)
-    node = next(step for step in reversed(start.chain) if program_of(step) is program)
-    subject = _describe(start.node)
-    if node is not start.node:
-        subject += f" ({where(start.node, node)})"
-    elif start.chain[0] is not node:
-        subject += f", called from {where(start.chain[0])},"
-    label = called_name(launch.call) if launch.launcher is LIGHTNING else launch.launcher.label
-    failure = _FAILURES[start.runtime].format(f"`{label}` ({where(launch.call)})")
-    return Problem(node, f"{subject} {failure}. {cure.sentence}", cure.fix)
-
-
-def _describe(node: ast.AST) -> str:
+def _describe(program: Program, node: ast.AST) -> str:
     if not isinstance(node, ast.Call):
         return "Importing bitsandbytes"
-    decisive = [name for name in ("device_map", "device", "map_location", "nprocs") if argument(node, name)]
-    shown = f"{decisive[0]}=…" if decisive else "…" if node.args or node.keywords else ""
-    dot = "." if isinstance(node.func, ast.Attribute) and not qualified_name(node.func) else ""
-    return f"`{dot}{called_name(node)}({shown})`"
+    shown = "…" if arguments(node) else ""
+    for keyword in ("device_map", "device", "map_location", "nprocs"):
+        if argument(node, keyword):
+            shown = f"{keyword}=…"
+            break
+    is_method = isinstance(node.func, ast.Attribute) and not program.qualified_name(node.func)
+    return f"`{'.' if is_method else ''}{called_name(node)}({shown})`"
+
+
+def _name_launch(launch: Launch, start: DeviceStart) -> str:
+    """Names the launcher. For a trainer, which is used many times, it names the call that fails."""
+    if launch.launcher.device_argument:
+        for route in launch.sends[0].runs[0].start_routes:
+            if isinstance(route.node, ast.Call) and route.node is not launch.call and precedes(start.route, route):
+                return f"`{called_name(route.node)}` ({where(route.node)})"
+    return f"`{launch.launcher.label}` ({where(launch.call)})"
 
 
 RULE = Rule(

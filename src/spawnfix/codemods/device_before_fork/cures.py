@@ -1,95 +1,127 @@
 """Chooses the cure for a call that starts a device, and gives the harmless equivalents."""
 
 import ast
+from functools import partial
 
-from spawnfix.codemods.device_before_fork.cure import BY_HAND, Cure
 from spawnfix.codemods.device_before_fork.displays import display_cure
 from spawnfix.codemods.device_before_fork.unnumbered import unnumbered_cure
-from spawnfix.codemods.device_before_fork.variables import idle_count_cure, repeat_cure
-from spawnfix.cures.remedy import Fix
-from spawnfix.cures.xla import (
-    answer_in_parent,
-    is_shared_with_workers,
-    may_run_under_torchrun,
-    only_in_workers,
-    value_in_parent,
-)
+from spawnfix.codemods.device_before_fork.variables import BY_HAND, accelerator_cure, idle_count_cure, repeat_cure
+from spawnfix.cures.remedy import Fix, Remedy
+from spawnfix.cures.xla import answer_in_parent, is_shared_with_workers, may_run_under_torchrun, only_in_workers
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.expressions import operand, substitute
 from spawnfix.editing.imports import refer_to
 from spawnfix.editing.statements import edit, remove, replace
 from spawnfix.libraries import xla
-from spawnfix.libraries.devices import CUDA_PROBE, CUDA_QUESTIONS
-from spawnfix.old import program_of, qualified_name
+from spawnfix.libraries.devices import CUDA_PROBE, HARDWARE_QUESTIONS
+from spawnfix.processes.device_starts import DeviceStart
 from spawnfix.processes.launches import Launch
+from spawnfix.program import Program
+from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import parent, source_of, span, statement_of, text, walk
 
-_IDLE_IN_PARENT = {"torch_xla.sync", *(f"{xla.XM}.{name}" for name in ("mark_step", "rendezvous", "wait_device_ops"))}
-_SAME_IN_WORKERS = {*xla.DEVICE_GETTERS, f"{xla.XR}.global_device_count", f"{xla.XR}.global_runtime_device_count"}
-_SAME_IN_CUDA_WORKERS = CUDA_QUESTIONS - {"torch.cuda.current_device", "torch.cuda.mem_get_info"}
+
+def cure_for(program: Program, launch: Launch, start: DeviceStart) -> Remedy:
+    call, remedy = start.node, None
+    if isinstance(call, ast.Call):
+        match start.runtime:
+            case "CUDA":
+                remedy = _cuda_cure(program, launch, call)
+            case "accelerate":
+                remedy = accelerator_cure(program, launch, call)
+            # The cures for XLA have to know what the children run, and a trainer does not show that.
+            case "XLA" if not launch.launcher.device_argument:
+                remedy = _xla_cure(program, launch, call)
+    return remedy or Remedy(launch.launcher.device_advice)
 
 
-def cuda_cure(call: ast.Call, launch: Launch) -> Cure | None:
-    if cure := display_cure(call, launch):
-        return cure
-    calls = [node for node in walk(statement_of(call)) if isinstance(node, ast.Call)]
-    question = next((other for other in calls if qualified_name(other.func) in _SAME_IN_CUDA_WORKERS), None)
-    can_move = question and launch.launcher.family != "loader" and launch.workers
-    moved = repeat_cure(question, launch) if question and can_move else None
-    if moved and moved.fix:
+def _cuda_cure(program: Program, launch: Launch, call: ast.Call) -> Remedy | None:
+    if removed := display_cure(program, launch, call):
+        return removed
+    moved = None
+    if launch.workers and not launch.launcher.loads_data and (question := _hardware_question_beside(program, call)):
+        moved = repeat_cure(program, launch, question)
+    if (moved and moved.fix) or program.qualified_name(call.func) != CUDA_PROBE:
         return moved
-    if qualified_name(call.func) != CUDA_PROBE:
-        return moved
-    fix = Fix("Count the devices instead", lambda: _count_devices(call))
-    return Cure("The fix asks `device_count()`, which does not start it.", fix)
+    fix = Fix("Count the devices instead", partial(_count_devices, call))
+    return Remedy("The fix asks `device_count()`, which does not start it.", fix)
+
+
+def _hardware_question_beside(program: Program, call: ast.Call) -> ast.Call | None:
+    """Returns a call in the same statement that would give a worker the answer that it gives the parent."""
+    for node in walk(statement_of(call)):
+        if isinstance(node, ast.Call) and program.qualified_name(node.func) in HARDWARE_QUESTIONS:
+            return node
+    return None
 
 
 def _count_devices(probe: ast.Call) -> list[Edit]:
+    imports: list[Edit] = []
     if isinstance(probe.func, ast.Attribute):
-        name, imports = f"{text(probe.func.value)}.device_count", list[Edit]()
+        name = f"{text(probe.func.value)}.device_count"
     else:
         name, imports = refer_to("torch.cuda.device_count", probe)
-    source, (first, last) = source_of(probe), span(probe)
+    source = source_of(probe)
+    first, last = span(probe)
     if isinstance(parent(probe), ast.FormattedValue) and source.text[first - 1 : last + 2] == f"{{{text(probe)}=}}":
-        return [*imports, edit(source, first - 1, last + 1, f"{text(probe)}={{{name}() > 0")]  # the label stays
+        # In `f"{probe()=}"` the code is also the label, which stays.
+        return [*imports, edit(source, first - 1, last + 1, f"{text(probe)}={{{name}() > 0")]
     return [*imports, substitute(probe, f"{name}() > 0")]
 
 
-def xla_cure(call: ast.Call, launch: Launch) -> Cure:
-    name, is_shared = qualified_name(call.func), is_shared_with_workers(call)
-    if name.endswith(("spawn", "launch")):
-        return Cure("It runs its worker in this process: run it after the last launch, or on all devices.")
-    if is_shared and may_run_under_torchrun(call):
-        return Cure(BY_HAND)
-    if cure := display_cure(call, launch):
-        return cure
-    if value := value_in_parent(call):
-        sentence = f"The fix gives the parent {value}, which is what it got there."
-        return Cure(sentence, Fix(f"Use {value} in the parent", lambda: answer_in_parent(call)))
-    if plain := _plain_twin(call, name):
-        fix = Fix(f"Use {plain} in the parent", lambda: _call_instead(call, plain, is_shared))
-        return Cure(f"The fix has the parent call `{plain}`.", fix)
-    if name in _IDLE_IN_PARENT and isinstance(parent(call), ast.Expr):
-        return Cure("The fix leaves it to the workers.", Fix("Skip it in the parent", lambda: _skip(call, is_shared)))
-    if program_of(call) is not program_of(launch.call):
-        return Cure(BY_HAND)
-    attempts = [
-        repeat_cure(call, launch) if name in _SAME_IN_WORKERS else None,
-        unnumbered_cure(call, launch) if name in xla.DEVICE_GETTERS else idle_count_cure(call, launch),
-    ]
-    return max(filter(None, attempts), key=lambda cure: cure.fix is not None, default=Cure(BY_HAND))
+def _xla_cure(program: Program, launch: Launch, call: ast.Call) -> Remedy:
+    if any(other.call is call for other in program.launch_calls(module_of(call))):
+        return Remedy("It runs its worker in this process: run it after the last launch, or on all devices.")
+    if is_shared_with_workers(program, call) and may_run_under_torchrun(program, call):
+        return Remedy(BY_HAND)
+    if remedy := display_cure(program, launch, call) or _harmless_equivalent(program, call):
+        return remedy
+    if module_of(call) is not program.main:
+        return Remedy(BY_HAND)
+    name = program.qualified_name(call.func)
+    moved = None
+    if name in xla.DEVICE_GETTERS or name in xla.GLOBAL_DEVICE_COUNTERS:
+        moved = repeat_cure(program, launch, call)
+    if moved and moved.fix:
+        return moved
+    other = unnumbered_cure(program, call) or idle_count_cure(program, launch, call)
+    if other and other.fix:
+        return other
+    return moved or other or Remedy(BY_HAND)
+
+
+def _harmless_equivalent(program: Program, call: ast.Call) -> Remedy | None:
+    """Returns the cure that has the parent do the same without the runtime."""
+    name = program.qualified_name(call.func)
+    if value := xla.ANSWERS_IN_PARENT.get(name):
+        fix = Fix(f"Use {value} in the parent", partial(answer_in_parent, program, call))
+        return Remedy(f"The fix gives the parent {value}, which is what it got there.", fix)
+    if twin := _plain_twin(call, name):
+        fix = Fix(f"Use {twin} in the parent", partial(_call_instead, program, call, twin))
+        return Remedy(f"The fix has the parent call `{twin}`.", fix)
+    if name in xla.IDLE_IN_PARENT and isinstance(parent(call), ast.Expr):
+        return Remedy("The fix leaves it to the workers.", Fix("Skip it in the parent", partial(_skip, program, call)))
+    return None
 
 
 def _plain_twin(call: ast.Call, name: str) -> str | None:
     if name == f"{xla.XM}.master_print" and all(keyword.arg == "flush" for keyword in call.keywords):
         return "print"
-    return "torch.save" if name == f"{xla.XM}.save" and len(call.args) == 2 and not call.keywords else None
+    if name == f"{xla.XM}.save" and len(call.args) == 2 and not call.keywords:
+        return "torch.save"
+    return None
 
 
-def _call_instead(call: ast.Call, plain: str, is_shared: bool) -> list[Edit]:
-    name, imports = refer_to(plain, call) if "." in plain else (plain, [])
-    return [*imports, *(only_in_workers(call.func, text(call.func), name) if is_shared else [replace(call.func, name)])]
+def _call_instead(program: Program, call: ast.Call, twin: str) -> list[Edit]:
+    imports: list[Edit] = []
+    if "." in twin:
+        twin, imports = refer_to(twin, call)
+    if is_shared_with_workers(program, call):
+        return [*imports, *only_in_workers(call.func, text(call.func), twin)]
+    return [*imports, replace(call.func, twin)]
 
 
-def _skip(call: ast.Call, is_shared: bool) -> list[Edit]:
-    return only_in_workers(call, operand(call), "None") if is_shared else remove([statement_of(call)])
+def _skip(program: Program, call: ast.Call) -> list[Edit]:
+    if is_shared_with_workers(program, call):
+        return only_in_workers(call, operand(call), "None")
+    return remove([statement_of(call)])

@@ -1,46 +1,71 @@
 """A parent that has filled torch's OpenMP pool, before forked children that wait for it."""
 
 import ast
-import math
 from collections.abc import Iterator
 from functools import partial
 
 from spawnfix.codemods.rule import Problem
 from spawnfix.cures.forking import thread_guard
 from spawnfix.cures.remedy import Fix
-from spawnfix.old import calls_ahead_of, constant, program_of, qualified_name
+from spawnfix.libraries.devices import RANDOM_FILLS, THREAD_VARIABLES, THREADED_FILLS, THREADED_SIZE
 from spawnfix.processes.launches import Launch
+from spawnfix.processes.sides import modules_of_children, modules_of_parent
+from spawnfix.program import Program
+from spawnfix.syntax.module import Module
 from spawnfix.syntax.nodes import argument, parent, where
 
-_LARGE = 100_000
-"""torch shares work among threads from 32,768 elements."""
 
-
-def stuck_threads(launch: Launch) -> Iterator[Problem]:
-    program = program_of(launch.call)
-    if launch.launcher.family in ("loader", "xla") or not program.mentions("torch"):
+def stuck_threads(program: Program, launch: Launch) -> Iterator[Problem]:
+    if launch.launcher.prepares_children or launch.runtime == "XLA":
         return
-    if not program.mentions("ones(", "zeros(", " @ ") or program.mentions("num_threads", "NUM_THREADS"):
+    if not program.main.mentions("torch") and not program.imported_modules():
         return
-    if any(map(_uses_threads, launch.nodes())) and (
-        early := next(filter(_uses_threads, calls_ahead_of(launch.call)), None)
-    ):
-        yield Problem(
-            launch.call,
-            f"The parent starts torch's threads at {where(early, launch.call)}, so on several cores a forked child "
-            "hangs in its first large operation. The fix keeps each child to one thread.",
-            Fix("Use one thread in the children", partial(thread_guard, launch)),
-        )
+    in_children = modules_of_children(launch)
+    if not any(map(launch.children_run, _threaded_calls(program, in_children))):
+        return
+    in_parent = modules_of_parent(launch, "torch", *THREAD_VARIABLES)
+    if any(_sets_threads(program, module) for module in (*in_parent, *in_children)):
+        return
+    for call in _threaded_calls(program, in_parent):
+        if any(route.is_evident and not program.is_switched_off(route) for route in launch.routes_before(call)):
+            message = (
+                f"The parent starts torch's threads at {where(call, launch.call)}, so on several cores a forked child "
+                "hangs in its first large operation. The fix keeps each child to one thread."
+            )
+            fix = Fix("Use one thread in the children", partial(thread_guard, program, launch))
+            yield Problem(launch.call, message, fix, (launch,))
+            return
 
 
-def _uses_threads(node: ast.AST) -> bool:
-    """Whether it fills a tensor that is evidently large and on the CPU, or makes one for a matrix product."""
-    if not isinstance(node, ast.Call) or not node.args or argument(node, "device"):
-        return False
-    name, outer = qualified_name(node.func), parent(node)
-    is_factor = isinstance(outer, ast.BinOp) and isinstance(outer.op, ast.MatMult)
-    if name not in ("torch.ones", "torch.zeros") and not (is_factor and name in ("torch.rand", "torch.randn")):
-        return False
-    shape = node.args[0].elts if isinstance(node.args[0], ast.Tuple | ast.List) else node.args
-    sizes = [size for size in map(constant, shape) if type(size) is int]
-    return len(sizes) == len(shape) and math.prod(sizes) >= _LARGE
+def _sets_threads(program: Program, module: Module) -> bool:
+    if program.calls_to("torch.set_num_threads", module=module):
+        return True
+    return any(program.environment_writes(variable, module) for variable in THREAD_VARIABLES)
+
+
+def _threaded_calls(program: Program, modules: list[Module]) -> list[ast.Call]:
+    """Returns the calls that fill a large tensor on the CPU, or make one for a matrix product."""
+    calls = []
+    for module in modules:
+        calls += program.calls_to(*THREADED_FILLS, module=module)
+        calls += filter(_is_matrix_factor, program.calls_to(*RANDOM_FILLS, module=module))
+    return [call for call in calls if not argument(call, "device") and _size(program, call) >= THREADED_SIZE]
+
+
+def _is_matrix_factor(call: ast.Call) -> bool:
+    product = parent(call)
+    return isinstance(product, ast.BinOp) and isinstance(product.op, ast.MatMult)
+
+
+def _size(program: Program, call: ast.Call) -> int:
+    """Returns how many elements the call makes, or 0 if its shape is not written out."""
+    shape = call.args
+    if shape and isinstance(shape[0], ast.Tuple | ast.List):
+        shape = shape[0].elts
+    size = 1
+    for dimension in shape:
+        length = program.constant(dimension)
+        if type(length) is not int:
+            return 0
+        size *= length
+    return size

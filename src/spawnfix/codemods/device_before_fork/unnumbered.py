@@ -1,73 +1,83 @@
 """`torch.device("xla")` for a device that the parent only keeps: it starts nothing, and is each replica's own."""
 
 import ast
-from collections.abc import Iterator
 
-from spawnfix.codemods.device_before_fork.cure import Cure
-from spawnfix.cures.remedy import Fix
+from spawnfix.cures.remedy import Fix, Remedy
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.imports import refer_to
 from spawnfix.editing.statements import replace
 from spawnfix.editing.style import literal
-from spawnfix.libraries.xla import DEVICE_GETTERS
-from spawnfix.old import calls_ahead_of, functions_behind, launch_calls, launches, origins, program_of, qualified_name
-from spawnfix.processes.launches import Launch
+from spawnfix.libraries.xla import DEVICE_GETTERS, KEEP_OR_SHOW_DEVICE, TAKE_ANY_DEVICE
+from spawnfix.processes.sides import modules_of_parent
+from spawnfix.processes.xla_usage import xla_launches
 from spawnfix.program import Program
-from spawnfix.syntax.nodes import arguments, called_name, function_of, parent, statement_of, text, walk, where
+from spawnfix.semantics.order import Route
+from spawnfix.syntax.module import module_of
+from spawnfix.syntax.nodes import (
+    arguments,
+    called_name,
+    function_of,
+    inside,
+    last_word,
+    parent,
+    statement_of,
+    walk,
+    where,
+)
 
-_ONLY_HOLD_OR_SHOW = {
-    "print",
-    "master_print",
-    "str",
-    "format",
-    "info",
-    "device",
-    "dict",
-    "Namespace",
-    "SimpleNamespace",
-}
 
-
-def unnumbered_cure(getter: ast.Call, launch: Launch) -> Cure | None:
-    program, statement = program_of(getter), statement_of(getter)
-    is_once = function_of(getter) in (None, function_of(launch.call))
-    is_kept = is_once and isinstance(statement, ast.Assign | ast.AnnAssign)
-    if arguments(getter) or not (is_kept or isinstance(statement, ast.Return)):
+def unnumbered_cure(program: Program, getter: ast.Call) -> Remedy | None:
+    if program.qualified_name(getter.func) not in DEVICE_GETTERS or arguments(getter) or not _is_kept(program, getter):
         return None
-    own = [each for each in launches(program) if each.launcher.family == "xla"]
-    if use := next(_early_uses(getter, own), None):
-        return Cure(f"The parent needs the device at {where(use, getter)}. Move both into the worker.")
-    nodes = dict.fromkeys([*_nodes(program), *(node for each in own for node in each.nodes())])
-    exact = [node for node in nodes if _needs_number(node) and _may_be(node, getter)]
-    if any(program_of(node) is not program or node is getter for node in exact):
+    if use := _first_early_use(program, getter):
+        return Remedy(f"The parent needs the device at {where(use, getter)}. Move both into the worker.")
+    nodes = dict.fromkeys(program.main.nodes())
+    for launch in xla_launches(program):
+        nodes |= launch.child_nodes
+    numbered = [node for node in nodes if _needs_number(program, node) and _may_be(program, node, getter)]
+    if any(module_of(node) is not program.main or node is getter for node in numbered):
         return None
 
     def steps() -> list[Edit]:
         name, edits = refer_to("torch.device", getter)
-        edits.append(replace(getter, f"{name}({literal(program, 'xla')})"))
-        for node in exact:
-            ask, imports = refer_to(qualified_name(getter.func), node)
+        edits.append(replace(getter, f"{name}({literal(program.main, 'xla')})"))
+        for node in numbered:
+            ask, imports = refer_to(program.qualified_name(getter.func), node)
             edits += [*imports, replace(node, f"{ask}()")]
         return edits
 
     sentence = 'The fix uses `torch.device("xla")`, which starts nothing and means each worker\'s own device.'
-    return Cure(sentence, Fix("Name the device without asking for it", steps))
+    return Remedy(sentence, Fix("Name the device without asking for it", steps))
 
 
-def _nodes(program: Program) -> Iterator[ast.AST]:
-    return (node for source in program.sources if source.parsed.tree for node in walk(source.parsed.tree))
+def _is_kept(program: Program, getter: ast.Call) -> bool:
+    """Tells whether the device is returned, or assigned at the top level or in a function that launches."""
+    statement = statement_of(getter)
+    if isinstance(statement, ast.Assign | ast.AnnAssign):
+        return function_of(getter) in (None, *(function_of(launch.call) for launch in xla_launches(program)))
+    return isinstance(statement, ast.Return)
 
 
-def _early_uses(getter: ast.Call, own: list[Launch]) -> Iterator[ast.Call]:
-    launching = {each.call for each in launch_calls(program_of(getter)) if each.starts_processes}
-    for call in (call for launch in own for call in calls_ahead_of(launch.call)):
-        is_harmless = call in launching or called_name(call) in _ONLY_HOLD_OR_SHOW
-        if not is_harmless and any(_may_be(value, getter) for value in arguments(call)):
-            yield from [] if functions_behind(call.func) else [call]
+def _first_early_use(program: Program, getter: ast.Call) -> ast.AST | None:
+    """Returns the first call in which the parent gives the device to a library before a launch."""
+    routes: list[Route] = []
+    for launch in xla_launches(program):
+        for module in modules_of_parent(launch):
+            for node in module.nodes():
+                if isinstance(node, ast.Call) and _uses_device(program, node, getter):
+                    routes += launch.routes_before(node)
+    taken = [route for route in routes if route.is_evident and not program.is_switched_off(route)]
+    return min(taken, key=lambda route: route.position).node if taken else None
 
 
-def _needs_number(node: ast.AST) -> bool:
-    """torch_xla's own functions parse the device's name, and its loaders use it from other threads."""
+def _uses_device(program: Program, call: ast.Call, getter: ast.Call) -> bool:
+    if called_name(call) in KEEP_OR_SHOW_DEVICE or any(call is launch.call for launch in program.launches()):
+        return False
+    return any(_may_be(program, value, getter) for value in arguments(call)) and not program.code_behind(call.func)
+
+
+def _needs_number(program: Program, node: ast.AST) -> bool:
+    """Tells whether a device would need its number here: torch_xla parses the name, or uses it from other threads."""
     if not isinstance(node, ast.Name | ast.Attribute | ast.Subscript | ast.Call):
         return False
     outer = parent(node)
@@ -75,32 +85,45 @@ def _needs_number(node: ast.AST) -> bool:
         return outer.attr == "index"
     if isinstance(outer, ast.Compare):
         return isinstance(outer.ops[0], ast.Eq | ast.NotEq)
-    while (
-        isinstance(outer, ast.List | ast.Tuple | ast.keyword) or qualified_name(getattr(outer, "func", node)) == "str"
-    ):
-        if isinstance(outer, ast.stmt):
-            return False
+    while _passes_on(program, outer):
         outer = parent(outer)
     if not isinstance(outer, ast.Call) or node is outer.func:
         return False
     word = called_name(outer)
-    is_own = qualified_name(outer.func).startswith("torch_xla.") and word not in ("master_print", "spawn", "launch")
-    return is_own or word == "per_device_loader"
+    if program.qualified_name(outer.func).startswith("torch_xla."):
+        return word not in TAKE_ANY_DEVICE
+    return word == "per_device_loader"
 
 
-def _may_be(value: ast.AST, getter: ast.Call) -> bool:
-    """Settings are often handed around, so an entry that cannot be followed is known by its name."""
-    found = origins(value)
-    if getter in found:
+def _passes_on(program: Program, node: ast.AST) -> bool:
+    if isinstance(node, ast.Call):
+        return program.qualified_name(node.func) == "str"
+    return isinstance(node, ast.List | ast.Tuple | ast.keyword)
+
+
+def _may_be(program: Program, value: ast.AST, getter: ast.Call) -> bool:
+    """Tells whether a value can be this device. A setting that cannot be followed is known by its key."""
+    origins = program.origins(value)
+    if getter in origins:
         return True
-    if any(isinstance(origin, ast.Call) and qualified_name(origin.func) in DEVICE_GETTERS for origin in found):
-        return False
-    words = {_word(origin) for origin in found} - {""}
-    return any(word in text(statement_of(getter)).replace(text(getter), "") for word in words if "dev" in word.lower())
+    keys = set()
+    for origin in origins:
+        match origin:
+            case ast.Call() if program.qualified_name(origin.func) in DEVICE_GETTERS:
+                return False
+            case ast.Attribute(attr=key) | ast.Subscript(slice=ast.Constant(value=str(key))) if "dev" in key.lower():
+                keys.add(key)
+    return bool(keys) and not keys.isdisjoint(_keys_beside(getter))
 
 
-def _word(node: ast.AST) -> str:
-    match node:
-        case ast.Attribute(attr=word) | ast.Subscript(slice=ast.Constant(value=str(word))):
-            return word
-    return ""
+def _keys_beside(getter: ast.Call) -> set[object]:
+    """Returns the names, keywords and literals in the getter's statement, one of which it is stored under."""
+    found: set[object] = set()
+    for node in walk(statement_of(getter)):
+        if isinstance(node, ast.Constant):
+            found.add(node.value)
+        elif isinstance(node, ast.keyword):
+            found.add(node.arg)
+        elif not inside(node, getter):
+            found.add(last_word(node))
+    return found

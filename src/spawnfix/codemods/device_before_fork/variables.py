@@ -2,19 +2,19 @@
 
 import ast
 
-from spawnfix.codemods.device_before_fork.cure import BY_HAND, Cure
 from spawnfix.codemods.device_before_fork.displays import display_around
-from spawnfix.cures.remedy import Fix
+from spawnfix.cures.remedy import Fix, Remedy
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.statements import insert_at_top, insert_before, lifted, remove, replace
 from spawnfix.libraries.devices import CUDA_PROBE, CUDA_QUESTIONS
-from spawnfix.old import called_until, launches, program_of, qualified_name
 from spawnfix.processes.counts import asks_runtime
+from spawnfix.processes.device_needs import needed_runtimes
 from spawnfix.processes.launches import Launch
-from spawnfix.syntax.flow import resolve
+from spawnfix.processes.sides import may_reach_children
+from spawnfix.program import Program
 from spawnfix.syntax.guards import is_main_guard
+from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import (
-    END,
     Function,
     Position,
     ancestors,
@@ -31,148 +31,213 @@ from spawnfix.syntax.nodes import (
 )
 from spawnfix.syntax.scopes import scope_of
 
+BY_HAND = "Move it into the worker, or after the last launch."
 _REPEATABLE = CUDA_QUESTIONS | {"torch.device", CUDA_PROBE}
 
 
-def repeat_cure(call: ast.Call, launch: Launch) -> Cure | None:
-    """Each reader asks for itself, because on some TPUs two replicas are threads that share their globals."""
+def repeat_cure(program: Program, launch: Launch, call: ast.Call) -> Remedy | None:
+    """Has each reader ask for itself, because on some TPUs two replicas are threads that share their globals."""
     statement = statement_of(call)
-    others = [node for node in walk(statement) if isinstance(node, ast.Call) and node is not call]
-    is_plain = all(qualified_name(other.func) in _REPEATABLE for other in others) and "\n" not in text(statement)
-    is_numbered = launch.launcher.family == "xla" and argument(call, "n", 0)
-    has_state = any(isinstance(node, ast.Dict | ast.List | ast.Set) for node in walk(statement))
-    if not is_plain or has_state or is_numbered or not (variable := _variable(statement, launch)):
+    variable = _variable(program, statement)
+    is_numbered = launch.runtime == "XLA" and argument(call, "n", 0)
+    if not variable or is_numbered or not _can_be_repeated(program, statement, call):
         return None
-    if refusal := _refusal(statement, variable, launch):
+    if refusal := _refusal(program, launch, statement, variable):
         return refusal
-    reads, last = _reads(statement, variable), _last_launch(launch)
-    called = called_until(program_of(call), last)
-    if blocker := next((read for read in reads if not _can_ask_itself(read, statement, called)), None):
-        return _needed(variable, blocker)
-    readers = dict.fromkeys(function for read in reads if (function := _outermost_function(read)))
+    reads = _reads(program, variable)
+    last = _end_of_launches(program, launch)
+    readers: dict[Function, None] = {}
+    for read in reads:
+        if function := _outermost_function(read):
+            is_early = any(start(route.first) < last for route in program.evident_routes(function.body[0]))
+            if is_early or variable in scope_of(read).declared or not _sees_the_same(program, function, statement):
+                return _needed(variable, read)
+            readers[function] = None
 
     def steps() -> list[Edit]:
-        inserted = [step for function in readers for step in insert_at_top(function, text(statement))]
-        return [*remove([statement]), *inserted, *_again_afterwards(statement, reads)]
+        return _move(statement, text(statement), list(readers), reads)
 
-    return Cure(f"The fix sets `{variable}` where it is used.", Fix(f"Set {variable} where it is used", steps))
+    return Remedy(f"The fix sets `{variable}` where it is used.", Fix(f"Set {variable} where it is used", steps))
 
 
-def accelerator_cure(call: ast.Call, launch: Launch) -> Cure | None:
-    """An Accelerator has state, so each process makes one, which its functions share."""
-    statement, program = statement_of(call), program_of(call)
-    if parent(call) is not statement or not (variable := _variable(statement, launch)):
+def _can_be_repeated(program: Program, statement: ast.stmt, call: ast.Call) -> bool:
+    """Tells whether the statement is one line that only asks about devices, and makes nothing that could change."""
+    for node in walk(statement):
+        if isinstance(node, ast.Dict | ast.List | ast.Set):
+            return False
+        if isinstance(node, ast.Call) and node is not call and program.qualified_name(node.func) not in _REPEATABLE:
+            return False
+    return statement.lineno == statement.end_lineno
+
+
+def accelerator_cure(program: Program, launch: Launch, call: ast.Call) -> Remedy | None:
+    """Has each process make one Accelerator, which its functions share, because it has state."""
+    statement = statement_of(call)
+    variable = _variable(program, statement)
+    if not variable or parent(call) is not statement:
         return None
-    if refusal := _refusal(statement, variable, launch):
+    if refusal := _refusal(program, launch, statement, variable):
         return refusal
-    reads, called = _reads(statement, variable), called_until(program, END)
-    if blocker := next((read for read in reads if _outermost_function(read) in called), None):
-        return _needed(variable, blocker)
-    own = [each for each in _rivals(launch) if any(map(each.reaches, reads))]
-    found = dict.fromkeys(worker for each in own for worker in each.workers)
-    workers = [w for w in found if isinstance(w, Function) and program_of(w) is program and _sees(w, statement)]
-    if len(workers) < len(found) or not all(each.workers for each in _rivals(launch)):
+    reads = _reads(program, variable)
+    for read in reads:
+        if function_of(read) and program.evident_routes(read):
+            return _needed(variable, read)
+    workers = _workers_to_make_it(program, launch, statement, reads)
+    if workers is None:
         return None
-    is_shared = any(_outermost_function(read) not in (None, *workers) for read in reads)
 
     def steps() -> list[Edit]:
-        code = (f"global {variable}\n" if is_shared else "") + lifted(statement, comments=False)
-        inserted = [step for worker in workers for step in insert_at_top(worker, code)]
-        return [*remove([statement]), *inserted, *_again_afterwards(statement, reads)]
+        code = lifted(statement, comments=False)
+        if any(_outermost_function(read) not in (None, *workers) for read in reads):
+            code = f"global {variable}\n{code}"
+        return _move(statement, code, workers, reads)
 
     sentence = f"The fix makes `{variable}` in the launched function; restart the kernel."
-    return Cure(sentence, Fix(f"Make {variable} in the launched function", steps))
+    return Remedy(sentence, Fix(f"Make {variable} in the launched function", steps))
 
 
-def idle_count_cure(call: ast.Call, launch: Launch) -> Cure | None:
-    """A count of the devices that only sizes the launch, which takes them all anyway, or is shown."""
+def _workers_to_make_it(
+    program: Program, launch: Launch, statement: ast.stmt, reads: list[ast.Name]
+) -> list[Function] | None:
+    """Returns the launched functions that lead to the reads, or None if one of them cannot take the statement."""
+    found: dict[Function, None] = {}
+    for rival in _rivals(program, launch):
+        if not rival.workers:
+            return None
+        if not any(may_reach_children(rival, read) for read in reads):
+            continue
+        for worker in rival.workers:
+            if not isinstance(worker, Function) or not _sees_the_same(program, worker, statement):
+                return None
+            found[worker] = None
+    return list(found)
+
+
+def idle_count_cure(program: Program, launch: Launch, call: ast.Call) -> Remedy | None:
+    """Removes a count of the devices that is only shown, or sizes a launch which takes them all anyway."""
     statement = statement_of(call)
-    variable = _variable(statement, launch)
-    if not variable or not asks_runtime(getattr(statement, "value", statement)):
+    variable = _variable(program, statement)
+    if not variable or not isinstance(statement, ast.Assign) or not asks_runtime(program, statement.value):
         return None
-    if len(program_of(call).index.globals.all(variable)) > 1:
+    if len(program.index.globals.all(variable)) > 1:
         return None
-    reads = _reads(statement, variable)
-    counts = [read for read in reads if any(read is each.count for each in _rivals(launch))]
-    displays = [display_around(read) for read in reads if read not in counts]
-    doomed = [display for display in displays if display and not function_of(display)]
-    if len(doomed) < len(displays):
-        return None
-    names = {node.id for s in doomed for node in walk(s) if isinstance(node, ast.Name) and not qualified_name(node)}
+    launch_counts = [rival.count for rival in _rivals(program, launch)]
+    counts: list[ast.Name] = []
+    displays: list[ast.stmt] = []
+    for read in _reads(program, variable):
+        if read in launch_counts:
+            counts.append(read)
+        elif (display := display_around(program, read)) and not function_of(display):
+            displays.append(display)
+        else:
+            return None
 
     def steps() -> list[Edit]:
-        return [*remove([statement, *doomed]), *(replace(count, "None") for count in counts)]
+        return [*remove([statement, *displays]), *(replace(count, "None") for count in counts)]
 
+    shows_more = any(_own_names(program, display) - {variable} for display in displays)
     sentence = f"The fix removes `{variable}` and what shows it: the launch uses all devices anyway."
-    return Cure(sentence, Fix(f"Remove {variable}", steps, safe=names <= {variable}))
+    return Remedy(sentence, Fix(f"Remove {variable}", steps, safe=not shows_more))
 
 
-def _variable(statement: ast.stmt, launch: Launch) -> str | None:
+def _own_names(program: Program, statement: ast.stmt) -> set[str]:
+    return {node.id for node in walk(statement) if isinstance(node, ast.Name) and not program.qualified_name(node)}
+
+
+def _move(statement: ast.stmt, code: str, functions: list[Function], reads: list[ast.Name]) -> list[Edit]:
+    """Puts code for a statement at the top of the functions, and the statement before the parent's first read."""
+    edits = remove([statement])
+    for function in functions:
+        edits += insert_at_top(function, code)
+    in_parent = [read for read in reads if not _outermost_function(read)]
+    if in_parent:
+        edits += insert_before(_outer_statement(in_parent[0]), lifted(statement, comments=False))
+    return edits
+
+
+def _variable(program: Program, statement: ast.stmt) -> str | None:
+    """Returns the global that a statement sets, if it always runs and sets nothing else."""
     match statement:
-        case ast.Assign(targets=[ast.Name(id=variable)]) if _home(statement) is statement:
-            return variable if program_of(statement) is program_of(launch.call) else None
+        case ast.Assign(targets=[ast.Name(id=variable)]):
+            if module_of(statement) is program.main and _outer_statement(statement) is statement:
+                return variable
     return None
 
 
-def _reads(statement: ast.stmt, variable: str) -> list[ast.Name]:
-    index = program_of(statement).index
-    bindings = index.globals.all(variable)
-    return [read for read in index.reads.get(variable, ()) if any(b in bindings for b in resolve(read))]
+def _reads(program: Program, variable: str) -> list[ast.Name]:
+    """Returns the reads of a global in reading order."""
+    found: set[ast.AST] = set()
+    for binding in program.index.globals.all(variable):
+        found.update(program.references(binding))
+    return sorted((read for read in program.index.reads[variable] if read in found), key=start)
 
 
-def _refusal(statement: ast.stmt, variable: str, launch: Launch) -> Cure | None:
-    bindings = program_of(statement).index.globals.all(variable)
-    if other := next((b for b in bindings if b.statement is not statement), None):
-        return Cure(f"`{variable}` is also set at {where(other.node)}. {BY_HAND}")
-    last = _last_launch(launch)
-    outside = (read for read in _reads(statement, variable) if not _outermost_function(read))
-    blocker = next((read for read in outside if start(read) < last or function_of(read)), None)
-    return _needed(variable, blocker) if blocker else None
+def _refusal(program: Program, launch: Launch, statement: ast.stmt, variable: str) -> Remedy | None:
+    """Says why the variable has to stay where it is, if it has to."""
+    for binding in program.index.globals.all(variable):
+        if binding.statement is not statement:
+            return Remedy(f"`{variable}` is also set at {where(binding.node)}. {BY_HAND}")
+    last = _end_of_launches(program, launch)
+    for read in _reads(program, variable):
+        # A lambda has no place for the statement.
+        if not _outermost_function(read) and (start(read) < last or function_of(read)):
+            return _needed(variable, read)
+    return None
 
 
-def _needed(variable: str, read: ast.Name) -> Cure:
-    return Cure(f"The parent needs `{variable}` at {where(read)}. Move both into the worker.")
+def _needed(variable: str, read: ast.Name) -> Remedy:
+    return Remedy(f"The parent needs `{variable}` at {where(read)}. Move both into the worker.")
 
 
-def _again_afterwards(statement: ast.stmt, reads: list[ast.Name]) -> list[Edit]:
-    later = min((read for read in reads if not _outermost_function(read)), key=start, default=None)
-    return insert_before(_home(later), lifted(statement, comments=False)) if later else []
-
-
-def _home(node: ast.AST) -> ast.stmt:
-    """The statement that holds the node, at the top level or directly under the main guard."""
+def _outer_statement(node: ast.AST) -> ast.stmt:
+    """Returns the statement that holds the node, at the top level or directly under the main guard."""
     top = top_statement(node)
-    inner = [s for s in (node, *ancestors(node)) if isinstance(s, ast.stmt) and parent(s) is top]
-    return inner[0] if inner and is_main_guard(top) else top
+    if is_main_guard(top):
+        for outer in (node, *ancestors(node)):
+            if isinstance(outer, ast.stmt) and parent(outer) is top:
+                return outer
+    return top
 
 
-def _rivals(launch: Launch) -> list[Launch]:
-    """The launches that the same start would break, this one among them."""
-    others = launches(program_of(launch.call))
-    return [launch, *(other for other in others if other.launcher.family == launch.launcher.family)]
+def _rivals(program: Program, launch: Launch) -> list[Launch]:
+    """Returns the launches that the same start could break, this one among them."""
+    found = [launch]
+    for other in program.launches():
+        if other is not launch and other.runtime == launch.runtime and needed_runtimes(other):
+            found.append(other)
+    return found
 
 
-def _last_launch(launch: Launch) -> Position:
-    return max(end(_home(run.at or own.call)) for own in _rivals(launch) for run in own.runs)
+def _end_of_launches(program: Program, launch: Launch) -> Position:
+    """Returns the position from which the parent may start the device without harm."""
+    ends = []
+    for rival in _rivals(program, launch):
+        for run in rival.runs:
+            ends += [end(_outer_statement(moment or rival.call)) for moment in (run.at, *run.starts)]
+    return max(ends)
 
 
 def _outermost_function(node: ast.AST) -> Function | None:
-    """That whose body holds the node."""
-    bodies = (parent(n) for n in reversed([node, *ancestors(node)]) if isinstance(n, ast.stmt))
-    return next((owner for owner in bodies if isinstance(owner, Function)), None)
+    """Returns the outermost function whose body contains this node, or None at the top level."""
+    found = None
+    for inner in (node, *ancestors(node)):
+        if isinstance(inner, ast.stmt) and isinstance(owner := parent(inner), Function):
+            found = owner
+    return found
 
 
-def _can_ask_itself(read: ast.Name, statement: ast.stmt, called: set[ast.AST]) -> bool:
-    function = _outermost_function(read)
-    if function is None:
-        return True
-    return read.id not in scope_of(read).declared and _sees(function, statement) and function not in called
-
-
-def _sees(function: Function, statement: ast.stmt) -> bool:
-    """Whether the statement's names mean in the function what they mean where it stands."""
-    index = program_of(statement).index
-    names = [node for node in walk(statement) if isinstance(node, ast.Name)]
-    is_hidden = any(index.inner[function].all(name.id) for name in names)
-    later = (b for n in names if isinstance(n.ctx, ast.Load) for b in index.globals.all(n.id) if b.kind != "import")
-    return not is_hidden and all(binding.position < start(statement) for binding in later)
+def _sees_the_same(program: Program, function: Function, statement: ast.stmt) -> bool:
+    """Tells whether the statement's names mean in the function what they mean where it stands."""
+    if module_of(function) is not program.main:
+        return False
+    index = program.index
+    for name in walk(statement):
+        if not isinstance(name, ast.Name):
+            continue
+        if index.inner[function].all(name.id):
+            return False
+        if isinstance(name.ctx, ast.Load):
+            for binding in index.globals.all(name.id):
+                if binding.kind != "import" and binding.position >= start(statement):
+                    return False
+    return True

@@ -55,42 +55,55 @@ from collections.abc import Iterator
 
 from spawnfix.codemods.rule import Problem, Rule
 from spawnfix.codemods.xla_removed_api.arguments import changed_arguments
-from spawnfix.codemods.xla_removed_api.names import is_fallback, removed_attributes, removed_imports
+from spawnfix.codemods.xla_removed_api.fallbacks import is_fallback
+from spawnfix.codemods.xla_removed_api.names import removed_attributes, removed_imports
 from spawnfix.codemods.xla_removed_api.results import changed_results
-from spawnfix.old import launches, program_of
-from spawnfix.processes.device_starts import early_xla_starts
+from spawnfix.processes.device_starts import evident_device_starts
+from spawnfix.processes.launches import Launch
+from spawnfix.processes.xla_usage import xla_launches
 from spawnfix.program import Program
+from spawnfix.syntax.module import Module, module_of
 from spawnfix.syntax.nodes import where
 
 
 def check(program: Program) -> Iterator[Problem]:
-    if not program.mentions("torch_xla", "xm.", "xmp.", "pjrt://"):
-        return
-    yield from _problems(program)
-    for module, launch in _helper_modules(program).items():
-        for problem in _problems(module):
-            yield Problem(launch, f"In {where(problem.node, launch)}: {problem.message}", problem.fix)
+    for problem in _problems_in(program, program.main):
+        yield Problem(problem.node, problem.message, problem.fix, _broken_by(program, problem))
+    for module, launches in _helper_modules(program).items():
+        place = launches[0].call
+        for problem in _problems_in(program, module):
+            yield Problem(place, f"In {where(problem.node, place)}: {problem.message}", problem.fix, tuple(launches))
 
 
-def _problems(program: Program) -> list[Problem]:
-    found = (
-        *removed_imports(program),
-        *removed_attributes(program),
-        *changed_arguments(program),
-        *changed_results(program),
-    )
-    return [problem for problem in found if not is_fallback(problem.node)]
+def _problems_in(program: Program, module: Module) -> list[Problem]:
+    found: list[Problem] = []
+    for search in (removed_imports, removed_attributes, changed_arguments, changed_results):
+        found += search(program, module)
+    return [problem for problem in found if not is_fallback(program, problem.node)]
 
 
-def _helper_modules(program: Program) -> dict[Program, ast.Call]:
-    """The neighbouring files whose code runs in an XLA launch or before it, each with the first such launch."""
-    found: dict[Program, ast.Call] = {}
-    own = [launch for launch in launches(program) if launch.launcher.family == "xla"]
-    for launch in own:
-        used = [code for run in launch.runs for reach in run.reaches for code in reach.code]
-        for node in (*used, *(early_xla_starts(program) if launch is own[0] else ())):
-            found.setdefault(program_of(node), launch.call)
-    return {module: call for module, call in found.items() if module not in program.project.programs}
+def _broken_by(program: Program, problem: Problem) -> tuple[Launch, ...]:
+    """Returns the launches whose children fail on the code, and the XLA launches that it keeps from starting."""
+    found = [*problem.launches]
+    for launch in program.launches():
+        if launch.children_run(problem.node) or (launch.runtime == "XLA" and launch.routes_before(problem.node)):
+            found.append(launch)
+    return tuple(dict.fromkeys(found))
+
+
+def _helper_modules(program: Program) -> dict[Module, list[Launch]]:
+    """Returns the neighbouring files whose code runs in an XLA launch or before it, each with those launches."""
+    found: dict[Module, list[Launch]] = {}
+    for launch in xla_launches(program):
+        used: list[ast.AST] = []
+        for run in launch.runs:
+            for needs in run.needs:
+                used += needs.code
+        used += [start.node for start in evident_device_starts(launch)]
+        for module in dict.fromkeys(map(module_of, used)):
+            if module not in program.project.own_modules:
+                found.setdefault(module, []).append(launch)
+    return found
 
 
 RULE = Rule(
@@ -98,7 +111,6 @@ RULE = Rule(
     __doc__,
     check,
     symptoms=(
-        "Weights only load failed",
         "module 'torch_xla.…' has no attribute",
         "has no attribute 'xrt_world_size'",
         "has no attribute 'get_ordinal'",
