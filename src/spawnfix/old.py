@@ -207,7 +207,7 @@ def start_sites(launch):
 
 
 def spawning(program):
-    from spawnfix.processes.gaps.script import imports_script
+    from spawnfix.processes.reimport import imports_script
 
     return [launch for launch in launches(program) if imports_script(launch)]
 

@@ -6,6 +6,7 @@ import spawnfix.processes.commands
 import spawnfix.processes.environment
 import spawnfix.processes.gaps
 import spawnfix.processes.launches
+import spawnfix.processes.reimport
 import spawnfix.processes.start_methods
 import spawnfix.semantics.calls
 import spawnfix.semantics.changes
@@ -111,6 +112,7 @@ class Program(Entry):
     changes_to = spawnfix.semantics.changes.changes_to
     changes_through = spawnfix.semantics.changes.changes_through
     writes_to = spawnfix.semantics.writes.writes_to
+    star_writes = spawnfix.semantics.writes.star_writes
     all_writes = spawnfix.semantics.writes.all_writes
 
     # What does it take from its environment and its command line?
@@ -167,6 +169,8 @@ class Program(Entry):
     launches = spawnfix.processes.launches.launches
     launch_calls = spawnfix.processes.launches.launch_calls
     every_launch = spawnfix.processes.launches.every_launch
+    importing_launches = spawnfix.processes.reimport.importing_launches
+    possible_guard = spawnfix.processes.reimport.possible_guard
     named_method = spawnfix.processes.start_methods.named_method
     strategy_name = spawnfix.semantics.launch_sites.strategy_name
     start_method_calls = spawnfix.processes.start_methods.start_method_calls

@@ -63,35 +63,45 @@ The finding names the variable and the reason.
 from collections.abc import Iterator
 
 from spawnfix.codemods.rule import Problem, Rule
-from spawnfix.cures.script_gaps import cure, cure_fix, first_of_each, still_hidden
-from spawnfix.old import Hidden
+from spawnfix.cures.script_gaps import gaps_for, plan_fix, plan_for
+from spawnfix.processes.gaps.gap import Gap, Lack
 from spawnfix.program import Program
 from spawnfix.syntax.nodes import where
 
+_NAME = "parent-only-global"
+
 
 def check(program: Program) -> Iterator[Problem]:
-    for item in first_of_each([item for item in still_hidden(program) if item.kind != "sent"]):
-        plan = cure(program)
-        if blocker := plan.blockers.get(item.name):
-            advice = "Set it up in each child, at the top of the worker or in a pool's initializer."
-            yield Problem(item.node, f"{_failure(item)} It cannot be given to them, because {blocker}. {advice}")
-        else:
-            is_handed = any(other.name == item.name for other in plan.handed)
-            remedy = "hands the parent's over to them" if is_handed else "moves this above the guard"
-            yield Problem(item.node, f"{_failure(item)} The fix {remedy}.", cure_fix(program))
+    for gap, launches in gaps_for(program, _NAME):
+        plan = plan_for(program)
+        if blocker := plan.blockers.get(gap.name):
+            message = f"{_failure(gap)} It cannot be given to them, because {blocker.clause}. {_advice(gap)}"
+            yield Problem(gap.node, message, None, launches)
+            continue
+        remedy = "moves this above the guard"
+        if any(handed.name == gap.name for handed in plan.handed):
+            remedy = "hands the parent's over to them"
+        yield Problem(gap.node, f"{_failure(gap)} The fix {remedy}.", plan_fix(program), launches)
 
 
-def _failure(item: Hidden) -> str:
-    children = f"the children of {item.launch.launcher.label} at {where(item.launch.call)}"
-    place = f" at {where(item.read)}" if item.read else ""
-    if item.kind == "unshared":
-        return f"`{item.name}` is made anew by each of {children}, so what they use{place} is not shared."
-    if item.kind == "unbound":
-        error = f"NameError: name '{item.name}' is not defined"
-        return f"Only the parent binds `{item.name}`: {children} fail{place} with `{error}`."
-    return f"Only the parent changes `{item.name}`: {children} silently read its old value{place}."
+def _failure(gap: Gap) -> str:
+    children = f"the children of {gap.launch.launcher.label} at {where(gap.launch.call)}"
+    place = f" at {where(gap.read)}" if gap.read else ""
+    match gap.lack:
+        case Lack.UNSHARED:
+            return f"`{gap.name}` is made anew by each of {children}, so what they use{place} is not shared."
+        case Lack.MISSING:
+            error = f"NameError: name '{gap.name}' is not defined"
+            return f"Only the parent binds `{gap.name}`: {children} fail{place} with `{error}`."
+        case Lack.REDEFINED:
+            return f"This changes `{gap.name}` after the launch, but {children} run it before they read it{place}."
+    return f"Only the parent changes `{gap.name}`: {children} silently read its old value{place}."
 
 
-RULE = Rule(
-    "parent-only-global", __doc__, check, symptoms=("spawn_main…NameError: name", "NameError: name '…' is not defined")
-)
+def _advice(gap: Gap) -> str:
+    if gap.lack is Lack.REDEFINED:
+        return "Use another name from here on, or put this under the guard."
+    return "Set it up in each child, at the top of the worker or in a pool's initializer."
+
+
+RULE = Rule(_NAME, __doc__, check, symptoms=("spawn_main…NameError: name", "NameError: name '…' is not defined"))

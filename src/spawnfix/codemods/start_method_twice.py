@@ -44,7 +44,6 @@ If there is such a queue and the method is not written out, the fix is unsafe, a
 """
 
 import ast
-import re
 from collections.abc import Iterator
 from functools import partial
 
@@ -53,155 +52,282 @@ from spawnfix.cures.contexts import make_in_context
 from spawnfix.cures.remedy import Fix
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.calls import set_argument
-from spawnfix.libraries.launchers import MULTIPROCESSING
-from spawnfix.old import (
-    Route,
-    children_of,
-    comes_before,
-    constant,
-    default_method,
-    imported_setters,
-    is_parent_only,
-    launches,
-    named_method,
-    program_of,
-    routes,
-    spawning,
-    start_method_calls,
-    start_sites,
-    tests_on,
-)
-from spawnfix.processes.pickling import sent_by
+from spawnfix.libraries.launchers import METHOD_QUESTIONS, MULTIPROCESSING, SETTLING_CALLS, Pickler
+from spawnfix.processes.gaps.gap import Gap, Lack
+from spawnfix.processes.gaps.locks import made_for_fork
+from spawnfix.processes.launches import Launch
 from spawnfix.processes.primitives import default_context_primitives
 from spawnfix.program import Program
+from spawnfix.semantics.order import Route, precedes
+from spawnfix.syntax.conditions import UNKNOWN, Condition, conditions
 from spawnfix.syntax.facts import fact
-from spawnfix.syntax.flow import loops_around
-from spawnfix.syntax.nodes import ancestors, argument, end, has_unpacking, start, where
+from spawnfix.syntax.guards import tells_processes_apart
+from spawnfix.syntax.module import module_of
+from spawnfix.syntax.nodes import (
+    ancestors,
+    argument,
+    called_name,
+    end,
+    function_of,
+    has_unpacking,
+    last_word,
+    start,
+    statement_of,
+    walk,
+    where,
+)
+from spawnfix.syntax.parts import reach_into
+from spawnfix.syntax.scopes import owner_of
 
-_CATCHES = re.compile(r"\b(RuntimeError|Exception|BaseException)\b")
+_CAUGHT_AS = ("RuntimeError", "Exception", "BaseException")
 _SEMLOCK = "A SemLock created in a fork context"
-_BARS = [f"tqdm{module}.{bar}" for module in ("", ".auto", ".std") for bar in ("tqdm", "trange")]
 
 
 def check(program: Program) -> Iterator[Problem]:
     moved: set[ast.Call] = set()
-    for call in filter(_can_raise, start_method_calls(program)):
-        ways = [route for route in routes(call, calls_only=True) if not _is_careful(route)]
-        if cause := _cause(program, call, ways):
-            message = f"This raises `context has already been set` {cause}. The fix adds `force=True`."
-            forked = _made_for_fork(program, call, ways)
-            moved.update(forked)
-            yield Problem(call, message, _force(call, forked))
+    for call in program.start_method_calls():
+        if module_of(call) is program.main and _can_raise(program, call):
+            routes = [route for route in program.evident_routes(call) if not _is_careful(program, route)]
+            if found := _cause(program, call, routes):
+                cause, launches = found
+                locks = _locks_before(program, call, routes)
+                moved.update(locks)
+                message = f"This raises `context has already been set` {cause}. The fix adds `force=True`."
+                broken = dict.fromkeys([*launches, *_senders(program, locks)])
+                yield Problem(call, message, _force(program, call, locks), tuple(broken))
     yield from _in_imported_modules(program)
-    yield from (problem for problem in _sent_across_contexts(program) if problem.node not in moved)
+    yield from _sent_across_contexts(program, moved)
 
 
-def _can_raise(call: ast.Call) -> bool:
-    force = argument(call, "force", 1)
-    return not (has_unpacking(call) or (force is not None and constant(force) is not False) or _is_careful((call,)))
+# When a call raises
 
 
-def _in_imported_modules(program: Program) -> Iterator[Problem]:
-    if not any(launch.imports_main for launch in launches(program)):
-        return
-    for call, statement in imported_setters(program).items():
-        is_run_again = bool(spawning(program)) and not is_parent_only((statement,))
-        workers = (worker for launch in launches(program) if launch.imports_main for worker in launch.workers)
-        is_run_again = is_run_again or any(program_of(worker) is program_of(call) for worker in workers)
-        if is_run_again and _can_raise(call) and not tests_on((call,)):
-            failure = f"Each spawned child imports this module, and {where(call, statement)} raises"
-            message = f"{failure} `context has already been set`. The fix adds `force=True` there."
-            yield Problem(statement, message, _force(call, []))
-
-
-def _sent_across_contexts(program: Program) -> Iterator[Problem]:
-    """A notebook's own workers are left to worker-in-main, which may fork them."""
-    for maker in default_context_primitives(program):
-        if default_method(program, maker).name != "fork" or not routes(maker):
-            continue
-        for launch in launches(program):
-            if not launch.imports_main or launch.launcher.pickles_under_fork:
-                continue
-            if program.in_kernel and any(program_of(worker) is program for worker in launch.workers):
-                continue
-            if any(maker in sent_by(run) for run in launch.sends[0].runs):
-                failure = f"This is made for forked children, and {launch.launcher.label} at {where(launch.call)} sends"
-                message = f"{failure} it to others: `{_SEMLOCK}`. The fix takes it from the {launch.method} context."
-                title = f"Take it from the {launch.method} context"
-                yield Problem(maker, message, Fix(title, partial(make_in_context, maker, launch.method)))
-                break
-
-
-def _is_careful(route: Route) -> bool:
-    if any(re.search(r"get_start_method|get_context|_actual_context", ast.unparse(t)) for t in tests_on(route)):
-        return True
-    for node in route:
-        for outer in ancestors(node):
-            if isinstance(outer, ast.Try) and start(node) <= end(outer.body[-1]):
-                if any(h.type is None or _CATCHES.search(ast.unparse(h.type)) for h in outer.handlers):
-                    return True
-            elif isinstance(outer, ast.With) and any("suppress(" in ast.unparse(item) for item in outer.items):
-                return True
-    return False
-
-
-def _cause(program: Program, call: ast.Call, ways: list[Route]) -> str | None:
-    for node in _settlers(program):
-        for earlier in routes(node, calls_only=True):
-            if any(comes_before(earlier, way) and _always_with(earlier, way) for way in ways):
-                return f"because {where(earlier[0] if node is call else node)} has settled the start method"
-    if any(loops_around(node) for way in ways if not tests_on(way) for node in way):
-        return "in the second round of the loop"
-    if program.in_kernel:
-        return "when the cell is run again" if ways else None
-    for launch in spawning(program):
-        if children_of(program, launch).run(call) and not tests_on((call,)):
-            return f"in the children of {launch.launcher.label} at {where(launch.call)}"
-    if spawning(program) and any(not is_parent_only(way) for way in ways):
-        return "in each spawned child, which imports this script again"
+def _cause(program: Program, call: ast.Call, routes: list[Route]) -> tuple[str, list[Launch]] | None:
+    """Returns when or why the call raises, as a phrase, and the launches that this breaks."""
+    if cause := _cause_in_parent(program, call, routes):
+        return cause, [launch for launch in program.every_launch() if launch.routes_before(call)]
+    importing = program.importing_launches()
+    running = [launch for launch in importing if _raises_in_children(program, launch, call)]
+    if running:
+        return f"in the children of {running[0].launcher.label} at {where(running[0].call)}", running
+    if importing and any(not route.is_main_only for route in routes):
+        return "in each spawned child, which imports this script again", importing
     return None
 
 
-def _always_with(earlier: Route, later: Route) -> bool:
-    """Whether no test decides on the earlier one alone, which could exclude the later one."""
-    return set(tests_on(earlier)) <= set(tests_on(later))
+def _cause_in_parent(program: Program, call: ast.Call, routes: list[Route]) -> str | None:
+    for settler in _settlers(program):
+        for earlier in program.evident_routes(settler):
+            for route in routes:
+                if earlier != route and precedes(earlier, route) and _always_with(program, earlier, route):
+                    return f"because {where(_step_to_name(program, earlier, route))} has settled the start method"
+    for route in routes:
+        if route.is_repeated and all(_is_steady(program, each) for each in route.conditions):
+            return "in the second round of the loop"
+    if program.in_kernel and routes:
+        return "when the cell is run again"
+    return None
+
+
+def _raises_in_children(program: Program, launch: Launch, call: ast.Call) -> bool:
+    if any(not each.is_exit and not _is_met(program, each) for each in conditions(call)):
+        return False
+    return any(not _is_careful(program, route) for route in launch.child_routes(call))
 
 
 @fact
 def _settlers(program: Program) -> list[ast.AST]:
-    getters = [f"{module}.{word}" for module in MULTIPROCESSING for word in ("get_start_method", "Manager")]
-    found: list[ast.AST] = [*start_method_calls(program), *default_context_primitives(program)]
-    found += [call for call in program.calls_to(*getters) if not call.args and not call.keywords]
-    found += program.calls_to(*_BARS)
-    found += [statement for call, statement in imported_setters(program).items() if not tests_on((call,))]
-    return found + [site for launch in launches(program) if not launch.chosen_method for site in start_sites(launch)]
+    """Returns the places at which the default start method is set, or is used and so becomes final."""
+    found: list[ast.AST] = [*program.start_method_calls(), *default_context_primitives(program)]
+    getters = program.calls_to(*(f"{module}.get_start_method" for module in MULTIPROCESSING))
+    found += [call for call in getters if not call.args and not call.keywords]
+    found += program.calls_to(*SETTLING_CALLS)
+    for launch in program.every_launch():
+        if not launch.chosen_method and launch.launcher.pickler is not Pickler.UNSEEN:
+            found += launch.start_sites
+    return found
 
 
-def _method_of(call: ast.Call) -> str:
+def _shared_steps(one: Route, other: Route) -> int:
+    """Counts the steps that two routes begin with alike."""
+    count = 0
+    while count < min(len(one.steps), len(other.steps)) - 1 and one.steps[count] is other.steps[count]:
+        count += 1
+    return count
+
+
+def _step_to_name(program: Program, earlier: Route, later: Route) -> ast.AST:
+    """Returns the last step of the earlier route that is in the user's file, and that the later one does not take."""
+    own = [step for step in earlier.steps if module_of(step) is program.main and step not in later.steps]
+    return own[-1] if own else earlier.first
+
+
+def _always_with(program: Program, earlier: Route, later: Route) -> bool:
+    """Tells whether a run that takes the later route has surely taken the earlier one."""
+    fork = _shared_steps(earlier, later)
+    for number, step in enumerate(earlier.steps):
+        for condition in conditions(step):
+            if condition not in later.conditions:
+                if not condition.is_exit and not _is_met(program, condition):
+                    return False
+            elif number > fork and not _is_steady(program, condition):
+                return False  # The test is made a second time, and may ask whether this is the first.
+    return True
+
+
+def _is_met(program: Program, condition: Condition) -> bool:
+    """Tells whether a test never keeps the parent from settling the method."""
+    test = condition.test
+    if program.outcome_on_target(test) is condition.holds:
+        return True
+    if module_of(test) is program.main and tells_processes_apart(test):
+        return True
+    return _asks_for_method(program, test)
+
+
+def _is_steady(program: Program, condition: Condition) -> bool:
+    """Tells whether a test comes out the same way each time, because nothing changes what it reads."""
+    test = condition.test
+    if _is_met(program, condition):
+        return True
+    for name in walk(test):
+        if not isinstance(name, ast.Name) or program.qualified_name(name):
+            continue
+        if owner_of(name) is program.index.globals and len(program.writes_to(name.id)) <= 1:
+            continue
+        if program.constant(reach_into(name)[0]) is UNKNOWN or owner_of(name).parent is None:
+            return False
+    return True
+
+
+# Calls that are prepared for it
+
+
+def _can_raise(program: Program, call: ast.Call) -> bool:
+    force = argument(call, "force", 1)
+    if has_unpacking(call) or (force is not None and program.constant(force) is not False):
+        return False
+    return not _is_careful(program, Route((call,))) and not program.expects_error(call)
+
+
+def _is_careful(program: Program, route: Route) -> bool:
+    if any(_asks_for_method(program, condition.test) for condition in route.conditions):
+        return True
+    return any(map(_is_caught, route.steps))
+
+
+def _asks_for_method(program: Program, test: ast.expr) -> bool:
+    """Tells whether the test looks at the current start method, itself or through a variable."""
+    nodes = walk(test)
+    for name in [node for node in nodes if isinstance(node, ast.Name)]:
+        nodes += [origin.func for origin in program.origins(name) if isinstance(origin, ast.Call)]
+    return any(last_word(node) in METHOD_QUESTIONS for node in nodes)
+
+
+def _is_caught(node: ast.AST) -> bool:
+    """Tells whether a `try` or a `suppress` around the node catches the error."""
+    for outer in ancestors(node):
+        if isinstance(outer, ast.Try) and start(node) <= end(outer.body[-1]):
+            if any(handler.type is None or _names_error(handler.type) for handler in outer.handlers):
+                return True
+        elif isinstance(outer, ast.With):
+            for item in outer.items:
+                manager = item.context_expr
+                if isinstance(manager, ast.Call) and called_name(manager) == "suppress" and _names_error(manager):
+                    return True
+    return False
+
+
+def _names_error(root: ast.AST) -> bool:
+    return any(last_word(node) in _CAUGHT_AS for node in walk(root))
+
+
+# Calls in the user's other modules
+
+
+def _in_imported_modules(program: Program) -> Iterator[Problem]:
+    for call in program.start_method_calls():
+        if module_of(call) is program.main or function_of(call) or not _can_raise(program, call):
+            continue
+        routes = program.routes(call)
+        if not routes or not all(_is_met(program, each) for each in conditions(call)):
+            continue
+        if launches := _launches_importing(program, routes[0]):
+            statement = statement_of(routes[0].first)
+            failure = f"Each spawned child imports this module, and {where(call, statement)} raises"
+            message = f"{failure} `context has already been set`. The fix adds `force=True` there."
+            yield Problem(statement, message, _force(program, call, []), tuple(launches))
+
+
+def _launches_importing(program: Program, route: Route) -> list[Launch]:
+    """Returns the launches whose children import the route's module: with the script, or to find their worker."""
+    found = [] if route.is_main_only else list(program.importing_launches())
+    for launch in program.launches():
+        is_home = any(module_of(worker) is module_of(route.node) for worker in launch.workers)
+        if launch.imports_main and is_home and launch not in found:
+            found.append(launch)
+    return found
+
+
+# Queues and locks
+
+
+@fact
+def _lock_gaps(program: Program) -> list[Gap]:
+    """Returns the locks that cannot be sent. A notebook's own workers are left to worker-in-main, which may fork."""
+    found: list[Gap] = []
+    if not default_context_primitives(program):
+        return found
+    for launch in program.launches():
+        if not (program.in_kernel and any(module_of(worker) is program.main for worker in launch.workers)):
+            found += [gap for gap in program.gaps(launch) if gap.lack is Lack.LOCK]
+    return found
+
+
+def _senders(program: Program, makers: list[ast.Call]) -> list[Launch]:
+    return list(dict.fromkeys(gap.launch for gap in _lock_gaps(program) if gap.node in makers))
+
+
+def _sent_across_contexts(program: Program, moved: set[ast.Call]) -> Iterator[Problem]:
+    for maker in default_context_primitives(program):
+        launches = _senders(program, [maker])
+        if maker in moved or not launches:
+            continue
+        launch = launches[0]
+        failure = f"This is made for forked children, and {launch.launcher.label} at {where(launch.call)} sends"
+        message = f"{failure} it to others: `{_SEMLOCK}`. The fix takes it from the {launch.method} context."
+        fix = Fix(f"Take it from the {launch.method} context", partial(make_in_context, program, maker, launch.method))
+        yield Problem(maker, message, fix, tuple(launches))
+
+
+def _locks_before(program: Program, call: ast.Call, routes: list[Route]) -> list[ast.Call]:
+    """Returns the queues and locks that are made for a fork before the call chooses another method."""
+    if _method_of(program, call) == "fork":
+        return []
+    earlier = []
+    for maker in default_context_primitives(program):
+        for making in program.evident_routes(maker):
+            if any(precedes(making, route) for route in routes):
+                earlier.append(maker)
+    return made_for_fork(program, earlier)
+
+
+def _method_of(program: Program, call: ast.Call) -> str:
     given = argument(call, "method", 0)
-    return named_method(given).name if given else "unknown"
+    return program.named_method(given).name if given else "unknown"
 
 
-def _made_for_fork(program: Program, call: ast.Call, ways: list[Route]) -> list[ast.Call]:
-    return [
-        maker
-        for maker in (default_context_primitives(program) if _method_of(call) != "fork" else ())
-        if any(comes_before(route, way) for route in routes(maker, calls_only=True) for way in ways)
-        and not any(
-            comes_before(r, route) for c in start_method_calls(program) for r in routes(c) for route in routes(maker)
-        )
-        and program.target.default_method == "fork"
-    ]
-
-
-def _force(call: ast.Call, forked: list[ast.Call]) -> Fix:
-    method = _method_of(call)
+def _force(program: Program, call: ast.Call, locks: list[ast.Call]) -> Fix:
+    method = _method_of(program, call)
 
     def steps() -> list[Edit]:
-        moved = [change for maker in forked if method != "unknown" for change in make_in_context(maker, method)]
-        return moved + set_argument(call, "force", 1, "True")
+        edits = []
+        if method != "unknown":
+            for maker in locks:
+                edits += make_in_context(program, maker, method)
+        return edits + set_argument(call, "force", 1, "True")
 
-    return Fix("Set the start method with `force=True`", steps, safe=not forked or method != "unknown")
+    return Fix("Set the start method with `force=True`", steps, safe=not locks or method != "unknown")
 
 
 RULE = Rule("start-method-twice", __doc__, check, symptoms=("context has already been set", _SEMLOCK))

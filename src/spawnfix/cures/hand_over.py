@@ -2,10 +2,10 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Collection
 
 from spawnfix.cures.contexts import make_in_context
-from spawnfix.cures.inheritance import inherit, is_inherited, needs_copy
+from spawnfix.cures.inheritance import inherit, inherited_names, needs_copy
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.calls import add_argument
 from spawnfix.editing.definitions import with_parameters
@@ -13,147 +13,210 @@ from spawnfix.editing.expressions import append_items, tuple_of
 from spawnfix.editing.indentation import indented
 from spawnfix.editing.statements import define_before, insert_at_top
 from spawnfix.editing.style import free_name, indent_unit, literal
-from spawnfix.old import Hidden, children_of, comes_before, default_method, program_of, routes, spawning
+from spawnfix.processes.gaps.gap import Gap
+from spawnfix.processes.gaps.locks import made_for_fork
 from spawnfix.processes.launches import Launch
-from spawnfix.processes.primitives import default_context_primitives
 from spawnfix.program import Program
+from spawnfix.semantics.order import Route, precedes
 from spawnfix.syntax.flow import always_bound, resolve
-from spawnfix.syntax.nodes import Function, function_of, has_unpacking, inside, parent, statement_of, top_statement
-from spawnfix.syntax.scopes import parameters, scope_of
+from spawnfix.syntax.nodes import (
+    Function,
+    function_of,
+    has_unpacking,
+    inside,
+    parent,
+    statement_of,
+    top_statement,
+    walk,
+)
+from spawnfix.syntax.parts import Attribute
+from spawnfix.syntax.scopes import Binding, owner_of, parameters, scope_of
 
 
-def fits(item: Hidden) -> bool:
-    """Classes and modules are pickled by name, so their attributes can only travel one by one, as arguments."""
-    if not _is_holder(item):
-        return not item.elsewhere
-    is_itemized = all(write.part and write.name == item.name for write in item.writes)
-    return is_itemized and _takes_arguments(item.launch) and _is_ready(item)
+def fits(program: Program, gap: Gap) -> bool:
+    """Tells whether a hand-over can close the gap.
+
+    Classes and modules are pickled by name, so their attributes can only travel one by one, as arguments.
+    """
+    if not _goes_by_name(program, gap):
+        return not gap.elsewhere
+    is_itemized = bool(gap.writes) and all(write.keys and write.name == gap.name for write in gap.writes)
+    return is_itemized and _takes_arguments(program, gap.launch) and _is_ready(program, gap)
 
 
-def hand_over(program: Program, items: list[Hidden]) -> list[Edit]:
-    by_launch: dict[Launch, list[Hidden]] = {}
-    for item in items:
-        by_launch.setdefault(item.launch, []).append(item)
-    inherited: list[Hidden] = []
-    by_entry: dict[Function | None, dict[Launch, list[str]]] = {}
-    has_grandchildren = any(children_of(program, a).run(b.call) for a in by_launch for b in spawning(program))
+def hand_over(program: Program, gaps: list[Gap]) -> list[Edit]:
+    by_launch: dict[Launch, list[Gap]] = {}
+    for gap in gaps:
+        by_launch.setdefault(gap.launch, []).append(gap)
+    must_inherit = bool(inherited_names(program)) or any(_has_grandchildren(program, each) for each in by_launch)
+
+    inherited: list[Gap] = []
+    passed: dict[Function | None, list[Gap]] = {}
     for launch, own in by_launch.items():
-        is_plain = not has_grandchildren and not is_inherited(program) and _takes_arguments(launch)
-        is_plain = is_plain and all(_is_ready(item) and not needs_copy(item) for item in own)
-        inherited += [item for item in own if not is_plain and not _is_holder(item)]
-        if targets := [target for item in own if is_plain or _is_holder(item) for target in _targets(item)]:
-            by_entry.setdefault(_entry(launch), {})[launch] = targets
+        is_plain = not must_inherit and _takes_arguments(program, launch)
+        is_plain = is_plain and all(_is_ready(program, gap) and not needs_copy(program, gap) for gap in own)
+        for gap in own:
+            if is_plain or _goes_by_name(program, gap):
+                passed.setdefault(_open_worker(program, launch), []).append(gap)
+            else:
+                inherited.append(gap)
+
     edits = inherit(program, inherited) if inherited else []
-    for entry, launches in by_entry.items():
-        targets = list(dict.fromkeys(target for own in launches.values() for target in own))
-        edits += _by_argument(entry, targets) if entry else _by_initializer([*launches], targets)
-    return edits + list(_matching_contexts(program, items))
+    for worker, own in passed.items():
+        if worker:
+            edits += _by_argument(program, worker, _targets(program, own))
+        else:
+            pools = list(dict.fromkeys(gap.launch for gap in own))
+            edits += _by_initializer(program, pools, _targets(program, own))
+    return edits + _matching_contexts(program, gaps)
 
 
-def _is_holder(item: Hidden) -> bool:
-    bindings = program_of(item.launch.call).index.globals.all(item.name)
-    return any(binding.kind in ("class", "function", "import") for binding in bindings)
+def _has_grandchildren(program: Program, launch: Launch) -> bool:
+    return any(inner.imports_main and launch.children_run(inner.call) for inner in program.launches())
 
 
-def _targets(item: Hidden) -> list[str]:
-    if not _is_holder(item):
-        return [item.name]
-    program = program_of(item.launch.call)
-    return [item.name + _step(program, write.part[0]) for write in item.writes]
+def _goes_by_name(program: Program, gap: Gap) -> bool:
+    return any(binding.kind in ("class", "function", "import") for binding in program.index.globals.all(gap.name))
 
 
-def _step(program: Program, step: str) -> str:
-    """An attribute or an item, with a text key in the program's quotes."""
-    return f"[{literal(program, ast.literal_eval(step[1:-1]))}]" if step.startswith(("['", '["')) else step
+def _targets(program: Program, gaps: list[Gap]) -> list[str]:
+    """Returns what the children have to assign, as code: a variable, or a part of a class or a module."""
+    found = []
+    for gap in gaps:
+        if _goes_by_name(program, gap):
+            found += [gap.name + _part(program, write.keys[0]) for write in gap.writes]
+        else:
+            found.append(gap.name)
+    return list(dict.fromkeys(found))
 
 
-def _is_ready(item: Hidden) -> bool:
-    """Whether the launch can name the variable, and it is bound by then, for good."""
-    call = item.launch.call
-    program = program_of(call)
-    entry = _entry(item.launch)
-    places = [scope_of(call), *([program.index.inner[entry]] if entry else [])]
-    if any(scope.owner(item.name).parent is not None for scope in places):
+def _part(program: Program, key: object) -> str:
+    if isinstance(key, Attribute):
+        return f".{key.name}"
+    if isinstance(key, str):
+        return f"[{literal(program.main, key)}]"
+    return f"[{key!r}]"
+
+
+# Whether the launch has a place for values
+
+
+def _is_ready(program: Program, gap: Gap) -> bool:
+    """Tells whether the launch can name the variable, and it has got its value by then."""
+    scopes = [scope_of(gap.launch.call)]
+    if worker := _open_worker(program, gap.launch):
+        scopes.append(program.index.inner[worker])
+    if any(scope.owner(gap.name).parent is not None for scope in scopes):
         return False
-    ways = routes(call)
-    if not all(any(comes_before(r, way) for r in routes(w.node) for way in ways) for w in item.writes):
+    launching = program.routes(gap.launch.call)
+    for write in gap.writes:
+        if not any(_comes_first(route, launching) for route in program.routes(write.node)):
+            return False
+    bindings = program.index.globals.all(gap.name)
+    return all(_is_bound(bindings, route) for route in launching)
+
+
+def _comes_first(route: Route, others: list[Route]) -> bool:
+    return any(precedes(route, other) for other in others)
+
+
+def _is_bound(bindings: list[Binding], route: Route) -> bool:
+    """Tells whether one of the bindings is made on every path to the route."""
+    for binding in bindings:
+        if binding.is_outer_write:
+            if parent(binding.statement) is function_of(binding.node):
+                return True
+        elif always_bound(binding, statement_of(route.first)):
+            return True
+    return False
+
+
+def _takes_arguments(program: Program, launch: Launch) -> bool:
+    row = launch.launcher
+    if has_unpacking(launch.call) or launch.subclass or launch.is_indirect or row.arguments is None:
         return False
-    return all(
-        any(
-            (parent(b.statement) is function_of(b.node)) if b.is_outer_write else always_bound(b, statement_of(way[0]))
-            for b in program.index.globals.all(item.name)
-        )
-        for way in ways
-    )
+    is_bare_pool = bool(row.tasks) and not any(map(launch.argument, (*row.functions, *row.data)))
+    return is_bare_pool or _open_worker(program, launch) is not None
 
 
-def _takes_arguments(launch: Launch) -> bool:
-    if (
-        has_unpacking(launch.call)
-        or launch.subclass
-        or launch.is_indirect
-        or launch.launcher.family in ("loader", "map")
-    ):
+def _worker_given(launch: Launch) -> ast.expr | None:
+    functions = launch.launcher.functions
+    return launch.argument(functions[0]) if functions else None
+
+
+def _open_worker(program: Program, launch: Launch) -> Function | None:
+    """Returns the function that each child calls first, if only launches name it, so it can take more parameters."""
+    given = _worker_given(launch)
+    if not isinstance(given, ast.Name):
+        return None
+    bindings = resolve(given)
+    if len(bindings) != 1 or not bindings[0].is_global:
+        return None
+    worker = bindings[0].node
+    if not isinstance(worker, Function) or worker.decorator_list:
+        return None
+    count = len(worker.args.args)
+    if worker.args.defaults or len(parameters(worker)) != count:
+        return None
+    senders = _senders(program, worker)
+    if len(senders) != len(program.index.reads[worker.name]):
+        return None
+    if len(program.index.globals.all(worker.name)) > 1:
+        return None  # Some of the launches mean another function of that name.
+    return worker if all(_lists_arguments(sender, count) for sender in senders) else None
+
+
+def _senders(program: Program, worker: Function) -> list[Launch]:
+    reads = program.index.reads[worker.name]
+    return [launch for launch in program.importing_launches() if _worker_given(launch) in reads]
+
+
+def _lists_arguments(launch: Launch, count: int) -> bool:
+    """Tells whether the launch writes out this many arguments for its worker, where more can be added."""
+    row = launch.launcher
+    if row.arguments is None or launch.argument(row.keywords) or has_unpacking(launch.call):
         return False
-    is_bare_pool = launch.launcher.family in ("pool", "executor") and not any(
-        launch.argument(parameter) for parameter in (*launch.launcher.functions, *launch.launcher.data)
-    )
-    return is_bare_pool or _entry(launch) is not None
+    match launch.argument(row.arguments):
+        case None:
+            return count == int(row.passes_rank)
+        case ast.Tuple(elts=items) | ast.List(elts=items):
+            return count == len(items) + row.passes_rank and not any(isinstance(item, ast.Starred) for item in items)
+    return False
 
 
-def _entry(launch: Launch) -> Function | None:
-    """The function that each child calls first, if it can take more parameters: only launches ever name it."""
-    given = launch.argument(launch.launcher.functions[0])
-    bindings = resolve(given) if isinstance(given, ast.Name) else []
-    if len(bindings) != 1 or not bindings[0].is_global or not isinstance(entry := bindings[0].node, Function):
-        return None
-    signature = entry.args
-    if entry.decorator_list or signature.defaults or len(parameters(entry)) != len(signature.args):
-        return None
-    senders = _senders(entry)
-    if len(senders) != len(program_of(entry).index.reads[entry.name]):
-        return None
-    return entry if all(_count_given(sender) == len(signature.args) for sender in senders) else None
+# The edits
 
 
-def _senders(entry: Function) -> list[Launch]:
-    reads = program_of(entry).index.reads[entry.name]
-    return [launch for launch in spawning(program_of(entry)) if launch.argument(launch.launcher.functions[0]) in reads]
-
-
-def _count_given(launch: Launch) -> int | None:
-    values, *others = (launch.argument(parameter) for parameter in launch.launcher.data)
-    if any(others) or has_unpacking(launch.call) or not isinstance(values, ast.Tuple | ast.List | None):
-        return None
-    elements = values.elts if values else []
-    if any(isinstance(element, ast.Starred) for element in elements):
-        return None
-    return len(elements) + launch.launcher.passes_rank
-
-
-def _by_argument(entry: Function, targets: list[str]) -> list[Edit]:
-    """A variable that only the worker reads becomes a parameter of the same name."""
-    program, senders = program_of(entry), _senders(entry)
-    declared = program.index.inner[entry].declared
-    reads = [read for s in senders for target in targets for read in children_of(program, s).reads.get(target, ())]
-    shared = {read.id for read in reads if function_of(read) is not entry and not inside(read, entry)}
-    assigned = [
-        t
-        for t in targets
-        if not t.isidentifier() or t in shared or t in declared or program.index.globals.outer_writes.get(t)
-    ]
+def _by_argument(program: Program, worker: Function, targets: list[str]) -> list[Edit]:
+    """Gives the worker a parameter for each target. A variable that only the worker reads keeps its name."""
+    senders = _senders(program, worker)
+    assigned = [target for target in targets if _must_stay_global(program, worker, senders, target)]
     names = _parameter_names(program, assigned)
-    edits = list(with_parameters(entry, [names.get(target, target) for target in targets]))
+    edits = list(with_parameters(worker, [names.get(target, target) for target in targets]))
     if assigned:
-        edits += insert_at_top(entry, _assignments(names, declared=frozenset(declared)))
-    return edits + [change for sender in senders for change in _pass_along(sender, targets)]
+        edits += insert_at_top(worker, _assignments(names, program.index.inner[worker].declared))
+    for sender in senders:
+        edits += _pass_along(sender, targets)
+    return edits
 
 
-def _by_initializer(pools: list[Launch], targets: list[str]) -> list[Edit]:
-    program = program_of(pools[0].call)
-    name, names = free_name(program, "init_worker"), _parameter_names(program, targets)
-    code = f"def {name}({', '.join(names.values())}):\n{indented(_assignments(names), indent_unit(program))}"
-    edits = [define_before(top_statement(pools[0].call), code)]
+def _must_stay_global(program: Program, worker: Function, senders: list[Launch], target: str) -> bool:
+    if not target.isidentifier() or target in program.index.inner[worker].declared:
+        return True
+    if target in program.index.globals.outer_writes:
+        return True
+    for read in program.index.reads[target]:
+        is_elsewhere = owner_of(read).parent is None and not inside(read, worker)
+        if is_elsewhere and any(sender.children_run(read) for sender in senders):
+            return True
+    return False
+
+
+def _by_initializer(program: Program, pools: list[Launch], targets: list[str]) -> list[Edit]:
+    name = free_name(program.main, "init_worker")
+    names = _parameter_names(program, targets)
+    body = indented(_assignments(names), indent_unit(program.main))
+    edits = [define_before(top_statement(pools[0].call), f"def {name}({', '.join(names.values())}):\n{body}")]
     for pool in pools:
         edits += add_argument(pool.call, f"initializer={name}", f"initargs={tuple_of(targets)}")
     return edits
@@ -163,30 +226,38 @@ def _parameter_names(program: Program, targets: list[str]) -> dict[str, str]:
     names: dict[str, str] = {}
     for target in targets:
         wanted = "parent_" + "_".join(re.findall(r"\w+", target)).lower()
-        names[target] = free_name(program, wanted, frozenset(names.values()))
+        names[target] = free_name(program.main, wanted, frozenset(names.values()))
     return names
 
 
-def _assignments(names: dict[str, str], declared: frozenset[str] = frozenset()) -> str:
-    variables = [target for target in names if target.isidentifier() and target not in declared]
-    lines = [f"global {', '.join(variables)}"] if variables else []
-    return "\n".join([*lines, *(f"{target} = {name}" for target, name in names.items())])
+def _assignments(names: dict[str, str], declared: Collection[str] = ()) -> str:
+    """Returns the lines that give each target the value of its parameter."""
+    lines = [f"{target} = {name}" for target, name in names.items()]
+    if variables := [target for target in names if target.isidentifier() and target not in declared]:
+        lines.insert(0, f"global {', '.join(variables)}")
+    return "\n".join(lines)
 
 
 def _pass_along(launch: Launch, targets: list[str]) -> list[Edit]:
-    parameter = launch.launcher.data[0]
-    values = launch.argument(parameter)
-    if not isinstance(values, ast.Tuple | ast.List):
-        return add_argument(launch.call, f"{parameter[0]}={tuple_of(targets)}")
-    return append_items(values, targets)
+    parameter = launch.launcher.arguments
+    assert parameter is not None
+    given = launch.argument(parameter)
+    if isinstance(given, ast.Tuple | ast.List):
+        return append_items(given, targets)
+    return add_argument(launch.call, f"{parameter[0]}={tuple_of(targets)}")
 
 
-def _matching_contexts(program: Program, items: list[Hidden]) -> Iterator[Edit]:
-    """A lock that was made for forked children cannot be sent to spawned ones."""
-    methods = {item.name: item.launch.method for item in items}
-    for call in default_context_primitives(program):
-        for name, method in methods.items():
-            holds = any(b.value and inside(call, b.value) for b in program.index.globals.all(name))
-            if holds and default_method(program, call).name == "fork":
-                yield from make_in_context(call, method)
-                break
+def _matching_contexts(program: Program, gaps: list[Gap]) -> list[Edit]:
+    """Takes the locks that are handed over from the children's context, since one made for a fork cannot be sent."""
+    methods: dict[ast.Call, str] = {}
+    for gap in gaps:
+        held: list[ast.AST] = []
+        for binding in program.index.globals.all(gap.name):
+            held += program.contents_of_variable(binding).certain
+            if binding.value:
+                held += walk(binding.value)
+        methods |= dict.fromkeys(made_for_fork(program, held), gap.launch.method)
+    edits = []
+    for maker, method in methods.items():
+        edits += make_in_context(program, maker, method)
+    return edits

@@ -6,13 +6,17 @@ from spawnfix.documents.edits import Edit
 from spawnfix.editing.imports import refer_to, spelling
 from spawnfix.editing.statements import define_before, insert_before, replace
 from spawnfix.editing.style import free_name, literal, styled
-from spawnfix.old import Hidden, global_writes, origins, program_of, qualified_name, routes
+from spawnfix.libraries.tensors import BUILT_ON_TORCH
+from spawnfix.processes.gaps.gap import Gap
 from spawnfix.processes.markers import GLOBALS_KEY, inherited_calls
 from spawnfix.processes.primitives import is_shared
 from spawnfix.program import Program
+from spawnfix.syntax.facts import fact
 from spawnfix.syntax.guards import is_guard
-from spawnfix.syntax.nodes import ancestors, called_name, parent, root_name, start, statement_of, text, top_statement
+from spawnfix.syntax.nodes import called_name, parent, root_name, start, statement_of, text, top_statement, walk
+from spawnfix.syntax.scopes import imported_name
 
+_TORCH_PACKAGES = tuple(prefix.removesuffix(".") for prefix in BUILT_ON_TORCH)
 _CLASS = '''\
 class {name}:
     """Gives these globals to each process started from now on, as they are when it starts."""
@@ -30,71 +34,107 @@ class {name}:
         copied, shared = {pickle}.loads(state[0]), state[1]
         globals().update(copied, **shared)
         self.__init__(list(copied), list(shared))'''
-_PLAIN_MAKERS = frozenset(
-    {"parse_args", "parse_known_args", "int", "float", "str", "bool", "len", "input", "getenv", "time", "getpid"}
-    | {"device_count", "cpu_count", "safe_load", "loads", "device", "mkdtemp", "join", "read", "read_text"}
-)
 
 
-def inherit(program: Program, items: list[Hidden]) -> list[Edit]:
-    """Names the variables once, before the first launch; a call that is already there gets the new names."""
-    lists: dict[str, list[str]] = {"copied": [], "shared": []}
-    earlier = inherited_calls(program)
-    for keyword in earlier[0].keywords if earlier else ():
-        lists[keyword.arg or "copied"] = [
-            n.value for n in ast.walk(keyword.value) if isinstance(n, ast.Constant) and isinstance(n.value, str)
-        ]
-    for name in dict.fromkeys(item.name for item in items):
-        lists["shared" if _is_shared(program, name) else "copied"].append(name)
-    given = ", ".join(
-        f"{key}=[{', '.join(literal(program, n) for n in names)}]" for key, names in lists.items() if names
-    )
-    if earlier:
+def inherit(program: Program, gaps: list[Gap]) -> list[Edit]:
+    """Names the variables once, before the first launch. A call that is already there gets the new names."""
+    given = _arguments(program, gaps)
+    if earlier := inherited_calls(program):
         return [replace(earlier[0], f"{text(earlier[0].func)}({given})")]
-    first = min((route[0] for item in items for route in routes(item.launch.call)), key=start)
-    statement = next(
-        s
-        for s in (first, *ancestors(first))
-        if isinstance(parent(s), ast.Module) or (isinstance(s, ast.stmt) and is_guard(parent(s)))
-    )
-    top, name = top_statement(first), free_name(program, "Inherited")
-    current_process, imports = spelling("torch.multiprocessing.current_process", top), list[Edit]()
+    statement = _first_launching(program, gaps)
+    top = top_statement(statement)
+    edits: list[Edit] = []
+    current_process = spelling("torch.multiprocessing.current_process", top)
     if current_process is None:
-        current_process, imports = refer_to("multiprocessing.current_process", top)
-    pickle, more_imports = refer_to("pickle", top)
-    code = styled(program, _CLASS).format(name=name, key=GLOBALS_KEY, current_process=current_process, pickle=pickle)
-    call = insert_before(statement_of(statement), f"{name}({given})")
-    return [*imports, *more_imports, define_before(top, code), *call]
+        current_process, edits = refer_to("multiprocessing.current_process", top)
+    pickle, imports = refer_to("pickle", top)
+    name = free_name(program.main, "Inherited")
+    template = styled(program.main, _CLASS)
+    code = template.format(name=name, key=GLOBALS_KEY, current_process=current_process, pickle=pickle)
+    return [*edits, *imports, define_before(top, code), *insert_before(statement, f"{name}({given})")]
 
 
-def is_inherited(program: Program, name: str | None = None) -> bool:
-    """Whether the script already hands over this variable, or any, in this way."""
-    names = {n.value for call in inherited_calls(program) for n in ast.walk(call) if isinstance(n, ast.Constant)}
-    return name in names if name else bool(names)
+def _arguments(program: Program, gaps: list[Gap]) -> str:
+    """Returns the arguments of the line that names the variables: those that it has already, and the new ones."""
+    lists: dict[str, list[str]] = {"copied": [], "shared": []}
+    for call in inherited_calls(program)[:1]:
+        for keyword in call.keywords:
+            lists[keyword.arg or "copied"] = _strings_in(keyword.value)
+    for name in dict.fromkeys(gap.name for gap in gaps):
+        lists["shared" if _is_shared(program, name) else "copied"].append(name)
+    written = []
+    for key, names in lists.items():
+        if names:
+            literals = [literal(program.main, name) for name in names]
+            written.append(f"{key}=[{', '.join(literals)}]")
+    return ", ".join(written)
+
+
+def _first_launching(program: Program, gaps: list[Gap]) -> ast.stmt:
+    """Returns the first statement that leads to one of the launches, at the top level or directly under a guard."""
+    firsts = []
+    for gap in gaps:
+        firsts += [route.first for route in program.routes(gap.launch.call)]
+    statement = statement_of(min(firsts, key=start))
+    while not isinstance(outer := parent(statement), ast.Module) and not is_guard(outer):
+        statement = statement_of(outer)
+    return statement
+
+
+@fact
+def inherited_names(program: Program) -> set[str]:
+    """Returns the variables that the script already hands over in this way."""
+    found: set[str] = set()
+    for call in inherited_calls(program):
+        found.update(_strings_in(call))
+    return found
+
+
+def _strings_in(root: ast.AST) -> list[str]:
+    return [node.value for node in walk(root) if isinstance(node, ast.Constant) and isinstance(node.value, str)]
 
 
 def _is_shared(program: Program, name: str) -> bool:
-    writes = global_writes(program).get(name, [])
-    values = [write.binding.value if write.binding else statement_of(write.node) for write in writes]
-    roots = [root for value in values if value and (root := root_name(value))]
-    is_proxy = any(isinstance(o, ast.Call) and called_name(o) == "Manager" for root in roots for o in origins(root))
-    return is_proxy or any(is_shared(origin) for value in values if value for origin in origins(value))
+    """Tells whether the variable holds something that a forked child shares with its parent."""
+    for write in program.writes_to(name):
+        value = write.binding.value if write.binding else statement_of(write.node)
+        if value is None:
+            continue
+        if _is_proxy(program, value) or any(is_shared(program, origin) for origin in program.origins(value)):
+            return True
+    return False
 
 
-def needs_copy(item: Hidden) -> bool:
-    """Whether it may hold tensors: as an argument they would be shared, where a forked child has its own."""
-    program = program_of(item.launch.call)
-    if not program.mentions("torch", "transformers") or _is_shared(program, item.name):
+def _is_proxy(program: Program, value: ast.AST) -> bool:
+    root = root_name(value)
+    if root is None:
         return False
-    values = [binding.value for binding in program.index.globals.all(item.name) if binding.value]
-    values += [getattr(statement_of(w.node), "value", w.node) for w in item.writes if w.binding is None]
-    return not all(map(_is_plain, values))
+    return any(isinstance(origin, ast.Call) and called_name(origin) == "Manager" for origin in program.origins(root))
 
 
-def _is_plain(value: ast.AST, depth: int = 0) -> bool:
-    if isinstance(value, ast.Call):
-        return called_name(value) in _PLAIN_MAKERS or qualified_name(value.func).startswith(("json.", "os.", "random."))
-    if isinstance(value, ast.Name):
-        behind = [origin for origin in origins(value) if origin is not value]
-        return depth < 4 and all(_is_plain(o, depth + 1) for o in behind) if behind else bool(qualified_name(value))
-    return not isinstance(value, ast.arg) and all(_is_plain(child, depth) for child in ast.iter_child_nodes(value))
+def needs_copy(program: Program, gap: Gap) -> bool:
+    """Tells whether it may hold tensors. As an argument they would be shared, where a forked child has its own."""
+    if not _uses_torch(program) or _is_shared(program, gap.name):
+        return False
+    values: list[ast.AST] = [binding.value for binding in program.index.globals.all(gap.name) if binding.value]
+    for write in gap.writes:
+        if write.binding is None:
+            match statement_of(write.node):
+                case ast.Assign(value=value) | ast.AugAssign(value=value) | ast.Expr(value=value):
+                    values.append(value)
+                case statement:
+                    values.append(statement)
+    return not all(map(program.is_plain_data, values))
+
+
+@fact
+def _uses_torch(program: Program) -> bool:
+    """Tells whether the script, or a module of the user's that it imports, uses torch or a library on top of it."""
+    for module in program.modules_naming("torch", *_TORCH_PACKAGES):
+        imported = [imported_name(binding) for binding in module.index.imports]
+        imported += [star.module or "" for star in module.index.star_imports]
+        for name in imported:
+            package = name.partition(".")[0]
+            if "torch" in package or package.endswith(_TORCH_PACKAGES):
+                return True
+    return False

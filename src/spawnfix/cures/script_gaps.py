@@ -1,114 +1,197 @@
 """One plan for all that a script hides from its children: what is hoisted, what is handed over, what is blocked."""
 
 import ast
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 
-from spawnfix.analysis.scripts.repeatable import affects_imports, imports_package
+from spawnfix.cures.global_uses import names_written, writes_with_stars
 from spawnfix.cures.hand_over import fits, hand_over
 from spawnfix.cures.hoisting import hoist
-from spawnfix.cures.inheritance import is_inherited
-from spawnfix.cures.remedy import Fix
+from spawnfix.cures.inheritance import inherited_names
+from spawnfix.cures.remedy import BlockedError, Blocker, Fix
 from spawnfix.cures.stages import after, edits_between
 from spawnfix.editing.guards import lift_out
-from spawnfix.old import Hidden, contents_of_variable, hidden, origins, qualified_name
+from spawnfix.processes.gaps.gap import Gap, Lack
 from spawnfix.processes.gaps.script import guarded_definition
+from spawnfix.processes.launches import Launch
 from spawnfix.processes.pickling import needs_cloudpickle, what_cannot_travel
 from spawnfix.program import Program
+from spawnfix.semantics.writes import is_same_write
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.ignores import is_ignored
-from spawnfix.syntax.nodes import Definition, start, where
+from spawnfix.syntax.nodes import Definition, header, is_definition, start, statement_of
 from spawnfix.syntax.scopes import Binding
 
 
 @dataclass
-class Cure:
-    hoisted: dict[ast.stmt, None] = field(default_factory=dict)
-    handed: list[Hidden] = field(default_factory=list)
-    blockers: dict[str, str] = field(default_factory=dict)
-    """By name, a clause that says why."""
+class Plan:
+    hoisted: set[ast.stmt] = field(default_factory=set)
+    handed: list[Gap] = field(default_factory=list)
+    blockers: dict[str, Blocker] = field(default_factory=dict)
+    """These are listed by the name that cannot be given to the children."""
 
 
-def still_hidden(program: Program) -> list[Hidden]:
-    return [
-        item
-        for item in hidden(program)
-        if not is_inherited(program, item.name)
-        and not is_ignored(item.node, "worker-in-main" if item.kind == "sent" else "parent-only-global")
-    ]
-
-
-def first_of_each(items: list[Hidden]) -> list[Hidden]:
-    """One finding for a name, however many launches miss it."""
-    return list({item.name: item for item in reversed(items)}.values())[::-1]
+def rule_of(gap: Gap) -> str:
+    """Returns the name of the rule that reports a gap."""
+    if gap.lack is Lack.CODE or (gap.lack is Lack.REDEFINED and (gap.read is None or is_definition(gap.node))):
+        return "worker-in-main"
+    return "parent-only-global"
 
 
 @fact
-def cure(program: Program) -> Cure:
-    plan = Cure()
-    for item in still_hidden(program):
-        lift = hoist(program, (write.name for write in item.writes))
-        bindings = program.index.globals.all(item.name)
-        is_code = any(w.binding and w.binding.kind in ("function", "class", "import") for w in item.writes)
-        if lift.statements and item.kind != "unshared":
-            plan.hoisted |= dict.fromkeys(lift.statements)
-        elif is_code or item.kind == "sent":
-            plan.blockers[item.name] = lift.blocker or "it is not defined directly under the guard"
-        elif reason := next(filter(None, map(_unpicklable, [*bindings, *item.elsewhere])), None):
-            plan.blockers[item.name] = f"it holds {reason}, which cannot be pickled"
-        elif not fits(item):
-            plan.blockers[item.name] = "a class or a module is pickled by name, without the changes made to it"
-        elif (classes := hoist(program, _guarded_classes(program, bindings))).blocker:
-            plan.blockers[item.name] = f"it holds code that is defined under the guard, and {classes.blocker}"
-        else:
-            plan.hoisted |= dict.fromkeys(classes.statements)
-            plan.handed.append(item)
-    plan.handed = [item for item in plan.handed if item.name not in plan.blockers]
+def _open_gaps(program: Program) -> list[Gap]:
+    """Returns the gaps that are sure, and that no earlier fix has closed. Locks have a rule of their own."""
+    found = []
+    for launch in program.launches():
+        for gap in program.gaps(launch):
+            if gap.lack is not Lack.LOCK and not gap.is_doubt and gap.name not in inherited_names(program):
+                found.append(gap)
+    return found
+
+
+def gaps_for(program: Program, rule: str) -> Iterator[tuple[Gap, tuple[Launch, ...]]]:
+    """Yields one gap for each name that a rule reports, with all the launches that lack it."""
+    groups: dict[tuple[str, bool], list[Gap]] = {}
+    for gap in _open_gaps(program):
+        if rule_of(gap) == rule:
+            groups.setdefault((gap.name, is_ignored(gap.node, rule)), []).append(gap)
+    for group in groups.values():
+        yield group[0], tuple(dict.fromkeys(gap.launch for gap in group))
+
+
+@fact
+def plan_for(program: Program) -> Plan:
+    plan = Plan()
+    for gap in _open_gaps(program):
+        if not is_ignored(gap.node, rule_of(gap)):
+            try:
+                _add(program, plan, gap)
+            except BlockedError as error:
+                plan.blockers[gap.name] = error.blocker
+    plan.handed = [gap for gap in plan.handed if gap.name not in plan.blockers]
     return plan
 
 
-def _guarded_classes(program: Program, bindings: list[Binding]) -> list[str]:
-    found = [contents_of_variable(binding, None) for binding in bindings]
-    held = [
-        item
-        for each in found
-        for item in each.possible
-        if item in each.certain or (isinstance(item, Definition) and item.decorator_list)
-    ]
-    return sorted(w.name for item in held if (w := guarded_definition(program, item)))
+def _add(program: Program, plan: Plan, gap: Gap) -> None:
+    """Closes the gap by a move if it can, and else by a hand-over."""
+    if gap.lack is Lack.REDEFINED:
+        if _is_about_code(program, gap):
+            raise BlockedError(Blocker("a child finds it by its name, which {place} gives another meaning", gap.node))
+    elif gap.lack is not Lack.UNSHARED:
+        try:
+            statements = hoist(program, [write.name for write in gap.writes])
+        except BlockedError:
+            if _is_about_code(program, gap):
+                raise
+            statements = []
+        if statements:
+            plan.hoisted.update(statements)
+            return
+        if _is_about_code(program, gap):
+            raise BlockedError(Blocker("it is not defined directly under the guard"))
+
+    bindings = program.index.globals.all(gap.name)
+    for binding in (*bindings, *gap.elsewhere):
+        _check_picklable(program, binding)
+    if not fits(program, gap):
+        raise BlockedError(Blocker("a class or a module is pickled by name, without the changes made to it"))
+    try:
+        plan.hoisted.update(hoist(program, _guarded_code(program, bindings)))
+    except BlockedError as error:
+        cause = f"it holds code that is defined under the guard, and {error.blocker.cause}"
+        raise BlockedError(replace(error.blocker, cause=cause)) from error
+    plan.handed.append(gap)
 
 
-def _unpicklable(binding: Binding) -> str | None:
+def _is_about_code(program: Program, gap: Gap) -> bool:
+    """Tells whether the children need a definition, an import or a `del`. None of these is a value to send."""
+    if rule_of(gap) == "worker-in-main":
+        return True
+    for write in gap.writes or program.writes_to(gap.name):
+        statement = statement_of(write.node)
+        if isinstance(write.node, ast.alias) or (write.binding and is_definition(statement)):
+            return True
+        if write.binding and write.binding.kind == "del" and gap.writes:
+            return True
+    return False
+
+
+def _guarded_code(program: Program, bindings: list[Binding]) -> list[str]:
+    """Returns the names of the functions and classes that these variables hold, and that only the parent defines."""
+    found = []
+    for binding in bindings:
+        held = program.contents_of_variable(binding)
+        for item in held.possible:
+            may_be_registered = isinstance(item, Definition) and bool(item.decorator_list)
+            if (item in held.certain or may_be_registered) and (write := guarded_definition(program, item)):
+                found.append(write.name)
+    return sorted(found)
+
+
+def _check_picklable(program: Program, binding: Binding) -> None:
+    if found := _unpicklable(program, binding):
+        node, words = found
+        raise BlockedError(Blocker(f"it holds {words} ({{place}}), which cannot be pickled", node))
+
+
+def _unpicklable(program: Program, binding: Binding) -> tuple[ast.AST, str] | None:
+    """Returns something in the variable that pickle refuses, and what that is in words."""
+    if _is_dict_view(program, binding):
+        return binding.node, "a view of a dict"
+    held = program.contents_of_variable(binding).certain
+    if found := what_cannot_travel(program, held):
+        return found
+    item = needs_cloudpickle(program, held)
+    if item is None:
+        return None
+    return item, "a module" if isinstance(item, ast.Call) else "a lambda or a local definition"
+
+
+def _is_dict_view(program: Program, binding: Binding) -> bool:
     match binding.value:
         case ast.Call(func=ast.Attribute(value=table, attr="keys" | "values" | "items")) if binding.kind == "assign":
-            if not any(
-                isinstance(origin, ast.Call) and qualified_name(origin.func).startswith("pandas")
-                for origin in origins(table)
-            ):
-                return f"a view of a dict ({where(binding.node)})"
-    held = contents_of_variable(binding, None).certain
-    if found := what_cannot_travel(held, None, seen_from=binding.node):
-        return f"{found[1]} ({where(found[0])})"
-    if item := needs_cloudpickle(held, None, seen_from=binding.node):
-        return f"{'a module' if isinstance(item, ast.Call) else 'a lambda or a local definition'} ({where(item)})"
-    return None
+            makers = [origin for origin in program.origins(table) if isinstance(origin, ast.Call)]
+            return not any(program.qualified_name(maker.func).startswith("pandas") for maker in makers)
+    return False
 
 
 def _ordered_imports(program: Program, statements: list[ast.stmt]) -> list[ast.stmt]:
-    """Returns the imports that must keep their turn, because the script changes what an import finds."""
-    for statement in program.index.statements:
-        if not hasattr(statement, "body") and affects_imports(statement):
-            return list(filter(imports_package, statements))
-    return []
+    """Returns the imports that must keep their turn, and so cannot join those at the top of the script."""
+    simple = [statement for statement in program.index.statements if header(statement) == [statement]]
+    is_steered = any(map(program.affects_imports, simple))
+    found = []
+    for statement in statements:
+        if (is_steered and program.imports_package(statement)) or _may_rebind(program, statement):
+            found.append(statement)
+    return found
+
+
+def _may_rebind(program: Program, statement: ast.stmt) -> bool:
+    """Tells whether an import binds a name that something else binds too. A star import may bind any."""
+    if not isinstance(statement, ast.Import | ast.ImportFrom):
+        return False
+    if statement in program.index.star_imports:
+        return True
+    for name in names_written(program, statement):
+        for write in writes_with_stars(program, name):
+            is_binding = write.binding is not None or isinstance(write.node, ast.alias)
+            if is_binding and not any(is_same_write(alias, write.node) for alias in statement.names):
+                return True
+    return False
 
 
 def cured(program: Program) -> Program:
-    """Hoists first, because handing a value over can add a parameter to a worker that has moved."""
-    if statements := sorted(cure(program).hoisted, key=start):
+    """Returns the program with the plan carried out.
+
+    It hoists first, because handing a value over can add a parameter to a worker that has moved.
+    """
+    if statements := sorted(plan_for(program).hoisted, key=start):
         program = after(program, lift_out(statements, _ordered_imports(program, statements)))
-    handed = cure(program).handed
-    return after(program, hand_over(program, handed)) if handed else program
+    if handed := plan_for(program).handed:
+        program = after(program, hand_over(program, handed))
+    return program
 
 
 @fact
-def cure_fix(program: Program) -> Fix:
+def plan_fix(program: Program) -> Fix:
     return Fix("Give the children what only the parent has", lambda: edits_between(program, cured(program)))

@@ -4,6 +4,8 @@ ADDERS = frozenset({"append", "appendleft", "extend", "extendleft", "insert", "a
 """These methods keep what they are given."""
 MERGERS = frozenset({"extend", "extendleft", "update"})
 """These adders keep the items of what they are given."""
+COLLECTORS = frozenset({"append", "add", "extend"})
+"""These adders do the same whatever the container holds already."""
 KEEPERS = frozenset({"set_transform", "add_module"})
 """These methods keep what they are given, but not as an item."""
 

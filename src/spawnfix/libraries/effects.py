@@ -184,6 +184,20 @@ IMPORT_STEERERS = re.compile(r"os\.(chdir|environ\.(setdefault|update))|matplotl
 ANY_TIME_SETTINGS = re.compile(r"warnings\.\w+|torch\.backends\.cudnn\.benchmark|PIL\.ImageFile\.LOAD_TRUNCATED_IMAGES")
 """Making these calls and assignments earlier changes no result."""
 
+CHILD_FLAGS = ("os.environ", "os.getenv")
+"""A program may tell its children from itself by what it reads from one of these."""
+PLATFORM_QUESTIONS = ("os.name", "os.uname", "platform.", "sys.platform")
+
+IN_MEMORY_LIBRARIES = frozenset(
+    {"numpy", "pandas", "polars", "scipy", "torch", "jax", "xarray", "sklearn", "networkx", "faiss", "PIL", "cv2"}
+    | {"transformers", "tokenizers", "datasets", "matplotlib", "nltk", "sortedcontainers", "bidict"}
+    | {"addict", "box", "easydict", "hydra", "ml_collections", "munch", "omegaconf", "yacs"}
+    | {"orjson", "ruamel", "toml", "tomli", "ujson", "yaml"}
+)
+"""The objects of these packages keep their items in the process, as do most of the standard library's."""
+OUTSIDE_STORES = ("dbm.", "mailbox.", "mmap.", "shelve.", "numpy.memmap", "numpy.lib.format.open_memmap")
+"""These are the exceptions: their items are in a file."""
+
 PLAIN_DATA_LIBRARIES = ("json.", "os.", "random.")
 PLAIN_DATA_MAKERS = frozenset(
     {"bool", "cpu_count", "device", "device_count", "float", "getenv", "getpid", "input", "int", "join", "len"}

@@ -34,6 +34,11 @@ def is_listed_export(library: str, name: str) -> bool:
     return name in _STAR_EXPORTS.get(library, "").split()
 
 
+def has_known_exports(library: str) -> bool:
+    """Tells whether `is_export` knows all the library's names."""
+    return library in _PLAIN_STANDARD_MODULES
+
+
 def is_export(library: str, name: str) -> bool:
     """Tells whether the library is known to export the name."""
     if library not in _PLAIN_STANDARD_MODULES:

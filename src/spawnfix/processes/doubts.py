@@ -10,6 +10,7 @@ from spawnfix.processes.gaps import gaps
 from spawnfix.processes.gaps.gap import Lack
 from spawnfix.processes.launches import Launch, Run
 from spawnfix.processes.pickling import obstacle
+from spawnfix.processes.reimport import importing_launches, imports_script, possible_guard, unguarded_routes
 from spawnfix.project.entry import Entry, Form
 from spawnfix.semantics.names import qualified_name
 from spawnfix.semantics.values import values
@@ -37,6 +38,7 @@ def _doubts(launch: Launch) -> Iterator[str]:
         yield "a test expects it to fail"
     if launch.method == "unknown":
         yield f"its start method is not known: {launch.start_method.reason}"
+    yield from _undecided_in_script(launch)
     if row.pickler is Pickler.NOTHING:
         return
     if inherits_devices(launch):
@@ -69,6 +71,21 @@ def _unread_code(entry: Entry) -> Iterator[str]:
             yield f"cell {source.cell + 1} could not be parsed"
         for source in entry.project.foreign:
             yield f"cell {source.cell + 1} stands under a magic that may do anything with it"
+
+
+def _undecided_in_script(launch: Launch) -> Iterator[str]:
+    """Yields the faults of children that import the script, on which the rules keep silent for want of proof."""
+    entry = launch.entry
+    if not imports_script(launch):
+        return
+    for other in importing_launches(entry):
+        for route in unguarded_routes(other):
+            if test := possible_guard(entry, route):
+                place = where(test, launch.call)
+                yield f"it is not known whether the test at {place} keeps its children from launching again"
+    for gap in gaps(entry, launch):
+        if gap.is_doubt:
+            yield f"it is not known whether its children see the change to `{gap.name}` at {where(gap.node)}"
 
 
 def _unreported_faults(launch: Launch) -> Iterator[str]:

@@ -4,9 +4,11 @@ No answer here covers the variables that the code reads: the caller has to see t
 """
 
 import ast
+import sys
 from collections.abc import Collection, Iterable
 
 from spawnfix.libraries import effects as table
+from spawnfix.libraries.containers import MUTATORS
 from spawnfix.libraries.effects import Effect
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.classes import lineage, methods
@@ -30,6 +32,7 @@ from spawnfix.syntax.scopes import defaults
 _REPEATABLE = Effect.MUTABLE | Effect.CHANGES_OBJECT | Effect.SETS_UP
 _DEEPEST_CALL = 2
 """Code that goes through more of the user's functions than this may do anything."""
+_DEEPEST_PART = 3
 _LARGEST_SIZE = 100_000
 _Container = ast.Dict | ast.List | ast.Set | ast.DictComp | ast.ListComp | ast.SetComp
 
@@ -76,6 +79,33 @@ def only_shows(entry: Entry, node: ast.AST, harmless: Collection[str] = ()) -> b
     return True
 
 
+def may_change_outside(entry: Entry, change: ast.AST) -> bool:
+    """Tells whether a target or a call changes the items of an object that may stand for a file or a server."""
+    match change:
+        case ast.Subscript(value=owner, ctx=ast.Store() | ast.Del()):
+            return _may_be_store(entry, owner, depth=0)
+        case ast.Call(func=ast.Attribute(value=owner, attr=method)) if method in MUTATORS:
+            return _may_be_store(entry, owner, depth=0)
+    return False
+
+
+def _may_be_store(entry: Entry, value: ast.expr, depth: int) -> bool:
+    """Tells whether the value comes from a library that is not known to keep its items in memory."""
+    if depth > _DEEPEST_PART:
+        return False
+    for origin in origins(entry, value):
+        source = origin.func if isinstance(origin, ast.Call) else origin
+        name = qualified_name(entry, source)
+        if name and isinstance(origin, ast.Call) and not own_code(entry, source):
+            package, dot, _ = name.partition(".")
+            is_known = not dot or package in sys.stdlib_module_names or package in table.IN_MEMORY_LIBRARIES
+            if not is_known or name.startswith(table.OUTSIDE_STORES):
+                return True
+        elif isinstance(source, ast.Attribute | ast.Subscript) and _may_be_store(entry, source.value, depth + 1):
+            return True
+    return False
+
+
 def looks_outside(entry: Entry, definition: Definition) -> bool:
     """Tells whether a default or a class attribute is computed from more than the program's variables."""
     return _defining_effect(entry, definition, depth=0) not in _REPEATABLE
@@ -119,6 +149,8 @@ def _statement_effect(entry: Entry, statement: ast.stmt, depth: int) -> Effect:
     match statement:
         case ast.Import() | ast.ImportFrom() | ast.Pass():
             return Effect.NONE
+        case ast.Delete(targets=targets) if all(isinstance(target, ast.Name) for target in targets):
+            return Effect.NONE
         case ast.Try(body=[ast.Import() | ast.ImportFrom(), *_], orelse=[], finalbody=[]):
             return _effect_of_all(entry, statement.body, depth)  # the handlers complain, or make do without the package
         case ast.AnnAssign(target=target, value=value):
@@ -150,6 +182,8 @@ def _head_of(definition: Definition) -> list[ast.AST]:
 
 def _own_effect(entry: Entry, node: ast.AST) -> Effect:
     """Returns the effect of one node of an expression, without that of its parts."""
+    if may_change_outside(entry, node):
+        return Effect.OTHER
     match node:
         case ast.Call(args=sizes) if qualified_name(entry, node.func) == "range" and any(
             _is_large(entry, size) for size in sizes

@@ -3,14 +3,15 @@
 import ast
 from dataclasses import dataclass
 
+from spawnfix.libraries.exports import has_known_exports
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.changes import Change, How, changes_to
-from spawnfix.semantics.names import is_library_import
+from spawnfix.semantics.names import is_library_import, star_exports, starred_libraries
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.module import module_of
-from spawnfix.syntax.nodes import end, parent, root_name, walk
+from spawnfix.syntax.nodes import end, parent, root_name, statement_of, walk
 from spawnfix.syntax.parts import ANY, ANY_ATTRIBUTE, EACH, Attribute, Keys, reach_into
-from spawnfix.syntax.scopes import Binding
+from spawnfix.syntax.scopes import BUILTINS, Binding
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +49,39 @@ def all_writes(entry: Entry) -> list[Write]:
     for name in globals_.bindings | globals_.outer_writes:
         found += writes_to(entry, name)
     return found
+
+
+@fact
+def star_writes(entry: Entry, name: str) -> list[Write]:
+    """Returns the star imports that bind a global. A library whose names are not known binds what nothing else does."""
+    index = entry.main.index
+    stars = [star for star in index.star_imports if star_exports(entry, star, name)]
+    if not stars and name not in BUILTINS and not index.globals.all(name):
+        stars = [star for star in index.star_imports if not _has_known_names(entry, star)][:1]
+    return [Write(name, star.names[0]) for star in stars]
+
+
+def _has_known_names(entry: Entry, star: ast.ImportFrom) -> bool:
+    source = entry.project.loaded_by(star.names[0])
+    if source is None:
+        return has_known_exports(star.module or "")
+    return not starred_libraries(entry, source)
+
+
+def is_same_write(one: ast.AST, other: ast.AST) -> bool:
+    """Tells whether two targets or definitions are the same code, or two imports bind the same thing."""
+    if isinstance(one, ast.alias) and isinstance(other, ast.alias):
+        return _imported_as(one) == _imported_as(other)
+    return ast.dump(statement_of(one)) == ast.dump(statement_of(other))
+
+
+def _imported_as(alias: ast.alias) -> tuple[object, ...]:
+    statement = parent(alias)
+    if isinstance(statement, ast.ImportFrom):
+        return statement.level, statement.module, alias.name, alias.asname
+    if alias.asname:
+        return alias.name, alias.asname
+    return (alias.name.partition(".")[0],)
 
 
 def _counts(change: Change, binding: Binding) -> bool:

@@ -49,137 +49,156 @@ is no fix if the children need something that depends on an earlier launch and c
 import ast
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from spawnfix.codemods.missing_main_guard.layout import add_guard, read_by_code
 from spawnfix.codemods.rule import Problem, Rule
-from spawnfix.cures.hoisting import names_read, names_written
-from spawnfix.cures.remedy import Fix
-from spawnfix.cures.script_gaps import cure, cured
+from spawnfix.cures.global_uses import names_read, names_written
+from spawnfix.cures.remedy import Blocker, Fix, Remedy
+from spawnfix.cures.script_gaps import cured, plan_for
 from spawnfix.cures.stages import after, edits_between
-from spawnfix.libraries.launchers import MULTIPROCESSING
-from spawnfix.old import (
-    Route,
-    constant,
-    default_method,
-    is_parent_only,
-    origins,
-    qualified_name,
-    routes,
-    spawning,
-    start_sites,
-    tests_on,
-)
+from spawnfix.processes.launches import Launch
+from spawnfix.processes.reimport import unguarded_routes
 from spawnfix.program import Program
 from spawnfix.syntax.flow import resolve
 from spawnfix.syntax.guards import children_branch, guard_of, is_guard
 from spawnfix.syntax.ignores import is_ignored
-from spawnfix.syntax.nodes import ancestors, argument, function_of, parent, start, top_statement
+from spawnfix.syntax.module import module_of
+from spawnfix.syntax.nodes import ancestors, function_of, parent, start, top_statement, walk
 from spawnfix.syntax.scopes import BUILTINS
 
 _NAME = "missing-main-guard"
 _BOOTSTRAP = "`An attempt has been made to start a new process before ... its bootstrapping phase`"
-_TRAINER = re.compile(r"(pytorch_)?lightning\.[\w.]*Trainer")
-_TITLE = "Add a `__main__` guard"
-# A blocker is found in the guarded script, whose lines are not those of the user's file.
-_PLACE = re.compile(r"(?:, at | \()(?:cell \d+, )?line \d+\)?")
+_CELL_MARK = re.compile(r"(?m)^# ?%%")
 
 
 def check(program: Program) -> Iterator[Problem]:
-    if program.path is None or program.path.name == "__main__.py":
+    if program.main.path is None or program.main.path.name == "__main__.py":
         return
-    failures = {node: failure for node, failure in _failures(program) if not is_ignored(node, _NAME)}
-    if failures:
-        remedy, fix = _remedy(program, {top_statement(node) for node in failures})
-        first = min(failures, key=start)
-        yield Problem(first, f"{failures[first]} {remedy}", fix)
+    # A child fails as it imports the script, whichever launch has started it.
+    launches = tuple(program.importing_launches())
+    failures = dict(_failures(program))
+    wanted = [node for node in failures if not is_ignored(node, _NAME)]
+    if wanted:
+        remedy = _remedy(program, {top_statement(node) for node in wanted})
+        first = min(wanted, key=start)
+        yield Problem(first, f"{failures[first]} {remedy.sentence}", remedy.fix, launches)
+    for node, failure in failures.items():
+        if node not in wanted:
+            yield Problem(node, failure, None, launches)  # The engine drops it, and the verdict says that it did.
 
 
 def _failures(program: Program) -> Iterator[tuple[ast.AST, str]]:
-    sites = [(site, launch.launcher.label) for launch in spawning(program) for site in start_sites(launch)]
-    for call in program.calls_to(*(f"{module}.Manager" for module in MULTIPROCESSING)):
-        if default_method(program, call).name in ("spawn", "forkserver"):
-            sites.append((call, "Manager"))
-    sites += [(call, "Lightning's `ddp_spawn`") for call in _spawning_trainers(program)]
-    for site, label in sites:
-        for route in filter(_runs_in_children, routes(site, calls_only=True)):
-            yield (
-                route[0],
-                f"Each child of {label} imports this script and gets here again, and fails with {_BOOTSTRAP}.",
-            )
-    for read in _stranded(program) if any(routes(site) for site, _ in sites) else ():
-        error = f"NameError: name '{read.id}' is not defined"
-        yield read, f"Each child imports this script and runs this line, which is outside the guard: `{error}`."
+    """Yields each place at which an importing child fails, with the words for it."""
+    is_launched = False
+    for launch in program.importing_launches():
+        is_launched = is_launched or any(map(program.routes, launch.start_sites))
+        for route in unguarded_routes(launch):
+            if not program.possible_guard(route):
+                child = f"Each child of {_label(launch)}"
+                yield route.first, f"{child} imports this script and gets here again, and fails with {_BOOTSTRAP}."
+    if is_launched:
+        for read in _reads_below_guard(program):
+            error = f"NameError: name '{read.id}' is not defined"
+            yield read, f"Each child imports this script and runs this line, which is outside the guard: `{error}`."
 
 
-def _spawning_trainers(program: Program) -> Iterator[ast.Call]:
-    for word in ("fit", "validate", "test", "predict") if program.mentions("ddp_spawn") else ():
-        for call in program.index.calls.get(word, ()):
-            made = origins(call.func.value) if isinstance(call.func, ast.Attribute) else []
-            trainers = [o for o in made if isinstance(o, ast.Call) and _TRAINER.fullmatch(qualified_name(o.func))]
-            if any(str(constant(argument(trainer, "strategy"))).startswith("ddp_spawn") for trainer in trainers):
-                yield call
+def _label(launch: Launch) -> str:
+    """Names the launcher, and the strategy that makes it spawn if it has such."""
+    for strategy, method in launch.launcher.strategies.items():
+        if method == launch.method:
+            return f"{launch.launcher.label}'s `{strategy}`"
+    return launch.launcher.label
 
 
-def _runs_in_children(route: Route) -> bool:
-    tests = " ".join(map(ast.unparse, tests_on(route)))
-    return not is_parent_only(route) and not re.search(r"environ|getenv|platform|os\.name", tests)
-
-
-def _stranded(program: Program) -> Iterator[ast.Name]:
-    """The first top-level read of each variable that only a guard binds."""
+def _reads_below_guard(program: Program) -> Iterator[ast.Name]:
+    """Yields the first top-level read of each variable that only a guard binds."""
+    if program.index.star_imports:
+        return
     for name, bindings in program.index.globals.bindings.items():
-        if name in BUILTINS or program.index.star_imports or not all(guard_of(b.node) for b in bindings):
+        if name in BUILTINS or not all(guard_of(binding.node) for binding in bindings):
             continue
-        for read in program.index.reads.get(name, ()):
-            is_certain = not any(isinstance(outer, ast.If | ast.Try | ast.IfExp) for outer in ancestors(read))
-            if is_certain and not function_of(read) and any(b in bindings for b in resolve(read)):
+        for read in program.index.reads[name]:
+            if function_of(read) or any(isinstance(outer, ast.If | ast.Try | ast.IfExp) for outer in ancestors(read)):
+                continue
+            if any(binding in bindings for binding in resolve(read)):
                 yield read
                 break
 
 
-def _remedy(program: Program, failing: set[ast.stmt]) -> tuple[str, Fix | None]:
+def _remedy(program: Program, failing: set[ast.stmt]) -> Remedy:
     guarded = after(program, add_guard(program, failing))
-    blockers = cure(guarded).blockers | _out_of_reach(guarded)
+    blockers = _blockers(guarded)
     if not blockers:
-        has_cells = re.search(r"(?m)^# ?%%", program.text) is not None
-        remedy = "The fix puts the launch and its set-up under a `__main__` guard"
-        return remedy + (", across the `# %%` cells." if has_cells else "."), _fix(program, guarded, safe=not has_cells)
-    name, reason = next(iter(blockers.items()))
-    remedy = f"A `__main__` guard would hide `{name}` from them, because {re.sub(_PLACE, '', reason)}."
-    kept = _set_up_of(program, set(blockers), failing)
-    partly = after(program, add_guard(program, failing, kept))
-    if cure(partly).blockers or _out_of_reach(partly):
-        return f"{remedy} Pass the workers what they need as arguments, then add the guard.", None
-    return f"{remedy} The unsafe fix leaves its set-up outside, for each child to repeat.", _fix(
-        program, partly, safe=False
-    )
+        sentence = "The fix puts the launch and its set-up under a `__main__` guard"
+        if _CELL_MARK.search(program.main.text):
+            return Remedy(f"{sentence}, across the `# %%` cells.", _fix(program, guarded, safe=False))
+        return Remedy(f"{sentence}.", _fix(program, guarded, safe=True))
+
+    name, blocker = next(iter(blockers.items()))
+    if blocker.node and module_of(blocker.node) is guarded.main:
+        blocker = replace(blocker, node=_before_guard(program, guarded, blocker.node))
+    reason = f"A `__main__` guard would hide `{name}` from them, because {blocker.clause}."
+    partly = after(program, add_guard(program, failing, _set_up_of(program, set(blockers), failing)))
+    if _blockers(partly):
+        return Remedy(f"{reason} Pass the workers what they need as arguments, then add the guard.")
+    sentence = f"{reason} The unsafe fix leaves its set-up outside, for each child to repeat."
+    return Remedy(sentence, _fix(program, partly, safe=False))
 
 
-def _out_of_reach(program: Program) -> dict[str, str]:
-    """Guarded variables that children read where nothing can hand them over, each with the reason."""
-    branches = [statement for guard in program.index.statements for statement in children_branch(guard)]
-    needed = {name: "they read it as they import the script" for s in branches for name in sorted(names_read(s))}
-    if any(_spawning_trainers(program)):
-        needed |= dict.fromkeys(sorted(read_by_code(program)), "Lightning sends them only the model and the data")
-    theirs = {name for statement in branches for name in names_written(statement)}
-    hidden = {
-        name for statement in program.index.statements if guard_of(statement) for name in names_written(statement)
-    }
-    return {name: reason for name, reason in needed.items() if name in hidden - theirs}
+def _before_guard(program: Program, guarded: Program, node: ast.AST) -> ast.AST:
+    """Returns the node of the user's file that has become this one, so that a message gives the right line."""
+    originals = _nodes_like(program, node)
+    number = _nodes_like(guarded, node).index(node)
+    if number < len(originals):
+        return originals[number]
+    return program.index.statements[0]
+
+
+def _nodes_like(program: Program, node: ast.AST) -> list[ast.AST]:
+    """Returns the nodes with the same syntax tree, in reading order."""
+    tree = ast.dump(node)
+    found = []
+    for statement in _top_level(program):
+        found += [each for each in walk(statement) if type(each) is type(node) and ast.dump(each) == tree]
+    return sorted(found, key=start)
+
+
+def _top_level(program: Program) -> list[ast.stmt]:
+    return [statement for statement in program.index.statements if isinstance(parent(statement), ast.Module)]
+
+
+def _blockers(guarded: Program) -> dict[str, Blocker]:
+    """Returns the names that the guard hides from children who need them, and that nothing can give them."""
+    needed: dict[str, Blocker] = {}
+    hidden: set[str] = set()
+    theirs: set[str] = set()
+    for statement in guarded.index.statements:
+        if guard_of(statement):
+            hidden |= names_written(guarded, statement)
+        for inner in children_branch(statement):
+            theirs |= names_written(guarded, inner)
+            for name in sorted(names_read(guarded, inner)):
+                needed[name] = Blocker("they read it as they import the script")
+    for launch in guarded.importing_launches():
+        if launch.launcher.sends_all_arguments:
+            for name in sorted(read_by_code(guarded)):
+                needed[name] = Blocker(f"{launch.launcher.label} sends them only the model and the data")
+    return plan_for(guarded).blockers | {name: needed[name] for name in needed if name in hidden - theirs}
 
 
 def _set_up_of(program: Program, names: set[str], failing: set[ast.stmt]) -> set[ast.stmt]:
+    """Returns the statements that make these variables, and those that they need in turn."""
     found = set()
-    for statement in reversed(program.index.statements):
-        is_free = isinstance(parent(statement), ast.Module) and statement not in failing and not is_guard(statement)
-        if is_free and names_written(statement) & names:
+    for statement in reversed(_top_level(program)):
+        if statement not in failing and not is_guard(statement) and names_written(program, statement) & names:
             found.add(statement)
-            names = names | names_read(statement)
+            names = names | names_read(program, statement)
     return found
 
 
 def _fix(program: Program, guarded: Program, *, safe: bool) -> Fix:
-    return Fix(_TITLE, lambda: edits_between(program, cured(guarded)), safe)
+    return Fix("Add a `__main__` guard", lambda: edits_between(program, cured(guarded)), safe)
 
 
 RULE = Rule(

@@ -1,141 +1,194 @@
 """Which top-level statements of a script go under a new guard, and which stay where children run them."""
 
 import ast
-import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable
 
-from spawnfix.analysis.scripts.repeatable import (
-    affects_imports,
-    imports_package,
-    is_repeatable,
-    looks_outside,
-    sets_up_process,
-)
-from spawnfix.cures.hoisting import names_read, names_written
+from spawnfix.cures.global_uses import names_read, names_written, writes_with_stars
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.guards import Line, rearrange, top_level_lines
 from spawnfix.program import Program
+from spawnfix.semantics.writes import is_same_write
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.guards import children_branch, is_guard
-from spawnfix.syntax.nodes import Definition, called_name, function_of, outermost_code, start
-from spawnfix.syntax.scopes import owner_of, scope_of
+from spawnfix.syntax.nodes import (
+    Definition,
+    called_name,
+    function_of,
+    inside,
+    is_definition,
+    outermost_code,
+    start,
+    walk,
+)
+from spawnfix.syntax.scopes import owner_of
 
-_SEEDS = re.compile(r"(manual_|set_|set_random_)?seed(_all|_everything)?")
-_ANY_TIME = re.compile(r"warnings\.|[\w.]*cudnn\.benchmark =|[\w.]*LOAD_TRUNCATED_IMAGES =")
+_Import = ast.Import | ast.ImportFrom
 
 
 def add_guard(program: Program, failing: Collection[ast.stmt], kept: Collection[ast.stmt] = ()) -> list[Edit]:
     """Guards the statements in `failing`, and all set-up but `kept`, in one block if the order allows."""
-    guarded = _guarded(program, failing, kept)
-    edits = []
-    for source in program.sources:
-        layout = list(_ordered(top_level_lines(source), guarded, failing))
-        new = [index for index, (line, marked) in enumerate(layout) if marked and not is_guard(line[0])]
-        if new:
-            first = min(start(line[0]) for line, marked in layout if marked)
-            edits.append(rearrange(program, [pair for pair in layout if start(pair[0][0]) >= first]))
-    return edits
-
-
-def _guarded(program: Program, failing: Collection[ast.stmt], kept: Collection[ast.stmt]) -> set[Line]:
-    lines = [line for source in program.sources for line in top_level_lines(source)]
-    first_launch = min(map(start, failing))
-    found: set[Line] = set()
-    bound: set[str] = set()
-    parents: set[str] = set()
-    for line in lines:
-        reads = {name for statement in line for name in names_read(statement)}
-        writes = {name for statement in line for name in names_written(statement)}
-        # A child runs the whole script before its worker, so it would see a later value too early.
-        is_late = start(line[0]) > first_launch and any(not _is_import(s) and names_written(s) & bound for s in line)
-        needs_parent = is_late or not parents.isdisjoint(reads) or any(s in failing for s in line)
-        is_set_up = any(s not in kept and not _may_stay(s) for s in line)
-        if (branch := children_branch(line[0])) and line[0] not in failing:
-            parents |= writes.difference(*map(names_written, branch))
-        elif needs_parent or is_set_up:
-            found.add(line)
-            parents |= writes
-        bound |= writes
-    return found | _not_needed_outside(program, lines, found, kept, failing)
-
-
-def _may_stay(statement: ast.stmt) -> bool:
-    return not is_guard(statement) and (_is_seed(statement) or is_repeatable(statement, surroundings=True))
-
-
-def _is_seed(statement: ast.stmt) -> bool:
-    match statement:
-        case ast.Expr(value=ast.Call() as call):
-            return _SEEDS.fullmatch(called_name(call)) is not None
-    return False
-
-
-def _is_import(statement: ast.stmt) -> bool:
-    return isinstance(statement, ast.Import | ast.ImportFrom)
-
-
-def _not_needed_outside(
-    program: Program, lines: list[Line], guarded: set[Line], kept: Collection[ast.stmt], failing: Collection[ast.stmt]
-) -> set[Line]:
-    """Once the guard has begun, a plain statement joins it unless a function or a line outside needs it."""
-    first = min(start(line[0]) for line in guarded if any(s in failing or not _only_prints(s) for s in line))
-    needed = set(read_by_code(program))
-    found = set()
-    for line in reversed([line for line in lines if line not in guarded and start(line[0]) > first]):
-        writes = {name for statement in line for name in names_written(statement)}
-        if writes & needed or any(s in kept or _belongs_outside(s) for s in line):
-            needed |= {name for statement in line for name in names_read(statement)}
-        else:
-            found.add(line)
-    return found
+    return _Layout(program, failing, kept).edits()
 
 
 @fact
 def read_by_code(program: Program) -> set[str]:
-    reads = (read for reads in program.index.reads.values() for read in reads if outermost_code(read))
-    return {read.id for read in reads if owner_of(read).parent is None}
+    """Returns the globals that any function or class reads."""
+    found = set()
+    for name, reads in program.index.reads.items():
+        if any(outermost_code(read) and owner_of(read).parent is None for read in reads):
+            found.add(name)
+    return found
 
 
-def _belongs_outside(statement: ast.stmt) -> bool:
-    """Children inherit the environment and the search path, but not the settings of a library."""
-    inner = [node for node in ast.walk(statement) if isinstance(node, ast.stmt) and not function_of(node)]
-    if children_branch(statement) or any(isinstance(node, Definition) or _is_import(node) for node in inner):
-        return True
-    return sets_up_process(statement) and not affects_imports(statement) and not _is_seed(statement)
+class _Layout:
+    def __init__(self, program: Program, failing: Collection[ast.stmt], kept: Collection[ast.stmt]) -> None:
+        self._program = program
+        self._failing = failing
+        self._kept = kept
+        self._lines: list[Line] = []
+        for source in program.main.sources:
+            self._lines += top_level_lines(source)
 
+    def edits(self) -> list[Edit]:
+        guarded = self._must_be_guarded()
+        guarded |= self._not_needed_outside(guarded)
+        edits = []
+        for source in self._program.main.sources:
+            layout = self._ordered(top_level_lines(source), guarded)
+            marked = [line[0] for line, is_marked in layout if is_marked]
+            if not all(map(is_guard, marked)):
+                first = min(map(start, marked))
+                changed = [(line, is_marked) for line, is_marked in layout if start(line[0]) >= first]
+                edits.append(rearrange(self._program.main, changed))
+        return edits
 
-def _only_prints(statement: ast.stmt) -> bool:
-    match statement:
-        case ast.Expr(value=ast.Call() as call):
-            return called_name(call) == "print"
-    return False
+    def _reads(self, statements: Iterable[ast.stmt]) -> set[str]:
+        found: set[str] = set()
+        for statement in statements:
+            found |= names_read(self._program, statement)
+        return found
 
+    def _writes(self, statements: Iterable[ast.stmt]) -> set[str]:
+        found: set[str] = set()
+        for statement in statements:
+            found |= names_written(self._program, statement)
+        return found
 
-def _ordered(lines: list[Line], guarded: set[Line], failing: Collection[ast.stmt]) -> Iterator[tuple[Line, bool]]:
-    """What stays goes above the guarded lines before it if that changes nothing; else it ends their block."""
-    waiting: list[Line] = []
-    touched: set[str] = set()
-    for line in lines:
-        if line in guarded:
-            waiting.append(line)
-            touched |= {name for s in line for name in names_read(s) | names_written(s)}
-            continue
-        passed = [s for other in waiting for s in other if s in failing or not _only_prints(s)]
-        if children_branch(line[0]) or not all(_may_pass(statement, passed, touched) for statement in line):
-            yield from ((other, True) for other in waiting)
-            waiting, touched = [], set()
-        yield line, False
-    yield from ((other, True) for other in waiting)
+    # What goes under the guard
 
+    def _must_be_guarded(self) -> set[Line]:
+        """Returns the launches, the set-up that a child must not repeat, and all that depends on either."""
+        first_launch = min(map(start, self._failing))
+        found: set[Line] = set()
+        bound: set[str] = set()
+        parent_only: set[str] = set()
+        for line in self._lines:
+            writes = self._writes(line)
+            # A child runs the whole script before its worker, so it would see a later value too early.
+            is_late = start(line[0]) > first_launch and any(self._rebinds(statement, bound) for statement in line)
+            branch = children_branch(line[0])
+            if branch and line[0] not in self._failing:
+                parent_only |= writes - self._writes(branch)
+            elif is_late or parent_only & self._reads(line) or not all(map(self._may_stay, line)):
+                found.add(line)
+                parent_only |= writes
+            bound |= writes
+        return found
 
-def _may_pass(statement: ast.stmt, passed: list[ast.stmt], touched: set[str]) -> bool:
-    if imports_package(statement) and any(map(affects_imports, passed)):
+    def _rebinds(self, statement: ast.stmt, bound: set[str]) -> bool:
+        """Tells whether the statement changes one of these names. An import counts only if a function can notice."""
+        names = names_written(self._program, statement) & bound
+        if isinstance(statement, _Import):
+            return any(self._gives_new_meaning(statement, name) for name in names & read_by_code(self._program))
+        return bool(names)
+
+    def _gives_new_meaning(self, statement: ast.Import | ast.ImportFrom, name: str) -> bool:
+        """Tells whether something above the import has bound the name to anything else."""
+        for write in writes_with_stars(self._program, name):
+            if start(write.node) > start(statement) or inside(write.node, statement):
+                continue
+            if isinstance(write.node, ast.alias):
+                if not any(is_same_write(alias, write.node) for alias in statement.names):
+                    return True
+            elif write.binding:
+                return True
         return False
-    if _is_import(statement):
-        return all(b.kind == "import" for n in names_written(statement) & touched for b in scope_of(statement).all(n))
-    if isinstance(statement, Definition):
-        is_ordered = looks_outside(statement)
-    else:
-        is_set_up = sets_up_process(statement) or not is_repeatable(statement)
-        is_ordered = is_set_up and not _ANY_TIME.match(ast.unparse(statement))
-    return not (is_ordered and passed) and touched.isdisjoint(names_written(statement))
+
+    def _may_stay(self, statement: ast.stmt) -> bool:
+        if statement in self._failing:
+            return False
+        if statement in self._kept:
+            return True
+        if is_guard(statement):
+            return False
+        return self._program.sets_seed(statement) or self._program.is_repeatable(statement, surroundings=True)
+
+    def _not_needed_outside(self, guarded: set[Line]) -> set[Line]:
+        """Returns the plain lines that join the guard once it has begun, since nothing outside needs them."""
+        first = min(start(line[0]) for line in guarded if any(map(self._is_more_than_print, line)))
+        needed = set(read_by_code(self._program))
+        found = set()
+        for line in reversed(self._lines):
+            if line in guarded or start(line[0]) <= first:
+                continue
+            if self._writes(line) & needed or any(map(self._belongs_outside, line)):
+                needed |= self._reads(line)
+            else:
+                found.add(line)
+        return found
+
+    def _belongs_outside(self, statement: ast.stmt) -> bool:
+        if statement in self._kept or children_branch(statement):
+            return True
+        for node in walk(statement):
+            if (is_definition(node) or isinstance(node, _Import)) and function_of(node) is None:
+                return True
+        # Children inherit the environment and the search path, but not the settings of a library.
+        program = self._program
+        if program.affects_imports(statement) or program.sets_seed(statement):
+            return False
+        return program.sets_up_process(statement)
+
+    def _is_more_than_print(self, statement: ast.stmt) -> bool:
+        match statement:
+            case ast.Expr(value=ast.Call() as call) if statement not in self._failing:
+                return called_name(call) != "print"
+        return True
+
+    # In which order
+
+    def _ordered(self, lines: list[Line], guarded: set[Line]) -> list[tuple[Line, bool]]:
+        """Returns the lines in their new order, each with whether it is guarded.
+
+        A line that stays goes above the guarded lines before it if that changes nothing. Otherwise it ends their block.
+        """
+        layout: list[tuple[Line, bool]] = []
+        waiting: list[Line] = []
+        passed: list[ast.stmt] = []
+        touched: set[str] = set()
+        for line in lines:
+            if line in guarded:
+                waiting.append(line)
+                passed += filter(self._is_more_than_print, line)
+                touched |= self._reads(line) | self._writes(line)
+                continue
+            if children_branch(line[0]) or not all(self._may_pass(statement, passed, touched) for statement in line):
+                layout += [(other, True) for other in waiting]
+                waiting, passed, touched = [], [], set()
+            layout.append((line, False))
+        return layout + [(other, True) for other in waiting]
+
+    def _may_pass(self, statement: ast.stmt, passed: list[ast.stmt], touched: set[str]) -> bool:
+        """Tells whether a statement can move above others, which read or write the names in `touched`."""
+        program = self._program
+        if program.imports_package(statement) and any(map(program.affects_imports, passed)):
+            return False
+        shared = names_written(program, statement) & touched
+        if isinstance(statement, _Import):
+            return not any(self._gives_new_meaning(statement, name) for name in shared)
+        if isinstance(statement, Definition):
+            is_ordered = program.looks_outside(statement)
+        else:
+            is_set_up = program.sets_up_process(statement) or not program.is_repeatable(statement)
+            is_ordered = is_set_up and not program.may_run_earlier(statement)
+        return not shared and not (is_ordered and passed)

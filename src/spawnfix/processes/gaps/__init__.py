@@ -6,6 +6,7 @@ have differs. A script's children import it again, and a notebook's have only it
 
 from spawnfix.processes.gaps.gap import Gap
 from spawnfix.processes.launches import Launch
+from spawnfix.processes.reimport import imports_script
 from spawnfix.project.entry import Entry, Form
 from spawnfix.syntax.facts import fact
 
@@ -21,6 +22,6 @@ def gaps(entry: Entry, launch: Launch) -> list[Gap]:
     found = locks.lock_gaps(launch)
     if entry.form is Form.NOTEBOOK:
         return notebook.notebook_gaps(launch) + found
-    if script.imports_script(launch):
+    if imports_script(launch):
         return script.script_gaps(launch) + found
     return found

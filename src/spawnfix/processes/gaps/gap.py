@@ -19,7 +19,7 @@ class Lack(Enum):
     UNSHARED = auto()
     """The child makes a queue or a lock of its own, where it was meant to have the parent's."""
     REDEFINED = auto()
-    """A function or a class is sent by name, and the child finds a later definition under that name."""
+    """The child imports the whole script, so it finds what the parent makes of a name only after the launch."""
     LOCK = auto()
     """A queue or a lock was made for forked children, and cannot be sent to these."""
     LIBRARY_STATE = auto()
@@ -39,6 +39,8 @@ class Gap:
     """The children need it here."""
     elsewhere: tuple[Binding, ...] = ()
     """The writes make these assignments in another module."""
+    is_doubt: bool = False
+    """The writes may go to a store outside the process, where the children find them."""
 
     @property
     def launch(self) -> Launch:

@@ -1,0 +1,329 @@
+"""The globals that a script's children read, and do not find as the parent had them."""
+
+import ast
+from collections.abc import Iterator
+from dataclasses import replace
+
+from spawnfix.libraries.containers import COLLECTORS
+from spawnfix.processes.gaps.gap import Gap, Lack
+from spawnfix.processes.gaps.imported_state import has_stand_in, is_too_early, runs_at_import
+from spawnfix.processes.launches import Run
+from spawnfix.processes.primitives import is_shared
+from spawnfix.project.entry import Entry
+from spawnfix.semantics.calls import CallGraph
+from spawnfix.semantics.effects import may_change_outside
+from spawnfix.semantics.moved_code import bindings_behind
+from spawnfix.semantics.names import imported_bindings, resolve_across_imports
+from spawnfix.semantics.order import precedes
+from spawnfix.semantics.routes import evident_routes, routes, routes_in
+from spawnfix.semantics.values import values
+from spawnfix.semantics.writes import Write, all_writes, is_same_write, keys_read, referred_to, star_writes, writes_to
+from spawnfix.syntax.flow import resolve
+from spawnfix.syntax.functions import is_decorator
+from spawnfix.syntax.module import module_of
+from spawnfix.syntax.nodes import (
+    Definition,
+    ancestors,
+    called_name,
+    function_of,
+    inside,
+    is_annotation,
+    last_word,
+    parent,
+    start,
+    walk,
+)
+from spawnfix.syntax.parts import Attribute, Keys, overlap
+from spawnfix.syntax.scopes import BUILTINS, Binding, owner_of
+
+
+class Children:
+    """What all the children and grandchildren of one launch run and read, once they have imported the script."""
+
+    def __init__(self, run: Run) -> None:
+        self._entry = run.entry
+        self._launch = run.launch
+        self._run = run
+        self._graphs: list[CallGraph] = []
+        self._reads: dict[str, list[ast.Name]] = {}
+        self._reads_elsewhere: list[ast.Name] = []
+        nodes: dict[ast.AST, None] = {}
+        for launch in run.launch.with_descendants:
+            self._graphs += launch.children
+            nodes |= launch.child_nodes
+        for node in nodes:
+            if not isinstance(node, ast.Name) or not _reads_global(node):
+                continue
+            if module_of(node) is self._entry.main:
+                self._reads.setdefault(node.id, []).append(node)
+            else:
+                self._reads_elsewhere.append(node)
+        for reads in self._reads.values():
+            reads.sort(key=start)
+
+    def gaps(self) -> Iterator[Gap]:
+        indirect = [write.name for write in all_writes(self._entry) if self._is_read_indirectly(write)]
+        for name in dict.fromkeys([*self._reads, *indirect]):
+            if gap := self._gap_of(name):
+                yield gap
+        yield from self._module_gaps()
+
+    # The script's own globals
+
+    def _gap_of(self, name: str) -> Gap | None:
+        reads = self._reads.get(name, [])
+        if self._bind_before_reading(name) or (reads and all(map(_is_probed, reads))):
+            return None
+        read = reads[0] if reads else None
+        seen = self._bindings_seen(name)
+        bound = [write for write in seen if not has_stand_in(write) and not self._make_alike(write)]
+        changes = self._changes(name)
+        missed = list(filter(self._is_missed, [*bound, *self._star_imports(name, seen), *changes]))
+        if missed:
+            lack = Lack.STALE if self._have(name) else Lack.MISSING
+            is_doubt = all(may_change_outside(self._entry, write.node) for write in missed)
+            return Gap(lack, name, self._run, missed[0].node, tuple(missed), read, is_doubt=is_doubt)
+        for write in seen:
+            is_made_anew = runs_at_import(self._entry, write.node)
+            if is_made_anew and write.binding and is_shared(self._entry, write.binding.value):
+                return Gap(Lack.UNSHARED, name, self._run, write.node, (write,), read)
+        if later := self._made_too_early(name, changes):
+            return Gap(Lack.REDEFINED, name, self._run, later.node, (), read)
+        return None
+
+    def _have(self, name: str) -> bool:
+        """Tells whether the name means anything in a child that has imported the script."""
+        bindings = self._entry.main.index.globals.all(name)
+        return name in BUILTINS or any(runs_at_import(self._entry, binding.node) for binding in bindings)
+
+    def _bindings_seen(self, name: str, run: Run | None = None) -> list[Write]:
+        """Returns the writes that decide what the name means to a forked child, of one run or of any."""
+        if name not in self._reads:
+            return []
+        visible: set[Binding] = set()
+        for each in [run] if run else self._launch.runs:
+            for at in each.starts:
+                visible.update(resolve(self._reads[name][0], at))
+        own = writes_to(self._entry, name)
+        if not visible and name in BUILTINS:
+            return [write for write in own if write.binding and write.binding.kind == "del"]
+        return [write for write in own if write.binding in visible]
+
+    def _star_imports(self, name: str, seen: list[Write]) -> list[Write]:
+        """Returns the star imports that give the name its last value, unless the children make them too."""
+        if name not in self._reads:
+            return []
+        stars = star_writes(self._entry, name)
+        repeated = [star for star in stars if runs_at_import(self._entry, star.node)]
+        found = []
+        for star in stars:
+            if any(start(write.node) > start(star.node) for write in seen):
+                continue
+            if seen or not any(is_same_write(star.node, other.node) for other in repeated):
+                found.append(star)
+        return found
+
+    def _made_too_early(self, name: str, changes: list[Write]) -> Write | None:
+        """Returns a write below the launch that the children have already made when they begin their work."""
+        rebindings = [write for write in writes_to(self._entry, name) if write.binding]
+        if len(rebindings) < 2 and not changes:
+            return None
+        for run in self._launch.runs:
+            reads = self._reads.get(name, [])
+            if reads and not any(graph.runs(read) for graph in run.children for read in reads):
+                continue
+            seen = self._bindings_seen(name, run)
+            for write in (*rebindings, *changes):
+                if is_too_early(run, write, seen) and not may_change_outside(self._entry, write.node):
+                    return write
+        return None
+
+    def _bind_before_reading(self, name: str) -> bool:
+        """Tells whether the children give the variable a value of their own, as a pool's initializer does.
+
+        In `if cache is None: cache = ...` they do not, because they first look at the one that they have.
+        """
+        for write in writes_to(self._entry, name):
+            if write.binding and write.replaces and any(self._is_made_first(graph, write) for graph in self._graphs):
+                return True
+        return False
+
+    def _is_made_first(self, graph: CallGraph, write: Write) -> bool:
+        if not graph.runs(write.node):
+            return False
+        reads = []
+        for read in self._reads.get(write.name, ()):
+            reads += [route for route in routes_in(self._entry, graph, read) if route.is_evident]
+        for route in routes_in(self._entry, graph, write.node):
+            beside = [read for read in reads if function_of(read.first) is function_of(route.first)]
+            if not any(read.position < route.position and precedes(read, route) for read in beside):
+                return True
+        return False
+
+    def _make_alike(self, write: Write) -> bool:
+        """Tells whether the children fill a cache on first use, with what the parent has filled its own."""
+        binding = write.binding
+        if binding is None or not write.replaces or not self._run_in_child(write.node):
+            return False
+        if binding.value is None:
+            return True
+        for node in walk(binding.value):
+            if isinstance(node, ast.Name) and owner_of(node).parent is not None:
+                found = values(self._entry, node)
+                if not found.is_complete or len({ast.dump(origin) for origin in found.origins}) > 1:
+                    return False
+        return True
+
+    def _run_in_child(self, node: ast.AST) -> bool:
+        return any(graph.runs(node) for graph in self._graphs)
+
+    def _is_missed(self, write: Write) -> bool:
+        """Tells whether the parent alone makes the write, and can do so before the children start."""
+        for route in routes(self._entry, write.node):
+            if route.is_main_only:
+                for run in self._launch.sends[0].runs:
+                    if any(precedes(route, starting) for starting in run.start_routes):
+                        return True
+        return False
+
+    # Changes to the objects that they hold
+
+    def _changes(self, name: str) -> list[Write]:
+        """Returns the changes to those parts of a variable that the children read, and do not set themselves."""
+        own = writes_to(self._entry, name)
+        theirs = [write.keys for write in own if write.replaces and not write.binding and self._make(write)]
+        parts = [keys_read(read) for read in self._reads.get(name, ()) if not _is_only_added_to(read, own)]
+        found: list[Write] = []
+        for write in own:
+            if write.binding:
+                if parts:
+                    found += self._changes_to_shared_objects(write.binding)
+                continue
+            for each in _by_attribute(self._entry, write, parts):
+                is_set_again = any(each.keys[: len(keys)] == keys for keys in theirs)
+                is_read = any(overlap(each.keys, keys) for keys in parts) or self._is_read_indirectly(each)
+                if is_read and not is_set_again:
+                    found.append(each)
+        return [write for write in found if not self._make(write)]
+
+    def _changes_to_shared_objects(self, binding: Binding) -> Iterator[Write]:
+        """Yields the changes to `config` that show in `train`, after `train = config["train"]`."""
+        for other, keys in referred_to(binding):
+            for write in writes_to(self._entry, other):
+                if write.binding is None and other != binding.name and overlap(write.keys, keys):
+                    yield write
+
+    def _make(self, write: Write) -> bool:
+        """Tells whether the children make the write. A decorator's body runs where the definition stands."""
+        if not self._run_in_child(write.node):
+            return False
+        return not any(is_decorator(route.first) for route in evident_routes(self._entry, write.node))
+
+    def _is_read_indirectly(self, write: Write) -> bool:
+        """Tells whether the children read what is changed without naming the variable, as in `self.rate`."""
+        if write.binding:
+            return False
+        bindings = self._entry.main.index.globals.all(write.name)
+        for graph in self._graphs:
+            if any(binding.node in graph.classes for binding in bindings):
+                return any(isinstance(key, Attribute) and key.name in graph.words for key in write.keys[:1])
+        for binding in self._changed_elsewhere(write, bindings):
+            keys = write.keys
+            if keys[:1] == (Attribute(binding.name),):
+                keys = keys[1:]
+            if any(overlap(keys, keys_read(read)) for read in self._reads_in_module(binding)):
+                return True
+        return False
+
+    # The globals of the user's other modules
+
+    def _changed_elsewhere(self, write: Write, bindings: list[Binding]) -> list[Binding]:
+        """Returns the variables of other modules that a write changes through an import."""
+        found = []
+        for binding in bindings:
+            if binding.kind == "import":
+                found += imported_bindings(self._entry, binding)
+                if isinstance(write.node, ast.Attribute):
+                    found += resolve_across_imports(self._entry, write.node)
+        return found
+
+    def _reads_in_module(self, binding: Binding) -> list[ast.Name]:
+        reads = [read for read in self._reads_elsewhere if read.id == binding.name]
+        return [read for read in reads if binding in bindings_behind(self._entry, read)]
+
+    def _module_gaps(self) -> Iterator[Gap]:
+        """Yields the globals of the user's other modules that only a call in the parent rebinds, as `lib.set(7)`."""
+        for read in self._reads_elsewhere:
+            setters = [each for each in owner_of(read).outer_writes.get(read.id, ()) if each.kind == "assign"]
+            if any(self._come_to(setter.node) for setter in setters):
+                continue
+            for setter in setters:
+                for route in evident_routes(self._entry, setter.node):
+                    if gap := self._module_gap(setter, route.steps[-2]):
+                        yield gap
+
+    def _module_gap(self, setter: Binding, call: ast.AST) -> Gap | None:
+        if not isinstance(call, ast.Call) or module_of(call) is not self._entry.main:
+            return None
+        match call.func:
+            case ast.Attribute(value=ast.Name(id=name)):
+                pass
+            case _:
+                name = f"{module_of(setter.node).document.path.stem}.{setter.name}"
+        write = Write(name, call, (Attribute(setter.name),))
+        for other in writes_to(self._entry, name):
+            if other.keys == write.keys and self._come_to(other.node):
+                return None
+        if not self._is_missed(write):
+            return None
+        return Gap(Lack.STALE, name, self._run, call, (write,), elsewhere=(setter,))
+
+    def _come_to(self, node: ast.AST) -> bool:
+        """Tells whether the children run the node, as they import the script or afterwards."""
+        return self._run_in_child(node) or runs_at_import(self._entry, node)
+
+
+def _reads_global(name: ast.Name) -> bool:
+    """Tells whether a function takes the value of a global here."""
+    if not isinstance(name.ctx, ast.Load) and not isinstance(parent(name), ast.AugAssign):
+        return False
+    return not is_annotation(name) and owner_of(name).parent is None and function_of(name) is not None
+
+
+def _is_probed(read: ast.Name) -> bool:
+    """Tells whether the code allows for the name to be missing: by `except NameError`, or by asking `globals()`."""
+    function = function_of(read)
+    if function is None:
+        return False
+    for name in module_of(read).index.reads_in[function]:
+        if name.id == "NameError":
+            if any(isinstance(outer, ast.Try) and inside(name, outer) for outer in ancestors(read)):
+                return True
+        elif name.id == "globals":
+            for outer in ancestors(name):
+                match outer:
+                    case ast.Compare(left=ast.Constant(value=asked)) if asked == read.id:
+                        return True
+    return False
+
+
+def _by_attribute(entry: Entry, write: Write, parts: list[Keys]) -> list[Write]:
+    """Counts a `setattr` on a class of plain settings as a change to each one that the children name."""
+    if write.keys or not isinstance(write.node, ast.Call) or called_name(write.node) != "setattr":
+        return [write]
+    match [binding.node for binding in entry.main.index.globals.all(write.name)]:
+        case [ast.ClassDef() as class_] if not any(isinstance(statement, Definition) for statement in class_.body):
+            members = entry.main.index.inner[class_].bindings
+            settings = {(Attribute(name),) for name in members if members[name][-1].value}
+            named = {keys[:1] for keys in parts}
+            if named and named <= settings:
+                return [replace(write, keys=keys, replaces=False) for keys in sorted(named, key=str)]
+    return [write]
+
+
+def _is_only_added_to(read: ast.Name, writes: list[Write]) -> bool:
+    """Tells whether the mention is that of `results.append(x)`."""
+    for write in writes:
+        if isinstance(write.node, ast.Call) and inside(read, write.node.func):
+            return last_word(write.node.func) in COLLECTORS
+    return False
