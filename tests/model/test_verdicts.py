@@ -57,7 +57,7 @@ def test_a_launch_in_a_neighbour_is_named():
 
 def test_past_its_budget_an_entry_is_not_judged(monkeypatch):
     monkeypatch.setattr(entry, "_STEPS", 60)
-    monkeypatch.setattr(entry, "_STEPS_PER_CHARACTER", 0)
+    monkeypatch.setattr(entry, "_STEPS_PER_STATEMENT", 0)
     chain = "def f0(): pass\n" + "".join(f"def f{i + 1}(): f{i}()\n" for i in range(100))
     found = report([MP + chain, "mp.Process(target=f100).start()"])
     assert [(launch.verdict, launch.reason) for launch in found.launches] == [

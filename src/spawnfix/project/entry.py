@@ -11,10 +11,10 @@ from spawnfix.syntax.functions import has_decorator
 from spawnfix.syntax.module import Module
 from spawnfix.syntax.nodes import Function
 
-_STEPS = 250_000
-_STEPS_PER_CHARACTER = 8
-"""A long file may take more steps than a short one, but no more than its length explains."""
-_CHARACTERS_PER_STEP = 4
+_STEPS = 60_000
+_STEPS_PER_STATEMENT = 400
+"""A long notebook may take more steps than a short one. A long library has few statements outside its functions."""
+_CHARACTERS_PER_STEP = 16
 """Reading another module is charged by its length, whether or not it was parsed before."""
 
 
@@ -44,7 +44,7 @@ class Entry:
         self.settings = project.settings
         self.target = project.target
         self.facts: dict[Hashable, Any] = {}
-        self._budget = self._steps_left = _STEPS + _STEPS_PER_CHARACTER * len(main.text)
+        self._steps = 0
         self._visited = set(project.own_modules)
 
     @property
@@ -64,17 +64,19 @@ class Entry:
 
     def spend(self, steps: int = 1) -> None:
         """Counts work. Steps, unlike seconds, give the same result on every machine."""
-        self._steps_left -= steps
-        if self._steps_left < 0:
+        self._steps += steps
+        if self._steps > _STEPS and self.is_out_of_steps:
             raise OutOfStepsError
 
     @property
     def is_out_of_steps(self) -> bool:
-        return self._steps_left < 0
+        if self._steps <= _STEPS:
+            return False
+        return self._steps > _STEPS + _STEPS_PER_STATEMENT * len(self.main.index.statements)
 
     def renew_budget(self) -> None:
         """Gives the writing of fixes a budget of its own."""
-        self._steps_left = self._budget
+        self._steps = 0
 
     def visit(self, module: Module | None) -> Module | None:
         """Charges for the first look into a module, and returns it."""
