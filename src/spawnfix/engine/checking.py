@@ -1,5 +1,6 @@
 """Runs each rule on a document by itself, so that a fault in one costs no other its findings."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -42,8 +43,11 @@ def check_of(program: Program, name: str) -> Check:
 
 
 def describe(error: Exception) -> str:
+    """Returns the words for a fault of spawnfix's own, or raises it again if its traceback is wanted."""
     if isinstance(error, OutOfStepsError):
         return "the analysis ran out of steps"
+    if os.environ.get("SPAWNFIX_TRACEBACK"):
+        raise error
     return f"{type(error).__name__}: {error}"
 
 

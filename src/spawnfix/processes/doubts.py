@@ -12,13 +12,13 @@ from spawnfix.processes.launches import Launch, Run
 from spawnfix.processes.pickling import obstacle
 from spawnfix.processes.reimport import importing_launches, imports_script, possible_guard, unguarded_routes
 from spawnfix.project.entry import Entry, Form
-from spawnfix.semantics.names import qualified_name
+from spawnfix.semantics.names import calls_to
 from spawnfix.semantics.values import values
 from spawnfix.syntax.closures import is_local
 from spawnfix.syntax.flow import resolve
 from spawnfix.syntax.functions import function_with
 from spawnfix.syntax.module import module_of
-from spawnfix.syntax.nodes import Code, name_of, reading_order, where
+from spawnfix.syntax.nodes import Code, called_name, name_of, reading_order, where
 
 _FORMS = {
     Form.MARIMO: "the file is a marimo notebook, whose cells marimo wires together",
@@ -34,7 +34,7 @@ def doubt_about(launch: Launch) -> str | None:
 def _doubts(launch: Launch) -> Iterator[str]:
     entry, row = launch.entry, launch.launcher
     yield from _unread_code(entry)
-    if any(send.expects_error for send in launch.sends):
+    if any(send.is_pickled and send.expects_error for send in launch.sends):
         yield "a test expects it to fail"
     if launch.method == "unknown":
         yield f"its start method is not known: {launch.start_method.reason}"
@@ -119,11 +119,9 @@ def _unseen_in(run: Run) -> Iterator[str]:
         if code not in run.sent.certain and (is_notebook_code or is_local(code)):
             yield f"what is sent may hold `{name_of(code)}` ({where(code, launch.call)}), which a child cannot import"
     if launch.imports_main:
-        for node in launch.child_nodes:
-            if not isinstance(node, ast.Call) or module_of(node) is not entry.main:
-                continue
-            if (name := qualified_name(entry, node.func)) in ("eval", "exec", "globals"):
-                yield f"the children call `{name}` at {where(node, launch.call)}, so it is not known what they read"
+        for call in calls_to(entry, "eval", "exec", "globals"):
+            if launch.children_run(call):
+                yield f"the children call `{called_name(call)}` at {where(call)}, so it is not known what they read"
 
 
 def _lost_at(node: ast.AST, launch: Launch) -> str:

@@ -8,7 +8,7 @@ from spawnfix.processes.streams import StreamChange, stream_changes
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.kernel_tests import asks_for_kernel
 from spawnfix.semantics.order import Route, precedes
-from spawnfix.semantics.references import imported_modules, modules_naming
+from spawnfix.semantics.references import modules_naming
 from spawnfix.semantics.routes import routes
 from spawnfix.semantics.values import never_runs
 from spawnfix.syntax.conditions import is_caught
@@ -85,9 +85,9 @@ def parent_history(entry: Entry) -> StreamHistory:
 def child_history(launch: Launch) -> StreamHistory:
     """Returns the history of one of a launch's children."""
     entry = launch.entry
-    modules = dict.fromkeys(modules_naming(entry, "stdout", "stderr"))
-    if not modules and not imported_modules(entry):
+    if not entry.may_reach("stdout", "stderr"):
         return StreamHistory(entry, [])
+    modules = dict.fromkeys(modules_naming(entry, "stdout", "stderr"))
     for graph in launch.children:
         modules |= dict.fromkeys(map(module_of, graph.functions))
     events = []

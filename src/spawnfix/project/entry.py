@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from spawnfix.project.project import Project
+from spawnfix.project.surroundings import surrounding_modules
 from spawnfix.syntax.functions import has_decorator
 from spawnfix.syntax.module import Module
 from spawnfix.syntax.nodes import Function
@@ -61,6 +62,16 @@ class Entry:
         if self.main.mentions("marimo") and _is_marimo_notebook(self.main):
             return Form.MARIMO
         return Form.SCRIPT
+
+    def may_reach(self, *words: str) -> bool:
+        """Returns False if no code that the entry can run holds one of the words. It must never decide a fact."""
+        if self.main.mentions(*words):
+            return True
+        return self._surroundings is None or any(module.mentions(*words) for module in self._surroundings)
+
+    @cached_property
+    def _surroundings(self) -> list[Module] | None:
+        return surrounding_modules(self.project, self.main)
 
     def spend(self, steps: int = 1) -> None:
         """Counts work. Steps, unlike seconds, give the same result on every machine."""

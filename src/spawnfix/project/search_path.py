@@ -25,7 +25,9 @@ def search_path(module: Module, folder: Path, entry_folder: Path, files: Files) 
 
 
 def _added_folders(module: Module) -> list[str]:
-    found = []
+    found: list[str] = []
+    if not (module.in_kernel or module.mentions("chdir") or (module.mentions("sys") and module.mentions("path"))):
+        return found
     for source in module.sources:
         found += [magic.argument.strip() for magic in source.parsed.magics if magic.name == "cd"]
     calls = module.index.calls

@@ -17,7 +17,8 @@ from spawnfix.semantics.invocations import handover_of
 from spawnfix.semantics.names import qualified_name
 from spawnfix.semantics.target_tests import is_off_target
 from spawnfix.semantics.traces import Context, Place, context_at, context_within, place_of
-from spawnfix.semantics.tracing import classes_of, constructor_context, trace
+from spawnfix.semantics.tracing import classes_of, trace
+from spawnfix.semantics.tracing.instances import constructor_context
 from spawnfix.semantics.values import When, place_for
 from spawnfix.syntax.conditions import conditions
 from spawnfix.syntax.facts import fact

@@ -1,0 +1,32 @@
+"""A superset of the modules that an entry can lead to, found without parsing any. It only spares work."""
+
+import re
+
+from spawnfix.project.project import Project
+from spawnfix.syntax.module import Module
+
+_MOST_MODULES = 40
+_IMPORT = re.compile(r"(?:from[ \t\f\\]+([.\w]+)[ \t\f\\]*)?import\b[ \t\f\\]*(\([^)]*\)|(?:\\\n|.)*)")
+
+
+def surrounding_modules(project: Project, main: Module) -> list[Module] | None:
+    """Returns the module and all that may be imported from it, at any remove, or None if they are too many."""
+    found = [main]
+    for module in found:
+        for name in _imported_names(module):
+            imported = project.imported(module, name)
+            if imported and imported not in found:
+                found.append(imported)
+        if len(found) > _MOST_MODULES:
+            return None
+    return found
+
+
+def _imported_names(module: Module) -> list[str]:
+    found = []
+    for package, listed in _IMPORT.findall(module.text):
+        if package:
+            found.append(package)
+        prefix = f"{package}." if package.strip(".") else package
+        found += [prefix + name for name in re.findall(r"\w[\w.]*", listed)]
+    return list(dict.fromkeys(found))
