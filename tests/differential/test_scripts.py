@@ -11,8 +11,6 @@ from tests.harness.cells import Cell
 
 SAMPLE_SIZE = 20
 FEWEST_CURED = 10
-STILL_WRONG = {10}
-"""These scripts of the sample send a class that `main()` defines and declares global, which spawnfix overlooks."""
 
 SCRIPT = """\
 import multiprocessing as mp
@@ -36,8 +34,6 @@ def script(above: str, below: str) -> list[Cell]:
 def test_no_fix_changes_what_a_script_computes(machine: str) -> None:
     cured = 0
     for number, program in enumerate(sample(SAMPLE_SIZE, 0, write_script)):
-        if number in STILL_WRONG:
-            continue
         judgement = judge(program.cells, oracle(program.cells), "auto", machine)
         story = f"script {number}: {judgement.reason}\n{program.cells[0].source}{judgement.details}"
         assert judgement.verdict is not Verdict.WRONG, story

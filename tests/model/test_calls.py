@@ -73,6 +73,7 @@ def test_the_order_is_that_of_python(case):
     [
         ("for _ in x:\n    mark(1)\n    mark(2)", True, True),
         ("def f():\n    mark(1)\n    mark(2)\nwhile x:\n    f()", True, True),
+        ("def f():\n    mark(1)\n    mark(2)\n[f() for _ in x]", True, True),
         ("if x:\n    mark(1)\nelse:\n    mark(2)", False, False),
         ("match x:\n    case 1:\n        mark(1)\n    case 2:\n        mark(2)", False, False),
         ("def f():\n    if x:\n        mark(1)\n        return\n    mark(2)\nf()", False, False),

@@ -9,9 +9,11 @@ A spawned child imports the script again and skips `if __name__ == "__main__":`.
 |---|---|
 | binds a variable, imports a module or defines a helper | fails with `NameError: name 'args' is not defined` |
 | rebinds a variable, or changes an item, an attribute or a class attribute | silently uses the old value |
+| fills a cache on first use, from an argument that the children give another value | silently fills it anew |
 | calls a neighbouring module's function that rebinds a global there | silently uses the old value |
 
-A queue, lock or `Value` made at the top level is reported too: each child makes its own, so nothing is shared.
+A queue, lock or `Value` made at the top level is reported too: each child makes its own, so nothing is shared. So is a
+change below the guard, which a child makes as it imports the script, before the work of an earlier launch.
 
 Children are spawned by `mp.spawn`, by a spawn or forkserver context, and by default on macOS, on Windows and on Linux
 from Python 3.14. The tests run spawn and forkserver on Linux; macOS and Windows were not run.
@@ -54,8 +56,9 @@ The finding names the variable and the reason.
 ## Left alone
 
 - Forked children, and notebooks, which `worker-in-main` covers.
-- A variable that the children set themselves, as in a pool's initializer, and children that use `globals()`.
-- Changes after the launch, or to a key or an attribute that no child reads.
+- A variable that the children set before they read it, as in a pool's initializer, or ask `globals()` about.
+- Guarded changes after the launch, and changes to a key or an attribute that no child reads.
+- Items that are set on an object of an unknown library, which may be a client of a server. The launch is not judged.
 - A method that only the parent calls, such as a dataset's `__init__`.
 - A library's own state, such as logging or seeds, and changes that a library makes to what it is given.
 """

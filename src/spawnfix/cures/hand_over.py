@@ -205,11 +205,11 @@ def _must_stay_global(program: Program, worker: Function, senders: list[Launch],
         return True
     if target in program.index.globals.outer_writes:
         return True
+    readers: list[ast.AST] = [*program.calls_to("globals")]
     for read in program.index.reads[target]:
-        is_elsewhere = owner_of(read).parent is None and not inside(read, worker)
-        if is_elsewhere and any(sender.children_run(read) for sender in senders):
-            return True
-    return False
+        if owner_of(read).parent is None and not inside(read, worker):
+            readers.append(read)
+    return any(any(map(sender.children_run, readers)) for sender in senders)
 
 
 def _by_initializer(program: Program, pools: list[Launch], targets: list[str]) -> list[Edit]:

@@ -4,6 +4,7 @@ import ast
 
 from spawnfix.libraries.effects import CHILD_FLAGS, PLATFORM_QUESTIONS
 from spawnfix.libraries.launchers import Pickler
+from spawnfix.processes.counts import option_default
 from spawnfix.processes.launches import Launch, every_launch
 from spawnfix.project.entry import Entry, Form
 from spawnfix.semantics.names import qualified_name
@@ -22,8 +23,6 @@ def imports_script(launch: Launch) -> bool:
         return False
     if not launch.launcher.loads_data or launch.count is None:
         return True
-    from spawnfix.processes.counts import option_default  # TRANSITIONAL: counts.py imports old.py
-
     # As with `0 if debugging else 4`, or a flag whose default is 0, a loader may have no workers.
     for count in origins(entry, launch.count):
         if 0 in (constant(entry, count), option_default(entry, count)):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from spawnfix.syntax.conditions import Condition, conditions, in_other_branches, leaves_before
-from spawnfix.syntax.flow import loops_around
+from spawnfix.syntax.flow import is_repeated, loops_around
 from spawnfix.syntax.guards import is_main_only
 from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import Position, end, function_of, inside, statement_of, walk
@@ -46,7 +46,7 @@ class Route:
 
     @property
     def is_repeated(self) -> bool:
-        return any(loops_around(step) for step in self.steps)
+        return any(map(is_repeated, self.steps))
 
     @property
     def position(self) -> tuple[Position, ...]:
@@ -61,7 +61,7 @@ def precedes(one: Route, other: Route) -> bool:
     for mine, theirs in zip(one.steps, other.steps, strict=False):
         if mine is not theirs:
             return _step_precedes(mine, theirs, one.is_evident and other.is_evident)
-        if loops_around(mine):
+        if is_repeated(mine):
             return True
     return False
 

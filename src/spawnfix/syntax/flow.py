@@ -110,6 +110,12 @@ def loops_around(node: ast.AST) -> list[Loop]:
     return [outer for outer in ancestors(node) if isinstance(outer, Loop) and function_of(outer) is function]
 
 
+def is_repeated(node: ast.AST) -> bool:
+    """Tells whether a loop or a comprehension can run the node several times in one call of its function."""
+    in_comprehension = isinstance(scope_of(node).node, ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp)
+    return in_comprehension or bool(loops_around(node))
+
+
 def is_written_before(node: ast.AST, at: Moment) -> bool:
     """Tells whether the node is written where it can have been passed by the time `at` has run."""
     if at is None or module_of(node) is not module_of(at) or start(node) <= end(at):

@@ -41,7 +41,8 @@ is no fix if the children need something that depends on an earlier launch and c
 ## Left alone
 
 - Forked children, notebooks, and a package's `__main__.py`, which children do not import.
-- A launch behind any test of `__name__`, the current process or the environment.
+- A launch behind any test of `__name__` or the current process, or in a branch for another platform.
+- A launch behind a test of the environment, or one of the platform that cannot be worked out. It is not judged.
 - A DataLoader, `Process` or executor that is only made outside the guard, and a DataLoader that may have no workers.
 - A launch inside a function of another module.
 """

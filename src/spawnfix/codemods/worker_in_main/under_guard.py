@@ -36,6 +36,6 @@ def _hidden(gap: Gap) -> str:
 
 def _redefined(gap: Gap) -> str:
     return (
-        f"This replaces `{gap.name}` after the launch, but {_children(gap)} import the whole script first,"
+        f"This changes what `{gap.name}` means after the launch, but {_children(gap)} import the whole script first,"
         " so they do not get the earlier definition. Give that one a name of its own."
     )

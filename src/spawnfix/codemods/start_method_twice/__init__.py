@@ -1,0 +1,142 @@
+"""`set_start_method` is called when the start method is already settled, or a queue is made for another one.
+
+## What fails
+
+The call works once in a process, and only before anything has used the default. Otherwise it raises `RuntimeError:
+context has already been set`:
+
+- in a notebook, when its cell is run again;
+- in a spawned child, which has its parent's method: in the worker, or at the top level of the script or of a module
+  beside it, which the child imports;
+- after another `set_start_method`, also in such a module; in a loop, or in a function or constructor that runs twice;
+- after a queue, a lock, a pool, a manager, a started process, `get_start_method()` or a tqdm bar, which has a lock.
+
+Where fork is the default, `mp.Queue()` or `mp.Lock()` cannot be sent to spawned children: `A SemLock created in a fork
+context is being shared with a process in a spawn context`.
+
+The tests run spawn on Linux; macOS and Windows were not run.
+
+## The fix
+
+`force=True` sets the method whatever came before.
+
+```diff
+-mp.set_start_method("spawn")
++mp.set_start_method("spawn", force=True)
+```
+
+A queue or lock that is sent to spawned children, or that was made before the call, is taken from their context:
+
+```diff
+-queue = mp.Queue()
+-mp.set_start_method("spawn")
++queue = mp.get_context("spawn").Queue()
++mp.set_start_method("spawn", force=True)
+```
+
+If there is such a queue and the method is not written out, the fix is unsafe, and only adds `force=True`.
+
+## Left alone
+
+- A call with `force`, inside a `try` or `suppress` that catches the error, or behind a test of the current method.
+- One call under a script's `__main__` guard, before anything else; calls in branches that exclude each other.
+- A call behind a flag that changes, as in `if not ready:`, and one in a branch for another platform.
+- A call at the top level of a script that starts no spawned child.
+"""
+
+import ast
+from collections.abc import Iterator
+
+from spawnfix.codemods.rule import Problem, Rule
+from spawnfix.codemods.start_method_twice.locks import SEMLOCK, senders, sent_across_contexts
+from spawnfix.codemods.start_method_twice.settling import can_raise, is_careful, is_met, why_it_raises
+from spawnfix.cures.contexts import make_in_context
+from spawnfix.cures.remedy import Fix
+from spawnfix.documents.edits import Edit
+from spawnfix.editing.calls import set_argument
+from spawnfix.processes.gaps.locks import made_for_fork
+from spawnfix.processes.launches import Launch
+from spawnfix.processes.primitives import default_context_primitives
+from spawnfix.program import Program
+from spawnfix.semantics.order import Route, precedes
+from spawnfix.syntax.conditions import conditions
+from spawnfix.syntax.module import module_of
+from spawnfix.syntax.nodes import (
+    argument,
+    function_of,
+    statement_of,
+    where,
+)
+
+
+def check(program: Program) -> Iterator[Problem]:
+    moved: set[ast.Call] = set()
+    for call in program.start_method_calls():
+        if module_of(call) is program.main and can_raise(program, call):
+            routes = [route for route in program.evident_routes(call) if not is_careful(program, route)]
+            if found := why_it_raises(program, call, routes):
+                cause, launches = found
+                locks = _locks_before(program, call, routes)
+                moved.update(locks)
+                message = f"This raises `context has already been set` {cause}. The fix adds `force=True`."
+                broken = dict.fromkeys([*launches, *senders(program, locks)])
+                yield Problem(call, message, _force(program, call, locks), tuple(broken))
+    yield from _in_imported_modules(program)
+    yield from sent_across_contexts(program, moved)
+
+
+def _in_imported_modules(program: Program) -> Iterator[Problem]:
+    for call in program.start_method_calls():
+        if module_of(call) is program.main or function_of(call) or not can_raise(program, call):
+            continue
+        routes = program.routes(call)
+        if not routes or not all(is_met(program, each) for each in conditions(call)):
+            continue
+        if launches := _launches_importing(program, routes[0]):
+            statement = statement_of(routes[0].first)
+            failure = f"Each spawned child imports this module, and {where(call, statement)} raises"
+            message = f"{failure} `context has already been set`. The fix adds `force=True` there."
+            yield Problem(statement, message, _force(program, call, []), tuple(launches))
+
+
+def _launches_importing(program: Program, route: Route) -> list[Launch]:
+    """Returns the launches whose children import the route's module: with the script, or to find their worker."""
+    found = [] if route.is_main_only else list(program.importing_launches())
+    for launch in program.launches():
+        is_home = any(module_of(worker) is module_of(route.node) for worker in launch.workers)
+        if launch.imports_main and is_home and launch not in found:
+            found.append(launch)
+    return found
+
+
+def _locks_before(program: Program, call: ast.Call, routes: list[Route]) -> list[ast.Call]:
+    """Returns the queues and locks that are made for a fork before the call chooses another method."""
+    if _method_of(program, call) == "fork":
+        return []
+    earlier = []
+    for maker in default_context_primitives(program):
+        for making in program.evident_routes(maker):
+            if any(precedes(making, route) for route in routes):
+                earlier.append(maker)
+    return made_for_fork(program, earlier)
+
+
+def _method_of(program: Program, call: ast.Call) -> str:
+    given = argument(call, "method", 0)
+    return program.named_method(given).name if given else "unknown"
+
+
+def _force(program: Program, call: ast.Call, locks: list[ast.Call]) -> Fix:
+    method = _method_of(program, call)
+
+    def steps() -> list[Edit]:
+        edits = []
+        if method != "unknown":
+            for maker in locks:
+                edits += make_in_context(program, maker, method)
+        return edits + set_argument(call, "force", 1, "True")
+
+    return Fix("Set the start method with `force=True`", steps, safe=not locks or method != "unknown")
+
+
+RULE = Rule("start-method-twice", __doc__, check, symptoms=("context has already been set", SEMLOCK))

@@ -1,0 +1,180 @@
+"""When a call of `set_start_method` finds the method settled, and which calls are prepared for that."""
+
+import ast
+
+from spawnfix.libraries.launchers import METHOD_QUESTIONS, MULTIPROCESSING, SETTLING_CALLS, Pickler
+from spawnfix.processes.launches import Launch
+from spawnfix.processes.primitives import default_context_primitives
+from spawnfix.program import Program
+from spawnfix.semantics.order import Route, precedes
+from spawnfix.syntax.conditions import UNKNOWN, Condition, conditions
+from spawnfix.syntax.facts import fact
+from spawnfix.syntax.flow import loops_around
+from spawnfix.syntax.guards import tells_processes_apart
+from spawnfix.syntax.module import module_of
+from spawnfix.syntax.nodes import (
+    ancestors,
+    argument,
+    called_name,
+    end,
+    has_unpacking,
+    last_word,
+    start,
+    walk,
+    where,
+)
+from spawnfix.syntax.parts import reach_into
+from spawnfix.syntax.scopes import owner_of
+
+_CAUGHT_AS = ("RuntimeError", "Exception", "BaseException")
+
+
+def why_it_raises(program: Program, call: ast.Call, routes: list[Route]) -> tuple[str, list[Launch]] | None:
+    """Returns when or why the call raises, as a phrase, and the launches that this breaks."""
+    if cause := _cause_in_parent(program, call, routes):
+        return cause, [launch for launch in program.every_launch() if launch.routes_before(call)]
+    importing = program.importing_launches()
+    running = [launch for launch in importing if _raises_in_children(program, launch, call)]
+    if running:
+        return f"in the children of {running[0].launcher.label} at {where(running[0].call)}", running
+    if importing and any(not route.is_main_only for route in routes):
+        return "in each spawned child, which imports this script again", importing
+    return None
+
+
+def _cause_in_parent(program: Program, call: ast.Call, routes: list[Route]) -> str | None:
+    for settler in _settlers(program):
+        for earlier in program.evident_routes(settler):
+            for route in routes:
+                if earlier != route and precedes(earlier, route) and _always_with(program, earlier, route):
+                    return f"because {where(_step_to_name(program, earlier, route))} has settled the start method"
+    if any(_comes_round_again(program, route) for route in routes):
+        return "in the second round of the loop"
+    if program.in_kernel and routes:
+        return "when the cell is run again"
+    return None
+
+
+def _comes_round_again(program: Program, route: Route) -> bool:
+    """Tells whether a loop takes the route in every round, and nothing ends it after the first."""
+    for step in route.steps:
+        for loop in loops_around(step):
+            if any(isinstance(node, ast.Break | ast.Return) for node in walk(loop)):
+                return False
+    return route.is_repeated and all(_is_steady(program, condition) for condition in route.conditions)
+
+
+def _raises_in_children(program: Program, launch: Launch, call: ast.Call) -> bool:
+    if any(not each.is_exit and not is_met(program, each) for each in conditions(call)):
+        return False
+    return any(not is_careful(program, route) for route in launch.child_routes(call))
+
+
+@fact
+def _settlers(program: Program) -> list[ast.AST]:
+    """Returns the places at which the default start method is set, or is used and so becomes final."""
+    found: list[ast.AST] = [*program.start_method_calls(), *default_context_primitives(program)]
+    getters = program.calls_to(*(f"{module}.get_start_method" for module in MULTIPROCESSING))
+    found += [call for call in getters if not call.args and not call.keywords]
+    found += program.calls_to(*SETTLING_CALLS)
+    for launch in program.every_launch():
+        if not launch.chosen_method and launch.launcher.pickler is not Pickler.UNSEEN:
+            found += launch.start_sites
+    return found
+
+
+def _shared_steps(one: Route, other: Route) -> int:
+    """Counts the steps that two routes begin with alike."""
+    count = 0
+    while count < min(len(one.steps), len(other.steps)) - 1 and one.steps[count] is other.steps[count]:
+        count += 1
+    return count
+
+
+def _step_to_name(program: Program, earlier: Route, later: Route) -> ast.AST:
+    """Returns the last step of the earlier route that is in the user's file, and that the later one does not take."""
+    own = [step for step in earlier.steps if module_of(step) is program.main and step not in later.steps]
+    return own[-1] if own else earlier.first
+
+
+def _always_with(program: Program, earlier: Route, later: Route) -> bool:
+    """Tells whether a run that takes the later route has surely taken the earlier one."""
+    fork = _shared_steps(earlier, later)
+    for number, step in enumerate(earlier.steps):
+        for condition in conditions(step):
+            if condition not in later.conditions:
+                if not condition.is_exit and not is_met(program, condition):
+                    return False
+            elif number > fork and not _is_steady(program, condition):
+                return False  # The test is made a second time, and may ask whether this is the first.
+    return True
+
+
+def is_met(program: Program, condition: Condition) -> bool:
+    """Tells whether a test never keeps the parent from settling the method."""
+    test = condition.test
+    if program.outcome_on_target(test) is condition.holds:
+        return True
+    if module_of(test) is program.main and tells_processes_apart(test):
+        return True
+    return _asks_for_method(program, test)
+
+
+def _is_steady(program: Program, condition: Condition) -> bool:
+    """Tells whether a test comes out the same way each time, because nothing changes what it reads."""
+    test = condition.test
+    if is_met(program, condition):
+        return True
+    for name in walk(test):
+        if not isinstance(name, ast.Name) or program.qualified_name(name):
+            continue
+        if owner_of(name).parent is None:
+            is_counter = any(binding.kind == "loop" for binding in owner_of(name).all(name.id))
+            is_changed = is_counter or len(program.writes_to(name.id)) > 1
+        else:
+            is_changed = program.constant(reach_into(name)[0]) is UNKNOWN
+        if is_changed:
+            return False
+    return True
+
+
+# Calls that are prepared for it
+
+
+def can_raise(program: Program, call: ast.Call) -> bool:
+    force = argument(call, "force", 1)
+    if has_unpacking(call) or (force is not None and program.constant(force) is not False):
+        return False
+    return not is_careful(program, Route((call,))) and not program.expects_error(call)
+
+
+def is_careful(program: Program, route: Route) -> bool:
+    if any(_asks_for_method(program, condition.test) for condition in route.conditions):
+        return True
+    return any(map(_is_caught, route.steps))
+
+
+def _asks_for_method(program: Program, test: ast.expr) -> bool:
+    """Tells whether the test looks at the current start method, itself or through a variable."""
+    nodes = walk(test)
+    for name in [node for node in nodes if isinstance(node, ast.Name)]:
+        nodes += [origin.func for origin in program.origins(name) if isinstance(origin, ast.Call)]
+    return any(last_word(node) in METHOD_QUESTIONS for node in nodes)
+
+
+def _is_caught(node: ast.AST) -> bool:
+    """Tells whether a `try` or a `suppress` around the node catches the error."""
+    for outer in ancestors(node):
+        if isinstance(outer, ast.Try) and start(node) <= end(outer.body[-1]):
+            if any(handler.type is None or _names_error(handler.type) for handler in outer.handlers):
+                return True
+        elif isinstance(outer, ast.With):
+            for item in outer.items:
+                manager = item.context_expr
+                if isinstance(manager, ast.Call) and called_name(manager) == "suppress" and _names_error(manager):
+                    return True
+    return False
+
+
+def _names_error(root: ast.AST) -> bool:
+    return any(last_word(node) in _CAUGHT_AS for node in walk(root))

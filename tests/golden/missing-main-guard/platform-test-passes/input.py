@@ -1,0 +1,6 @@
+import multiprocessing as mp
+import sys
+
+if sys.platform != "win32":
+    with mp.Pool(1) as pool:
+        print(pool.map(abs, [-1]))

@@ -1,0 +1,12 @@
+import multiprocessing as mp
+
+def work(x):
+    global cache
+    if cache is None:
+        cache = x
+    return cache
+
+if __name__ == "__main__":
+    cache = None
+    with mp.Pool(1) as pool:
+        print(pool.map(work, [1]))

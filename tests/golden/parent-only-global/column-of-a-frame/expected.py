@@ -1,0 +1,11 @@
+import multiprocessing as mp
+import pandas as pd
+store = pd.read_csv("a").dropna()
+def work(x):
+    return store["a"]
+
+store["a"] = 1
+
+if __name__ == "__main__":
+    with mp.Pool(1) as pool:
+        print(pool.map(work, [1]))

@@ -1,0 +1,11 @@
+import multiprocessing as mp
+def abs(x):
+    return "mine"
+def work(x):
+    return abs(x)
+
+del abs
+
+if __name__ == "__main__":
+    with mp.Pool(1) as pool:
+        print(pool.map(work, [1]))

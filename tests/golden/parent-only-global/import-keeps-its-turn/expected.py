@@ -1,0 +1,12 @@
+import multiprocessing as mp
+
+def work(x):
+    return combine(x, 6)
+
+from operator import mul as combine
+
+from operator import sub as combine
+
+if __name__ == "__main__":
+    with mp.Pool(1) as pool:
+        print(pool.map(work, [1]))

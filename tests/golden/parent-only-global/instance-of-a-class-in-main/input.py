@@ -1,0 +1,15 @@
+import multiprocessing as mp
+
+def work(x):
+    return model.weight
+
+def main():
+    global Model, model
+    class Model:
+        weight = 2
+    model = Model()
+    with mp.Pool(1) as pool:
+        print(pool.map(work, [1]))
+
+if __name__ == "__main__":
+    main()

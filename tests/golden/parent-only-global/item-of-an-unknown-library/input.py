@@ -1,0 +1,9 @@
+import multiprocessing as mp
+import diskstore
+store = diskstore.Client()
+def work(x):
+    return store["a"]
+if __name__ == "__main__":
+    store["a"] = 1
+    with mp.Pool(1) as pool:
+        print(pool.map(work, [1]))

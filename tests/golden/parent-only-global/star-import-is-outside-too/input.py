@@ -1,0 +1,8 @@
+import multiprocessing as mp
+from math import *
+def work(x):
+    return floor(x)
+if __name__ == "__main__":
+    from math import *
+    with mp.Pool(1) as pool:
+        print(pool.map(work, [1]))

@@ -1,0 +1,9 @@
+import multiprocessing as mp
+def work(x):
+    return dedent(" a")
+
+from textwrap import *
+
+if __name__ == "__main__":
+    with mp.Pool(1) as pool:
+        print(pool.map(work, [1]))

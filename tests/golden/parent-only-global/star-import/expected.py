@@ -1,0 +1,10 @@
+import multiprocessing as mp
+
+def work(x):
+    return floor(x)
+
+from math import *
+
+if __name__ == "__main__":
+    with mp.Pool(1) as pool:
+        print(pool.map(work, [1]))

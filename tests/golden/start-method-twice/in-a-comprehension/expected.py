@@ -1,0 +1,10 @@
+import multiprocessing as mp
+
+
+class Runner:
+    def __init__(self):
+        mp.set_start_method("spawn", force=True)
+
+
+if __name__ == "__main__":
+    runners = [Runner() for _ in range(2)]
