@@ -37,6 +37,12 @@ EXACT = {
     "get's default": "table = {'a': 1}\nprobe(table.get('b', 2))",
     "an entry set through an alias": "table = {}\nother = table\nother['a'] = 1\nprobe(table['a'])",
     "an entry set by a function": "def fill(t):\n    t['a'] = 1\ntable = {}\nfill(table)\nprobe(table['a'])",
+    "attributes copied from a dict": """
+        from types import SimpleNamespace
+        settings = SimpleNamespace()
+        for key, value in {'a': 1, 'b': 2}.items():
+            setattr(settings, key, value)
+        probe(settings.b)""",
     "update": "table = {}\ntable.update(a=1)\ntable.update({'b': 2})\nprobe(table['b'])",
     "append": "found = []\nfound.append(1)\nfound.extend([2])\nfor each in found:\n    probe(each)",
     "a default": "def f(a, b=2):\n    probe(b)\nf(1)",

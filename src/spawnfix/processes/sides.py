@@ -12,6 +12,9 @@ from spawnfix.syntax.nodes import function_of
 
 def modules_of_children(launch: Launch) -> list[Module]:
     """Returns the modules whose functions the children can enter."""
+    # Most loaders get a library's dataset, and it is costly to find out when they start.
+    if not any(run.workers or run.sent.code for run in launch.runs):
+        return []
     return _modules_in(launch.children)
 
 

@@ -4,7 +4,7 @@ import ast
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from spawnfix.syntax.nodes import parent
+from spawnfix.syntax.nodes import ancestors, parent, walk
 
 EACH = object()
 """This key stands for any item that a loop gets."""
@@ -59,6 +59,31 @@ def _position(targets: list[ast.expr], target: ast.AST) -> int:
     if any(isinstance(other, ast.Starred) for other in targets[:position]):
         return position - len(targets)
     return position
+
+
+def copied_table(store: ast.AST) -> ast.expr | None:
+    """Returns `table`, if this is the `setattr` in `for key, value in table.items(): setattr(owner, key, value)`."""
+    match store:
+        case ast.Call(args=[_, ast.Name(id=key), ast.Name(id=value)]):
+            pass
+        case _:
+            return None
+    for loop in ancestors(store):
+        match loop:
+            case ast.For(
+                target=ast.Tuple(elts=[ast.Name(id=first), ast.Name(id=second)]),
+                iter=ast.Call(func=ast.Attribute(value=table, attr="items")),
+            ) if (first, second) == (key, value):
+                return None if _rebinds(loop, (key, value)) else table
+    return None
+
+
+def _rebinds(loop: ast.For, names: tuple[str, ...]) -> bool:
+    for statement in loop.body:
+        for node in walk(statement):
+            if isinstance(node, ast.Name) and node.id in names and not isinstance(node.ctx, ast.Load):
+                return True
+    return False
 
 
 def key_of(subscript: ast.Subscript) -> object:

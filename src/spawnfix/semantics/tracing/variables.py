@@ -15,7 +15,17 @@ from spawnfix.syntax.functions import (
 )
 from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import parent
-from spawnfix.syntax.parts import ANY, EACH, Attribute, Keys, Part, assigned_part, may_be_same
+from spawnfix.syntax.parts import (
+    ANY,
+    ANY_ATTRIBUTE,
+    EACH,
+    Attribute,
+    Keys,
+    Part,
+    assigned_part,
+    copied_table,
+    may_be_same,
+)
 from spawnfix.syntax.scopes import Binding, imported_name
 
 
@@ -121,6 +131,11 @@ def follow_change(search: Search, change: Change, context: Context, keys: Keys) 
         search.stand_in(change.node)
     if change.how not in (How.SETS, How.MERGES):
         return False
+    if change.keys[-1:] == (ANY_ATTRIBUTE,) and (table := copied_table(change.node)):
+        wanted = keys[len(change.keys) - 1]
+        if isinstance(wanted, Attribute) and wanted != ANY_ATTRIBUTE:
+            search.follow(Part(table, (wanted.name, *rest)), context)
+            return True
     for value in change.values:
         search.follow(value.item(*(unordered(rest) if change.how is How.MERGES else rest)), context)
     return bool(change.values)
