@@ -9,7 +9,6 @@ from spawnfix.codemods.registry import RULES, can_fire
 from spawnfix.disk.discovery import Input
 from spawnfix.disk.files import DiskFiles
 from spawnfix.documents import storage
-from spawnfix.engine.checking import entries
 from spawnfix.program import Program
 from spawnfix.project.project import Project
 from spawnfix.settings import Platform, Settings
@@ -24,7 +23,7 @@ def test_nothing_that_is_skipped_has_a_finding(case: GoldenCase, tmp_path: Path)
     document = storage.read(path, path.read_bytes())
     is_read = needs_reading(Input(path, named=False)) and code_may_matter(document)
     for platform in (Platform.LINUX, Platform.MACOS):
-        for program in entries(Program(Project(document, Settings(platform=platform), DiskFiles()))):
+        for program in Program(Project(document, Settings(platform=platform), DiskFiles())).document_entries:
             skipped = [name for name in RULES if not (is_read and can_fire(name, program))]
             assert [name for name in skipped if list(RULES[name].check(program))] == []
 

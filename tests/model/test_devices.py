@@ -2,9 +2,10 @@
 
 import pytest
 
+from spawnfix import engine
 from spawnfix.processes.device_starts import possible_device_starts
 from spawnfix.syntax.nodes import text
-from tests.model.sample import program_of
+from tests.model.sample import Folder, document_of, program_of, settings_of
 
 IMPORTS = """
 import os, torch, torch.distributed as dist, torch.multiprocessing as mp
@@ -161,3 +162,27 @@ def test_lightning_in_a_notebook(arguments, method, expected):
 def test_lightning_in_a_script(arguments, method):
     (launch,) = program_of(f"import lightning as L\nL.Trainer({arguments}).fit(net)").every_launch()
     assert launch.method == method
+
+
+XLA = "import torch_xla.core.xla_model as xm, torch_xla.distributed.xla_multiprocessing as xmp\n"
+SPAWN = "xmp.spawn(work, start_method='fork')"
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        ([XLA + "def work(i): pass", SPAWN, "xm.master_print()", SPAWN, SPAWN], ["sound", *["device-before-fork"] * 2]),
+        ([XLA + "def work(i): xm.get_ordinal()", SPAWN, SPAWN], ["xla-removed-api"] * 2),
+        (
+            [f"%%writefile jobs.py\n{XLA}def work(i): xm.get_ordinal()", XLA + "from jobs import work", SPAWN],
+            ["xla-removed-api"],
+        ),
+        ([XLA + "def work(i): pass", "xmp.spawn(work, nprocs=8, start_method='fork')"], ["xla-nprocs"]),
+        ([XLA + "def work(i): pass", "xmp.spawn(work, nprocs=parse().cores, start_method='fork')"], ["not judged"]),
+        (["import lightning as L", "L.Trainer(strategy='ddp').fit(net)"], ["lightning-strategy"]),
+        (["import lightning as L", "net.cuda()", "L.Trainer(devices=-1).fit(net)"], ["not judged"]),
+    ],
+)
+def test_verdicts(cells, expected):
+    launches = engine.check(document_of(cells), settings_of(), Folder({})).launches
+    assert [" ".join(launch.rules) or launch.verdict for launch in launches] == expected

@@ -5,7 +5,7 @@ from spawnfix.codemods.rule import Rule
 from spawnfix.cures.remedy import Fix
 from spawnfix.documents.model import Document, Files
 from spawnfix.documents.nesting import room_to_recurse
-from spawnfix.engine.checking import all_problems, check_of, describe, entries, problems
+from spawnfix.engine.checking import all_problems, check_of, describe, problems
 from spawnfix.engine.reporting import finding_of, report
 from spawnfix.engine.verify import BadFixError, verify_documents, verify_pass
 from spawnfix.engine.workspace import Workspace
@@ -88,7 +88,7 @@ def _next_fixes(program: Program, failed: dict[str, str]) -> tuple[Rule | None, 
 
 
 def _apply(workspace: Workspace, before: Program, rule: Rule, fixes: list[Fix]) -> tuple[Workspace, Program]:
-    for program in entries(before):
+    for program in before.document_entries:
         program.renew_budget()
     try:
         changed, applied = workspace.after(fixes)
@@ -98,7 +98,7 @@ def _apply(workspace: Workspace, before: Program, rule: Rule, fixes: list[Fix]) 
         raise
     except Exception as error:
         raise BadFixError(describe(error)) from error
-    for program in entries(after):
+    for program in after.document_entries:
         if crash := check_of(program, rule.name).crash:
             raise BadFixError(f"the result could not be checked ({crash})")
     if len(problems(after, rule.name)) >= len(problems(before, rule.name)):

@@ -22,11 +22,6 @@ class Check:
     """The rule raised this, which is a bug in spawnfix."""
 
 
-def entries(document: Program) -> list[Program]:
-    """Returns a document's own entry, and those of the scripts that its cells write."""
-    return [document, *document.scripts]
-
-
 @fact
 def check_of(program: Program, name: str) -> Check:
     """Returns no problem if the entry's budget runs out, because the rule may have seen only half of one."""
@@ -53,7 +48,7 @@ def describe(error: Exception) -> str:
 
 def problems(document: Program, name: str) -> list[Problem]:
     """Returns what one rule finds in a document's cells, and in the scripts that they write."""
-    return [problem for program in entries(document) for problem in check_of(program, name).problems]
+    return [problem for program in document.document_entries for problem in check_of(program, name).problems]
 
 
 def all_problems(document: Program) -> Iterator[tuple[Rule, list[Problem]]]:
@@ -66,7 +61,7 @@ def all_problems(document: Program) -> Iterator[tuple[Rule, list[Problem]]]:
 def crashes(document: Program) -> list[str]:
     found = []
     for name in RULES:
-        for program in entries(document):
+        for program in document.document_entries:
             if crash := check_of(program, name).crash:
                 found.append(f"the rule {name} failed ({crash})")
     return list(dict.fromkeys(found))

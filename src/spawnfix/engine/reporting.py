@@ -5,7 +5,7 @@ from dataclasses import replace
 from spawnfix.codemods.registry import RULES, rules_for_error
 from spawnfix.codemods.rule import Problem, Rule
 from spawnfix.documents.model import Document
-from spawnfix.engine.checking import all_problems, crashes, entries
+from spawnfix.engine.checking import all_problems, crashes
 from spawnfix.engine.places import place_of
 from spawnfix.engine.verdicts import OUT_OF_STEPS, verdicts
 from spawnfix.findings import Finding, Notice, Report
@@ -23,7 +23,7 @@ def report(program: Program) -> Report:
     in_order = sorted(findings.values(), key=lambda finding: (finding.cell or 0, finding.line, finding.column))
     errors = crashes(program)
     notices = _notices(program)
-    launches = [launch for entry in entries(program) for launch in verdicts(entry, errors)]
+    launches = [launch for entry in program.document_entries for launch in verdicts(entry, errors)]
     return Report(tuple(_with_evidence_first(in_order, program.document)), notices, tuple(launches), tuple(errors))
 
 
@@ -35,7 +35,7 @@ def _notices(program: Program) -> tuple[Notice, ...]:
             found.append(
                 Notice(document.path, source.cell + 1 if document.is_notebook else None, error.line, error.message)
             )
-    if any(entry.is_out_of_steps for entry in entries(program)):
+    if any(entry.is_out_of_steps for entry in program.document_entries):
         found.append(Notice(document.path, None, 1, OUT_OF_STEPS))
     return tuple(found)
 

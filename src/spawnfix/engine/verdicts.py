@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from spawnfix import findings
 from spawnfix.codemods.registry import RULES, can_fire
-from spawnfix.engine.checking import check_of, describe
+from spawnfix.engine.checking import check_of, describe, problems
 from spawnfix.engine.places import place_of
 from spawnfix.libraries.launchers import SEARCH_WORDS
 from spawnfix.processes.doubts import doubt_about
@@ -51,7 +51,7 @@ def _launches_elsewhere(program: Program) -> Iterator[Launch]:
 def _judged(program: Program, launch: Launch) -> findings.Launch:
     rules = []
     for name in RULES:
-        if any(launch in problem.launches for problem in check_of(program, name).problems):
+        if any(launch in problem.launches for problem in problems(program, name)):
             rules.append(name)
     if rules:
         return _record(launch, "faulty", rules=tuple(rules))

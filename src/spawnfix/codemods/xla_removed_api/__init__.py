@@ -85,7 +85,10 @@ def _problems_in(program: Program, module: Module) -> list[Problem]:
 def _broken_by(program: Program, problem: Problem) -> tuple[Launch, ...]:
     """Returns the launches whose children fail on the code, and the XLA launches that it keeps from starting."""
     found = [*problem.launches]
-    for launch in program.launches():
+    launches = [*program.launches()]
+    if isinstance(program.notebook, Program):
+        launches += program.notebook.launches()  # The notebook may import the module that it writes.
+    for launch in launches:
         if launch.children_run(problem.node) or (launch.runtime == "XLA" and launch.routes_before(problem.node)):
             found.append(launch)
     return tuple(dict.fromkeys(found))
