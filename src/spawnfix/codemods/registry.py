@@ -32,6 +32,8 @@ def can_fire(name: str, program: Program) -> bool:
     if trigger.scripts_only and program.in_kernel:
         return False
     words = trigger.words_for(kernel=program.in_kernel)
+    if any(script.mentions(*words) for script in program.project.shell_scripts):
+        return True
     return program.main.mentions(*words) or (trigger.on_launch and bool(program.launch_calls()))
 
 

@@ -44,6 +44,7 @@ comprehension starts launches with `join=False`.
 - Ranks that are started separately: by hand, or one `Process` in each cell.
 - `multiprocess` in a script or with a URL, and torchrun with port 29500 or with variables in its command.
 - Ports from a flag, a configuration file, SLURM, another variable or a computation.
+- Ranks that join a group before the program can have set its address or its port.
 - `file://`, a store of your own, Lightning, and `notebook_launcher` without a port in the code.
 """
 

@@ -3,7 +3,7 @@
 import ast
 import re
 
-from spawnfix.codemods.fixed_port.rendezvous import ADDRESS, URL, Rendezvous, init_method_of, rank_of, world_size_of
+from spawnfix.codemods.fixed_port.rendezvous import ADDRESS, PORT, URL, Rendezvous, rank_of, world_size_of
 from spawnfix.program import Program
 from spawnfix.semantics.order import precedes
 from spawnfix.syntax.nodes import called_name, last_word, walk
@@ -17,7 +17,7 @@ def is_self_contained(meeting: Rendezvous) -> bool:
     """Tells whether the address is this machine's, and no rank is started by anything but this program."""
     if meeting.launch.launcher.runtime == "XLA" and not meeting.program.in_kernel:
         return False  # The same script may run on every host of a TPU pod.
-    if _launcher_spans_machines(meeting) or _address_comes_from_outside(meeting):
+    if _launcher_spans_machines(meeting) or _comes_from_outside(meeting, ADDRESS) or _comes_from_outside(meeting, PORT):
         return False
     if not all(map(_THIS_MACHINE.fullmatch, _hosts(meeting))):
         return False
@@ -36,26 +36,27 @@ def _launcher_spans_machines(meeting: Rendezvous) -> bool:
     return address is not None and not _THIS_MACHINE.fullmatch(str(program.constant(address)))
 
 
-def _address_comes_from_outside(meeting: Rendezvous) -> bool:
-    """Tells whether the ranks form a group by MASTER_ADDR before anything in the program can have set it."""
+def _comes_from_outside(meeting: Rendezvous, variable: str) -> bool:
+    """Tells whether the ranks need a variable before anything in the program can have set it."""
     launch = meeting.launch
-    has_own_default = launch.launcher.runtime == "XLA" or launch.launcher.address
-    if has_own_default or not meeting.reads_environment or meeting.set_in_parent(ADDRESS):
+    has_own_default = launch.launcher.runtime == "XLA" or launch.launcher.port
+    if has_own_default or not meeting.reads_environment or meeting.set_in_parent(variable):
         return False
-    addresses = meeting.set_in_children(ADDRESS)
-    if not addresses:
-        return True
-    if any(meeting.runs_on_import(address.node) for address in addresses):
+    origins = meeting.set_in_children(variable)
+    if not origins:
+        return bool(meeting.joins_by_environment) or not meeting.urls
+    if any(meeting.runs_on_import(origin.node) for origin in origins):
         return False
-    settings = []
-    for address in addresses:
-        settings += launch.child_routes(address.node)
-    for join in meeting.joins:
-        if called_name(join) != "init_process_group" or init_method_of(join):
+    writes = []
+    for origin in origins:
+        writes += launch.child_routes(origin.node)
+    for join in meeting.joins_by_environment:
+        # The other joins may do without the variable.
+        if called_name(join) != "init_process_group":
             continue
         for route in launch.child_routes(join):
             is_sure = route.is_evident and meeting.program.is_unconditional(route)
-            if is_sure and not any(precedes(setting, route) for setting in settings):
+            if is_sure and not any(precedes(write, route) for write in writes):
                 return True
     return False
 

@@ -128,28 +128,29 @@ class _Rewrite:
                 if not has_server and any(_leads_to(earlier, group.anchor) for earlier in optional):
                     continue  # The variable is set by now, so this pick would do nothing.
                 optional.append(group.anchor)
-            code = self._pick(group, is_optional=is_optional)
-            if has_server:
-                code += "\n" + self._for_server(_TO_SERVER, group.anchor)
-                self._read_from_server(group)
             near = [statement for statement in doomed if _can_hold_pick(self._program, statement, group)]
+            place = near[-1] if near else group.anchor
+            code = self._pick(place, is_optional=is_optional)
+            if has_server:
+                code += "\n" + self._for_server(_TO_SERVER, place)
+                self._read_from_server(group)
             if near:
-                doomed.remove(near[-1])
-                self._edits.append(replace(near[-1], indented(code, indent_of(near[-1])).lstrip()))
+                doomed.remove(place)
+                self._edits.append(replace(place, indented(code, indent_of(place)).lstrip()))
             else:
-                self._edits += insert_before(group.anchor, code)
+                self._edits += insert_before(place, code)
         self._edits += remove(doomed)
 
-    def _pick(self, group: Group, *, is_optional: bool) -> str:
+    def _pick(self, place: ast.stmt, *, is_optional: bool) -> str:
         """Returns the code that picks a port. If it `is_optional`, it keeps one that is set already."""
         module = self._module
-        environ, variable = self._name("os.environ", group.anchor), literal(module, PORT)
+        environ, variable = self._name("os.environ", place), literal(module, PORT)
         if len(self._groups) > 1 or self._earlier_pickers:
-            port = f"str({self._free_port(group.anchor)})"
+            port = f"str({self._free_port(place)})"
             if is_optional:
                 return f"{environ}.setdefault({variable}, {port})"
             return f"{environ}[{variable}] = {port}"
-        socket = self._name("socket.socket", group.anchor)
+        socket = self._name("socket.socket", place)
         code = styled(module, _INLINE).format(socket=socket, sock=free_name(module, "sock"), environ=environ)
         if is_optional:
             return f"if {variable} not in {environ}:\n{indented(code, indent_unit(module))}"

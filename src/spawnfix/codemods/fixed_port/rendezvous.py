@@ -124,9 +124,19 @@ class Rendezvous:
         if not self.joins:
             # A library may join for ranks that were given a port.
             return self.launch.launcher.torchrun_replaces and bool(self.set_in_children(PORT))
-        if len(self.joins) > len(self.init_methods):
-            return True
-        return any(map(self._takes_port_from_variable, self.urls))
+        return bool(self.joins_by_environment) or any(map(self._takes_port_from_variable, self.urls))
+
+    @cached_property
+    def joins_by_environment(self) -> list[ast.Call]:
+        """These joins are given no URL, file or store: neither as an argument, nor in the options of RPC."""
+        given = {origin.node for origin in self.init_methods}
+        in_options = given - set(map(init_method_of, self.joins))
+        found = []
+        for join in self.joins:
+            has_options = called_name(join) == "init_rpc" and argument(join, "rpc_backend_options", 4)
+            if init_method_of(join) not in given and not (has_options and in_options):
+                found.append(join)
+        return found
 
     def _takes_port_from_variable(self, url: Origin) -> bool:
         return any(text.variable == PORT for text in self.texts_of(url))
@@ -154,9 +164,16 @@ class Rendezvous:
         for launch in dict.fromkeys([*outer_launches, self.launch]):
             latest = {}
             for origin in self._candidates(variable):
-                if routes := launch.routes_before(origin.node):
+                if routes := self._routes_before(launch, origin.node):
                     latest[origin] = max(map(_time_of, routes))
             found += sorted(latest, key=latest.__getitem__)
+        return found
+
+    def _routes_before(self, launch: Launch, node: ast.AST) -> list[Route]:
+        found = launch.routes_before(node)
+        if self.program.in_kernel and any(run.at is None for run in launch.runs):
+            # No cell calls the launching function yet. One that does comes after all the others.
+            found += self.program.routes(node)
         return found
 
     def _candidates(self, variable: str) -> list[Origin]:

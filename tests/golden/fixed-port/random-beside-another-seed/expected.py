@@ -1,0 +1,21 @@
+import os
+import random
+import socket
+
+import torch
+import torch.distributed as dist
+import torch.multiprocessing as mp
+
+
+def train(rank):
+    torch.manual_seed(0)  # the same seed in each rank
+    os.environ["MASTER_ADDR"] = "localhost"
+    os.environ.setdefault("MASTER_PORT", str(random.randint(20000, 30000)))
+    dist.init_process_group("gloo", rank=rank, world_size=2)
+
+
+if __name__ == "__main__":
+    with socket.socket() as sock:  # pick a free port for the ranks
+        sock.bind(("", 0))
+        os.environ["MASTER_PORT"] = str(sock.getsockname()[1])
+    mp.spawn(train, nprocs=2)
