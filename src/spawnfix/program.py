@@ -14,6 +14,7 @@ import spawnfix.semantics.classes
 import spawnfix.semantics.constants
 import spawnfix.semantics.contents
 import spawnfix.semantics.defining
+import spawnfix.semantics.definition_changes
 import spawnfix.semantics.effects
 import spawnfix.semantics.expected_errors
 import spawnfix.semantics.invocations
@@ -111,6 +112,7 @@ class Program(Entry):
     # What changes it?
     changes_to = spawnfix.semantics.changes.changes_to
     changes_through = spawnfix.semantics.changes.changes_through
+    changes_to_definition = spawnfix.semantics.definition_changes.changes_to_definition
     writes_to = spawnfix.semantics.writes.writes_to
     star_writes = spawnfix.semantics.writes.star_writes
     all_writes = spawnfix.semantics.writes.all_writes

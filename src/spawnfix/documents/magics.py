@@ -9,6 +9,10 @@ PYTHON_CELL_MAGICS = frozenset(
     {"capture", "debug", "memit", "prun", "pyinstrument", "scalene", "snakeviz", "time", "timeit", "wandb"}
 )
 FILE_CELL_MAGICS = frozenset({"file", "writefile"})
+_OUTSIDE_THE_KERNEL = frozenset(
+    {"bash", "cmd", "perl", "powershell", "pypy", "python", "python2", "python3", "ruby", "script", "sh", "shell"}
+    | {"sx", "system", "html", "HTML", "javascript", "js", "latex", "markdown", "md", "svg", "SVG"}
+)
 
 # Databricks spells the language of a cell with one percent sign.
 _HEADER = re.compile(r"(?:[ \t\f]*+(?:#.*+)?\n)*+[ \t]*+((?:%%(\w[\w.]*+)(?!\?)|%(md|r|scala|sh|sql)(?=[ \t]*\n))(.*))")
@@ -37,6 +41,13 @@ class CellMagic:
     target: str | None = None
     """This is the path that `%%writefile` writes, without quotes."""
     append: bool = False
+
+    @property
+    def may_touch_variables(self) -> bool:
+        """Whether it is not known what the magic does to the kernel's variables, as it is for `%%time` and `%%bash`."""
+        if self.name in _OUTSIDE_THE_KERNEL:
+            return any(word.startswith(("--out", "--err", "--proc")) for word in self.argument.split())
+        return self.name not in PYTHON_CELL_MAGICS | FILE_CELL_MAGICS
 
 
 class MagicCall(ast.Call):

@@ -32,3 +32,5 @@ TRANSPARENT_DECORATORS = frozenset(
 """What stands under one of these is called with the arguments that its callers give."""
 PLAIN_FIXTURES = frozenset({"tmp_path", "tmpdir", "tmp_path_factory", "monkeypatch", "caplog", "capsys"})
 """pytest gives a test these, and they hold none of the program's objects."""
+PATCHING_DECORATORS = frozenset({"patch", "patch_to", "add_to_class"})
+"""These add a function to the class that they are given, or that its first parameter is annotated with."""

@@ -19,7 +19,7 @@ FILLERS = frozenset(
     | {"merge_from_file", "merge_from_list", "add_tokens", "add_special_tokens"}
 )
 """These methods give an object a state that need not depend on the one it had."""
-CHANGERS = MUTATORS | FILLERS | {"add_argument", "set_defaults", "eval", "share_memory"}
+CHANGERS = MUTATORS | FILLERS | {"add_argument", "set_defaults", "eval", "share_memory", "register"}
 """These methods change their object. So does one whose name ends in `_`, as in torch."""
 CHANGE_FIRST_ARGUMENT = frozenset({"random.shuffle", "numpy.random.shuffle", "heapq.heappush"})
 """These are dotted names."""

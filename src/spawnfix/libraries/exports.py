@@ -47,3 +47,9 @@ def is_export(library: str, name: str) -> bool:
     if hasattr(module, "__all__"):
         return name in module.__all__
     return name in vars(module) and not name.startswith("_")
+
+
+OFTEN_REPLACED_BUILTINS = frozenset(
+    {"pow", "sum", "min", "max", "abs", "round", "all", "any", "divmod", "open", "filter"}
+)
+"""`from numpy import *` and its like replace these."""

@@ -11,3 +11,6 @@ UPDATES = frozenset({"step", "backward", "train", "load_state_dict"})
 """These methods write to the tensors of their object. So does one whose name ends in `_`."""
 WRITING_COLLECTIVES = ("all_", "broadcast", "re")
 """The functions of `torch.distributed` that write to their arguments start with one of these."""
+
+BUFFER_VIEWS = frozenset({"numpy.frombuffer", "numpy.ndarray", "numpy.ctypeslib.as_array", "torch.frombuffer"})
+"""These make an array on the memory that they are given. Pickling such an array copies it."""

@@ -106,11 +106,11 @@ def _unseen_in(run: Run) -> Iterator[str]:
     entry, launch = run.entry, run.launch
     for function in run.send.functions:
         for node in values(entry, function, run.at).unknown:
-            yield f"it is not known which function the children run: {_lost_at(node, launch)}"
+            yield f"it is not known which function the children run: {lost_at(node, launch)}"
     if not run.send.is_pickled:
         return
     for node in sorted(run.sent.unknown, key=reading_order):
-        yield f"it is not known all that is sent: {_lost_at(node, launch)}"
+        yield f"it is not known all that is sent: {lost_at(node, launch)}"
     for item in sorted(run.sent.certain, key=reading_order):
         if what := obstacle(item, run):
             yield f"what is sent holds {what} ({where(item, launch.call)}), which pickle may refuse"
@@ -124,7 +124,8 @@ def _unseen_in(run: Run) -> Iterator[str]:
                 yield f"the children call `{called_name(call)}` at {where(call)}, so it is not known what they read"
 
 
-def _lost_at(node: ast.AST, launch: Launch) -> str:
+def lost_at(node: ast.AST, launch: Launch) -> str:
+    """Returns why the search for a value stopped at this node, as a clause."""
     place = where(node, launch.call)
     if isinstance(node, ast.arg):
         return f"`{name_of(function_with(node))}` ({place}) gets `{node.arg}` from a caller that is out of sight"

@@ -8,6 +8,7 @@ from spawnfix.project.entry import Entry
 from spawnfix.semantics.classes import lineage
 from spawnfix.semantics.names import qualified_name, resolve_across_imports
 from spawnfix.syntax.nodes import called_name
+from spawnfix.syntax.scopes import imported_name
 
 
 @threaded
@@ -24,6 +25,14 @@ def is_torch_state(entry: Entry, item: ast.AST) -> bool:
         if makes_tensor or name.startswith(MODEL_MAKERS):
             return True
     return False
+
+
+def uses_torch(entry: Entry) -> bool:
+    """Tells whether the entry's module has torch at hand, or imports a library that is built on it."""
+    index = entry.main.index
+    imported = [imported_name(binding) for binding in index.imports]
+    imported += [star.module or "" for star in index.star_imports]
+    return "torch" in index.reads or any("torch" in name or f"{name}.".startswith(BUILT_ON_TORCH) for name in imported)
 
 
 def may_hold_tensors(entry: Entry, item: ast.AST) -> bool:

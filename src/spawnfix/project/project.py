@@ -62,6 +62,16 @@ class Project:
         """These are the modules whose text is in the document."""
         return [self.main, *self.written]
 
+    @property
+    def unread_cells(self) -> list[Source]:
+        """These cells may bind or change any of the notebook's variables, and their code is not known."""
+        found = list(self.foreign)
+        for source in self.unparsed:
+            magic = source.parsed.cell_magic
+            if magic is None or magic.target is None:
+                found.append(source)
+        return sorted(found, key=lambda source: source.cell)
+
     def _sort_cells(self) -> Module:
         """Sets the scripts and the cells that cannot be read apart, and returns the module of all the others."""
         cells: list[Source] = []
@@ -76,7 +86,7 @@ class Project:
             elif magic is None or magic.target is None:
                 cells.append(source)
                 own_magics |= _magics_registered(source)
-                if magic and not source.parsed.tree.body:
+                if magic and magic.may_touch_variables:
                     self.foreign.append(source)
             elif magic.target.endswith(".sh"):
                 self.shell_scripts.append(Module(self.document, [source], Path(magic.target)))

@@ -15,7 +15,7 @@ from spawnfix.semantics.names import qualified_name
 from spawnfix.semantics.references import references
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import resolve
-from spawnfix.syntax.functions import class_of_receiver, class_of_self, is_decorator, parameter_binding
+from spawnfix.syntax.functions import class_of_receiver, class_of_self, is_decorator, parameter_binding, receives_class
 from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import Function, arguments, called_name, parent, root_name
 from spawnfix.syntax.parts import ANY, EACH, Attribute, Keys, Part, as_attribute, assigned_part, reach_into
@@ -186,6 +186,8 @@ def _as_receiver(entry: Entry, call: ast.Call, word: str, keys: Keys) -> list[_U
     if own := named_code(entry, call.func):
         found: list[_Use] = []
         for method in own:
+            if _is_given_its_self(entry, call, method):
+                continue
             if isinstance(method, Function) and method.args.args and class_of_receiver(method.args.args[0]):
                 found.append(_Alias(parameter_binding(method.args.args[0]), keys, call))
         return found
@@ -197,6 +199,13 @@ def _as_receiver(entry: Entry, call: ast.Call, word: str, keys: Keys) -> list[_U
     if is_decorator(call):
         return [Change(call, call, keys, How.MAY_KEEP, (Part(holder),))]
     return [*_by_library_method(call, word, keys)]
+
+
+def _is_given_its_self(entry: Entry, call: ast.Call, method: ast.AST) -> bool:
+    """Tells whether a plain method is called on its class, as in `Base.__init__(self)`, so that it changes no class."""
+    if not isinstance(call.func, ast.Attribute) or receives_class(method):
+        return False
+    return any(isinstance(code, ast.ClassDef) for code in named_code(entry, call.func.value))
 
 
 def _by_library_method(call: ast.Call, word: str, keys: Keys) -> list[Change]:

@@ -95,6 +95,13 @@ def class_of_receiver(parameter: ast.AST) -> ast.ClassDef | None:
     return class_of_method(function)
 
 
+def receives_class(method: ast.AST) -> bool:
+    """Tells whether the method's first parameter is the class, and not an instance."""
+    if not isinstance(method, Function):
+        return False
+    return has_decorator(method, "classmethod") or method.name in ("__new__", "__init_subclass__", "__class_getitem__")
+
+
 def function_with(parameter: ast.arg) -> Routine:
     function = parent(parent(parameter))
     assert isinstance(function, Routine)

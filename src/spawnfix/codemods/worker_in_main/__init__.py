@@ -65,7 +65,12 @@ In a script, a spawned child skips `if __name__ == "__main__":`, so a function o
 error. The fix moves it above the guard with what it needs, and hands run-time values over as `parent-only-global` does.
 There is no fix if a default, base or decorator needs a run-time value, or if the name is redefined between launches.
 
-The fix is unsafe if the worker calls `eval`, `exec` or `globals`, or if a cell that does not parse may define it again.
+A fix other than a fork is unsafe, and says why, where it could silently change the result:
+
+- The worker calls `eval`, `exec` or `globals`.
+- A cell does not parse, or stands under an unknown magic, and so may bind or change any name. Constants above such a
+  cell are handed over, never moved.
+- The children write to a value whose origin is out of sight, which may be shared memory.
 
 ## Blockers
 
@@ -77,7 +82,7 @@ The fix is unsafe if the worker calls `eval`, `exec` or `globals`, or if a cell 
 | has several definitions that the same code can use, or is defined in a loop | no move |
 | needs a run-time value, or a call with an effect, as it is defined | no move |
 | is rebound by `global` while the notebook runs that code | no move |
-| is changed after its definition, as in `CFG.size = 8` | no move |
+| is changed after its definition, as in `CFG.size = 8`, or by a `@show.register` that cannot move with it | no move |
 | holds a lambda, a nested function or a module | no move |
 | depends on `%run`, `exec`, or being in `__main__` | no move |
 | can only be imported below code that needs it, for instance after `!pip install` | no move |
@@ -94,12 +99,11 @@ macOS and Windows. What poisons a fork on a GPU was read in torch's source, not 
 from collections.abc import Iterator
 
 from spawnfix.codemods.rule import Problem, Rule
-from spawnfix.old import launches
 from spawnfix.program import Program
 
 
 def check(program: Program) -> Iterator[Problem]:
-    if not any(launch.imports_main for launch in launches(program)):
+    if not any(launch.imports_main for launch in program.launches()):
         return
     # The strategies are most of spawnfix's code, and most files need none of it.
     if program.in_kernel:

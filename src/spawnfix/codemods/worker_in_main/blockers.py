@@ -1,59 +1,93 @@
-"""Every reason for which a strategy can refuse, with the sentence that says so."""
+"""Every reason for which a strategy can refuse. `node` is the place that the sentence names."""
 
 import ast
-from enum import Enum
 
+from spawnfix.cures.remedy import Blocker
 from spawnfix.syntax.nodes import where
 
-
-class Reason(Enum):
-    # No process that starts afresh can do it.
-    UNPICKLABLE = (
-        "`{name}` ({place}) holds {detail}, which cannot be sent to a new process: make it inside the worker instead."
-    )
-    IPYTHON = (
-        "`{name}` uses IPython syntax ({place}), which a new process does not have: write that line in plain Python."
-    )
-    POOL_FIRST = "`{name}` ({place}) is bound after the pool has started its processes: make the pool later."
-    # A move would change the program.
-    REDEFINED = (
-        "`{name}` ({place}) has more than one definition that the same code can use: give each a name of its own."
-    )
-    NEEDS_VALUE = (
-        "`{name}` ({place}) needs {detail} as it is defined, which a module would not have or would do again: "
-        "read it inside a function instead."
-    )
-    IN_LOOP = "`{name}` ({place}) is defined in a loop: define it once, above the loop."
-    REBOUND = (
-        "`{name}` is rebound ({place}) while the notebook itself runs code that needs it, and a module would keep "
-        "a copy of its own: pass it as an argument instead."
-    )
-    CHANGED = (
-        "`{name}` is changed after its definition ({place}), which a new process would not see: "
-        "put that into the definition, or into a variable."
-    )
-    CLOSURE = (
-        "`{name}` ({place}) holds a lambda, a nested function or a module, which pickle refuses: "
-        "use a plain `def` or `import`."
-    )
-    UNKNOWN = "`{name}` ({place}) depends on {detail}, which a module would not share: import or pass what it needs."
-    IMPORT_ORDER = "`{name}` can only be imported after {place}, below code that would move: import it further up."
-    JOBLIB = (
-        "`{name}` also goes to {detail} ({place}), whose workers would keep an old copy of a module: "
-        "use one kind of pool for it."
-    )
-    # The strategy does not fit.
-    PLATFORM = "Fork is not safe on {detail}: use another strategy."
-    POISONED = (
-        "`{name}` ({place}) starts {detail} in the notebook, which a forked child cannot use again: "
-        "use another strategy."
-    )
-    FORM = "This launch ({place}) {detail}: use another strategy."
+_OTHER_STRATEGY = "use another strategy"
 
 
-class BlockedError(Exception):
-    """Raised by a strategy. The message is one sentence for the user."""
+def _about(name: str, node: ast.AST, predicate: str, advice: str) -> Blocker:
+    return Blocker(f"`{name}` ({where(node)}) {predicate}", advice=advice, name=name)
 
-    def __init__(self, reason: Reason, node: ast.AST, name: str = "", detail: str = "") -> None:
-        super().__init__(reason.value.format(name=name, place=where(node), detail=detail))
-        self.name = name
+
+# No process that starts afresh can do it.
+
+
+def unpicklable(name: str, node: ast.AST, what: str) -> Blocker:
+    predicate = f"holds {what}, which cannot be sent to a new process"
+    return _about(name, node, predicate, "make it inside the worker instead")
+
+
+def ipython_syntax(name: str, node: ast.AST) -> Blocker:
+    cause = f"`{name}` uses IPython syntax ({where(node)}), which a new process does not have"
+    return Blocker(cause, advice="write that line in plain Python", name=name)
+
+
+def bound_after_pool(name: str, node: ast.AST) -> Blocker:
+    return _about(name, node, "is bound after the pool has started its processes", "make the pool later")
+
+
+# A move would change the program.
+
+
+def redefined(name: str, node: ast.AST) -> Blocker:
+    return _about(name, node, "has more than one definition that the same code can use", "give each a name of its own")
+
+
+def needed_to_define(name: str, node: ast.AST, what: str) -> Blocker:
+    predicate = f"needs {what} as it is defined, which a module would not have or would do again"
+    return _about(name, node, predicate, "read it inside a function instead")
+
+
+def defined_in_loop(name: str, node: ast.AST) -> Blocker:
+    return _about(name, node, "is defined in a loop", "define it once, above the loop")
+
+
+def rebound(name: str, node: ast.AST) -> Blocker:
+    cause = (
+        f"`{name}` is rebound ({where(node)}) while the notebook itself runs code that needs it, "
+        "and a module would keep a copy of its own"
+    )
+    return Blocker(cause, advice="pass it as an argument instead", name=name)
+
+
+def changed(name: str, node: ast.AST) -> Blocker:
+    cause = f"`{name}` is changed after its definition ({where(node)}), which a new process would not see"
+    return Blocker(cause, advice="put that into the definition, or into a variable", name=name)
+
+
+def holds_closure(name: str, node: ast.AST) -> Blocker:
+    predicate = "holds a lambda, a nested function or a module, which pickle refuses"
+    return _about(name, node, predicate, "use a plain `def` or `import`")
+
+
+def depends_on(name: str, node: ast.AST, what: str) -> Blocker:
+    return _about(name, node, f"depends on {what}, which a module would not share", "import or pass what it needs")
+
+
+def imported_too_late(name: str, node: ast.AST) -> Blocker:
+    cause = f"`{name}` can only be imported after {where(node)}, below code that would move"
+    return Blocker(cause, advice="import it further up", name=name)
+
+
+def also_sent_by_value(name: str, node: ast.AST, library: str) -> Blocker:
+    cause = f"`{name}` also goes to {library} ({where(node)}), whose workers would keep an old copy of a module"
+    return Blocker(cause, advice="use one kind of pool for it", name=name)
+
+
+# The strategy does not fit.
+
+
+def no_fork_on(platform: str) -> Blocker:
+    return Blocker(f"Fork is not safe on {platform}", advice=_OTHER_STRATEGY)
+
+
+def runtime_started(name: str, node: ast.AST, runtime: str) -> Blocker:
+    predicate = f"starts {runtime} in the notebook, which a forked child cannot use again"
+    return _about(name, node, predicate, _OTHER_STRATEGY)
+
+
+def unfit_launch(node: ast.AST, predicate: str) -> Blocker:
+    return Blocker(f"This launch ({where(node)}) {predicate}", advice=_OTHER_STRATEGY)

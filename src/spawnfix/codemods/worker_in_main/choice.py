@@ -1,182 +1,157 @@
 """Chooses a strategy for each launch: the one that was asked for, or the first that fits."""
 
-import ast
-import re
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
-from spawnfix.codemods.worker_in_main.blockers import BlockedError
-from spawnfix.codemods.worker_in_main.by_value import plan_by_value
-from spawnfix.codemods.worker_in_main.fork import plan_fork
-from spawnfix.codemods.worker_in_main.module import Move, module_fix, plan_move
-from spawnfix.codemods.worker_in_main.stranded import Stranded
-from spawnfix.codemods.worker_in_main.torchrun import check_torchrun, needs_torchrun, torchrun_fix
-from spawnfix.codemods.worker_in_main.travel import check_by_value, check_modules_served, check_travel
-from spawnfix.codemods.worker_in_main.units import defined_name, unit_of
-from spawnfix.cures.remedy import Fix
-from spawnfix.old import program_of
+from spawnfix.codemods.worker_in_main.by_value import by_value_fix
+from spawnfix.codemods.worker_in_main.doubts import doubt_about_by_value, doubt_about_move
+from spawnfix.codemods.worker_in_main.fork import fork_blocker, fork_fix
+from spawnfix.codemods.worker_in_main.launch_gaps import LaunchGaps
+from spawnfix.codemods.worker_in_main.move import Move, plan_move
+from spawnfix.codemods.worker_in_main.move_edits import move_fix
+from spawnfix.codemods.worker_in_main.picklability import by_value_blocker, fresh_process_blocker, worker_module_blocker
+from spawnfix.codemods.worker_in_main.torchrun import torchrun_fix
+from spawnfix.codemods.worker_in_main.torchrun_fit import needs_torchrun, torchrun_blocker
+from spawnfix.cures.fork_policy import is_cured_by_forking
+from spawnfix.cures.remedy import BlockedError, Blocker, Fix
+from spawnfix.processes.launches import Launch
 from spawnfix.program import Program
 from spawnfix.settings import Strategy
-from spawnfix.syntax.nodes import where
-from spawnfix.syntax.scopes import BUILTINS
 
 
 @dataclass(frozen=True)
-class Verdict:
-    sentence: str
-    """What the fix does, or what blocks it."""
-    fix: Fix | None = None
+class ByFork:
+    fix: Fix
 
 
-def choose(notebook: Program, stranded: list[Stranded]) -> dict[Stranded, Verdict]:
-    strategy = notebook.settings.strategy
+@dataclass(frozen=True)
+class ByMove:
+    fix: Fix
+    move: Move
+    by_torchrun: list[Launch]
+    """These of the move's launches are replaced with torchrun."""
+    doubt: Blocker | None
+
+
+@dataclass(frozen=True)
+class ByValue:
+    fix: Fix
+    move_blocker: Blocker | None
+    """This is why the code does not move instead."""
+    doubt: Blocker | None
+
+
+Choice = ByFork | ByMove | ByValue | Blocker
+Choices = dict[LaunchGaps, Choice]
+
+
+def choose(program: Program, launches: list[LaunchGaps]) -> Choices:
+    """Returns a cure or a blocker for each launch. All that move share one fix, and so do all that go by value."""
+    choices: Choices = {}
+    group = []
+    for faulty in launches:
+        if choice := _choose_alone(program, faulty):
+            choices[faulty] = choice
+        else:
+            group.append(faulty)
+    if not group:
+        return choices
+    if program.settings.strategy is Strategy.BY_VALUE:
+        return choices | _by_value(program, group, None)
+    return choices | _choose_together(program, group)
+
+
+def _choose_alone(program: Program, faulty: LaunchGaps) -> Choice | None:
+    """Returns the choice, if it does not depend on the other launches."""
+    strategy, launch = program.settings.strategy, faulty.launch
     if strategy is Strategy.FORK:
-        return {each: _fork(each) for each in stranded}
-    verdicts: dict[Stranded, Verdict] = {}
-    is_auto = strategy is Strategy.AUTO
-    for each in stranded:
-        if is_auto and each.launch.launcher.family == "xla" and (forked := _fork(each)).fix:
-            verdicts[each] = forked
-        elif blocker := _blocker(check_travel, each) or _own_blocker(strategy, each):
-            verdicts[each] = _fork_or(blocker, each) if is_auto else Verdict(blocker)
-    if group := [each for each in stranded if each not in verdicts]:
-        verdicts |= _by_value(notebook, group) if strategy is Strategy.BY_VALUE else _together(notebook, group)
-    return verdicts
-
-
-def _together(notebook: Program, group: list[Stranded]) -> dict[Stranded, Verdict]:
-    is_auto = notebook.settings.strategy is Strategy.AUTO
-    try:
-        move = plan_move(notebook, group)
-    except BlockedError as error:
-        if is_auto:
-            return _instead(notebook, group, str(error), error.name)
-        return _those_that_move(notebook, group, str(error))
-    if is_auto and len(move.sharing) > 1 and not any(needs_torchrun(each.launch) for each in group):
-        instead = _instead(notebook, group, "")  # each of these modules would need machinery of its own
-        if all(verdict.fix for verdict in instead.values()):
-            return instead
-    return _moved(move)
-
-
-def _instead(notebook: Program, group: list[Stranded], blocker: str, name: str = "") -> dict[Stranded, Verdict]:
-    """Fork if every launch can, since one cure for all is easier to read than two; else by value."""
-    if any(needs_torchrun(each.launch) for each in group):
-        return _those_that_move(notebook, group, blocker)
-    forks = {each: _fork(each) for each in group}
-    if all(verdict.fix for verdict in forks.values()):
-        return forks
-    able = [each for each in group if not _blocker(check_by_value, each)]
-    otherwise = {each: forks[each] if forks[each].fix else Verdict(blocker) for each in group}
-    return otherwise | _by_value(notebook, able, name)
-
-
-def _those_that_move(notebook: Program, group: list[Stranded], blocker: str) -> dict[Stranded, Verdict]:
-    """Leaves out the launches that are blocked by themselves; the rest may still move."""
-    alone = {each: _blocker(lambda one: plan_move(notebook, [one]), each) for each in group if len(group) > 1}
-    verdicts = {each: Verdict(alone.get(each) or blocker) for each in group}
-    rest = [each for each in alone if not alone[each]]
-    if rest and len(rest) < len(group):
-        with suppress(BlockedError):
-            verdicts |= _moved(plan_move(notebook, rest))
-    return verdicts
-
-
-def _moved(move: Move) -> dict[Stranded, Verdict]:
-    strategy = move.notebook.settings.strategy
-    converted = [
-        each.launch
-        for each in move.group
-        if strategy is Strategy.TORCHRUN
-        or (
-            strategy is Strategy.AUTO
-            and needs_torchrun(each.launch)
-            and not _blocker(lambda s: check_torchrun(s.launch), each)
-        )
-    ]
-    doubt = _doubt(move.notebook, move.group)
-    fix = torchrun_fix(move, converted, safe=not doubt) if converted else module_fix(move, safe=not doubt)
-    home = {statement: module for module in move.modules for statement in module.statements}
-    verdicts = {}
-    for each in move.group:
-        module = home[unit_of(each.definitions[-1])] if each.definitions else move.modules[-1]
-        if each.is_moved and each.lent:
-            module = next(m for m in move.modules if m.existing is program_of(each.lent[0].code))
-        file = f"{move.names[module]}.py"
-        acts = [f"gives {file} what it lacks" if each.is_moved else f"moves what they need to {file}"]
-        if values := sorted({r.name.id for found in each.reaches for r in found.reads} & module.values):
-            acts.append(f"hands over {listing(values)}")
-        acts += ["starts that file with torchrun"] if each.launch in converted else []
-        sentence = f"The fix {', '.join(acts[:-1])}{' and ' if acts[1:] else ''}{acts[-1]}."
-        if move.notebook.mentions("torch.save", "pickle.dump") and any(
-            isinstance(d, ast.ClassDef) for d in each.definitions
-        ):
-            sentence += " Objects of moved classes that you save will need that module to load."
-        verdicts[each] = Verdict(sentence + _never_bound(each) + doubt, fix)
-    return verdicts
-
-
-def _by_value(notebook: Program, group: list[Stranded], tied: str = "") -> dict[Stranded, Verdict]:
-    doubt = _doubt(notebook, group)
-    fix = plan_by_value(notebook, group, safe=not doubt)
-    install = "" if notebook.target.host else ", which it installs if it is missing"
-    subject = f"`{tied}` ties the code to the notebook, so the fix" if tied else "The fix"
-    sentence = f"{subject} adds a cell that sends the code to each process with cloudpickle{install}."
-    return {each: Verdict(sentence + _never_bound(each) + doubt, fix) for each in group}
-
-
-def _fork(stranded: Stranded) -> Verdict:
-    try:
-        check_modules_served(stranded)
-        return Verdict("The fix forks the children, so that they have the whole notebook.", plan_fork(stranded.launch))
-    except BlockedError as error:
-        return Verdict(str(error))
-
-
-def _fork_or(blocker: str, stranded: Stranded) -> Verdict:
-    forked = _fork(stranded)
-    return forked if forked.fix and not needs_torchrun(stranded.launch) else Verdict(blocker)
-
-
-def _own_blocker(strategy: Strategy, stranded: Stranded) -> str | None:
+        return _fork(program, faulty)
+    if is_cured_by_forking(program, launch) and isinstance(forked := _fork(program, faulty), ByFork):
+        return forked
+    blocker = fresh_process_blocker(program, faulty)
     if strategy is Strategy.TORCHRUN:
-        return _blocker(lambda each: check_torchrun(each.launch), stranded)
-    return _blocker(check_by_value, stranded) if strategy is Strategy.BY_VALUE else None
+        return blocker or torchrun_blocker(program, launch)
+    if strategy is Strategy.BY_VALUE:
+        return blocker or by_value_blocker(program, faulty)
+    may_fork_instead = strategy is Strategy.AUTO and blocker and not needs_torchrun(program, launch)
+    if may_fork_instead and isinstance(forked := _fork(program, faulty), ByFork):
+        return forked
+    return blocker
 
 
-def _blocker(check: Callable[[Stranded], object], stranded: Stranded) -> str | None:
+def _choose_together(program: Program, group: list[LaunchGaps]) -> Choices:
+    is_auto = program.settings.strategy is Strategy.AUTO
+    must_move = not is_auto or any(needs_torchrun(program, faulty.launch) for faulty in group)
     try:
-        check(stranded)
+        move = plan_move(program, group)
     except BlockedError as error:
-        return str(error)
-    return None
+        if must_move:
+            return _move_the_others(program, group, error.blocker)
+        cured = _without_moving(program, group, error.blocker)
+        return {faulty: cured.get(faulty, error.blocker) for faulty in group}
+    if not must_move and len(move.sharing) > 1:
+        # Each of these modules would need machinery of its own.
+        cured = _without_moving(program, group, None)
+        if len(cured) == len(group):
+            return cured
+    return _by_move(program, move)
 
 
-def _doubt(notebook: Program, group: list[Stranded]) -> str:
-    """Why the analysis may not have seen all that the children need, which makes the fix unsafe."""
-    for read in (read for each in group for found in each.reaches for read in found.reads):
-        if read.name.id in ("eval", "exec", "globals") and not read.bindings and program_of(read.name) is notebook:
-            return f" That is a guess: `{read.name.id}` ({where(read.name)}) may need names that cannot be seen."
-    names = {defined_name(definition) for each in group for definition in each.definitions}
-    for source in notebook.project.unparsed:
-        if defined := names & set(re.findall(r"(?m)^\s*(?:def|class) +(\w+)", source.text)):
-            return f" That is a guess: cell {source.cell + 1} does not parse, and may define `{min(defined)}` again."
-    return ""
+def _without_moving(program: Program, group: list[LaunchGaps], move_blocker: Blocker | None) -> Choices:
+    """Returns the cures that there are. It forks only if all can, since one cure is easier to read than two."""
+    forks: Choices = {}
+    for faulty in group:
+        if isinstance(forked := _fork(program, faulty), ByFork):
+            forks[faulty] = forked
+    if len(forks) == len(group):
+        return forks
+    able = [faulty for faulty in group if not by_value_blocker(program, faulty)]
+    if not able:
+        return forks
+    return forks | _by_value(program, able, move_blocker)
 
 
-def _never_bound(stranded: Stranded) -> str:
-    notebook = program_of(stranded.call)
-    if notebook.index.star_imports or notebook.project.unparsed or notebook.mentions("%run", "%store"):
-        return ""
-    reads = [read for found in stranded.reaches for read in found.reads if program_of(read.name) is notebook]
-    names = {read.name.id for read in reads if not notebook.index.globals.all(read.name.id) and not read.bindings}
-    names -= BUILTINS | {"display", "get_ipython"}
-    return f" No cell defines {listing(sorted(names))}, which the worker reads." if names else ""
+def _move_the_others(program: Program, group: list[LaunchGaps], blocker: Blocker) -> Choices:
+    """Leaves out the launches whose move is blocked even alone, and tries the move of the others again."""
+    choices: Choices = dict.fromkeys(group, blocker)
+    if len(group) == 1:
+        return choices
+    others = []
+    for faulty in group:
+        try:
+            plan_move(program, [faulty])
+        except BlockedError as error:
+            choices[faulty] = error.blocker
+        else:
+            others.append(faulty)
+    if 0 < len(others) < len(group):
+        with suppress(BlockedError):
+            choices |= _by_move(program, plan_move(program, others))
+    return choices
 
 
-def listing(names: list[str]) -> str:
-    quoted = [f"`{name}`" for name in names[:4]]
-    if len(names) > 4:
-        return f"{', '.join(quoted[:3])} and {len(names) - 3} more"
-    return " and ".join(filter(None, [", ".join(quoted[:-1]), quoted[-1]]))
+def _by_move(program: Program, move: Move) -> Choices:
+    by_torchrun = [launch for launch in move.launches if _gets_torchrun(program, launch)]
+    doubt = doubt_about_move(program, move.group)
+    if by_torchrun:
+        fix = torchrun_fix(program, move, by_torchrun, safe=doubt is None)
+    else:
+        fix = move_fix(program, move, safe=doubt is None)
+    return dict.fromkeys(move.group, ByMove(fix, move, by_torchrun, doubt))
+
+
+def _gets_torchrun(program: Program, launch: Launch) -> bool:
+    if program.settings.strategy is Strategy.AUTO:
+        return needs_torchrun(program, launch) and not torchrun_blocker(program, launch)
+    return program.settings.strategy is Strategy.TORCHRUN
+
+
+def _by_value(program: Program, group: list[LaunchGaps], move_blocker: Blocker | None) -> Choices:
+    doubt = doubt_about_by_value(program, group)
+    fix = by_value_fix(program, [faulty.launch for faulty in group], safe=doubt is None)
+    return dict.fromkeys(group, ByValue(fix, move_blocker, doubt))
+
+
+def _fork(program: Program, faulty: LaunchGaps) -> ByFork | Blocker:
+    blocker = worker_module_blocker(faulty) or fork_blocker(program, faulty.launch)
+    return blocker or ByFork(fork_fix(program, faulty.launch))

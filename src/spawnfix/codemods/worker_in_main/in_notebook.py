@@ -1,30 +1,32 @@
-"""The findings in a notebook's cells, and what they say."""
+"""The notebook half of the rule: finds the launches with gaps, and has a cure chosen and described for each."""
 
 from collections.abc import Iterator
 
 from spawnfix.codemods.rule import Problem
-from spawnfix.codemods.worker_in_main.choice import choose, listing
-from spawnfix.codemods.worker_in_main.stranded import Stranded, stranded_launches
-from spawnfix.old import program_of
+from spawnfix.codemods.worker_in_main.choice import choose
+from spawnfix.codemods.worker_in_main.launch_gaps import FATAL_LACKS, LaunchGaps
+from spawnfix.codemods.worker_in_main.sentences import failure, remedy
 from spawnfix.program import Program
+from spawnfix.syntax.ignores import is_ignored
+
+_RULE = "worker-in-main"
 
 
 def check(program: Program) -> Iterator[Problem]:
-    if stranded := stranded_launches(program):
-        for each, verdict in choose(program, stranded).items():
-            yield Problem(each.call, f"{_failure(program, each)} {verdict.sentence}", verdict.fix)
-
-
-def _failure(notebook: Program, stranded: Stranded) -> str:
-    launch, names = stranded.launch, stranded.names
-    subject = f"{listing(names)} {'exists' if len(names) == 1 else 'exist'} only in the notebook"
-    if stranded.is_moved:
-        for read in stranded.lent:
-            if read.name.id in names and read.name.id in program_of(read.code).index.globals.bindings:
-                return f"The notebook binds `{read.name.id}` again, but the worker's module goes on using its own."
-        return f"{subject}, so the worker's module will fail with `NameError: name '{names[0]}' is not defined`."
-    why = f" (the default on {notebook.target.name})" if launch.start_method.is_default else ""
-    return (
-        f"{subject}, and {launch.launcher.label} starts its children by {launch.method}{why}: they fail with "
-        f"`Can't get attribute '{names[0]}'`, and you see {launch.launcher.symptom}."
-    )
+    to_cure = []
+    for launch in program.launches():
+        gaps = [gap for gap in program.gaps(launch) if gap.lack in FATAL_LACKS]
+        if not gaps:
+            continue
+        heeded = [gap for gap in gaps if not is_ignored(gap.run.send.call, _RULE)]
+        is_launch_ignored = is_ignored(launch.call, _RULE)
+        if heeded and not is_launch_ignored:
+            to_cure.append(LaunchGaps(launch, heeded))
+        else:
+            # The engine drops this problem, but learns from it that the launch is not sound.
+            ignored = LaunchGaps(launch, gaps)
+            call = launch.call if is_launch_ignored else ignored.call
+            yield Problem(call, failure(program, ignored), launches=(launch,))
+    for faulty, choice in choose(program, to_cure).items():
+        cure = remedy(program, faulty, choice)
+        yield Problem(faulty.call, f"{failure(program, faulty)} {cure.sentence}", cure.fix, (faulty.launch,))

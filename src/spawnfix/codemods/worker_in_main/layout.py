@@ -1,228 +1,192 @@
 """Which module each moved statement goes to, and where the notebook first imports that module."""
 
-from __future__ import annotations
-
 import ast
-import re
-import sys
 from dataclasses import dataclass, field
-from itertools import takewhile
 
-from spawnfix.codemods.worker_in_main.blockers import BlockedError, Reason
-from spawnfix.codemods.worker_in_main.meanings import Imported, Meaning, Meanings, Owner, Value
-from spawnfix.codemods.worker_in_main.stranded import Stranded
-from spawnfix.codemods.worker_in_main.units import defined_name, definitions_in, names_of, unit_of
-from spawnfix.documents.syntax import MagicCall
-from spawnfix.old import program_of, running, statements_leading_to, worker_modules
+from spawnfix.codemods.worker_in_main import blockers
+from spawnfix.codemods.worker_in_main.import_order import can_wait, preparation_for
+from spawnfix.codemods.worker_in_main.name_resolution import Imported, Meaning, NameResolution, Reader, Value
+from spawnfix.codemods.worker_in_main.units import definitions_in, first_name, names_of, unit_of
+from spawnfix.cures.remedy import BlockedError
 from spawnfix.program import Program
-from spawnfix.syntax.facts import fact
-from spawnfix.syntax.flow import live
-from spawnfix.syntax.nodes import Position, block_of, function_of, parent, start, text, top_statement
+from spawnfix.syntax.module import Module, module_of
+from spawnfix.syntax.nodes import block_of, start, top_statement
 from spawnfix.syntax.scopes import Binding, imported_name
-
-_HARMLESS_SHELL = re.compile(r"\s*(ls|echo|cat|head|tail|pwd|mkdir|which|df|du|free|wc|nvidia-smi|nvcc|lscpu)\b")
 
 
 @dataclass(eq=False)
-class Module:
+class WorkerModule:
+    """A module as it is planned: a new one, or one that an earlier fix wrote."""
+
     anchor: ast.stmt
-    """The top-level statement at which the notebook first imports it."""
-    existing: Program | None = None
+    """The notebook first imports it at this unindented statement."""
+    existing: Module | None = None
     statements: list[ast.stmt] = field(default_factory=list)
-    names: dict[str, Meaning] = field(default_factory=dict)
-    """What its globals mean."""
+    """These move into it."""
+    meanings: dict[str, Meaning] = field(default_factory=dict)
+    """Its globals mean this."""
     imports: set[Binding] = field(default_factory=set)
+    """It repeats these imports of the notebook."""
 
     @property
     def values(self) -> set[str]:
-        return {name for name, meaning in self.names.items() if isinstance(meaning, Value)}
+        """These names are handed over to it."""
+        return {name for name, meaning in self.meanings.items() if isinstance(meaning, Value)}
 
 
-def lay_out(meanings: Meanings) -> list[Module]:
-    """One module for all, unless a name is defined again or something has to be installed in between."""
-    notebook = meanings.notebook
-    modules = {
-        existing: Module(top_statement(call), existing, names=_own_names(existing))
-        for call, existing in reversed(worker_modules(notebook).items())
-    }
-    found = sorted(modules.values(), key=lambda module: start(module.anchor))
-    placed: set[ast.stmt] = set()
-    for existing, module in modules.items():
-        _place(module, _closure(existing, meanings, placed), meanings, placed)
-    for statement in sorted(meanings.moved, key=lambda s: (not definitions_in(s), start(s))):
-        if statement in placed:
-            continue
-        owners = _closure(statement, meanings, placed)
-        try:
-            if found and _may_extend(found[-1], owners):
-                _place(found[-1], owners, meanings, placed)
-                continue
-        except BlockedError:
-            pass
-        found.append(Module(_anchor(notebook, [owner for owner in owners if isinstance(owner, ast.stmt)])))
-        _place(found[-1], owners, meanings, placed)
-    for module in found:
-        block = block_of(module.anchor)
-        above = reversed(block[: block.index(module.anchor)]) if not module.existing else ()
-        for statement in takewhile(set(module.statements).__contains__, above):
-            module.anchor = statement  # one import then stands for them all
-    _check_import_order(found)
-    return found
+def lay_out(names: NameResolution) -> list[WorkerModule]:
+    """Returns one module for all, unless a name is defined again or something has to be installed in between.
+
+    Raises BlockedError if no set of modules will do.
+    """
+    layout = _Layout(names)
+    layout.extend_existing()
+    for unit in sorted(names.moved, key=lambda unit: (not definitions_in(unit), start(unit))):
+        layout.place(unit)
+    for module in layout.modules:
+        if not module.existing:
+            _raise_anchor(module)
+    _check_import_order(layout.modules)
+    return layout.modules
 
 
-def _own_names(module: Program) -> dict[str, Meaning]:
-    names: dict[str, Meaning] = {}
-    for name, bindings in module.index.globals.bindings.items():
+class _Layout:
+    def __init__(self, names: NameResolution) -> None:
+        self.modules: list[WorkerModule] = []
+        self._names = names
+        self._program = names.program
+        self._placed: set[ast.stmt] = set()
+
+    def extend_existing(self) -> None:
+        """Gives the modules of earlier fixes what they lack."""
+        by_module: dict[Module, WorkerModule] = {}
+        for call, existing in reversed(self._program.worker_modules().items()):
+            meanings = _meanings_in(self._program, existing)
+            by_module[existing] = WorkerModule(top_statement(call), existing, meanings=meanings)
+        self.modules = sorted(by_module.values(), key=lambda module: start(module.anchor))
+        for existing, module in by_module.items():
+            self._add(module, self._with_what_it_reads(existing))
+
+    def place(self, unit: ast.stmt) -> None:
+        """Puts a unit and all that it reads into the last module if they fit there, and else into a new one."""
+        if unit in self._placed:
+            return
+        readers = self._with_what_it_reads(unit)
+        if self.modules:
+            try:
+                self._add(self.modules[-1], readers)
+            except BlockedError:
+                pass
+            else:
+                return
+        self.modules.append(WorkerModule(_anchor_for(self._program, _units_among(readers))))
+        self._add(self.modules[-1], readers)
+
+    def _with_what_it_reads(self, first: Reader) -> list[Reader]:
+        """Returns the reader, and the moved statements without a module that it needs at any remove."""
+        found = {first: None}
+        pending = [first]
+        while pending:
+            for meaning in self._names.meanings[pending.pop()].values():
+                if not isinstance(meaning, ast.stmt) or meaning not in self._names.moved:
+                    continue
+                if meaning not in self._placed and meaning not in found:
+                    found[meaning] = None
+                    pending.append(meaning)
+        return list(found)
+
+    def _add(self, module: WorkerModule, readers: list[Reader]) -> None:
+        """Raises BlockedError, and changes nothing, if they do not fit in."""
+        program, units = self._program, _units_among(readers)
+        wanted: list[tuple[str, Meaning]] = []
+        for unit in units:
+            wanted += [(name, unit) for name in names_of(unit)]
+        for reader in readers:
+            wanted += self._names.meanings[reader].items()
+        meanings = _merged(module, wanted)
+        imports: set[Binding] = set()
+        for _, meaning in wanted:
+            if isinstance(meaning, Imported):
+                imports |= meaning.bindings
+
+        anchor = module.anchor
+        if needed_earlier := [unit for unit in units if not can_wait(program, unit, anchor)]:
+            if module.existing:
+                raise BlockedError(blockers.imported_too_late(first_name(needed_earlier[0]), anchor))
+            anchor = _anchor_for(program, [*module.statements, *units])
+            imports |= module.imports
+        for binding in sorted(imports, key=lambda binding: binding.position):
+            if preparation := preparation_for(program, binding, anchor):
+                raise BlockedError(blockers.imported_too_late(binding.name, preparation))
+
+        module.anchor = anchor
+        module.meanings = meanings
+        module.imports |= imports
+        module.statements += units
+        self._placed.update(units)
+
+
+def _units_among(readers: list[Reader]) -> list[ast.stmt]:
+    return [reader for reader in readers if isinstance(reader, ast.stmt)]
+
+
+def _meanings_in(program: Program, existing: Module) -> dict[str, Meaning]:
+    """Returns what the globals mean that a worker module has already."""
+    meanings: dict[str, Meaning] = {}
+    for name, bindings in existing.index.globals.bindings.items():
         last = bindings[-1]
-        is_plain_import = last.kind == "import" and unit_of(last.node) is last.statement
-        names[name] = Imported(imported_name(last), frozenset()) if is_plain_import else unit_of(last.node)
-    return names
+        unit = unit_of(program, last.node)
+        if last.kind == "import" and unit is last.statement:
+            meanings[name] = Imported(imported_name(last))
+        else:
+            meanings[name] = unit
+    return meanings
 
 
-def _closure(first: Owner, meanings: Meanings, placed: set[ast.stmt]) -> list[Owner]:
-    owners = {first: None}
-    pending = [first]
-    while pending:
-        for meaning in meanings.of[pending.pop()].values():
-            if (
-                isinstance(meaning, ast.stmt)
-                and meaning in meanings.moved
-                and not (meaning in placed or meaning in owners)
-            ):
-                owners[meaning] = None
-                pending.append(meaning)
-    return list(owners)
-
-
-def _may_extend(module: Module, owners: list[Owner]) -> bool:
-    if module.existing:
-        return all(_can_wait(s, module.anchor) for s in owners if isinstance(s, ast.stmt))
-    return True
-
-
-def _place(module: Module, owners: list[Owner], meanings: Meanings, placed: set[ast.stmt]) -> None:
-    """Raises BlockedError, and changes nothing, if they do not fit in."""
-    statements = [owner for owner in owners if isinstance(owner, ast.stmt)]
-    wanted: list[tuple[str, Meaning]] = [(name, unit) for unit in statements for name in names_of(unit)]
-    wanted += [pair for owner in owners for pair in meanings.of[owner].items()]
-    names: dict[str, Meaning] = {}
-    imports: set[Binding] = set()
+def _merged(module: WorkerModule, wanted: list[tuple[str, Meaning]]) -> dict[str, Meaning]:
+    """Returns a module's meanings with these added. Raises BlockedError if a name would have two."""
+    meanings = dict(module.meanings)
     for name, meaning in wanted:
-        known = names.get(name, module.names.get(name, meaning))
-        overrides = (
-            module.existing is not None
-            and isinstance(meaning, Value)
-            and name in module.existing.index.globals.bindings
-        )
-        if known != meaning and not overrides:
-            places = [m for m in (meaning, known) if isinstance(m, ast.stmt) and program_of(m).in_kernel]
-            raise BlockedError(Reason.REDEFINED, (places or [module.anchor])[0], name)
-        names[name] = meaning
-        imports |= meaning.bindings if isinstance(meaning, Imported) else set()
-    anchor = module.anchor
-    if late := [s for s in statements if not _can_wait(s, anchor)]:
-        if module.existing:
-            raise BlockedError(Reason.IMPORT_ORDER, anchor, defined_name(late[0]))
-        anchor = _anchor(meanings.notebook, [*module.statements, *statements])
-    for binding in sorted(
-        imports | (module.imports if anchor is not module.anchor else set()), key=lambda b: b.position
-    ):
-        _check_importable(binding, anchor)
-    module.anchor = anchor
-    module.names |= names
-    module.imports |= imports
-    module.statements += statements
-    placed.update(statements)
+        known = meanings.get(name, meaning)
+        is_own = module.existing is not None and name in module.existing.index.globals.bindings
+        # A value that is handed over takes the place of the module's own.
+        if known != meaning and not (is_own and isinstance(meaning, Value)):
+            places = [each for each in (meaning, known) if isinstance(each, ast.stmt) and module_of(each).in_kernel]
+            raise BlockedError(blockers.redefined(name, [*places, module.anchor][0]))
+        meanings[name] = meaning
+    return meanings
 
 
-def _anchor(notebook: Program, statements: list[ast.stmt]) -> ast.stmt:
-    """At the first function or class; higher up only if the notebook needs one of the constants before that."""
-    in_order = sorted(statements, key=start)
-    anchor = top_statement(next((s for s in in_order if definitions_in(s)), in_order[0]))
-    for statement in reversed([s for s in in_order if start(s) < start(anchor)]):
-        if not _can_wait(statement, anchor):
-            anchor = top_statement(statement)
+def _anchor_for(program: Program, units: list[ast.stmt]) -> ast.stmt:
+    """Returns the first function or class, or a constant above it if the notebook needs that one sooner."""
+    in_order = sorted(units, key=start)
+    with_definitions = [unit for unit in in_order if definitions_in(unit)]
+    anchor = top_statement((with_definitions or in_order)[0])
+    for unit in reversed(in_order):
+        if not can_wait(program, unit, anchor):
+            anchor = top_statement(unit)
     return anchor
 
 
-def _can_wait(statement: ast.stmt, anchor: ast.stmt) -> bool:
-    """Whether the notebook can do without the statement's name until the anchor."""
-    if start(statement) >= start(anchor):
-        return True
-    notebook, name = program_of(statement), defined_name(statement)
-    if not isinstance(parent(statement), ast.Module) or isinstance(statement, ast.If | ast.Try):
-        return False
-    if [b.statement for b in live(notebook.index.globals, name, anchor) if not b.is_outer_write] != [statement]:
-        return False
-    for user in statements_leading_to(notebook, [name]):
-        if start(statement) < start(user) < start(anchor):
-            direct = [read for read in notebook.index.reads_in[user] if function_of(read) is None]
-            if any(read.id == name for read in (*direct, *(r.name for r in running(notebook, user).reads))):
-                return False
-    return True
+def _raise_anchor(module: WorkerModule) -> None:
+    """Moves the anchor up over the module's own statements right above it, so that one import stands for them all."""
+    block = block_of(module.anchor)
+    for statement in reversed(block[: block.index(module.anchor)]):
+        if statement not in module.statements:
+            break
+        module.anchor = statement
 
 
-def _check_importable(binding: Binding, anchor: ast.stmt) -> None:
-    """The module makes its imports at the anchor, which may be above the line that installs or configures one."""
-    notebook = binding.program
-    package = imported_name(binding).partition(".")[0] if binding.kind == "import" else "os"
-    first = _first_imports(notebook).get(package, binding.position)
-    if package not in sys.stdlib_module_names:
-        for position, node in _preparations(notebook):
-            if start(anchor) <= position < first:
-                raise BlockedError(Reason.IMPORT_ORDER, node or binding.node, binding.name)
-
-
-@fact
-def _first_imports(notebook: Program) -> dict[str, Position]:
-    imports = [binding for binding in notebook.index.imports if function_of(binding.node) is None]
-    return {imported_name(binding).partition(".")[0]: binding.position for binding in reversed(imports)}
-
-
-@fact
-def _preparations(notebook: Program) -> list[tuple[Position, ast.AST | None]]:
-    """The statements and cells on which an import below them may depend."""
-    found: list[tuple[Position, ast.AST | None]] = [
-        ((source.cell, 0, 0), None)
-        for program in (notebook, *notebook.project.written_programs)
-        for source in program.sources
-        if source.parsed.cell_magic and source.parsed.cell_magic.name not in ("time", "timeit", "capture")
-    ]
-    for statement in notebook.index.statements:
-        match statement:
-            case ast.Expr(value=MagicCall(magic=magic)):
-                prepares = magic.name in ("!", "pip", "conda", "cd", "env", "run") and not _HARMLESS_SHELL.match(
-                    magic.argument
-                )
-            case ast.Expr() | ast.Assign() | ast.AugAssign():
-                prepares = bool(_PREPARING.match(text(statement)))
-            case _:
-                prepares = False
-        found += [(start(statement), statement)] if prepares else []
-    return found
-
-
-_PREPARING = re.compile(r"sys\.path|os\.(chdir|system)|os\.environ(?!\W+(MASTER|RANK|WORLD))|subprocess\.|drive\.mount")
-
-
-def check_globals_together(modules: list[Module], meanings: Meanings, group: list[Stranded]) -> None:
-    """What a child binds with `global` is seen only by the code of the same module."""
-    home: dict[Owner | None, Module] = {s: module for module in modules for s in (*module.statements, module.existing)}
-    for stranded in group if len(modules) > 1 else ():
-        for read in (read for found in stranded.reaches for read in found.reads):
-            for binding in (b for b in read.bindings if b.is_outer_write and b.is_global):
-                writer, reader = (home.get(meanings.owner_of(node)) for node in (binding.node, read.code))
-                if writer and reader and writer is not reader and stranded.launch.reaches(binding.node):
-                    raise BlockedError(Reason.UNKNOWN, read.name, binding.name, "a `global` line in other code")
-
-
-def _check_import_order(modules: list[Module]) -> None:
-    """A module may only import from those that the notebook has written and imported before it."""
-    home = {statement: module for module in modules for statement in module.statements}
-    existing = {module.existing: module for module in modules}
-    for index, module in enumerate(modules):
-        for name, meaning in module.names.items():
-            if isinstance(meaning, ast.stmt):
-                other = home.get(meaning) or existing[program_of(meaning)]
-                if other is not module and (other not in modules[:index] or start(other.anchor) > start(module.anchor)):
-                    raise BlockedError(Reason.IMPORT_ORDER, other.anchor, name)
+def _check_import_order(modules: list[WorkerModule]) -> None:
+    """Raises BlockedError if a module needs one that the notebook has not written and imported before it."""
+    homes: dict[Reader | None, WorkerModule] = {}
+    for module in modules:
+        homes |= dict.fromkeys([*module.statements, module.existing], module)
+    for position, module in enumerate(modules):
+        for name, meaning in module.meanings.items():
+            if not isinstance(meaning, ast.stmt):
+                continue
+            other = homes.get(meaning) or homes[module_of(meaning)]
+            is_earlier = other in modules[:position] and start(other.anchor) <= start(module.anchor)
+            if other is not module and not is_earlier:
+                raise BlockedError(blockers.imported_too_late(name, other.anchor))

@@ -1,10 +1,14 @@
-"""The code that fixes put into users' files. It must run on Python 3.8, and `earlier_fixes` must recognise it."""
+"""The code that fixes put into users' files. It must run on Python 3.8, and processes/markers.py must recognise it."""
 
 import re
 from dataclasses import dataclass
 
 from spawnfix.editing.style import definition_gap, styled
+from spawnfix.processes.markers import SETTINGS_KEY
+from spawnfix.processes.tensors import uses_torch
 from spawnfix.program import Program
+from spawnfix.syntax.module import Module
+from spawnfix.syntax.scopes import imported_name
 
 
 @dataclass(frozen=True)
@@ -12,14 +16,14 @@ class Snippet:
     imports: tuple[str, ...]
     code: str
     slots: tuple[str, ...] = ()
-    """The user's own text, for `$0`, `$1` and so on in the code. It is neither restyled nor renamed."""
+    """These texts take the place of `$0`, `$1` and so on. They hold the user's own, so nothing in them is changed."""
 
-    def written(self, program: Program, renamed: dict[str, str]) -> str:
-        """In the program's style, with other names for those of ours that the program uses itself."""
-        code = self.code.strip("\n").replace("\n\n\n", definition_gap(program))
+    def written(self, notebook: Module, renamed: dict[str, str]) -> str:
+        """Returns the code in the notebook's style, with other names for those of ours that the notebook uses."""
+        code = self.code.strip("\n").replace("\n\n\n", definition_gap(notebook))
         for ours, name in renamed.items():
             code = re.sub(rf"""(?<![\w."'])(?<!import )(?<!from ){ours}(?=[.(:])""", name, code)
-        return re.sub(r"\$(\d+)", lambda slot: self.slots[int(slot[1])], styled(program, code))
+        return re.sub(r"\$(\d+)", lambda slot: self.slots[int(slot[1])], styled(notebook, code))
 
 
 # A process's `_config` is private, but all descendants inherit it, and it is pickled with the process's own arguments
@@ -79,6 +83,30 @@ def _copy_tensors(pickler, value):
 
 
 multiprocessing.reduction.ForkingPickler.reducer_override = _copy_tensors
+''',
+)
+
+# The slots take the imports, the expressions that read the settings, and the statements that make them again.
+SETTINGS = Snippet(
+    ("multiprocessing",),
+    f'''
+class _Settings:
+    """Gives each new process the seeds and library settings of the notebook."""
+
+    def __getstate__(self):
+        $0
+
+        return [
+            $1
+        ]
+
+    def __setstate__(self, state):
+        $0
+
+        $2
+
+
+multiprocessing.current_process()._config["{SETTINGS_KEY}"] = _Settings()
 ''',
 )
 
@@ -174,13 +202,31 @@ if __name__ == "__main__":
 )
 
 
-def inherit(notebook: Program) -> Snippet:
+def inherit(program: Program) -> Snippet:
+    """Returns the `inherit` function, with only those of its tagged lines that this notebook needs."""
     wanted = {
-        "cache": bool(re.search(r"\b(lru_)?cache\b", notebook.text)) and notebook.mentions("functools"),
-        "property": notebook.mentions("cached_property"),
-        "dispatch": notebook.mentions("singledispatch"),
-        "torch": notebook.mentions("torch"),
-        "install": notebook.target.host is None,
+        "cache": _uses_functools(program, "lru_cache", "cache"),
+        "property": _uses_functools(program, "cached_property"),
+        "dispatch": _uses_functools(program, "singledispatch", "singledispatchmethod"),
+        "torch": uses_torch(program),
+        "install": program.target.host is None,
     }
     wanted["functools"] = wanted["cache"] or wanted["property"]
-    return Snippet((), re.sub(r"(?m)^(.*)  #(\w+)\n", lambda line: f"{line[1]}\n" * wanted[line[2]], _INHERIT))
+    lines = []
+    for line in _INHERIT.split("\n"):
+        code, _, tag = line.rpartition("  #")
+        if tag not in wanted:
+            lines.append(line)
+        elif wanted[tag]:
+            lines.append(code)
+    return Snippet((), "\n".join(lines))
+
+
+def _uses_functools(program: Program, *words: str) -> bool:
+    index = program.index
+    names = {imported_name(binding) for binding in index.imports}
+    for word in words:
+        names.update(map(program.qualified_name, [*index.attributes[word], *index.reads[word]]))
+    if any(star.module == "functools" for star in index.star_imports):
+        names.update(f"functools.{word}" for word in words if word in index.reads)
+    return any(f"functools.{word}" in names for word in words)

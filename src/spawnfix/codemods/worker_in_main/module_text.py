@@ -6,52 +6,55 @@ import sys
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path
 
-from spawnfix.codemods.worker_in_main.layout import Module
+from spawnfix.codemods.worker_in_main.layout import WorkerModule
 from spawnfix.codemods.worker_in_main.machinery import Snippet
-from spawnfix.codemods.worker_in_main.meanings import Imported, Unbound, only_imports_things
+from spawnfix.codemods.worker_in_main.name_resolution import Imported, Unbound, only_imports
 from spawnfix.codemods.worker_in_main.units import definitions_in
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.imports import import_line
 from spawnfix.editing.indentation import indented
 from spawnfix.editing.statements import lifted
 from spawnfix.editing.style import definition_gap, indent_unit
-from spawnfix.old import star_exports
+from spawnfix.libraries.exports import OFTEN_REPLACED_BUILTINS
 from spawnfix.program import Program
 from spawnfix.syntax.flow import always_bound
 from spawnfix.syntax.nodes import function_of, source_of, span, start, top_statement
 from spawnfix.syntax.scopes import BUILTINS, Binding, imported_name
 
-# Builtins that `from numpy import *` and its like replace.
-_OFTEN_REPLACED = frozenset({"pow", "sum", "min", "max", "abs", "round", "all", "any", "divmod", "open", "filter"})
 
-
-@dataclass
+@dataclass(frozen=True)
 class Extras:
     """What a module holds besides the user's code."""
 
     snippets: list[Snippet] = field(default_factory=list)
     renamed: dict[str, str] = field(default_factory=dict)
-    borrowed: list[str] = field(default_factory=list)
-    """Imports from other worker modules."""
+    """The snippets use these names in the place of their usual ones."""
+    sibling_imports: list[str] = field(default_factory=list)
+    """These lines import from other worker modules."""
     ending: str = ""
 
 
-def module_names(notebook: Program) -> Iterator[str]:
-    """Names after the notebook's that no file, no other notebook's module, no import and no variable has."""
-    path = notebook.document.path
-    siblings = notebook.project.files.names(path.parent)
+def free_module_names(program: Program) -> Iterator[str]:
+    """Yields names after the notebook's that no file has, no other notebook's module would get, and no cell uses."""
+    project, path = program.project, program.document.path
+    siblings = project.files.names(path.parent)
     stem = _identifier(path.stem)
-    rivals = sorted(n for n in siblings | {path.name} if n.endswith(".ipynb") and _identifier(Path(n).stem) == stem)
-    rank = rivals.index(path.name) if path.name in rivals else 0
-    stem = f"{stem}_workers" + (f"_v{rank + 1}" if rank else "")
+    notebooks = sorted(name for name in siblings | {path.name} if name.endswith(".ipynb"))
+    namesakes = [name for name in notebooks if _identifier(Path(name).stem) == stem]
+    stem += "_workers"
+    if path.name in namesakes[1:]:
+        stem += f"_v{namesakes.index(path.name) + 1}"
     taken = {name.casefold().removesuffix(".py") for name in siblings}
-    for number in range(1, 1 << 20):
+    taken |= {module.path.stem for module in project.written if module.path}
+    # Strings, shell lines and cells that could not be read may name a module too.
+    for source in (*program.main.sources, *project.unread_cells):
+        taken.update(re.findall(rf"\b{stem}\w*", source.text))
+    for number in count(1):
         name = stem if number == 1 else f"{stem}_{number}"
-        is_written = any(program.path and program.path.stem == name for program in notebook.project.written_programs)
-        is_mentioned = name in notebook.text and re.search(rf"\b{name}\b", notebook.text)
-        if name not in taken and not is_written and not is_mentioned:
+        if name not in taken:
             yield name
 
 
@@ -61,95 +64,148 @@ def _identifier(stem: str) -> str:
     return f"nb_{name}" if name[0].isdigit() else name
 
 
-def module_parts(notebook: Program, module: Module, extras: Extras, edits: list[Edit]) -> tuple[list[str], str]:
-    """The import statements that the module lacks, and the code that follows them."""
-    gap = definition_gap(notebook)
-    imports = _imports(notebook, module)
-    renamed = dict(extras.renamed)
-    wanted = {name for snippet in extras.snippets for name in snippet.imports}
-    for needed in sorted(wanted - {name.rpartition(".")[0] for name in wanted}):
-        root = needed.partition(".")[0]
-        if module.names.get(root, Imported(root, frozenset())) != Imported(root, frozenset()):
-            renamed[root] = f"_{root}"
-            imports.append(f"import {root} as _{root}")
-            imports += [f"import {needed} as _"] if needed != root else []
+def module_parts(program: Program, module: WorkerModule, extras: Extras, edits: list[Edit]) -> tuple[list[str], str]:
+    """Returns the import statements that the module needs, and the code that follows them."""
+    for_snippets, aliases = _snippet_imports(module, extras.snippets)
+    imports = [*_user_imports(program, module), *for_snippets, *extras.sibling_imports]
+    parts = [_moved_code(program, module, edits)]
+    parts += [snippet.written(program.main, extras.renamed | aliases) for snippet in extras.snippets]
+    parts.append(extras.ending)
+    return list(dict.fromkeys(imports)), definition_gap(program.main).join(filter(None, parts))
+
+
+def _snippet_imports(module: WorkerModule, snippets: list[Snippet]) -> tuple[list[str], dict[str, str]]:
+    """Returns the imports that snippets need, and an alias for each package whose name the user's code has taken."""
+    wanted: set[str] = set()
+    for snippet in snippets:
+        wanted.update(snippet.imports)
+    implied = {name.rpartition(".")[0] for name in wanted}
+    lines, aliases = [], {}
+    for name in sorted(wanted - implied):
+        package = name.partition(".")[0]
+        if module.meanings.get(package) in (None, Imported(package)):
+            lines.append(f"import {name}")
+            continue
+        aliases[package] = f"_{package}"
+        lines.append(f"import {package} as _{package}")
+        if name != package:
+            lines.append(f"import {name} as _")
+    return lines, aliases
+
+
+def _moved_code(program: Program, module: WorkerModule, edits: list[Edit]) -> str:
+    code = ""
+    above = None
+    for unit in sorted(module.statements, key=start):
+        if above is not None:
+            code += _gap_between(program, above, unit)
+        code += lifted(unit, edits=edits)
+        above = unit
+    return code
+
+
+def _gap_between(program: Program, above: ast.stmt, below: ast.stmt) -> str:
+    """Returns the line breaks between two moved statements. Constants that stood together stay together."""
+    if definitions_in(above) or definitions_in(below):
+        return definition_gap(program.main)
+    source = source_of(above)
+    if source is source_of(below) and "\n\n" not in source.text[span(above)[1] : span(below)[0]]:
+        return "\n"
+    return "\n\n"
+
+
+def import_block(imports: list[str]) -> str:
+    """Returns import statements as paragraphs: standard modules first, unless a star import makes the order matter."""
+    trees = {code: ast.parse(code).body[0] for code in imports}
+    keeps_order = any(map(_has_star, trees.values()))
+    future, standard, others = [], [], []
+    for code, tree in trees.items():
+        if _first_package(tree) == "__future__":
+            future.append(code)
+        elif _first_package(tree) in sys.stdlib_module_names and not keeps_order:
+            standard.append(code)
         else:
-            imports.append(f"import {needed}")
-    body = ""
-    previous: ast.stmt | None = None
-    for statement in sorted(module.statements, key=start):
-        if previous is not None:
-            is_row = not definitions_in(previous) and not definitions_in(statement)
-            body += gap if not is_row else "\n" if _are_close(previous, statement) else "\n\n"
-        body += lifted(statement, edits=edits)
-        previous = statement
-    parts = [body, *(snippet.written(notebook, renamed) for snippet in extras.snippets), extras.ending]
-    imports = [part for entry in imports for part in (entry.split("\n") if entry.startswith("import") else [entry])]
-    return list(dict.fromkeys([*imports, *extras.borrowed])), gap.join(filter(None, parts))
+            others.append(code)
+    standard.sort(key=lambda code: (isinstance(trees[code], ast.ImportFrom), code))
+    return "\n\n".join("\n".join(group) for group in (future, standard, others) if group)
 
 
-def _are_close(one: ast.stmt, other: ast.stmt) -> bool:
-    between = source_of(one).text[span(one)[1] : span(other)[0]]
-    return source_of(one) is source_of(other) and "\n\n" not in between
+def _has_star(statement: ast.stmt) -> bool:
+    return any(isinstance(node, ast.alias) and node.name == "*" for node in ast.walk(statement))
 
 
-def import_block(lines: list[str]) -> str:
-    """Standard modules first, unless a star import makes the order matter."""
-    future = [line for line in lines if "__future__" in line]
-    rest = [line for line in lines if line not in future]
-    standard = [line for line in rest if _is_standard(line) and not any("import *" in other for other in rest)]
-    standard.sort(key=lambda line: (line.startswith("from"), line))
-    groups = (future, standard, [line for line in rest if line not in standard])
-    return "\n\n".join("\n".join(group) for group in groups if group)
+def _first_package(statement: ast.stmt) -> str | None:
+    match statement:
+        case ast.Import(names=[ast.alias(name=name), *_]) | ast.ImportFrom(module=str(name), level=0):
+            return name.partition(".")[0]
+    return None
 
 
-def _is_standard(line: str) -> bool:
-    return line.startswith(("import", "from")) and re.split(r"[\s.,]", line)[1] in sys.stdlib_module_names
-
-
-def _imports(notebook: Program, module: Module) -> list[str]:
-    index = notebook.index
-    wanted = set(module.imports)
-    # `import a.b` also makes `a.b` usable through a plain `import a`.
-    last = max((binding.position for binding in wanted), default=(0, 0, 0))
-    packages = {b.name for b in wanted if b.kind == "import" and imported_name(b) == b.name}
-    plain = [b for b in index.imports if b.is_global and isinstance(b.statement, ast.Import) and b.position <= last]
-    wanted |= {b for b in plain if b.name in packages and imported_name(b) == b.name}
-    wanted |= {b for b in index.imports if imported_name(b) == "__future__.annotations" and not module.existing}
+def _user_imports(program: Program, module: WorkerModule) -> list[str]:
+    """Returns the notebook's imports that the moved code needs, in the notebook's order."""
     by_statement: dict[ast.stmt, list[Binding]] = {}
-    for binding in sorted(wanted, key=lambda binding: binding.position):
+    for binding in sorted(_imports_wanted(program, module), key=lambda binding: binding.position):
         by_statement.setdefault(binding.statement, []).append(binding)
-    found = {statement: _import_text(statement, bindings) for statement, bindings in by_statement.items()}
-    unbound = {name for name, meaning in module.names.items() if isinstance(meaning, Unbound)}
-    unbound -= index.globals.outer_writes.keys()
-    hides = any(star_exports(star, name) for star in index.star_imports for name in module.names)
-    if hides or unbound - (BUILTINS - _OFTEN_REPLACED):
-        found |= {
-            star: _guarded(star, ast.unparse(star), notebook) for star in index.star_imports if not function_of(star)
-        }
-    lines = [found[statement] for statement in sorted(found, key=start)]
+    written = {statement: _repeated(program, statement, bindings) for statement, bindings in by_statement.items()}
+    unbound = {name for name, meaning in module.meanings.items() if isinstance(meaning, Unbound)}
+    unbound -= program.index.globals.outer_writes.keys()
+    if _needs_star_imports(program, module, unbound):
+        for star in program.index.star_imports:
+            if not function_of(star):
+                written[star] = _if_installed(program, star, [ast.unparse(star)])
+    lines = []
+    for statement in sorted(written, key=start):
+        lines += written[statement]
     if "display" in unbound:
         lines.append("from IPython.display import display")
     return lines
 
 
-def _import_text(statement: ast.stmt, bindings: list[Binding]) -> str:
+def _imports_wanted(program: Program, module: WorkerModule) -> set[Binding]:
+    wanted = set(module.imports)
+    last = max((binding.position for binding in wanted), default=(0, 0, 0))
+    packages = {binding.name for binding in wanted if _binds_package(binding)}
+    for binding in program.index.imports:
+        # `import a.b` also makes `a.b` usable through a plain `import a`.
+        if binding.name in packages and binding.is_global and binding.position <= last and _binds_package(binding):
+            wanted.add(binding)
+        if imported_name(binding) == "__future__.annotations" and not module.existing:
+            wanted.add(binding)
+    return wanted
+
+
+def _binds_package(binding: Binding) -> bool:
+    return binding.kind == "import" and imported_name(binding) == binding.name
+
+
+def _needs_star_imports(program: Program, module: WorkerModule, unbound: set[str]) -> bool:
+    exported = set()
+    for star in program.index.star_imports:
+        exported |= {name for name in module.meanings if program.star_exports(star, name)}
+    return bool(exported or unbound - (BUILTINS - OFTEN_REPLACED_BUILTINS))
+
+
+def _repeated(program: Program, statement: ast.stmt, bindings: list[Binding]) -> list[str]:
+    """Returns the statements by which a module repeats these bindings of one import."""
     block = top_statement(statement)
-    if isinstance(block, ast.Try) and only_imports_things(block):
-        return lifted(block, comments=False)
-    notebook = bindings[0].program
-    if isinstance(statement, ast.ImportFrom):
-        if len(bindings) == len(statement.names) and block is statement:
-            return lifted(statement, comments=False)
-        line = import_line(bindings[0]) + "".join(f", {ast.unparse(b.node)}" for b in bindings[1:])
+    if isinstance(block, ast.Try) and only_imports(block):
+        return [lifted(block, comments=False)]
+    if not isinstance(statement, ast.ImportFrom):
+        lines = [import_line(binding) for binding in bindings]
+    elif block is statement and len(bindings) == len(statement.names):
+        return [lifted(statement, comments=False)]
     else:
-        line = "\n".join(map(import_line, bindings))
-    return line if always_bound(bindings[0], None) else _guarded(statement, line, notebook)
+        further = [ast.unparse(binding.node) for binding in bindings[1:]]
+        lines = [", ".join([import_line(bindings[0]), *further])]
+    if always_bound(bindings[0], None):
+        return lines
+    return _if_installed(program, statement, lines)
 
 
-def _guarded(statement: ast.stmt, line: str, notebook: Program) -> str:
-    """An import that the notebook makes only sometimes may not be installed."""
-    if top_statement(statement) is statement or _is_standard(line):
-        return line
-    unit = indent_unit(notebook)
-    return f"try:\n{indented(line, unit)}\nexcept ImportError:\n{unit}pass"
+def _if_installed(program: Program, statement: ast.stmt, lines: list[str]) -> list[str]:
+    """Puts an import that the notebook makes only sometimes into a `try`, since its package may not be installed."""
+    if top_statement(statement) is statement or _first_package(ast.parse(lines[0]).body[0]) in sys.stdlib_module_names:
+        return lines
+    unit = indent_unit(program.main)
+    body = indented("\n".join(lines), unit)
+    return [f"try:\n{body}\nexcept ImportError:\n{unit}pass"]

@@ -2,40 +2,65 @@
 
 import ast
 
-from spawnfix.analysis.purity import is_immutable
-from spawnfix.old import program_of
 from spawnfix.program import Program
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import always_bound
 from spawnfix.syntax.guards import is_main_guard
+from spawnfix.syntax.module import Module, module_of
 from spawnfix.syntax.nodes import Definition, moment_of, top_statement
 from spawnfix.syntax.scopes import Binding
 
 
-def unit_of(node: ast.AST) -> ast.stmt:
-    choices = _choices(program_of(node))
-    return top if choices and (top := top_statement(node)) in choices else moment_of(node)
+def unit_of(program: Program, node: ast.AST) -> ast.stmt:
+    """Returns the statement that would have to move for this node to move."""
+    top = top_statement(node)
+    if top in _choosing_blocks(program, module_of(node)):
+        return top
+    return moment_of(node)
 
 
 def names_of(unit: ast.stmt) -> list[str]:
+    """Returns the globals that a unit binds, its functions and classes first."""
     match unit:
         case ast.Assign(targets=[ast.Name(id=name)]) | ast.AnnAssign(target=ast.Name(id=name)):
             return [name]
-    return [unit.name] if isinstance(unit, Definition) else _choices(program_of(unit))[unit]
+    if isinstance(unit, Definition):
+        return [unit.name]
+    bindings = _bindings_by_block(module_of(unit))[unit]
+    in_order = sorted(bindings, key=lambda binding: binding.kind not in ("function", "class"))
+    return list(dict.fromkeys(binding.name for binding in in_order))
 
 
-def defined_name(unit: ast.stmt) -> str:
-    """The name by which a message calls it."""
+def first_name(unit: ast.stmt) -> str:
+    """Returns the name by which a message calls the unit."""
     return names_of(unit)[0]
 
 
 def parts_of(unit: ast.stmt) -> list[ast.stmt]:
-    """The unit and the statements in its blocks, but none inside a function or class."""
-    if not isinstance(unit, ast.If | ast.Try):
-        return [unit]
-    handlers = (inner for handler in getattr(unit, "handlers", ()) for inner in handler.body)
-    inner = (*unit.body, *handlers, *unit.orelse, *getattr(unit, "finalbody", ()))
-    return [unit, *(part for statement in inner for part in parts_of(statement))]
+    """Returns the unit and the statements in its blocks, but none inside a function or a class."""
+    found = [unit]
+    if isinstance(unit, ast.If | ast.Try):
+        for block in blocks_of(unit):
+            for statement in block:
+                found += parts_of(statement)
+    return found
+
+
+def blocks_of(statement: ast.stmt) -> list[list[ast.stmt]]:
+    """Returns the blocks that run as part of a statement, in reading order."""
+    match statement:
+        case ast.If() | ast.For() | ast.AsyncFor() | ast.While():
+            blocks = [statement.body, statement.orelse]
+        case ast.With() | ast.AsyncWith():
+            blocks = [statement.body]
+        case ast.Try() | ast.TryStar():
+            handlers = [handler.body for handler in statement.handlers]
+            blocks = [statement.body, *handlers, statement.orelse, statement.finalbody]
+        case ast.Match():
+            blocks = [case.body for case in statement.cases]
+        case _:
+            blocks = []
+    return [block for block in blocks if block]
 
 
 def definitions_in(unit: ast.stmt) -> list[Definition]:
@@ -43,27 +68,24 @@ def definitions_in(unit: ast.stmt) -> list[Definition]:
 
 
 @fact
-def _choices(program: Program) -> dict[ast.stmt, list[str]]:
-    """Each `if` or `try` that does nothing but bind the same names, one of them by a definition, in every branch."""
-    bound: dict[ast.stmt, list[Binding]] = {}
-    for binding in (b for bindings in program.index.globals.bindings.values() for b in bindings):
-        if isinstance(top := top_statement(binding.node), ast.If | ast.Try) and not is_main_guard(top):
-            bound.setdefault(top, []).append(binding)
-    return {
-        block: list(dict.fromkeys(b.name for b in sorted(bindings, key=lambda b: b.kind not in ("function", "class"))))
-        for block, bindings in bound.items()
-        if definitions_in(block)
-        and all(map(_only_binds, parts_of(block)))
-        and all(always_bound(b, None) for b in bindings)
-    }
+def _choosing_blocks(program: Program, module: Module) -> set[ast.stmt]:
+    """Returns each `if` and `try` that only binds names, the same in every branch, and one of them by a definition."""
+    found = set()
+    for block, bindings in _bindings_by_block(module).items():
+        if not definitions_in(block) or not all(map(program.only_binds, parts_of(block))):
+            continue
+        if all(always_bound(binding, None) for binding in bindings):
+            found.add(block)
+    return found
 
 
-def _only_binds(statement: ast.stmt) -> bool:
-    match statement:
-        case ast.If(test=test):
-            return is_immutable(test)
-        case ast.Assign(targets=[ast.Name()], value=ast.Constant()):
-            return True
-        case ast.ImportFrom(names=[ast.alias(name="*")]):
-            return False
-    return isinstance(statement, Definition | ast.Try | ast.Import | ast.ImportFrom | ast.Pass)
+@fact
+def _bindings_by_block(module: Module) -> dict[ast.stmt, list[Binding]]:
+    """Returns the globals that are bound in each unindented `if` and `try`, other than a `__main__` guard."""
+    found: dict[ast.stmt, list[Binding]] = {}
+    for bindings in module.index.globals.bindings.values():
+        for binding in bindings:
+            top = top_statement(binding.node)
+            if isinstance(top, ast.If | ast.Try) and not is_main_guard(top):
+                found.setdefault(top, []).append(binding)
+    return found

@@ -17,11 +17,11 @@ def gaps(entry: Entry, launch: Launch) -> list[Gap]:
     if not launch.imports_main:
         return []
     # Most launches fork, and need none of this code.
-    from spawnfix.processes.gaps import locks, notebook, script
+    from spawnfix.processes.gaps import library_state, locks, notebook, script
 
     found = locks.lock_gaps(launch)
     if entry.form is Form.NOTEBOOK:
-        return notebook.notebook_gaps(launch) + found
+        return notebook.notebook_gaps(launch) + found + library_state.library_state_gaps(launch)
     if imports_script(launch):
         return script.script_gaps(launch) + found
     return found

@@ -12,17 +12,29 @@ from spawnfix.semantics.contents import Contents, contents
 from spawnfix.semantics.moved_code import worker_modules
 from spawnfix.semantics.names import qualified_name, resolve_across_imports
 from spawnfix.semantics.needs import Read
-from spawnfix.syntax.module import module_of
-from spawnfix.syntax.nodes import Definition, Function, function_of, moment_of, outermost_code, parent, start, walk
+from spawnfix.syntax.module import Module, module_of
+from spawnfix.syntax.nodes import (
+    Code,
+    Definition,
+    Function,
+    function_of,
+    moment_of,
+    outermost_code,
+    parent,
+    start,
+    walk,
+)
 from spawnfix.syntax.scopes import Binding
 
 
 def notebook_gaps(launch: Launch) -> list[Gap]:
+    """Returns the code and the values that the children lack, run by run."""
     found = []
     for run in launch.runs:
         own = _gaps_of(run)
-        given = handed_over(run) if own else set()
-        found += [gap for gap in own if gap.name not in given]
+        if own:
+            given = handed_over(run)
+            found += [gap for gap in own if gap.name not in given]
     return found
 
 
@@ -31,33 +43,46 @@ def _gaps_of(run: Run) -> list[Gap]:
     workers = run.workers or contents(entry, run.send.functions, run.at).possible
     sent = dict.fromkeys([*_definitions(entry, workers), *_definitions(entry, run.sent.certain)])
     found = [Gap(Lack.CODE, defined_name(definition), run, definition) for definition in sent]
-    modules = worker_modules(entry).values()
-    if not modules or not any(module_of(code) in modules for each in run.needs for code in each.code):
+    if not _needs_worker_module(run):
         return found
     if not sent:
         found += [Gap(Lack.MISSING, defined_name(each), run, each) for each in definitions_needed(run)]
-    for read in lent_reads(run):
-        if read.name.id not in made_by_children(run):
-            lack = Lack.STALE if read.name.id in module_of(read.code).index.globals.bindings else Lack.MISSING
-            found.append(Gap(lack, read.name.id, run, read.bindings[0].node, read=read.name))
+    replaced = made_by_children(run)
+    for read in _notebook_reads(run):
+        name = read.name.id
+        if name not in replaced:
+            lack = Lack.STALE if name in module_of(read.code).index.globals.bindings else Lack.MISSING
+            found.append(Gap(lack, name, run, read.bindings[0].node, read=read.name))
     return found
 
 
-def lent_reads(run: Run) -> Iterator[Read]:
+def _needs_worker_module(run: Run) -> bool:
+    """Tells whether the children need code that an earlier fix has moved."""
+    modules = worker_modules(run.entry).values()
+    if not modules:
+        return False
+    needed: set[Module] = set()
+    for needs in run.needs:
+        needed.update(map(module_of, needs.code))
+    return not needed.isdisjoint(modules)
+
+
+def _notebook_reads(run: Run) -> Iterator[Read]:
     """Yields the reads by which code in a worker module means a name that the notebook binds."""
     notebook = run.entry.main
-    for each in run.needs:
-        for read in each.reads:
-            if module_of(read.code) is not notebook and any(b.scope is notebook.index.globals for b in read.bindings):
+    for needs in run.needs:
+        for read in needs.reads:
+            is_notebooks = any(binding.scope is notebook.index.globals for binding in read.bindings)
+            if is_notebooks and module_of(read.code) is not notebook:
                 yield read
 
 
 def definitions_needed(run: Run) -> list[ast.stmt]:
     """Returns all the notebook's functions and classes that the children can meet."""
     items: set[ast.AST] = set(run.sent.possible)
-    for each in run.needs:
-        items.update(each.code)
-        for held in each.variables.values():
+    for needs in run.needs:
+        items.update(needs.code)
+        for held in needs.variables.values():
             items |= held.possible
     return _definitions(run.entry, items)
 
@@ -87,11 +112,14 @@ def defined_name(definition: ast.stmt) -> str:
 
 
 def variables_sent(run: Run, *, even_replaced: bool = False) -> Iterator[tuple[Binding, Contents]]:
-    """Yields the notebook's variables that the children read, with what they hold."""
+    """Yields the notebook's variables that the children read, with what they hold.
+
+    Those that each child binds for itself are left out, unless `even_replaced`.
+    """
     replaced = set() if even_replaced else made_by_children(run)
-    for each in run.needs:
-        for binding, held in each.variables.items():
-            is_theirs = binding.name in replaced or (binding.is_outer_write and each.covers(binding.node))
+    for needs in run.needs:
+        for binding, held in needs.variables.items():
+            is_theirs = binding.name in replaced or (binding.is_outer_write and needs.covers(binding.node))
             if binding.scope is run.entry.main.index.globals and not is_theirs:
                 yield binding, held
 
@@ -99,25 +127,31 @@ def variables_sent(run: Run, *, even_replaced: bool = False) -> Iterator[tuple[B
 def made_by_children(run: Run) -> set[str]:
     """Returns the globals that each child binds before it can read them, as a pool's initializer does."""
     launch = run.launch
-    first = list(dict.fromkeys(worker for start_run in launch.sends[0].runs for worker in start_run.workers))
-    if len(first) != 1 or not isinstance(first[0], Function) or launch.launcher.loads_data:
+    run_first = set()
+    for start_run in launch.sends[0].runs:
+        run_first.update(start_run.workers)
+    if len(run_first) != 1 or launch.launcher.loads_data:
         return set()
-    made = _bound_first(run.entry, first[0])
-    # A grandchild needs the child's value, so the name stays on the list.
-    return set() if made and any(launch.children_run(inner.call) for inner in launches(run.entry)) else made
+    made = _bound_first(run.entry, run_first.pop())
+    if made and any(launch.children_run(inner.call) for inner in launches(run.entry)):
+        return set()  # A grandchild needs the child's value, so the names have to be handed over.
+    return made
 
 
-def _bound_first(entry: Entry, function: Function) -> set[str]:
+def _bound_first(entry: Entry, function: Code) -> set[str]:
+    """Returns the globals that a function assigns before it reads them, or names any of the user's code."""
     made: set[str] = set()
-    read: set[str] = set()
     declared = module_of(function).index.inner[function].declared
-    if not declared:
+    if not isinstance(function, Function) or not declared:
         return made
+    read: set[str] = set()
     for statement in function.body:
-        names = [node for node in walk(statement) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)]
-        if any(isinstance(each.node, Definition) for name in names for each in resolve_across_imports(entry, name)):
-            break
-        read |= {name.id for name in names}
+        for node in walk(statement):
+            if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
+                if any(isinstance(binding.node, Definition) for binding in resolve_across_imports(entry, node)):
+                    return made
+                read.add(node.id)
         if isinstance(statement, ast.Assign):
-            made |= {each.id for each in statement.targets if isinstance(each, ast.Name) and each.id in declared} - read
+            targets = {target.id for target in statement.targets if isinstance(target, ast.Name)}
+            made |= (targets & declared.keys()) - read
     return made

@@ -11,20 +11,18 @@ from spawnfix.settings import ModuleStyle
 from spawnfix.syntax.nodes import source_of, start
 
 
-def search_path_edits(notebook: Program, anchors: list[ast.stmt]) -> list[Edit]:
-    """Puts the module's folder on `sys.path` at a time when it is still the current one.
+def search_path_edits(program: Program, anchors: list[ast.stmt]) -> list[Edit]:
+    """Returns the edits that put each new module's folder on `sys.path`, while that is still the current one.
 
     For a child, the "" in `sys.path` means the folder in which the kernel started.
     """
-    changes = folder_changes(notebook)
+    changes = folder_changes(program)
     if not changes or not anchors:
         return []
-    if notebook.settings.module_style is ModuleStyle.FILE:
+    if program.settings.module_style is ModuleStyle.FILE:
         places = [changes[0]]
     else:
-        places = [
-            next((c for c in changes if source_of(c) is source_of(a) and start(c) < start(a)), a) for a in anchors
-        ]
+        places = [_last_in_module_folder(anchor, changes) for anchor in anchors]
     edits: list[Edit] = []
     for place in dict.fromkeys(places):
         insert, for_sys = refer_to("sys.path.insert", place)
@@ -32,3 +30,11 @@ def search_path_edits(notebook: Program, anchors: list[ast.stmt]) -> list[Edit]:
         line = f"{insert}(0, {getcwd}())  # the workers' module must be found from any folder"
         edits += [*for_os, *for_sys, *insert_above(place, line)]
     return edits
+
+
+def _last_in_module_folder(anchor: ast.stmt, changes: list[ast.stmt]) -> ast.stmt:
+    """Returns the anchor, or a change of folder above it in its cell. The module is written just before that cell."""
+    for change in changes:
+        if source_of(change) is source_of(anchor) and start(change) < start(anchor):
+            return change
+    return anchor

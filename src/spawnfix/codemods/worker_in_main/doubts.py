@@ -1,0 +1,77 @@
+"""Why a fix may silently change what the notebook computes. Such a fix is unsafe."""
+
+import ast
+from collections.abc import Iterator
+
+from spawnfix.codemods.worker_in_main.launch_gaps import LaunchGaps
+from spawnfix.cures.remedy import Blocker
+from spawnfix.processes.doubts import lost_at
+from spawnfix.processes.gaps.notebook import variables_sent
+from spawnfix.processes.launches import Launch, Run
+from spawnfix.processes.tensors import writes_in_place
+from spawnfix.program import Program
+from spawnfix.syntax.module import module_of
+from spawnfix.syntax.nodes import Source, arguments, reading_order, start, where
+
+
+def doubt_about_move(program: Program, group: list[LaunchGaps]) -> Blocker | None:
+    """Returns the first doubt. Even a cell below the launches counts, because it may use the code that has moved."""
+    return next(_doubts(program, group, program.project.unread_cells), None)
+
+
+def doubt_about_by_value(program: Program, group: list[LaunchGaps]) -> Blocker | None:
+    """Returns the first doubt. The notebook keeps its code, so the cells below the launches do not count."""
+    last_cell = max(_last_cell(faulty.launch) for faulty in group)
+    earlier = [source for source in program.project.unread_cells if source.cell < last_cell]
+    return next(_doubts(program, group, earlier), None)
+
+
+def _last_cell(launch: Launch) -> int:
+    moments = []
+    for run in launch.runs:
+        moments += [run.at, *run.starts]
+    return max(map(start, moments))[0]
+
+
+def _doubts(program: Program, group: list[LaunchGaps], unread_cells: list[Source]) -> Iterator[Blocker]:
+    for faulty in group:
+        for read in faulty.reads:
+            name = read.name
+            if name.id in ("eval", "exec", "globals") and not read.bindings and module_of(name) is program.main:
+                yield Blocker(f"`{name.id}` ({where(name)}) may need names that cannot be seen", is_doubt=True)
+    for source in unread_cells:
+        trouble = "does not parse" if source.parsed.tree is None else "stands under an unknown magic"
+        yield Blocker(f"cell {source.cell + 1} {trouble}, and may change what the children need", is_doubt=True)
+    for faulty in group:
+        for run in faulty.launch.runs:
+            yield from _writes_to_unknown(program, run)
+
+
+def _writes_to_unknown(program: Program, run: Run) -> Iterator[Blocker]:
+    """Yields a doubt for each write to a value that may be shared memory, which a fork would share and pickle copy."""
+    unknown = unknown_values(run)
+    if not unknown or run.launch.launcher.loads_data:
+        return
+    for node in run.launch.child_nodes:
+        if writes_in_place(program, node):
+            held = program.contents(_written_to(node), run.inside)
+            for lost in sorted(held.unknown & unknown, key=reading_order):
+                cause = f"the children write to a value ({where(node)}) that may be shared memory"
+                yield Blocker(f"{cause}, and {lost_at(lost, run.launch)}", is_doubt=True)
+
+
+def _written_to(write: ast.AST) -> list[ast.expr]:
+    match write:
+        case ast.Subscript(value=target) | ast.AugAssign(target=target):
+            return [target]
+        case ast.Call(func=ast.Attribute(value=owner)):
+            return [owner, *arguments(write)[:1]]
+    return []
+
+
+def unknown_values(run: Run) -> set[ast.AST]:
+    """Returns the places at which the search stopped, in all that goes to the children."""
+    found = set(run.sent.unknown)
+    for _, held in variables_sent(run):
+        found |= held.unknown
+    return found

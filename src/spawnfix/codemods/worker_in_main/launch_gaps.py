@@ -1,0 +1,59 @@
+"""The gaps that this rule is about, launch by launch."""
+
+import ast
+from dataclasses import dataclass
+from functools import cached_property
+
+from spawnfix.processes.gaps.gap import Gap, Lack
+from spawnfix.processes.gaps.notebook import definitions_needed
+from spawnfix.processes.launches import Launch
+from spawnfix.semantics.needs import Needs, Read
+from spawnfix.syntax.nodes import start
+
+FATAL_LACKS = (Lack.CODE, Lack.MISSING, Lack.STALE)
+"""These make a finding. Its fix also closes the gaps of locks and of library state."""
+
+
+@dataclass(eq=False)
+class LaunchGaps:
+    """A launch whose children lack code or values that only the notebook has."""
+
+    launch: Launch
+    gaps: list[Gap]
+
+    @property
+    def call(self) -> ast.Call:
+        """This is the launch's own call, or the first task of its pool that fails."""
+        return self.gaps[0].run.send.call
+
+    @property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys(gap.name for gap in self.gaps))
+
+    @property
+    def is_in_module(self) -> bool:
+        """Whether the worker is in a module already, so that it is this module which lacks the names."""
+        return all(gap.lack is not Lack.CODE for gap in self.gaps)
+
+    @cached_property
+    def needs(self) -> list[Needs]:
+        found = []
+        for run in self.launch.runs:
+            found += run.needs
+        return found
+
+    @cached_property
+    def reads(self) -> list[Read]:
+        """The code that the children need takes these names from outside itself."""
+        found = []
+        for needs in self.needs:
+            found += needs.reads
+        return found
+
+    @cached_property
+    def definitions(self) -> list[ast.stmt]:
+        """These are all the notebook's functions and classes that the children can meet, in reading order."""
+        found = set()
+        for run in self.launch.runs:
+            found.update(definitions_needed(run))
+        return sorted(found, key=start)

@@ -1,0 +1,234 @@
+"""The ways in which code can be so tied to the notebook that moving it would change the program."""
+
+import ast
+from collections.abc import Iterator
+
+from spawnfix.codemods.worker_in_main import blockers
+from spawnfix.codemods.worker_in_main.launch_gaps import LaunchGaps
+from spawnfix.codemods.worker_in_main.layout import WorkerModule
+from spawnfix.codemods.worker_in_main.name_resolution import NameResolution, Reader, Unbound, unseen_binder
+from spawnfix.codemods.worker_in_main.notebook_use import graph_of
+from spawnfix.codemods.worker_in_main.units import definitions_in, first_name, names_of, parts_of, unit_of
+from spawnfix.cures.remedy import Blocker
+from spawnfix.libraries.launchers import BY_VALUE_LIBRARIES, BY_VALUE_SENDERS
+from spawnfix.processes.gaps.notebook import variables_sent
+from spawnfix.processes.launches import Run
+from spawnfix.processes.pickling import needs_cloudpickle
+from spawnfix.program import Program
+from spawnfix.syntax.flow import Moment, is_written_before, resolve
+from spawnfix.syntax.guards import is_main_guard
+from spawnfix.syntax.module import module_of
+from spawnfix.syntax.nodes import Definition, Function, arguments, called_name, function_of, inside, start, walk
+from spawnfix.syntax.scopes import BUILTINS, imported_name
+
+
+def blockers_of_any_layout(names: NameResolution, group: list[LaunchGaps]) -> Iterator[Blocker]:
+    """Yields what keeps the code from moving, whichever modules it would go to."""
+    yield from _in_definitions(names)
+    for faulty in group:
+        for run in faulty.launch.runs:
+            yield from _in_values(names, run)
+    yield from _global_statements(names)
+    yield from _changes_left_behind(names, group)
+    yield from _names_from_nowhere(names)
+    yield from _replaced_by_star_import(names)
+    yield from _sent_by_other_libraries(names)
+
+
+def blockers_of_layout(
+    names: NameResolution, group: list[LaunchGaps], modules: list[WorkerModule]
+) -> Iterator[Blocker]:
+    """Yields what keeps the code from moving to these very modules."""
+    homes: dict[Reader, WorkerModule] = {}
+    for module in modules:
+        homes |= dict.fromkeys(module.statements, module)
+        if module.existing:
+            homes[module.existing] = module
+    yield from _changes_made_at_import(names, group, homes)
+    if len(modules) > 1:
+        for faulty in group:
+            yield from _globals_across_modules(names, faulty, homes)
+
+
+def _in_definitions(names: NameResolution) -> Iterator[Blocker]:
+    program = names.program
+    for unit in sorted(names.moved, key=start):
+        name = first_name(unit)
+        for definition in definitions_in(unit):
+            for node in program.run_when_defined(definition):
+                is_own = module_of(node) is program.main
+                if isinstance(node, ast.Call) and is_own and not program.may_run_at_import(node):
+                    yield blockers.needed_to_define(name, unit, f"a call of `{called_name(node)}`")
+        if "__name__" in names.meanings[unit] and any(map(is_main_guard, walk(unit))):
+            yield blockers.depends_on(name, unit, "being in `__main__`")
+        if "get_ipython" in names.meanings[unit]:
+            yield blockers.depends_on(name, unit, "`get_ipython`")
+
+
+def _in_values(names: NameResolution, run: Run) -> Iterator[Blocker]:
+    """Yields the values that plain pickle could not send, even once their code is in a module."""
+    program = names.program
+    items = set(run.sent.certain)
+    for binding, held in variables_sent(run):
+        items |= held.certain
+        if not names.moves(binding.node) and needs_cloudpickle(program, held.certain, run.at):
+            yield blockers.holds_closure(binding.name, binding.node)
+    functions = [item for item in items if isinstance(item, Function)]
+    for function in sorted(functions, key=start):
+        is_global = function in parts_of(unit_of(program, function))
+        if is_global and any(_hides_function(program, each, run.send.call) for each in function.decorator_list):
+            yield blockers.holds_closure(function.name, function)
+    # As in `job = timed(job)`, pickle would look for the wrapper in the module, and find what it wraps.
+    for worker in run.send.functions:
+        if isinstance(worker, ast.Name) and any(worker.id in names_of(unit) for unit in names.moved):
+            for binding in resolve(worker, run.at):
+                if binding.is_global and not names.moves(binding.node):
+                    yield blockers.redefined(binding.name, binding.node)
+
+
+def _hides_function(program: Program, decorator: ast.expr, launch: ast.Call) -> bool:
+    """Tells whether the function underneath would be pickled, while its name stands for the wrapper."""
+    maker = decorator.func if isinstance(decorator, ast.Call) else decorator
+    if program.qualified_name(maker) == "numpy.vectorize":
+        return True
+    for origin in program.origins(maker):
+        if isinstance(origin, ast.ClassDef) or (isinstance(origin, Function) and inside(launch, origin)):
+            return True
+    return False
+
+
+def _global_statements(names: NameResolution) -> Iterator[Blocker]:
+    """Yields each `global` assignment that would bind the module's name, and not that of the notebook or a fork."""
+    program = names.program
+    forking = [launch for launch in program.launches() if not launch.imports_main and not names.moves(launch.call)]
+    for bindings in program.index.globals.outer_writes.values():
+        for binding in bindings:
+            if not names.moves(binding.node):
+                continue
+            if program.statements_running(binding.node) or any(each.children_run(binding.node) for each in forking):
+                yield blockers.rebound(binding.name, binding.node)
+
+
+def _changes_to_moved(names: NameResolution) -> Iterator[tuple[Definition, ast.AST]]:
+    """Yields each function and class that moves with each place in the notebook that changes it."""
+    program = names.program
+    for unit in sorted(names.moved, key=start):
+        for definition in definitions_in(unit):
+            for change in program.changes_to_definition(definition):
+                if module_of(change.site) is program.main:
+                    yield definition, change.site
+
+
+def _starts_of(group: list[LaunchGaps]) -> list[Moment]:
+    found = []
+    for faulty in group:
+        for run in faulty.launch.runs:
+            found += run.starts
+    return found
+
+
+def _changes_left_behind(names: NameResolution, group: list[LaunchGaps]) -> Iterator[Blocker]:
+    """Yields the changes that a fresh import would not make again, before a child or a grandchild starts."""
+    program = names.program
+    last_start = max(_starts_of(group), key=start)
+    for definition, site in _changes_to_moved(names):
+        staying = [statement for statement in program.statements_running(site) if not names.moves(statement)]
+        is_by_child = names.has_grandchildren and function_of(site) is not None and names.moves(site)
+        if is_by_child or any(is_written_before(statement, last_start) for statement in staying):
+            yield blockers.changed(first_name(unit_of(program, definition)), site)
+
+
+def _changes_made_at_import(
+    names: NameResolution, group: list[LaunchGaps], homes: dict[Reader, WorkerModule]
+) -> Iterator[Blocker]:
+    """Yields the changes that one moved statement makes to another, as `@show.register` does, unless they still hold.
+
+    A child imports only the module of what it is sent, and a module makes all its changes at once.
+    """
+    program = names.program
+    starts = _starts_of(group)
+    for definition, site in _changes_to_moved(names):
+        changed = unit_of(program, definition)
+        users = [statement for statement in names.users if _has(program, statement, definition)]
+        observers = [*starts, *(statement for statement in users if not names.moves(statement))]
+        for statement in program.statements_running(site):
+            changer = unit_of(program, statement)
+            if changer not in names.moved:
+                continue
+            is_seen_before = any(start(changed) < start(observer) < start(changer) for observer in observers)
+            if is_seen_before or homes[changer] is not homes[changed]:
+                yield blockers.changed(first_name(changed), site)
+
+
+def _has(program: Program, statement: ast.stmt, definition: Definition) -> bool:
+    graph = graph_of(program, statement)
+    return definition in graph.functions or definition in graph.classes
+
+
+def _names_from_nowhere(names: NameResolution) -> Iterator[Blocker]:
+    binder = unseen_binder(names.program)
+    if binder is None:
+        return
+    bound_by_functions = names.program.index.globals.outer_writes
+    for reader, meanings in names.meanings.items():
+        for name, meaning in meanings.items():
+            is_missing = isinstance(meaning, Unbound) and name not in BUILTINS and name not in bound_by_functions
+            if is_missing and isinstance(reader, ast.stmt):
+                yield blockers.depends_on(first_name(reader), reader, f"`{name}`, perhaps from {binder}")
+
+
+def _replaced_by_star_import(names: NameResolution) -> Iterator[Blocker]:
+    """Yields the definitions that a later star import replaces. In a module the imports come first, so it would not."""
+    program = names.program
+    for star in program.index.star_imports:
+        for unit in sorted(names.moved, key=start):
+            if start(unit) < start(star) and any(program.star_exports(star, name) for name in names_of(unit)):
+                yield blockers.redefined(first_name(unit), star)
+
+
+def _sent_by_other_libraries(names: NameResolution) -> Iterator[Blocker]:
+    program = names.program
+    imported = {imported_name(binding).partition(".")[0] for binding in program.index.imports}
+    libraries = imported & BY_VALUE_LIBRARIES
+    if not libraries:
+        return
+    for word in BY_VALUE_SENDERS:
+        for call in program.index.calls[word]:
+            library = _library_of(program, call)
+            if library in libraries:
+                for unit in _units_given_to(names, call):
+                    yield blockers.also_sent_by_value(first_name(unit), call, library)
+
+
+def _library_of(program: Program, call: ast.Call) -> str:
+    """Returns the package of the function that is called, or of what made the object whose method is."""
+    name = program.qualified_name(call.func)
+    if not name and isinstance(call.func, ast.Attribute):
+        for origin in program.origins(call.func.value):
+            if isinstance(origin, ast.Call):
+                name = name or program.qualified_name(origin.func)
+    return name.partition(".")[0]
+
+
+def _units_given_to(names: NameResolution, call: ast.Call) -> Iterator[ast.stmt]:
+    """Yields the moved statements that the arguments of a call need."""
+    program = names.program
+    moments: list[Moment] = [*program.statements_running(call)]
+    for at in moments or [None]:
+        for code in program.needs(at, program.contents(arguments(call), at).code).code:
+            if names.moves(code):
+                yield unit_of(program, code)
+
+
+def _globals_across_modules(
+    names: NameResolution, faulty: LaunchGaps, homes: dict[Reader, WorkerModule]
+) -> Iterator[Blocker]:
+    """Yields the reads of what a child binds with `global` in another module, where they would not see it."""
+    for read in faulty.reads:
+        for binding in read.bindings:
+            if not binding.is_outer_write or not binding.is_global:
+                continue
+            writer = homes.get(names.reader_of(binding.node))
+            reader = homes.get(names.reader_of(read.code))
+            if writer and reader and writer is not reader and faulty.launch.children_run(binding.node):
+                yield blockers.depends_on(binding.name, read.name, "a `global` line in other code")
