@@ -3,7 +3,6 @@
 import ast
 
 from spawnfix.libraries.tensors import BUILT_ON_TORCH, MODEL_MAKERS, UPDATES, WITHOUT_TENSORS, WRITING_COLLECTIVES
-from spawnfix.old import threaded
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.classes import lineage
 from spawnfix.semantics.names import qualified_name, resolve_across_imports
@@ -11,7 +10,6 @@ from spawnfix.syntax.nodes import called_name
 from spawnfix.syntax.scopes import imported_name
 
 
-@threaded
 def is_torch_state(entry: Entry, item: ast.AST) -> bool:
     """Tells whether the item is a call that makes a tensor, a model or an optimizer."""
     if not isinstance(item, ast.Call):
@@ -52,7 +50,6 @@ def _base_names(entry: Entry, class_: ast.ClassDef) -> list[str]:
     return names
 
 
-@threaded
 def writes_in_place(entry: Entry, node: ast.AST) -> bool:
     """Tells whether the node would change a tensor, if it were applied to one."""
     if isinstance(node, ast.Call):

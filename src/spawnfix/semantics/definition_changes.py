@@ -3,6 +3,7 @@
 import ast
 
 from spawnfix.libraries.callbacks import PATCHING_DECORATORS
+from spawnfix.libraries.containers import CHANGERS, KEEPERS
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.changes import Change, How, changes_through, changes_to
 from spawnfix.semantics.constants import is_immutable
@@ -15,10 +16,10 @@ from spawnfix.syntax.functions import (
     function_with,
     has_decorator,
     is_decorator,
-    parameter_binding,
+    nodes_run_with,
     receives_class,
 )
-from spawnfix.syntax.module import module_of
+from spawnfix.syntax.module import Module, module_of
 from spawnfix.syntax.nodes import Definition, Function, called_name, parent
 from spawnfix.syntax.parts import Part
 from spawnfix.syntax.scopes import binding_at, defaults
@@ -34,17 +35,49 @@ def changes_to_definition(entry: Entry, definition: Definition) -> list[Change]:
     if binding := binding_at(definition):
         found += changes_to(entry, binding)
         found += filter(None, map(_patch_through, references(entry, binding)))
+    # The name alone does not lead to a change that is made through a table, an instance or a function's result.
+    changed = _changed_expressions(entry, module_of(definition))
+    mentions = list(changed.get(definition, ()))
+    for value in _made_with(definition):
+        if not is_immutable(entry, value):
+            mentions += changed.get(value, ())
     if isinstance(definition, ast.ClassDef):
-        for mention in (*_own_mentions(definition), *_attribute_mentions(entry, definition)):
-            found += changes_through(entry, mention)
+        mentions += _own_mentions(definition)
         for statement in definition.body:
             if isinstance(statement, Definition):
                 found += changes_to_definition(entry, statement)
+    for mention in mentions:
+        found += changes_through(entry, mention)
+    return [change for change in dict.fromkeys(found) if change.is_evident or is_decorator(change.node)]
+
+
+def _made_with(definition: Definition) -> list[ast.expr]:
+    """Returns a function's defaults or the values of a class's attributes, with the expressions inside them."""
+    if isinstance(definition, ast.ClassDef):
+        values = []
+        for bindings in module_of(definition).index.inner[definition].bindings.values():
+            values += [binding.value for binding in bindings if binding.value]
     else:
-        for parameter, default in defaults(definition):
-            if not is_immutable(entry, default) and default in origins(entry, parameter):
-                found += changes_to(entry, parameter_binding(parameter))
-    return [change for change in found if change.is_evident or is_decorator(change.node)]
+        values = [default for _, default in defaults(definition)]
+    return [node for node in nodes_run_with([*values]) if isinstance(node, ast.expr)]
+
+
+@fact
+def _changed_expressions(entry: Entry, module: Module) -> dict[ast.AST, list[ast.expr]]:
+    """Returns the expressions in a module whose value or a part of it is changed, by where the value comes from."""
+    index = module.index
+    targets = [store.value for store in index.stores]
+    for word in sorted(CHANGERS | KEEPERS):
+        targets += [call.func.value for call in index.calls[word] if isinstance(call.func, ast.Attribute)]
+    for call in index.calls["setattr"]:
+        targets += call.args[:1]
+    found: dict[ast.AST, list[ast.expr]] = {}
+    for target in targets:
+        for origin in origins(entry, target):
+            found.setdefault(origin, []).append(target)
+        if isinstance(target, ast.Attribute | ast.Subscript):
+            targets.append(target.value)
+    return found
 
 
 def _patch_through(mention: ast.expr) -> Change | None:
@@ -71,18 +104,4 @@ def _own_mentions(class_: ast.ClassDef) -> list[ast.expr]:
                     found.append(name)
                 case ast.Attribute(attr="__class__") | ast.Call(func=ast.Name(id="type"), args=[_]) as own_class:
                     found.append(own_class)
-    return found
-
-
-def _attribute_mentions(entry: Entry, class_: ast.ClassDef) -> list[ast.expr]:
-    """Returns the expressions that reach a changeable class attribute through anything, such as an instance."""
-    index = module_of(class_).index
-    found: list[ast.expr] = []
-    for name, bindings in index.inner[class_].bindings.items():
-        made = {binding.value for binding in bindings if binding.value and not is_immutable(entry, binding.value)}
-        if not made:
-            continue
-        for use in index.attributes[name]:
-            if isinstance(use.ctx, ast.Load) and not made.isdisjoint(origins(entry, use)):
-                found.append(use)
     return found

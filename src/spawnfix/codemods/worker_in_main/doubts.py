@@ -11,7 +11,7 @@ from spawnfix.processes.launches import Launch, Run
 from spawnfix.processes.tensors import writes_in_place
 from spawnfix.program import Program
 from spawnfix.syntax.module import module_of
-from spawnfix.syntax.nodes import Source, arguments, reading_order, start, where
+from spawnfix.syntax.nodes import Source, start, where
 
 
 def doubt_about_move(program: Program, group: list[LaunchGaps]) -> Blocker | None:
@@ -53,20 +53,20 @@ def _writes_to_unknown(program: Program, run: Run) -> Iterator[Blocker]:
     if not unknown or run.launch.launcher.loads_data:
         return
     for node in run.launch.child_nodes:
-        if writes_in_place(program, node):
-            held = program.contents(_written_to(node), run.inside)
-            for lost in sorted(held.unknown & unknown, key=reading_order):
+        target = _written_to(node)
+        if target is None or not writes_in_place(program, node):
+            continue
+        for lost in program.values(target, run.inside).unknown:
+            if lost in unknown:
                 cause = f"the children write to a value ({where(node)}) that may be shared memory"
                 yield Blocker(f"{cause}, and {lost_at(lost, run.launch)}", is_doubt=True)
 
 
-def _written_to(write: ast.AST) -> list[ast.expr]:
-    match write:
-        case ast.Subscript(value=target) | ast.AugAssign(target=target):
-            return [target]
-        case ast.Call(func=ast.Attribute(value=owner)):
-            return [owner, *arguments(write)[:1]]
-    return []
+def _written_to(node: ast.AST) -> ast.expr | None:
+    match node:
+        case ast.Subscript(value=target) | ast.AugAssign(target=target) | ast.Call(func=ast.Attribute(value=target)):
+            return target
+    return None
 
 
 def unknown_values(run: Run) -> set[ast.AST]:
