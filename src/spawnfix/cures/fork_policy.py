@@ -1,6 +1,5 @@
 """Which launches a fix may turn into forks. Rules whose fixes must agree on that all ask here."""
 
-from spawnfix.old import threaded
 from spawnfix.processes.launches import Launch
 from spawnfix.program import Program
 from spawnfix.settings import Platform, Strategy
@@ -20,7 +19,6 @@ def platform_allows_fork(program: Program, launch: Launch) -> bool:
     return program.target.platform is Platform.LINUX
 
 
-@threaded
 def is_cured_by_forking(program: Program, launch: Launch) -> bool:
     """Tells whether this launch gets a fork before any other cure is tried, as an XLA launch in a notebook does."""
     if launch.launcher.runtime != "XLA" or module_of(launch.call) is not program.main:

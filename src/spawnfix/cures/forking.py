@@ -6,7 +6,6 @@ from spawnfix.documents.edits import Edit
 from spawnfix.editing.imports import refer_to
 from spawnfix.editing.statements import insert_at_top, insert_before
 from spawnfix.libraries.tensors import BUILT_ON_TORCH
-from spawnfix.old import threaded
 from spawnfix.processes.launches import Launch
 from spawnfix.program import Program
 from spawnfix.syntax.module import module_of
@@ -16,7 +15,6 @@ _SET_THREADS = "torch.set_num_threads"
 _WHY = "  # a forked process hangs on its parent's thread pool"
 
 
-@threaded
 def thread_guard(program: Program, launch: Launch) -> list[Edit]:
     """Returns the edits that keep children which use torch to one thread, unless something does so already.
 

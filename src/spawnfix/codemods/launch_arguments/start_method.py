@@ -52,4 +52,5 @@ def _really_fork(program: Program, launch: Launch, twin: str) -> list[Edit]:
     called = launch.call.func
     name, imports = refer_to(twin, called, statement=f"import {twin.rpartition('.')[0]}")
     first, last = span(called)
-    return [*imports, replace(called, name), *realign(launch.call, len(name) - last + first), *thread_guard(launch)]
+    realigned = realign(launch.call, len(name) - last + first)
+    return [*imports, replace(called, name), *realigned, *thread_guard(program, launch)]

@@ -19,8 +19,8 @@ from spawnfix.syntax.nodes import Code, Function, end, function_of, inside, sour
 from spawnfix.syntax.scopes import Binding, owner_of, scope_of
 
 
-def will_fork(launch: Launch) -> bool:
-    return launch.method == "fork" or is_cured_by_forking(launch)
+def will_fork(program: Program, launch: Launch) -> bool:
+    return launch.method == "fork" or is_cured_by_forking(program, launch)
 
 
 def prefers_global(code: Code, runs: list[Run]) -> bool:
@@ -34,7 +34,9 @@ def can_be_global(program: Program, code: Code, runs: list[Run]) -> bool:
     """Tells whether the children are forked from the function that defines the code, after it did."""
     function, binding, statement = function_of(code), binding_of(code), statement_of(code)
     launches = [run.launch for run in runs]
-    if not isinstance(function, Function) or scope_of(code).node is not function or not all(map(will_fork, launches)):
+    if not isinstance(function, Function) or scope_of(code).node is not function:
+        return False
+    if not all(will_fork(program, launch) for launch in launches):
         return False
     if binding is None:
         is_plain = isinstance(statement, ast.Expr | ast.Assign | ast.Return) and not computed_defaults(code)

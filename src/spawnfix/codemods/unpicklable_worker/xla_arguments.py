@@ -52,7 +52,7 @@ def stuck_in_arguments(program: Program, launch: Launch, taken: set[str]) -> Pro
 
 def _remedy(program: Program, launch: Launch, given: ast.expr, stuck: list[ast.expr], taken: set[str]) -> Remedy:
     worker = launch.sends[0].functions[0]
-    if not isinstance(given, ast.Tuple | ast.List) or not _can_relay(launch, worker, given.elts):
+    if not isinstance(given, ast.Tuple | ast.List) or not _can_relay(program, launch, worker, given.elts):
         return Remedy('Keep it in a global that the worker reads, and use `start_method="fork"`.')
     name = free_name(program.main, f"start_{last_word(worker).strip('_')}", frozenset(taken))
     taken.add(name)
@@ -60,9 +60,13 @@ def _remedy(program: Program, launch: Launch, given: ast.expr, stuck: list[ast.e
     return Remedy(f"The fix launches `{name}`, which takes it from the forked process instead.", fix)
 
 
-def _can_relay(launch: Launch, worker: ast.expr, elements: list[ast.expr]) -> bool:
+def _can_relay(program: Program, launch: Launch, worker: ast.expr, elements: list[ast.expr]) -> bool:
     """Tells whether a function that calls the worker can be defined just before the launch, and be inherited."""
-    if not will_fork(launch) or not _is_lookup(worker) or any(isinstance(each, ast.Starred) for each in elements):
+    if (
+        not will_fork(program, launch)
+        or not _is_lookup(worker)
+        or any(isinstance(each, ast.Starred) for each in elements)
+    ):
         return False
     in_lambda = any(isinstance(outer, ast.Lambda) for outer in ancestors(launch.call))
     return not in_lambda and isinstance(scope_of(launch.call).node, Function | None)

@@ -4,10 +4,11 @@ import ast
 from collections.abc import Iterable
 
 from spawnfix.processes.gaps.gap import Gap, Lack
-from spawnfix.processes.launches import Launch
+from spawnfix.processes.launches import Launch, launches
 from spawnfix.processes.primitives import default_context_primitives
 from spawnfix.processes.start_methods import default_method
 from spawnfix.project.entry import Entry
+from spawnfix.semantics.order import Route
 from spawnfix.semantics.routes import routes
 from spawnfix.syntax.nodes import called_name
 
@@ -27,6 +28,14 @@ def made_for_fork(entry: Entry, items: Iterable[ast.AST]) -> list[ast.Call]:
     wanted = set(items)
     found = []
     for maker in default_context_primitives(entry):
-        if maker in wanted and any(default_method(entry, route).name == "fork" for route in routes(entry, maker)):
+        if maker in wanted and any(default_method(entry, route).name == "fork" for route in _ways_to(entry, maker)):
             found.append(maker)
     return found
+
+
+def _ways_to(entry: Entry, maker: ast.Call) -> list[Route]:
+    """Returns the parent's routes to the call. A notebook's function that nothing runs yet waits for a later cell."""
+    found = routes(entry, maker)
+    if found or not entry.in_kernel or any(launch.children_run(maker) for launch in launches(entry)):
+        return found
+    return [Route((maker,))]
