@@ -57,6 +57,7 @@ def sent(code):
         ("mp.Process(target=work, args=(dict({'a': other}),))", {"work", "other"}),
         ("mp.Process(target=work, args=(Counter(map(other, 'ab')),))", {"work"}),
         ("mp.Process(target=work, args=(CloudpickleWrapper(other),))", {"work"}),
+        ("a = Keeps(1)\nsetattr(a, input(), partial(other))\nmp.Process(target=work, args=(a.f,))", {"work"}),
         ("table = {'a': work, 'b': other}\nmp.Process(target=table['a'])", {"work"}),
     ],
 )

@@ -20,6 +20,8 @@ RUNNERS = frozenset({"fire.Fire", "typer.run", "absl.app.run", "tyro.cli", "json
 """These call the function that they are given at once."""
 ERROR_CATCHERS = ("raises", "assertRaises", "assertRaisesRegex", "assertRaisesRegexp", "assertRaisesMessage")
 """With these, a test checks that a block or a function fails."""
+RESULT_FETCHERS = ("get", "result")
+"""These methods of what a pool returns for a task raise the task's error."""
 INSPECTORS = frozenset(
     {"isinstance", "issubclass", "callable", "print", "repr", "str", "id", "type", "hasattr", "super", "help"}
     | {"functools.wraps", "functools.update_wrapper", "inspect.signature", "inspect.getsource", "len"}

@@ -27,7 +27,7 @@ from spawnfix.semantics.calls import CallGraph, graph_at, graph_from, graphs_run
 from spawnfix.semantics.classes import methods
 from spawnfix.semantics.contents import Contents, contents
 from spawnfix.semantics.edges import run_by_call
-from spawnfix.semantics.expected_errors import expects_error
+from spawnfix.semantics.expected_errors import expects_error, expects_error_of_task
 from spawnfix.semantics.invocations import invocations_through
 from spawnfix.semantics.launch_sites import Site, launch_sites
 from spawnfix.semantics.names import calls_to
@@ -160,7 +160,9 @@ class Send(Handing):
         entry = self.launch.entry
         if expects_error(entry, self.call):
             return True
-        sites = [] if self.is_task else self.launch.start_sites
+        if self.is_task:
+            return expects_error_of_task(entry, self.call)
+        sites = self.launch.start_sites
         return bool(sites) and all(expects_error(entry, site) for site in sites)
 
     @cached_property

@@ -19,10 +19,6 @@ from spawnfix.syntax.nodes import Code, Function, called_name, function_of, pare
 from spawnfix.syntax.scopes import binding_at, parameters
 
 
-def sent_by(run: Run) -> list[Item]:  # TRANSITIONAL: ask `run.sent.certain`
-    return sorted(run.sent.certain, key=reading_order)
-
-
 def sent_back(run: Run) -> frozenset[Item]:
     """Returns what the result of a pool's task surely holds. A result is pickled under every start method."""
     if not run.send.is_task:

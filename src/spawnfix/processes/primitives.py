@@ -37,7 +37,6 @@ def _primitive_made(entry: Entry, node: ast.AST) -> str | None:
     return None
 
 
-@threaded
 def is_shared(entry: Entry, value: ast.AST | None) -> bool:
     """Tells whether the expression makes something that a forked child shares with its parent."""
     if value is None:

@@ -1,13 +1,16 @@
 """Code that a test runs in order to see it fail."""
 
 import ast
+from collections.abc import Iterator
 
-from spawnfix.libraries.callbacks import ERROR_CATCHERS
+from spawnfix.libraries.callbacks import CONSTRUCTORS, ERROR_CATCHERS, RESULT_FETCHERS
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.calls import graph_from
+from spawnfix.semantics.order import Route
 from spawnfix.semantics.routes import routes, routes_in
+from spawnfix.semantics.values import origins
 from spawnfix.syntax.module import module_of
-from spawnfix.syntax.nodes import Function, ancestors, called_name
+from spawnfix.syntax.nodes import Function, ancestors, called_name, function_of
 
 
 def expects_error(entry: Entry, node: ast.AST) -> bool:
@@ -17,12 +20,39 @@ def expects_error(entry: Entry, node: ast.AST) -> bool:
         return False
     if _is_caught(node):
         return True
-    found = list(routes(entry, node))
-    for code in index.inner:
-        # A test runner calls the functions that nothing names.
-        if isinstance(code, Function) and code.name not in index.reads and code.name not in index.attributes:
-            found += routes_in(entry, graph_from(entry, code, False), node)
-    return bool(found) and all(any(map(_is_caught, route.steps)) for route in found)
+    if _is_never_named(function_of(node)):
+        return False
+    is_reached = False
+    for route in _routes_under_test(entry, node):
+        if not any(map(_is_caught, route.steps)):
+            return False
+        is_reached = True
+    return is_reached
+
+
+def expects_error_of_task(entry: Entry, task: ast.Call) -> bool:
+    """Tells whether a test fetches the result of a pool's task in order to see that fail."""
+    index = module_of(task).index
+    for word in RESULT_FETCHERS:
+        for fetch in index.attributes[word]:
+            if _is_caught(fetch) and task in origins(entry, fetch.value):
+                return True
+    return False
+
+
+def _routes_under_test(entry: Entry, node: ast.AST) -> Iterator[Route]:
+    """Yields the program's own routes, and those from the functions that only a test runner can call."""
+    yield from routes(entry, node)
+    for code in module_of(node).index.inner:
+        if isinstance(code, Function) and _is_never_named(code):
+            yield from routes_in(entry, graph_from(entry, code, False), node)
+
+
+def _is_never_named(function: ast.AST | None) -> bool:
+    if not isinstance(function, Function) or function.name in CONSTRUCTORS:
+        return False
+    index = module_of(function).index
+    return function.name not in index.reads and function.name not in index.attributes
 
 
 def _is_caught(node: ast.AST) -> bool:

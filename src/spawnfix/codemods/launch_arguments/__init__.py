@@ -55,10 +55,12 @@ from spawnfix.program import Program
 
 def check(program: Program) -> Iterator[Problem]:
     for launch in program.launch_calls():
-        if launch.launcher.loads_data or launch.subclass or launch.is_indirect:
+        row = launch.launcher
+        if not row.functions or row.loads_data or launch.subclass or launch.is_indirect:
             continue
         for send in launch.sends:
-            if not send.expects_error and (problem := calling_problem(program, send)):
+            problem = calling_problem(program, send)
+            if problem and not send.expects_error:
                 yield problem
         if problem := ignored_start_method(program, launch):
             yield problem

@@ -137,8 +137,18 @@ def follow_change(search: Search, change: Change, context: Context, keys: Keys) 
             search.follow(Part(table, (wanted.name, *rest)), context)
             return True
     for value in change.values:
-        search.follow(value.item(*(unordered(rest) if change.how is How.MERGES else rest)), context)
+        if _is_unlikely(change, value, keys):
+            search.found.additions[place_of(search.entry, value.item(*rest), context), change.site, False] = None
+            search.stand_in(change.node)
+        else:
+            search.follow(value.item(*(unordered(rest) if change.how is How.MERGES else rest)), context)
     return bool(change.values)
+
+
+def _is_unlikely(change: Change, value: Part, keys: Keys) -> bool:
+    """Tells whether `setattr(self, name, wrap(method))` is taken for one attribute, which it may well not set."""
+    is_guess = ANY_ATTRIBUTE in change.keys and ANY_ATTRIBUTE not in keys
+    return is_guess and not value.keys and isinstance(value.node, ast.Call | ast.Lambda)
 
 
 def _replaces(entry: Entry, later: Binding, earlier: Binding, read: ast.AST) -> bool:

@@ -30,3 +30,8 @@ def test_fails_once():
     with pytest.raises(AttributeError):
         start()
     start()
+
+
+def test_result():
+    pending = mp.Pool().apply_async(lambda: 4)
+    pytest.raises(AttributeError, pending.get)
