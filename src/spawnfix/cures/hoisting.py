@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 from spawnfix.cures.global_uses import names_read, names_written, writes_with_stars
 from spawnfix.cures.remedy import BlockedError, Blocker
 from spawnfix.libraries.containers import ONLY_LOOK
+from spawnfix.processes.launches import Launch
 from spawnfix.program import Program
 from spawnfix.semantics.writes import Write, is_same_write
 from spawnfix.syntax.facts import fact
@@ -158,12 +159,22 @@ def _early_use(program: Program, name: str, chosen: Collection[ast.stmt]) -> ast
     uses = []
     for read in reads:
         uses += [route.first for route in program.routes(read) if route.is_main_only and _stays(route.first, chosen)]
-    for launch in program.importing_launches():
-        if any(map(launch.children_run, reads)):
+    for launch in program.every_launch():
+        if _can_notice(program, launch, name, reads):
             for site in launch.start_sites or [launch.call]:
                 uses += [route.first for route in program.routes(site)]
     last = _guarded_writes(program, name)[-1]
     return next((use for use in uses if start(use) < start(last.node)), None)
+
+
+def _can_notice(program: Program, launch: Launch, name: str, reads: list[ast.Name]) -> bool:
+    """Tells whether any descendant of the launch reads the variable, or has the class that it names."""
+    definitions = [binding.node for binding in program.index.globals.all(name)]
+    for each in launch.with_descendants:
+        for graph in each.children:
+            if any(map(graph.runs, reads)) or any(definition in graph.classes for definition in definitions):
+                return True
+    return False
 
 
 def _write_below_guard(program: Program, name: str) -> Write | None:

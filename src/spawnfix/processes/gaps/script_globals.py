@@ -129,14 +129,20 @@ class Children:
         if len(rebindings) < 2 and not changes:
             return None
         for run in self._launch.runs:
-            reads = self._reads.get(name, [])
-            if reads and not any(graph.runs(read) for graph in run.children for read in reads):
+            if not self._is_read_in(run, name):
                 continue
             seen = self._bindings_seen(name, run)
             for write in (*rebindings, *changes):
                 if is_too_early(run, write, seen) and not may_change_outside(self._entry, write.node):
                     return write
         return None
+
+    def _is_read_in(self, run: Run, name: str) -> bool:
+        """Tells whether the children of this one run name the variable, or any grandchildren do."""
+        graphs = list(run.children)
+        for inner in self._launch.with_descendants[1:]:
+            graphs += inner.children
+        return any(any(map(graph.runs, self._reads.get(name, ()))) for graph in graphs)
 
     def _bind_before_reading(self, name: str) -> bool:
         """Tells whether the children give the variable a value of their own, as a pool's initializer does.
