@@ -24,6 +24,9 @@ from spawnfix.syntax.flow import always_bound
 from spawnfix.syntax.nodes import function_of, source_of, span, start, top_statement
 from spawnfix.syntax.scopes import BUILTINS, Binding, imported_name
 
+_IMPORTED_BY_MOVE = ("os", "sys")
+"""A move may import these into the notebook. Code that reads one without an import then finds it, moved or not."""
+
 
 @dataclass(frozen=True)
 class Extras:
@@ -156,6 +159,7 @@ def _user_imports(program: Program, module: WorkerModule) -> list[str]:
     lines = []
     for statement in sorted(written, key=start):
         lines += written[statement]
+    lines += [f"import {name}" for name in _IMPORTED_BY_MOVE if name in unbound]
     if "display" in unbound:
         lines.append("from IPython.display import display")
     return lines
