@@ -4,7 +4,6 @@ import ast
 from collections.abc import Iterable
 
 from spawnfix.libraries.pickling import MODULE_LOADERS, XLA_WRAPPERS, unpicklable_result
-from spawnfix.old import threaded
 from spawnfix.processes.launches import Run
 from spawnfix.processes.primitives import lock_made
 from spawnfix.project.entry import Entry
@@ -71,13 +70,7 @@ def is_wraps(decorator: ast.AST) -> bool:
     return isinstance(decorator, ast.Call) and called_name(decorator) == "wraps"
 
 
-@threaded
-def what_cannot_travel(
-    entry: Entry,
-    items: Iterable[Item],
-    at: Moment = None,
-    seen_from: object = None,  # TRANSITIONAL
-) -> tuple[Item, str] | None:
+def what_cannot_travel(entry: Entry, items: Iterable[Item], at: Moment = None) -> tuple[Item, str] | None:
     """Returns the first of the items that no pickler can send, and what it is in words. Give `Contents.certain`."""
     for item in sorted(items, key=reading_order):
         if words := _never_pickled(entry, item, at):
@@ -85,13 +78,7 @@ def what_cannot_travel(
     return None
 
 
-@threaded
-def needs_cloudpickle(
-    entry: Entry,
-    items: Iterable[Item],
-    at: Moment = None,
-    seen_from: object = None,  # TRANSITIONAL
-) -> Item | None:
+def needs_cloudpickle(entry: Entry, items: Iterable[Item], at: Moment = None) -> Item | None:
     """Returns the first lambda, local definition or module among the items. Give `Contents.certain`."""
     for item in sorted(items, key=reading_order):
         if isinstance(item, Code) and is_local(item):

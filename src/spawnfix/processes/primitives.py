@@ -4,7 +4,6 @@ import ast
 
 from spawnfix.libraries.launchers import MULTIPROCESSING
 from spawnfix.libraries.pickling import MEMORY_SHARERS, PRIMITIVES, WITH_LOCKS
-from spawnfix.old import threaded
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.contents import Item, contents
 from spawnfix.semantics.launch_sites import contexts_behind
@@ -16,7 +15,6 @@ from spawnfix.syntax.flow import Moment
 from spawnfix.syntax.nodes import called_name, walk
 
 
-@threaded
 def lock_made(entry: Entry, node: ast.AST) -> str | None:
     """Returns the name of the primitive that a call makes, such as "Queue", if that holds a lock."""
     word = _primitive_made(entry, node)
