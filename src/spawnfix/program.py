@@ -45,9 +45,6 @@ class Program(Entry):
     def __init__(self, project: Project, script: Module | None = None, notebook: Entry | None = None) -> None:
         """Without `script`, this is the entry of the project's own document."""
         super().__init__(project, script or project.main, notebook)
-        self.main.program = self  # type: ignore[attr-defined] # TRANSITIONAL
-        if script is None:
-            Program.latest = self  # type: ignore[attr-defined] # TRANSITIONAL
 
     @property
     def index(self) -> Index:

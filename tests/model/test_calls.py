@@ -14,7 +14,14 @@ STRAIGHT = {
     "never called": "def a():\n    mark(1)\ndef b():\n    a()\nmark(2)",
     "twice": "def a():\n    mark(1)\na()\nmark(2)\na()",
     "arguments first": "def a():\n    mark(1)\ndef b(x):\n    mark(2)\nb(a())",
-    "a constructor, twice": "class A:\n    def __init__(self):\n        mark(1)\n    def unused(self):\n        mark(2)\nA()\nA()",
+    "a constructor, twice": """
+        class A:
+            def __init__(self):
+                mark(1)
+            def unused(self):
+                mark(2)
+        A()
+        A()""",
     "methods": """
         class A:
             def run(self):
@@ -44,9 +51,24 @@ STRAIGHT = {
     "stored first": "def a():\n    mark(1)\njobs = {'a': a}\nmark(2)\njobs['a']()",
     "a decorator's body": "def note(f):\n    mark(1)\n    return f\nmark(2)\n@note\ndef a():\n    mark(3)",
     "redefined": "def a():\n    mark(1)\ndef main():\n    a()\nmain()\ndef a():\n    mark(2)\nmain()",
-    "a literal argument": "def a():\n    mark(1)\ndef main(extra=False):\n    mark(2)\n    if extra:\n        a()\nmain()",
+    "a literal argument": """
+        def a():
+            mark(1)
+        def main(extra=False):
+            mark(2)
+            if extra:
+                a()
+        main()""",
     "another platform": "import sys\nif sys.platform == 'no such system':\n    mark(1)\nmark(2)",
-    "a nested function": "def main():\n    def a():\n        mark(1)\n    def b():\n        mark(2)\n    mark(3)\n    a()\nmain()",
+    "a nested function": """
+        def main():
+            def a():
+                mark(1)
+            def b():
+                mark(2)
+            mark(3)
+            a()
+        main()""",
     "recursion that ends": "def a(again):\n    mark(1)\ndef b():\n    a(0)\n    mark(2)\nb()",
 }
 

@@ -4,7 +4,9 @@ import gc
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from spawnfix.disk.discovery import Failure, Input
 from spawnfix.disk.files import DiskFiles
@@ -15,6 +17,9 @@ from spawnfix.findings import Change, Outcome, Report
 from spawnfix.output.text import internal_error
 from spawnfix.settings import Settings
 from spawnfix.triggers import code_may_matter
+
+if TYPE_CHECKING:
+    from spawnfix.project.cache import ModuleCache
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,16 +99,26 @@ def _perform(job: Job, files: DiskFiles) -> JobResult:
 
     from spawnfix import engine
 
+    modules = _modules()
+    modules.collect_garbage()
     if job.fixing:
-        outcome = engine.fix(document, job.settings, files)
+        outcome = engine.fix(document, job.settings, files, cache=modules, is_among_neighbours=not job.input.named)
     else:
-        report = engine.check(document, job.settings, files)
+        report = engine.check(document, job.settings, files, cache=modules, is_among_neighbours=not job.input.named)
         outcome = Outcome(report, report)
     if job.input.named:
         _expect_script_to_parse(document, outcome.found)
     changed_files = tuple(ChangedFile(change, storage.write(change.after)) for change in outcome.changes)
     consulted = files.consulted | {os.path.realpath(file.path) for file in changed_files}
     return JobResult(outcome.found, outcome.remaining, changed_files, _failures(path, outcome), frozenset(consulted))
+
+
+@cache
+def _modules() -> "ModuleCache":
+    """Returns the modules that this process has parsed."""
+    from spawnfix.project.cache import ModuleCache
+
+    return ModuleCache()
 
 
 def _failures(path: Path, outcome: Outcome) -> tuple[Failure, ...]:

@@ -6,12 +6,10 @@ from spawnfix.documents.edits import Edit
 from spawnfix.editing.imports import refer_to
 from spawnfix.editing.statements import replace
 from spawnfix.editing.style import literal
-from spawnfix.old import threaded
 from spawnfix.program import Program
 from spawnfix.syntax.module import module_of
 
 
-@threaded
 def make_in_context(program: Program, call: ast.Call, method: str) -> list[Edit]:
     """Turns `mp.Queue()` into `mp.get_context(method).Queue()`."""
     library, _, word = program.qualified_name(call.func).rpartition(".")

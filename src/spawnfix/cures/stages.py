@@ -4,13 +4,12 @@ from collections.abc import Iterable
 
 from spawnfix.documents.edits import Edit, applied, difference
 from spawnfix.program import Program
-from spawnfix.project.project import Project
 
 
 def after(program: Program, edits: Iterable[Edit]) -> Program:
     """Returns the same program once edits to its own document are made."""
     project = program.project
-    changed = Program(Project(applied(program.document, edits), project.settings, project.files))
+    changed = Program(project.with_document(applied(program.document, edits), project.files))
     return [changed, *changed.scripts][project.own_modules.index(program.main)]
 
 

@@ -20,10 +20,16 @@ _MAX_PASSES = 100
 
 @room_to_recurse()
 def check(
-    document: Document, settings: Settings, files: Files, trees: Trees | None = None, cache: ModuleCache | None = None
+    document: Document,
+    settings: Settings,
+    files: Files,
+    trees: Trees | None = None,
+    *,
+    cache: ModuleCache | None = None,
+    is_among_neighbours: bool = False,
 ) -> Report:
     """A cell whose text is in `trees` is not parsed again. Afterwards they are those of this document's cells."""
-    project = Project(document, settings, files, trees, cache)
+    project = Project(document, settings, files, trees, cache, is_among_neighbours)
     found = report(Program(project))
     if trees is not None:
         trees.clear()
@@ -32,12 +38,19 @@ def check(
 
 
 @room_to_recurse()
-def fix(document: Document, settings: Settings, files: Files, cache: ModuleCache | None = None) -> Outcome:
+def fix(
+    document: Document,
+    settings: Settings,
+    files: Files,
+    *,
+    cache: ModuleCache | None = None,
+    is_among_neighbours: bool = False,
+) -> Outcome:
     """Each pass applies the fixes of the first rule that has any, so the result does not depend on chance."""
     from spawnfix.engine.tidying import unused_new_imports
 
     workspace = Workspace(document, files)
-    original = program = Program(Project(document, settings, workspace, cache=cache))
+    original = program = Program(Project(document, settings, workspace, None, cache, is_among_neighbours))
     found = report(program)
     errors: dict[str, str] = {}
     for _ in range(_MAX_PASSES):
@@ -107,7 +120,7 @@ def _apply(workspace: Workspace, before: Program, rule: Rule, fixes: list[Fix]) 
 
 
 def _program_in(workspace: Workspace, earlier: Program) -> Program:
-    return Program(Project(workspace.document, earlier.settings, workspace))
+    return Program(earlier.project.with_document(workspace.document, workspace))
 
 
 def _outcome(workspace: Workspace, found: Report, remaining: Report, errors: tuple[str, ...]) -> Outcome:

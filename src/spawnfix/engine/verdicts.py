@@ -12,7 +12,9 @@ from spawnfix.processes.doubts import doubt_about
 from spawnfix.processes.launches import Launch
 from spawnfix.program import Program
 from spawnfix.project.entry import OutOfStepsError
-from spawnfix.syntax.nodes import text
+from spawnfix.syntax.module import module_of
+from spawnfix.syntax.nodes import Function, outermost_code, text
+from spawnfix.syntax.scopes import binding_at
 
 OUT_OF_STEPS = "the analysis of this file ran out of steps"
 
@@ -34,18 +36,36 @@ def verdicts(program: Program, errors: list[str]) -> list[findings.Launch]:
 
 
 def _own_launches(program: Program) -> list[Launch]:
-    try:
-        return program.every_launch()
-    except OutOfStepsError:
-        return []
+    """Past the budget, it may not be known which calls of launchers start processes, and then all count."""
+    for question in (program.every_launch, program.launch_calls):
+        with suppress(OutOfStepsError):
+            return question()
+    return []
 
 
 def _launches_elsewhere(program: Program) -> Iterator[Launch]:
+    if program.project.is_among_neighbours:
+        return
     for module in program.modules_naming(*SEARCH_WORDS):
         if module not in program.project.own_modules:
             for launch in program.launch_calls(module):
-                if launch.starts_processes and program.routes(launch.call):
+                if _is_used(program, launch) and launch.starts_processes:
                     yield launch
+
+
+def _is_used(program: Program, launch: Launch) -> bool:
+    """Tells whether importing a module, or something that the entry takes from it, leads to a launch there."""
+    home = outermost_code(launch.call)
+    if home is None:
+        return not program.never_runs(launch.call)
+    for definition in module_of(home).index.statements:
+        binding = binding_at(definition)
+        if binding and any(module_of(use) is program.main for use in program.references(binding)):
+            if definition is home:
+                return True
+            if isinstance(definition, Function) and program.graph_from(definition, False).runs(launch.call):
+                return True
+    return False
 
 
 def _judged(program: Program, launch: Launch) -> findings.Launch:

@@ -178,7 +178,6 @@ class Launcher(Handover):
     """It starts all the ranks of one machine and nothing else, as torchrun does."""
     runs_under_torchrun: bool = False
     """Under torchrun it calls the worker in the calling process."""
-    family: str = ""  # TRANSITIONAL
 
     @property
     def calls_worker_once(self) -> bool:
@@ -212,7 +211,6 @@ _EXECUTOR_TASKS = {
 }
 
 _START_PROCESSES = Launcher(
-    family="torch",
     label="start_processes",
     names=("torch.multiprocessing.start_processes", "torch.multiprocessing.spawn.start_processes"),
     symptom=_EXITED,
@@ -226,7 +224,6 @@ _START_PROCESSES = Launcher(
     torchrun_replaces=True,
 )
 _XMP_SPAWN = Launcher(
-    family="xla",
     label="xmp.spawn",
     names=("torch_xla.distributed.xla_multiprocessing.spawn",),
     words=("torch_xla", "mp.spawn"),
@@ -242,7 +239,6 @@ _XMP_SPAWN = Launcher(
     runtime="XLA",
 )
 _PROCESS = Launcher(
-    family="process",
     label="Process",
     names=("multiprocessing.Process", "multiprocessing.context.Process", "torch.multiprocessing.Process"),
     words=("multiprocess", "mp.Process", "mp.get_context"),
@@ -256,7 +252,6 @@ _PROCESS = Launcher(
     is_one_process=True,
 )
 _POOL = Launcher(
-    family="pool",
     label="Pool",
     names=(
         "multiprocessing.Pool",
@@ -348,7 +343,6 @@ LAUNCHERS: tuple[Launcher, ...] = (
         runs_under_torchrun=True,
     ),
     Launcher(
-        family="accelerate",
         label="notebook_launcher",
         names=("accelerate.notebook_launcher", "accelerate.launchers.notebook_launcher"),
         symptom=_EXITED,
@@ -368,7 +362,6 @@ LAUNCHERS: tuple[Launcher, ...] = (
     _PROCESS,
     _POOL,
     Launcher(
-        family="executor",
         label="ProcessPoolExecutor",
         words=("ProcessPool",),
         names=("concurrent.futures.ProcessPoolExecutor", "concurrent.futures.process.ProcessPoolExecutor"),
@@ -382,7 +375,6 @@ LAUNCHERS: tuple[Launcher, ...] = (
         spawns_with=("max_tasks_per_child", None),
     ),
     Launcher(
-        family="loader",
         label="DataLoader",
         names=("torch.utils.data.DataLoader", "torch.utils.data.dataloader.DataLoader"),
         words=("num_workers",),
@@ -399,7 +391,6 @@ LAUNCHERS: tuple[Launcher, ...] = (
         forms_group=False,
     ),
     Launcher(
-        family="map",
         label="process_map",
         names=("tqdm.contrib.concurrent.process_map",),
         symptom=_BROKEN,
@@ -409,7 +400,6 @@ LAUNCHERS: tuple[Launcher, ...] = (
         maps=True,
     ),
     Launcher(
-        family="process",
         label="a manager",
         names=("multiprocessing.managers.BaseManager", "multiprocessing.managers.SyncManager"),
         words=("multiprocess",),
@@ -489,6 +479,3 @@ ON_CONTEXT = {row.label: row for row in reversed(LAUNCHERS) if row.context_modul
 TASKS = _EXECUTOR_TASKS | _POOL_TASKS
 """These are the methods that give a pool work, by their name."""
 SEARCH_WORDS = tuple(dict.fromkeys(word for row in LAUNCHERS for word in row.search_words))
-
-_BY_LABEL = {row.label: row for row in reversed(LAUNCHERS)}  # TRANSITIONAL
-SPAWN, XMP_SPAWN, XLA_LAUNCH, PROCESS = (_BY_LABEL[n] for n in ("mp.spawn", "xmp.spawn", "torch_xla.launch", "Process"))

@@ -406,7 +406,7 @@ def launch_calls(entry: Entry, module: Module | None = None) -> list[Launch]:
 def _launch_calls(entry: Entry, module: Module) -> list[Launch]:
     found = []
     for site in launch_sites(entry, module):
-        fields = (site.call, site.launcher, site.context, site.subclass, site.is_indirect, site.partials, site.tasks)
+        fields = (site.call, site.launcher, site.context, site.subclass, site.is_indirect, site.partials)
         found.append(Launch(entry, *fields))
     return found
 

@@ -28,12 +28,15 @@ class Project:
         files: Files,
         spare: Trees | None = None,
         cache: ModuleCache | None = None,
+        is_among_neighbours: bool = False,
     ) -> None:
         """Takes a notebook's cells out of `spare` rather than parse them. Their earlier project is then unusable."""
         self.document = document
         self.settings = settings
         self.files = files
         self.cache = cache or ModuleCache()
+        self.is_among_neighbours = is_among_neighbours
+        """The document was found in a folder, whose other files answer for their own launches."""
         self.target = target_of(document, settings)
         self.written: list[Module] = []
         """These are the scripts in `%%writefile` cells."""
@@ -51,11 +54,14 @@ class Project:
             self.unparsed = [source for source in self.sources if source.parsed.tree is None]
         self._at_path: dict[Path, Module | None] = {}
         for module in self.own_modules:
-            vars(module)["project"] = self  # TRANSITIONAL
             if module.path:
                 self._at_path[_normal(module.path)] = module
         self._imported: dict[tuple[Module, str], Module | None] = {}
         self._search_paths: dict[Module, list[Path]] = {}
+
+    def with_document(self, document: Document, files: Files) -> "Project":
+        """Returns the same project once its document, and perhaps its neighbours, have changed."""
+        return Project(document, self.settings, files, None, self.cache, self.is_among_neighbours)
 
     @property
     def own_modules(self) -> list[Module]:
@@ -107,7 +113,6 @@ class Project:
             document = self.files.script(path) if path.name in self.files.names(path.parent) else None
             if document:
                 self._at_path[path] = self.cache.module(document)
-                vars(self._at_path[path])["project"] = self  # TRANSITIONAL
         return self._at_path[path]
 
     def imported(self, importer: Module, name: str) -> Module | None:
@@ -188,9 +193,10 @@ def _cells(notebook: Document, spare: Trees) -> list[Source]:
             found.append(earlier)
             continue
         source = Source(notebook.path, number, cell.source, in_notebook=True)
-        if earlier and earlier.parsed.tree:
-            vars(earlier.parsed.tree).pop("index", None)  # Its positions name the old cell.
+        if earlier:
             source.parsed = earlier.parsed
+            if source.parsed.tree:
+                vars(source.parsed.tree).pop("index", None)  # Its positions name the old cell.
         found.append(source)
     return found
 

@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 from spawnfix.libraries import xla
@@ -42,8 +42,13 @@ class Site:
     """The launcher is called through a variable, a `partial` or a subclass, so the call cannot simply be rewritten."""
     partials: tuple[ast.Call, ...] = ()
     """These calls of `functools.partial` give it more keywords."""
-    tasks: dict[ast.Call, str] = field(default_factory=dict)
-    """These calls give its pool work. Each comes with the method's name."""
+
+    @cached_property
+    def tasks(self) -> dict[ast.Call, str]:
+        """These calls give its pool work. Each comes with the method's name."""
+        if not self.launcher.tasks:
+            return {}
+        return _tasks_by_pool(self.entry, module_of(self.call), self.launcher).get(self.call, {})
 
     def argument(self, parameter: Parameter | None) -> ast.expr | None:
         """Returns an argument as it is written: in the call, in a dict that the call unpacks, or in a `partial`."""
@@ -182,7 +187,6 @@ def launch_sites(entry: Entry, module: Module) -> list[Site]:
     for site in (*_named_sites(entry, module), *_counted_sites(entry, module)):
         if not is_off_target(entry, site.call):
             found.setdefault(site.call, site)
-    _add_tasks(entry, module, found)
     return sorted(found.values(), key=lambda site: start(site.call))
 
 
@@ -309,18 +313,17 @@ def _counted_sites(entry: Entry, module: Module) -> Iterator[Site]:
                 yield Site(entry, call, row, is_indirect=True)
 
 
-def _add_tasks(entry: Entry, module: Module, sites: dict[ast.Call, Site]) -> None:
-    words = {word for site in sites.values() for word in site.launcher.tasks}
-    found: list[tuple[ast.Call, ast.Attribute]] = []
-    for call, callee, _ in _calls_of(entry, module, words):
-        if isinstance(callee, ast.Attribute):
-            found.append((call, callee))
-    for call, method in sorted(found, key=lambda task: start(task[0])):
-        for site in sites.values():
-            if handover := site.launcher.tasks.get(method.attr):
-                pool = written_argument(call, handover.pool) if handover.pool else method.value
-                if pool and site.call in origins(entry, pool):
-                    site.tasks[call] = method.attr
+@fact
+def _tasks_by_pool(entry: Entry, module: Module, row: Launcher) -> dict[ast.AST, dict[ast.Call, str]]:
+    found: dict[ast.AST, dict[ast.Call, str]] = {}
+    for call, method, _ in sorted(_calls_of(entry, module, row.tasks), key=lambda task: start(task[0])):
+        if not isinstance(method, ast.Attribute):
+            continue
+        handover = row.tasks[method.attr]
+        if pool := written_argument(call, handover.pool) if handover.pool else method.value:
+            for origin in origins(entry, pool):
+                found.setdefault(origin, {})[call] = method.attr
+    return found
 
 
 @fact

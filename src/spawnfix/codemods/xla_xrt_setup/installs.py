@@ -192,7 +192,7 @@ def installers_in_python(program: Program) -> Iterator[Problem]:
 
 def installers_in_shell_cells(program: Program) -> Iterator[Problem]:
     """Reports each `%%bash` cell that installs XRT at the import of torch_xla, which is what then fails."""
-    imports = xla_imports(program)
+    imports = xla_imports(program.main)
     if not imports:
         return
     for source in program.main.sources:

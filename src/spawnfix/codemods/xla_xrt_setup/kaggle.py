@@ -71,7 +71,7 @@ def _sets_up_processes(program: Program) -> bool:
 
 
 def _starts_on_tpu(program: Program, launch: Launch) -> bool:
-    return launch.launcher.runtime == "XLA" or (launch.launcher.finds_tpu and bool(xla_imports(program)))
+    return launch.launcher.runtime == "XLA" or (launch.launcher.finds_tpu and bool(xla_imports(program.main)))
 
 
 def _unset_addresses(program: Program, launch: ast.Call) -> list[Edit]:

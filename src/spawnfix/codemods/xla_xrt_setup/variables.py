@@ -110,7 +110,7 @@ def _knows_pjrt(statement: ast.stmt) -> bool:
 
 
 def _finds_no_tpu(program: Program, use: ast.expr, name: str) -> Problem:
-    is_set = any(binding.position < start(use) for binding in xla_imports(program))
+    is_set = any(binding.position < start(use) for binding in xla_imports(program.main))
     fix = Fix("Test PJRT_DEVICE", partial(_test_pjrt, program, use), safe=is_set)
     message = f"`{name}` is no longer set, so this finds no TPU. The fix asks for `PJRT_DEVICE`"
     if is_set:

@@ -1,1 +1,0 @@
-"""Facts about one document as one program. Nothing here changes code or runs it."""
