@@ -14,7 +14,7 @@ from spawnfix.semantics.calls import CallGraph
 from spawnfix.semantics.effects import may_change_outside
 from spawnfix.semantics.moved_code import bindings_behind
 from spawnfix.semantics.names import imported_bindings, resolve_across_imports
-from spawnfix.semantics.order import precedes
+from spawnfix.semantics.order import Route, precedes
 from spawnfix.semantics.routes import evident_routes, routes, routes_in
 from spawnfix.semantics.values import values
 from spawnfix.semantics.writes import Write, all_writes, is_same_write, keys_read, referred_to, star_writes, writes_to
@@ -159,10 +159,9 @@ class Children:
             return False
         reads = []
         for read in self._reads.get(write.name, ()):
-            reads += [route for route in routes_in(self._entry, graph, read) if route.is_evident]
+            reads += routes_in(self._entry, graph, read)
         for route in routes_in(self._entry, graph, write.node):
-            beside = [read for read in reads if function_of(read.first) is function_of(route.first)]
-            if not any(read.position < route.position and precedes(read, route) for read in beside):
+            if not any(_is_ahead(read, route) for read in reads):
                 return True
         return False
 
@@ -294,6 +293,15 @@ def _reads_global(name: ast.Name) -> bool:
     if not isinstance(name.ctx, ast.Load) and not isinstance(parent(name), ast.AugAssign):
         return False
     return not is_annotation(name) and owner_of(name).parent is None and function_of(name) is not None
+
+
+def _is_ahead(one: Route, other: Route) -> bool:
+    """Tells whether a child that takes the other route has come to the end of this one before."""
+    calls = one.steps[:-1]
+    is_on_the_way = one.is_evident or other.steps[: len(calls)] == calls
+    if not is_on_the_way or function_of(one.first) is not function_of(other.first):
+        return False
+    return one.position < other.position and precedes(one, other)
 
 
 def _is_probed(read: ast.Name) -> bool:
