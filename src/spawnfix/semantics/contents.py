@@ -23,7 +23,7 @@ from spawnfix.semantics.values import When, place_for
 from spawnfix.syntax.conditions import conditions
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import Moment, is_written_before
-from spawnfix.syntax.functions import Routine, class_of_receiver, own_nodes, returned, yields
+from spawnfix.syntax.functions import Routine, class_of_method, class_of_receiver, own_nodes, returned, yields
 from spawnfix.syntax.nodes import (
     Code,
     Function,
@@ -179,6 +179,9 @@ class _Expansion:
                 self.found.append(_Found(node, certain))
                 if context.function is node and context.receiver:
                     self.holders.append(_Holder(context.receiver, certain))
+                elif (owner := class_of_method(node)) and function_of(owner):
+                    # A static method is pickled by the name of its class, and a local class has none.
+                    self.found.append(_Found(owner, certain))
             case ast.arg() if class_of_receiver(node):
                 for number, class_ in enumerate(classes_of(self._entry, origin)):
                     self._instance(class_, origin, certain and number == 0)

@@ -63,7 +63,8 @@ mp.spawn(worker, nprocs=2)
 
 In a script, a spawned child skips `if __name__ == "__main__":`, so a function or class defined there fails with the same
 error. The fix moves it above the guard with what it needs, and hands run-time values over as `parent-only-global` does.
-There is no fix if a default, base or decorator needs a run-time value, or if the name is redefined between launches.
+There is no fix if a default, base or decorator needs a run-time value, if `main()` defines it as a `global`, or if the
+name is redefined between launches. A child imports the whole script, so it finds a later top-level definition.
 
 A fix other than a fork is unsafe, and says why, where it could silently change the result:
 

@@ -93,8 +93,10 @@ class Children:
 
     def _have(self, name: str) -> bool:
         """Tells whether the name means anything in a child that has imported the script."""
-        bindings = self._entry.main.index.globals.all(name)
-        return name in BUILTINS or any(runs_at_import(self._entry, binding.node) for binding in bindings)
+        for binding in self._entry.main.index.globals.all(name):
+            if any(not route.is_main_only for route in evident_routes(self._entry, binding.node)):
+                return True
+        return name in BUILTINS
 
     def _bindings_seen(self, name: str, run: Run | None = None) -> list[Write]:
         """Returns the writes that decide what the name means to a forked child, of one run or of any."""
