@@ -75,7 +75,7 @@ class NameResolution:
         self.users = [statement for statement in program.index.statements if self._uses(statement, needed)]
         """These statements of the notebook run the code, or have its classes at hand."""
         for statement in self.users:
-            self._note(reads_in_kernel(program, statement))
+            self._note(self._reads_of_user(statement))
         for at, reads in reads_in_children(program).items():
             if at is not None:
                 self._note(reads)
@@ -101,6 +101,14 @@ class NameResolution:
             if needed.covers(code) or module_of(code) in self.worker_modules:
                 return True
         return False
+
+    def _reads_of_user(self, statement: ast.stmt) -> list[Read]:
+        """Returns what a statement looks up. A definition that moves hands its function to decorators, unrun."""
+        reads = reads_in_kernel(self.program, statement)
+        if statement not in self.moved:
+            return reads
+        names = {name.id for name in self._read_to_define(statement)}
+        return [read for read in reads if read.name.id in names]
 
     def _note(self, reads: list[Read]) -> None:
         """Notes which of the notebook's bindings each reader can see under each name."""
