@@ -1,11 +1,11 @@
 """How far up or down in a notebook a module can be imported, without a change to what the cells find."""
 
 import ast
-import re
 import sys
 
 from spawnfix.codemods.worker_in_main.notebook_use import reads_during
 from spawnfix.codemods.worker_in_main.units import first_name
+from spawnfix.documents.shell import parse_commands
 from spawnfix.documents.syntax import MagicCall
 from spawnfix.libraries.state import PACKAGE_PROVIDERS, RENDEZVOUS_VARIABLES
 from spawnfix.program import Program
@@ -14,7 +14,10 @@ from spawnfix.syntax.flow import live
 from spawnfix.syntax.nodes import Position, function_of, parent, start, statement_of, walk
 from spawnfix.syntax.scopes import Binding, imported_name
 
-_HARMLESS_SHELL = re.compile(r"\s*(ls|echo|cat|head|tail|pwd|mkdir|which|df|du|free|wc|nvidia-smi|nvcc|lscpu)\b")
+_HARMLESS_SHELL = frozenset(
+    {"ls", "echo", "cat", "head", "tail", "grep", "pwd", "mkdir", "which", "df", "du", "free", "wc"}
+    | {"nvidia-smi", "nvcc", "lscpu"}
+)
 
 
 def can_wait(program: Program, unit: ast.stmt, anchor: ast.stmt) -> bool:
@@ -84,8 +87,9 @@ def _preparing_cells(program: Program) -> list[int]:
 def _prepares_imports(program: Program, statement: ast.stmt) -> bool:
     match statement:
         case ast.Expr(value=MagicCall(magic=magic)):
-            is_command = magic.name in ("!", "pip", "conda", "cd", "env", "run")
-            return is_command and not _HARMLESS_SHELL.match(magic.argument)
+            if magic.name == "!":
+                return any(command.name not in _HARMLESS_SHELL for command in parse_commands(magic.argument))
+            return magic.name in ("pip", "conda", "cd", "env", "run")
         case ast.Expr() | ast.Assign() | ast.AugAssign() if statement not in _rendezvous_settings(program):
             callees = [program.qualified_name(node.func) for node in walk(statement) if isinstance(node, ast.Call)]
             return any(name.startswith(PACKAGE_PROVIDERS) for name in callees) or program.affects_imports(statement)
