@@ -18,6 +18,10 @@ class Trigger:
     """These count only in a notebook's cells."""
     scripts_only: bool = False
     """Those that a notebook writes are scripts too."""
+    needs_fresh_children: bool = False
+    """A launch counts only if its children are not forked."""
+    needs_words: tuple[str, ...] = ()
+    """A launch counts only if the program, or a module that it may import, holds one of these."""
 
     def words_for(self, *, kernel: bool) -> tuple[str, ...]:
         return self.words + self.kernel_words if kernel else self.words
@@ -26,27 +30,29 @@ class Trigger:
 # Code is mended where it stands before workers move, and ports are picked once the way of launching is settled.
 TRIGGERS = {
     "launch-arguments": Trigger(),
-    "argparse-in-kernel": Trigger(kernel_words=("parse_arg", "parse_intermixed_args", "parse_opt", "get_args")),
+    "argparse-in-kernel": Trigger(
+        needs_words=("pars", "get_args"), kernel_words=("parse_arg", "parse_intermixed_args", "parse_opt", "get_args")
+    ),
     "lightning-strategy": Trigger(on_launch=False, kernel_words=("lightning",)),
     "legacy-launcher": Trigger(on_launch=False, words=("distributed.launch", "--local_rank", "--local-rank")),
     "xla-xrt-setup": Trigger(
         on_launch=False, words=("torch_xla", "torch-xla", "xmp.", "_TPU_", "env-setup", "tpu-client", "tpu-pytorch")
     ),
-    "xla-nprocs": Trigger(),
+    "xla-nprocs": Trigger(needs_words=("xla", "xmp")),
     "xla-removed-api": Trigger(on_launch=False, words=("torch_xla", "xm.", "xmp.", "pjrt://")),
-    "start-method-twice": Trigger(words=("set_start_method",)),
-    "stdout-clobber": Trigger(kernel_words=(".stdout", ".stderr")),
-    "notebook-tqdm": Trigger(),
+    "start-method-twice": Trigger(words=("set_start_method",), needs_fresh_children=True),
+    "stdout-clobber": Trigger(kernel_words=(".stdout", ".stderr"), needs_words=("stdout", "stderr")),
+    "notebook-tqdm": Trigger(needs_words=("tqdm", "tnrange")),
     "unpicklable-worker": Trigger(),
-    "missing-main-guard": Trigger(words=("Manager", "ddp_spawn"), scripts_only=True),
-    "worker-in-main": Trigger(),
-    "parent-only-global": Trigger(scripts_only=True),
+    "missing-main-guard": Trigger(scripts_only=True, needs_fresh_children=True),
+    "worker-in-main": Trigger(needs_fresh_children=True),
+    "parent-only-global": Trigger(scripts_only=True, needs_fresh_children=True),
     "device-before-fork": Trigger(kernel_words=("lightning",)),
     "fixed-port": Trigger(kernel_words=("MASTER_PORT", "torchrun", "distributed.run")),
 }
 
-_REDUNDANT = frozenset({"Manager", "pjrt://"})
-"""These mean something only beside multiprocessing or torch_xla."""
+_REDUNDANT = frozenset({"pjrt://"})
+"""These mean something only beside torch_xla."""
 
 _ANCHORS = "_.-"
 

@@ -27,18 +27,24 @@ RULES: Mapping[str, Rule] = _Rules()
 
 
 def can_fire(name: str, program: Program) -> bool:
-    """False where the rule would find nothing, which is told without importing it."""
+    """Returns False where the rule would find nothing, which is told without importing it."""
     trigger = TRIGGERS[name]
     if trigger.scripts_only and program.in_kernel:
         return False
     words = trigger.words_for(kernel=program.in_kernel)
     if any(script.mentions(*words) for script in program.project.shell_scripts):
         return True
-    return program.main.mentions(*words) or (trigger.on_launch and bool(program.launch_calls()))
+    if program.main.mentions(*words):
+        return True
+    if not trigger.on_launch or not program.launch_calls():
+        return False
+    if trigger.needs_words and not program.may_reach(*trigger.needs_words):
+        return False
+    return not trigger.needs_fresh_children or any(launch.imports_main for launch in program.launch_calls())
 
 
 def rules_for_error(text: str, among: Iterable[str] = RULES) -> list[Rule]:
-    """The rules that explain an error message or a traceback, the most telling match first."""
+    """Returns the rules that explain an error message or a traceback, the most telling match first."""
     text = _plain(text)
     scores = {
         name: max((len(symptom) for symptom in RULES[name].symptoms if _matches(_plain(symptom), text)), default=0)

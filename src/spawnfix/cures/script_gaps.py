@@ -41,7 +41,9 @@ def rule_of(gap: Gap) -> str:
 @fact
 def _open_gaps(program: Program) -> list[Gap]:
     """Returns the gaps that are sure, and that no earlier fix has closed. Locks have a rule of their own."""
-    found = []
+    found: list[Gap] = []
+    if program.in_kernel:
+        return found
     for launch in program.launches():
         for gap in program.gaps(launch):
             if gap.lack is not Lack.LOCK and not gap.is_doubt and gap.name not in inherited_names(program):

@@ -9,6 +9,9 @@ def _cuda(*words: str) -> frozenset[str]:
     return frozenset(f"torch.cuda.{word}" for word in words)
 
 
+DEVICE_WORDS = ("cuda", "xla", "xm.", ".to", "device", "map_location", "nccl", "bitsandbytes", "ccelerat")
+"""Code that holds none of these starts no runtime."""
+
 CUDA_PROBE = "torch.cuda.is_available"
 NVML_VARIABLE = "PYTORCH_NVML_BASED_CUDA_CHECK"
 """With this environment variable, the probe asks the driver's management library and starts nothing."""

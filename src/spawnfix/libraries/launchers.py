@@ -428,6 +428,7 @@ LAUNCHERS: tuple[Launcher, ...] = (
     _unseen(
         "datasets",
         words=("num_proc",),
+        functions=(("function", 0),),
         known_by_count=True,
         count=("num_proc", None),
         idle_counts=(None, 0, 1),

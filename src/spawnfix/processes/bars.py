@@ -8,7 +8,7 @@ from spawnfix.processes.launches import Launch
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.moved_code import has_unseen_callers
 from spawnfix.semantics.names import qualified_name
-from spawnfix.semantics.references import imported_modules, references
+from spawnfix.semantics.references import references
 from spawnfix.semantics.routes import routes, statements_running
 from spawnfix.semantics.values import constant, never_runs, origins
 from spawnfix.syntax.facts import fact
@@ -91,8 +91,7 @@ def _is_for_widgets(entry: Entry, option: ast.keyword) -> bool:
 @fact
 def widget_bars(entry: Entry, launch: Launch) -> list[Bar]:
     """Returns the bars that the children draw as widgets, in reading order."""
-    may_have_widgets = entry.main.mentions("tqdm", "tnrange") and entry.main.mentions("notebook", "auto", "tnrange")
-    if not may_have_widgets and not imported_modules(entry):
+    if not (entry.may_reach("tqdm", "tnrange") and entry.may_reach("notebook", ".auto", " auto", "tnrange")):
         return []
     moments: dict[Moment, None] = {}
     for run in launch.runs:

@@ -2,7 +2,7 @@
 
 import ast
 
-from spawnfix.libraries.devices import ACCELERATORS, CUDA_PROBE, Runtime
+from spawnfix.libraries.devices import ACCELERATORS, CUDA_PROBE, DEVICE_WORDS, Runtime
 from spawnfix.processes.device_calls import candidates, started_by
 from spawnfix.processes.launches import Launch
 from spawnfix.processes.sides import modules_of_children
@@ -10,7 +10,6 @@ from spawnfix.project.entry import Entry
 from spawnfix.semantics.classes import lineage
 from spawnfix.semantics.names import calls_to, qualified_name
 from spawnfix.semantics.order import Route
-from spawnfix.semantics.references import imported_modules
 from spawnfix.semantics.strings import strings
 from spawnfix.semantics.values import constant
 from spawnfix.syntax.facts import fact
@@ -29,7 +28,7 @@ def _needed(entry: Entry, launch: Launch) -> dict[Runtime, bool]:
     row = launch.launcher
     if launch.runtime == "XLA" or row.device_argument:
         return {launch.runtime: _surely_uses_devices(launch)} if launch.runtime else {}
-    if not (row.runtime or candidates(entry.main) or imported_modules(entry)):
+    if not (row.runtime or entry.may_reach(*DEVICE_WORDS)):
         return {}
     needed = _started_by_children(launch)
     if row.runtime == "accelerate":
