@@ -162,3 +162,17 @@ def test_children_run_what_they_call_and_the_parent_does_not():
     run = [{name_of(each) for each in launch.children[0].functions} for launch in program.launches()]
     assert run == [{"__getitem__", "load"}, {"work", "helper"}]
     assert program.routes(calls(program, "mark")[0]) == []
+
+
+@pytest.mark.parametrize(
+    ("task", "parent_runs_it"),
+    [("map(partial(call, work), [1])", False), ("apply_async(abs, (1,), callback=work)", True)],
+)
+def test_the_parent_runs_a_callback_but_not_what_it_sends(task, parent_runs_it):
+    program = program_of(f"""
+        import multiprocessing as mp
+        from functools import partial
+        def call(function, x): return function(x)
+        def work(x): mark(1)
+        mp.Pool().{task}""")
+    assert bool(program.routes(calls(program, "mark")[0])) == parent_runs_it

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from spawnfix import engine
-from spawnfix.codemods import fixed_port, notebook_tqdm
+from spawnfix.codemods import fixed_port, launch_arguments
 from spawnfix.codemods.rule import Problem
 from spawnfix.cures.remedy import Fix
 from spawnfix.project import entry
@@ -71,9 +71,9 @@ def crash(*_):
 
 
 def test_a_rule_that_crashes_costs_no_other_its_fix(monkeypatch):
-    monkeypatch.setattr(notebook_tqdm, "RULE", replace(notebook_tqdm.RULE, check=crash))
+    monkeypatch.setattr(launch_arguments, "RULE", replace(launch_arguments.RULE, check=crash))
     outcome = engine.fix(document_of([WORK, POOL]), settings_of("macos"), Folder({}))
-    assert outcome.found.internal_errors == ("the rule notebook-tqdm failed (ValueError: on purpose)",)
+    assert outcome.found.internal_errors == ("the rule launch-arguments failed (ValueError: on purpose)",)
     assert outcome.changes
     assert outcome.remaining.findings == ()
     assert [launch.verdict for launch in outcome.remaining.launches] == ["not judged"]

@@ -36,3 +36,5 @@ PLAIN_FIXTURES = frozenset({"tmp_path", "tmpdir", "tmp_path_factory", "monkeypat
 """pytest gives a test these, and they hold none of the program's objects."""
 PATCHING_DECORATORS = frozenset({"patch", "patch_to", "add_to_class"})
 """These add a function to the class that they are given, or that its first parameter is annotated with."""
+CALLBACK_KEYWORDS = ("callback", "error_callback")
+"""A pool calls these in the parent."""

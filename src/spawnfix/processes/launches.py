@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from spawnfix.libraries.callbacks import ERROR_CATCHERS
 from spawnfix.libraries.launchers import Pickler, Start
 from spawnfix.processes.sends import Handing
 from spawnfix.processes.start_methods import (
@@ -158,6 +159,8 @@ class Send(Handing):
     def expects_error(self) -> bool:
         """Whether a test makes this call, or starts its processes, only to see that fail."""
         entry = self.launch.entry
+        if not module_of(self.call).mentions(*ERROR_CATCHERS):
+            return False
         if expects_error(entry, self.call):
             return True
         if self.is_task:
@@ -237,9 +240,11 @@ class Run:
 
     @cached_property
     def children(self) -> list[CallGraph]:
-        """The children run this, for each of `starts`."""
+        """The children run this, for each of `starts`. There is none if they get none of the user's code."""
         roots = [function for worker in self.workers for function in run_by_call(self.entry, worker)]
         held = [*self.sent.code, *(worker for worker in self.workers if isinstance(worker, ast.ClassDef))]
+        if not roots and not held:
+            return []
         return [_children(self.entry, at, tuple(roots), tuple(held)) for at in self.starts]
 
     @cached_property

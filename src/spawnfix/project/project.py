@@ -3,6 +3,7 @@
 import ast
 import os
 import sys
+from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
 from spawnfix.documents.model import Document, Files
@@ -168,6 +169,8 @@ class Project:
                 self._search_paths[importer] = search_path(importer, folder, self.document.path.parent, self.files)
             folders = self._search_paths[importer]
         for folder in folders:
+            if parts and not self._may_hold(folder, parts[0]):
+                continue
             base = folder.joinpath(*parts)
             paths = [base / "__init__.py"]
             if parts:
@@ -178,7 +181,15 @@ class Project:
                     return found
         return None
 
+    def _may_hold(self, folder: Path, name: str) -> bool:
+        """Rules out most imports at once, since they name libraries."""
+        if self.written:
+            return True
+        names = self.files.names(_normal(folder))
+        return name in names or f"{name}.py" in names
 
+
+@lru_cache(maxsize=1024)
 def _normal(path: Path) -> Path:
     return Path(os.path.normpath(path))
 

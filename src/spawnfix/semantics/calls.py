@@ -163,10 +163,7 @@ def _method_edges(entry: Entry, read: ast.Attribute, method: Function, is_far: b
     if not is_evident:
         if method.name in ONLY_ON_REQUEST or (found.origins and not found.unknown and not is_property):
             return []
-        receiver = contents(entry, [read.value])
-        owner = class_of_method(method)
-        classes = [item for item in receiver.possible if isinstance(item, ast.ClassDef)]
-        if not (found.unknown or any(owner in lineage(entry, class_) for class_ in classes)):
+        if not found.unknown and not _may_hold_instance(entry, read.value, method):
             return []
     holder = parent(read)
     if isinstance(holder, ast.Call) and holder.func is read:
@@ -174,6 +171,13 @@ def _method_edges(entry: Entry, read: ast.Attribute, method: Function, is_far: b
     if is_property or is_decorator(read):
         return [Edge(read, method, is_evident)]
     return mention_edges(entry, read, method, is_far)
+
+
+def _may_hold_instance(entry: Entry, receiver: ast.expr, method: Function) -> bool:
+    """Tells whether a library's object, such as a wrapped model, may pass the call on to the method."""
+    owner = class_of_method(method)
+    held = contents(entry, [receiver]).code
+    return any(isinstance(code, ast.ClassDef) and owner in lineage(entry, code) for code in held)
 
 
 @fact

@@ -4,7 +4,7 @@ import ast
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from spawnfix.libraries.callbacks import INSPECTORS, RUNNERS
+from spawnfix.libraries.callbacks import CALLBACK_KEYWORDS, INSPECTORS, RUNNERS
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.arguments import Invocation
 from spawnfix.semantics.classes import constructors
@@ -29,6 +29,7 @@ class TopLevel(NamedTuple):
 
 
 Body = Routine | TopLevel
+_Wrapping = ast.Tuple | ast.List | ast.Dict | ast.keyword | ast.Starred
 
 
 class Edge(NamedTuple):
@@ -91,7 +92,7 @@ def mention_edges(entry: Entry, mention: ast.AST, code: Code, is_far: bool) -> l
     There is none if the code only goes to other processes, or to calls that have edges of their own.
     """
     callees = constructors(entry, code) if isinstance(code, ast.ClassDef) else [code]
-    if not callees or not _can_lead_to_call(entry, mention):
+    if not callees or not _can_lead_to_call(entry, mention) or _only_goes_to_children(entry, mention):
         return []
     holder = parent(mention)
     if isinstance(holder, ast.Call) and qualified_name(entry, holder.func) in RUNNERS:
@@ -130,16 +131,22 @@ def _is_called_at_once(entry: Entry, call: Invocation) -> bool:
 
 
 def _only_goes_to_children(entry: Entry, mention: ast.AST) -> bool:
-    node = mention
-    while isinstance(holder := parent(node), ast.Tuple | ast.List | ast.Dict | ast.keyword | ast.Starred) or (
-        isinstance(holder, ast.Call) and qualified_name(entry, holder.func) == "functools.partial"
-    ):
-        node = holder
-    if isinstance(holder, ast.Call) and holder.func is not node:
-        site = sending_calls(entry, module_of(mention)).get(holder)
-        if site:
-            return site.starts_processes and not site.launcher.loads_data
-    return False
+    """Tells whether the mention is, or is wrapped up in, something that a launch or a task sends."""
+    node, holder = mention, parent(mention)
+    while isinstance(holder, _Wrapping) or (isinstance(holder, ast.Call) and _is_partial(entry, holder)):
+        node, holder = holder, parent(holder)
+    if not isinstance(holder, ast.Call) or holder.func is node:
+        return False
+    site = sending_calls(entry, module_of(mention)).get(holder)
+    if site is None or not site.starts_processes or site.launcher.loads_data:
+        return False
+    if isinstance(node, ast.keyword) and node.arg in CALLBACK_KEYWORDS and holder in site.tasks:
+        return site.launcher.tasks[site.tasks[holder]].passes_keywords
+    return True
+
+
+def _is_partial(entry: Entry, call: ast.Call) -> bool:
+    return qualified_name(entry, call.func) == "functools.partial"
 
 
 class _Builder:

@@ -4,7 +4,7 @@ import ast
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from spawnfix.libraries.callbacks import CONSTRUCTORS, INSPECTORS, TRANSPARENT_DECORATORS
+from spawnfix.libraries.callbacks import CALLBACK_KEYWORDS, CONSTRUCTORS, INSPECTORS, TRANSPARENT_DECORATORS
 from spawnfix.libraries.launchers import BY_NAME, ON_CONTEXT, TASKS, Handover
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.arguments import (
@@ -313,7 +313,7 @@ def _has_foreign_keywords(call: ast.Call, handover: Handover) -> bool:
     if TASKS.get(called_name(call)) is not handover or handover.passes_keywords:
         return False
     known = {name for name, _ in (*handover.functions, *handover.data)}
-    known |= {"chunksize", "timeout", "callback", "error_callback"}
+    known |= {"chunksize", "timeout", *CALLBACK_KEYWORDS}
     return any(keyword.arg not in known for keyword in call.keywords)
 
 

@@ -18,7 +18,7 @@ from spawnfix.syntax.nodes import argument, parent, where
 def stuck_threads(program: Program, launch: Launch) -> Iterator[Problem]:
     if launch.launcher.prepares_children or launch.runtime == "XLA":
         return
-    if not program.main.mentions("torch") and not program.imported_modules():
+    if not program.may_reach(*(name.removeprefix("torch.") for name in (*THREADED_FILLS, *RANDOM_FILLS))):
         return
     in_children = modules_of_children(launch)
     if not any(map(launch.children_run, _threaded_calls(program, in_children))):

@@ -84,7 +84,7 @@ def _may_have_port(program: Program) -> bool:
     launches = program.every_launch()
     if not any(launch.launcher.forms_group for launch in launches):
         return False
-    if program.main.mentions("MASTER_PORT", "tcp://") or program.imported_modules():
+    if program.may_reach("MASTER_PORT", "tcp:"):
         return True
     return any(launch.launcher.port for launch in launches)
 
