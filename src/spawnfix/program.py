@@ -81,25 +81,18 @@ class Program(Entry):
     calls_to = spawnfix.semantics.names.calls_to
     bindings_behind = spawnfix.semantics.moved_code.bindings_behind
     imported_bindings = spawnfix.semantics.names.imported_bindings
-    is_library_import = spawnfix.semantics.names.is_library_import
     star_exports = spawnfix.semantics.names.star_exports
     references = spawnfix.semantics.references.references
-    imported_modules = spawnfix.semantics.references.imported_modules
     modules_naming = spawnfix.semantics.references.modules_naming
     worker_modules = spawnfix.semantics.moved_code.worker_modules
 
     # What is this class made of?
-    lineage = spawnfix.semantics.classes.lineage
-    library_bases = spawnfix.semantics.classes.library_bases
-    subclasses = spawnfix.semantics.classes.subclasses
     methods = spawnfix.semantics.classes.methods
 
     # What value is this, and what does it hold?
     values = spawnfix.semantics.values.values
     origins = spawnfix.semantics.values.origins
     constant = spawnfix.semantics.values.constant
-    entries = spawnfix.semantics.values.entries
-    classes_behind = spawnfix.semantics.values.classes_behind
     code_behind = spawnfix.semantics.values.code_behind
     strings = spawnfix.semantics.strings.strings
     contents = spawnfix.semantics.contents.contents
@@ -154,7 +147,6 @@ class Program(Entry):
     graph_from = spawnfix.semantics.calls.graph_from
     routes = spawnfix.semantics.routes.routes
     evident_routes = spawnfix.semantics.routes.evident_routes
-    routes_in = spawnfix.semantics.routes.routes_in
     has_all_routes = spawnfix.semantics.routes.has_all_routes
     statements_running = spawnfix.semantics.routes.statements_running
     is_switched_off = spawnfix.semantics.routes.is_switched_off
@@ -172,6 +164,7 @@ class Program(Entry):
     possible_guard = spawnfix.processes.reimport.possible_guard
     named_method = spawnfix.processes.start_methods.named_method
     strategy_name = spawnfix.semantics.launch_sites.strategy_name
+    asks_for_method = spawnfix.processes.start_methods.asks_for_method
     start_method_calls = spawnfix.processes.start_methods.start_method_calls
     default_method = spawnfix.processes.start_methods.default_method
     gaps = spawnfix.processes.gaps.gaps

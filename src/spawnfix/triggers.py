@@ -58,13 +58,13 @@ _ANCHORS = "_.-"
 
 
 def may_matter(data: bytes, *, is_notebook: bool) -> bool:
-    """Whether the bytes hold a word that a rule could be about."""
+    """Tells whether the bytes hold a word that a rule could be about."""
     patterns, loose = _searches(is_notebook)
     return any(pattern.search(data) for pattern in patterns) or any(word in data for word in loose)
 
 
 def code_may_matter(document: Document) -> bool:
-    """The same without prose, comments and outputs, whose logs and package lists name all sorts of things."""
+    """Searches a document without its prose, comments and outputs, whose logs name all sorts of things."""
     code = "\n".join(cell.source for cell in document.cells if cell.is_python)
     if document.is_notebook:  # A script's comments can be magics, or say how it is launched.
         code = re.sub(r"(?m)^[ \t]*#.*", "", code)

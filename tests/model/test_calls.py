@@ -100,6 +100,9 @@ def test_the_order_is_that_of_python(case):
         ("match x:\n    case 1:\n        mark(1)\n    case 2:\n        mark(2)", False, False),
         ("def f():\n    if x:\n        mark(1)\n        return\n    mark(2)\nf()", False, False),
         ("x = input()\nif x == 'a':\n    mark(1)\nif x == 'b':\n    mark(2)", False, False),
+        ("def a(x):\n    if x: mark(1)\ndef b(x):\n    if not x: mark(2)\na(input())\nb(input())", True, False),
+        ("s = load()\nif not s['on']:\n    mark(1)\n    s['on'] = 1\nif s['on']:\n    mark(2)", True, False),
+        ("def a(o):\n    if o.on: mark(1)\no = load()\na(o)\nif not o.on:\n    mark(2)", False, False),
         ("x = input()\nif x:\n    mark(1)\nx = input()\nif not x:\n    mark(2)", True, False),
     ],
 )

@@ -59,3 +59,18 @@ def test_tasks_are_found_through_attributes_and_parameters():
         "def feed(pool):\n    pool.map(abs, [])\nfeed(Farm().pool)\n[].map(abs)"
     )
     assert list(program.launches()[0].tasks.values()) == ["map"]
+
+
+def test_a_module_at_any_remove_can_set_the_method():
+    deep = "import multiprocessing\nmultiprocessing.set_start_method('fork')"
+    assert methods("import near\nmp.Pool()", near="import mid", mid="import near\nimport deep", deep=deep) == ["fork"]
+
+
+def test_a_method_that_only_a_handler_sets_is_not_sure():
+    code = "try:\n    import fast\nexcept ImportError:\n    mp.set_start_method('fork')\nmp.Pool()"
+    assert methods(code) == ["unknown"]
+
+
+def test_a_neighbour_can_derive_from_process_among_other_bases():
+    lib = "from multiprocessing import Process\nclass Mixin: pass\nclass Job(Process, Mixin): pass"
+    assert methods("from lib import Job\nJob().start()", lib=lib) == ["spawn"]

@@ -87,3 +87,10 @@ def test_a_fix_that_crashes_costs_no_other_its_fix(monkeypatch):
     outcome = engine.fix(document_of([WORK, POOL]), settings_of("macos"), Folder({}))
     assert outcome.internal_errors == ("the fix for fixed-port was dropped: ValueError: on purpose",)
     assert [finding.rule for finding in outcome.remaining.findings] == ["fixed-port"]
+
+
+def test_calls_through_too_many_modules_are_not_judged():
+    chain = {f"m{i}": f"import m{i + 1}\ndef f():\n    m{i + 1}.f()" for i in range(8)}
+    code = MP + "import m0\ndef work():\n    m0.f()\nif __name__ == '__main__':\n    mp.Process(target=work).start()"
+    (launch,) = report(code, modules=chain).launches
+    assert "one of its limits" in launch.reason

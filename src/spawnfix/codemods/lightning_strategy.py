@@ -93,7 +93,7 @@ def _remedy(program: Program, strategy: ast.AST, launch: Launch) -> Remedy:
     if program.target.platform is Platform.WINDOWS:
         return Remedy(f"Its notebook twin forks, which Windows cannot: {_USE_A_SCRIPT}")
     launcher = program.qualified_name(launch.call.func)
-    arguments = fabric_arguments(name) if launcher.endswith(".Fabric") else None
+    arguments = fabric_arguments(name) if launch.launcher.lacks_twin_names else None
     if arguments:
         twin = FORKING_CLASS + arguments
     if module_of(strategy) is not program.main or (arguments and not isinstance(parent(strategy), ast.keyword)):

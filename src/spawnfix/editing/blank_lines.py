@@ -19,18 +19,18 @@ def gap_beside(statement: ast.stmt) -> str:
     return definition_gap(module_of(statement))
 
 
-def gap_before(program: Module, paragraph: str) -> str:
+def gap_before(module: Module, paragraph: str) -> str:
     """Returns the line breaks that go before a paragraph of top-level code."""
     if _DEFINITION_FIRST.match(paragraph):
-        return definition_gap(program)
+        return definition_gap(module)
     return _ONE_BLANK_LINE
 
 
-def gap_after(program: Module, paragraph: str) -> str:
+def gap_after(module: Module, paragraph: str) -> str:
     """Returns the line breaks that go after a paragraph of top-level code."""
     last_line = paragraph.rstrip("\n").rpartition("\n")[2]
     if last_line.startswith((" ", "\t")):
-        return definition_gap(program)
+        return definition_gap(module)
     return _ONE_BLANK_LINE
 
 

@@ -71,13 +71,13 @@ def top_level_lines(source: Source) -> list[Line]:
     return lines
 
 
-def rearrange(program: Module, layout: Sequence[tuple[Line, bool]]) -> Edit:
+def rearrange(module: Module, layout: Sequence[tuple[Line, bool]]) -> Edit:
     """Rewrites consecutive top-level lines in the order given, with each run of marked ones under a guard."""
     in_place = sorted((line for line, _ in layout), key=lambda line: span(line[0]))
     source = source_of(in_place[0][0])
     spans = _spans_with_comments(in_place)
     first, last = spans[in_place[0]][0], spans[in_place[-1]][1]
-    indent = _guard_indent(program, layout)
+    indent = _guard_indent(module, layout)
 
     pieces: list[str] = []
     for is_marked, run in groupby(layout, key=lambda pair: pair[1]):
@@ -85,7 +85,7 @@ def rearrange(program: Module, layout: Sequence[tuple[Line, bool]]) -> Edit:
         if is_marked:
             above = "\n".join([source.text[:first], *pieces])
             body = [_guarded(line[0], *spans[line], indent) for line in lines]
-            pieces.append(_new_guard(program, above, body))
+            pieces.append(_new_guard(module, above, body))
             continue
         for line in lines:
             code = source.text[slice(*spans[line])]
@@ -110,13 +110,13 @@ def _spans_with_comments(lines: list[Line]) -> dict[Line, tuple[int, int]]:
     return spans
 
 
-def _guard_indent(program: Module, layout: Sequence[tuple[Line, bool]]) -> str:
+def _guard_indent(module: Module, layout: Sequence[tuple[Line, bool]]) -> str:
     """Returns the indent of a guard that is there already, so that its body can stay as it is."""
     for line, is_marked in layout:
         statement = line[0]
         if is_marked and isinstance(statement, ast.If) and _is_plain_guard(statement):
             return indent_of(statement.body[0])
-    return indent_unit(program)
+    return indent_unit(module)
 
 
 def _is_plain_guard(statement: ast.If) -> bool:
@@ -143,10 +143,10 @@ def _guarded(statement: ast.stmt, first: int, last: int, indent: str) -> str:
     return indented(comments, indent) + code[head.end() + 1 : last]
 
 
-def _new_guard(program: Module, above: str, body: list[str]) -> str:
+def _new_guard(module: Module, above: str, body: list[str]) -> str:
     """Returns a guard that goes on the line after `above`. At most one blank line parts the pieces of its body."""
     blank_lines = ""
     if above.strip("\n"):
-        blank_lines = gap_after(program, above).removeprefix("\n")
+        blank_lines = gap_after(module, above).removeprefix("\n")
     code = "\n".join(_BLANK_LINES_FIRST.sub("\n", piece) for piece in body).lstrip("\n")
-    return blank_lines + styled(program, 'if __name__ == "__main__":\n') + code
+    return blank_lines + styled(module, 'if __name__ == "__main__":\n') + code

@@ -37,21 +37,21 @@ def refer_to(dotted: str, at: ast.AST, *, statement: str | None = None) -> tuple
     """
     if spelled := spelling(dotted, at):
         return spelled, []
-    program = module_of(at)
+    module = module_of(at)
     new = _parse_import(statement or f"import {dotted.partition('.')[0]}")
     alias = new.names[0]
     imported = alias.name
     if isinstance(new, ast.ImportFrom):
         imported = f"{new.module}.{alias.name}"
     name = alias.asname or alias.name
-    if _means_something_else(program, *_first_meaning(new)):
-        name = alias.asname = free_name(program, "_" + name.rpartition(".")[2])
+    if _means_something_else(module, *_first_meaning(new)):
+        name = alias.asname = free_name(module, "_" + name.rpartition(".")[2])
     return name + dotted.removeprefix(imported), add_import(ast.unparse(new), at)
 
 
-def _means_something_else(program: Module, name: str, meaning: str) -> bool:
+def _means_something_else(module: Module, name: str, meaning: str) -> bool:
     """Says whether any scope binds this name to anything but an import of `meaning`."""
-    for scope in [program.index.globals, *program.index.inner.values()]:
+    for scope in [module.index.globals, *module.index.inner.values()]:
         if not _all_import(scope.all(name), meaning):
             return True
     return False
@@ -180,10 +180,10 @@ def _must_precede_imports(statement: ast.stmt) -> bool:
     return has_magic(statement)
 
 
-def _top_imports(program: Module) -> list[Import]:
+def _top_imports(module: Module) -> list[Import]:
     """Returns the top-level imports that a new one may stand beside."""
     found = []
-    for statement in dict.fromkeys(binding.statement for binding in program.index.imports):
+    for statement in dict.fromkeys(binding.statement for binding in module.index.imports):
         if not isinstance(statement, Import) or not isinstance(parent(statement), ast.Module):
             continue
         if stands_alone(statement) and _package(statement) != "__future__":

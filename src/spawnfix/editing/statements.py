@@ -84,13 +84,13 @@ def insert_at_top(function: Function, code: str) -> list[Edit]:
 
 def define_before(statement: ast.stmt, code: str) -> Edit:
     """Puts a paragraph of code before a top-level statement, with blank lines on both sides."""
-    program, source = module_of(statement), source_of(statement)
+    module, source = module_of(statement), source_of(statement)
     first = comment_start(statement)
     is_file_header = _opens_cell(source, first) or source.text.startswith("#!", first)
-    if is_file_header and not program.in_kernel:
+    if is_file_header and not module.in_kernel:
         first = line_start(statement)
-    room = missing_from(gap_before(program, code), source.text[:first])
-    return edit(source, first, first, room + code + gap_after(program, code))
+    room = missing_from(gap_before(module, code), source.text[:first])
+    return edit(source, first, first, room + code + gap_after(module, code))
 
 
 def lifted(statement: ast.stmt, *, comments: bool = True, edits: Iterable[Edit] = ()) -> str:

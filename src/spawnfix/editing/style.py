@@ -18,9 +18,9 @@ _GAP_BEFORE_DEFINITION = re.compile(r"\S(\n{2,3})(?=def |class |@)")
 
 
 @fact
-def indent_unit(program: Module) -> str:
+def indent_unit(module: Module) -> str:
     """Returns what the first indented block adds to the indent of its head."""
-    for head in program.index.statements:
+    for head in module.index.statements:
         for child in children(head):
             if not isinstance(child, ast.stmt):
                 continue
@@ -31,30 +31,30 @@ def indent_unit(program: Module) -> str:
 
 
 @fact
-def quote(program: Module) -> str:
+def quote(module: Module) -> str:
     """Returns the quotation mark that the program uses more, apart from docstrings and comments."""
-    code = re.sub(r'"""|#.*', "", program.text)
+    code = re.sub(r'"""|#.*', "", module.text)
     if code.count("'") > code.count('"'):
         return "'"
     return '"'
 
 
-def literal(program: Module, value: str) -> str:
+def literal(module: Module, value: str) -> str:
     """Returns any text as a string literal, in the program's quotes where they need no escape."""
-    mark, written = quote(program), repr(value)
+    mark, written = quote(module), repr(value)
     if mark in value or "'" in value:
         return written
     return mark + written[1:-1] + mark
 
 
-def styled(program: Module, template: str) -> str:
+def styled(module: Module, template: str) -> str:
     """Returns our own code, written with four spaces and double quotes, in the program's indent and quotes.
 
     Put a user's text in afterwards, not before.
     """
-    unit = indent_unit(program)
+    unit = indent_unit(module)
     code = _TEMPLATE_INDENT.sub(lambda found: unit * (len(found[0]) // 4), template)
-    if quote(program) == '"':
+    if quote(module) == '"':
         return code
     return _TEMPLATE_TEXT.sub(_in_single_quotes, code)
 
@@ -66,48 +66,48 @@ def _in_single_quotes(found: re.Match[str]) -> str:
 
 
 @fact
-def definition_gap(program: Module) -> str:
+def definition_gap(module: Module) -> str:
     """Returns the line breaks that the program most often has between two top-level definitions."""
-    gaps: list[str] = _GAP_BEFORE_DEFINITION.findall(program.text)
+    gaps: list[str] = _GAP_BEFORE_DEFINITION.findall(module.text)
     if gaps:
         return max(sorted(set(gaps)), key=gaps.count)
-    if program.in_kernel:
+    if module.in_kernel:
         return "\n\n"
     return "\n\n\n"
 
 
-def is_free(program: Module, name: str) -> bool:
-    """Says whether a new variable of this name can neither hide nor be hidden by anything in the program."""
-    if name in _names_in_use(program) or name in BUILTINS or keyword.iskeyword(name):
+def is_free(module: Module, name: str) -> bool:
+    """Says whether a new variable of this name can neither hide nor be hidden by anything in the module."""
+    if name in _names_in_use(module) or name in BUILTINS or keyword.iskeyword(name):
         return False
-    return not _may_be_in_unparsed_cell(program, name)
+    return not _may_be_in_unparsed_cell(module, name)
 
 
 @fact
-def _may_be_in_unparsed_cell(program: Module, name: str) -> bool:
+def _may_be_in_unparsed_cell(module: Module, name: str) -> bool:
     """A cell with a syntax error has no index, so any of its words may be a variable."""
-    parsed = {source.cell for source in program.sources}
+    parsed = {source.cell for source in module.sources}
     word = re.compile(rf"\b{re.escape(name)}\b")
-    for index, cell in enumerate(program.document.cells):
+    for index, cell in enumerate(module.document.cells):
         if index in parsed or not cell.is_python or not word.search(cell.source):
             continue
-        if parse(cell.source, ipython=program.document.is_notebook).tree is None:
+        if parse(cell.source, ipython=module.document.is_notebook).tree is None:
             return True
     return False
 
 
-def free_name(program: Module, wanted: str, taken: frozenset[str] = frozenset()) -> str:
+def free_name(module: Module, wanted: str, taken: frozenset[str] = frozenset()) -> str:
     """Returns the wanted name, with a number after it if it is in use or `taken`."""
     name, number = wanted, 1
-    while not is_free(program, name) or name in taken:
+    while not is_free(module, name) or name in taken:
         number += 1
         name = f"{wanted}_{number}"
     return name
 
 
 @fact
-def _names_in_use(program: Module) -> frozenset[str]:
-    index = program.index
+def _names_in_use(module: Module) -> frozenset[str]:
+    index = module.index
     names = set(index.reads)
     for scope in [index.globals, *index.inner.values()]:
         names.update(scope.bindings, scope.outer_writes)

@@ -22,9 +22,10 @@ def report(program: Program) -> Report:
             findings.setdefault((found.rule, found.path, found.cell, found.line, found.column), found)
     in_order = sorted(findings.values(), key=lambda finding: (finding.cell or 0, finding.line, finding.column))
     errors = crashes(program)
-    notices = _notices(program)
     launches = [launch for entry in program.document_entries for launch in verdicts(entry, errors)]
-    return Report(tuple(_with_evidence_first(in_order, program.document)), notices, tuple(launches), tuple(errors))
+    return Report(
+        tuple(_with_evidence_first(in_order, program.document)), _notices(program), tuple(launches), tuple(errors)
+    )
 
 
 def _notices(program: Program) -> tuple[Notice, ...]:

@@ -51,7 +51,7 @@ def verify_documents(changes: Iterable[Change]) -> None:
 
 
 def _compile_errors(document: Document | None, other: Document | None) -> list[str]:
-    """Those of the cells that the other document does not have."""
+    """Returns the errors in those of a document's cells that the other document does not have."""
     if document is None:
         return []
     same = {cell.source for cell in other.cells} if other else set()

@@ -38,3 +38,5 @@ PATCHING_DECORATORS = frozenset({"patch", "patch_to", "add_to_class"})
 """These add a function to the class that they are given, or that its first parameter is annotated with."""
 CALLBACK_KEYWORDS = ("callback", "error_callback")
 """A pool calls these in the parent."""
+STEADY_QUESTIONS = frozenset({"is_available", "device_count", "system", "isinstance", "lower", "startswith"})
+"""Calls with these last words give the same answer throughout a run."""

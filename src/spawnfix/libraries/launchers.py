@@ -146,6 +146,8 @@ class Launcher(Handover):
     """A new value for `method_argument` is of this kind."""
     strategies: Mapping[str, str] = field(default_factory=dict)
     """Each start of a strategy's name, or name of its class, stands for this start method."""
+    lacks_twin_names: bool = False
+    """Some forking strategies have no name here, and must be given as objects."""
     ignored_method: Parameter | None = None
     """It takes a start method here, and does not use it."""
     forking_twin: str | None = None
@@ -422,6 +424,7 @@ LAUNCHERS: tuple[Launcher, ...] = (
         _TRAINER,
         names=("lightning.Fabric", "lightning.fabric.Fabric", "lightning_fabric.Fabric"),
         starting_methods=("launch",),
+        lacks_twin_names=True,
     ),
     _with_dill(_PROCESS, "multiprocess.Process"),
     _with_dill(_POOL, "multiprocess.Pool", "multiprocess.pool.Pool"),

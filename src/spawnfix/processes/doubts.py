@@ -28,7 +28,10 @@ _FORMS = {
 
 def doubt_about(launch: Launch) -> str | None:
     """Returns the first reason why the launch cannot be called sound, as a clause."""
-    return next(_doubts(launch), None)
+    doubt = next(_doubts(launch), None)
+    if doubt is None and launch.entry.cut_off:
+        return f"the analysis reached one of its limits at {where(launch.entry.cut_off[0], launch.call)}"
+    return doubt
 
 
 def _doubts(launch: Launch) -> Iterator[str]:

@@ -13,7 +13,7 @@ from functools import cached_property
 
 from spawnfix.libraries.callbacks import ERROR_CATCHERS
 from spawnfix.libraries.launchers import Pickler, Start
-from spawnfix.processes.sends import Handing
+from spawnfix.processes.sends import WrittenSend
 from spawnfix.processes.start_methods import (
     StartMethod,
     chosen_method,
@@ -43,7 +43,7 @@ from spawnfix.syntax.functions import Routine, class_of_method, nodes_run_with
 from spawnfix.syntax.module import Module, module_of
 from spawnfix.syntax.nodes import Code, function_of, moment_of, parent, start
 
-_MOST_GENERATIONS = 3
+_MOST_GENERATIONS = 5
 
 
 @dataclass(eq=False)
@@ -99,7 +99,7 @@ class Launch(Site):
 
     @property
     def children(self) -> list[CallGraph]:
-        """The children run this, for each run and each time that it starts them."""
+        """These are the call graphs of the children, one for each time that a run starts them."""
         return [graph for run in self.runs for graph in run.children]
 
     def children_run(self, node: ast.AST) -> bool:
@@ -139,7 +139,7 @@ class Launch(Site):
 
 
 @dataclass(eq=False)
-class Send(Handing):
+class Send(WrittenSend):
     site: Launch
 
     @property
@@ -241,15 +241,21 @@ class Run:
     @cached_property
     def children(self) -> list[CallGraph]:
         """The children run this, for each of `starts`. There is none if they get none of the user's code."""
-        roots = [function for worker in self.workers for function in run_by_call(self.entry, worker)]
-        held = [*self.sent.code, *(worker for worker in self.workers if isinstance(worker, ast.ClassDef))]
-        if not roots and not held:
+        if not self.workers and not self.sent.code:
             return []
-        return [_children(self.entry, at, tuple(roots), tuple(held)) for at in self.starts]
+        return [self.children_at(at) for at in self.starts]
+
+    def children_at(self, at: Moment) -> CallGraph:
+        """Returns what the children run if they start at this moment."""
+        roots: list[Routine] = []
+        for worker in self.workers:
+            roots += run_by_call(self.entry, worker)
+        held = [*self.sent.code, *(worker for worker in self.workers if isinstance(worker, ast.ClassDef))]
+        return _children(self.entry, at, tuple(roots), tuple(held))
 
     @cached_property
     def needs(self) -> list[Needs]:
-        """The children must be able to import and read this, for each of `starts`."""
+        """These say what the children must be able to import and read, one for each of `starts`."""
         entry = self.entry
         found = [needs(entry, at, self.sent.code) for at in self.starts]
         saved, loads = _through_files(entry)
@@ -324,7 +330,7 @@ class Run:
 
 @fact
 def _children(entry: Entry, at: Moment, roots: tuple[Routine, ...], held: tuple[Code, ...]) -> CallGraph:
-    return CallGraph(entry, at, is_far=True).grow(roots, held)
+    return CallGraph(entry, at, across_modules=True).grow(roots, held)
 
 
 def _is_only_stored(call: ast.Call) -> bool:
@@ -379,6 +385,8 @@ def _add_nested_runs(found: dict[Send, list[Run]], sends: list[Send], outer_runs
             if outer.launch.starts_processes and not outer.launch.launcher.loads_data:
                 new += _runs_within(outer, sends, found)
         outer_runs = new
+    for run in outer_runs:
+        run.entry.cut_off.append(run.send.call)
 
 
 def _runs_within(outer: Run, sends: list[Send], found: dict[Send, list[Run]]) -> Iterator[Run]:
@@ -386,8 +394,7 @@ def _runs_within(outer: Run, sends: list[Send], found: dict[Send, list[Run]]) ->
     if not sends:
         return
     # `outer.children` would ask when a pool was made, which is still being found out.
-    roots = [function for worker in outer.workers for function in run_by_call(outer.entry, worker)]
-    graph = _children(outer.entry, outer.at, tuple(roots), tuple(outer.sent.code))
+    graph = outer.children_at(outer.at)
     for send in sends:
         is_known = any(run.at is outer.at and run.within and run.within.launch is outer.launch for run in found[send])
         if function_of(send.call) in graph.edges and not is_known:

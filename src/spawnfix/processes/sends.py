@@ -13,7 +13,7 @@ from spawnfix.syntax.parts import EACH, Part
 
 
 @dataclass(eq=False)
-class Handing:
+class WrittenSend:
     """A launch or one of its pool's tasks, as it is written."""
 
     site: Site

@@ -4,12 +4,11 @@ import ast
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from spawnfix.libraries.launchers import MULTIPROCESSING, Launcher
+from spawnfix.libraries.launchers import METHOD_QUESTIONS, MULTIPROCESSING, Launcher
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.launch_sites import Site, contexts_behind, strategy_name
 from spawnfix.semantics.names import calls_to
 from spawnfix.semantics.order import Route, precedes
-from spawnfix.semantics.references import modules_naming
 from spawnfix.semantics.routes import routes
 from spawnfix.semantics.target_tests import outcome_on_target
 from spawnfix.semantics.values import When, constant, origins
@@ -17,7 +16,7 @@ from spawnfix.syntax.conditions import UNKNOWN
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.guards import tells_processes_apart
 from spawnfix.syntax.module import module_of
-from spawnfix.syntax.nodes import argument, called_name, has_unpacking, walk, where
+from spawnfix.syntax.nodes import ancestors, argument, has_unpacking, inside, last_word, walk, where
 
 _WORST_FIRST = ("spawn", "forkserver", "unknown", "subprocess", "fork")
 _NAMES = ("spawn", "forkserver", "fork")
@@ -120,10 +119,11 @@ def method_of_strategy(entry: Entry, row: Launcher, strategy: ast.AST) -> str:
 
 @fact
 def start_method_calls(entry: Entry) -> list[ast.Call]:
-    """Returns the calls of `set_start_method` in the entry's module, and then in those that it imports."""
+    """Returns the calls of `set_start_method` in the entry's module, and then in those that it may import."""
     found = []
-    for module in modules_naming(entry, "set_start_method"):
-        found += calls_to(entry, *(f"{name}.set_start_method" for name in MULTIPROCESSING), module=module)
+    for module in entry.surroundings:
+        if module.mentions("set_start_method") and entry.visit(module):
+            found += calls_to(entry, *(f"{name}.set_start_method" for name in MULTIPROCESSING), module=module)
     return found
 
 
@@ -157,8 +157,19 @@ def method_after(entry: Entry, settings: list[Route], route: Route, initial: Sta
 def _is_sure(entry: Entry, setting: Route, route: Route) -> bool:
     """Tells whether the setting has been made whenever the route is taken."""
     for test in setting.tests:
-        if test in route.tests or outcome_on_target(entry, test) is not None or tells_processes_apart(test):
-            continue
-        if not any(isinstance(node, ast.Call) and called_name(node) == "get_start_method" for node in walk(test)):
+        is_decided = test in route.tests or outcome_on_target(entry, test) is not None
+        if not (is_decided or tells_processes_apart(test) or asks_for_method(entry, test)):
             return False
+    for step in setting.steps:
+        for outer in ancestors(step):
+            if isinstance(outer, ast.ExceptHandler | ast.match_case) and not any(inside(s, outer) for s in route.steps):
+                return False
     return True
+
+
+def asks_for_method(entry: Entry, test: ast.expr) -> bool:
+    """Tells whether the test looks at the current start method, itself or through a variable."""
+    nodes = walk(test)
+    for name in [node for node in nodes if isinstance(node, ast.Name)]:
+        nodes += [origin.func for origin in origins(entry, name) if isinstance(origin, ast.Call)]
+    return any(last_word(node) in METHOD_QUESTIONS for node in nodes)

@@ -7,12 +7,12 @@ from functools import cached_property
 from typing import Any
 
 from spawnfix.project.project import Project
-from spawnfix.project.surroundings import surrounding_modules
+from spawnfix.project.surroundings import MOST_MODULES, surrounding_modules
 from spawnfix.syntax.functions import has_decorator
 from spawnfix.syntax.module import Module
 from spawnfix.syntax.nodes import Function
 
-_STEPS = 60_000
+_STEPS = 45_000
 _STEPS_PER_STATEMENT = 400
 """A long notebook may take more steps than a short one. A long library has few statements outside its functions."""
 _CHARACTERS_PER_STEP = 16
@@ -45,6 +45,8 @@ class Entry:
         self.settings = project.settings
         self.target = project.target
         self.facts: dict[Hashable, Any] = {}
+        self.cut_off: list[ast.AST] = []
+        """At these nodes, a search that has no way to say so itself stopped at one of its limits."""
         self._steps = 0
         self._visited = set(project.own_modules)
 
@@ -67,10 +69,10 @@ class Entry:
         """Returns False if no code that the entry can run holds one of the words. It must never decide a fact."""
         if self.main.mentions(*words):
             return True
-        return self._surroundings is None or any(module.mentions(*words) for module in self._surroundings)
+        return len(self.surroundings) > MOST_MODULES or any(module.mentions(*words) for module in self.surroundings)
 
     @cached_property
-    def _surroundings(self) -> list[Module] | None:
+    def surroundings(self) -> list[Module]:
         return surrounding_modules(self.project, self.main)
 
     def spend(self, steps: int = 1) -> None:

@@ -174,7 +174,7 @@ class Project:
             base = folder.joinpath(*parts)
             paths = [base / "__init__.py"]
             if parts:
-                paths.insert(0, base.with_name(f"{parts[-1]}.py"))
+                paths.append(base.with_name(f"{parts[-1]}.py"))
             for path in paths:
                 found = self.module_at(path)
                 if found and found is not importer:

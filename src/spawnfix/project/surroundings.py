@@ -5,20 +5,20 @@ import re
 from spawnfix.project.project import Project
 from spawnfix.syntax.module import Module
 
-_MOST_MODULES = 40
+MOST_MODULES = 40
 _IMPORT = re.compile(r"(?:from[ \t\f\\]+([.\w]+)[ \t\f\\]*)?import\b[ \t\f\\]*(\([^)]*\)|(?:\\\n|.)*)")
 
 
-def surrounding_modules(project: Project, main: Module) -> list[Module] | None:
-    """Returns the module and all that may be imported from it, at any remove, or None if they are too many."""
+def surrounding_modules(project: Project, main: Module) -> list[Module]:
+    """Returns the module and all that may be imported from it, the nearest first. It stops past `MOST_MODULES`."""
     found = [main]
     for module in found:
         for name in _imported_names(module):
             imported = project.imported(module, name)
             if imported and imported not in found:
                 found.append(imported)
-        if len(found) > _MOST_MODULES:
-            return None
+        if len(found) > MOST_MODULES:
+            break
     return found
 
 

@@ -18,14 +18,14 @@ from spawnfix.syntax.module import Module, module_of
 from spawnfix.syntax.nodes import Code, Function, function_of, last_word, moment_of, parent
 from spawnfix.syntax.scopes import Binding
 
-_MOST_MODULES = 3
-"""Calls are followed through this many of the user's other modules in a row. What lies beyond counts as a library."""
+_MOST_MODULES = 5
+"""Calls are followed through this many of the user's other modules in a row."""
 
 
 class CallGraph:
     """A method is in the graph if the code has its class at hand, and either names it or lets a library call it."""
 
-    def __init__(self, entry: Entry, at: Moment, *, is_far: bool) -> None:
+    def __init__(self, entry: Entry, at: Moment, *, across_modules: bool) -> None:
         self.roots: dict[Body, bool] = {}
         """The process begins with these. Each comes with whether it evidently does."""
         self.edges: dict[Body, list[Edge]] = {}
@@ -35,7 +35,7 @@ class CallGraph:
         """It reads these globals and free variables, which hold this."""
         self._entry = entry
         self._at = at
-        self._is_far = is_far
+        self._across_modules = across_modules
         self._distances: dict[Module, int] = {}
         self._pending: list[Body] = []
         self._methods: dict[str, dict[Function, None]] = {}
@@ -97,7 +97,7 @@ class CallGraph:
             self._pending.append(body)
 
     def _enter(self, body: Body) -> None:
-        summary = summary_of(self._entry, body, self._at, self._is_far)
+        summary = summary_of(self._entry, body, self._at, self._across_modules)
         self._entry.spend(1 + (len(summary.edges) + len(summary.attributes)) // 8)
         self.variables |= summary.variables
         for edge in summary.edges:
@@ -116,7 +116,10 @@ class CallGraph:
         module = module_of(edge.callee)
         if module not in self._distances:
             distance = self._distances[_module_of(body)] + 1
-            if distance > (_MOST_MODULES if self._is_far else 0):
+            if not self._across_modules:
+                return
+            if distance > _MOST_MODULES:
+                self._entry.cut_off.append(edge.site)
                 return
             self._distances[module] = distance
         self.edges[body].append(edge)
@@ -141,7 +144,7 @@ class CallGraph:
 
     def _link(self, body: Body, reads: list[ast.Attribute], method: Function) -> None:
         for read in reads:
-            for edge in _method_edges(self._entry, read, method, self._is_far):
+            for edge in _method_edges(self._entry, read, method, self._across_modules):
                 self._add_edge(body, edge)
 
 
@@ -154,8 +157,8 @@ def _module_of(body: Body) -> Module:
 
 
 @fact
-def _method_edges(entry: Entry, read: ast.Attribute, method: Function, is_far: bool) -> list[Edge]:
-    if never_runs(entry, read) or (qualified_name(entry, read) and not is_far):
+def _method_edges(entry: Entry, read: ast.Attribute, method: Function, across_modules: bool) -> list[Edge]:
+    if never_runs(entry, read) or (qualified_name(entry, read) and not across_modules):
         return []
     is_property = has_decorator(method, "property", "cached_property")
     found = trace_of(entry, read)
@@ -170,7 +173,7 @@ def _method_edges(entry: Entry, read: ast.Attribute, method: Function, is_far: b
         return [Edge(holder, callee, is_evident) for callee in run_by_call(entry, method)]
     if is_property or is_decorator(read):
         return [Edge(read, method, is_evident)]
-    return mention_edges(entry, read, method, is_far)
+    return mention_edges(entry, read, method, across_modules)
 
 
 def _may_hold_instance(entry: Entry, receiver: ast.expr, method: Function) -> bool:
@@ -212,15 +215,15 @@ def _is_picked_by_name(entry: Entry, class_: ast.ClassDef) -> bool:
 
 
 @fact
-def graph_at(entry: Entry, statement: ast.stmt, is_far: bool = True) -> CallGraph:
-    """Returns what a top-level statement runs in its own process. Unless `is_far`, it stays in its module."""
-    return CallGraph(entry, statement, is_far=is_far).grow([TopLevel(statement)])
+def graph_at(entry: Entry, statement: ast.stmt, across_modules: bool = True) -> CallGraph:
+    """Returns what a top-level statement runs in its own process. Unless `across_modules`, it stays in its module."""
+    return CallGraph(entry, statement, across_modules=across_modules).grow([TopLevel(statement)])
 
 
 @fact
-def graph_from(entry: Entry, function: Routine, is_far: bool = True) -> CallGraph:
+def graph_from(entry: Entry, function: Routine, across_modules: bool = True) -> CallGraph:
     """Returns what a call of the function runs in its own process, whoever calls it."""
-    return CallGraph(entry, None, is_far=is_far).grow([function])
+    return CallGraph(entry, None, across_modules=across_modules).grow([function])
 
 
 def graphs_running(entry: Entry, node: ast.AST, module: Module | None = None) -> dict[ast.stmt, CallGraph]:
@@ -241,12 +244,12 @@ def graphs_running(entry: Entry, node: ast.AST, module: Module | None = None) ->
 
 
 @fact
-def _by_function(entry: Entry, module: Module, is_far: bool) -> dict[Routine, dict[ast.stmt, CallGraph]]:
+def _by_function(entry: Entry, module: Module, across_modules: bool) -> dict[Routine, dict[ast.stmt, CallGraph]]:
     found: dict[Routine, dict[ast.stmt, CallGraph]] = {}
     for statement in module.index.statements:
         if isinstance(statement, ast.Import | ast.ImportFrom):
             continue
-        graph = graph_at(entry, statement, is_far)
+        graph = graph_at(entry, statement, across_modules)
         for function in graph.functions:
             found.setdefault(function, {})[statement] = graph
     return found

@@ -74,20 +74,20 @@ _Use = Change | _Alias
 
 
 @fact
-def changes_to(entry: Entry, binding: Binding, far: bool = True) -> list[Change]:
-    """Returns the changes to a variable's object. Without `far`, imported functions are not opened to find them."""
-    return _changes_through(entry, references(entry, binding), far)
+def changes_to(entry: Entry, binding: Binding, across_modules: bool = True) -> list[Change]:
+    """Returns the changes to a variable's object. Imported functions are opened only with `across_modules`."""
+    return _changes_through(entry, references(entry, binding), across_modules)
 
 
 def changes_through(entry: Entry, mention: ast.expr) -> list[Change]:
     """Returns the changes that begin at one mention. It suits a library's object, such as `sys.argv`."""
-    return _changes_through(entry, [mention], far=True)
+    return _changes_through(entry, [mention], across_modules=True)
 
 
 @fact
 def changes_to_attribute(entry: Entry, class_: ast.ClassDef, name: str) -> list[Change]:
     """Returns what the methods in a class's body do to `self.name`. The keys begin with that attribute."""
-    return _changes_through(entry, self_reads(entry, class_).get(name, ()), far=True)
+    return _changes_through(entry, self_reads(entry, class_).get(name, ()), across_modules=True)
 
 
 @fact
@@ -107,14 +107,14 @@ def self_reads(entry: Entry, class_: ast.ClassDef) -> dict[str, list[ast.expr]]:
     return found
 
 
-def _changes_through(entry: Entry, mentions: Iterable[ast.expr], far: bool) -> list[Change]:
+def _changes_through(entry: Entry, mentions: Iterable[ast.expr], across_modules: bool) -> list[Change]:
     found = []
     seen: set[tuple[Binding, ast.AST | None]] = set()
     pending: list[tuple[Iterable[ast.expr], Keys, ast.AST | None, int]] = [(mentions, (), None, 0)]
     for reads, keys, site, hops in pending:
         for read in reads:
             entry.spend()
-            for use in _uses(entry, read, far):
+            for use in _uses(entry, read, across_modules):
                 if isinstance(use, Change):
                     found.append(replace(use, keys=keys + use.keys, site=site or use.site))
                 elif hops == _MOST_HOPS:
@@ -122,18 +122,23 @@ def _changes_through(entry: Entry, mentions: Iterable[ast.expr], far: bool) -> l
                 elif (use.binding, site or use.site) not in seen:
                     seen.add((use.binding, site or use.site))
                     pending.append(
-                        (_changing_reads(entry, use.binding, far), keys + use.keys, site or use.site, hops + 1)
+                        (
+                            _changing_reads(entry, use.binding, across_modules),
+                            keys + use.keys,
+                            site or use.site,
+                            hops + 1,
+                        )
                     )
     return found
 
 
 @fact
-def _changing_reads(entry: Entry, binding: Binding, far: bool) -> list[ast.expr]:
-    return [read for read in references(entry, binding) if _uses(entry, read, far)]
+def _changing_reads(entry: Entry, binding: Binding, across_modules: bool) -> list[ast.expr]:
+    return [read for read in references(entry, binding) if _uses(entry, read, across_modules)]
 
 
 @fact
-def _uses(entry: Entry, mention: ast.expr, far: bool) -> list[_Use]:
+def _uses(entry: Entry, mention: ast.expr, across_modules: bool) -> list[_Use]:
     node, keys = reach_into(mention)
     holder = parent(node)
     if isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load):
@@ -143,7 +148,7 @@ def _uses(entry: Entry, mention: ast.expr, far: bool) -> list[_Use]:
         holder = parent(holder)
     match holder:
         case ast.Call() if holder.func is not node:
-            return _as_argument(entry, holder, node, keys, far)
+            return _as_argument(entry, holder, node, keys, across_modules)
         case ast.Call() if keys and isinstance(node, ast.Attribute):
             return _as_receiver(entry, holder, node.attr, keys[:-1])
         case ast.Assign():
@@ -161,9 +166,9 @@ def _aliases(targets: list[ast.expr], keys: Keys) -> list[_Use]:
     return [_Alias(binding, keys) for binding in map(binding_at, targets) if binding]
 
 
-def _as_argument(entry: Entry, call: ast.Call, node: ast.AST, keys: Keys, far: bool) -> list[_Use]:
+def _as_argument(entry: Entry, call: ast.Call, node: ast.AST, keys: Keys, across_modules: bool) -> list[_Use]:
     root = root_name(call.func)
-    if not far and root and any(binding.kind == "import" for binding in resolve(root)):
+    if not across_modules and root and any(binding.kind == "import" for binding in resolve(root)):
         return []
     name = qualified_name(entry, call.func)
     match call.args:

@@ -54,13 +54,13 @@ def nodes_of(body: Body) -> list[ast.AST]:
     return nodes_run_with(header(body.statement)) if isinstance(body, TopLevel) else own_nodes(body)
 
 
-def summary_of(entry: Entry, body: Body, at: Moment, is_far: bool) -> Summary:
-    """Returns the edges that leave a body at a moment. Unless `is_far`, names that are imported lead nowhere."""
+def summary_of(entry: Entry, body: Body, at: Moment, across_modules: bool) -> Summary:
+    """Returns the edges that leave a body at a moment. Imported names lead on only with `across_modules`."""
     if isinstance(body, TopLevel):
         at = body.statement
     elif _is_timeless(module_of(body), body):
         at = None
-    return _summary(entry, body, at, is_far)
+    return _summary(entry, body, at, across_modules)
 
 
 @fact
@@ -77,8 +77,8 @@ def _is_timeless(module: Module, function: Routine) -> bool:
 
 
 @fact
-def _summary(entry: Entry, body: Body, at: Moment, is_far: bool) -> Summary:
-    builder = _Builder(entry, at, is_far)
+def _summary(entry: Entry, body: Body, at: Moment, across_modules: bool) -> Summary:
+    builder = _Builder(entry, at, across_modules)
     nodes = nodes_of(body)
     entry.spend(1 + len(nodes) // 8)
     for node in nodes:
@@ -86,7 +86,7 @@ def _summary(entry: Entry, body: Body, at: Moment, is_far: bool) -> Summary:
     return builder.summary
 
 
-def mention_edges(entry: Entry, mention: ast.AST, code: Code, is_far: bool) -> list[Edge]:
+def mention_edges(entry: Entry, mention: ast.AST, code: Code, across_modules: bool) -> list[Edge]:
     """Returns the edges for code that is named without being called there.
 
     There is none if the code only goes to other processes, or to calls that have edges of their own.
@@ -100,7 +100,7 @@ def mention_edges(entry: Entry, mention: ast.AST, code: Code, is_far: bool) -> l
     calls = invocations_through(entry, mention)
     found = [] if calls.is_complete else [(mention, False)]
     for call in calls.found:
-        is_elsewhere = module_of(call.site) is not module_of(mention) and not is_far
+        is_elsewhere = module_of(call.site) is not module_of(mention) and not across_modules
         if (call.handover or is_elsewhere or _is_through_attribute(call)) and not _is_sent(entry, call):
             is_here = function_of(call.site) is function_of(mention) and module_of(call.site) is module_of(mention)
             found.append((call.site if is_here else mention, _is_called_at_once(entry, call)))
@@ -150,11 +150,11 @@ def _is_partial(entry: Entry, call: ast.Call) -> bool:
 
 
 class _Builder:
-    def __init__(self, entry: Entry, at: Moment, is_far: bool) -> None:
+    def __init__(self, entry: Entry, at: Moment, across_modules: bool) -> None:
         self.summary = Summary()
         self._entry = entry
         self._at = at
-        self._is_far = is_far
+        self._across_modules = across_modules
 
     def add(self, node: ast.AST) -> None:
         match node:
@@ -174,7 +174,7 @@ class _Builder:
     def _name(self, name: ast.Name) -> None:
         bindings = look_up(self._entry, name, self._at)
         if all(binding.kind == "import" for binding in bindings):
-            if not self._is_far:
+            if not self._across_modules:
                 return
         elif not any(_is_from_outside(binding, name) or isinstance(binding.node, Code) for binding in bindings):
             self._if_called(name)
@@ -182,7 +182,7 @@ class _Builder:
         self._variable(name, bindings_behind(self._entry, name, self._at))
 
     def _attribute(self, node: ast.Attribute) -> None:
-        if self._is_far and module_named(self._entry, node.value, self._at):
+        if self._across_modules and module_named(self._entry, node.value, self._at):
             self._variable(node, bindings_behind(self._entry, node, self._at))
         else:
             self.summary.attributes.setdefault(node.attr, []).append(node)
@@ -241,7 +241,7 @@ class _Builder:
             return
         if isinstance(code, ast.ClassDef) and not _only_goes_to_children(self._entry, mention):
             self.summary.classes.setdefault(code, mention)
-        self.summary.edges += mention_edges(self._entry, mention, code, self._is_far)
+        self.summary.edges += mention_edges(self._entry, mention, code, self._across_modules)
 
 
 def _is_from_outside(binding: Binding, read: ast.Name) -> bool:

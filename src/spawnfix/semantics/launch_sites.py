@@ -266,7 +266,7 @@ def _subclass_names(entry: Entry, module: Module) -> set[str]:
     homes = [module]
     if module is entry.main:
         homes += worker_modules(entry).values()
-        homes += [other for other in imported_modules(entry) if other.mentions("Process)", "Manager)")]
+        homes += [other for other in imported_modules(entry) if _may_derive_from_launcher(other)]
     found = set()
     for home in homes:
         if not home.mentions(*_WORDS):
@@ -275,6 +275,10 @@ def _subclass_names(entry: Entry, module: Module) -> set[str]:
             if isinstance(code, ast.ClassDef) and _may_launch(home, code) and _launching_base(entry, code):
                 found.add(code.name)
     return found
+
+
+def _may_derive_from_launcher(module: Module) -> bool:
+    return module.mentions("multiprocess") and module.mentions("Process", "Manager") and module.mentions("class")
 
 
 def _may_launch(module: Module, class_: ast.ClassDef) -> bool:

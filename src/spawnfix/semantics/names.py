@@ -11,8 +11,8 @@ from spawnfix.syntax.module import Module, module_of
 from spawnfix.syntax.nodes import parent, start
 from spawnfix.syntax.scopes import BUILTINS, Binding, imported_name
 
-_MOST_HOPS = 5
-"""Aliases and re-exports are followed this far. Beyond it, a name is taken for a library's."""
+_MOST_HOPS = 12
+"""Aliases and re-exports are followed this far. Only a circle is longer."""
 
 
 def qualified_name(entry: Entry, node: ast.AST, at: Moment = None) -> str:

@@ -11,7 +11,7 @@ from spawnfix.project.entry import Entry
 from spawnfix.semantics.changes import changes_to
 from spawnfix.semantics.classes import methods, subclasses
 from spawnfix.semantics.contents import Contents, contents, contents_of_variable
-from spawnfix.semantics.moved_code import look_up
+from spawnfix.semantics.moved_code import look_up, worker_modules
 from spawnfix.semantics.names import (
     imported_bindings,
     is_library_import,
@@ -84,6 +84,8 @@ class _Search:
                 if module_of(code) in self._modules or len(self._modules) <= _MOST_MODULES:
                     self._modules.add(module_of(code))
                     self._enter(code)
+                elif worker_modules(self._entry):
+                    self._entry.cut_off.append(code)
         return self._found
 
     def _enter(self, code: Code) -> None:

@@ -1,15 +1,20 @@
 """In which order things happen in one process."""
 
 import ast
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
+from spawnfix.libraries.callbacks import STEADY_QUESTIONS
 from spawnfix.syntax.conditions import Condition, conditions, in_other_branches, leaves_before
+from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import is_repeated, loops_around
 from spawnfix.syntax.guards import is_main_only
-from spawnfix.syntax.module import module_of
-from spawnfix.syntax.nodes import Position, end, function_of, inside, statement_of, walk
-from spawnfix.syntax.scopes import owner_of
+from spawnfix.syntax.module import Module, module_of
+from spawnfix.syntax.nodes import Position, called_name, end, function_of, inside, last_word, start, statement_of, walk
+from spawnfix.syntax.parts import key_of, may_be_same, reach_into
+from spawnfix.syntax.scopes import Binding, owner_of
 
 
 @dataclass(frozen=True)
@@ -56,7 +61,7 @@ class Route:
 
 def precedes(one: Route, other: Route) -> bool:
     """Tells whether the node of one route can have finished before that of the other starts, in one run."""
-    if _contradict(one.conditions, other.conditions):
+    if _contradict(one, other):
         return False
     for mine, theirs in zip(one.steps, other.steps, strict=False):
         if mine is not theirs:
@@ -86,34 +91,73 @@ def _finish(node: ast.AST) -> Position:
     return end(node)
 
 
-def _contradict(ones: list[Condition], others: list[Condition]) -> bool:
-    """Tells whether the two cannot both be met, because they test the same setting."""
-    if not ones or not others:
+class _Claim(NamedTuple):
+    """What a route takes one test to have said."""
+
+    subject: Hashable
+    literal: str
+    """This is what the subject is compared with, or "" if it is tested for truth."""
+    holds: bool
+
+    def contradicts(self, other: "_Claim") -> bool:
+        if self.subject != other.subject:
+            return False
+        if self.literal == other.literal:
+            return self.holds != other.holds
+        return bool(self.literal and other.literal) and self.holds and other.holds
+
+
+def _contradict(one: Route, other: Route) -> bool:
+    """Tells whether the two cannot both be taken, because they need one setting to be two things."""
+    if not one.conditions or not other.conditions:
         return False
-    claims = [_claim(condition) for condition in others]
-    for subject, value, holds in map(_claim, ones):
-        for their_subject, their_value, theirs in claims:
-            if subject is None or subject != their_subject:
-                continue
-            if holds != theirs if value == their_value else (value and their_value and holds and theirs):
-                return True
-    return False
+    theirs = _claims(other)
+    return any(claim.contradicts(rival) for claim in _claims(one) for rival in theirs)
 
 
-def _claim(condition: Condition) -> tuple[str | None, str, bool]:
-    """Returns what is tested, the literal that it is compared with if any, and the outcome."""
-    match condition.test:
-        case ast.Compare(left=left, ops=[ast.Eq() | ast.NotEq() as operator], comparators=[ast.Constant(value=value)]):
-            return _subject(left), repr(value), condition.holds == isinstance(operator, ast.Eq)
-    return _subject(condition.test), "", condition.holds
-
-
-def _subject(test: ast.expr) -> str | None:
-    """Returns the same text for two tests of one setting, and None for a variable that can change between them."""
-    if "subject" not in test.__dict__:
-        names = [node for node in walk(test) if isinstance(node, ast.Name)]
-        bindings = [owner_of(name).all(name.id) for name in names]
-        is_steady = all(len(own) <= 1 and not any(each.kind == "loop" for each in own) for own in bindings)
-        test.__dict__["subject"] = ast.dump(test) if is_steady else None
-    found: str | None = test.__dict__["subject"]
+def _claims(route: Route) -> list[_Claim]:
+    found = []
+    for depth, step in enumerate(route.steps):
+        for condition in conditions(step):
+            tested, literal, holds = condition.test, "", condition.holds
+            match tested:
+                case ast.Compare(ops=[ast.Eq() | ast.NotEq() as operator], comparators=[ast.Constant(value=value)]):
+                    tested, literal, holds = tested.left, repr(value), holds == isinstance(operator, ast.Eq)
+            if variables := _steady_variables(module_of(tested), tested):
+                # A local variable is the same one only within one call.
+                call = route.steps[:depth] if any(each and not each.is_global for each in variables) else ()
+                found.append(_Claim((ast.dump(tested), variables, call), literal, holds))
     return found
+
+
+@fact
+def _steady_variables(module: Module, tested: ast.expr) -> tuple[Binding | None, ...]:
+    """Returns the variables of an expression that stays the same, and nothing if it can change.
+
+    None stands for one that is only looked into, as `args` is in `args.debug`. Functions pass such settings around.
+    """
+    found: list[Binding | None] = []
+    for node in walk(tested):
+        if isinstance(node, ast.Call) and called_name(node) not in STEADY_QUESTIONS:
+            return ()
+        if isinstance(node, ast.Attribute | ast.Subscript) and _is_ever_set(module, node):
+            return ()
+        if isinstance(node, ast.Name):
+            bindings = owner_of(node).all(node.id)
+            if len(bindings) > 1 or any(binding.kind == "loop" for binding in bindings):
+                return ()
+            is_whole = bindings and reach_into(node)[0] is node
+            found.append(bindings[0] if is_whole else None)
+    return tuple(found)
+
+
+def _is_ever_set(module: Module, read: ast.Attribute | ast.Subscript) -> bool:
+    """Tells whether the module can change such a part, other than by setting it once above the read."""
+    stores: list[ast.AST] = []
+    for store in module.index.stores:
+        if isinstance(read, ast.Attribute) and isinstance(store, ast.Attribute) and store.attr == read.attr:
+            stores.append(store)
+        elif isinstance(read, ast.Subscript) and isinstance(store, ast.Subscript):
+            is_same_table = last_word(store.value) == last_word(read.value)
+            stores += [store] if is_same_table and may_be_same(key_of(store), key_of(read)) else []
+    return len(stores) > 1 or any(conditions(store) or start(store) > start(read) for store in stores)

@@ -7,7 +7,6 @@ from spawnfix.project.entry import Entry
 from spawnfix.semantics.calls import CallGraph, body_of, graphs_running
 from spawnfix.semantics.edges import Body
 from spawnfix.semantics.order import Route
-from spawnfix.semantics.references import imported_modules
 from spawnfix.semantics.target_tests import outcome_on_target
 from spawnfix.semantics.values import constant, never_runs
 from spawnfix.syntax.facts import fact
@@ -45,17 +44,13 @@ def _routes_from(entry: Entry, module: Module, node: ast.AST) -> list[Route]:
 
 @fact
 def import_routes(entry: Entry, module: Module) -> list[Route]:
-    """Returns the routes of the import that can be the first to load a module: directly, or through one other."""
+    """Returns the routes of the import that can be the first to load a module, at any remove."""
     found = []
-    for alias in _imports_of(entry, entry.main, module):
-        found += routes(entry, alias)
-    for between in imported_modules(entry):
-        if between is module or not (module.path and between.mentions(_import_word(module))):
-            continue
-        for alias in _imports_of(entry, entry.visit(between) or between, module):
-            if function_of(alias) is None and not never_runs(entry, alias):
-                for outer in _imports_of(entry, entry.main, between):
-                    found += [Route((*route.steps, alias), route.is_evident) for route in routes(entry, outer)]
+    word = _import_word(module)
+    for importer in entry.surroundings[: _place_of(entry, module)]:
+        if importer.mentions(word) and entry.visit(importer):
+            for alias in _imports_of(entry, importer, module):
+                found += routes(entry, alias) if importer is entry.main or function_of(alias) is None else []
     found.sort(key=lambda route: route.position)
     for number, route in enumerate(found):
         if not route.tests:
@@ -63,8 +58,14 @@ def import_routes(entry: Entry, module: Module) -> list[Route]:
     return found
 
 
+def _place_of(entry: Entry, module: Module) -> int:
+    """Returns how many modules are nearer to the entry. Only their imports count, which keeps circles out."""
+    return entry.surroundings.index(module) if module in entry.surroundings else 1
+
+
 def _import_word(module: Module) -> str:
-    assert module.path
+    if module.path is None:
+        return ""
     return module.path.parent.name if module.path.stem == "__init__" else module.path.stem
 
 

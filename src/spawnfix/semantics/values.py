@@ -20,7 +20,7 @@ from spawnfix.syntax.parts import Keys, Part
 When = Moment | Context
 """A question is asked at a moment, or inside the children of one run (`Run.inside`), or for None at any time."""
 
-_MOST_WRAPPERS = 3
+_MOST_WRAPPERS = 6
 
 
 @dataclass(frozen=True)
@@ -88,6 +88,8 @@ def code_behind(entry: Entry, node: ast.AST, at: When = None) -> list[Code]:
             elif isinstance(made, ast.Call) and qualified_name(entry, made.func) == "functools.partial":
                 if made.args and wrappers < _MOST_WRAPPERS:
                     pending.append((Place(made.args[0], origin.context), wrappers + 1))
+                elif made.args:
+                    entry.cut_off.append(made)
             else:
                 for class_ in tracing.classes_of(entry, origin):
                     found += methods(entry, class_, "__call__") or methods(entry, class_, "forward")

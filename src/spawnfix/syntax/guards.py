@@ -4,6 +4,8 @@ import ast
 from functools import partial
 
 from spawnfix.syntax.conditions import UNKNOWN, Condition, conditions, evaluate, fails, split
+from spawnfix.syntax.facts import fact
+from spawnfix.syntax.module import Module, module_of
 from spawnfix.syntax.nodes import ancestors, called_name, end, start, walk
 from spawnfix.syntax.scopes import owner_of
 
@@ -59,14 +61,6 @@ def is_parent_only(node: ast.AST) -> bool:
     return False
 
 
-def asks_for_process(test: ast.expr) -> bool:
-    """Tells whether the test looks at which process is running."""
-    for node in walk(test):
-        if isinstance(node, ast.Call) and called_name(node) in ("current_process", "parent_process"):
-            return True
-    return False
-
-
 def children_branch(statement: ast.stmt) -> list[ast.stmt]:
     """Returns what importing children run of a guard: its `else`, or its body if it tests for them."""
     if not isinstance(statement, ast.If) or not is_guard(statement):
@@ -76,14 +70,15 @@ def children_branch(statement: ast.stmt) -> list[ast.stmt]:
 
 def _main_side(choice: ast.If) -> bool | None:
     """Returns True if only the main process enters the body, False if only it enters the `else`, or else None."""
-    if "main_side" not in choice.__dict__:
-        choice.__dict__["main_side"] = None
-        for side in (True, False):
-            if any(_keeps_children_out(condition) for condition in split(choice.test, side)):
-                choice.__dict__["main_side"] = side
-                break
-    found: bool | None = choice.__dict__["main_side"]
-    return found
+    return _side_in(module_of(choice), choice)
+
+
+@fact
+def _side_in(module: Module, choice: ast.If) -> bool | None:
+    for side in (True, False):
+        if any(_keeps_children_out(condition) for condition in split(choice.test, side)):
+            return side
+    return None
 
 
 def _keeps_children_out(condition: Condition) -> bool:

@@ -2,7 +2,7 @@
 
 import ast
 
-from spawnfix.libraries.launchers import METHOD_QUESTIONS, MULTIPROCESSING, SETTLING_CALLS, Pickler
+from spawnfix.libraries.launchers import MULTIPROCESSING, SETTLING_CALLS, Pickler
 from spawnfix.processes.launches import Launch
 from spawnfix.processes.primitives import default_context_primitives
 from spawnfix.program import Program
@@ -117,7 +117,7 @@ def is_met(program: Program, condition: Condition) -> bool:
         return True
     if module_of(test) is program.main and tells_processes_apart(test):
         return True
-    return _asks_for_method(program, test)
+    return program.asks_for_method(test)
 
 
 def _is_steady(program: Program, condition: Condition) -> bool:
@@ -149,17 +149,9 @@ def can_raise(program: Program, call: ast.Call) -> bool:
 
 
 def is_careful(program: Program, route: Route) -> bool:
-    if any(_asks_for_method(program, condition.test) for condition in route.conditions):
+    if any(program.asks_for_method(condition.test) for condition in route.conditions):
         return True
     return any(map(_is_caught, route.steps))
-
-
-def _asks_for_method(program: Program, test: ast.expr) -> bool:
-    """Tells whether the test looks at the current start method, itself or through a variable."""
-    nodes = walk(test)
-    for name in [node for node in nodes if isinstance(node, ast.Name)]:
-        nodes += [origin.func for origin in program.origins(name) if isinstance(origin, ast.Call)]
-    return any(last_word(node) in METHOD_QUESTIONS for node in nodes)
 
 
 def _is_caught(node: ast.AST) -> bool:
