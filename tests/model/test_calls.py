@@ -179,3 +179,32 @@ def test_the_parent_runs_a_callback_but_not_what_it_sends(task, parent_runs_it):
         def work(x): mark(1)
         mp.Pool().{task}""")
     assert bool(program.routes(calls(program, "mark")[0])) == parent_runs_it
+
+
+@pytest.mark.parametrize("use", ["f'{Job()}'", "Job().run('a')"])
+def test_formatting_and_getattr_call_methods(use):
+    program = program_of(
+        f"""
+        class Job:
+            def __str__(job): return job.do_a()
+            def do_a(job): mark(1)
+            def run(job, word): getattr(job, "do_" + word)()
+        {use}""".replace("getattr", "getattr" if "run" in use else "print")
+    )
+    assert program.routes(calls(program, "mark")[0])
+
+
+def test_a_child_that_holds_a_test_case_does_not_run_its_tests():
+    program = program_of("""
+        import multiprocessing as mp, unittest
+        class Case(unittest.TestCase):
+            def work(self): pass
+            def test_one(self): mp.Process(target=self.work).start()
+            def test_two(self): mp.Process(target=self.work).start()""")
+    assert [[run.within for run in launch.runs] for launch in program.launches()] == [[None], [None]]
+
+
+def test_settings_that_were_rebound_earlier_still_exclude_a_branch():
+    code = "class S: on = 1\nS = dict(vars(S))\nif not S['on']:\n    mark(1)\nif S['on']:\n    mark(2)"
+    (one, _), (two, _) = marks(program_of(code))
+    assert not precedes(one, two)

@@ -22,6 +22,8 @@ def methods(code, platform="macos", **modules):
         ("if sys.platform == 'linux':\n    mp.set_start_method('fork')\nmp.Pool()", ["spawn"]),
         ("if sys.argv[1:]:\n    mp.set_start_method('fork')\nmp.Pool()", ["unknown"]),
         ("mp.get_context('fork' if sys.platform != 'win32' else 'spawn').Pool()", ["fork"]),
+        ("mp.Queue()\ntry:\n    mp.set_start_method('fork')\nexcept RuntimeError:\n    pass\nmp.Pool()", ["unknown"]),
+        ("try:\n    mp.set_start_method('fork')\nexcept RuntimeError:\n    pass\nmp.Pool()", ["fork"]),
         ("mp.get_context(sys.argv[1]).Pool()", ["unknown"]),
         ("def rank():\n    mp.Pool()\nmp.get_context('fork').Process(target=rank).start()", ["fork", "fork"]),
         ("if sys.platform == 'linux':\n    mp.Pool()", []),

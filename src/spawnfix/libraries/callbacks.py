@@ -40,3 +40,8 @@ CALLBACK_KEYWORDS = ("callback", "error_callback")
 """A pool calls these in the parent."""
 STEADY_QUESTIONS = frozenset({"is_available", "device_count", "system", "isinstance", "lower", "startswith"})
 """Calls with these last words give the same answer throughout a run."""
+TEST_METHODS = ("test_", "setUp", "tearDown")
+"""The names of the methods that a test runner calls start with these."""
+FORMATTERS = ("print", "str", "repr", "format")
+FORMATTING_METHODS = ("__format__", "__str__", "__repr__")
+"""An f-string and the `FORMATTERS` call these."""

@@ -158,9 +158,13 @@ class Send(WrittenSend):
     @cached_property
     def expects_error(self) -> bool:
         """Whether a test makes this call, or starts its processes, only to see that fail."""
-        entry = self.launch.entry
         if not module_of(self.call).mentions(*ERROR_CATCHERS):
             return False
+        return self._is_caught or all(run.within and run.within.send._is_caught for run in self.runs)
+
+    @cached_property
+    def _is_caught(self) -> bool:
+        entry = self.launch.entry
         if expects_error(entry, self.call):
             return True
         if self.is_task:

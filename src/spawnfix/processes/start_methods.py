@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from spawnfix.libraries.launchers import METHOD_QUESTIONS, MULTIPROCESSING, Launcher
+from spawnfix.processes.primitives import default_context_primitives
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.launch_sites import Site, contexts_behind, strategy_name
 from spawnfix.semantics.names import calls_to
@@ -12,7 +13,7 @@ from spawnfix.semantics.order import Route, precedes
 from spawnfix.semantics.routes import routes
 from spawnfix.semantics.target_tests import outcome_on_target
 from spawnfix.semantics.values import When, constant, origins
-from spawnfix.syntax.conditions import UNKNOWN
+from spawnfix.syntax.conditions import UNKNOWN, is_caught
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.guards import tells_processes_apart
 from spawnfix.syntax.module import module_of
@@ -150,8 +151,21 @@ def method_after(entry: Entry, settings: list[Route], route: Route, initial: Sta
         new = platform_method(entry) if constant(entry, name) is None else named_method(entry, name)
         if new.name == "fork" and method.name != "fork" and not _is_sure(entry, setting, route):
             new = StartMethod("unknown", f"fork is only sometimes {new.reason}")
+        if new.name != method.name and _may_be_refused(entry, setting, settings):
+            new = StartMethod("unknown", f"{new.name} is {new.reason}, but perhaps too late")
         method = new
     return method
+
+
+def _may_be_refused(entry: Entry, setting: Route, settings: list[Route]) -> bool:
+    """Tells whether the call can find the method settled, in a `try` that lets the program go on without it."""
+    assert isinstance(setting.node, ast.Call)
+    if argument(setting.node, "force", 1) or not any(
+        is_caught(step, "RuntimeError", "Exception") for step in setting.steps
+    ):
+        return False
+    earlier = [route for maker in default_context_primitives(entry) for route in routes(entry, maker)]
+    return any(precedes(route, setting) for route in (*earlier, *settings) if route.node is not setting.node)
 
 
 def _is_sure(entry: Entry, setting: Route, route: Route) -> bool:

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from spawnfix.libraries.callbacks import BASES_WITHOUT_HOOKS, HOOKS, ONLY_ON_REQUEST
+from spawnfix.libraries.callbacks import BASES_WITHOUT_HOOKS, HOOKS, ONLY_ON_REQUEST, TEST_METHODS
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.classes import all_methods, library_bases, lineage, named_code
 from spawnfix.semantics.contents import Contents, contents
@@ -12,8 +12,8 @@ from spawnfix.semantics.edges import Body, Edge, TopLevel, mention_edges, nodes_
 from spawnfix.semantics.names import qualified_name
 from spawnfix.semantics.values import never_runs, trace_of
 from spawnfix.syntax.facts import fact
-from spawnfix.syntax.flow import Moment, is_written_before
-from spawnfix.syntax.functions import Routine, class_of_method, has_decorator, is_decorator
+from spawnfix.syntax.flow import Moment, is_written_before, resolve
+from spawnfix.syntax.functions import Routine, class_of_method, class_of_self, has_decorator, is_decorator
 from spawnfix.syntax.module import Module, module_of
 from spawnfix.syntax.nodes import Code, Function, function_of, last_word, moment_of, parent
 from spawnfix.syntax.scopes import Binding
@@ -193,6 +193,8 @@ def _called_unseen(entry: Entry, class_: ast.ClassDef) -> list[Function]:
         name = method.name
         if name.startswith("__") and name.endswith("__"):
             is_called = name not in ONLY_ON_REQUEST
+        elif name.startswith(TEST_METHODS):
+            continue  # A test runner calls these, and never code that merely has the test case at hand.
         elif name == "run" and not has_hooks:
             is_called = any(last_word(base) == "Thread" for base in library_bases(entry, class_))
         else:
@@ -208,8 +210,8 @@ def _is_picked_by_name(entry: Entry, class_: ast.ClassDef) -> bool:
     """Tells whether a method of the class calls `getattr(self, name)` with a name that is not written out."""
     for name in module_of(class_).index.reads_in[class_]:
         match parent(name):
-            case ast.Call(func=ast.Name(id="getattr"), args=[ast.Name(id="self"), picked, *_]):
-                if not isinstance(picked, ast.Constant):
+            case ast.Call(func=ast.Name(id="getattr"), args=[owner, picked, *_]) if owner is name:
+                if not isinstance(picked, ast.Constant) and any(map(class_of_self, resolve(name))):
                     return True
     return False
 

@@ -4,21 +4,21 @@ import ast
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from spawnfix.libraries.callbacks import CALLBACK_KEYWORDS, INSPECTORS, RUNNERS
+from spawnfix.libraries.callbacks import CALLBACK_KEYWORDS, FORMATTERS, FORMATTING_METHODS, INSPECTORS, RUNNERS
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.arguments import Invocation
-from spawnfix.semantics.classes import constructors
+from spawnfix.semantics.classes import constructors, methods
 from spawnfix.semantics.contents import Contents, contents_of_variable
 from spawnfix.semantics.invocations import invocations_through
 from spawnfix.semantics.launch_sites import sending_calls
 from spawnfix.semantics.moved_code import bindings_behind, look_up
 from spawnfix.semantics.names import module_named, qualified_name
-from spawnfix.semantics.values import code_behind, never_runs
+from spawnfix.semantics.values import classes_behind, code_behind, never_runs
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import Moment, resolve
 from spawnfix.syntax.functions import Routine, is_decorator, nodes_run_with, own_nodes, returned
 from spawnfix.syntax.module import Module, module_of
-from spawnfix.syntax.nodes import Code, Definition, ancestors, function_of, header, parent
+from spawnfix.syntax.nodes import Code, Definition, Function, ancestors, function_of, header, parent
 from spawnfix.syntax.scopes import Binding, owner_of
 
 
@@ -166,10 +166,22 @@ class _Builder:
                 self._call(node, node.func)
             case ast.Call() if is_decorator(node):
                 self._call(node, node)
+            case ast.FormattedValue():
+                self._formatted(node, [node.value])
+            case ast.Call(func=ast.Name(id=word)) if word in FORMATTERS:
+                self._formatted(node, node.args)
             case ast.Lambda():
                 self._mention(node, node)
             case ast.FunctionDef() | ast.AsyncFunctionDef() if node.decorator_list and function_of(node):
                 self.summary.edges.append(Edge(node, node, False))
+
+    def _formatted(self, site: ast.AST, values: list[ast.expr]) -> None:
+        if not _may_format(module_of(site)):
+            return
+        for value in values:
+            for class_ in classes_behind(self._entry, value, self._at):
+                for name in FORMATTING_METHODS:
+                    self.summary.edges += [Edge(site, method, False) for method in methods(self._entry, class_, name)]
 
     def _name(self, name: ast.Name) -> None:
         bindings = look_up(self._entry, name, self._at)
@@ -242,6 +254,11 @@ class _Builder:
         if isinstance(code, ast.ClassDef) and not _only_goes_to_children(self._entry, mention):
             self.summary.classes.setdefault(code, mention)
         self.summary.edges += mention_edges(self._entry, mention, code, self._across_modules)
+
+
+@fact
+def _may_format(module: Module) -> bool:
+    return any(isinstance(code, Function) and code.name in FORMATTING_METHODS for code in module.index.inner)
 
 
 def _is_from_outside(binding: Binding, read: ast.Name) -> bool:

@@ -9,12 +9,12 @@ from typing import NamedTuple
 from spawnfix.libraries.callbacks import STEADY_QUESTIONS
 from spawnfix.syntax.conditions import Condition, conditions, in_other_branches, leaves_before
 from spawnfix.syntax.facts import fact
-from spawnfix.syntax.flow import is_repeated, loops_around
+from spawnfix.syntax.flow import is_repeated, loops_around, resolve
 from spawnfix.syntax.guards import is_main_only
 from spawnfix.syntax.module import Module, module_of
 from spawnfix.syntax.nodes import Position, called_name, end, function_of, inside, last_word, start, statement_of, walk
 from spawnfix.syntax.parts import key_of, may_be_same, reach_into
-from spawnfix.syntax.scopes import Binding, owner_of
+from spawnfix.syntax.scopes import Binding
 
 
 @dataclass(frozen=True)
@@ -143,8 +143,8 @@ def _steady_variables(module: Module, tested: ast.expr) -> tuple[Binding | None,
         if isinstance(node, ast.Attribute | ast.Subscript) and _is_ever_set(module, node):
             return ()
         if isinstance(node, ast.Name):
-            bindings = owner_of(node).all(node.id)
-            if len(bindings) > 1 or any(binding.kind == "loop" for binding in bindings):
+            bindings = resolve(node)
+            if len(bindings) > 1 or any(binding.kind == "loop" or loops_around(binding.node) for binding in bindings):
                 return ()
             is_whole = bindings and reach_into(node)[0] is node
             found.append(bindings[0] if is_whole else None)

@@ -7,26 +7,19 @@ from spawnfix.processes.launches import Launch
 from spawnfix.processes.primitives import default_context_primitives
 from spawnfix.program import Program
 from spawnfix.semantics.order import Route, precedes
-from spawnfix.syntax.conditions import UNKNOWN, Condition, conditions
+from spawnfix.syntax.conditions import UNKNOWN, Condition, conditions, is_caught
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import loops_around
 from spawnfix.syntax.guards import tells_processes_apart
 from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import (
-    ancestors,
     argument,
-    called_name,
-    end,
     has_unpacking,
-    last_word,
-    start,
     walk,
     where,
 )
 from spawnfix.syntax.parts import reach_into
 from spawnfix.syntax.scopes import owner_of
-
-_CAUGHT_AS = ("RuntimeError", "Exception", "BaseException")
 
 
 def why_it_raises(program: Program, call: ast.Call, routes: list[Route]) -> tuple[str, list[Launch]] | None:
@@ -151,22 +144,4 @@ def can_raise(program: Program, call: ast.Call) -> bool:
 def is_careful(program: Program, route: Route) -> bool:
     if any(program.asks_for_method(condition.test) for condition in route.conditions):
         return True
-    return any(map(_is_caught, route.steps))
-
-
-def _is_caught(node: ast.AST) -> bool:
-    """Tells whether a `try` or a `suppress` around the node catches the error."""
-    for outer in ancestors(node):
-        if isinstance(outer, ast.Try) and start(node) <= end(outer.body[-1]):
-            if any(handler.type is None or _names_error(handler.type) for handler in outer.handlers):
-                return True
-        elif isinstance(outer, ast.With):
-            for item in outer.items:
-                manager = item.context_expr
-                if isinstance(manager, ast.Call) and called_name(manager) == "suppress" and _names_error(manager):
-                    return True
-    return False
-
-
-def _names_error(root: ast.AST) -> bool:
-    return any(last_word(node) in _CAUGHT_AS for node in walk(root))
+    return any(is_caught(step, "RuntimeError", "Exception") for step in route.steps)
