@@ -49,6 +49,8 @@ Where neither fits, the script gets a small class, `Inherited`, and one line tha
 DataLoader workers, grandchildren, workers whose signature cannot change, and values that may hold tensors, which torch
 would share between the ranks if they were arguments. It relies on the private `_config` of a process.
 
+The fix is unsafe if the script runs as it is, and a value to hand over is not known to be one that pickle takes.
+
 There is no fix for an open file, a connection, a generator, a thread lock or a lambda that cannot move, nor for a class
 or module attribute that has to reach a DataLoader, nor for a class under the guard whose body asks chance or the clock.
 The finding names the variable and the reason.
@@ -60,7 +62,10 @@ The finding names the variable and the reason.
 - Guarded changes after the launch, and changes to a key or an attribute that no child reads.
 - Items that are set on an object of an unknown library, which may be a client of a server. The launch is not judged.
 - A method that only the parent calls, such as a dataset's `__init__`.
-- A library's own state, such as logging or seeds, and changes that a library makes to what it is given.
+- A library's own state, such as logging or seeds.
+- What may differ, but is not sure to. The launch is then not judged: a call that may change a global, a write through
+  `globals()`, a closure's state, an `object()` that is sent, and top-level code that each child repeats, if it writes
+  files or computes what they read from chance or the clock.
 """
 
 from collections.abc import Iterator
@@ -84,7 +89,10 @@ def check(program: Program) -> Iterator[Problem]:
         remedy = "moves this above the guard"
         if any(handed.name == gap.name for handed in plan.handed):
             remedy = "hands the parent's over to them"
-        yield Problem(gap.node, f"{_failure(gap)} The fix {remedy}.", plan_fix(program), launches)
+        message = f"{_failure(gap)} The fix {remedy}."
+        if plan.risky:
+            message += f" It is unsafe, because it is not known whether `{plan.risky[0]}` can be pickled."
+        yield Problem(gap.node, message, plan_fix(program), launches)
 
 
 def _failure(gap: Gap) -> str:

@@ -66,8 +66,7 @@ def hand_over(program: Program, gaps: list[Gap]) -> list[Edit]:
         if worker:
             edits += _by_argument(program, worker, _targets(program, own))
         else:
-            pools = list(dict.fromkeys(gap.launch for gap in own))
-            edits += _by_initializer(program, pools, _targets(program, own))
+            edits += _by_initializer(program, own)
     return edits + _matching_contexts(program, gaps)
 
 
@@ -103,9 +102,12 @@ def _part(program: Program, key: object) -> str:
 
 def _is_ready(program: Program, gap: Gap) -> bool:
     """Tells whether the launch can name the variable, and it has got its value by then."""
-    scopes = [scope_of(gap.launch.call)]
+    senders = [gap.launch]
+    scopes = []
     if worker := _open_worker(program, gap.launch):
+        senders += _senders(program, worker)  # Each of them has to pass the new argument.
         scopes.append(program.index.inner[worker])
+    scopes += [scope_of(sender.call) for sender in senders]
     if any(scope.owner(gap.name).parent is not None for scope in scopes):
         return False
     launching = program.routes(gap.launch.call)
@@ -113,7 +115,10 @@ def _is_ready(program: Program, gap: Gap) -> bool:
         if not any(_comes_first(route, launching) for route in program.routes(write.node)):
             return False
     bindings = program.index.globals.all(gap.name)
-    return all(_is_bound(bindings, route) for route in launching)
+    sending = []
+    for sender in senders:
+        sending += program.routes(sender.call)
+    return all(_is_bound(bindings, route) for route in sending)
 
 
 def _comes_first(route: Route, others: list[Route]) -> bool:
@@ -212,14 +217,23 @@ def _must_stay_global(program: Program, worker: Function, senders: list[Launch],
     return any(any(map(sender.children_run, readers)) for sender in senders)
 
 
-def _by_initializer(program: Program, pools: list[Launch], targets: list[str]) -> list[Edit]:
-    name = free_name(program.main, "init_worker")
-    names = _parameter_names(program, targets)
-    body = indented(_assignments(names), indent_unit(program.main))
-    edits = [define_before(top_statement(pools[0].call), f"def {name}({', '.join(names.values())}):\n{body}")]
-    for pool in pools:
+def _by_initializer(program: Program, gaps: list[Gap]) -> list[Edit]:
+    """Gives each pool only what its own children lack, since the rest may not exist yet when it starts."""
+    initializers: dict[tuple[str, ...], str] = {}
+    definitions = []
+    edits: list[Edit] = []
+    for pool in dict.fromkeys(gap.launch for gap in gaps):
+        lacked = _targets(program, [gap for gap in gaps if gap.launch is pool])
+        targets = [target for target in _targets(program, gaps) if target in lacked]
+        name = initializers.get(tuple(targets))
+        if name is None:
+            name = free_name(program.main, "init_worker", frozenset(initializers.values()))
+            initializers[tuple(targets)] = name
+            names = _parameter_names(program, targets)
+            body = indented(_assignments(names), indent_unit(program.main))
+            definitions.append(f"def {name}({', '.join(names.values())}):\n{body}")
         edits += add_argument(pool.call, f"initializer={name}", f"initargs={tuple_of(targets)}")
-    return edits
+    return [define_before(top_statement(gaps[0].launch.call), "\n\n\n".join(definitions)), *edits]
 
 
 def _parameter_names(program: Program, targets: list[str]) -> dict[str, str]:

@@ -14,7 +14,7 @@ from spawnfix.editing.guards import lift_out
 from spawnfix.processes.gaps.gap import Gap, Lack
 from spawnfix.processes.gaps.script import guarded_definition
 from spawnfix.processes.launches import Launch
-from spawnfix.processes.pickling import needs_cloudpickle, what_cannot_travel
+from spawnfix.processes.pickling import is_known_to_pickle, needs_cloudpickle, what_cannot_travel
 from spawnfix.program import Program
 from spawnfix.semantics.writes import is_same_write
 from spawnfix.syntax.facts import fact
@@ -29,6 +29,8 @@ class Plan:
     handed: list[Gap] = field(default_factory=list)
     blockers: dict[str, Blocker] = field(default_factory=dict)
     """These are listed by the name that cannot be given to the children."""
+    risky: list[str] = field(default_factory=list)
+    """The script runs without these hand-overs, and pickle may refuse them."""
 
 
 def rule_of(gap: Gap) -> str:
@@ -92,6 +94,8 @@ def _add(program: Program, plan: Plan, gap: Gap) -> None:
         if _is_about_code(program, gap):
             raise BlockedError(Blocker("it is not defined directly under the guard"))
 
+    if gap.is_held:
+        raise BlockedError(Blocker("a parameter's default holds the object, and would keep the old one"))
     bindings = program.index.globals.all(gap.name)
     for binding in (*bindings, *gap.elsewhere):
         _check_picklable(program, binding)
@@ -103,6 +107,8 @@ def _add(program: Program, plan: Plan, gap: Gap) -> None:
         cause = f"it holds code that is defined under the guard, and {error.blocker.cause}"
         raise BlockedError(replace(error.blocker, cause=cause)) from error
     plan.handed.append(gap)
+    if gap.lack in (Lack.STALE, Lack.REDEFINED) and not all(is_known_to_pickle(program, each) for each in bindings):
+        plan.risky.append(gap.name)
 
 
 def _is_about_code(program: Program, gap: Gap) -> bool:
@@ -196,4 +202,5 @@ def cured(program: Program) -> Program:
 
 @fact
 def plan_fix(program: Program) -> Fix:
-    return Fix("Give the children what only the parent has", lambda: edits_between(program, cured(program)))
+    is_safe = not plan_for(program).risky
+    return Fix("Give the children what only the parent has", lambda: edits_between(program, cured(program)), is_safe)

@@ -17,16 +17,29 @@ MUTATORS = ADDERS | {
 FILLERS = frozenset(
     {"update", "fit", "fit_transform", "load_state_dict", "read", "read_dict", "fill", "extend"}
     | {"merge_from_file", "merge_from_list", "add_tokens", "add_special_tokens"}
+    | {"read_string", "read_file", "seed", "manual_seed", "setstate"}
 )
 """These methods give an object a state that need not depend on the one it had."""
 CHANGERS = MUTATORS | FILLERS | {"add_argument", "set_defaults", "eval", "share_memory", "register"}
 """These methods change their object. So does one whose name ends in `_`, as in torch."""
-CHANGE_FIRST_ARGUMENT = frozenset({"random.shuffle", "numpy.random.shuffle", "heapq.heappush"})
+CHANGE_FIRST_ARGUMENT = frozenset(
+    {"next", "delattr", "random.shuffle", "bisect.insort", "bisect.insort_left", "bisect.insort_right"}
+    | {"heapq.heapify", "heapq.heappush", "heapq.heappop", "heapq.heappushpop", "heapq.heapreplace"}
+    | {"numpy.random.shuffle", "numpy.copyto", "numpy.fill_diagonal", "numpy.place", "numpy.put", "numpy.putmask"}
+)
 """These are dotted names."""
+FILLED_KEYWORDS = ("out", "namespace")
+"""A library writes its result into what it is given under one of these keywords."""
 ONLY_LOOK = frozenset(
     {"print", "pprint", "info", "debug", "dump", "save", "spawn", "start_processes", "map", "starmap", "submit", "put"}
 )
 """These leave their arguments as they are."""
+REPORTERS = ONLY_LOOK | {
+    *("warning", "error", "exception", "critical", "log", "init", "write", "writerow", "writerows", "flush", "show"),
+    *("plot", "imshow", "savefig", "savez", "savetxt", "to_csv", "to_json", "to_parquet", "save_pretrained"),
+    *("print_help", "summary", "mkdir", "makedirs", "start", "join", "wait", "acquire", "release"),
+}
+"""These change neither their object nor their arguments in a way that a child would miss."""
 
 PLAIN_RESULTS = frozenset(
     {"len", "int", "float", "str", "bool", "repr", "range", "round", "isinstance", "print", "any", "all", "hash", "id"}

@@ -55,6 +55,7 @@ _CONSTANTS = [
     *_in("pathlib", "*Path"),
     *_in("platform", "machine python_version release system"),
     *_in("re", "compile"),
+    *_in("struct", "Struct calcsize"),
     *_in("typing", "NamedTuple NewType ParamSpec TypeVar"),
     *_in("numpy", "dtype float16 float32 float64 int8 int16 int32 int64"),
     *_in("torch", "Size device cuda.device_count cuda.is_available backends.mps.is_available"),
@@ -155,6 +156,18 @@ FEWEST_ARGUMENTS = {"get": 1, "join": 1, "replace": 2}
 WRITING_KEYWORDS = {"logging.basicConfig": "filemode", "print": "file"}
 """Given this keyword, the call writes to a file or empties it."""
 
+FILE_OPENERS = frozenset({"open", "io.open", "codecs.open", "gzip.open", "bz2.open", "lzma.open", "h5py.File"})
+"""The second argument of these is a mode."""
+FOLDER_MAKERS = frozenset({"mkdir", "makedirs"})
+"""These fail the second time, unless they are given `exist_ok`."""
+FILE_WRITERS = frozenset({"write_text", "write_bytes"})
+FILE_REMOVERS = frozenset({"os.remove", "os.unlink", "os.rmdir", "os.rename", "shutil.rmtree", "shutil.move"})
+
+SEEDED_DRAWS = ("random.", "numpy.random.", "torch.rand")
+"""What these draw is the same in each process that has set the same seed."""
+GENERATORS = frozenset({"Random", "RandomState", "default_rng", "Generator", "SeedSequence", "PCG64", "MT19937"})
+"""These make a random generator."""
+
 FOLDER_READERS = frozenset({*_FOLDER_READERS, "absolute", "resolve"})
 """These functions and methods ask for the current folder, unless their path is absolute already."""
 
@@ -197,6 +210,11 @@ IN_MEMORY_LIBRARIES = frozenset(
 """The objects of these packages keep their items in the process, as do most of the standard library's."""
 OUTSIDE_STORES = ("dbm.", "mailbox.", "mmap.", "shelve.", "numpy.memmap", "numpy.lib.format.open_memmap")
 """These are the exceptions: their items are in a file."""
+
+TEXT_MAKERS = frozenset(
+    {"format", "lower", "replace", "strftime", "strip", "upper", "getcwd", "with_name", "with_suffix"}
+)
+"""What a function or method with this last word returns cannot be changed."""
 
 PLAIN_DATA_LIBRARIES = ("json.", "os.", "random.")
 PLAIN_DATA_MAKERS = frozenset(

@@ -16,8 +16,19 @@ _UNPICKLABLE = {
     "a SummaryWriter": "torch.utils.tensorboard.SummaryWriter",
     "a progress bar": "tqdm.tqdm tqdm.auto.tqdm tqdm.notebook.tqdm",
     "a view of another object": "memoryview types.MappingProxyType weakref.ref",
+    "a compiled struct": "struct.Struct",
+    "a match of a pattern": "re.match re.search re.fullmatch re.finditer",
+    "a running hash": "hashlib.new hashlib.md5 hashlib.sha1 hashlib.sha256 hashlib.sha512 hashlib.blake2b",
     "a video stream": "cv2.VideoCapture cv2.VideoWriter",
 }
+PICKLABLE_PACKAGES = frozenset(
+    {"argparse", "array", "collections", "configparser", "copy", "dataclasses", "datetime", "decimal", "enum"}
+    | {"fractions", "functools", "glob", "json", "logging", "math", "multiprocessing", "operator", "os", "pathlib"}
+    | {"pickle", "random", "re", "statistics", "string", "tempfile", "time", "tomllib", "types", "typing", "uuid"}
+)
+"""Pickle takes what these parts of the standard library make, but for the names above."""
+HANDLE_METHODS = frozenset({"connect", "cursor", "execute", "finditer", "fullmatch", "match", "open", "search"})
+"""What a method of one of these names returns often cannot be pickled."""
 MODULE_LOADERS = ("importlib.import_module", "__import__")
 """These return a module, which cloudpickle can send and pickle cannot."""
 XLA_WRAPPERS = ("MpModelWrapper", "MpSerialExecutor")

@@ -89,6 +89,10 @@ def _undecided_in_script(launch: Launch) -> Iterator[str]:
     for gap in gaps(entry, launch):
         if gap.is_doubt:
             yield f"it is not known whether its children see the change to `{gap.name}` at {where(gap.node)}"
+    # Most launches fork, and need none of this code.
+    from spawnfix.processes.gaps.script_doubts import script_doubts
+
+    yield from script_doubts(launch)
 
 
 def _unreported_faults(launch: Launch) -> Iterator[str]:

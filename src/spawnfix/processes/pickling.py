@@ -3,11 +3,19 @@
 import ast
 from collections.abc import Iterable
 
-from spawnfix.libraries.pickling import MODULE_LOADERS, XLA_WRAPPERS, unpicklable_result
+from spawnfix.libraries.effects import IN_MEMORY_LIBRARIES
+from spawnfix.libraries.pickling import (
+    HANDLE_METHODS,
+    MODULE_LOADERS,
+    PICKLABLE_PACKAGES,
+    XLA_WRAPPERS,
+    unpicklable_result,
+)
 from spawnfix.processes.launches import Run
 from spawnfix.processes.primitives import lock_made
 from spawnfix.project.entry import Entry
-from spawnfix.semantics.contents import Item, contents
+from spawnfix.semantics.contents import Item, contents, contents_of_variable
+from spawnfix.semantics.effects import own_code
 from spawnfix.semantics.names import qualified_name
 from spawnfix.semantics.values import origins
 from spawnfix.syntax.closures import is_local
@@ -15,7 +23,7 @@ from spawnfix.syntax.flow import Moment
 from spawnfix.syntax.functions import Routine, is_generator, returned
 from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import Code, Function, called_name, function_of, parent, reading_order, walk
-from spawnfix.syntax.scopes import binding_at, parameters
+from spawnfix.syntax.scopes import Binding, binding_at, parameters
 
 
 def sent_back(run: Run) -> frozenset[Item]:
@@ -86,6 +94,24 @@ def needs_cloudpickle(entry: Entry, items: Iterable[Item], at: Moment = None) ->
         if isinstance(item, ast.Call) and qualified_name(entry, item.func, at) in MODULE_LOADERS:
             return item
     return None
+
+
+def is_known_to_pickle(entry: Entry, binding: Binding) -> bool:
+    """Tells whether all that a variable surely holds is in sight, and comes from code whose objects pickle takes."""
+    held = contents_of_variable(entry, binding)
+    makers: list[ast.AST] = [*held.certain]
+    if binding.value:
+        makers += origins(entry, binding.value)
+    return not held.unknown and all(_makes_picklable(entry, maker) for maker in makers)
+
+
+def _makes_picklable(entry: Entry, maker: ast.AST) -> bool:
+    if not isinstance(maker, ast.Call) or own_code(entry, maker.func):
+        return True
+    package, dot, _ = qualified_name(entry, maker.func).partition(".")
+    if dot:
+        return package in PICKLABLE_PACKAGES | IN_MEMORY_LIBRARIES
+    return called_name(maker) not in HANDLE_METHODS
 
 
 def obstacle(item: Item, run: Run) -> str | None:

@@ -17,7 +17,7 @@ from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import resolve
 from spawnfix.syntax.functions import class_of_receiver, class_of_self, is_decorator, parameter_binding, receives_class
 from spawnfix.syntax.module import module_of
-from spawnfix.syntax.nodes import Function, arguments, called_name, parent, root_name
+from spawnfix.syntax.nodes import Function, argument, arguments, called_name, parent, root_name
 from spawnfix.syntax.parts import ANY, EACH, Attribute, Keys, Part, as_attribute, assigned_part, reach_into
 from spawnfix.syntax.scopes import Binding, binding_at
 
@@ -182,7 +182,9 @@ def _as_argument(entry: Entry, call: ast.Call, node: ast.AST, keys: Keys, across
     for function in functions:
         for parameter in receiving_parameters(entry, function, plain_invocation(call), node):
             found.append(_Alias(parameter_binding(parameter), keys, node))
-    if not functions and isinstance(parent(call), ast.Expr) and called_name(call) not in containers.ONLY_LOOK:
+    if not functions and any(argument(call, keyword) is node for keyword in containers.FILLED_KEYWORDS):
+        found.append(Change(call, call, keys, How.ALTERS))
+    elif not functions and isinstance(parent(call), ast.Expr) and called_name(call) not in containers.ONLY_LOOK:
         found.append(Change(node, node, keys, How.MAY_FILL))
     return found
 
@@ -225,13 +227,18 @@ def _by_library_method(call: ast.Call, word: str, keys: Keys) -> list[Change]:
         case "pop", [ast.Constant(value=str(name)), *_]:
             return [Change(call, call, (*keys, name), How.SETS)]
     found = []
-    if word in containers.CHANGERS or (word.endswith("_") and not word.startswith("_")):
+    if word in containers.CHANGERS or (word.endswith("_") and not word.startswith("_")) or _is_in_place(call):
         found.append(Change(call, call, keys, How.ALTERS))
     if word in containers.KEEPERS:
         found.append(Change(call, call, keys, How.KEEPS, values))
     elif values and isinstance(parent(call), ast.Expr) and word not in containers.PLAIN_RESULTS | containers.CONSUMERS:
         found.append(Change(call, call, keys, How.MAY_KEEP, values))
     return found
+
+
+def _is_in_place(call: ast.Call) -> bool:
+    flag = argument(call, "inplace")
+    return isinstance(flag, ast.Constant) and flag.value is True and isinstance(parent(call), ast.Expr)
 
 
 def _merges(call: ast.Call, keys: Keys) -> list[Change]:

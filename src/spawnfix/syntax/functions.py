@@ -123,10 +123,17 @@ def set_through_globals(module: Module) -> list[tuple[object, Part | None]]:
     """Returns what `globals()[key] = value` and `globals().update(...)` bind. A key that is not written out is ANY."""
     found: list[tuple[object, Part | None]] = []
     for call in module.index.calls["globals"]:
-        match parent(call):
-            case ast.Subscript(ctx=ast.Store()) as target:
-                found.append((key_of(target), assigned_part(target)))
-            case ast.Attribute(attr="update") as method if isinstance(update := parent(method), ast.Call):
-                found += [(keyword.arg or ANY, Part(keyword.value)) for keyword in update.keywords]
-                found += [(ANY, None) for _ in update.args]
+        found += set_through(call)
+    return found
+
+
+def set_through(call: ast.Call) -> list[tuple[object, Part | None]]:
+    """Returns what is bound through one call of `globals`."""
+    found: list[tuple[object, Part | None]] = []
+    match parent(call):
+        case ast.Subscript(ctx=ast.Store()) as target:
+            found.append((key_of(target), assigned_part(target)))
+        case ast.Attribute(attr="update") as method if isinstance(update := parent(method), ast.Call):
+            found += [(keyword.arg or ANY, Part(keyword.value)) for keyword in update.keywords]
+            found += [(ANY, None) for _ in update.args]
     return found

@@ -7,6 +7,7 @@ from spawnfix.cures.global_uses import names_read, names_written, writes_with_st
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.guards import Line, rearrange, top_level_lines
 from spawnfix.program import Program
+from spawnfix.semantics.effects import command_line_shifts
 from spawnfix.semantics.writes import is_same_write
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.guards import children_branch, is_guard
@@ -121,7 +122,16 @@ class _Layout:
             return True
         if is_guard(statement):
             return False
-        return self._program.sets_seed(statement) or self._program.is_repeatable(statement, surroundings=True)
+        if self._program.sets_seed(statement):
+            return True
+        return self._program.is_repeatable(statement, surroundings=not self._is_before_shift(statement))
+
+    def _is_before_shift(self, statement: ast.stmt) -> bool:
+        """Tells whether the parent goes on to change the command line, so that a child would read another here."""
+        for shift in command_line_shifts(self._program):
+            if any(start(route.first) > start(statement) for route in self._program.routes(shift)):
+                return True
+        return False
 
     def _not_needed_outside(self, guarded: set[Line]) -> set[Line]:
         """Returns the plain lines that join the guard once it has begun, since nothing outside needs them."""

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from spawnfix.libraries.containers import CLASS_FACTORIES
 from spawnfix.processes.gaps.gap import Gap, Lack
 from spawnfix.processes.gaps.imported_state import has_stand_in, is_parent_only, is_too_early
-from spawnfix.processes.gaps.script_globals import Children
+from spawnfix.processes.gaps.script_globals import children_of
 from spawnfix.processes.launches import Launch, Run
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.contents import Item
@@ -22,10 +22,8 @@ def script_gaps(launch: Launch) -> list[Gap]:
     gaps: list[Gap] = []
     for run in launch.runs:
         gaps += _code_gaps(run)
-    # What a grandchild lacks is a gap of the launch that the parent makes.
-    by_parent = [run for run in launch.runs if run.at is not None and run.within is None]
-    if by_parent:
-        gaps += Children(by_parent[0]).gaps()
+    if children := children_of(launch.entry, launch):
+        gaps += children.gaps()
     first: dict[str, Gap] = {}
     for gap in gaps:
         first.setdefault(gap.name, gap)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from spawnfix.libraries.containers import COLLECTORS
 from spawnfix.processes.gaps.gap import Gap, Lack
 from spawnfix.processes.gaps.imported_state import has_stand_in, is_too_early, runs_at_import
-from spawnfix.processes.launches import Run
+from spawnfix.processes.launches import Launch, Run
 from spawnfix.processes.primitives import is_shared
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.calls import CallGraph
@@ -18,6 +18,7 @@ from spawnfix.semantics.order import Route, precedes
 from spawnfix.semantics.routes import evident_routes, routes, routes_in
 from spawnfix.semantics.values import values
 from spawnfix.semantics.writes import Write, all_writes, is_same_write, keys_read, referred_to, star_writes, writes_to
+from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import resolve
 from spawnfix.syntax.functions import is_decorator
 from spawnfix.syntax.module import module_of
@@ -34,7 +35,7 @@ from spawnfix.syntax.nodes import (
     walk,
 )
 from spawnfix.syntax.parts import Attribute, Keys, overlap
-from spawnfix.syntax.scopes import BUILTINS, Binding, owner_of
+from spawnfix.syntax.scopes import BUILTINS, Binding, defaults, owner_of
 
 
 class Children:
@@ -45,25 +46,48 @@ class Children:
         self._launch = run.launch
         self._run = run
         self._graphs: list[CallGraph] = []
-        self._reads: dict[str, list[ast.Name]] = {}
+        self.reads: dict[str, list[ast.Name]] = {}
         self._reads_elsewhere: list[ast.Name] = []
+        self.enclosed_reads: list[ast.Name] = []
+        """These read a variable of a function around the one in which they stand."""
+        self._held: dict[str, list[Keys]] = {}
+        """These parts of globals are read through a parameter whose default is the global."""
         nodes: dict[ast.AST, None] = {}
         for launch in run.launch.with_descendants:
             self._graphs += launch.children
             nodes |= launch.child_nodes
         for node in nodes:
-            if not isinstance(node, ast.Name) or not _reads_global(node):
+            if not isinstance(node, ast.Name):
                 continue
-            if module_of(node) is self._entry.main:
-                self._reads.setdefault(node.id, []).append(node)
+            if not _reads_global(node):
+                self._note_local(node)
+            elif module_of(node) is self._entry.main:
+                self.reads.setdefault(node.id, []).append(node)
             else:
                 self._reads_elsewhere.append(node)
-        for reads in self._reads.values():
+        for reads in self.reads.values():
             reads.sort(key=start)
+
+    def _note_local(self, name: ast.Name) -> None:
+        if not isinstance(name.ctx, ast.Load) or module_of(name) is not self._entry.main:
+            return
+        function = owner_of(name).function
+        if function is None:
+            return
+        if function is not function_of(name):
+            self.enclosed_reads.append(name)
+        for parameter, default in defaults(function):
+            if parameter.arg != name.id or not isinstance(default, ast.Name):
+                continue
+            if owner_of(default).parent is None and len(self._entry.main.index.globals.all(default.id)) == 1:
+                self._held.setdefault(default.id, []).append(keys_read(name))
+
+    def _is_held(self, write: Write) -> bool:
+        return write.binding is None and any(overlap(write.keys, keys) for keys in self._held.get(write.name, ()))
 
     def gaps(self) -> Iterator[Gap]:
         indirect = [write.name for write in all_writes(self._entry) if self._is_read_indirectly(write)]
-        for name in dict.fromkeys([*self._reads, *indirect]):
+        for name in dict.fromkeys([*self.reads, *indirect]):
             if gap := self._gap_of(name):
                 yield gap
         yield from self._module_gaps()
@@ -71,18 +95,19 @@ class Children:
     # The script's own globals
 
     def _gap_of(self, name: str) -> Gap | None:
-        reads = self._reads.get(name, [])
-        if self._bind_before_reading(name) or (reads and all(map(_is_probed, reads))):
+        reads = self.reads.get(name, [])
+        if self.bind_before_reading(name) or (reads and all(map(_is_probed, reads))):
             return None
         read = reads[0] if reads else None
-        seen = self._bindings_seen(name)
+        seen = self.bindings_seen(name)
         bound = [write for write in seen if not has_stand_in(write) and not self._make_alike(write)]
         changes = self._changes(name)
-        missed = list(filter(self._is_missed, [*bound, *self._star_imports(name, seen), *changes]))
+        missed = list(filter(self.is_missed, [*bound, *self._star_imports(name, seen), *changes]))
         if missed:
             lack = Lack.STALE if self._have(name) else Lack.MISSING
             is_doubt = all(may_change_outside(self._entry, write.node) for write in missed)
-            return Gap(lack, name, self._run, missed[0].node, tuple(missed), read, is_doubt=is_doubt)
+            gap = Gap(lack, name, self._run, missed[0].node, tuple(missed), read)
+            return replace(gap, is_doubt=is_doubt, is_held=any(map(self._is_held, missed)))
         for write in seen:
             is_made_anew = runs_at_import(self._entry, write.node)
             if is_made_anew and write.binding and is_shared(self._entry, write.binding.value):
@@ -98,14 +123,14 @@ class Children:
                 return True
         return name in BUILTINS
 
-    def _bindings_seen(self, name: str, run: Run | None = None) -> list[Write]:
+    def bindings_seen(self, name: str, run: Run | None = None) -> list[Write]:
         """Returns the writes that decide what the name means to a forked child, of one run or of any."""
-        if name not in self._reads:
+        if name not in self.reads:
             return []
         visible: set[Binding] = set()
         for each in [run] if run else self._launch.runs:
             for at in each.starts:
-                visible.update(resolve(self._reads[name][0], at))
+                visible.update(resolve(self.reads[name][0], at))
         own = writes_to(self._entry, name)
         if not visible and name in BUILTINS:
             return [write for write in own if write.binding and write.binding.kind == "del"]
@@ -113,7 +138,7 @@ class Children:
 
     def _star_imports(self, name: str, seen: list[Write]) -> list[Write]:
         """Returns the star imports that give the name its last value, unless the children make them too."""
-        if name not in self._reads:
+        if name not in self.reads:
             return []
         stars = star_writes(self._entry, name)
         repeated = [star for star in stars if runs_at_import(self._entry, star.node)]
@@ -133,7 +158,7 @@ class Children:
         for run in self._launch.runs:
             if not self._is_read_in(run, name):
                 continue
-            seen = self._bindings_seen(name, run)
+            seen = self.bindings_seen(name, run)
             for write in (*rebindings, *changes):
                 if is_too_early(run, write, seen) and not may_change_outside(self._entry, write.node):
                     return write
@@ -144,9 +169,9 @@ class Children:
         graphs = list(run.children)
         for inner in self._launch.with_descendants[1:]:
             graphs += inner.children
-        return any(any(map(graph.runs, self._reads.get(name, ()))) for graph in graphs)
+        return any(any(map(graph.runs, self.reads.get(name, ()))) for graph in graphs)
 
-    def _bind_before_reading(self, name: str) -> bool:
+    def bind_before_reading(self, name: str) -> bool:
         """Tells whether the children give the variable a value of their own, as a pool's initializer does.
 
         In `if cache is None: cache = ...` they do not, because they first look at the one that they have.
@@ -160,7 +185,7 @@ class Children:
         if not graph.runs(write.node):
             return False
         reads = []
-        for read in self._reads.get(write.name, ()):
+        for read in self.reads.get(write.name, ()):
             reads += routes_in(self._entry, graph, read)
         for route in routes_in(self._entry, graph, write.node):
             if not any(_is_ahead(read, route) for read in reads):
@@ -170,7 +195,7 @@ class Children:
     def _make_alike(self, write: Write) -> bool:
         """Tells whether the children fill a cache on first use, with what the parent has filled its own."""
         binding = write.binding
-        if binding is None or not write.replaces or not self._run_in_child(write.node):
+        if binding is None or not write.replaces or not self.run_in_child(write.node):
             return False
         if binding.value is None:
             return True
@@ -181,10 +206,10 @@ class Children:
                     return False
         return True
 
-    def _run_in_child(self, node: ast.AST) -> bool:
+    def run_in_child(self, node: ast.AST) -> bool:
         return any(graph.runs(node) for graph in self._graphs)
 
-    def _is_missed(self, write: Write) -> bool:
+    def is_missed(self, write: Write) -> bool:
         """Tells whether the parent alone makes the write, and can do so before the children start."""
         for route in routes(self._entry, write.node):
             if route.is_main_only:
@@ -199,7 +224,7 @@ class Children:
         """Returns the changes to those parts of a variable that the children read, and do not set themselves."""
         own = writes_to(self._entry, name)
         theirs = [write.keys for write in own if write.replaces and not write.binding and self._make(write)]
-        parts = [keys_read(read) for read in self._reads.get(name, ()) if not _is_only_added_to(read, own)]
+        parts = [keys_read(read) for read in self.reads.get(name, ()) if not _is_only_added_to(read, own)]
         found: list[Write] = []
         for write in own:
             if write.binding:
@@ -222,7 +247,7 @@ class Children:
 
     def _make(self, write: Write) -> bool:
         """Tells whether the children make the write. A decorator's body runs where the definition stands."""
-        if not self._run_in_child(write.node):
+        if not self.run_in_child(write.node):
             return False
         return not any(is_decorator(route.first) for route in evident_routes(self._entry, write.node))
 
@@ -230,6 +255,8 @@ class Children:
         """Tells whether the children read what is changed without naming the variable, as in `self.rate`."""
         if write.binding:
             return False
+        if self._is_held(write):
+            return True
         bindings = self._entry.main.index.globals.all(write.name)
         for graph in self._graphs:
             if any(binding.node in graph.classes for binding in bindings):
@@ -281,13 +308,20 @@ class Children:
         for other in writes_to(self._entry, name):
             if other.keys == write.keys and self._come_to(other.node):
                 return None
-        if not self._is_missed(write):
+        if not self.is_missed(write):
             return None
         return Gap(Lack.STALE, name, self._run, call, (write,), elsewhere=(setter,))
 
     def _come_to(self, node: ast.AST) -> bool:
         """Tells whether the children run the node, as they import the script or afterwards."""
-        return self._run_in_child(node) or runs_at_import(self._entry, node)
+        return self.run_in_child(node) or runs_at_import(self._entry, node)
+
+
+@fact
+def children_of(entry: Entry, launch: Launch) -> Children | None:
+    """Returns None unless the parent makes the launch. What a grandchild lacks is a gap of the parent's launch."""
+    by_parent = [run for run in launch.runs if run.at is not None and run.within is None]
+    return Children(by_parent[0]) if by_parent else None
 
 
 def _reads_global(name: ast.Name) -> bool:

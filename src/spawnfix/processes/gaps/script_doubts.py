@@ -1,0 +1,202 @@
+"""The ways in which a script's children may differ from forked ones, where a finding could be a false alarm."""
+
+import ast
+from collections.abc import Iterator
+
+from spawnfix.libraries import effects as table
+from spawnfix.libraries.containers import REPORTERS
+from spawnfix.libraries.effects import Effect
+from spawnfix.processes.gaps.imported_state import runs_at_import
+from spawnfix.processes.gaps.script_globals import Children, children_of
+from spawnfix.processes.launches import Launch
+from spawnfix.processes.markers import inherited_calls
+from spawnfix.processes.primitives import is_shared
+from spawnfix.project.entry import Entry
+from spawnfix.semantics.changes import changes_to
+from spawnfix.semantics.classes import named_code
+from spawnfix.semantics.effects import call_effect, callee_effect, command_line_shifts, own_code
+from spawnfix.semantics.names import calls_to, qualified_name
+from spawnfix.semantics.routes import evident_routes
+from spawnfix.semantics.values import constant, origins
+from spawnfix.semantics.writes import Write, keys_read
+from spawnfix.syntax.facts import fact
+from spawnfix.syntax.flow import resolve
+from spawnfix.syntax.functions import set_through
+from spawnfix.syntax.module import module_of
+from spawnfix.syntax.nodes import ancestors, argument, called_name, function_of, parent, start, walk, where
+from spawnfix.syntax.parts import ANY, Keys, overlap, reach_into
+from spawnfix.syntax.scopes import Binding, owner_of
+
+
+def script_doubts(launch: Launch) -> Iterator[str]:
+    """Yields each reason to think that the children differ, as a clause."""
+    entry = launch.entry
+    children = children_of(entry, launch)
+    if children is None:
+        return
+    for name in _variables_read(entry, children):
+        for node in _possible_changes(entry, children, name):
+            if children.is_missed(Write(name, node)) and not children.run_in_child(node):
+                yield f"only the parent runs {where(node)}, which may change `{name}`, and its children read that"
+        for write in children.bindings_seen(name):
+            if write.binding and (source := _varying_source(entry, write.binding)):
+                yield f"each child computes `{name}` anew, and may get another value at {where(source)}"
+            if write.binding and _is_sent_marker(launch, write.binding):
+                yield f"each child makes its own `{name}` at {where(write.node)}, and is sent a copy of the parent's"
+    for read in children.enclosed_reads:
+        for node in _closure_changes(entry, read):
+            if children.is_missed(Write(read.id, node)) and not children.run_in_child(node):
+                yield f"only the parent changes a closure's `{read.id}` at {where(node)}, and its children read that"
+    for shift in command_line_shifts(entry):
+        if runs_at_import(entry, shift):
+            yield f"each child changes `sys.argv` once more at {where(shift)}, as it imports the script"
+    for call in _repeated_file_changes(entry):
+        yield f"each child changes files as it imports the script, by `{called_name(call)}` at {where(call)}"
+
+
+def _variables_read(entry: Entry, children: Children) -> list[str]:
+    """Returns the globals that the children take from their own import of the script, other than code and modules."""
+    inherited = set()
+    for call in inherited_calls(entry):
+        inherited |= {node.value for node in walk(call) if isinstance(node, ast.Constant)}
+    found = []
+    for name in children.reads:
+        kinds = {binding.kind for binding in entry.main.index.globals.all(name)}
+        if kinds - {"import", "function", "class"} and name not in inherited and not children.bind_before_reading(name):
+            found.append(name)
+    return found
+
+
+# Changes that may be none
+
+
+def _possible_changes(entry: Entry, children: Children, name: str) -> Iterator[ast.AST]:
+    """Yields the places that may change what the children read of a global."""
+    for call in calls_to(entry, "globals"):
+        if any(key in (ANY, name) for key, _ in set_through(call)):
+            yield call
+    parts = [keys_read(read) for read in children.reads[name]]
+    for site, given, keys in _library_uses(entry, name):
+        if any(overlap(keys, part) for part in parts) and _may_hold_state(entry, given):
+            yield site
+
+
+def _library_uses(entry: Entry, name: str) -> Iterator[tuple[ast.AST, ast.AST, Keys]]:
+    """Yields each library call that is made for its effect on a global: its site, the object, and its keys."""
+    for binding in entry.main.index.globals.all(name):
+        for change in changes_to(entry, binding):
+            if change.is_evident or module_of(change.site) is not entry.main:
+                continue
+            match change.node:
+                case ast.Call(func=ast.Attribute(value=given, attr=word)):
+                    pass
+                case ast.expr() as given:
+                    calls = [outer for outer in ancestors(given) if isinstance(outer, ast.Call)]
+                    word = called_name(calls[0]) if calls else ""
+                case _:
+                    continue
+            if word not in REPORTERS:
+                yield change.site, given, change.keys
+    # A method without arguments keeps nothing, so it is not among the changes.
+    for read in entry.main.index.reads[name]:
+        method, keys = reach_into(read)
+        if owner_of(read).parent is not None or not isinstance(method, ast.Attribute) or method.attr in REPORTERS:
+            continue
+        match parent(method):
+            case ast.Call(args=[], keywords=[]) as call if isinstance(parent(call), ast.Expr):
+                if not named_code(entry, method):
+                    yield call, method.value, keys[:-1]
+
+
+def _may_hold_state(entry: Entry, value: ast.AST) -> bool:
+    """Tells whether the value is seen to be an object of this process that can change, and so is no text or number."""
+    for origin in origins(entry, value):
+        if isinstance(origin, ast.Dict | ast.List | ast.Set | ast.DictComp | ast.ListComp | ast.SetComp):
+            return True
+        if isinstance(origin, ast.Call) and not is_shared(entry, origin):
+            is_plain = called_name(origin) in table.PLAIN_DATA_MAKERS | table.TEXT_MAKERS
+            if not is_plain and call_effect(entry, origin) not in Effect.READS_SURROUNDINGS:
+                return True
+    return False
+
+
+def _closure_changes(entry: Entry, read: ast.Name) -> Iterator[ast.AST]:
+    """Yields the places where inner functions change a variable of a closure that is made as the script is imported."""
+    scope = owner_of(read)
+    for binding in scope.bindings.get(read.id, ()):
+        if runs_at_import(entry, binding.statement):
+            yield from (setter.node for setter in scope.outer_writes.get(read.id, ()))
+            for change in changes_to(entry, binding):
+                if change.is_evident and function_of(change.site) is not scope.function:
+                    yield change.site
+
+
+# What each child makes anew
+
+
+def _varying_source(entry: Entry, binding: Binding) -> ast.Call | None:
+    """Returns a call that children repeat to compute a global, and that gives each process another result."""
+    pending = [binding]
+    for each in pending:
+        if each.value is None or not runs_at_import(entry, each.node):
+            continue
+        for node in walk(each.value):
+            if function_of(node) is not function_of(each.node):
+                continue
+            if isinstance(node, ast.Call) and _varies(entry, node):
+                return node
+            if isinstance(node, ast.Name):
+                pending += [earlier for earlier in resolve(node) if earlier not in pending]
+    return None
+
+
+def _varies(entry: Entry, call: ast.Call) -> bool:
+    if own_code(entry, call.func):
+        return Effect.VARIES in callee_effect(entry, call, depth=0) and not _seeds_at_import(entry)
+    if Effect.VARIES not in call_effect(entry, call):
+        return False
+    if called_name(call) in table.GENERATORS:
+        return False  # Its seed is written out, or each child is meant to draw its own numbers.
+    return not (qualified_name(entry, call.func).startswith(table.SEEDED_DRAWS) and _seeds_at_import(entry))
+
+
+@fact
+def _seeds_at_import(entry: Entry) -> bool:
+    for word, calls in list(entry.main.index.calls.items()):
+        if table.SEEDERS.fullmatch(word) and any(runs_at_import(entry, call) for call in calls):
+            return True
+    return False
+
+
+def _is_sent_marker(launch: Launch, binding: Binding) -> bool:
+    """Tells whether the variable is an `object()`, whose copy is equal to nothing, and the children are sent it."""
+    marker = binding.value
+    if not isinstance(marker, ast.Call) or qualified_name(launch.entry, marker.func) != "object":
+        return False
+    return any(marker in run.sent.possible for run in launch.runs)
+
+
+@fact
+def _repeated_file_changes(entry: Entry) -> list[ast.Call]:
+    """Returns the calls that empty, remove or make files as the script is imported, and are harmful a second time."""
+    found = []
+    for calls in list(entry.main.index.calls.values()):
+        for call in calls:
+            removes = qualified_name(entry, call.func) in table.FILE_REMOVERS
+            if not removes and not _makes_file(entry, call):
+                continue
+            # Behind a test, a file is as a rule made only if it is not there yet.
+            if any(not route.is_main_only and (removes or not route.tests) for route in evident_routes(entry, call)):
+                found.append(call)
+    return sorted(found, key=start)
+
+
+def _makes_file(entry: Entry, call: ast.Call) -> bool:
+    if called_name(call) in table.FOLDER_MAKERS and not own_code(entry, call.func):
+        is_caught = any(isinstance(outer, ast.Try) for outer in ancestors(call))
+        return argument(call, "exist_ok") is None and not is_caught
+    if qualified_name(entry, call.func) in table.FILE_OPENERS:
+        given = argument(call, "mode", 1)
+        mode = constant(entry, given) if given else None
+        return isinstance(mode, str) and mode.startswith(("w", "x"))
+    return called_name(call) in table.FILE_WRITERS
