@@ -14,7 +14,7 @@ from spawnfix.editing.guards import lift_out
 from spawnfix.processes.gaps.gap import Gap, Lack
 from spawnfix.processes.gaps.script import guarded_definition
 from spawnfix.processes.launches import Launch
-from spawnfix.processes.pickling import is_known_to_pickle, needs_cloudpickle, what_cannot_travel
+from spawnfix.processes.pickling import is_known_to_pickle, needs_cloudpickle, only_by_value, what_cannot_travel
 from spawnfix.program import Program
 from spawnfix.semantics.writes import is_same_write
 from spawnfix.syntax.facts import fact
@@ -152,7 +152,7 @@ def _unpicklable(program: Program, binding: Binding) -> tuple[ast.AST, str] | No
     item = needs_cloudpickle(program, held)
     if item is None:
         return None
-    return item, "a module" if isinstance(item, ast.Call) else "a lambda or a local definition"
+    return item, only_by_value(program, item, None) or "a lambda or a local definition"
 
 
 def _is_dict_view(program: Program, binding: Binding) -> bool:

@@ -60,6 +60,10 @@ WRAPPERS = frozenset(
 """The results of these hold their arguments, and the object that they are called on."""
 COLLECTORS = frozenset({"dict", "Counter", "OrderedDict", "defaultdict", "deque", "DataFrame", "Series"})
 """These copy the items out of an iterable or a mapping that they are given by position, and let it go."""
+SORTERS = frozenset({"sorted", "sort", "min", "max", "nlargest", "nsmallest", "sort_values", "sort_index"})
+"""These call their `key` at once, and keep neither it nor what it returns."""
+VIEWS = frozenset({"keys", "values", "items"})
+"""These methods of a dict return a view of it."""
 OWN_PICKLERS = frozenset({"CloudpickleWrapper", "CloudPickleWrapper"})
 """These classes send what they are given by value."""
 SPLITTERS = frozenset({"random_split", "prepare"})

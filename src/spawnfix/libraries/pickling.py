@@ -31,6 +31,13 @@ HANDLE_METHODS = frozenset({"connect", "cursor", "execute", "finditer", "fullmat
 """What a method of one of these names returns often cannot be pickled."""
 MODULE_LOADERS = ("importlib.import_module", "__import__")
 """These return a module, which cloudpickle can send and pickle cannot."""
+SUBMODULES = ("os.path", "numpy.random", "numpy.linalg", "torch.nn", "torch.nn.functional", "torch.optim")
+"""These modules are commonly reached as attributes, so no `import` shows what they are."""
+DICT_MAKERS = frozenset(
+    {"dict", "vars", "json.load", "json.loads"}
+    | {"collections.defaultdict", "collections.OrderedDict", "collections.Counter"}
+)
+"""These return a dict, whose views cloudpickle can send and pickle cannot."""
 XLA_WRAPPERS = ("MpModelWrapper", "MpSerialExecutor")
 """These classes of torch_xla hold a lock of multiprocessing."""
 

@@ -9,7 +9,7 @@ from spawnfix.processes.device_starts import inherits_devices, possible_device_s
 from spawnfix.processes.gaps import gaps
 from spawnfix.processes.gaps.gap import Lack
 from spawnfix.processes.launches import Launch, Run
-from spawnfix.processes.pickling import obstacle
+from spawnfix.processes.pickling import modules_sent, obstacle, started_processes_sent
 from spawnfix.processes.reimport import importing_launches, imports_script, possible_guard, unguarded_routes
 from spawnfix.project.entry import Entry, Form
 from spawnfix.semantics.names import calls_to
@@ -121,6 +121,10 @@ def _unseen_in(run: Run) -> Iterator[str]:
     for item in sorted(run.sent.certain, key=reading_order):
         if what := obstacle(item, run):
             yield f"what is sent holds {what} ({where(item, launch.call)}), which pickle may refuse"
+    for mention in modules_sent(run):
+        yield f"what is sent holds a module ({where(mention, launch.call)}), which pickle refuses"
+    for process in started_processes_sent(run):
+        yield f"what is sent may hold a process that has started ({where(process, launch.call)}), which pickle refuses"
     for code in run.sent.code:
         is_notebook_code = entry.in_kernel and launch.imports_main and module_of(code) is entry.main
         if code not in run.sent.certain and (is_notebook_code or is_local(code)):

@@ -3,26 +3,30 @@
 import ast
 from collections.abc import Iterable
 
+from spawnfix.libraries.containers import CLASS_FACTORIES
 from spawnfix.libraries.effects import IN_MEMORY_LIBRARIES
 from spawnfix.libraries.pickling import (
+    DICT_MAKERS,
     HANDLE_METHODS,
     MODULE_LOADERS,
     PICKLABLE_PACKAGES,
+    SUBMODULES,
     XLA_WRAPPERS,
     unpicklable_result,
 )
-from spawnfix.processes.launches import Run
+from spawnfix.processes.dropped import is_dropped_before
+from spawnfix.processes.launches import Run, launch_calls
 from spawnfix.processes.primitives import lock_made
 from spawnfix.project.entry import Entry
-from spawnfix.semantics.contents import Item, contents, contents_of_variable
+from spawnfix.semantics.contents import Item, contents, contents_of_variable, is_view
 from spawnfix.semantics.effects import own_code
-from spawnfix.semantics.names import qualified_name
-from spawnfix.semantics.values import origins
+from spawnfix.semantics.names import module_named, qualified_name
+from spawnfix.semantics.values import constant, origins
 from spawnfix.syntax.closures import is_local
-from spawnfix.syntax.flow import Moment
-from spawnfix.syntax.functions import Routine, is_generator, returned
+from spawnfix.syntax.flow import Moment, resolve
+from spawnfix.syntax.functions import Routine, class_of_method, is_generator, returned
 from spawnfix.syntax.module import module_of
-from spawnfix.syntax.nodes import Code, Function, called_name, function_of, parent, reading_order, walk
+from spawnfix.syntax.nodes import Code, Function, argument, called_name, function_of, parent, reading_order, walk
 from spawnfix.syntax.scopes import Binding, binding_at, parameters
 
 
@@ -87,11 +91,11 @@ def what_cannot_travel(entry: Entry, items: Iterable[Item], at: Moment = None) -
 
 
 def needs_cloudpickle(entry: Entry, items: Iterable[Item], at: Moment = None) -> Item | None:
-    """Returns the first lambda, local definition or module among the items. Give `Contents.certain`."""
+    """Returns the first lambda, local definition, module or dict's view among the items. Give `Contents.certain`."""
     for item in sorted(items, key=reading_order):
         if isinstance(item, Code) and is_local(item):
             return item
-        if isinstance(item, ast.Call) and qualified_name(entry, item.func, at) in MODULE_LOADERS:
+        if only_by_value(entry, item, at):
             return item
     return None
 
@@ -114,11 +118,91 @@ def _makes_picklable(entry: Entry, maker: ast.AST) -> bool:
     return called_name(maker) not in HANDLE_METHODS
 
 
+def only_by_value(entry: Entry, item: Item, at: Moment) -> str | None:
+    """Returns what a call makes, in words, if cloudpickle can send it and pickle cannot."""
+    if not isinstance(item, ast.Call):
+        return None
+    name = qualified_name(entry, item.func, at)
+    if name in MODULE_LOADERS:
+        return "a module"
+    if name in CLASS_FACTORIES and not _is_global_under_its_name(entry, item):
+        return "a class that is not a global under its own name"
+    if is_view(item) and isinstance(item.func, ast.Attribute):
+        for table in origins(entry, item.func.value, at):
+            is_made = isinstance(table, ast.Call) and qualified_name(entry, table.func) in DICT_MAKERS
+            if is_made or isinstance(table, ast.Dict | ast.DictComp):
+                return "a view of a dict"
+    return None
+
+
+def _is_global_under_its_name(entry: Entry, made: ast.Call) -> bool:
+    name = constant(entry, argument(made, "typename", 0))
+    if not isinstance(name, str):
+        return function_of(made) is None
+    bindings = module_of(made).index.globals.all(name)
+    return any(binding.value and made in origins(entry, binding.value) for binding in bindings)
+
+
+def modules_sent(run: Run) -> list[ast.expr]:
+    """Returns the mentions of modules that the run sends as values."""
+    found: list[ast.expr] = []
+    for node in sorted(run.sent.imported, key=reading_order):
+        bindings = resolve(node, run.at) if isinstance(node, ast.Name) else []
+        is_imported = any(each.kind == "import" and isinstance(each.statement, ast.Import) for each in bindings)
+        if is_imported or qualified_name(run.entry, node) in SUBMODULES or module_named(run.entry, node):
+            found.append(node)
+    return found
+
+
+def started_processes_sent(run: Run) -> list[ast.Call]:
+    """Returns the processes that the run may send after they have started. Until then, one can be pickled."""
+    found = []
+    for other in launch_calls(run.entry, module_of(run.send.call)):
+        if not other.launcher.is_one_process or other.call not in run.sent.possible:
+            continue
+        if other is run.launch and other.subclass:
+            continue  # Such a process is itself what is sent.
+        if any(run.routes_before(site) for site in other.start_sites):
+            found.append(other.call)
+    return found
+
+
+def private_methods(items: Iterable[Item]) -> list[Function]:
+    """Returns the methods that pickle looks up as `__name`, though their class keeps them as `_Class__name`."""
+    found = []
+    for item in sorted(items, key=reading_order):
+        if not isinstance(item, Function) or not class_of_method(item):
+            continue
+        if item.name.startswith("__") and not item.name.endswith("__"):
+            found.append(item)
+    return found
+
+
+def originals_sent(run: Run) -> list[Function]:
+    """Returns the functions that are sent as a decorator got them, while their name stands for a wrapper."""
+    entry, found = run.entry, set()
+    for function, receiver in run.sent.decorated:
+        if module_of(function).in_kernel and not run.send.is_queued:
+            continue  # A new process lacks the notebook's code in any case, and the cure sends this by value.
+        is_replaced = False
+        for written in function.decorator_list:
+            decorators = origins(entry, written, run.at)
+            for decorator in decorators:
+                if isinstance(decorator, Function) and parameters(decorator):
+                    is_replaced = is_replaced or bool(_wrappers_made_by(entry, decorator, run.at))
+            if is_replaced and receiver in decorators:
+                found.add(function)
+    return sorted(found, key=reading_order)
+
+
 def obstacle(item: Item, run: Run) -> str | None:
     """Returns what the item is, in words, if it cannot be pickled for this run's children."""
     if run.send.is_queued and (words := inherited_only(run.entry, item)):
         return words
-    return _never_pickled(run.entry, item, run.at)
+    words = _never_pickled(run.entry, item, run.at) or only_by_value(run.entry, item, run.at)
+    if words and is_dropped_before(item, run):
+        return None
+    return words
 
 
 def _never_pickled(entry: Entry, item: Item, at: Moment) -> str | None:

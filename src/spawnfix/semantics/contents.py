@@ -16,7 +16,7 @@ from spawnfix.semantics.graph import gather
 from spawnfix.semantics.invocations import handover_of
 from spawnfix.semantics.names import qualified_name
 from spawnfix.semantics.target_tests import is_off_target
-from spawnfix.semantics.traces import Context, Place, context_at, context_within, place_of
+from spawnfix.semantics.traces import Context, Place, Trace, context_at, context_within, place_of
 from spawnfix.semantics.tracing import classes_of, trace
 from spawnfix.semantics.tracing.instances import constructor_context
 from spawnfix.semantics.values import When, place_for
@@ -50,6 +50,10 @@ class Contents:
     """These got there only through containers, attributes and other things that are known to keep them."""
     unknown: frozenset[ast.AST] = frozenset()
     """The value surely holds these, and they could not be followed."""
+    imported: frozenset[ast.Name | ast.Attribute] = frozenset()
+    """The value surely holds what these name outside the program's code: a module, or a function of a library."""
+    decorated: frozenset[tuple[Function, ast.AST]] = frozenset()
+    """The value surely holds each of these decorated functions as it was when the other function was given it."""
 
     @cached_property
     def code(self) -> list[Code]:
@@ -70,6 +74,8 @@ class _Found(NamedTuple):
     node: ast.AST
     is_certain: bool
     is_unknown: bool = False
+    given_to: ast.AST | None = None
+    """The node is a decorated function that came through a parameter of this function."""
 
 
 class _Added(NamedTuple):
@@ -115,16 +121,23 @@ def _collect(entry: Entry, holders: list[_Holder], known: list[_Found | _Added],
         holders = [each.holder for each in sorted(added, key=lambda each: start(each.site))]
         new = set()
     possible, certain, unknown = set(), set(), set()
+    imported, decorated = set(), set()
     for each in found:
         if isinstance(each, _Added):
             continue
         if each.is_unknown:
             unknown.add(each.node)
+        elif isinstance(each.node, ast.Name | ast.Attribute):
+            imported.add(each.node)
+        elif each.given_to and isinstance(each.node, Function):
+            decorated.add((each.node, each.given_to))
         elif isinstance(each.node, Item) and is_written_before(each.node, at):
             possible.add(each.node)
             if each.is_certain:
                 certain.add(each.node)
-    return Contents(frozenset(possible), frozenset(certain), frozenset(unknown))
+    return Contents(
+        frozenset(possible), frozenset(certain), frozenset(unknown), frozenset(imported), frozenset(decorated)
+    )
 
 
 @fact
@@ -150,6 +163,9 @@ class _Expansion:
                 self._outcome_of(origin, certain)
             else:
                 self._origin(origin, certain)
+        if certain and not is_used_up:
+            self._note_imported(traced)
+            self._note_decorated(traced)
         for whole in traced.wholes:
             self._part_of(whole, certain)
         for value, site, is_kept in traced.additions:
@@ -157,6 +173,19 @@ class _Expansion:
         for binding, context in traced.variables:
             self.add_changes(changes_to(self._entry, binding, False), context, certain)
         return self.found, self.holders
+
+    def _note_imported(self, traced: Trace) -> None:
+        for node in traced.nodes:
+            if isinstance(node, ast.Name | ast.Attribute) and qualified_name(self._entry, node):
+                self.found.append(_Found(node, True))
+
+    def _note_decorated(self, traced: Trace) -> None:
+        for node, _, _ in traced.origins:
+            if not isinstance(node, Function) or not node.decorator_list:
+                continue
+            for binding, _ in traced.variables:
+                if binding.kind == "parameter":
+                    self.found.append(_Found(node, True, given_to=binding.scope.node))
 
     def add(self, part: Part, context: Context, certain: bool, is_used_up: bool = False) -> None:
         if not isinstance(part.node, ast.Constant):
@@ -166,7 +195,7 @@ class _Expansion:
         for change in changes:
             is_kept = certain and change.is_evident and change.site is change.node
             for value in change.values:
-                if not isinstance(value.node, ast.Constant):
+                if not isinstance(value.node, ast.Constant) and not _is_sort_key(value.node):
                     holder = _Holder(place_of(self._entry, value, context), is_kept, _is_merged(change))
                     self.found.append(_Added(change.site, holder))
 
@@ -200,7 +229,8 @@ class _Expansion:
             case _:
                 for child in children(node):
                     if isinstance(child, ast.expr):
-                        self.add(Part(child), context, certain)
+                        # An operator makes a set from a dict's view.
+                        self.add(Part(child), context, certain, isinstance(node, ast.BinOp) and is_view(child))
 
     def _outcome_of(self, origin: Place, certain: bool) -> None:
         """Adds what a function returns, or what anything else gives when it is iterated."""
@@ -255,14 +285,14 @@ class _Expansion:
             return
         # Libraries name their classes with a capital, and an object keeps what it is made from.
         is_class = word[:1].isupper()
-        if not is_used_up and (name or is_class):
+        if not is_used_up and (name or is_class or is_view(call)):
             self.found.append(_Found(call, certain))
         row = handover_of(entry, call)
         if isinstance(row, Launcher) and row.functions and not row.loads_data and name != "threading.Thread":
             return  # What a process or a pool is given runs elsewhere, never in the process that holds it.
         if isinstance(call.func, ast.Attribute) and word in containers.WRAPPERS:
-            # A manager's `dict()` is only a proxy.
-            self.add(Part(call.func.value), context, certain and word != "dict", is_used_up)
+            # A manager's `dict()` is only a proxy, and `copy.copy` does not keep its module.
+            self.add(Part(call.func.value), context, certain and word != "dict" and not name, is_used_up)
         elif not name:
             self.add(Part(call.func), context, certain, is_used_up=True)
         is_lazy = name in ("map", "filter") and not is_used_up
@@ -271,11 +301,15 @@ class _Expansion:
         certain = certain and keeps and word not in containers.OWN_PICKLERS
         copied = [] if is_used_up else _copied_from(call, word)
         for value in arguments(call):
+            if _is_sort_key(value):
+                continue
             if value in copied:
                 self.add(Part(value, (EACH,)), context, certain)
                 self.add(Part(value, (ANY,)), context, certain)
             else:
-                self.add(Part(value), context, certain, consumes)
+                # A library takes the items of a view, or an iterator over them.
+                is_iterated = is_view(value) and word != "partial"
+                self.add(Part(value), context, certain, consumes or is_iterated)
 
     def _instance(self, class_: ast.ClassDef, instance: Place, certain: bool) -> None:
         """Adds the class, and what its methods store. Only what the constructor leaves in the object is certain."""
@@ -291,6 +325,22 @@ class _Expansion:
         if isinstance(instance.node, ast.Call) and not methods(entry, class_, "__init__"):
             for value in arguments(instance.node):
                 self.add(Part(value), instance.context, certain)
+
+
+def is_view(node: ast.AST) -> bool:
+    """Tells whether this is written as a dict's view is, whatever it is called on."""
+    match node:
+        case ast.Call(func=ast.Attribute(attr=word), args=[], keywords=[]):
+            return word in containers.VIEWS
+    return False
+
+
+def _is_sort_key(value: ast.AST) -> bool:
+    keyword = parent(value)
+    if not isinstance(keyword, ast.keyword) or keyword.arg != "key":
+        return False
+    call = parent(keyword)
+    return isinstance(call, ast.Call) and called_name(call) in containers.SORTERS
 
 
 def _copied_from(call: ast.Call, word: str) -> list[ast.expr]:

@@ -49,7 +49,8 @@ gives each its own. It is also unsafe where a captured variable is only assigned
 
 There is no fix, and the finding says why, when the code captures an open file, a lock, a generator or the like, when a
 captured variable is assigned again before the child starts, when it shares a `nonlocal` with other calls, or when its
-decorator or class body needs a local value.
+decorator or class body needs a local value. Nor is there one when a caller gives its `**kwargs` a keyword with the name
+of a captured variable, for a private `__method`, or for a function that a decorator both registers and replaces.
 
 ## Left alone
 
@@ -77,7 +78,7 @@ from spawnfix.codemods.unpicklable_worker.xla_arguments import stuck_in_argument
 from spawnfix.cures.remedy import Fix, Remedy
 from spawnfix.editing.definitions import add_wraps
 from spawnfix.processes.launches import Run
-from spawnfix.processes.pickling import bare_wrappers, local_code, sent_back
+from spawnfix.processes.pickling import bare_wrappers, local_code, originals_sent, private_methods, sent_back
 from spawnfix.program import Program
 from spawnfix.syntax.closures import binding_of
 from spawnfix.syntax.functions import Routine
@@ -93,6 +94,7 @@ def check(program: Program) -> Iterator[Problem]:
         if problem := stuck_in_arguments(program, launch, taken):
             yield problem
     yield from _decorators_without_wraps(program, runs)
+    yield from _not_under_their_names(program, runs)
     yield from stuck_in_tasks(program, runs)
     yield from _local_code_problems(program, runs, taken)
 
@@ -101,8 +103,9 @@ def _decorators_without_wraps(program: Program, runs: list[Run]) -> Iterator[Pro
     first_uses: dict[Routine, tuple[Function, str]] = {}
     senders: dict[Routine, list[Run]] = {}
     for run in runs:
+        originals = originals_sent(run)
         for function in (*run.workers, *sorted(run.sent.certain, key=reading_order)):
-            if not isinstance(function, Function):
+            if not isinstance(function, Function) or function in originals:
                 continue
             for wrapper, wrapped in bare_wrappers(program, function, run.at).items():
                 first_uses.setdefault(wrapper, (function, wrapped))
@@ -113,6 +116,24 @@ def _decorators_without_wraps(program: Program, runs: list[Run]) -> Iterator[Pro
         fix = Fix("Add functools.wraps", partial(add_wraps, wrapper, wrapped))
         remedy = Remedy("The fix adds `functools.wraps` there.", fix)
         yield _problem(program, function, senders[wrapper], f"{fault}`Can't pickle local object`.", remedy)
+
+
+def _not_under_their_names(program: Program, runs: list[Run]) -> Iterator[Problem]:
+    """Yields the functions under whose names pickle finds something else, or nothing."""
+    originals: dict[Function, list[Run]] = {}
+    private: dict[Function, list[Run]] = {}
+    for run in runs:
+        for function in originals_sent(run):
+            originals.setdefault(function, []).append(run)
+        for method in private_methods(run.sent.certain):
+            private.setdefault(method, []).append(run)
+    for function, own in originals.items():
+        fault = f"`{function.name}` as its decorator got it, but that name now stands for a wrapper: "
+        remedy = Remedy("Send the wrapper, with `functools.wraps`, or keep the function under a name of its own.")
+        yield _problem(program, function, own, f"{fault}`it's not the same object`.", remedy)
+    for method, own in private.items():
+        fault = f"the private method `{method.name}`, which its class keeps under another name: `AttributeError`."
+        yield _problem(program, method, own, fault, Remedy("Give its name one leading underscore."))
 
 
 def _local_code_problems(program: Program, runs: list[Run], taken: set[str]) -> Iterator[Problem]:

@@ -63,6 +63,10 @@ def holds_closure(name: str, node: ast.AST) -> Blocker:
     return _about(name, node, predicate, "use a plain `def` or `import`")
 
 
+def refused_by_pickle(name: str, node: ast.AST, what: str) -> Blocker:
+    return _about(name, node, f"holds {what}, which pickle refuses", "make that in the worker")
+
+
 def depends_on(name: str, node: ast.AST, what: str) -> Blocker:
     return _about(name, node, f"depends on {what}, which a module would not share", "import or pass what it needs")
 

@@ -13,7 +13,7 @@ from spawnfix.cures.remedy import Blocker
 from spawnfix.libraries.launchers import BY_VALUE_LIBRARIES, BY_VALUE_SENDERS
 from spawnfix.processes.gaps.notebook import variables_sent
 from spawnfix.processes.launches import Run
-from spawnfix.processes.pickling import needs_cloudpickle
+from spawnfix.processes.pickling import needs_cloudpickle, only_by_value
 from spawnfix.program import Program
 from spawnfix.syntax.flow import Moment, is_written_before, resolve
 from spawnfix.syntax.guards import is_main_guard
@@ -71,7 +71,12 @@ def _in_values(names: NameResolution, run: Run) -> Iterator[Blocker]:
     items = set(run.sent.certain)
     for binding, held in variables_sent(run):
         items |= held.certain
-        if not names.moves(binding.node) and needs_cloudpickle(program, held.certain, run.at):
+        if names.moves(binding.node) or not (item := needs_cloudpickle(program, held.certain, run.at)):
+            continue
+        what = only_by_value(program, item, run.at)
+        if what:
+            yield blockers.refused_by_pickle(binding.name, binding.node, what)
+        else:
             yield blockers.holds_closure(binding.name, binding.node)
     functions = [item for item in items if isinstance(item, Function)]
     for function in sorted(functions, key=start):

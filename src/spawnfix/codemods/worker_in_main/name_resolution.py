@@ -15,6 +15,7 @@ from spawnfix.syntax.flow import loops_around, resolve
 from spawnfix.syntax.functions import set_through_globals
 from spawnfix.syntax.module import Module, module_of
 from spawnfix.syntax.nodes import Definition, function_of, source_of, start, top_statement
+from spawnfix.syntax.parts import ANY
 from spawnfix.syntax.scopes import BUILTINS, Binding, imported_name, owner_of
 
 FROM_IPYTHON = frozenset({"display", "get_ipython"})
@@ -174,10 +175,13 @@ class NameResolution:
         own = sorted(bindings - by_children, key=lambda binding: binding.position)
         is_passed_on = bool(by_children) and self.has_grandchildren
         if not own:
-            if is_passed_on or (not by_children and self._may_come_from_unread_cell(name)):
+            if is_passed_on or (not by_children and self._may_be_bound_unseen(name)):
                 return Value()
             return Unbound()
         first = own[0]
+        is_code = any(binding.kind in ("import", "function", "class") for binding in own)
+        if is_code and _is_named_through_globals(self.program, name):
+            raise BlockedError(blockers.redefined(name, self.program.index.calls["globals"][0]))
         block = unit_of(self.program, first.node)
         is_chosen_by_block = all(unit_of(self.program, binding.node) is block for binding in own)
         if isinstance(block, ast.If | ast.Try) and block in self.moved and is_chosen_by_block:
@@ -205,9 +209,12 @@ class NameResolution:
         self._pending.append(binding.statement)
         return binding.statement
 
-    def _may_come_from_unread_cell(self, name: str) -> bool:
+    def _may_be_bound_unseen(self, name: str) -> bool:
+        if _is_named_through_globals(self.program, name):
+            return True
         has_other_source = name in BUILTINS or name in FROM_IPYTHON or bool(self.program.index.star_imports)
-        return bool(self.program.project.unread_cells) and not has_other_source
+        has_unseen_source = bool(self.program.project.unread_cells) or may_be_set_through_globals(self.program, name)
+        return has_unseen_source and not has_other_source
 
     def _import_meaning(self, bindings: list[Binding]) -> Meaning:
         if all(binding.kind == "import" and not binding.is_outer_write for binding in bindings):
@@ -230,6 +237,8 @@ class NameResolution:
         if binding.is_outer_write or depth > _LONGEST_CHAIN or not program.is_constant(binding):
             return False
         if loops_around(statement) or not stands_alone(statement) or _is_set_from_outside(program, statement):
+            return False
+        if may_be_set_through_globals(program, binding.name):
             return False
         for name in self._read_outside_definitions(statement):
             match resolve(name):
@@ -255,6 +264,15 @@ def _is_set_from_outside(program: Program, assignment: ast.stmt) -> bool:
         return True
     line = source.text[line_start(assignment) : line_end(assignment)]
     return "@param" in line or "parameters" in program.document.cells[source.cell].tags
+
+
+def may_be_set_through_globals(program: Program, name: str) -> bool:
+    """Tells whether `globals()[key] = ...` or `globals().update(...)` can bind the name."""
+    return any(key is ANY or key == name for key, _ in set_through_globals(program.main))
+
+
+def _is_named_through_globals(program: Program, name: str) -> bool:
+    return any(key == name for key, _ in set_through_globals(program.main))
 
 
 def only_imports(statement: ast.stmt) -> bool:

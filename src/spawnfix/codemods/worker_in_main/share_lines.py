@@ -5,7 +5,7 @@ import ast
 from spawnfix.codemods.worker_in_main import blockers
 from spawnfix.codemods.worker_in_main.handover_lines import Line, Need, place_lines
 from spawnfix.codemods.worker_in_main.layout import WorkerModule
-from spawnfix.codemods.worker_in_main.name_resolution import NameResolution
+from spawnfix.codemods.worker_in_main.name_resolution import NameResolution, may_be_set_through_globals
 from spawnfix.codemods.worker_in_main.notebook_use import reads_in_kernel
 from spawnfix.cures.remedy import BlockedError
 from spawnfix.processes.gaps.notebook import made_by_children
@@ -96,6 +96,19 @@ def _rebinds(names: NameResolution, module: WorkerModule, read_here: _NamesAt) -
                 if _is_read_meanwhile(binding, statement, read_here):
                     raise BlockedError(blockers.rebound(name, binding.node))
                 found.setdefault(statement, set()).add(name)
+        if may_be_set_through_globals(program, name):
+            for statement in _writing_to_globals(names):
+                found.setdefault(statement, set()).add(name)
+    return found
+
+
+def _writing_to_globals(names: NameResolution) -> list[ast.stmt]:
+    """Returns the statements during which the notebook's own code stores into `globals()`."""
+    found: list[ast.stmt] = []
+    for call in names.program.calls_to("globals"):
+        match parent(call):
+            case ast.Subscript(ctx=ast.Store()) | ast.Attribute(attr="update") if not names.moves(call):
+                found += names.program.statements_running(call)
     return found
 
 
