@@ -76,3 +76,9 @@ def test_a_method_that_only_a_handler_sets_is_not_sure():
 def test_a_neighbour_can_derive_from_process_among_other_bases():
     lib = "from multiprocessing import Process\nclass Mixin: pass\nclass Job(Process, Mixin): pass"
     assert methods("from lib import Job\nJob().start()", lib=lib) == ["spawn"]
+
+
+def test_each_of_many_callers_has_its_own_worker():
+    cells = [f"def job{n}(): pass\ngo(job{n})" for n in range(450)]
+    runs = program_of([MP + "def go(job):\n    mp.Process(target=job)", *cells]).launches()[0].runs
+    assert [worker.name for worker in runs[-1].workers] == ["job449"]

@@ -117,7 +117,7 @@ def _unseen_in(run: Run) -> Iterator[str]:
     if not run.send.is_pickled:
         return
     for node in sorted(run.sent.unknown, key=reading_order):
-        yield f"it is not known all that is sent: {lost_at(node, launch)}"
+        yield f"not all that is sent is known: {lost_at(node, launch)}"
     for item in sorted(run.sent.certain, key=reading_order):
         if what := obstacle(item, run):
             yield f"what is sent holds {what} ({where(item, launch.call)}), which pickle may refuse"

@@ -35,7 +35,8 @@ from spawnfix.syntax.nodes import Code, Function, called_name, function_of, last
 from spawnfix.syntax.parts import Part
 from spawnfix.syntax.scopes import binding_at, defaults
 
-_MOST_PLACES = 400
+_MOST_DETOURS = 400
+"""A function is followed through this many places besides those that name it."""
 _MOST_NESTING = 3
 _Display = ast.Tuple | ast.List | ast.Set | ast.Dict | ast.ListComp | ast.DictComp | ast.GeneratorExp
 _Harmless = ast.Compare | ast.If | ast.While | ast.Assert | ast.UnaryOp | ast.Expr | ast.FormattedValue | ast.arg
@@ -75,19 +76,28 @@ def invocations_during(entry: Entry, code: Code, at: Moment) -> list[Invocation]
 
     Calls in functions that nothing names do not count, if there are others.
     """
-    calls = invocations(entry, code).found
-    calls = [call for call in calls if _may_be_reached(entry, call.site)] or calls
+    calls, by_moment = _live_invocations(entry, code)
     if at is None:
         return calls
-    earlier = [call for call in calls if is_written_before(call.site, at)] or calls
     # What a constructor or a factory was given lives on after the call.
-    if isinstance(code, ast.ClassDef) or (isinstance(code, Function) and code.name in CONSTRUCTORS):
+    is_constructor = isinstance(code, ast.ClassDef) or (isinstance(code, Function) and code.name in CONSTRUCTORS)
+    if at in by_moment and not is_constructor:
+        return by_moment[at] + [call for call in by_moment.get(None, []) if is_written_before(call.site, at)]
+    earlier = [call for call in calls if is_written_before(call.site, at)] or calls
+    if is_constructor or isinstance(code, ast.ClassDef) or _makes_closures(code):
         return earlier
-    here = [call for call in earlier if function_of(call.site) is None and moment_of(call.site) is at]
-    inner = [call for call in earlier if function_of(call.site)]
-    if here or not _makes_closures(code):
-        return here + inner or earlier
-    return earlier
+    return [call for call in earlier if function_of(call.site)] or earlier
+
+
+@fact
+def _live_invocations(entry: Entry, code: Code) -> tuple[list[Invocation], dict[Moment, list[Invocation]]]:
+    """Returns the calls that count, and the same by their top-level statement. Those in functions are under None."""
+    calls = invocations(entry, code).found
+    calls = [call for call in calls if _may_be_reached(entry, call.site)] or calls
+    by_moment: dict[Moment, list[Invocation]] = {}
+    for call in calls:
+        by_moment.setdefault(None if function_of(call.site) else moment_of(call.site), []).append(call)
+    return calls, by_moment
 
 
 def _may_be_reached(entry: Entry, site: ast.AST) -> bool:
@@ -139,9 +149,11 @@ class _Search:
         self._result = Invocations()
         self._seen: set[_Trail] = set()
         self._pending: list[_Trail] = []
+        self._detours = 0
 
     def add(self, trail: _Trail) -> None:
-        if len(self._seen) >= _MOST_PLACES or max(trail.nesting, len(trail.partials)) > _MOST_NESTING:
+        self._detours += trail.node is not trail.mention
+        if self._detours > _MOST_DETOURS or max(trail.nesting, len(trail.partials)) > _MOST_NESTING:
             self._lose()
         elif trail not in self._seen:
             self._seen.add(trail)
