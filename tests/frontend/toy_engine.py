@@ -14,7 +14,7 @@ from spawnfix.documents.model import Cell, Document
 from spawnfix.findings import Change, Finding, Outcome, Report
 
 
-def check(document, settings, files):
+def check(document, settings, files, **_):
     lines = document.cells[0].source.splitlines()
     if lines[-1] == "# raise":
         raise KeyError("oops")
@@ -28,7 +28,7 @@ def check(document, settings, files):
     return Report(tuple(found))
 
 
-def fix(document, settings, files):
+def fix(document, settings, files, **_):
     found = check(document, settings, files)
     *kept, order = document.cells[0].source.splitlines(True)
     if order == "# unverified\n":

@@ -12,7 +12,7 @@ WITH_A_CRASHING_RULE = """\
 from spawnfix.cli import main
 from spawnfix.codemods.registry import RULES
 
-object.__setattr__(RULES["notebook-tqdm"], "check", lambda program: 1 / 0)
+object.__setattr__(RULES["launch-arguments"], "check", lambda program: 1 / 0)
 main()
 """
 
@@ -56,4 +56,4 @@ def test_a_crashed_rule_is_told_once_and_costs_no_other_finding(tmp_path: Path) 
         editor.replace(uri, "8", "4")
         assert editor.rules(uri) == ["xla-nprocs"]
         [message] = editor.shown
-        assert "internal error" in message and "notebook-tqdm" in message
+        assert "internal error" in message and "launch-arguments" in message

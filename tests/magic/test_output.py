@@ -66,7 +66,8 @@ def test_launches_are_counted_and_listed(kernel: Kernel, tmp_path: Path) -> None
 
 
 def test_a_crashed_rule_is_shown_and_nothing_is_called_clean(kernel: Kernel) -> None:
-    crash = "object.__setattr__(RULES['notebook-tqdm'], 'check', lambda program: 1 / 0)"
+    crash = "object.__setattr__(RULES['launch-arguments'], 'check', lambda program: 1 / 0)"
+    kernel.run("import os", "del os.environ['SPAWNFIX_TRACEBACK']")
     kernel.run("from spawnfix.codemods.registry import RULES", crash, LOAD, BROKEN)
     text = kernel.run("%spawnfix").text
     assert text.count("internal error") == 1 and "worker-in-main" in text

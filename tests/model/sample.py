@@ -21,7 +21,7 @@ class Folder:
         return Document(path, (Cell(self._modules[path]),), is_notebook=False) if path in self._modules else None
 
     def names(self, folder):
-        return frozenset(path.name for path in self._modules if path.parent == folder)
+        return frozenset(path.relative_to(folder).parts[0] for path in self._modules if path.is_relative_to(folder))
 
 
 def document_of(code):
