@@ -72,9 +72,10 @@ class Launch(Site):
         """If its runs differ, this is the method under which most can fail."""
         if self.chosen_method:
             return self.chosen_method
-        others = [other for other in _launches_beside(self.entry, self.call) if other is not self]
-        if not start_method_calls(self.entry) and not any(other.chosen_method for other in others):
-            return platform_method(self.entry)
+        default = platform_method(self.entry)
+        others = [other.chosen_method or default for other in _launches_beside(self.entry, self.call)]
+        if not start_method_calls(self.entry) and all(method.name == default.name for method in others):
+            return default
         return worst_of(run.start_method for run in self.sends[0].runs)
 
     @property
@@ -238,7 +239,7 @@ class Run:
                 return [statement for statement in found if is_written_before(at, statement)] or [at]
             case Start.ITERATION:
                 found = [] if _is_only_stored(launch.call) else [at]
-                found += [user for user in _users(self.entry, launch.call) if is_written_before(at, user)]
+                found += _users(self.entry, launch.call, at)
                 return [*dict.fromkeys(found)] or [at]
         return [at]
 
@@ -345,9 +346,10 @@ def _is_only_stored(call: ast.Call) -> bool:
 
 
 @fact
-def _users(entry: Entry, made: ast.Call) -> list[ast.stmt]:
-    """Returns the top-level statements that read a variable which can hold what the call made."""
-    return [each for each in entry.main.index.statements if graph_at(entry, each, False).holds(made)]
+def _users(entry: Entry, made: ast.Call, at: ast.stmt) -> list[ast.stmt]:
+    """Returns the top-level statements from `at` on that read a variable which can hold what the call made."""
+    later = [each for each in entry.main.index.statements if is_written_before(at, each)]
+    return [each for each in later if graph_at(entry, each, False).holds(made)]
 
 
 @fact
