@@ -94,3 +94,10 @@ def test_calls_through_too_many_modules_are_not_judged():
     code = MP + "import m0\ndef work():\n    m0.f()\nif __name__ == '__main__':\n    mp.Process(target=work).start()"
     (launch,) = report(code, modules=chain).launches
     assert "one of its limits" in launch.reason
+
+
+def test_a_long_script_may_open_no_more_of_its_neighbours_than_a_short_one(monkeypatch):
+    monkeypatch.setattr(entry, "_MOST_CHARACTERS", 1000)
+    code = MP + "from lib import work\n" + "x = 1\n" * 500 + "mp.Process(target=work).start()"
+    (launch,) = report(code, "linux", {"lib": "def work(): pass\n" + "y = 1\n" * 500}).launches
+    assert launch.reason == "the analysis of this file ran out of steps"

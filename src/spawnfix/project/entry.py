@@ -17,6 +17,8 @@ _STEPS_PER_STATEMENT = 400
 """A long notebook may take more steps than a short one. A long library has few statements outside its functions."""
 _CHARACTERS_PER_STEP = 16
 """Reading another module is charged by its length, whether or not it was parsed before."""
+_MOST_CHARACTERS = 600_000
+"""However long the entry is, no more than this much of other modules is opened for it."""
 
 
 class Form(Enum):
@@ -47,7 +49,7 @@ class Entry:
         self.facts: dict[Hashable, Any] = {}
         self.cut_off: list[ast.AST] = []
         """At these nodes, a search that has no way to say so itself stopped at one of its limits."""
-        self._steps = 0
+        self._steps = self._characters = 0
         self._visited = set(project.own_modules)
 
     @property
@@ -83,17 +85,22 @@ class Entry:
 
     @property
     def is_out_of_steps(self) -> bool:
+        if self._characters > _MOST_CHARACTERS:
+            return True
         if self._steps <= _STEPS:
             return False
         return self._steps > _STEPS + _STEPS_PER_STATEMENT * len(self.main.index.statements)
 
     def renew_budget(self) -> None:
         """Gives the writing of fixes a budget of its own."""
-        self._steps = 0
+        self._steps = self._characters = 0
 
     def visit(self, module: Module | None) -> Module | None:
         """Charges for the first look into a module, and returns it."""
         if module and module not in self._visited:
+            self._characters += len(module.text)
+            if self.is_out_of_steps:
+                raise OutOfStepsError
             self.spend(len(module.text) // _CHARACTERS_PER_STEP)
             self._visited.add(module)
         return module
