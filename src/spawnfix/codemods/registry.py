@@ -40,7 +40,7 @@ def can_fire(name: str, program: Program) -> bool:
         return False
     if trigger.needs_words and not program.may_reach(*trigger.needs_words):
         return False
-    return not trigger.needs_fresh_children or any(launch.imports_main for launch in program.launch_calls())
+    return not trigger.needs_fresh_children or any(launch.imports_main for launch in program.every_launch())
 
 
 def rules_for_error(text: str, among: Iterable[str] = RULES) -> list[Rule]:
