@@ -12,6 +12,7 @@ from spawnfix.processes.doubts import doubt_about
 from spawnfix.processes.launches import Launch
 from spawnfix.program import Program
 from spawnfix.project.entry import OutOfStepsError
+from spawnfix.syntax.facts import fact
 from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import Function, outermost_code, text
 from spawnfix.syntax.scopes import binding_at
@@ -69,10 +70,7 @@ def _is_used(program: Program, launch: Launch) -> bool:
 
 
 def _judged(program: Program, launch: Launch) -> findings.Launch:
-    rules = []
-    for name in RULES:
-        if any(launch in problem.launches for problem in problems(program, name)):
-            rules.append(name)
+    rules = [name for name in RULES if launch in _broken_by(program, name)]
     if rules:
         return _record(launch, "faulty", rules=tuple(rules))
     try:
@@ -80,6 +78,14 @@ def _judged(program: Program, launch: Launch) -> findings.Launch:
     except OutOfStepsError:
         reason = OUT_OF_STEPS
     return _record(launch, "not judged" if reason else "sound", reason)
+
+
+@fact
+def _broken_by(program: Program, rule: str) -> set[Launch]:
+    broken: set[Launch] = set()
+    for problem in problems(program, rule):
+        broken.update(problem.launches)
+    return broken
 
 
 def _unchecked(program: Program, launch: Launch) -> str | None:

@@ -273,9 +273,9 @@ class Run:
         """The launching process comes to the start of the children on these routes."""
         for sites in (self.launch.start_sites, [self.launch.call]):
             found = [route for site in sites for route in self._routes_to(site)]
-            if self.at is not None and not self.within:
+            if self.at is not None and not self.within and sites != [self.launch.call]:
                 moments = {start for run in self.launch.runs if self._is_served_by(run) for start in run.starts}
-                found = [route for route in found if moment_of(route.first) in moments or sites == [self.launch.call]]
+                found = [route for route in found if moment_of(route.first) in moments]
             if found:
                 return [route for route in found if self._is_own(route)] or found
         return [Route((self.launch.call,))]

@@ -7,7 +7,7 @@ from spawnfix.libraries.workers import PAIR_MAKERS, ROW_MAKERS, SAME_SIGNATURE, 
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.arguments import Invocation, plain_invocation
 from spawnfix.semantics.classes import library_bases
-from spawnfix.semantics.names import qualified_name
+from spawnfix.semantics.names import is_partial, qualified_name
 from spawnfix.semantics.traces import Place
 from spawnfix.semantics.values import classes_behind, origins, trace_of
 from spawnfix.syntax.flow import Moment
@@ -40,7 +40,7 @@ def arity_of(entry: Entry, invocation: Invocation, at: Moment) -> Arity | None:
         match origins(entry, worker, at):
             case [ast.FunctionDef() | ast.Lambda() as function]:
                 break
-            case [ast.Call(args=[inner, *given]) as call] if qualified_name(entry, call.func) == "functools.partial":
+            case [ast.Call(args=[inner, *given]) as call] if is_partial(entry, call):
                 if has_unpacking(call) or call in invocation.partials:
                     return None
                 worker, held, invocation = inner, held + len(given), invocation.after_partial(call)

@@ -12,7 +12,7 @@ from spawnfix.semantics.contents import Contents, contents_of_variable
 from spawnfix.semantics.invocations import invocations_through
 from spawnfix.semantics.launch_sites import sending_calls
 from spawnfix.semantics.moved_code import bindings_behind, look_up
-from spawnfix.semantics.names import module_named, qualified_name
+from spawnfix.semantics.names import is_partial, module_named, qualified_name
 from spawnfix.semantics.values import classes_behind, code_behind, never_runs
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import Moment, resolve
@@ -133,7 +133,7 @@ def _is_called_at_once(entry: Entry, call: Invocation) -> bool:
 def _only_goes_to_children(entry: Entry, mention: ast.AST) -> bool:
     """Tells whether the mention is, or is wrapped up in, something that a launch or a task sends."""
     node, holder = mention, parent(mention)
-    while isinstance(holder, _Wrapping) or (isinstance(holder, ast.Call) and _is_partial(entry, holder)):
+    while isinstance(holder, _Wrapping) or (isinstance(holder, ast.Call) and is_partial(entry, holder)):
         node, holder = holder, parent(holder)
     if not isinstance(holder, ast.Call) or holder.func is node:
         return False
@@ -143,10 +143,6 @@ def _only_goes_to_children(entry: Entry, mention: ast.AST) -> bool:
     if isinstance(node, ast.keyword) and node.arg in CALLBACK_KEYWORDS and holder in site.tasks:
         return site.launcher.tasks[site.tasks[holder]].passes_keywords
     return True
-
-
-def _is_partial(entry: Entry, call: ast.Call) -> bool:
-    return qualified_name(entry, call.func) == "functools.partial"
 
 
 class _Builder:

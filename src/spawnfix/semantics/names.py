@@ -150,6 +150,11 @@ def is_library_import(entry: Entry, binding: Binding) -> bool:
     return binding.kind == "import" and entry.project.loaded_by(binding.node) is None
 
 
+def is_partial(entry: Entry, call: ast.Call) -> bool:
+    """Tells whether this is a call of `functools.partial`, however that was imported."""
+    return qualified_name(entry, call.func) == "functools.partial"
+
+
 def calls_to(entry: Entry, *names: str, module: Module | None = None) -> list[ast.Call]:
     """Returns the calls of library functions in reading order, in the entry's own module unless one is given.
 

@@ -8,7 +8,7 @@ from spawnfix.project.entry import Entry
 from spawnfix.semantics import tracing
 from spawnfix.semantics.classes import methods
 from spawnfix.semantics.invocations import invocations_during
-from spawnfix.semantics.names import qualified_name
+from spawnfix.semantics.names import is_partial
 from spawnfix.semantics.target_tests import value_on_target
 from spawnfix.semantics.traces import Context, Place, Trace, context_at, place_of
 from spawnfix.syntax.conditions import UNKNOWN, Condition, conditions, fails
@@ -85,7 +85,7 @@ def code_behind(entry: Entry, node: ast.AST, at: When = None) -> list[Code]:
             made = origin.node
             if isinstance(made, Code):
                 found.append(made)
-            elif isinstance(made, ast.Call) and qualified_name(entry, made.func) == "functools.partial":
+            elif isinstance(made, ast.Call) and is_partial(entry, made):
                 if made.args and wrappers < _MOST_WRAPPERS:
                     pending.append((Place(made.args[0], origin.context), wrappers + 1))
                 elif made.args:

@@ -4,7 +4,7 @@ import ast
 
 from spawnfix.semantics.arguments import plain_invocation
 from spawnfix.semantics.classes import class_of_super, members
-from spawnfix.semantics.names import qualified_name
+from spawnfix.semantics.names import is_partial, qualified_name
 from spawnfix.semantics.selection import select_from_call
 from spawnfix.semantics.traces import Context, Place, context_at, context_within, place_of
 from spawnfix.semantics.tracing.instances import follow_instance, follow_members
@@ -47,7 +47,7 @@ def _follow_own_call(search: Search, call: ast.Call, callee: Place, keys: Keys) 
         inner = context_within(entry, place.context, callee.node, plain_invocation(call), None, outer)
         follow_results(search, callee.node, inner, keys)
         return True
-    if isinstance(callee.node, ast.Call) and qualified_name(entry, callee.node.func) == "functools.partial":
+    if isinstance(callee.node, ast.Call) and is_partial(entry, callee.node):
         for wrapped in callee.node.args[:1]:
             functions = [node for node in search.ask(wrapped, callee.context).nodes if isinstance(node, Routine)]
             for function in functions:
