@@ -19,7 +19,7 @@ import spawnfix.semantics.effects
 import spawnfix.semantics.expected_errors
 import spawnfix.semantics.invocations
 import spawnfix.semantics.kernel_tests
-import spawnfix.semantics.launch_sites
+import spawnfix.semantics.launcher_calls
 import spawnfix.semantics.moved_code
 import spawnfix.semantics.names
 import spawnfix.semantics.needs
@@ -163,7 +163,7 @@ class Program(Entry):
     importing_launches = spawnfix.processes.reimport.importing_launches
     possible_guard = spawnfix.processes.reimport.possible_guard
     named_method = spawnfix.processes.start_methods.named_method
-    strategy_name = spawnfix.semantics.launch_sites.strategy_name
+    strategy_name = spawnfix.semantics.launcher_calls.strategy_name
     asks_for_method = spawnfix.processes.start_methods.asks_for_method
     start_method_calls = spawnfix.processes.start_methods.start_method_calls
     default_method = spawnfix.processes.start_methods.default_method

@@ -63,7 +63,7 @@ class JobResult:
     changed_files: tuple[ChangedFile, ...] = ()
     failures: tuple[Failure, ...] = ()
     consulted: frozenset[str] = frozenset()
-    """These are the real paths of the files and folders on which the result rests."""
+    """These are the real paths of the files and folders on which a fixing job's result rests."""
 
 
 def perform(job: Job, exclusions: Exclusions, overlay: Mapping[str, bytes] | None = None) -> JobResult:
@@ -95,7 +95,7 @@ def _perform(job: Job, files: DiskFiles) -> JobResult:
         data = files.read(path)
     document = storage.read(path, data)
     if not job.input.named and not code_may_matter(document):
-        return JobResult(consulted=frozenset(files.consulted))
+        return JobResult(consulted=frozenset(files.consulted if job.fixing else ()))
 
     from spawnfix import engine
 
@@ -106,10 +106,12 @@ def _perform(job: Job, files: DiskFiles) -> JobResult:
     else:
         report = engine.check(document, job.settings, files, cache=modules, is_among_neighbours=not job.input.named)
         outcome = Outcome(report, report)
+    modules.keep_only_imported()
     if job.input.named:
         _expect_script_to_parse(document, outcome.found)
     changed_files = tuple(ChangedFile(change, storage.write(change.after)) for change in outcome.changes)
-    consulted = files.consulted | {os.path.realpath(file.path) for file in changed_files}
+    consulted = files.consulted if job.fixing else set()
+    consulted |= {os.path.realpath(file.path) for file in changed_files}
     return JobResult(outcome.found, outcome.remaining, changed_files, _failures(path, outcome), frozenset(consulted))
 
 

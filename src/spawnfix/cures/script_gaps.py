@@ -14,7 +14,13 @@ from spawnfix.editing.guards import lift_out
 from spawnfix.processes.gaps.gap import Gap, Lack
 from spawnfix.processes.gaps.script import guarded_definition
 from spawnfix.processes.launches import Launch
-from spawnfix.processes.pickling import is_known_to_pickle, needs_cloudpickle, only_by_value, what_cannot_travel
+from spawnfix.processes.pickling import (
+    is_dict_view,
+    is_known_to_pickle,
+    needs_cloudpickle,
+    only_by_value,
+    what_cannot_travel,
+)
 from spawnfix.program import Program
 from spawnfix.semantics.writes import is_same_write
 from spawnfix.syntax.facts import fact
@@ -144,7 +150,7 @@ def _check_picklable(program: Program, binding: Binding) -> None:
 
 def _unpicklable(program: Program, binding: Binding) -> tuple[ast.AST, str] | None:
     """Returns something in the variable that pickle refuses, and what that is in words."""
-    if _is_dict_view(program, binding):
+    if binding.kind == "assign" and binding.value and is_dict_view(program, binding.value) is not False:
         return binding.node, "a view of a dict"
     held = program.contents_of_variable(binding).certain
     if found := what_cannot_travel(program, held):
@@ -153,14 +159,6 @@ def _unpicklable(program: Program, binding: Binding) -> tuple[ast.AST, str] | No
     if item is None:
         return None
     return item, only_by_value(program, item, None) or "a lambda or a local definition"
-
-
-def _is_dict_view(program: Program, binding: Binding) -> bool:
-    match binding.value:
-        case ast.Call(func=ast.Attribute(value=table, attr="keys" | "values" | "items")) if binding.kind == "assign":
-            makers = [origin for origin in program.origins(table) if isinstance(origin, ast.Call)]
-            return not any(program.qualified_name(maker.func).startswith("pandas") for maker in makers)
-    return False
 
 
 def _ordered_imports(program: Program, statements: list[ast.stmt]) -> list[ast.stmt]:

@@ -33,13 +33,16 @@ class DiskFiles:
         self._overlay = overlay or {}
         self._scripts: dict[Path, Document | None] = {}
         self._names: dict[Path, frozenset[str]] = {}
-        self.consulted: set[str] = set()
+        self._asked: set[Path] = set()
+
+    @property
+    def consulted(self) -> set[str]:
         """This has the real path of every file and folder asked about, whether or not it exists."""
+        return {os.path.realpath(path) for path in self._asked if "\0" not in str(path)}
 
     def read(self, path: Path) -> bytes:
-        real = os.path.realpath(path)
-        self.consulted.add(real)
-        if real in self._overlay:
+        self._asked.add(path)
+        if self._overlay and (real := os.path.realpath(path)) in self._overlay:
             return self._overlay[real]
         return read_bytes(path)
 
@@ -62,12 +65,12 @@ class DiskFiles:
         return self._names[folder]
 
     def _list(self, folder: Path) -> frozenset[str]:
+        self._asked.add(folder)
         try:
-            real = os.path.realpath(folder)
-            self.consulted.add(real)
-            names = os.listdir(real)
+            names = os.listdir(folder)
         except (OSError, ValueError):
             return frozenset()
+        real = os.path.realpath(folder) if self._overlay else None
         for path in self._overlay:
             parent, name = os.path.split(path)
             if parent == real:

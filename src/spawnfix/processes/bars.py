@@ -7,7 +7,7 @@ from spawnfix.libraries import bars
 from spawnfix.processes.launches import Launch
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.moved_code import has_unseen_callers
-from spawnfix.semantics.names import qualified_name
+from spawnfix.semantics.names import is_partial, qualified_name
 from spawnfix.semantics.references import references
 from spawnfix.semantics.routes import routes, statements_running
 from spawnfix.semantics.values import constant, never_runs, origins
@@ -42,8 +42,7 @@ class Bar:
             return None
         if holder.func is self.node:
             return holder
-        is_partial = qualified_name(self.entry, holder.func) == "functools.partial" and holder.args[:1] == [self.node]
-        return holder if is_partial else None
+        return holder if is_partial(self.entry, holder) and holder.args[:1] == [self.node] else None
 
     @property
     def widget_attribute(self) -> ast.Attribute | None:

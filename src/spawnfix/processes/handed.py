@@ -67,7 +67,7 @@ def starting_statements(launch: Launch, *, at_creation: bool) -> dict[ast.stmt, 
         if launch.launcher.start is Start.METHOD:
             moments = [run.at] if at_creation else [run.at, *run.starts]
         elif launch.launcher.start is Start.TASK:
-            if launch.tasks and not run.send.is_task:
+            if run not in run.starters:
                 continue
             served = _runs_on_same_processes(run)
         for at in moments:

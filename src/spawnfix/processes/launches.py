@@ -7,13 +7,13 @@ for its pool. A `Run` is a send at one moment, so a launch in a function that th
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from spawnfix.libraries.callbacks import ERROR_CATCHERS
 from spawnfix.libraries.launchers import Pickler, Start
-from spawnfix.processes.sends import WrittenSend
+from spawnfix.processes.occasions import Occasion, occasions_of
+from spawnfix.processes.sends import WrittenSend, children_of, sent_at, workers_at
 from spawnfix.processes.start_methods import (
     StartMethod,
     chosen_method,
@@ -22,12 +22,10 @@ from spawnfix.processes.start_methods import (
     start_method_calls,
     worst_of,
 )
-from spawnfix.processes.start_sites import start_sites
+from spawnfix.processes.start_sites import start_moments, start_sites
 from spawnfix.project.entry import Entry
-from spawnfix.semantics.calls import CallGraph, graph_at, graph_from, graphs_running
-from spawnfix.semantics.classes import methods
+from spawnfix.semantics.calls import CallGraph, graph_from
 from spawnfix.semantics.contents import Contents, contents
-from spawnfix.semantics.edges import run_by_call
 from spawnfix.semantics.expected_errors import expects_error, expects_error_of_task
 from spawnfix.semantics.invocations import invocations_through
 from spawnfix.semantics.launch_sites import Site, launch_sites
@@ -36,14 +34,12 @@ from spawnfix.semantics.needs import Needs, needs
 from spawnfix.semantics.order import Route, precedes
 from spawnfix.semantics.routes import routes, routes_in
 from spawnfix.semantics.traces import Context, context_at, context_within
-from spawnfix.semantics.values import code_behind, origins
+from spawnfix.semantics.values import origins
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import Moment, is_written_before
-from spawnfix.syntax.functions import Routine, class_of_method, nodes_run_with
+from spawnfix.syntax.functions import class_of_method, nodes_run_with
 from spawnfix.syntax.module import Module, module_of
-from spawnfix.syntax.nodes import Code, function_of, moment_of, parent, start
-
-_MOST_GENERATIONS = 5
+from spawnfix.syntax.nodes import Code, function_of, moment_of
 
 
 @dataclass(eq=False)
@@ -176,10 +172,10 @@ class Send(WrittenSend):
     @cached_property
     def runs(self) -> list[Run]:
         """There is always one. If nothing in the program leads here, its moment is None."""
-        entry = self.launch.entry
-        if function_of(self.call) is None and module_of(self.call) is entry.main:
-            return [Run(self, moment_of(self.call))]
-        return _runs_in_functions(entry, module_of(self.call))[self]
+        entry, module = self.launch.entry, module_of(self.call)
+        if function_of(self.call) is None and module is entry.main:
+            return [_run_on(entry, Occasion(self, moment_of(self.call)))]
+        return [_run_on(entry, occasion) for occasion in _occasions_in(entry, module)[self]]
 
 
 @dataclass(eq=False)
@@ -197,19 +193,13 @@ class Run:
     def entry(self) -> Entry:
         return self.send.launch.entry
 
-    @cached_property
+    @property
     def sent(self) -> Contents:
-        return contents(self.entry, self.send.parts, self.at)
+        return sent_at(self.entry, self.send, self.at)
 
-    @cached_property
+    @property
     def workers(self) -> list[Code]:
-        """The children call these first, as far as they are the user's own."""
-        found = []
-        for function in self.send.functions:
-            found += code_behind(self.entry, function, self.at)
-        if self.launch.subclass and not self.send.is_task:
-            found += methods(self.entry, self.launch.subclass, "run")
-        return list(dict.fromkeys(found))
+        return workers_at(self.entry, self.send, self.at)
 
     @cached_property
     def inside(self) -> Context:
@@ -230,33 +220,25 @@ class Run:
         launch, at = self.launch, self.at
         if at is None or self.within:
             return [at]
-        match launch.launcher.start:
-            case Start.CALL if self.send.is_task:
-                made = [run.at for run in launch.sends[0].runs if run.at is None or is_written_before(run.at, at)]
-                return made[-1:] or [at]
-            case Start.METHOD if function_of(launch.call) is None:
-                found = [statement for site in launch.start_sites for statement in graphs_running(self.entry, site)]
-                return [statement for statement in found if is_written_before(at, statement)] or [at]
-            case Start.ITERATION:
-                found = [] if _is_only_stored(launch.call) else [at]
-                found += _users(self.entry, launch.call, at)
-                return [*dict.fromkeys(found)] or [at]
-        return [at]
+        if launch.launcher.start is Start.CALL and self.send.is_task:
+            made = [run.at for run in launch.sends[0].runs if run.at is None or is_written_before(run.at, at)]
+            return made[-1:] or [at]
+        return start_moments(launch, at)
+
+    @property
+    def starters(self) -> list[Run]:
+        """These runs start the processes that serve this one. An executor starts none until it is given a task."""
+        launch = self.launch
+        if launch.launcher.start is Start.TASK and launch.tasks and not self.send.is_task:
+            return [run for run in launch.runs if run.send.is_task]
+        return [self]
 
     @cached_property
     def children(self) -> list[CallGraph]:
         """The children run this, for each of `starts`. There is none if they get none of the user's code."""
         if not self.workers and not self.sent.code:
             return []
-        return [self.children_at(at) for at in self.starts]
-
-    def children_at(self, at: Moment) -> CallGraph:
-        """Returns what the children run if they start at this moment."""
-        roots: list[Routine] = []
-        for worker in self.workers:
-            roots += run_by_call(self.entry, worker)
-        held = [*self.sent.code, *(worker for worker in self.workers if isinstance(worker, ast.ClassDef))]
-        return _children(self.entry, at, tuple(roots), tuple(held))
+        return [children_of(self.entry, self.send, self.at, started) for started in self.starts]
 
     @cached_property
     def needs(self) -> list[Needs]:
@@ -271,19 +253,21 @@ class Run:
     @cached_property
     def start_routes(self) -> list[Route]:
         """The launching process comes to the start of the children on these routes."""
-        for sites in (self.launch.start_sites, [self.launch.call]):
-            found = [route for site in sites for route in self._routes_to(site)]
-            if self.at is not None and not self.within and sites != [self.launch.call]:
-                moments = {start for run in self.launch.runs if self._is_served_by(run) for start in run.starts}
-                found = [route for route in found if moment_of(route.first) in moments]
-            if found:
-                return [route for route in found if self._is_own(route)] or found
-        return [Route((self.launch.call,))]
+        found = self._routes_to_start_sites() or self._routes_to(self.launch.call)
+        own = [route for route in found if self._is_own(route)]
+        return own or found or [Route((self.launch.call,))]
 
-    def _is_served_by(self, other: Run) -> bool:
-        return other is self or (
-            other.send.is_task and not self.send.is_task and self.launch.launcher.start is Start.TASK
-        )
+    def _routes_to_start_sites(self) -> list[Route]:
+        sites = self.launch.start_sites
+        found = []
+        for site in sites:
+            found += self._routes_to(site)
+        if self.at is None or self.within or sites == [self.launch.call]:
+            return found
+        moments = set(self.starts)
+        for starter in self.starters:
+            moments.update(starter.starts)
+        return [route for route in found if moment_of(route.first) in moments]
 
     def _is_own(self, route: Route) -> bool:
         return function_of(route.first) is not None or moment_of(route.first) in (self.at, *self.starts)
@@ -334,25 +318,6 @@ class Run:
 
 
 @fact
-def _children(entry: Entry, at: Moment, roots: tuple[Routine, ...], held: tuple[Code, ...]) -> CallGraph:
-    return CallGraph(entry, at, across_modules=True).grow(roots, held)
-
-
-def _is_only_stored(call: ast.Call) -> bool:
-    holder = parent(call)
-    while isinstance(holder, ast.Tuple | ast.List | ast.Dict | ast.DictComp | ast.ListComp | ast.IfExp):
-        holder = parent(holder)
-    return isinstance(holder, ast.Assign) and function_of(call) is None
-
-
-@fact
-def _users(entry: Entry, made: ast.Call, at: ast.stmt) -> list[ast.stmt]:
-    """Returns the top-level statements from `at` on that read a variable which can hold what the call made."""
-    later = [each for each in entry.main.index.statements if is_written_before(at, each)]
-    return [each for each in later if graph_at(entry, each, False).holds(made)]
-
-
-@fact
 def _through_files(entry: Entry) -> tuple[list[ast.expr], list[ast.Call]]:
     """Returns the objects that the program pickles to files, and the calls that may read them back."""
     saved = [call.args[0] for call in calls_to(entry, "pickle.dump", "torch.save", "joblib.dump") if call.args]
@@ -360,52 +325,17 @@ def _through_files(entry: Entry) -> tuple[list[ast.expr], list[ast.Call]]:
 
 
 @fact
-def _runs_in_functions(entry: Entry, module: Module) -> dict[Send, list[Run]]:
-    """Finds the runs of a module's sends: those of the entry's own process, and then those of its children."""
-    found: dict[Send, list[Run]] = {}
+def _occasions_in(entry: Entry, module: Module) -> dict[WrittenSend, list[Occasion]]:
+    sends: list[WrittenSend] = []
     for launch in launch_calls(entry, module):
-        for send in launch.sends:
-            if function_of(send.call) is None:
-                found[send] = send.runs if module is entry.main else [Run(send, None)]
-            else:
-                found[send] = [Run(send, statement) for statement in graphs_running(entry, send.call)]
-    nested = [send for send in found if function_of(send.call)]
-    if len(launch_calls(entry, module)) > 1:
-        _add_nested_runs(found, nested, [run for runs in found.values() for run in runs])
-        unreached = [Run(send, None) for send in nested if not found[send]]
-        _add_nested_runs(found, [run.send for run in unreached], unreached)
-        for run in unreached:
-            if not found[run.send] or any(inner.within is run for runs in found.values() for inner in runs):
-                found[run.send].append(run)
-    for send, runs in found.items():
-        runs.sort(key=lambda run: start(run.at))
-        if not runs:
-            runs.append(Run(send, None))
-    return found
+        sends += launch.sends
+    return occasions_of(entry, sends)
 
 
-def _add_nested_runs(found: dict[Send, list[Run]], sends: list[Send], outer_runs: list[Run]) -> None:
-    for _ in range(_MOST_GENERATIONS):
-        new: list[Run] = []
-        for outer in outer_runs:
-            if outer.launch.starts_processes and not outer.launch.launcher.loads_data:
-                new += _runs_within(outer, sends, found)
-        outer_runs = new
-    for run in outer_runs:
-        run.entry.cut_off.append(run.send.call)
-
-
-def _runs_within(outer: Run, sends: list[Send], found: dict[Send, list[Run]]) -> Iterator[Run]:
-    sends = [send for send in sends if send.launch is not outer.launch]
-    if not sends:
-        return
-    # `outer.children` would ask when a pool was made, which is still being found out.
-    graph = outer.children_at(outer.at)
-    for send in sends:
-        is_known = any(run.at is outer.at and run.within and run.within.launch is outer.launch for run in found[send])
-        if function_of(send.call) in graph.edges and not is_known:
-            found[send].append(Run(send, outer.at, outer))
-            yield found[send][-1]
+@fact
+def _run_on(entry: Entry, occasion: Occasion) -> Run:
+    assert isinstance(occasion.send, Send)
+    return Run(occasion.send, occasion.at, _run_on(entry, occasion.within) if occasion.within else None)
 
 
 def _launches_beside(entry: Entry, call: ast.Call) -> list[Launch]:

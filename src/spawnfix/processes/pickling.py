@@ -18,8 +18,8 @@ from spawnfix.processes.dropped import is_dropped_before
 from spawnfix.processes.launches import Run, launch_calls
 from spawnfix.processes.primitives import lock_made
 from spawnfix.project.entry import Entry
+from spawnfix.semantics.classes import own_code
 from spawnfix.semantics.contents import Item, contents, contents_of_variable, is_view
-from spawnfix.semantics.effects import own_code
 from spawnfix.semantics.names import module_named, qualified_name
 from spawnfix.semantics.values import constant, origins
 from spawnfix.syntax.closures import is_local
@@ -127,12 +127,18 @@ def only_by_value(entry: Entry, item: Item, at: Moment) -> str | None:
         return "a module"
     if name in CLASS_FACTORIES and not _is_global_under_its_name(entry, item):
         return "a class that is not a global under its own name"
-    if is_view(item) and isinstance(item.func, ast.Attribute):
-        for table in origins(entry, item.func.value, at):
-            is_made = isinstance(table, ast.Call) and qualified_name(entry, table.func) in DICT_MAKERS
-            if is_made or isinstance(table, ast.Dict | ast.DictComp):
-                return "a view of a dict"
-    return None
+    return "a view of a dict" if is_dict_view(entry, item, at) else None
+
+
+def is_dict_view(entry: Entry, value: ast.AST, at: Moment = None) -> bool | None:
+    """Tells whether this makes a dict's view. It is None if the call looks like that, on an object of unknown kind."""
+    if not (is_view(value) and isinstance(value, ast.Call) and isinstance(value.func, ast.Attribute)):
+        return False
+    tables = origins(entry, value.func.value, at)
+    makers = [qualified_name(entry, table.func) for table in tables if isinstance(table, ast.Call)]
+    if any(maker in DICT_MAKERS for maker in makers) or any(isinstance(t, ast.Dict | ast.DictComp) for t in tables):
+        return True
+    return False if any(maker.startswith("pandas") for maker in makers) else None
 
 
 def _is_global_under_its_name(entry: Entry, made: ast.Call) -> bool:

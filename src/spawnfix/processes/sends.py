@@ -6,9 +6,18 @@ from functools import cached_property
 
 from spawnfix.libraries.launchers import Handover, Parameter, Pickler
 from spawnfix.processes.start_sites import start_sites
+from spawnfix.project.entry import Entry
 from spawnfix.semantics.arguments import Invocation, handed_invocation, written_argument
+from spawnfix.semantics.calls import CallGraph
+from spawnfix.semantics.classes import methods
+from spawnfix.semantics.contents import Contents, contents
+from spawnfix.semantics.edges import run_by_call
 from spawnfix.semantics.launch_sites import Site
-from spawnfix.syntax.nodes import arguments
+from spawnfix.semantics.values import code_behind
+from spawnfix.syntax.facts import fact
+from spawnfix.syntax.flow import Moment
+from spawnfix.syntax.functions import Routine
+from spawnfix.syntax.nodes import Code, arguments
 from spawnfix.syntax.parts import EACH, Part
 
 
@@ -78,3 +87,34 @@ class WrittenSend:
         if not self.functions:
             return None
         return handed_invocation(self.call, self.handover, self.functions[0])
+
+
+@fact
+def sent_at(entry: Entry, send: WrittenSend, at: Moment) -> Contents:
+    return contents(entry, send.parts, at)
+
+
+@fact
+def workers_at(entry: Entry, send: WrittenSend, at: Moment) -> list[Code]:
+    """Returns what the children call first, as far as it is the user's own."""
+    found = []
+    for function in send.functions:
+        found += code_behind(entry, function, at)
+    if send.site.subclass and not send.is_task:
+        found += methods(entry, send.site.subclass, "run")
+    return list(dict.fromkeys(found))
+
+
+def children_of(entry: Entry, send: WrittenSend, at: Moment, started: Moment) -> CallGraph:
+    """Returns what the children run, if the call is made at one moment and they start at the other."""
+    workers = workers_at(entry, send, at)
+    roots: list[Routine] = []
+    for worker in workers:
+        roots += run_by_call(entry, worker)
+    held = [*sent_at(entry, send, at).code, *(worker for worker in workers if isinstance(worker, ast.ClassDef))]
+    return _graph(entry, started, tuple(roots), tuple(held))
+
+
+@fact
+def _graph(entry: Entry, at: Moment, roots: tuple[Routine, ...], held: tuple[Code, ...]) -> CallGraph:
+    return CallGraph(entry, at, across_modules=True).grow(roots, held)

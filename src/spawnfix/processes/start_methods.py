@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from spawnfix.libraries.launchers import METHOD_QUESTIONS, MULTIPROCESSING, Launcher
 from spawnfix.processes.primitives import default_context_primitives
 from spawnfix.project.entry import Entry
-from spawnfix.semantics.launch_sites import Site, contexts_behind, strategy_name
+from spawnfix.semantics.launch_sites import Site, contexts_behind
+from spawnfix.semantics.launcher_calls import strategy_name
 from spawnfix.semantics.names import calls_to
 from spawnfix.semantics.order import Route, precedes
 from spawnfix.semantics.routes import routes

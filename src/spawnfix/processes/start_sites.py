@@ -1,24 +1,32 @@
-"""Where a launch's processes start: a Process at `start()`, an executor at a task, a loader when it is iterated."""
+"""Where and when processes start: a Process at `start()`, an executor at a task, a loader when it is iterated."""
 
 import ast
 
 from spawnfix.libraries.containers import ITERATORS, PASS_ITEMS_ON
 from spawnfix.libraries.launchers import Start
 from spawnfix.project.entry import Entry
+from spawnfix.semantics.calls import graph_at, graphs_running
 from spawnfix.semantics.classes import lineage
 from spawnfix.semantics.contents import contents
 from spawnfix.semantics.invocations import invocations_through
 from spawnfix.semantics.launch_sites import Site
+from spawnfix.semantics.related import related_to
 from spawnfix.semantics.values import origins
 from spawnfix.syntax.facts import fact
+from spawnfix.syntax.flow import Moment, is_written_before
 from spawnfix.syntax.functions import class_of_receiver
 from spawnfix.syntax.module import Module, module_of
-from spawnfix.syntax.nodes import arguments, called_name, parent, start
+from spawnfix.syntax.nodes import arguments, called_name, function_of, parent, start
 
 
 def start_sites(site: Site) -> list[ast.AST]:
     """Returns the nodes at which the processes evidently start. There is none if that happens out of sight."""
-    entry, row, module = site.entry, site.launcher, module_of(site.call)
+    return _start_sites(site.entry, site)
+
+
+@fact
+def _start_sites(entry: Entry, site: Site) -> list[ast.AST]:
+    row, module = site.launcher, module_of(site.call)
     match row.start:
         case Start.CALL:
             return [site.call]
@@ -34,6 +42,36 @@ def start_sites(site: Site) -> list[ast.AST]:
     if "__enter__" in row.starting_methods and isinstance(parent(site.call), ast.withitem):
         found.append(site.call)
     return sorted(found, key=start)
+
+
+def start_moments(site: Site, at: ast.stmt) -> list[Moment]:
+    """Returns the top-level statements during which the processes start, if the launcher is called at this one."""
+    found: list[Moment] = []
+    if site.launcher.start is Start.METHOD and function_of(site.call) is None:
+        for node in start_sites(site):
+            found += [each for each in graphs_running(site.entry, node) if is_written_before(at, each)]
+    elif site.launcher.start is Start.ITERATION:
+        if not _is_only_stored(site.call):
+            found.append(at)
+        found += [user for user in _users(site.entry, site.call, at) if user not in found]
+    return found or [at]
+
+
+def _is_only_stored(call: ast.Call) -> bool:
+    holder = parent(call)
+    while isinstance(holder, ast.Tuple | ast.List | ast.Dict | ast.DictComp | ast.ListComp | ast.IfExp):
+        holder = parent(holder)
+    return isinstance(holder, ast.Assign) and function_of(call) is None
+
+
+@fact
+def _users(entry: Entry, made: ast.Call, at: ast.stmt) -> list[ast.stmt]:
+    """Returns the top-level statements from `at` on that read a variable which can hold what the call made."""
+    statements = entry.main.index.statements
+    if module_of(made) is entry.main:
+        statements = sorted(related_to(entry, entry.main, [made]), key=start)
+    later = [each for each in statements if is_written_before(at, each)]
+    return [each for each in later if graph_at(entry, each, False).holds(made)]
 
 
 def _is_called_on(site: Site, call: ast.Call) -> bool:

@@ -16,6 +16,8 @@ class ModuleCache:
 
     def __init__(self) -> None:
         self._modules: dict[tuple[Path, str], Module] = {}
+        self._unimported: dict[tuple[Path, str], Module] = {}
+        """This holds the script that is being checked, unless another has imported it."""
         self._characters = 0
         self._dropped = 0
 
@@ -25,13 +27,24 @@ class ModuleCache:
             self._dropped = 0
             gc.collect()
 
-    def module(self, script: Document) -> Module:
-        text = script.cells[0].source if script.cells else ""
-        key = (script.path, text)
+    def keep_only_imported(self) -> None:
+        """Drops the script that was checked. Most are never imported, and a young tree is much cheaper to collect."""
+        self._unimported.clear()
+
+    def main_module(self, script: Document) -> Module:
+        key = _key(script)
+        if key in self._modules:
+            return self.imported_module(script)
+        if key not in self._unimported:
+            self._unimported = {key: _new_module(script)}
+        return self._unimported[key]
+
+    def imported_module(self, script: Document) -> Module:
+        key = _key(script)
         found = self._modules.pop(key, None)
         if found is None:
-            found = Module(script, [Source(script.path, 0, text)], script.path)
-            self._characters += len(text)
+            found = self._unimported.pop(key, None) or _new_module(script)
+            self._characters += len(found.text)
         while self._modules and self._characters > _MOST_CHARACTERS:
             oldest = next(iter(self._modules))
             self._characters -= len(oldest[1])
@@ -39,3 +52,12 @@ class ModuleCache:
             del self._modules[oldest]
         self._modules[key] = found
         return found
+
+
+def _key(script: Document) -> tuple[Path, str]:
+    return script.path, script.cells[0].source if script.cells else ""
+
+
+def _new_module(script: Document) -> Module:
+    path, text = _key(script)
+    return Module(script, [Source(path, 0, text)], path)

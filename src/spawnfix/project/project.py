@@ -50,7 +50,7 @@ class Project:
             self.sources = _cells(document, spare or {})
             self.main = self._sort_cells()
         else:
-            self.main = self.cache.module(document)
+            self.main = self.cache.main_module(document)
             self.sources = self.main.all_sources
             self.unparsed = [source for source in self.sources if source.parsed.tree is None]
         self._at_path: dict[Path, Module | None] = {}
@@ -113,7 +113,7 @@ class Project:
             self._at_path[path] = None
             document = self.files.script(path) if path.name in self.files.names(path.parent) else None
             if document:
-                self._at_path[path] = self.cache.module(document)
+                self._at_path[path] = self.cache.imported_module(document)
         return self._at_path[path]
 
     def imported(self, importer: Module, name: str) -> Module | None:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from spawnfix.documents.model import Files
+from spawnfix.documents.shell import parse_commands
 from spawnfix.syntax.module import Module
 from spawnfix.syntax.nodes import called_name, last_word
 
@@ -29,7 +30,9 @@ def _added_folders(module: Module) -> list[str]:
     if not (module.in_kernel or module.mentions("chdir") or (module.mentions("sys") and module.mentions("path"))):
         return found
     for source in module.sources:
-        found += [magic.argument.strip() for magic in source.parsed.magics if magic.name == "cd"]
+        for magic in source.parsed.magics:
+            if magic.name == "cd":
+                found += _folders_named(magic.argument)
     calls = module.index.calls
     for call in (*calls["append"], *calls["insert"], *calls["chdir"]):
         match call.func:
@@ -41,6 +44,14 @@ def _added_folders(module: Module) -> list[str]:
                 for node in ast.walk(call.args[-1]):
                     if isinstance(node, ast.Constant) and isinstance(node.value, str):
                         found.append(node.value)
+    return found
+
+
+def _folders_named(arguments: str) -> list[str]:
+    """Returns what `%cd` is given, without quotes and options. IPython takes several words for one name."""
+    found = []
+    for command in parse_commands(arguments):
+        found.append(" ".join(word.value for word in command.words if not word.value.startswith("-")))
     return found
 
 

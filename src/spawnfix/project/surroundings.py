@@ -6,7 +6,9 @@ from spawnfix.project.project import Project
 from spawnfix.syntax.module import Module
 
 MOST_MODULES = 40
-_IMPORT = re.compile(r"(?:from[ \t\f\\]+([.\w]+)[ \t\f\\]*)?import\b[ \t\f\\]*(\([^)]*\)|(?:\\\n|.)*)")
+_IMPORT = re.compile(r"import\b[ \t\f]*(\([^)]*\)|.*)")
+_FROM = re.compile(r"from[ \t\f]+([.\w]+)[ \t\f]*$")
+"""This is searched for only in the lines that import something, because `re` is quick only after a fixed start."""
 
 
 def surrounding_modules(project: Project, main: Module) -> list[Module]:
@@ -24,7 +26,10 @@ def surrounding_modules(project: Project, main: Module) -> list[Module]:
 
 def _imported_names(module: Module) -> list[str]:
     found = []
-    for package, listed in _IMPORT.findall(module.text):
+    text = module.text.replace("\\\n", " ")
+    for match in _IMPORT.finditer(text):
+        source = _FROM.search(text, text.rfind("\n", 0, match.start()) + 1, match.start())
+        package, listed = source[1] if source else "", match[1]
         if package:
             found.append(package)
         prefix = f"{package}." if package.strip(".") else package

@@ -10,12 +10,13 @@ from spawnfix.semantics.classes import all_methods, library_bases, lineage, name
 from spawnfix.semantics.contents import Contents, contents
 from spawnfix.semantics.edges import Body, Edge, TopLevel, mention_edges, nodes_of, run_by_call, summary_of
 from spawnfix.semantics.names import qualified_name
+from spawnfix.semantics.related import related_to
 from spawnfix.semantics.values import never_runs, trace_of
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import Moment, is_written_before, resolve
 from spawnfix.syntax.functions import Routine, class_of_method, class_of_self, has_decorator, is_decorator
 from spawnfix.syntax.module import Module, module_of
-from spawnfix.syntax.nodes import Code, Function, function_of, last_word, moment_of, parent
+from spawnfix.syntax.nodes import Code, Function, function_of, last_word, moment_of, parent, start
 from spawnfix.syntax.scopes import Binding
 
 _MOST_MODULES = 5
@@ -234,24 +235,50 @@ def graphs_running(entry: Entry, node: ast.AST, module: Module | None = None) ->
     They are those of the entry's own module, unless another is given.
     """
     module = module or entry.main
-    function = function_of(node)
-    if function is None:
-        return {moment_of(node): graph_at(entry, moment_of(node), False)} if module_of(node) is module else {}
-    if module_of(node) is module:
-        near = _by_function(entry, module, False).get(function, {})
-        # A function that its module does not call can still be called by an imported one, as a method often is.
-        if near or module is not entry.main or not class_of_method(function):
-            return near
-    return _by_function(entry, module, True).get(function, {})
+    if function := function_of(node):
+        return _graphs_entering(entry, function, module)
+    return {moment_of(node): graph_at(entry, moment_of(node), False)} if module_of(node) is module else {}
 
 
 @fact
-def _by_function(entry: Entry, module: Module, across_modules: bool) -> dict[Routine, dict[ast.stmt, CallGraph]]:
-    found: dict[Routine, dict[ast.stmt, CallGraph]] = {}
-    for statement in module.index.statements:
-        if isinstance(statement, ast.Import | ast.ImportFrom):
-            continue
-        graph = graph_at(entry, statement, across_modules)
-        for function in graph.functions:
-            found.setdefault(function, {})[statement] = graph
-    return found
+def _graphs_entering(entry: Entry, function: Routine, module: Module) -> dict[ast.stmt, CallGraph]:
+    if module_of(function) is module:
+        near = _graphs_within(entry, module).entering(function)
+        # A function that its module does not call can still be called by an imported one, as a method often is.
+        if near or module is not entry.main or not class_of_method(function):
+            return near
+    return _graphs_across(entry, module).entering(function)
+
+
+class _GraphsByFunction:
+    """The graphs of a module's top-level statements. Each is built once a function that it may enter is asked for."""
+
+    def __init__(self, entry: Entry, module: Module, *, across_modules: bool) -> None:
+        self._entry = entry
+        self._module = module
+        self._across_modules = across_modules
+        self._built = 0
+        self._found: dict[Routine, dict[ast.stmt, CallGraph]] = {}
+
+    def entering(self, function: Routine) -> dict[ast.stmt, CallGraph]:
+        statements = self._module.index.statements
+        if not self._across_modules:
+            statements = related_to(self._entry, self._module, [function])
+        for statement in statements[self._built :]:
+            if not isinstance(statement, ast.Import | ast.ImportFrom):
+                graph = graph_at(self._entry, statement, self._across_modules)
+                for entered in graph.functions:
+                    self._found.setdefault(entered, {})[statement] = graph
+            self._built += 1
+        graphs = self._found.get(function, {})
+        return {statement: graphs[statement] for statement in sorted(graphs, key=start)}
+
+
+@fact
+def _graphs_within(entry: Entry, module: Module) -> _GraphsByFunction:
+    return _GraphsByFunction(entry, module, across_modules=False)
+
+
+@fact
+def _graphs_across(entry: Entry, module: Module) -> _GraphsByFunction:
+    return _GraphsByFunction(entry, module, across_modules=True)

@@ -79,9 +79,9 @@ def changes_to(entry: Entry, binding: Binding, across_modules: bool = True) -> l
     return _changes_through(entry, references(entry, binding), across_modules)
 
 
-def changes_through(entry: Entry, mention: ast.expr) -> list[Change]:
+def changes_through(entry: Entry, mention: ast.expr, across_modules: bool = True) -> list[Change]:
     """Returns the changes that begin at one mention. It suits a library's object, such as `sys.argv`."""
-    return _changes_through(entry, [mention], across_modules=True)
+    return _changes_through(entry, [mention], across_modules)
 
 
 @fact

@@ -9,7 +9,7 @@ from spawnfix.semantics.references import references
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.functions import class_of_method, class_of_self
 from spawnfix.syntax.module import module_of
-from spawnfix.syntax.nodes import Code, Function, ancestors, last_word, parent
+from spawnfix.syntax.nodes import Code, Definition, Function, ancestors, last_word, parent
 from spawnfix.syntax.scopes import Binding, binding_at
 
 
@@ -113,6 +113,11 @@ def class_of_super(node: ast.AST) -> ast.ClassDef | None:
         case ast.Call(func=ast.Name(id="super")):
             return next(filter(None, map(class_of_method, ancestors(node))), None)
     return None
+
+
+def own_code(entry: Entry, callee: ast.AST) -> list[Definition]:
+    """Returns the user's functions and classes that an expression names."""
+    return [binding.node for binding in resolve_across_imports(entry, callee) if isinstance(binding.node, Definition)]
 
 
 @fact

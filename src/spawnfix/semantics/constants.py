@@ -6,7 +6,7 @@ from spawnfix.libraries import effects as table
 from spawnfix.libraries.effects import Effect
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.effects import call_effect
-from spawnfix.semantics.names import qualified_name, resolve_across_imports
+from spawnfix.semantics.names import is_partial, qualified_name, resolve_across_imports
 from spawnfix.semantics.values import origins
 from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import arguments, called_name, children, is_definition, parent
@@ -35,7 +35,7 @@ def _makes_immutable(entry: Entry, call: ast.Call) -> bool:
     name = qualified_name(entry, call.func)
     if not name or call_effect(entry, call) is not Effect.NONE:
         return False
-    if name == "functools.partial":  # it keeps its arguments
+    if is_partial(entry, call):  # It keeps its arguments.
         return all(is_immutable(entry, value) for value in arguments(call))
     return all(is_immutable(entry, value) or _is_flat(entry, value) for value in arguments(call))
 

@@ -3,8 +3,7 @@
 import ast
 
 from spawnfix.project.entry import Entry
-from spawnfix.semantics.classes import methods
-from spawnfix.semantics.effects import own_code
+from spawnfix.semantics.classes import methods, own_code
 from spawnfix.semantics.values import origins
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.nodes import Code, Definition, Function, children, function_of, parent

@@ -4,15 +4,15 @@ No answer here covers the variables that the code reads: the caller has to see t
 """
 
 import ast
-import sys
 from collections.abc import Collection, Iterable
 
 from spawnfix.libraries import effects as table
-from spawnfix.libraries.containers import MUTATORS
 from spawnfix.libraries.effects import Effect
 from spawnfix.project.entry import Entry
-from spawnfix.semantics.classes import lineage, methods
-from spawnfix.semantics.names import qualified_name, resolve_across_imports
+from spawnfix.semantics.classes import lineage, methods, own_code
+from spawnfix.semantics.command_line import shifts_command_line
+from spawnfix.semantics.names import qualified_name
+from spawnfix.semantics.outside_stores import may_change_outside
 from spawnfix.semantics.values import origins
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.nodes import (
@@ -32,7 +32,6 @@ from spawnfix.syntax.scopes import defaults
 _REPEATABLE = Effect.MUTABLE | Effect.CHANGES_OBJECT | Effect.SETS_UP
 _DEEPEST_CALL = 2
 """Code that goes through more of the user's functions than this may do anything."""
-_DEEPEST_PART = 3
 _LARGEST_SIZE = 100_000
 _Container = ast.Dict | ast.List | ast.Set | ast.DictComp | ast.ListComp | ast.SetComp
 
@@ -77,65 +76,6 @@ def only_shows(entry: Entry, node: ast.AST, harmless: Collection[str] = ()) -> b
             if effect not in Effect.MUTABLE | Effect.READS_SURROUNDINGS | Effect.PRINTS:
                 return False
     return True
-
-
-def may_change_outside(entry: Entry, change: ast.AST) -> bool:
-    """Tells whether a target or a call changes the items of an object that may stand for a file or a server."""
-    match change:
-        case ast.Subscript(value=owner, ctx=ast.Store() | ast.Del()):
-            return _may_be_store(entry, owner, depth=0)
-        case ast.Call(func=ast.Attribute(value=owner, attr=method)) if method in MUTATORS:
-            return _may_be_store(entry, owner, depth=0)
-    return False
-
-
-def shifts_command_line(entry: Entry, node: ast.AST) -> bool:
-    """Tells whether the node makes a new `sys.argv` out of the old one. A child starts with the new one."""
-    match node:
-        case ast.Call(func=ast.Attribute(value=changed, attr=method)) if method in MUTATORS:
-            pass
-        case ast.AugAssign(target=changed) | ast.Delete(targets=[ast.Subscript() as changed]):
-            pass
-        case ast.Assign(targets=[ast.Attribute() | ast.Subscript() as changed], value=value):
-            return _is_command_line(entry, changed) and any(_is_command_line(entry, each) for each in walk(value))
-        case _:
-            return False
-    return _is_command_line(entry, changed)
-
-
-def _is_command_line(entry: Entry, node: ast.AST) -> bool:
-    if isinstance(node, ast.Subscript):
-        node = node.value
-    return isinstance(node, ast.Name | ast.Attribute) and qualified_name(entry, node) == "sys.argv"
-
-
-@fact
-def command_line_shifts(entry: Entry) -> list[ast.AST]:
-    """Returns the places in the entry's module that make a new `sys.argv` out of the old one."""
-    found: dict[ast.AST, None] = {}
-    index = entry.main.index
-    for mention in (*index.attributes["argv"], *index.reads["argv"]):
-        for node in walk(statement_of(mention)):
-            if shifts_command_line(entry, node):
-                found[node] = None
-    return list(found)
-
-
-def _may_be_store(entry: Entry, value: ast.expr, depth: int) -> bool:
-    """Tells whether the value comes from a library that is not known to keep its items in memory."""
-    if depth > _DEEPEST_PART:
-        return False
-    for origin in origins(entry, value):
-        source = origin.func if isinstance(origin, ast.Call) else origin
-        name = qualified_name(entry, source)
-        if name and isinstance(origin, ast.Call) and not own_code(entry, source):
-            package, dot, _ = name.partition(".")
-            is_known = not dot or package in sys.stdlib_module_names or package in table.IN_MEMORY_LIBRARIES
-            if not is_known or name.startswith(table.OUTSIDE_STORES):
-                return True
-        elif isinstance(source, ast.Attribute | ast.Subscript) and _may_be_store(entry, source.value, depth + 1):
-            return True
-    return False
 
 
 def looks_outside(entry: Entry, definition: Definition) -> bool:
@@ -348,11 +288,6 @@ def _is_in_decorator(call: ast.Call) -> bool:
     if not isinstance(statement, Definition):
         return False
     return any(inside(call, decorator) for decorator in statement.decorator_list)
-
-
-def own_code(entry: Entry, callee: ast.AST) -> list[Definition]:
-    """Returns the user's functions and classes that an expression names."""
-    return [binding.node for binding in resolve_across_imports(entry, callee) if isinstance(binding.node, Definition)]
 
 
 def _runs_only_own_code(entry: Entry, definition: Definition) -> bool:

@@ -16,7 +16,7 @@ from spawnfix.semantics.arguments import (
     written_argument,
 )
 from spawnfix.semantics.classes import all_methods, lineage, methods, named_code, subclasses
-from spawnfix.semantics.names import qualified_name
+from spawnfix.semantics.names import is_partial, qualified_name
 from spawnfix.semantics.parametrized import call_by_pytest
 from spawnfix.semantics.references import modules_using, references
 from spawnfix.semantics.target_tests import is_off_target
@@ -279,10 +279,9 @@ class _Search:
 
     def _pass(self, call: ast.Call, trail: _Trail) -> None:
         entry, node = self._entry, trail.node
-        name = qualified_name(entry, call.func)
-        if name in INSPECTORS:
+        if qualified_name(entry, call.func) in INSPECTORS:
             return
-        if name == "functools.partial" and call.args[:1] == [node]:
+        if is_partial(entry, call) and call.args[:1] == [node]:
             self.add(trail._replace(node=call, partials=(*trail.partials, call)))
         elif not (handover := handover_of(entry, call)):
             self._pass_on(plain_invocation(call), trail)

@@ -1,19 +1,21 @@
 """Statements that set a process up: library settings, seeds, and all that steers a later import."""
 
 import ast
-import re
 import sys
+from itertools import pairwise
 
+from spawnfix.documents.shell import Command, parse_commands
 from spawnfix.libraries import effects as table
 from spawnfix.libraries.effects import Effect
 from spawnfix.project.entry import Entry
+from spawnfix.semantics.classes import own_code
 from spawnfix.semantics.defining import expressions_run
-from spawnfix.semantics.effects import call_effect, callee_effect, is_library_setting, own_code
-from spawnfix.semantics.names import qualified_name, resolve_across_imports
-from spawnfix.syntax.nodes import Function, called_name, children, function_of, is_definition, parent, walk
+from spawnfix.semantics.effects import call_effect, callee_effect, is_library_setting
+from spawnfix.semantics.names import qualified_name
+from spawnfix.semantics.values import origins
+from spawnfix.syntax.nodes import Function, called_name, function_of, is_definition, parent, start, walk
 
-_FETCHES_MODULES = re.compile(r"(?:^|[;&|/]|-m|\buv|\bsudo)\s*pip3?\b|\bgit\s+clone\b")
-"""This matches a shell command that installs a package or clones a repository."""
+_FETCHING_WORDS = frozenset({("-m", "pip"), ("uv", "pip"), ("git", "clone")})
 
 
 def sets_up_process(entry: Entry, statement: ast.stmt) -> bool:
@@ -74,9 +76,8 @@ def _steers_imports(entry: Entry, node: ast.expr) -> bool:
         case ast.Subscript(ctx=ast.Store(), value=mapping):
             return qualified_name(entry, mapping) == "os.environ"
         case ast.Call(func=callee):
-            return table.IMPORT_STEERERS.fullmatch(qualified_name(entry, callee)) is not None or _may_provide_modules(
-                entry, node
-            )
+            is_listed = table.IMPORT_STEERERS.fullmatch(qualified_name(entry, callee)) is not None
+            return is_listed or _may_provide_modules(entry, node)
     return False
 
 
@@ -84,19 +85,27 @@ def _may_provide_modules(entry: Entry, call: ast.Call) -> bool:
     """Tells whether the call may run a command that installs packages, or write a Python file."""
     if Effect.OTHER not in call_effect(entry, call) | callee_effect(entry, call, depth=0):
         return False
-    strings = _strings_in(entry, call)
-    return any(string.endswith(".py") for string in strings) or _FETCHES_MODULES.search(" ".join(strings)) is not None
+    texts = _texts_given(entry, call)
+    return any(text.endswith(".py") for text in texts) or any(map(_fetches_modules, parse_commands(" ".join(texts))))
 
 
-def _strings_in(entry: Entry, node: ast.AST, *, through_variables: bool = True) -> list[str]:
-    """Returns the strings that are written in an expression or in its variables' values, in reading order."""
-    if isinstance(node, ast.Constant) and isinstance(node.value, str):
-        return [node.value]
+def _texts_given(entry: Entry, call: ast.Call) -> list[str]:
+    """Returns the strings that are written in a call, or that make the value of a variable in it."""
     found = []
-    if isinstance(node, ast.Name) and through_variables:
-        for binding in resolve_across_imports(entry, node):
-            if binding.value:
-                found += _strings_in(entry, binding.value, through_variables=False)
-    for child in children(node):
-        found += _strings_in(entry, child, through_variables=through_variables)
+    for node in _expressions_in(call):
+        parts = [node]
+        if isinstance(node, ast.Name):
+            for origin in origins(entry, node):
+                parts += _expressions_in(origin) if isinstance(origin, ast.expr) else []
+        found += [part.value for part in parts if isinstance(part, ast.Constant) and isinstance(part.value, str)]
     return found
+
+
+def _expressions_in(root: ast.expr) -> list[ast.expr]:
+    return sorted((node for node in walk(root) if isinstance(node, ast.expr)), key=start)
+
+
+def _fetches_modules(command: Command) -> bool:
+    """Tells whether a shell command installs a package or clones a repository."""
+    words = [word.value for word in command.invocation]
+    return command.name in ("pip", "pip3") or any(pair in _FETCHING_WORDS for pair in pairwise(words))

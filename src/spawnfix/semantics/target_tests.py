@@ -22,6 +22,7 @@ def outcome_on_target(entry: Entry, test: ast.expr) -> bool | None:
     return None if value is UNKNOWN else bool(value)
 
 
+@fact
 def is_off_target(entry: Entry, node: ast.AST) -> bool:
     """Tells whether the node stands where it never runs on the target, as under `if sys.platform == "win32":`."""
     return any(outcome_on_target(entry, each.test) is (not each.holds) for each in conditions(node))

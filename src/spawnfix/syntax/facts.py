@@ -12,6 +12,7 @@ class _Subject(Protocol):
 _S = TypeVar("_S", bound=_Subject)
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
+_MISSING = object()
 
 
 def fact(compute: Callable[Concatenate[_S, _P], _T]) -> Callable[Concatenate[_S, _P], _T]:
@@ -19,10 +20,10 @@ def fact(compute: Callable[Concatenate[_S, _P], _T]) -> Callable[Concatenate[_S,
 
     @wraps(compute)
     def remembered(subject: _S, /, *args: _P.args, **kwargs: _P.kwargs) -> _T:
-        key = (compute, *args, *kwargs.items())
-        if key not in subject.facts:
-            subject.facts[key] = compute(subject, *args, **kwargs)
-        result: _T = subject.facts[key]
+        key = (compute, args, *kwargs.items()) if kwargs else (compute, args)
+        result: _T = subject.facts.get(key, _MISSING)
+        if result is _MISSING:
+            result = subject.facts[key] = compute(subject, *args, **kwargs)
         return result
 
     return remembered

@@ -134,6 +134,8 @@ class _CellIndex:
             self._visit(node.value, node, scope)
         elif kind is ast.Constant:
             pass
+        elif kind is ast.Call or kind is MagicCall:
+            self._call(node, scope)
         elif scope is self.globals and isinstance(node, ast.stmt):
             self.statements.append(node)
             outer = self._readers
@@ -143,6 +145,13 @@ class _CellIndex:
         else:
             self._compound(node, scope)
 
+    def _call(self, node: ast.Call, scope: Scope) -> None:
+        self.calls[called_name(node)].append(node)
+        for keyword in node.keywords:
+            self.keywords[keyword.arg or "**"].append(node)
+        for child in (node.func, *node.args, *node.keywords):
+            self._visit(child, node, scope)
+
     def _compound(self, node: Any, scope: Scope) -> None:
         kind = type(node)
         if kind in _OPEN_SCOPES:
@@ -151,11 +160,7 @@ class _CellIndex:
             else:
                 self._comprehension(node, scope)
             return
-        if kind is ast.Call or kind is MagicCall:
-            self.calls[called_name(node)].append(node)
-            for keyword in node.keywords:
-                self.keywords[keyword.arg or "**"].append(node)
-        elif kind is ast.Subscript and type(node.ctx) is not ast.Load:
+        if kind is ast.Subscript and type(node.ctx) is not ast.Load:
             self.stores.append(node)
         elif kind.__name__ == "TypeAlias":
             self._visit(node.name, node, scope)

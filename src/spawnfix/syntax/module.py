@@ -20,6 +20,7 @@ class Module:
         self.path = path
         """This is the file that Python runs or imports. It is None for the cells of a notebook."""
         self.facts: dict[Hashable, Any] = {}
+        self._mentioned: dict[str, bool] = {}
 
     @property
     def in_kernel(self) -> bool:
@@ -39,7 +40,12 @@ class Module:
 
     def mentions(self, *words: str) -> bool:
         """Tells whether the text holds one of the words. It may spare needless work, but must never decide a fact."""
-        return any(word in self.text for word in words)
+        for word in words:
+            if word not in self._mentioned:
+                self._mentioned[word] = word in self.text
+            if self._mentioned[word]:
+                return True
+        return False
 
     def nodes(self) -> list[ast.AST]:
         """Returns every node, for the rare question that no table of the index serves."""

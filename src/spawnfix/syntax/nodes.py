@@ -51,20 +51,13 @@ class Source:
         return self.line_starts[line - 1] + column
 
 
-def _linked(node: ast.AST) -> Any:
-    return node
-
-
 def parent(node: ast.AST) -> ast.AST:
     return node.parent  # type: ignore[attr-defined,no-any-return]
 
 
 def children(node: ast.AST) -> list[ast.AST]:
-    """Returns a node's children without operators and contexts. They are remembered, since trees never change."""
-    found: list[ast.AST] | None = node.__dict__.get("children")
-    if found is not None:
-        return found
-    found = node.__dict__["children"] = []
+    """Returns a node's children without operators and contexts."""
+    found = []
     for name in _node_fields(node._fields):
         value = getattr(node, name, None)
         if type(value) is list:
@@ -98,12 +91,12 @@ def start(node: ast.AST | None) -> Position:
     """Returns where the node starts. None stands for the moment after the last cell."""
     if node is None:
         return END
-    linked = _linked(node)
+    linked: Any = node
     return linked.source.cell, linked.lineno, linked.col_offset
 
 
 def end(node: ast.AST) -> Position:
-    linked = _linked(node)
+    linked: Any = node
     return linked.source.cell, linked.end_lineno, linked.end_col_offset
 
 
@@ -160,7 +153,7 @@ def block_of(statement: ast.stmt) -> list[ast.stmt]:
         block: list[ast.stmt] = getattr(owner, field, [])
         if block and start(block[0]) <= start(statement) <= start(block[-1]):
             return block
-    return _linked(owner).body  # type: ignore[no-any-return]
+    return owner.body  # type: ignore[attr-defined,no-any-return]
 
 
 def function_of(node: ast.AST) -> Function | ast.Lambda | None:
@@ -180,7 +173,10 @@ def outermost_code(node: ast.AST) -> Code | None:
 
 def moment_of(node: ast.AST) -> ast.stmt:
     """Returns the statement outside all functions and classes in which the node is written."""
-    return statement_of(outermost_code(node) or node)
+    scope = node.scope  # type: ignore[attr-defined]
+    while scope.parent:
+        node, scope = scope.node, scope.parent
+    return statement_of(node)
 
 
 def header(statement: ast.stmt) -> list[ast.AST]:

@@ -7,7 +7,7 @@ from spawnfix.cures.global_uses import names_read, names_written, writes_with_st
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.guards import Line, rearrange, top_level_lines
 from spawnfix.program import Program
-from spawnfix.semantics.effects import command_line_shifts
+from spawnfix.semantics.command_line import command_line_shifts
 from spawnfix.semantics.writes import is_same_write
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.guards import children_branch, is_guard

@@ -2,6 +2,7 @@
 
 import ast
 import sys
+from bisect import bisect_left
 
 from spawnfix.codemods.worker_in_main.notebook_use import reads_during
 from spawnfix.codemods.worker_in_main.units import first_name
@@ -53,8 +54,9 @@ def preparation_for(program: Program, binding: Binding, anchor: ast.stmt) -> ast
     first, last = start(anchor), _first_imports(program).get(package, binding.position)
     if any(first <= (cell, 0, 0) < last for cell in _preparing_cells(program)):
         return binding.node
-    for statement in program.index.statements:
-        if first <= start(statement) < last and _prepares_imports(program, statement):
+    statements = program.index.statements
+    for statement in statements[bisect_left(statements, first, key=start) : bisect_left(statements, last, key=start)]:
+        if _prepares_imports(program, statement):
             return statement
     return None
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from spawnfix.codemods.worker_in_main import blockers
 from spawnfix.codemods.worker_in_main.launch_gaps import LaunchGaps
-from spawnfix.codemods.worker_in_main.notebook_use import graph_of, reads_in_children, reads_in_kernel
+from spawnfix.codemods.worker_in_main.notebook_use import graph_of, reads_in_children, reads_in_kernel, statements_near
 from spawnfix.codemods.worker_in_main.units import blocks_of, definitions_in, first_name, parts_of, unit_of
 from spawnfix.cures.remedy import BlockedError
 from spawnfix.editing.lines import line_end, line_start, stands_alone
@@ -73,7 +73,8 @@ class NameResolution:
             for needs in faulty.needs:
                 needed.code |= needs.code
         self.has_grandchildren = any(needed.covers(inner.call) for inner in program.launches())
-        self.users = [statement for statement in program.index.statements if self._uses(statement, needed)]
+        candidates = statements_near(program, [*needed.code, *(faulty.launch.call for faulty in group)])
+        self.users = [statement for statement in candidates if self._uses(statement, needed)]
         """These statements of the notebook run the code, or have its classes at hand."""
         for statement in self.users:
             self._note(self._reads_of_user(statement))

@@ -8,13 +8,24 @@ import ast
 from spawnfix.program import Program
 from spawnfix.semantics.calls import CallGraph
 from spawnfix.semantics.needs import Read
+from spawnfix.semantics.related import related_to
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import Moment
+from spawnfix.syntax.module import module_of
+from spawnfix.syntax.nodes import start
 
 
 def graph_of(program: Program, statement: ast.stmt) -> CallGraph:
     """Returns what a statement runs in the kernel. Other modules matter only if moved code may be in them."""
     return program.graph_at(statement, bool(program.worker_modules()))
+
+
+def statements_near(program: Program, nodes: list[ast.AST]) -> list[ast.stmt]:
+    """Returns, in reading order, at least the statements whose `graph_of` can come to one of the nodes."""
+    if program.worker_modules():
+        return program.index.statements
+    own = [node for node in nodes if module_of(node) is program.main]
+    return sorted(related_to(program, program.main, own), key=start)
 
 
 @fact

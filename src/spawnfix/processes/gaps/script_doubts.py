@@ -13,8 +13,9 @@ from spawnfix.processes.markers import inherited_calls
 from spawnfix.processes.primitives import is_shared
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.changes import changes_to
-from spawnfix.semantics.classes import named_code
-from spawnfix.semantics.effects import call_effect, callee_effect, command_line_shifts, own_code
+from spawnfix.semantics.classes import named_code, own_code
+from spawnfix.semantics.command_line import command_line_shifts
+from spawnfix.semantics.effects import call_effect, callee_effect
 from spawnfix.semantics.names import calls_to, qualified_name
 from spawnfix.semantics.routes import evident_routes
 from spawnfix.semantics.values import constant, origins

@@ -1,0 +1,93 @@
+"""On which occasions a launch or a task is made: by which top-level statement, and in whose children."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from spawnfix.processes.sends import WrittenSend, children_of
+from spawnfix.project.entry import Entry
+from spawnfix.semantics.calls import graphs_running
+from spawnfix.syntax.flow import Moment
+from spawnfix.syntax.module import module_of
+from spawnfix.syntax.nodes import function_of, moment_of, start
+
+_MOST_GENERATIONS = 5
+
+
+class Occasion(NamedTuple):
+    send: WrittenSend
+    at: Moment
+    """This is None if nothing in the program leads to the call."""
+    within: Occasion | None = None
+    """The children that this other occasion starts make the call."""
+
+
+_Found = dict[WrittenSend, list[Occasion]]
+
+
+def occasions_of(entry: Entry, sends: list[WrittenSend]) -> _Found:
+    """Returns at least one occasion for each of a module's sends, in reading order."""
+    found = {send: _in_own_process(entry, send) for send in sends}
+    if len({send.site for send in sends}) > 1:
+        _add_in_children(entry, found)
+    for send, occasions in found.items():
+        occasions.sort(key=lambda occasion: start(occasion.at))
+        if not occasions:
+            occasions.append(Occasion(send, None))
+    return found
+
+
+def _in_own_process(entry: Entry, send: WrittenSend) -> list[Occasion]:
+    if function_of(send.call):
+        return [Occasion(send, statement) for statement in graphs_running(entry, send.call)]
+    return [Occasion(send, moment_of(send.call) if module_of(send.call) is entry.main else None)]
+
+
+def _add_in_children(entry: Entry, found: _Found) -> None:
+    in_functions = [send for send in found if function_of(send.call)]
+    reached: list[Occasion] = []
+    for occasions in found.values():
+        reached += occasions
+    _add_descendants(entry, found, in_functions, reached)
+
+    # Code that is out of sight may make the other launches, and their children may then make each other's.
+    unreached = [send for send in in_functions if not found[send]]
+    added = _add_descendants(entry, found, unreached, [Occasion(send, None) for send in unreached])
+    parents = {occasion.within for occasion in added}
+    for send in unreached:
+        if Occasion(send, None) in parents:
+            found[send].append(Occasion(send, None))
+
+
+def _add_descendants(entry: Entry, found: _Found, sends: list[WrittenSend], parents: list[Occasion]) -> list[Occasion]:
+    """Adds and returns the occasions on which the children of `parents`, at any remove, make one of the sends."""
+    added = []
+    for _ in range(_MOST_GENERATIONS):
+        children: list[Occasion] = []
+        for parent in parents:
+            for occasion in _made_by_children(entry, parent, sends):
+                if not any(_is_same_kind(occasion, known) for known in found[occasion.send]):
+                    found[occasion.send].append(occasion)
+                    children.append(occasion)
+        added += children
+        parents = children
+    entry.cut_off += [occasion.send.call for occasion in parents]
+    return added
+
+
+def _made_by_children(entry: Entry, parent: Occasion, sends: list[WrittenSend]) -> Iterator[Occasion]:
+    site = parent.send.site
+    others = [send for send in sends if send.site is not site]
+    if others and site.starts_processes and not site.launcher.loads_data:
+        graph = children_of(entry, parent.send, parent.at, started=parent.at)
+        for send in others:
+            if function_of(send.call) in graph.edges:
+                yield Occasion(send, parent.at, parent)
+
+
+def _is_same_kind(one: Occasion, other: Occasion) -> bool:
+    """Tells whether two occasions are at the same moment, in the children of the same launch."""
+    if one.within is None or other.within is None:
+        return False
+    return one.at is other.at and one.within.send.site is other.within.send.site

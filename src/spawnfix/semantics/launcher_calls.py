@@ -1,0 +1,165 @@
+"""What the arguments of a launcher say: how many processes it starts, if any, and on which devices."""
+
+import ast
+from dataclasses import dataclass
+from functools import cached_property
+
+from spawnfix.documents.shell import parse_commands
+from spawnfix.libraries import xla
+from spawnfix.libraries.devices import Runtime
+from spawnfix.libraries.launchers import Launcher, Parameter
+from spawnfix.project.entry import Entry
+from spawnfix.semantics.arguments import written_argument
+from spawnfix.semantics.names import qualified_name
+from spawnfix.semantics.values import constant, entries, origins, trace_of
+from spawnfix.syntax.conditions import UNKNOWN
+from spawnfix.syntax.facts import fact
+from spawnfix.syntax.nodes import has_unpacking, parent
+from spawnfix.syntax.scopes import imported_name
+
+
+@dataclass(eq=False)
+class LauncherCall:
+    """One call of a launcher."""
+
+    entry: Entry
+    call: ast.Call
+    launcher: Launcher
+    context: ast.expr | None = None
+    """This is the `ctx` of `ctx.Pool()`."""
+    subclass: ast.ClassDef | None = None
+    """This is the program's own subclass of Process, if that is what is called."""
+    is_indirect: bool = False
+    """The launcher is called through a variable, a `partial` or a subclass, so the call cannot simply be rewritten."""
+    partials: tuple[ast.Call, ...] = ()
+    """These calls of `functools.partial` give it more keywords."""
+
+    def argument(self, parameter: Parameter | None) -> ast.expr | None:
+        """Returns an argument as it is written: in the call, in a dict that the call unpacks, or in a `partial`."""
+        if parameter is None or self.subclass:
+            return None
+        if written := written_argument(self.call, parameter):
+            return written
+        found = []
+        for call in (self.call, *self.partials):
+            for keyword in call.keywords:
+                if keyword.arg is None:
+                    found += entries(self.entry, keyword.value, parameter[0])
+                elif keyword.arg == parameter[0]:
+                    found.append(keyword.value)
+        return next((value for value in found if constant(self.entry, value) != 0), None)
+
+    @property
+    def count(self) -> ast.expr | None:
+        return self.argument(self.launcher.count)
+
+    @cached_property
+    def has_unseen_arguments(self) -> bool:
+        """Whether the call unpacks arguments that are not all written out somewhere."""
+        if any(isinstance(value, ast.Starred) for value in self.call.args):
+            return True
+        for keyword in self.call.keywords:
+            if keyword.arg is None:
+                found = trace_of(self.entry, keyword.value, keys=("any keyword",))
+                if found.wholes or found.unknown:
+                    return True
+        return False
+
+    @cached_property
+    def device_kinds(self) -> list[object]:
+        """The launcher is told to use one of these kinds of device. Each is a literal, or UNKNOWN."""
+        given = self.argument(self.launcher.device_argument)
+        if given is None:
+            return ["auto"]
+        return [constant(self.entry, origin) for origin in origins(self.entry, given)]
+
+    @property
+    def runtime(self) -> Runtime | None:
+        """The children start this whatever their code is. Of several possibilities, it is the first."""
+        return next(filter(None, map(self.launcher.runtime_for, self.device_kinds)), None)
+
+    @property
+    def picks_tpu(self) -> bool:
+        """Whether a launcher that can use several kinds of device is told to use a TPU."""
+        row = self.launcher
+        return bool(row.device_argument) and all(row.runtime_for(kind) == "XLA" for kind in self.device_kinds)
+
+    @cached_property
+    def strategies(self) -> list[ast.AST]:
+        """The launcher is given one of these names or objects as its strategy."""
+        given = self.argument(self.launcher.method_argument) if self.launcher.strategies else None
+        return origins(self.entry, given) if given else []
+
+    @cached_property
+    def starts_processes(self) -> bool:
+        """Whether it may start any, rather than being told to do the work in the calling process."""
+        row = self.launcher
+        if constant(self.entry, self.argument(row.idle_flag)) is True:
+            return False
+        if not row.idle_counts:
+            return True
+        names = [strategy_name(self.entry, strategy) for strategy in self.strategies]
+        active = [name for name in names if not name.startswith(row.idle_strategies)]
+        if names and not active:
+            return False
+        if any(name != "auto" for name in active):
+            return True
+        if self.count is None and row.finds_tpu and (has_unpacking(self.call) or _is_for_tpu(self.entry)):
+            return True
+        if self.picks_tpu:
+            return any(count not in (1, "1") for count in self._counts)
+        return any(count not in row.idle_counts for count in self._counts)
+
+    @property
+    def surely_starts_processes(self) -> bool:
+        """Whether it does so on every machine. `devices=-1`, for one, starts none where there is a single GPU."""
+        if not self.starts_processes:
+            return False
+        if any(strategy_name(self.entry, strategy) not in ("auto", "") for strategy in self.strategies):
+            return True
+        if self.picks_tpu:
+            return UNKNOWN not in self._counts
+        return all(type(count) is int and count > 1 for count in self._counts)
+
+    @cached_property
+    def _counts(self) -> list[object]:
+        """The count is one of these literals, or UNKNOWN. A list of devices counts as its length."""
+        if self.count is None:
+            return [None]
+        found: list[object] = []
+        for origin in origins(self.entry, self.count):
+            match origin:
+                case ast.List(elts=items) if not any(isinstance(item, ast.Starred) for item in items):
+                    found.append(len(items))
+                case ast.Constant(value=str(numbers)) if "," in numbers:
+                    found.append(len(numbers.strip(", ").split(",")))
+                case _:
+                    found.append(constant(self.entry, origin))
+        return found
+
+
+def strategy_name(entry: Entry, strategy: ast.AST) -> str:
+    """Returns a strategy's name, or that of its class in the library. It is "" if that is not known."""
+    if isinstance(strategy, ast.Call):
+        return qualified_name(entry, strategy.func).rpartition(".")[2]
+    name = constant(entry, strategy)
+    if name is None:
+        return "auto"
+    return name if isinstance(name, str) else ""
+
+
+@fact
+def _is_for_tpu(entry: Entry) -> bool:
+    """Tells whether the program imports or installs torch_xla, or looks at a TPU's environment variable."""
+    if any(imported_name(binding).startswith("torch_xla") for binding in entry.main.index.imports):
+        return True
+    for source in entry.main.sources:
+        for magic in source.parsed.magics:
+            for command in parse_commands(magic.argument):
+                if any(xla.is_tpu_package(word.value) for word in command.words):
+                    return True
+    for use in entry.main.index.attributes["environ"]:
+        for node in ast.walk(parent(parent(use))):
+            if isinstance(node, ast.Constant) and "TPU" in str(node.value):
+                return True
+    return False
