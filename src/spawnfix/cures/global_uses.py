@@ -5,7 +5,6 @@ import ast
 from spawnfix.program import Program
 from spawnfix.semantics.writes import Write
 from spawnfix.syntax.facts import fact
-from spawnfix.syntax.functions import is_decorator
 from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import Definition, ancestors, end, function_of, parent, walk
 from spawnfix.syntax.scopes import owner_of, scope_of
@@ -73,7 +72,7 @@ def _names_by_writer(program: Program) -> dict[ast.AST, set[str]]:
 
 
 def _top_level_causes(program: Program, write: Write) -> set[ast.AST]:
-    """Returns the write itself if it stands at the top level, or else the calls and decorators that lead to it."""
+    """Returns the write itself if it stands at the top level, or else the calls and mentions that may lead to it."""
     if function_of(write.node) is None:
         return {write.node}
-    return {route.first for route in program.routes(write.node) if route.is_evident or is_decorator(route.first)}
+    return {route.first for route in program.routes(write.node)}

@@ -28,6 +28,10 @@ CHANGE_FIRST_ARGUMENT = frozenset(
     | {"numpy.random.shuffle", "numpy.copyto", "numpy.fill_diagonal", "numpy.place", "numpy.put", "numpy.putmask"}
 )
 """These are dotted names."""
+INSERTERS = frozenset({"heapq.heappush", "heapq.heappushpop", "heapq.heapreplace", "bisect.insort"})
+"""These dotted names put their second argument into their first."""
+PICKERS = frozenset({"heapq.heappop", "heapq.heappushpop", "heapq.heapreplace", "random.choice"})
+"""These dotted names return an item of their first argument."""
 FILLED_KEYWORDS = ("out", "namespace")
 """A library writes its result into what it is given under one of these keywords."""
 ONLY_LOOK = frozenset(
@@ -58,7 +62,7 @@ WRAPPERS = frozenset(
     | {"values"}
 )
 """The results of these hold their arguments, and the object that they are called on."""
-COLLECTORS = frozenset({"dict", "Counter", "OrderedDict", "defaultdict", "deque", "DataFrame", "Series"})
+COPIERS = frozenset({"dict", "Counter", "OrderedDict", "defaultdict", "deque", "DataFrame", "Series"})
 """These copy the items out of an iterable or a mapping that they are given by position, and let it go."""
 SORTERS = frozenset({"sorted", "sort", "min", "max", "nlargest", "nsmallest", "sort_values", "sort_index"})
 """These call their `key` at once, and keep neither it nor what it returns."""
@@ -77,10 +81,8 @@ SAME_ITEMS = frozenset(
 SOME_ITEMS = frozenset({"sorted", "reversed", "set", "frozenset", "itertools.cycle", "itertools.islice"})
 """These dotted names give items of their first argument, in another order or number."""
 NAMESPACES = frozenset({"types.SimpleNamespace", "argparse.Namespace"})
-CLASS_FACTORIES = frozenset(
-    {"collections.namedtuple", "typing.NamedTuple", "dataclasses.make_dataclass"}
-    | {"enum.Enum", "enum.IntEnum", "enum.StrEnum", "enum.Flag", "enum.IntFlag"}
-)
+ENUM_FACTORIES = frozenset({"enum.Enum", "enum.IntEnum", "enum.StrEnum", "enum.Flag", "enum.IntFlag"})
+CLASS_FACTORIES = ENUM_FACTORIES | {"collections.namedtuple", "typing.NamedTuple", "dataclasses.make_dataclass"}
 ITERATORS = ("iter", "list", "fit", "validate", "test", "predict")
 """These iterate what they are given."""
 PASS_ITEMS_ON = frozenset({"enumerate", "zip", "tqdm", "islice", "cycle", "chain", "prepare"})

@@ -165,6 +165,8 @@ class Launcher(Handover):
     device_advice: str = "Move it into the worker, or start the children with spawn."
     prepares_children: bool = False
     """It seeds each child and keeps it to one thread."""
+    is_daemonic: bool = False
+    """Its children may not start processes of their own."""
     loads_data: bool = False
     """Its children only read samples, for each epoch anew."""
     forms_group: bool = True
@@ -255,6 +257,7 @@ _PROCESS = Launcher(
 )
 _POOL = Launcher(
     label="Pool",
+    is_daemonic=True,
     names=(
         "multiprocessing.Pool",
         "multiprocessing.pool.Pool",

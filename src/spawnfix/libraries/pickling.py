@@ -27,7 +27,9 @@ PICKLABLE_PACKAGES = frozenset(
     | {"pickle", "random", "re", "statistics", "string", "tempfile", "time", "tomllib", "types", "typing", "uuid"}
 )
 """Pickle takes what these parts of the standard library make, but for the names above."""
-HANDLE_METHODS = frozenset({"connect", "cursor", "execute", "finditer", "fullmatch", "match", "open", "search"})
+PATTERN_METHODS = frozenset({"finditer", "fullmatch", "match", "search"})
+"""A compiled pattern has these of `re`'s functions as methods."""
+HANDLE_METHODS = PATTERN_METHODS | {"connect", "cursor", "execute", "open"}
 """What a method of one of these names returns often cannot be pickled."""
 MODULE_LOADERS = ("importlib.import_module", "__import__")
 """These return a module, which cloudpickle can send and pickle cannot."""
@@ -49,6 +51,9 @@ WITH_LOCKS = SAME_IN_MANAGER | {"SimpleQueue", "JoinableQueue", "Value", "Array"
 """These of multiprocessing's objects hold a lock, so they can go to a process only as it starts."""
 PRIMITIVES = WITH_LOCKS | {"Pipe", "RawValue", "RawArray"}
 """These of multiprocessing's objects join the processes that have them."""
+CHANNELS = frozenset({"Queue", "SimpleQueue", "JoinableQueue", "Pipe"})
+CHANNEL_METHODS = ("put", "put_nowait", "send")
+"""These methods of the `CHANNELS` pickle their argument, under every start method."""
 MEMORY_SHARERS = ("share_memory", "share_memory_")
 """These methods move a model or a tensor into shared memory."""
 

@@ -16,6 +16,7 @@ from spawnfix.semantics.names import qualified_name
 from spawnfix.semantics.order import Route, precedes
 from spawnfix.semantics.routes import is_switched_off
 from spawnfix.semantics.values import constant
+from spawnfix.syntax.conditions import UNKNOWN
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.guards import is_child_only
 from spawnfix.syntax.nodes import function_of, moment_of
@@ -117,7 +118,7 @@ def _switches_to_nvml(entry: Entry, launch: Launch) -> list[Route]:
         nodes = imports_of_packages(module, devices.NVML_PACKAGES)
         for write in environment_writes(entry, devices.NVML_VARIABLE, module):
             value = constant(entry, write.value) if isinstance(write.value, ast.expr) else write.value
-            if value not in ("0", ""):
+            if value in ("1", UNKNOWN):
                 nodes.append(write.node)
         for node in nodes:
             found += launch.routes_before(node)

@@ -8,8 +8,9 @@ from spawnfix.processes.counts import is_count_left_open
 from spawnfix.processes.device_starts import inherits_devices, possible_device_starts
 from spawnfix.processes.gaps import gaps
 from spawnfix.processes.gaps.gap import Lack
-from spawnfix.processes.launches import Launch, Run
-from spawnfix.processes.pickling import modules_sent, obstacle, started_processes_sent
+from spawnfix.processes.gaps.pools import late_for_pool
+from spawnfix.processes.launches import Launch, Run, launches
+from spawnfix.processes.pickling_doubts import doubts_about_channels, doubts_about_sent
 from spawnfix.processes.reimport import importing_launches, imports_script, possible_guard, unguarded_routes
 from spawnfix.project.entry import Entry, Form
 from spawnfix.semantics.names import calls_to
@@ -17,8 +18,7 @@ from spawnfix.semantics.values import values
 from spawnfix.syntax.closures import is_local
 from spawnfix.syntax.flow import resolve
 from spawnfix.syntax.functions import function_with
-from spawnfix.syntax.module import module_of
-from spawnfix.syntax.nodes import Code, called_name, name_of, reading_order, where
+from spawnfix.syntax.nodes import Code, called_name, function_of, name_of, reading_order, where
 
 _FORMS = {
     Form.MARIMO: "the file is a marimo notebook, whose cells marimo wires together",
@@ -42,6 +42,7 @@ def _doubts(launch: Launch) -> Iterator[str]:
     if launch.method == "unknown":
         yield f"its start method is not known: {launch.start_method.reason}"
     yield from _undecided_in_script(launch)
+    yield from _made_by_daemons(launch)
     if row.pickler is Pickler.NOTHING:
         return
     if inherits_devices(launch):
@@ -64,6 +65,21 @@ def _doubts(launch: Launch) -> Iterator[str]:
         if send.is_pickled or not row.loads_data:
             for run in send.runs:
                 yield from _unseen_in(run)
+    yield from doubts_about_channels(launch)
+    yield from late_for_pool(launch)
+    if launch.imports_main:
+        from spawnfix.processes.gaps.neighbours import changes_to_neighbours
+
+        yield from changes_to_neighbours(launch)
+
+
+def _made_by_daemons(launch: Launch) -> Iterator[str]:
+    if not function_of(launch.call) or launch.launcher.pickler is not Pickler.PICKLE:
+        return
+    if any(other.launcher.is_daemonic and other is not launch for other in launches(launch.entry)):
+        for run in launch.sends[0].runs:
+            if run.within and run.within.launch.launcher.is_daemonic:
+                yield f"the children of the pool at {where(run.within.launch.call)} make it, and may not have children"
 
 
 def _unread_code(entry: Entry) -> Iterator[str]:
@@ -118,17 +134,7 @@ def _unseen_in(run: Run) -> Iterator[str]:
         return
     for node in sorted(run.sent.unknown, key=reading_order):
         yield f"not all that is sent is known: {lost_at(node, launch)}"
-    for item in sorted(run.sent.certain, key=reading_order):
-        if what := obstacle(item, run):
-            yield f"what is sent holds {what} ({where(item, launch.call)}), which pickle may refuse"
-    for mention in modules_sent(run):
-        yield f"what is sent holds a module ({where(mention, launch.call)}), which pickle refuses"
-    for process in started_processes_sent(run):
-        yield f"what is sent may hold a process that has started ({where(process, launch.call)}), which pickle refuses"
-    for code in run.sent.code:
-        is_notebook_code = entry.in_kernel and launch.imports_main and module_of(code) is entry.main
-        if code not in run.sent.certain and (is_notebook_code or is_local(code)):
-            yield f"what is sent may hold `{name_of(code)}` ({where(code, launch.call)}), which a child cannot import"
+    yield from doubts_about_sent(run)
     if launch.imports_main:
         for call in calls_to(entry, "eval", "exec", "globals"):
             if launch.children_run(call):

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from spawnfix.libraries.launchers import BY_NAME
 from spawnfix.processes.sends import WrittenSend, children_of
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.calls import graphs_running
-from spawnfix.syntax.flow import Moment
+from spawnfix.semantics.names import qualified_name
+from spawnfix.semantics.values import never_runs, values
+from spawnfix.syntax.flow import Moment, is_parameter
 from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import function_of, moment_of, start
 
@@ -40,8 +44,22 @@ def occasions_of(entry: Entry, sends: list[WrittenSend]) -> _Found:
 
 def _in_own_process(entry: Entry, send: WrittenSend) -> list[Occasion]:
     if function_of(send.call):
-        return [Occasion(send, statement) for statement in graphs_running(entry, send.call)]
+        statements = graphs_running(entry, send.call)
+        made = [statement for statement in statements if not _is_ruled_out(entry, send, statement)]
+        return [Occasion(send, statement) for statement in made or statements]
     return [Occasion(send, moment_of(send.call) if module_of(send.call) is entry.main else None)]
+
+
+def _is_ruled_out(entry: Entry, send: WrittenSend, at: ast.stmt) -> bool:
+    """Tells whether a statement's arguments lead past the call, or put something else in the launcher's place."""
+    if never_runs(entry, send.call, at):
+        return True
+    callee = send.site.call.func
+    if not is_parameter(callee):
+        return False
+    found = values(entry, callee, at)
+    names = [qualified_name(entry, origin) for origin in found.origins]
+    return found.is_complete and all(name and name not in BY_NAME for name in names)
 
 
 def _add_in_children(entry: Entry, found: _Found) -> None:

@@ -9,6 +9,7 @@ from spawnfix.libraries.pickling import (
     DICT_MAKERS,
     HANDLE_METHODS,
     MODULE_LOADERS,
+    PATTERN_METHODS,
     PICKLABLE_PACKAGES,
     SUBMODULES,
     XLA_WRAPPERS,
@@ -219,6 +220,10 @@ def _never_pickled(entry: Entry, item: Item, at: Moment) -> str | None:
     for callee in origins(entry, item.func, at):
         if isinstance(callee, Function) and is_generator(callee) and not callee.decorator_list:
             return "a generator"
+    if isinstance(item.func, ast.Attribute) and item.func.attr in PATTERN_METHODS:
+        for pattern in origins(entry, item.func.value, at):
+            if isinstance(pattern, ast.Call) and qualified_name(entry, pattern.func) == "re.compile":
+                return unpicklable_result(f"re.{item.func.attr}")
     return unpicklable_result(qualified_name(entry, item.func))
 
 

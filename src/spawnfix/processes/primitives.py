@@ -3,7 +3,7 @@
 import ast
 
 from spawnfix.libraries.launchers import MULTIPROCESSING
-from spawnfix.libraries.pickling import MEMORY_SHARERS, PRIMITIVES, WITH_LOCKS
+from spawnfix.libraries.pickling import CHANNELS, MEMORY_SHARERS, PRIMITIVES, WITH_LOCKS
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.contents import Item, contents
 from spawnfix.semantics.launch_sites import contexts_behind
@@ -19,6 +19,11 @@ def lock_made(entry: Entry, node: ast.AST) -> str | None:
     """Returns the name of the primitive that a call makes, such as "Queue", if that holds a lock."""
     word = _primitive_made(entry, node)
     return word if word in WITH_LOCKS else None
+
+
+def is_channel(entry: Entry, node: ast.AST) -> bool:
+    """Tells whether a call makes a queue or a pipe between processes."""
+    return _primitive_made(entry, node) in CHANNELS
 
 
 def _primitive_made(entry: Entry, node: ast.AST) -> str | None:

@@ -9,7 +9,7 @@ from spawnfix.processes.primitives import default_context_primitives
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.launch_sites import Site, contexts_behind
 from spawnfix.semantics.launcher_calls import strategy_name
-from spawnfix.semantics.names import calls_to
+from spawnfix.semantics.names import calls_to, qualified_name
 from spawnfix.semantics.order import Route, precedes
 from spawnfix.semantics.routes import routes
 from spawnfix.semantics.target_tests import outcome_on_target
@@ -64,6 +64,8 @@ def context_method(entry: Entry, node: ast.expr) -> StartMethod | None:
         name = argument(context, "method", 0)
         if name is not None and constant(entry, name) is not None:
             found.append(named_method(entry, name))
+    if found and any(qualified_name(entry, origin) in MULTIPROCESSING for origin in origins(entry, node)):
+        found.append(platform_method(entry))
     if len(found) > 1 and len({method.name for method in found}) > 1:
         return StartMethod("unknown", "its context is chosen at run time")
     if len(found) > 1:

@@ -151,6 +151,9 @@ def _uses(entry: Entry, mention: ast.expr, across_modules: bool) -> list[_Use]:
             return _as_argument(entry, holder, node, keys, across_modules)
         case ast.Call() if keys and isinstance(node, ast.Attribute):
             return _as_receiver(entry, holder, node.attr, keys[:-1])
+        case ast.AugAssign() if node is holder.target and isinstance(node, ast.Name):
+            if any(binding.kind == "loop" for binding in resolve(node)):
+                return [Change(node, node, keys, How.MAY_FILL)]  # The row of an array changes in place.
         case ast.Assign():
             return _aliases(holder.targets, keys)
         case ast.AnnAssign() | ast.NamedExpr() if node is holder.value:
@@ -166,6 +169,14 @@ def _aliases(targets: list[ast.expr], keys: Keys) -> list[_Use]:
     return [_Alias(binding, keys) for binding in map(binding_at, targets) if binding]
 
 
+def _aliases_in_rows(rows: ast.Call, column: int, keys: Keys) -> list[_Use]:
+    """Returns the `item` of `for number, item in enumerate(items)`."""
+    match parent(rows):
+        case ast.For(target=ast.Tuple(elts=targets)) | ast.comprehension(target=ast.Tuple(elts=targets)):
+            return _aliases(targets[column : column + 1], (*keys, EACH))
+    return []
+
+
 def _as_argument(entry: Entry, call: ast.Call, node: ast.AST, keys: Keys, across_modules: bool) -> list[_Use]:
     root = root_name(call.func)
     if not across_modules and root and any(binding.kind == "import" for binding in resolve(root)):
@@ -175,6 +186,10 @@ def _as_argument(entry: Entry, call: ast.Call, node: ast.AST, keys: Keys, across
         case [owner, attribute, value] if name == "setattr" and owner is node:
             key = as_attribute(attribute.value if isinstance(attribute, ast.Constant) else None)
             return [Change(call, call, (*keys, key), How.SETS, (Part(value),))]
+        case [first, item] if name in containers.INSERTERS and first is node:
+            return [Change(call, call, keys, How.ALTERS), Change(call, call, (*keys, EACH), How.SETS, (Part(item),))]
+        case _ if name in ("enumerate", "zip") and node in call.args:
+            return _aliases_in_rows(call, call.args.index(node) + (name == "enumerate"), keys)
         case [first, *_] if name in containers.CHANGE_FIRST_ARGUMENT and first is node:
             return [Change(call, call, keys, How.ALTERS)]
     found: list[_Use] = []

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from spawnfix.libraries import containers
 from spawnfix.libraries.callbacks import CONSTRUCTORS, OWN_PICKLING
 from spawnfix.libraries.launchers import Launcher
+from spawnfix.libraries.pickling import PATTERN_METHODS
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.changes import Change, changes_to, changes_to_attribute, self_reads
 from spawnfix.semantics.classes import class_of_super, lineage, methods, named_code
@@ -251,6 +252,9 @@ class _Expansion:
         node, context, keys = whole
         if isinstance(node, ast.Name | ast.Attribute | ast.Constant):
             return
+        if isinstance(node, ast.Call) and qualified_name(self._entry, node.func) in containers.ENUM_FACTORIES:
+            self.found.append(_Found(node, certain and len(keys) == 1))
+            return
         word = called_name(node) if isinstance(node, ast.Call) and not classes_of(self._entry, whole) else ""
         if isinstance(node, ast.Call) and word and not isinstance(keys[0], Attribute):
             if word in containers.SPLITTERS:
@@ -285,7 +289,7 @@ class _Expansion:
             return
         # Libraries name their classes with a capital, and an object keeps what it is made from.
         is_class = word[:1].isupper()
-        if not is_used_up and (name or is_class or is_view(call)):
+        if not is_used_up and (name or is_class or is_view(call) or word in PATTERN_METHODS):
             self.found.append(_Found(call, certain))
         row = handover_of(entry, call)
         if isinstance(row, Launcher) and row.functions and not row.loads_data and name != "threading.Thread":
@@ -347,7 +351,7 @@ def _copied_from(call: ast.Call, word: str) -> list[ast.expr]:
     """Returns the arguments of which the result keeps only the items, as `dict(counts)` does."""
     if word == "defaultdict":
         return call.args[1:]
-    return call.args if word in containers.COLLECTORS else []
+    return call.args if word in containers.COPIERS else []
 
 
 def _is_merged(change: Change) -> bool:

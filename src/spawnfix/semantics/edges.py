@@ -7,7 +7,7 @@ from typing import NamedTuple
 from spawnfix.libraries.callbacks import CALLBACK_KEYWORDS, FORMATTERS, FORMATTING_METHODS, INSPECTORS, RUNNERS
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.arguments import Invocation
-from spawnfix.semantics.classes import constructors, methods
+from spawnfix.semantics.classes import constructors, members, methods
 from spawnfix.semantics.contents import Contents, contents_of_variable
 from spawnfix.semantics.invocations import invocations_through
 from spawnfix.semantics.launch_sites import sending_calls
@@ -168,6 +168,10 @@ class _Builder:
                 self._formatted(node, node.args)
             case ast.Lambda():
                 self._mention(node, node)
+            case ast.ClassDef() if node.bases and module_of(node).mentions("__init_subclass__"):
+                for hook in members(self._entry, node, "__init_subclass__", inherited=True):
+                    if isinstance(hook.node, Function):
+                        self.summary.edges.append(Edge(node, hook.node, True))
             case ast.FunctionDef() | ast.AsyncFunctionDef() if node.decorator_list and function_of(node):
                 self.summary.edges.append(Edge(node, node, False))
 

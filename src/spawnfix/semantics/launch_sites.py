@@ -51,7 +51,7 @@ def _named_sites(entry: Entry, module: Module) -> Iterator[Site]:
     if not words:
         return
     for call, callee, partials in _calls_of(entry, module, words | aliases(module, words)):
-        if site := _site(entry, call, callee):
+        if not is_off_target(entry, callee) and (site := _site(entry, call, callee)):
             is_alias = qualified_name(entry, call.func) in BY_NAME
             site.is_indirect |= callee is not call.func and not is_alias
             site.partials = partials
@@ -110,7 +110,9 @@ def contexts_behind(entry: Entry, node: ast.expr) -> dict[ast.Call, str]:
 def _row_on_context(entry: Entry, node: ast.Attribute) -> Launcher | None:
     if node.attr not in ON_CONTEXT:
         return None
-    modules = contexts_behind(entry, node.value).values()
+    modules = [*contexts_behind(entry, node.value).values()]
+    # The module itself serves as the default context.
+    modules += [qualified_name(entry, origin) for origin in origins(entry, node.value)]
     for row in LAUNCHERS:
         if row.label == node.attr and any(module in row.context_modules for module in modules):
             return row

@@ -11,9 +11,10 @@ from spawnfix.semantics.invocations import invocations_during
 from spawnfix.semantics.names import is_partial
 from spawnfix.semantics.target_tests import value_on_target
 from spawnfix.semantics.traces import Context, Place, Trace, context_at, place_of
+from spawnfix.semantics.tracing.search import fixed_literal, literal_of
 from spawnfix.syntax.conditions import UNKNOWN, Condition, conditions, fails
 from spawnfix.syntax.facts import fact
-from spawnfix.syntax.flow import Moment, resolve
+from spawnfix.syntax.flow import Moment, is_parameter
 from spawnfix.syntax.nodes import Code
 from spawnfix.syntax.parts import Keys, Part
 
@@ -60,7 +61,7 @@ def constant(entry: Entry, node: ast.AST | None, at: When = None) -> object:
         return UNKNOWN
     if isinstance(node, ast.Constant):
         return node.value
-    return tracing.literal_of(trace_of(entry, node, at))
+    return literal_of(trace_of(entry, node, at))
 
 
 def entries(entry: Entry, mapping: ast.expr, key: object, at: When = None) -> list[ast.expr]:
@@ -102,19 +103,15 @@ def callers(entry: Entry, code: Code, at: Moment = None) -> list[ast.Call]:
     return [call.site for call in calls if isinstance(call.site, ast.Call) and not (call.handover or call.is_decorator)]
 
 
-def never_runs(entry: Entry, node: ast.AST) -> bool:
+def never_runs(entry: Entry, node: ast.AST, at: Moment = None) -> bool:
     """Tells whether the target, or a literal argument in every call of its function, keeps the node from running."""
-    return any(_fails(entry, condition) for condition in conditions(node))
+    return any(_fails(entry, condition, at) for condition in conditions(node))
 
 
 @fact
-def _fails(entry: Entry, condition: Condition) -> bool:
-    return fails(condition, partial(_fixed_value, entry))
+def _fails(entry: Entry, condition: Condition, at: Moment) -> bool:
+    return fails(condition, partial(_fixed_value, entry, at))
 
 
-def _fixed_value(entry: Entry, node: ast.expr) -> object:
-    """Leaves a global such as `DEBUG = False` unknown, because people change such settings between runs."""
-    if isinstance(node, ast.Name) and [binding.kind for binding in resolve(node)] == ["parameter"]:
-        found = trace_of(entry, node)
-        return UNKNOWN if found.reads_globals else tracing.literal_of(found)
-    return value_on_target(entry, node)
+def _fixed_value(entry: Entry, at: Moment, node: ast.expr) -> object:
+    return fixed_literal(trace_of(entry, node, at)) if is_parameter(node) else value_on_target(entry, node)

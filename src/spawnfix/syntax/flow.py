@@ -53,6 +53,11 @@ def resolve(name: ast.Name, at: Moment = None) -> list[Binding]:
     return list(dict.fromkeys(found + later))
 
 
+def is_parameter(node: ast.AST) -> bool:
+    """Tells whether this reads a parameter that nothing has bound anew."""
+    return isinstance(node, ast.Name) and [binding.kind for binding in resolve(node)] == ["parameter"]
+
+
 def _only_binding(owner: Scope, name: ast.Name, at: Moment) -> Binding | None:
     """Answers most reads at once: a parameter, or a top-level import or definition, that nothing binds again."""
     bindings = owner.bindings.get(name.id)

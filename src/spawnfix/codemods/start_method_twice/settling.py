@@ -92,6 +92,9 @@ def _step_to_name(program: Program, earlier: Route, later: Route) -> ast.AST:
 
 def _always_with(program: Program, earlier: Route, later: Route) -> bool:
     """Tells whether a run that takes the later route has surely taken the earlier one."""
+    is_next_round = earlier.position > later.position
+    if is_next_round and not all(_is_steady(program, condition) for condition in later.conditions):
+        return False
     fork = _shared_steps(earlier, later)
     for number, step in enumerate(earlier.steps):
         for condition in conditions(step):

@@ -90,11 +90,16 @@ def _late_binding(plan: Plan, lift: Lift, site: ast.AST, owner: Scope, name: str
         if isinstance(binding.node, ast.Name) and _is_in_comprehension(binding):
             return binding
         for loop in loops_around(site):
-            if inside(binding.node, loop) and _is_used_after(plan, lift, site, end(loop)):
+            if inside(binding.node, loop) and (_yields(loop) or _is_used_after(plan, lift, site, end(loop))):
                 return binding
         if end(site) <= binding.position and _is_used_after(plan, lift, site, binding.position):
             return binding
     return next(iter(owner.outer_writes.get(name, ())), None)
+
+
+def _yields(loop: ast.stmt) -> bool:
+    """Tells whether the loop hands things to a caller, which may collect them all before it uses any."""
+    return any(inside(each, loop) for each in module_of(loop).index.yields[function_of(loop)])
 
 
 def _is_in_comprehension(binding: Binding) -> bool:

@@ -41,7 +41,7 @@ def notebook_gaps(launch: Launch) -> list[Gap]:
 def _gaps_of(run: Run) -> list[Gap]:
     entry = run.entry
     workers = run.workers or contents(entry, run.send.functions, run.at).possible
-    sent = dict.fromkeys([*_definitions(entry, workers), *_definitions(entry, run.sent.certain)])
+    sent = dict.fromkeys([*notebook_definitions(entry, workers), *notebook_definitions(entry, run.sent.certain)])
     found = [Gap(Lack.CODE, defined_name(definition), run, definition) for definition in sent]
     if not _needs_worker_module(run):
         return found
@@ -84,10 +84,10 @@ def definitions_needed(run: Run) -> list[ast.stmt]:
         items.update(needs.code)
         for held in needs.variables.values():
             items |= held.possible
-    return _definitions(run.entry, items)
+    return notebook_definitions(run.entry, items)
 
 
-def _definitions(entry: Entry, items: Iterable[ast.AST]) -> list[ast.stmt]:
+def notebook_definitions(entry: Entry, items: Iterable[ast.AST]) -> list[ast.stmt]:
     """Returns the statements that define those items which are pickled by their name in the notebook."""
     found: set[ast.stmt] = set()
     for item in items:

@@ -6,26 +6,28 @@ from collections.abc import Iterator
 from spawnfix.libraries import effects as table
 from spawnfix.libraries.containers import REPORTERS
 from spawnfix.libraries.effects import Effect
+from spawnfix.processes.environment import environment_reads, environment_writes
 from spawnfix.processes.gaps.imported_state import runs_at_import
 from spawnfix.processes.gaps.script_globals import Children, children_of
 from spawnfix.processes.launches import Launch
 from spawnfix.processes.markers import inherited_calls
 from spawnfix.processes.primitives import is_shared
 from spawnfix.project.entry import Entry
-from spawnfix.semantics.changes import changes_to
-from spawnfix.semantics.classes import named_code, own_code
+from spawnfix.semantics.changes import Change, changes_through, changes_to
+from spawnfix.semantics.classes import methods, named_code, own_code
 from spawnfix.semantics.command_line import command_line_shifts
+from spawnfix.semantics.definition_changes import changes_to_definition
 from spawnfix.semantics.effects import call_effect, callee_effect
 from spawnfix.semantics.names import calls_to, qualified_name
 from spawnfix.semantics.routes import evident_routes
-from spawnfix.semantics.values import constant, origins
+from spawnfix.semantics.values import callers, constant, origins
 from spawnfix.semantics.writes import Write, keys_read
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import resolve
-from spawnfix.syntax.functions import set_through
+from spawnfix.syntax.functions import has_decorator, set_through
 from spawnfix.syntax.module import module_of
-from spawnfix.syntax.nodes import ancestors, argument, called_name, function_of, parent, start, walk, where
-from spawnfix.syntax.parts import ANY, Keys, overlap, reach_into
+from spawnfix.syntax.nodes import Definition, ancestors, argument, called_name, function_of, parent, start, walk, where
+from spawnfix.syntax.parts import ANY, Attribute, Keys, overlap, reach_into
 from spawnfix.syntax.scopes import Binding, owner_of
 
 
@@ -44,6 +46,11 @@ def script_doubts(launch: Launch) -> Iterator[str]:
                 yield f"each child computes `{name}` anew, and may get another value at {where(source)}"
             if write.binding and _is_sent_marker(launch, write.binding):
                 yield f"each child makes its own `{name}` at {where(write.node)}, and is sent a copy of the parent's"
+            if write.binding and (change := _changed_surroundings(entry, children, write.binding)):
+                yield f"each child computes `{name}` anew, after {where(change)} has changed what it is made from"
+    for node in _changes_to_held_objects(launch):
+        if children.is_missed(Write("", node)) and not children.run_in_child(node):
+            yield f"only the parent runs {where(node)}, which changes an object that its children have too"
     for read in children.enclosed_reads:
         for node in _closure_changes(entry, read):
             if children.is_missed(Write(read.id, node)) and not children.run_in_child(node):
@@ -91,6 +98,8 @@ def _library_uses(entry: Entry, name: str) -> Iterator[tuple[ast.AST, ast.AST, K
             match change.node:
                 case ast.Call(func=ast.Attribute(value=given, attr=word)):
                     pass
+                case ast.Name(ctx=ast.Store()) if isinstance(binding.value, ast.Call):
+                    given, word = binding.value, ""  # This is `row += 1` in a loop over a library's container.
                 case ast.expr() as given:
                     calls = [outer for outer in ancestors(given) if isinstance(outer, ast.Call)]
                     word = called_name(calls[0]) if calls else ""
@@ -132,7 +141,56 @@ def _closure_changes(entry: Entry, read: ast.Name) -> Iterator[ast.AST]:
                     yield change.site
 
 
+def _changes_to_held_objects(launch: Launch) -> Iterator[ast.AST]:
+    """Yields the changes to what the children reach through a class, a singleton or a cached function."""
+    entry = launch.entry
+    for graph in launch.children:
+        for code in (*graph.classes, *graph.functions):
+            if module_of(code) is not entry.main or isinstance(code, ast.Lambda):
+                continue
+            if isinstance(code, ast.ClassDef):
+                for change in changes_to_definition(entry, code):
+                    is_read = any(isinstance(key, Attribute) and key.name in graph.words for key in change.keys[:1])
+                    if is_read and not _names_class(change, code):
+                        yield change.site
+            if _gives_one_object(entry, code):
+                for call in callers(entry, code):
+                    yield from (change.site for change in changes_through(entry, call) if change.is_evident)
+
+
+def _names_class(change: Change, class_: ast.ClassDef) -> bool:
+    """Tells whether this is a write to the class's own name, which the rules follow."""
+    return any(isinstance(node, ast.Name) and node.id == class_.name for node in walk(change.site))
+
+
+def _gives_one_object(entry: Entry, code: Definition) -> bool:
+    if isinstance(code, ast.ClassDef):
+        return bool(methods(entry, code, "__new__"))
+    return has_decorator(code, "cache", "lru_cache")
+
+
 # What each child makes anew
+
+
+def _changed_surroundings(entry: Entry, children: Children, binding: Binding) -> ast.AST | None:
+    """Returns where only the parent changes its folder or a variable of its environment, on which a global rests."""
+    if binding.value is None or not runs_at_import(entry, binding.node):
+        return None
+    changes: list[ast.AST] = []
+    nodes = walk(binding.value)
+    for node in nodes:
+        if isinstance(node, ast.Call) and _asks_for_folder(entry, node):
+            changes += calls_to(entry, "os.chdir")
+        variable = node.value if isinstance(node, ast.Constant) else None
+        if isinstance(variable, str) and any(read in nodes for read in environment_reads(entry, variable)):
+            changes += [write.node for write in environment_writes(entry, variable)]
+    return next((node for node in changes if children.is_missed(Write(binding.name, node))), None)
+
+
+def _asks_for_folder(entry: Entry, call: ast.Call) -> bool:
+    name = qualified_name(entry, call.func) or called_name(call)
+    is_reader = name in table.FOLDER_READERS or called_name(call) in ("getcwd", "cwd")
+    return is_reader and call_effect(entry, call) is not Effect.NONE
 
 
 def _varying_source(entry: Entry, binding: Binding) -> ast.Call | None:

@@ -15,12 +15,11 @@ from spawnfix.semantics.traces import Context, Place, Trace
 from spawnfix.semantics.tracing.calls import follow_call
 from spawnfix.semantics.tracing.instances import follow_members, follow_receiver
 from spawnfix.semantics.tracing.parameters import follow_parameter
-from spawnfix.semantics.tracing.search import Search, literal
+from spawnfix.semantics.tracing.search import Search
 from spawnfix.semantics.tracing.variables import (
     follow_name,
     follow_variable,
 )
-from spawnfix.syntax.conditions import UNKNOWN
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.functions import (
     class_of_receiver,
@@ -85,12 +84,6 @@ def _take_step(search: Search, node: ast.AST, context: Context, keys: Keys) -> N
             search.choose(select(node, keys))
         case _:
             search.arrive(search.step.place)
-
-
-def literal_of(found: Trace) -> object:
-    """Returns the one literal that a value always is, or UNKNOWN."""
-    values = [literal(node) for node in found.nodes]
-    return values[0] if values and not found.unknown and values.count(values[0]) == len(values) else UNKNOWN
 
 
 def classes_of(entry: Entry, origin: Place) -> list[ast.ClassDef]:

@@ -2,6 +2,7 @@
 
 import ast
 
+from spawnfix.libraries.containers import PICKERS
 from spawnfix.semantics.arguments import plain_invocation
 from spawnfix.semantics.classes import class_of_super, members
 from spawnfix.semantics.names import is_partial, qualified_name
@@ -64,6 +65,8 @@ def _follow_library_call(search: Search, call: ast.Call, name: str, keys: Keys) 
                 _look_up(search, owner, (as_attribute(key), *keys), default)
         case "next", [items, *default], _:
             _look_up(search, items, (EACH, *keys), default)
+        case _, [items, *_], _ if name in PICKERS:
+            search.follow(Part(items, (EACH, *keys)))
         case ".get" | ".pop" | ".setdefault", [index, *default], ast.Attribute(value=table):
             for key in search.keys_of(index):
                 _look_up(search, table, (key, *keys), default)

@@ -18,6 +18,7 @@ from spawnfix.syntax.functions import (
     class_of_self,
     function_with,
     has_decorator,
+    receives_class,
 )
 from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import Function, argument, called_name, function_of
@@ -37,7 +38,7 @@ def constructor_context(entry: Entry, class_: ast.ClassDef, instance: Place) -> 
 
 def follow_receiver(search: Search, parameter: ast.arg, class_: ast.ClassDef, context: Context, keys: Keys) -> None:
     entry = search.entry
-    if has_decorator(function_with(parameter), "classmethod"):
+    if receives_class(function_with(parameter)):
         for each in (class_, *subclasses(entry, class_)):
             search.follow(Part(each, keys))
         return

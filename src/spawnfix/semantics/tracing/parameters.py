@@ -1,19 +1,22 @@
 """The steps from a parameter to the arguments of its calls."""
 
 import ast
+from functools import partial
 
 from spawnfix.libraries.callbacks import CONSTRUCTORS
 from spawnfix.semantics.arguments import Given, Invocation, given_for
 from spawnfix.semantics.invocations import invocations, invocations_during
-from spawnfix.semantics.traces import Context, Place, context_at, place_of
-from spawnfix.semantics.tracing.search import Search
+from spawnfix.semantics.traces import Context, Place, context_at, context_within, place_of
+from spawnfix.semantics.tracing.search import Search, fixed_literal
+from spawnfix.syntax.conditions import UNKNOWN, conditions, fails
+from spawnfix.syntax.flow import is_parameter
 from spawnfix.syntax.functions import (
     class_of_method,
     function_with,
 )
-from spawnfix.syntax.nodes import Code, function_of
+from spawnfix.syntax.nodes import Code, function_of, walk
 from spawnfix.syntax.parts import Keys, Part
-from spawnfix.syntax.scopes import defaults
+from spawnfix.syntax.scopes import Binding, defaults
 
 
 def follow_parameter(search: Search, parameter: ast.arg, context: Context, keys: Keys) -> None:
@@ -63,6 +66,31 @@ def calls_of(search: Search, code: Code, context: Context) -> tuple[list[tuple[I
     nested = [call for call in calls if context.call_of(function_of(call.site))]
     is_complete = bool(nested) or (bool(calls) and invocations(search.entry, code).is_complete)
     return [(call, context) for call in nested or calls], is_complete
+
+
+def calls_coming_to(search: Search, read: ast.Name, binding: Binding, context: Context) -> list[Context]:
+    """Returns a context for each call that comes to a parameter's read, if literal arguments keep others from it."""
+    function = function_of(read)
+    if binding.kind != "parameter" or function is not binding.scope.node or function is None:
+        return []
+    tests = [condition for condition in conditions(read) if any(map(is_parameter, walk(condition.test)))]
+    if not tests or context.call_of(function) or class_of_method(function):
+        return []
+    calls, is_complete = calls_of(search, function, context)
+    if not is_complete or len(calls) < 2:
+        return []
+    found = []
+    for invocation, caller in calls:
+        inside = context_within(search.entry, caller, function, invocation)
+        if not inside.call_of(function):
+            return []
+        if not any(fails(test, partial(_literal_argument, search, inside)) for test in tests):
+            found.append(inside)
+    return found if len(found) < len(calls) else []
+
+
+def _literal_argument(search: Search, inside: Context, node: ast.expr) -> object:
+    return fixed_literal(search.ask(node, inside)) if is_parameter(node) else UNKNOWN
 
 
 def _on_own_class(search: Search, method: Code, calls: list[Invocation], context: Context) -> list[Invocation]:

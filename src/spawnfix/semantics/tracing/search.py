@@ -128,3 +128,14 @@ def literal(node: ast.AST) -> object:
         case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=int(number) | float(number))):
             return -number
     return UNKNOWN
+
+
+def literal_of(found: Trace) -> object:
+    """Returns the one literal that a value always is, or UNKNOWN."""
+    values = [literal(node) for node in found.nodes]
+    return values[0] if values and not found.unknown and values.count(values[0]) == len(values) else UNKNOWN
+
+
+def fixed_literal(found: Trace) -> object:
+    """Works like `literal_of`, but leaves a global such as `DEBUG = False` unknown: people change such settings."""
+    return UNKNOWN if found.reads_globals else literal_of(found)

@@ -9,6 +9,7 @@ from spawnfix.semantics.names import exported, qualified_name, starred_libraries
 from spawnfix.semantics.selection import unordered
 from spawnfix.semantics.target_tests import is_off_target, is_sure_on_target
 from spawnfix.semantics.traces import Context, context_at, place_of
+from spawnfix.semantics.tracing.parameters import calls_coming_to
 from spawnfix.semantics.tracing.search import Search
 from spawnfix.syntax.functions import (
     set_through_globals,
@@ -40,7 +41,10 @@ def follow_name(search: Search, name: ast.Name, context: Context, keys: Keys) ->
                 is_set_unseen = True
             elif key is ANY and not qualified_name(entry, name):
                 search.give_up()
-    if bindings:
+    if len(bindings) == 1 and (calls := calls_coming_to(search, name, bindings[0], context)):
+        for inside in calls:
+            search.follow(Part(name, keys), inside)
+    elif bindings:
         follow_variable(search, bindings, keys)
     elif qualified_name(entry, name) or starred_libraries(entry, module_of(name)) or name.id == "get_ipython":
         search.arrive(search.step.place)

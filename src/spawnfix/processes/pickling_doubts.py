@@ -1,0 +1,162 @@
+"""The ways in which pickling may fail for a launch, where no rule makes a finding of it."""
+
+import ast
+from collections.abc import Iterator
+
+from spawnfix.libraries.callbacks import OWN_PICKLING
+from spawnfix.libraries.pickling import CHANNEL_METHODS
+from spawnfix.processes.gaps.notebook import defined_name, notebook_definitions
+from spawnfix.processes.handed import handed_over
+from spawnfix.processes.launches import Launch, Run
+from spawnfix.processes.pickling import (
+    is_dict_view,
+    local_code,
+    modules_sent,
+    obstacle,
+    sent_back,
+    started_processes_sent,
+    what_cannot_travel,
+)
+from spawnfix.processes.primitives import is_channel
+from spawnfix.project.entry import Entry
+from spawnfix.semantics.classes import library_bases, members, methods, own_code
+from spawnfix.semantics.contents import Contents, contents
+from spawnfix.semantics.values import classes_behind, trace_of
+from spawnfix.syntax.closures import is_local
+from spawnfix.syntax.flow import live, resolve
+from spawnfix.syntax.functions import class_of_self, is_generator, own_nodes
+from spawnfix.syntax.module import module_of
+from spawnfix.syntax.nodes import (
+    Definition,
+    Function,
+    called_name,
+    has_unpacking,
+    last_word,
+    name_of,
+    reading_order,
+    where,
+)
+from spawnfix.syntax.scopes import binding_at
+
+
+def doubts_about_sent(run: Run) -> Iterator[str]:
+    """Yields, as clauses, what may go wrong as the arguments and the results of a run are pickled."""
+    entry, launch = run.entry, run.launch
+    for item in sorted(run.sent.certain, key=reading_order):
+        place = where(item, launch.call)
+        if what := obstacle(item, run):
+            yield f"what is sent holds {what} ({place}), which pickle may refuse"
+        if isinstance(item, Definition) and _has_lost_its_name(run, item):
+            yield f"`{item.name}` ({place}) is sent while its name stands for something else, which pickle refuses"
+        if isinstance(item, ast.ClassDef) and _recurses_when_unpickled(entry, item):
+            yield f"the `__getattr__` of `{item.name}` ({place}) may call itself for ever as a child unpickles it"
+    for mention in modules_sent(run):
+        yield f"what is sent holds a module ({where(mention, launch.call)}), which pickle refuses"
+    for process in started_processes_sent(run):
+        yield f"what is sent may hold a process that has started ({where(process, launch.call)}), which pickle refuses"
+    for code in run.sent.code:
+        is_notebook_code = entry.in_kernel and launch.imports_main and module_of(code) is entry.main
+        if code not in run.sent.certain and (is_notebook_code or is_local(code)):
+            yield f"what is sent may hold `{name_of(code)}` ({where(code, launch.call)}), which a child cannot import"
+    if run.send.is_task:
+        yield from _doubts_about_results(run)
+
+
+def _has_lost_its_name(run: Run, definition: Definition) -> bool:
+    """Tells whether a later definition has replaced this one, or an object of the program's own decorator has."""
+    entry, binding = run.entry, binding_at(definition)
+    if binding is None or not binding.is_global:
+        return False
+    for decorator in definition.decorator_list:
+        for class_ in own_code(entry, decorator):
+            if isinstance(class_, ast.ClassDef) and not _pickles_itself(entry, class_):
+                return not methods(entry, class_, "__new__")
+    if run.at is None or module_of(run.at) is not module_of(definition):
+        return False
+    current = live(binding.scope, binding.name, run.at)
+    is_replaced = all(isinstance(each.node, Definition) and each.position > binding.position for each in current)
+    return bool(current) and is_replaced
+
+
+def _pickles_itself(entry: Entry, class_: ast.ClassDef) -> bool:
+    return any(methods(entry, class_, name) for name in (*OWN_PICKLING, "__setstate__"))
+
+
+def _recurses_when_unpickled(entry: Entry, class_: ast.ClassDef) -> bool:
+    """Pickle asks an empty object for `__setstate__`, so a `__getattr__` must not count on the object's attributes."""
+    if library_bases(entry, class_) or methods(entry, class_, "__setstate__"):
+        return False
+    for method in methods(entry, class_, "__getattr__"):
+        for node in own_nodes(method):
+            match node:
+                case ast.Raise() | ast.Try() | ast.Constant(value="__setstate__"):
+                    break  # It may well turn such requests away.
+                case ast.Attribute(value=ast.Name() as owner, attr=word) if not word.startswith("__"):
+                    if any(map(class_of_self, resolve(owner))) and not members(entry, class_, word):
+                        return True
+    return False
+
+
+def _doubts_about_results(run: Run) -> Iterator[str]:
+    entry, launch = run.entry, run.launch
+    for worker in run.workers:
+        if isinstance(worker, Function) and is_generator(worker) and not worker.decorator_list:
+            yield f"`{worker.name}` returns a generator, which pickle cannot send back"
+    if found := what_cannot_travel(entry, sent_back(run), run.at):
+        yield f"a task's result may hold {found[1]} ({where(found[0], launch.call)}), which pickle refuses"
+    # Few programs define an exception, and the children's code need not be opened for the others.
+    if any(_is_misbuilt_error(entry, code) for code in entry.main.index.inner if isinstance(code, ast.ClassDef)):
+        for node in launch.child_nodes:
+            if isinstance(node, ast.Raise) and node.exc:
+                for class_ in classes_behind(entry, node.exc):
+                    if _is_misbuilt_error(entry, class_):
+                        yield f"the children may raise `{class_.name}`, which the parent cannot unpickle"
+
+
+def _is_misbuilt_error(entry: Entry, class_: ast.ClassDef) -> bool:
+    """An exception is unpickled by calling its class with the arguments that it gave to its base."""
+    if not any(last_word(base).endswith(("Error", "Exception")) for base in class_.bases):
+        return False
+    if _pickles_itself(entry, class_):
+        return False
+    for init in methods(entry, class_, "__init__"):
+        required = len(init.args.args) - 1 - len(init.args.defaults)
+        for node in own_nodes(init):
+            if isinstance(node, ast.Call) and called_name(node) == "__init__" and not has_unpacking(node):
+                return len(node.args) < required
+    return False
+
+
+def doubts_about_channels(launch: Launch) -> Iterator[str]:
+    """Yields what may go wrong with the things that are put into a queue or a pipe which the children have."""
+    entry = launch.entry
+    for word in CHANNEL_METHODS:
+        for call in entry.main.index.calls[word]:
+            if not isinstance(call.func, ast.Attribute) or not call.args:
+                continue
+            found = trace_of(entry, call.func.value)
+            channels = [place.node for place in (*found.origins, *found.wholes) if is_channel(entry, place.node)]
+            if not any(_have(launch, channel) for channel in channels):
+                continue
+            if what := _refused_by_channel(launch, contents(entry, call.args[:1])):
+                yield f"`{word}` at {where(call)} may be given {what}"
+
+
+def _have(launch: Launch, item: ast.AST) -> bool:
+    return any(item in run.sent.possible for run in launch.runs) or any(each.holds(item) for each in launch.children)
+
+
+def _refused_by_channel(launch: Launch, held: Contents) -> str | None:
+    entry = launch.entry
+    if found := what_cannot_travel(entry, held.certain):
+        return f"{found[1]}, which pickle refuses"
+    if local_code(entry, held.certain):
+        return "a lambda or a local definition, which pickle refuses"
+    if any(is_dict_view(entry, item) for item in held.certain):
+        return "a view of a dict, which pickle refuses"
+    if entry.in_kernel and launch.imports_main:
+        given = set().union(*map(handed_over, launch.runs))
+        for definition in notebook_definitions(entry, held.certain):
+            if defined_name(definition) not in given:
+                return f"`{defined_name(definition)}`, which exists only in the notebook"
+    return None
