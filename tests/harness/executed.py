@@ -1,9 +1,11 @@
 """Executed cases: tests/executed/<rule>/<name>.case holds a broken program, its error, and a check."""
 
 import contextlib
+import functools
 import os
 import re
 import socket
+import subprocess
 import sys
 import tomllib
 from collections.abc import Iterator, Sequence
@@ -59,7 +61,7 @@ class ExecutedCase:
 
     def run(self, folder: Path, *, seconds: float | None = None, stop_at: str | None = None) -> Run:
         """Runs the program as it now stands in the folder, and then the check."""
-        python = {None: lambda: sys.executable, "xla": xla_python}[self.needs]()
+        python = {None: lambda: sys.executable, "xla": xla_python, "cuda": cuda_python}[self.needs]()
         machine = Machine(python, folder, seconds or self.seconds, stop_at, self.default_start_method, self.env)
         if self.section("script"):
             return run_script(machine, [*self.run_with, self.target], self.section("check"))
@@ -100,3 +102,16 @@ def xla_python() -> str:
         give_up = pytest.fail if os.environ.get("CI") else pytest.skip
         give_up(f"no torch_xla at {python}: run scripts/test with micromamba installed, or set SPAWNFIX_XLA_PYTHON")
     return str(python.absolute())
+
+
+def cuda_python() -> str:
+    if not _has_gpu():
+        pytest.skip("torch finds no CUDA device")
+    return sys.executable
+
+
+@functools.cache
+def _has_gpu() -> bool:
+    """Asks in another process, since the question starts CUDA and some tests fork."""
+    question = "import sys, torch; sys.exit(not torch.cuda.is_available())"
+    return subprocess.run([sys.executable, "-c", question], capture_output=True).returncode == 0

@@ -75,6 +75,7 @@ class Machine:
         env = {name: value for name, value in unmeasured_environment().items() if name != "PYTEST_CURRENT_TEST"}
         env |= {"CPU_NUM_DEVICES": "2", "PYTHONUNBUFFERED": "1", **self.env}
         env |= {"PJRT_DEVICE": "CPU", "GLOO_SOCKET_IFNAME": loopback_interface(), "IPYTHONDIR": str(home / "ipython")}
+        env["NCCL_SOCKET_IFNAME"] = loopback_interface()
         env["PATH"] = os.pathsep.join([str(Path(self.python).parent), env["PATH"]])
         if self.default_start_method:
             (home / "sitecustomize.py").write_text(DEFAULT_START_METHOD.format(method=self.default_start_method))
