@@ -46,9 +46,11 @@ model = BoringModel().cuda()
 L.Trainer(accelerator="gpu", devices=1, strategy="ddp_notebook", max_epochs=1, logger=False).fit(model)
 """
 
-ARGUMENTS = {"torch.cuda.set_device": "0", "torch.cuda.get_device_properties": "0"}
+ARGUMENTS = {f"torch.cuda.{word}": "0" for word in ("set_device", "get_device_properties")}
+ARGUMENTS |= {f"torch.cuda.{word}": "1" for word in ("FloatTensor", "LongTensor")}
 STARTERS = [
     *(f"{name}({ARGUMENTS.get(name, '')})" for name in sorted(devices.CUDA_STARTERS)),
+    f"os.environ['{devices.NVML_VARIABLE}'] = 'true'; torch.cuda.is_available()",
     "torch.ones(1).cuda()",
     "torch.ones(1).to('cuda')",
     "torch.ones(1).to(0)",

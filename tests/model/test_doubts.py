@@ -109,6 +109,10 @@ SOUND = {
     ),
     "an error that can be rebuilt": ("linux", error_script("a, b")),
     "a neighbour's set, changed at import": ("macos", script("lib.ban(1)", "pass", "mp.Pool().map(lib.clean, [1])")),
+    "a list that the children only add to": (
+        "macos",
+        script("seen = []\ndef work(x):\n    seen.append(x)", "seen.append(0)"),
+    ),
     "a fresh object": ("macos", script(CACHED.format(""), "get().k = 2")),
     "another variable of the environment": ("macos", script(MODE, "os.environ['OTHER'] = 'a'")),
     "a lambda on the serial path": (
@@ -147,7 +151,7 @@ FAULTS = {
     "the members of an enum": ([HEAD, "C = enum.Enum('C', 'A B')", "mp.Pool().map(str, list(C))"], "worker-in-main"),
     "the module as a context": (
         script(
-            WORK, "ctx = mp.get_context('fork') if sys.platform == 'linux' else mp", "ctx.Pool().map(lambda: 1, [])"
+            WORK, "ctx = mp.get_context('fork') if sys.platform == 'linux' else mp", "ctx.Pool().map(lambda x: x, [])"
         ),
         "unpicklable-worker",
     ),

@@ -22,7 +22,10 @@ HARDWARE_QUESTIONS = _cuda("get_device_name", "get_device_properties", "get_devi
 """These give a worker the answer that they give the parent."""
 CUDA_QUESTIONS = HARDWARE_QUESTIONS | _cuda("current_device", "mem_get_info")
 """These start CUDA, but are called only for their answer."""
-CUDA_STARTERS = CUDA_QUESTIONS | _cuda("is_available", "set_device", "synchronize", "init", "Stream", "current_stream")
+CUDA_STARTERS = CUDA_QUESTIONS | _cuda(
+    *("is_available", "set_device", "synchronize", "init", "Stream", "current_stream", "default_stream"),
+    *("get_rng_state", "initial_seed", "ipc_collect", "FloatTensor", "LongTensor"),
+)
 
 CUDA_PACKAGES = frozenset({"bitsandbytes"})
 """Importing one of these starts CUDA."""
