@@ -73,10 +73,14 @@ def test_no_statement_that_is_skipped_runs_or_holds_the_node(case: GoldenCase, t
         "class Box:\n    def put(self, job):\n        self.job = job\nbox = Box()\nbox.put(work)\nbox.job()",
         "def choose():\n    global job\n    job = work\nchoose()\njob()",
         "globals()['work']()",
+        "table = []\nverbs = {'add': lambda job: table.append(job)}\nverbs['add'](work)\ntable[0]()",
+        "table = []\ndef keep(job):\n    table.append(job)\nverbs = [keep]\nadd = verbs[0]\nadd(work)\ntable[0]()",
+        "def keep(job):\n    global kept\n    kept = job\nverbs = {'add': keep}\nverbs['add'](work)\nkept()",
+        "def put(f):\n    import lib\n    lib.keep(f)\ndef go():\n    import lib\n    lib.kept[0]()\nput(work)\ngo()",
     ],
 )
 def test_a_function_is_called_however_it_got_there(lines: str) -> None:
-    program = program_of(f"def work():\n    pass\n{lines}\n")
+    program = program_of(f"def work():\n    pass\n{lines}\n", lib="kept = []\ndef keep(job):\n    kept.append(job)")
     work, *_, last = program.index.statements
     assert last in program.statements_running(work.body[0])
 

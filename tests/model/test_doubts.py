@@ -19,6 +19,20 @@ def clean(word):
     return word in STOP
 def drain(queue):
     queue.get()
+def feed(queue):
+    queue.put(lambda: 1)
+LIMITS = {"low": 0}
+def low(x):
+    return LIMITS["low"]
+class Bad(Exception):
+    def __init__(self, a, b):
+        super().__init__(a)
+def fail(x):
+    raise Bad(1, 2)
+class Plugin:
+    seen = []
+    def __init_subclass__(cls):
+        Plugin.seen.append(cls)
 """
 WORK = "def work(x):\n    return x\n"
 
@@ -42,15 +56,25 @@ def config_script(body):
     return script(top, launch="mp.Pool().map(work, [Config()])")
 
 
-def error_script(given):
-    top = f"class Bad(Exception):\n    def __init__(self, a, b):\n        super().__init__({given})\n"
-    return script(top + "def work(x):\n    raise Bad(1, 2)")
+def error_script(init, body="raise Bad(1, 2)"):
+    top = f"class Bad(Exception):\n    def __init__(self, a, b):\n        {init}\n"
+    return script(f"{top}def work(x):\n    {body}")
+
+
+def nested_script(launch):
+    return script("def work(x, many=True):\n    if many:\n        mp.Pool().map(abs, [x])", launch=launch)
+
+
+def rounds_script(*lines):
+    return script("k = 0\ndef work(x):\n    return k", launch="\n    ".join(lines))
 
 
 CACHED = "class S:\n    k = 1\n{}def get():\n    return S()\ndef work(x):\n    return get().k"
 COUNTED = "class D:\n    all = []\n    def __init__(self):\n        type(self).all.append(1)\n    def n(self):\n"
 MODE = "MODE = os.environ.get('MODE')\ndef work(x):\n    return MODE"
 LATE_POOL = "pool = mp.Pool()"
+TABLE = "T = {'a': 0}\ndef work(x):\n    return T['a']"
+SETTER = "k = 0\ndef set_k(value):\n    global k\n    k = value\ndef work(x):\n    return k"
 
 DOUBTS = {
     "late for a pool": ("linux", [HEAD, LATE_POOL, WORK, "pool.map(work, [1])"], "have started before"),
@@ -64,6 +88,53 @@ DOUBTS = {
         [HEAD, "k = 1\ndef work(x):\n    return k", LATE_POOL, "k = 2", "pool.map(work, [1])"],
         "gives `k` its value",
     ),
+    "a value of the last round": (
+        "linux",
+        rounds_script(LATE_POOL, "for i in range(2):", "    pool.map(work, [1])", "    k = i"),
+        "gives `k`",
+    ),
+    "an executor's second round": (
+        "linux",
+        rounds_script("ex = ProcessPoolExecutor()", "for i in range(2):", "    k = i", "    ex.submit(work, 1)"),
+        "gives `k`",
+    ),
+    "a late value under spawn": ("macos", rounds_script(LATE_POOL, "k = 2", "pool.map(work, [1])"), "gives `k`"),
+    "a late setter": ("linux", script(SETTER, LATE_POOL, "set_k(2); pool.map(work, [1])"), "gives `k`"),
+    "a late item in main": (
+        "linux",
+        script(f"{TABLE}\ndef main():\n    {LATE_POOL}\n    T['a'] = 1\n    pool.map(work, [1])", launch="main()"),
+        "gives `T`",
+    ),
+    "a pool in a daemon": (
+        "linux",
+        nested_script("mp.Process(target=work, args=(1,), daemon=True).start()"),
+        "may not",
+    ),
+    "a pool in a later daemon": (
+        "linux",
+        nested_script("p = mp.Process(target=work, args=(1,)); p.daemon = True; p.start()"),
+        "may not",
+    ),
+    "a neighbour's lambda in a queue": (
+        "linux",
+        script("", "q = mp.Queue()", "mp.Process(target=lib.feed, args=(q,)).start()"),
+        "a lambda",
+    ),
+    "__getattr__ that catches": (
+        "linux",
+        config_script(
+            "        try:\n            return self.d[k]\n        except KeyError:\n            raise AttributeError"
+        ),
+        "`__getattr__`",
+    ),
+    "__getattr__ that looks first": (
+        "linux",
+        config_script("        if k in self.d:\n            return self.d[k]\n        raise AttributeError"),
+        "`__getattr__`",
+    ),
+    "an error that names its base": ("linux", error_script("Exception.__init__(self, a)"), "`Bad`"),
+    "a neighbour's error": ("linux", script("", launch="mp.Pool().map(lib.fail, [1])"), "`Bad`"),
+    "a neighbour's item": ("macos", script("", "lib.LIMITS['low'] = 1", "mp.Pool().map(lib.low, [1])"), "`LIMITS`"),
     "a replaced function": ("linux", [HEAD, WORK, "old = [work]", WORK, "mp.Pool().map(old[0], [1])"], "its name"),
     "a decorator's object": (
         "linux",
@@ -81,7 +152,7 @@ DOUBTS = {
         "`Job`",
     ),
     "endless __getattr__": ("linux", config_script("        return self.d[k]"), "`__getattr__`"),
-    "an error that cannot be rebuilt": ("linux", error_script("a"), "`Bad`"),
+    "an error that cannot be rebuilt": ("linux", error_script("super().__init__(a)"), "`Bad`"),
     "a neighbour's set": ("macos", [HEAD, "lib.STOP.add(1)", "mp.Pool().map(lib.clean, [1])"], "`STOP` of lib.py"),
     "a neighbour's setter": ("macos", script("", "lib.ban(1)", "mp.Pool().map(lib.clean, [1])"), "`STOP` of lib.py"),
     "a cached object": ("macos", script(CACHED.format("@functools.cache\n"), "get().k = 2"), "have too"),
@@ -101,13 +172,37 @@ DOUBTS = {
 SOUND = {
     "in time for a pool": ("linux", [HEAD, WORK, LATE_POOL, "rows = [1]", "pool.map(work, rows)"]),
     "in time for an executor": ("linux", [HEAD, "ex = ProcessPoolExecutor()", WORK, "ex.submit(work, 1)"]),
+    "a pool for each round": (
+        "linux",
+        rounds_script("for i in range(2):", f"    {LATE_POOL}", "    pool.map(work, [1])", "    k = i"),
+    ),
+    "an executor for each round": (
+        "linux",
+        rounds_script("for i in range(2):", "    ex = ProcessPoolExecutor()", "    k = i", "    ex.submit(work, 1)"),
+    ),
+    "another item, late": ("linux", script(TABLE, LATE_POOL, "T['b'] = 1; pool.map(work, [1])")),
+    "a late value that the initializer sets": (
+        "linux",
+        script(SETTER, "pool = mp.Pool(2, set_k, (2,))", "k = 2; pool.map(work, [1])"),
+    ),
+    "a serial path in a pool": ("linux", nested_script("mp.Pool().apply(work, (1, False))")),
+    "a pool in a plain process": ("linux", nested_script("mp.Process(target=work, args=(1,)).start()")),
+    "an error that the worker catches": (
+        "linux",
+        error_script("super().__init__(a)", "try:\n        raise Bad(1, 2)\n    except Bad:\n        pass"),
+    ),
+    "a neighbour's other item": ("macos", script("", "lib.LIMITS['high'] = 1", "mp.Pool().map(lib.low, [1])")),
+    "words that a loop adds to": (
+        "macos",
+        script("W = sorted('ab')\ndef work(x):\n    return W[x]", "for word in W: word += 's'"),
+    ),
     "the newer function": ("linux", [HEAD, WORK, WORK, "mp.Pool().map(work, [1])"]),
     "numbers in a queue": ("linux", queue_script("(1, 2)")),
     "a careful __getattr__": (
         "linux",
         config_script("        if k.startswith('__'):\n            raise AttributeError(k)\n        return self.d[k]"),
     ),
-    "an error that can be rebuilt": ("linux", error_script("a, b")),
+    "an error that can be rebuilt": ("linux", error_script("super().__init__(a, b)")),
     "a neighbour's set, changed at import": ("macos", script("lib.ban(1)", "pass", "mp.Pool().map(lib.clean, [1])")),
     "a list that the children only add to": (
         "macos",
@@ -172,7 +267,7 @@ def test_a_likely_failure_is_not_called_sound(platform, code, words):
 @pytest.mark.parametrize(("platform", "code"), SOUND.values(), ids=SOUND)
 def test_its_harmless_twin_is_sound(platform, code):
     found = report(code, platform)
-    assert (found.findings, [launch.verdict for launch in found.launches]) == ((), ["sound"])
+    assert (found.findings, {launch.verdict for launch in found.launches}) == ((), {"sound"})
 
 
 @pytest.mark.parametrize(("code", "rule"), FAULTS.values(), ids=FAULTS)

@@ -87,3 +87,6 @@ ITERATORS = ("iter", "list", "fit", "validate", "test", "predict")
 """These iterate what they are given."""
 PASS_ITEMS_ON = frozenset({"enumerate", "zip", "tqdm", "islice", "cycle", "chain", "prepare"})
 """Iterating the results of these iterates their arguments."""
+
+ARRAY_PACKAGES = ("numpy.", "torch.")
+"""A loop over what their functions make may get views, which `+=` changes in place."""

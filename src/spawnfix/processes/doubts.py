@@ -8,17 +8,20 @@ from spawnfix.processes.counts import is_count_left_open
 from spawnfix.processes.device_starts import inherits_devices, possible_device_starts
 from spawnfix.processes.gaps import gaps
 from spawnfix.processes.gaps.gap import Lack
-from spawnfix.processes.gaps.pools import late_for_pool
+from spawnfix.processes.gaps.neighbours import doubts_about_neighbours
+from spawnfix.processes.gaps.pools import doubts_about_late_writes
 from spawnfix.processes.launches import Launch, Run, launches
 from spawnfix.processes.pickling_doubts import doubts_about_channels, doubts_about_sent
 from spawnfix.processes.reimport import importing_launches, imports_script, possible_guard, unguarded_routes
 from spawnfix.project.entry import Entry, Form
 from spawnfix.semantics.names import calls_to
-from spawnfix.semantics.values import values
+from spawnfix.semantics.values import constant, never_runs, origins, values
 from spawnfix.syntax.closures import is_local
 from spawnfix.syntax.flow import resolve
 from spawnfix.syntax.functions import function_with
+from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import Code, called_name, function_of, name_of, reading_order, where
+from spawnfix.syntax.parts import assigned_part
 
 _FORMS = {
     Form.MARIMO: "the file is a marimo notebook, whose cells marimo wires together",
@@ -66,20 +69,31 @@ def _doubts(launch: Launch) -> Iterator[str]:
             for run in send.runs:
                 yield from _unseen_in(run)
     yield from doubts_about_channels(launch)
-    yield from late_for_pool(launch)
+    yield from doubts_about_late_writes(launch)
     if launch.imports_main:
-        from spawnfix.processes.gaps.neighbours import changes_to_neighbours
-
-        yield from changes_to_neighbours(launch)
+        yield from doubts_about_neighbours(launch)
 
 
 def _made_by_daemons(launch: Launch) -> Iterator[str]:
     if not function_of(launch.call) or launch.launcher.pickler is not Pickler.PICKLE:
         return
-    if any(other.launcher.is_daemonic and other is not launch for other in launches(launch.entry)):
-        for run in launch.sends[0].runs:
-            if run.within and run.within.launch.launcher.is_daemonic:
-                yield f"the children of the pool at {where(run.within.launch.call)} make it, and may not have children"
+    if not any(other is not launch and _is_daemonic(other) for other in launches(launch.entry)):
+        return
+    for run in launch.sends[0].runs:
+        outer = run.within
+        if outer and _is_daemonic(outer.launch) and not never_runs(launch.entry, launch.call, outer.inside):
+            yield f"the children that start at {where(outer.launch.call)} make it, and may not have children"
+
+
+def _is_daemonic(launch: Launch) -> bool:
+    if not launch.launcher.is_one_process:
+        return launch.launcher.is_daemonic
+    flags = [launch.argument(("daemon", None))]
+    for store in module_of(launch.call).index.attributes["daemon"]:
+        part = assigned_part(store) if isinstance(store.ctx, ast.Store) else None
+        if part and isinstance(part.node, ast.expr) and launch.call in origins(launch.entry, store.value):
+            flags.append(part.node)
+    return any(constant(launch.entry, flag) is True for flag in flags)
 
 
 def _unread_code(entry: Entry) -> Iterator[str]:

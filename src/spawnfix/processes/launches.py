@@ -13,7 +13,7 @@ from functools import cached_property
 from spawnfix.libraries.callbacks import ERROR_CATCHERS
 from spawnfix.libraries.launchers import Pickler, Start
 from spawnfix.processes.occasions import Occasion, occasions_of
-from spawnfix.processes.sends import WrittenSend, children_of, sent_at, workers_at
+from spawnfix.processes.sends import WrittenSend, children_graph, sent_at, workers_at
 from spawnfix.processes.start_methods import (
     StartMethod,
     chosen_method,
@@ -238,7 +238,7 @@ class Run:
         """The children run this, for each of `starts`. There is none if they get none of the user's code."""
         if not self.workers and not self.sent.code:
             return []
-        return [children_of(self.entry, self.send, self.at, started) for started in self.starts]
+        return [children_graph(self.entry, self.send, self.at, started) for started in self.starts]
 
     @cached_property
     def needs(self) -> list[Needs]:

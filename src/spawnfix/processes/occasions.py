@@ -1,4 +1,8 @@
-"""On which occasions a launch or a task is made: by which top-level statement, and in whose children."""
+"""On which occasions a launch or a task is made: by which top-level statement, and in whose children.
+
+An `Occasion` is the bare key of a `Run`. It is apart because finding the occasions takes the children's call graphs,
+and a `Run` answers questions that take all the occasions.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +11,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from spawnfix.libraries.launchers import BY_NAME
-from spawnfix.processes.sends import WrittenSend, children_of
+from spawnfix.processes.sends import WrittenSend, children_graph
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.calls import graphs_running
 from spawnfix.semantics.names import qualified_name
@@ -46,6 +50,7 @@ def _in_own_process(entry: Entry, send: WrittenSend) -> list[Occasion]:
     if function_of(send.call):
         statements = graphs_running(entry, send.call)
         made = [statement for statement in statements if not _is_ruled_out(entry, send, statement)]
+        # A launch that no statement comes to is still judged, as if each of them did.
         return [Occasion(send, statement) for statement in made or statements]
     return [Occasion(send, moment_of(send.call) if module_of(send.call) is entry.main else None)]
 
@@ -85,7 +90,7 @@ def _add_descendants(entry: Entry, found: _Found, sends: list[WrittenSend], pare
         children: list[Occasion] = []
         for parent in parents:
             for occasion in _made_by_children(entry, parent, sends):
-                if not any(_is_same_kind(occasion, known) for known in found[occasion.send]):
+                if not any(_is_from_same_launch(occasion, known) for known in found[occasion.send]):
                     found[occasion.send].append(occasion)
                     children.append(occasion)
         added += children
@@ -98,13 +103,13 @@ def _made_by_children(entry: Entry, parent: Occasion, sends: list[WrittenSend]) 
     site = parent.send.site
     others = [send for send in sends if send.site is not site]
     if others and site.starts_processes and not site.launcher.loads_data:
-        graph = children_of(entry, parent.send, parent.at, started=parent.at)
+        graph = children_graph(entry, parent.send, parent.at, started=parent.at)
         for send in others:
             if function_of(send.call) in graph.edges:
                 yield Occasion(send, parent.at, parent)
 
 
-def _is_same_kind(one: Occasion, other: Occasion) -> bool:
+def _is_from_same_launch(one: Occasion, other: Occasion) -> bool:
     """Tells whether two occasions are at the same moment, in the children of the same launch."""
     if one.within is None or other.within is None:
         return False

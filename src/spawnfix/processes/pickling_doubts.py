@@ -21,16 +21,22 @@ from spawnfix.processes.primitives import is_channel
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.classes import library_bases, members, methods, own_code
 from spawnfix.semantics.contents import Contents, contents
+from spawnfix.semantics.order import Route
+from spawnfix.semantics.references import modules_naming
 from spawnfix.semantics.values import classes_behind, trace_of
 from spawnfix.syntax.closures import is_local
+from spawnfix.syntax.conditions import conditions
+from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import live, resolve
 from spawnfix.syntax.functions import class_of_self, is_generator, own_nodes
 from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import (
     Definition,
     Function,
+    ancestors,
     called_name,
     has_unpacking,
+    inside,
     last_word,
     name_of,
     reading_order,
@@ -89,10 +95,10 @@ def _recurses_when_unpickled(entry: Entry, class_: ast.ClassDef) -> bool:
     for method in methods(entry, class_, "__getattr__"):
         for node in own_nodes(method):
             match node:
-                case ast.Raise() | ast.Try() | ast.Constant(value="__setstate__"):
-                    break  # It may well turn such requests away.
-                case ast.Attribute(value=ast.Name() as owner, attr=word) if not word.startswith("__"):
-                    if any(map(class_of_self, resolve(owner))) and not members(entry, class_, word):
+                # A test on the way may well turn such requests away.
+                case ast.Attribute(value=ast.Name() as owner, attr=word) if not conditions(node):
+                    is_own = any(map(class_of_self, resolve(owner))) and not word.startswith("__")
+                    if is_own and not members(entry, class_, word):
                         return True
     return False
 
@@ -104,13 +110,19 @@ def _doubts_about_results(run: Run) -> Iterator[str]:
             yield f"`{worker.name}` returns a generator, which pickle cannot send back"
     if found := what_cannot_travel(entry, sent_back(run), run.at):
         yield f"a task's result may hold {found[1]} ({where(found[0], launch.call)}), which pickle refuses"
-    # Few programs define an exception, and the children's code need not be opened for the others.
-    if any(_is_misbuilt_error(entry, code) for code in entry.main.index.inner if isinstance(code, ast.ClassDef)):
-        for node in launch.child_nodes:
-            if isinstance(node, ast.Raise) and node.exc:
-                for class_ in classes_behind(entry, node.exc):
-                    if _is_misbuilt_error(entry, class_):
-                        yield f"the children may raise `{class_.name}`, which the parent cannot unpickle"
+    for node in launch.child_nodes:
+        if isinstance(node, ast.Raise) and node.exc:
+            for class_ in classes_behind(entry, node.exc):
+                if _is_misbuilt_error(entry, class_) and not all(map(_is_in_try, launch.child_routes(node))):
+                    yield f"the children may raise `{class_.name}`, which the parent cannot unpickle"
+
+
+def _is_in_try(route: Route) -> bool:
+    for step in route.steps:
+        for outer in ancestors(step):
+            if isinstance(outer, ast.Try) and outer.handlers and any(inside(step, each) for each in outer.body):
+                return True
+    return False
 
 
 def _is_misbuilt_error(entry: Entry, class_: ast.ClassDef) -> bool:
@@ -123,27 +135,38 @@ def _is_misbuilt_error(entry: Entry, class_: ast.ClassDef) -> bool:
         required = len(init.args.args) - 1 - len(init.args.defaults)
         for node in own_nodes(init):
             if isinstance(node, ast.Call) and called_name(node) == "__init__" and not has_unpacking(node):
-                return len(node.args) < required
+                names_base = isinstance(node.func, ast.Attribute) and not isinstance(node.func.value, ast.Call)
+                given = node.args[1:] if names_base else node.args
+                return len(given) < required
     return False
 
 
 def doubts_about_channels(launch: Launch) -> Iterator[str]:
     """Yields what may go wrong with the things that are put into a queue or a pipe which the children have."""
     entry = launch.entry
-    for word in CHANNEL_METHODS:
-        for call in entry.main.index.calls[word]:
-            if not isinstance(call.func, ast.Attribute) or not call.args:
-                continue
-            found = trace_of(entry, call.func.value)
-            channels = [place.node for place in (*found.origins, *found.wholes) if is_channel(entry, place.node)]
-            if not any(_have(launch, channel) for channel in channels):
-                continue
+    held: set[ast.AST] = set()
+    for run in launch.runs:
+        held |= run.sent.possible
+    for graph in launch.children:
+        for variable in graph.variables.values():
+            held |= variable.possible
+    for channel in sorted((item for item in held if is_channel(entry, item)), key=reading_order):
+        for call in _puts_by_channel(entry).get(channel, ()):
             if what := _refused_by_channel(launch, contents(entry, call.args[:1])):
-                yield f"`{word}` at {where(call)} may be given {what}"
+                yield f"`{called_name(call)}` at {where(call, launch.call)} may be given {what}"
 
 
-def _have(launch: Launch, item: ast.AST) -> bool:
-    return any(item in run.sent.possible for run in launch.runs) or any(each.holds(item) for each in launch.children)
+@fact
+def _puts_by_channel(entry: Entry) -> dict[ast.AST, list[ast.Call]]:
+    found: dict[ast.AST, list[ast.Call]] = {}
+    for module in modules_naming(entry, *CHANNEL_METHODS):
+        for word in CHANNEL_METHODS:
+            for call in module.index.calls[word]:
+                if isinstance(call.func, ast.Attribute) and call.args:
+                    receiver = trace_of(entry, call.func.value)
+                    for place in (*receiver.origins, *receiver.wholes):
+                        found.setdefault(place.node, []).append(call)
+    return found
 
 
 def _refused_by_channel(launch: Launch, held: Contents) -> str | None:

@@ -105,7 +105,7 @@ def workers_at(entry: Entry, send: WrittenSend, at: Moment) -> list[Code]:
     return list(dict.fromkeys(found))
 
 
-def children_of(entry: Entry, send: WrittenSend, at: Moment, started: Moment) -> CallGraph:
+def children_graph(entry: Entry, send: WrittenSend, at: Moment, started: Moment) -> CallGraph:
     """Returns what the children run, if the call is made at one moment and they start at the other."""
     workers = workers_at(entry, send, at)
     roots: list[Routine] = []

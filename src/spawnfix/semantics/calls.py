@@ -1,7 +1,7 @@
 """The call graph: what one process runs, starting from a statement or from the functions that a launch gives it."""
 
 import ast
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from spawnfix.libraries.callbacks import BASES_WITHOUT_HOOKS, HOOKS, ONLY_ON_REQUEST, TEST_METHODS
@@ -261,7 +261,7 @@ class _GraphsByFunction:
         self._found: dict[Routine, dict[ast.stmt, CallGraph]] = {}
 
     def entering(self, function: Routine) -> dict[ast.stmt, CallGraph]:
-        statements = self._module.index.statements
+        statements: Sequence[ast.stmt] = self._module.index.statements
         if not self._across_modules:
             statements = related_to(self._entry, self._module, [function])
         for statement in statements[self._built :]:

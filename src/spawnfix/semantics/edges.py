@@ -168,15 +168,22 @@ class _Builder:
                 self._formatted(node, node.args)
             case ast.Lambda():
                 self._mention(node, node)
-            case ast.ClassDef() if node.bases and module_of(node).mentions("__init_subclass__"):
+            case ast.ClassDef() if node.bases and self._may_lead_to(node, ("__init_subclass__",)):
                 for hook in members(self._entry, node, "__init_subclass__", inherited=True):
                     if isinstance(hook.node, Function):
                         self.summary.edges.append(Edge(node, hook.node, True))
             case ast.FunctionDef() | ast.AsyncFunctionDef() if node.decorator_list and function_of(node):
                 self.summary.edges.append(Edge(node, node, False))
 
+    def _may_lead_to(self, site: ast.AST, names: tuple[str, ...]) -> bool:
+        """Tells whether a method with one of these names can be in the graph at all."""
+        module = module_of(site)
+        if self._across_modules and self._entry.project.imports_of(module):
+            return True
+        return _defines_any(module, names)
+
     def _formatted(self, site: ast.AST, values: list[ast.expr]) -> None:
-        if not _may_format(module_of(site)):
+        if not self._may_lead_to(site, FORMATTING_METHODS):
             return
         for value in values:
             for class_ in classes_behind(self._entry, value, self._at):
@@ -257,8 +264,8 @@ class _Builder:
 
 
 @fact
-def _may_format(module: Module) -> bool:
-    return any(isinstance(code, Function) and code.name in FORMATTING_METHODS for code in module.index.inner)
+def _defines_any(module: Module, names: tuple[str, ...]) -> bool:
+    return any(isinstance(code, Function) and code.name in names for code in module.index.inner)
 
 
 def _is_from_outside(binding: Binding, read: ast.Name) -> bool:

@@ -103,15 +103,15 @@ def callers(entry: Entry, code: Code, at: Moment = None) -> list[ast.Call]:
     return [call.site for call in calls if isinstance(call.site, ast.Call) and not (call.handover or call.is_decorator)]
 
 
-def never_runs(entry: Entry, node: ast.AST, at: Moment = None) -> bool:
+def never_runs(entry: Entry, node: ast.AST, at: When = None) -> bool:
     """Tells whether the target, or a literal argument in every call of its function, keeps the node from running."""
     return any(_fails(entry, condition, at) for condition in conditions(node))
 
 
 @fact
-def _fails(entry: Entry, condition: Condition, at: Moment) -> bool:
+def _fails(entry: Entry, condition: Condition, at: When) -> bool:
     return fails(condition, partial(_fixed_value, entry, at))
 
 
-def _fixed_value(entry: Entry, at: Moment, node: ast.expr) -> object:
+def _fixed_value(entry: Entry, at: When, node: ast.expr) -> object:
     return fixed_literal(trace_of(entry, node, at)) if is_parameter(node) else value_on_target(entry, node)

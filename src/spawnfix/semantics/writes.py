@@ -37,7 +37,7 @@ def writes_to(entry: Entry, name: str) -> list[Write]:
             continue
         for change in changes_to(entry, binding):
             if module_of(change.site) is entry.main and _counts(change, binding):
-                keys = _written_out(change.keys)
+                keys = written_out(change.keys)
                 found.setdefault((change.site, keys), Write(name, change.site, keys, None, _replaces(change)))
     return sorted(found.values(), key=lambda write: end(write.node))
 
@@ -98,7 +98,8 @@ def _replaces(change: Change) -> bool:
     return change.how is not How.MAY_FILL and change.replaces
 
 
-def _written_out(keys: Keys) -> Keys:
+def written_out(keys: Keys) -> Keys:
+    """Returns the keys up to the first that is no literal."""
     for number, key in enumerate(keys):
         if key in (ANY, EACH, ANY_ATTRIBUTE, Attribute("__dict__")):
             return keys[:number]
@@ -112,15 +113,15 @@ def _reads_itself(binding: Binding) -> bool:
     return any(isinstance(node, ast.Name) and node.id == binding.name for node in nodes)
 
 
-def keys_read(name: ast.Name) -> Keys:
+def keys_read(mention: ast.expr) -> Keys:
     """Returns how far a mention reaches into its variable. A method can read all of its object."""
-    node, keys = reach_into(name)
+    node, keys = reach_into(mention)
     match parent(node):
         case ast.Call(func=ast.Attribute(attr="get") as method, args=[ast.Constant(value=key), *_]) if method is node:
             keys = (*keys[:-1], key)
         case ast.Call(func=ast.Attribute() as method) if method is node:
             keys = keys[:-1]
-    return _written_out(keys)
+    return written_out(keys)
 
 
 def referred_to(binding: Binding) -> list[tuple[str, Keys]]:
@@ -136,5 +137,5 @@ def referred_to(binding: Binding) -> list[tuple[str, Keys]]:
     for value in held:
         root = root_name(value)
         if root and reach_into(root)[0] is value:
-            found.append((root.id, _written_out(reach_into(root)[1])))
+            found.append((root.id, written_out(reach_into(root)[1])))
     return found

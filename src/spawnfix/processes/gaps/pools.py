@@ -1,72 +1,93 @@
 """What the processes of a pool lack under every start method: all that the parent does once the pool is made."""
 
 import ast
-from bisect import bisect_left
 from collections.abc import Iterator
 
 from spawnfix.libraries.launchers import Start
+from spawnfix.processes.gaps.imported_state import runs_at_import
 from spawnfix.processes.launches import Launch, Run
 from spawnfix.processes.primitives import is_shared
-from spawnfix.project.entry import Entry
-from spawnfix.semantics.order import precedes
+from spawnfix.processes.reimport import imports_script
+from spawnfix.semantics.order import Route, precedes
 from spawnfix.semantics.routes import routes
-from spawnfix.semantics.writes import Write, all_writes, is_same_write, writes_to
-from spawnfix.syntax.flow import Moment
+from spawnfix.semantics.writes import Write, is_same_write, writes_to
+from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import Definition, function_of, moment_of, start, where
 from spawnfix.syntax.scopes import owner_of
 
 
 def runs_after_pool(run: Run, node: ast.AST) -> bool:
-    """Tells whether the parent can come to the node between making a pool and giving it this task."""
+    """Tells whether the parent can come to the node between starting a pool's processes and giving it this task."""
     if not run.send.is_task:
         return False
-    entry = run.entry
-    for task in routes(entry, run.send.call):
-        pools = [route for route in routes(entry, run.launch.call) if route.position < task.position]
+    for task in routes(run.entry, run.send.call):
+        pools = [route for route in routes(run.entry, run.launch.call) if route.position < task.position]
         if moment_of(task.first) is not run.at or not pools:
             continue
-        for route in routes(entry, node):
-            if pools[-1].position < route.position and precedes(route, task):
+        for started in _starts_of(run.launch, pools[-1]):
+            if any(_is_between(route, pools[-1], started, task) for route in routes(run.entry, node)):
                 return True
     return False
 
 
-def late_for_pool(launch: Launch) -> Iterator[str]:
-    """Yields, as clauses, the globals that a task needs and that the parent writes once its pool has forked."""
-    tasks = [run for run in launch.runs if run.send.is_task and run.at and not run.within]
-    if launch.method != "fork" or function_of(launch.call) or not tasks:
-        return
-    entry = launch.entry
-    for run in tasks:
-        # An executor forks all its processes for its first task.
-        forked = min((each.at for each in tasks), key=start) if launch.launcher.start is Start.TASK else run.starts[0]
-        for write in _writes_between(entry, forked, run.at):
-            if _needs(run, write):
-                yield f"its processes have started before {where(write.node)} gives `{write.name}` its value"
-
-
-def _writes_between(entry: Entry, first: Moment, last: Moment) -> list[Write]:
-    statements = entry.main.index.statements
-    if bisect_left(statements, start(last), key=start) - bisect_left(statements, start(first), key=start) < 2:
-        return []
+def _starts_of(launch: Launch, pool: Route) -> list[Route]:
+    """Returns the routes on which a pool that is made on this one starts. An executor waits for its first task."""
+    if launch.launcher.start is not Start.TASK:
+        return [pool]
     found = []
-    for write in all_writes(entry):
-        is_between = function_of(write.node) is None and start(first) < start(moment_of(write.node)) < start(last)
-        if is_between and not (write.binding and write.binding.kind == "import" and _is_repeated(entry, write)):
-            found.append(write)
+    for call in launch.tasks:
+        found += [route for route in routes(launch.entry, call) if pool.position < route.position]
     return found
 
 
-def _is_repeated(entry: Entry, write: Write) -> bool:
-    earlier = [other for other in writes_to(entry, write.name) if start(other.node) < start(write.node)]
-    return bool(earlier) and is_same_write(earlier[-1].node, write.node)
-
-
-def _needs(run: Run, write: Write) -> bool:
-    if write.node in run.sent.certain and isinstance(write.node, Definition):
-        return True
-    bindings = run.entry.main.index.globals.all(write.name)
-    if write.binding is None and any(is_shared(run.entry, binding.value) for binding in bindings):
+def _is_between(route: Route, pool: Route, started: Route, task: Route) -> bool:
+    if route.position < pool.position or not precedes(started, route) or not precedes(route, task):
         return False
-    reads = [read for read in run.entry.main.index.reads[write.name] if owner_of(read).parent is None]
-    return any(graph.runs(read) for graph in run.children for read in reads)
+    # It may be between them only across two rounds of a loop. That does no harm if each round has its own pool.
+    return started.position < route.position < task.position or not precedes(route, pool)
+
+
+def doubts_about_late_writes(launch: Launch) -> Iterator[str]:
+    """Yields, as clauses, the globals that a task needs and that the parent writes once its pool has started."""
+    for run in launch.runs:
+        if not run.send.is_task or run.at is None or run.within:
+            continue
+        for name in _globals_used(run):
+            for write in writes_to(run.entry, name):
+                if _may_be_late(launch, write) and runs_after_pool(run, write.node) and _is_missed(run, write):
+                    yield f"its processes have started before {where(write.node)} gives `{name}` its value"
+
+
+def _globals_used(run: Run) -> list[str]:
+    main = run.entry.main
+    found = []
+    for code in run.sent.code:
+        if isinstance(code, Definition) and module_of(code) is main:
+            found.append(code.name)
+    for graph in run.children:
+        for function in graph.functions:
+            found += [read.id for read in main.index.reads_in[function] if owner_of(read).parent is None]
+    return list(dict.fromkeys(found))
+
+
+def _may_be_late(launch: Launch, write: Write) -> bool:
+    """Spares the routes of what stands at the top level above every launch of the pool, as nearly all writes do."""
+    return function_of(write.node) is not None or start(launch.runs[0].at) < start(write.node)
+
+
+def _is_missed(run: Run, write: Write) -> bool:
+    entry = run.entry
+    if imports_script(run.launch) and runs_at_import(entry, write.node):
+        return False
+    earlier = [other for other in writes_to(entry, write.name) if start(other.node) < start(write.node)]
+    if isinstance(write.node, ast.alias) and earlier and is_same_write(earlier[-1].node, write.node):
+        return False
+    if write.binding is None and any(is_shared(entry, each.value) for each in entry.main.index.globals.all(write.name)):
+        return False
+    if isinstance(write.node, Definition) and write.node in run.sent.certain:
+        return True
+    # Few programs get this far, and the others are spared the import.
+    from spawnfix.processes.gaps.script_globals import children_of
+
+    children = children_of(entry, run.launch)
+    return children is not None and children.depend_on(write, run)

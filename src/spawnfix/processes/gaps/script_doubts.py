@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from spawnfix.libraries import effects as table
-from spawnfix.libraries.containers import REPORTERS
+from spawnfix.libraries.containers import ARRAY_PACKAGES, REPORTERS
 from spawnfix.libraries.effects import Effect
 from spawnfix.processes.environment import environment_reads, environment_writes
 from spawnfix.processes.gaps.imported_state import runs_at_import
@@ -98,8 +98,8 @@ def _library_uses(entry: Entry, name: str) -> Iterator[tuple[ast.AST, ast.AST, K
             match change.node:
                 case ast.Call(func=ast.Attribute(value=given, attr=word)):
                     pass
-                case ast.Name(ctx=ast.Store()) if isinstance(binding.value, ast.Call):
-                    given, word = binding.value, ""  # This is `row += 1` in a loop over a library's container.
+                case ast.Name(ctx=ast.Store()) if binding.value and _may_be_array(entry, binding.value):
+                    given, word = binding.value, ""  # This is `row += 1` in a loop over an array.
                 case ast.expr() as given:
                     calls = [outer for outer in ancestors(given) if isinstance(outer, ast.Call)]
                     word = called_name(calls[0]) if calls else ""
@@ -116,6 +116,11 @@ def _library_uses(entry: Entry, name: str) -> Iterator[tuple[ast.AST, ast.AST, K
             case ast.Call(args=[], keywords=[]) as call if isinstance(parent(call), ast.Expr):
                 if not named_code(entry, method):
                     yield call, method.value, keys[:-1]
+
+
+def _may_be_array(entry: Entry, value: ast.expr) -> bool:
+    names = [qualified_name(entry, node.func) for node in walk(value) if isinstance(node, ast.Call)]
+    return any(name.startswith(ARRAY_PACKAGES) for name in names)
 
 
 def _may_hold_state(entry: Entry, value: ast.AST) -> bool:

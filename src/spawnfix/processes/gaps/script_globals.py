@@ -171,6 +171,14 @@ class Children:
             graphs += inner.children
         return any(any(map(graph.runs, self.reads.get(name, ()))) for graph in graphs)
 
+    def depend_on(self, write: Write, run: Run) -> bool:
+        """Tells whether the children of a run read what the write sets, and do not set it themselves."""
+        if not self._is_read_in(run, write.name) or self.bind_before_reading(write.name):
+            return False
+        if write.binding:
+            return not self._make_alike(write)
+        return any(change.node is write.node for change in self._changes(write.name))
+
     def bind_before_reading(self, name: str) -> bool:
         """Tells whether the children give the variable a value of their own, as a pool's initializer does.
 

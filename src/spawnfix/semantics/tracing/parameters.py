@@ -18,6 +18,8 @@ from spawnfix.syntax.nodes import Code, function_of, walk
 from spawnfix.syntax.parts import Keys, Part
 from spawnfix.syntax.scopes import Binding, defaults
 
+_MOST_CALLS_TOLD_APART = 32
+
 
 def follow_parameter(search: Search, parameter: ast.arg, context: Context, keys: Keys) -> None:
     entry, function = search.entry, function_with(parameter)
@@ -77,7 +79,7 @@ def calls_coming_to(search: Search, read: ast.Name, binding: Binding, context: C
     if not tests or context.call_of(function) or class_of_method(function):
         return []
     calls, is_complete = calls_of(search, function, context)
-    if not is_complete or len(calls) < 2:
+    if not is_complete or not 2 <= len(calls) <= _MOST_CALLS_TOLD_APART:
         return []
     found = []
     for invocation, caller in calls:
