@@ -1,10 +1,11 @@
 """The ways in which pickling may fail for a launch, where no rule makes a finding of it."""
 
 import ast
+import re
 from collections.abc import Iterator
 
 from spawnfix.libraries.callbacks import OWN_PICKLING
-from spawnfix.libraries.pickling import CHANNEL_METHODS
+from spawnfix.libraries.pickling import CHANNEL_METHODS, CHANNELS
 from spawnfix.processes.gaps.notebook import defined_name, notebook_definitions
 from spawnfix.processes.handed import handed_over
 from spawnfix.processes.launches import Launch, Run
@@ -19,6 +20,7 @@ from spawnfix.processes.pickling import (
 )
 from spawnfix.processes.primitives import is_channel
 from spawnfix.project.entry import Entry
+from spawnfix.project.surroundings import MOST_MODULES
 from spawnfix.semantics.classes import library_bases, members, methods, own_code
 from spawnfix.semantics.contents import Contents, contents
 from spawnfix.semantics.order import Route
@@ -43,6 +45,8 @@ from spawnfix.syntax.nodes import (
     where,
 )
 from spawnfix.syntax.scopes import binding_at
+
+_ERROR_CLASS = re.compile(r"class\s+\w+[^:]*(Error|Exception)")
 
 
 def doubts_about_sent(run: Run) -> Iterator[str]:
@@ -110,11 +114,21 @@ def _doubts_about_results(run: Run) -> Iterator[str]:
             yield f"`{worker.name}` returns a generator, which pickle cannot send back"
     if found := what_cannot_travel(entry, sent_back(run), run.at):
         yield f"a task's result may hold {found[1]} ({where(found[0], launch.call)}), which pickle refuses"
+    if not _may_reach_misbuilt_error(entry):
+        return
     for node in launch.child_nodes:
         if isinstance(node, ast.Raise) and node.exc:
             for class_ in classes_behind(entry, node.exc):
                 if _is_misbuilt_error(entry, class_) and not all(map(_is_in_try, launch.child_routes(node))):
                     yield f"the children may raise `{class_.name}`, which the parent cannot unpickle"
+
+
+@fact
+def _may_reach_misbuilt_error(entry: Entry) -> bool:
+    """Few programs derive an exception, and the children's code need not be opened for the others."""
+    if len(entry.surroundings) > MOST_MODULES:
+        return True
+    return any(_ERROR_CLASS.search(module.text) for module in entry.surroundings)
 
 
 def _is_in_try(route: Route) -> bool:
@@ -144,6 +158,8 @@ def _is_misbuilt_error(entry: Entry, class_: ast.ClassDef) -> bool:
 def doubts_about_channels(launch: Launch) -> Iterator[str]:
     """Yields what may go wrong with the things that are put into a queue or a pipe which the children have."""
     entry = launch.entry
+    if not entry.may_reach(*CHANNELS):
+        return
     held: set[ast.AST] = set()
     for run in launch.runs:
         held |= run.sent.possible

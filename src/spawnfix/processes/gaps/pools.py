@@ -1,6 +1,7 @@
 """What the processes of a pool lack under every start method: all that the parent does once the pool is made."""
 
 import ast
+from bisect import bisect_left
 from collections.abc import Iterator
 
 from spawnfix.libraries.launchers import Start
@@ -8,11 +9,12 @@ from spawnfix.processes.gaps.imported_state import runs_at_import
 from spawnfix.processes.launches import Launch, Run
 from spawnfix.processes.primitives import is_shared
 from spawnfix.processes.reimport import imports_script
+from spawnfix.project.entry import Entry
 from spawnfix.semantics.order import Route, precedes
 from spawnfix.semantics.routes import routes
 from spawnfix.semantics.writes import Write, is_same_write, writes_to
-from spawnfix.syntax.module import module_of
-from spawnfix.syntax.nodes import Definition, function_of, moment_of, start, where
+from spawnfix.syntax.facts import fact
+from spawnfix.syntax.nodes import Definition, Position, end, function_of, moment_of, start, top_statement, where
 from spawnfix.syntax.scopes import owner_of
 
 
@@ -52,27 +54,35 @@ def doubts_about_late_writes(launch: Launch) -> Iterator[str]:
     for run in launch.runs:
         if not run.send.is_task or run.at is None or run.within:
             continue
-        for name in _globals_used(run):
-            for write in writes_to(run.entry, name):
-                if _may_be_late(launch, write) and runs_after_pool(run, write.node) and _is_missed(run, write):
-                    yield f"its processes have started before {where(write.node)} gives `{name}` its value"
+        for write in _writes_near(run, run.at):
+            if runs_after_pool(run, write.node) and _is_missed(run, write):
+                yield f"its processes have started before {where(write.node)} gives `{write.name}` its value"
 
 
-def _globals_used(run: Run) -> list[str]:
-    main = run.entry.main
-    found = []
-    for code in run.sent.code:
-        if isinstance(code, Definition) and module_of(code) is main:
-            found.append(code.name)
-    for graph in run.children:
-        for function in graph.functions:
-            found += [read.id for read in main.index.reads_in[function] if owner_of(read).parent is None]
-    return list(dict.fromkeys(found))
+def _writes_near(run: Run, at: ast.stmt) -> list[Write]:
+    """Returns the writes that can lie between a task and its pool by their place alone, which spares most routes."""
+    at_top, in_functions = _writes_for_functions(run.entry)
+    first = bisect_left(at_top, start(run.launch.runs[0].at), key=_place)
+    last = bisect_left(at_top, end(top_statement(at)), key=_place)
+    return at_top[first:last] + in_functions
 
 
-def _may_be_late(launch: Launch, write: Write) -> bool:
-    """Spares the routes of what stands at the top level above every launch of the pool, as nearly all writes do."""
-    return function_of(write.node) is not None or start(launch.runs[0].at) < start(write.node)
+@fact
+def _writes_for_functions(entry: Entry) -> tuple[list[Write], list[Write]]:
+    """Returns the definitions, and the writes to globals that functions read: those at the top level, and the rest."""
+    index = entry.main.index
+    at_top: list[Write] = []
+    in_functions: list[Write] = []
+    for name in index.globals.bindings | index.globals.outer_writes:
+        is_code = any(isinstance(binding.node, Definition) for binding in index.globals.all(name))
+        if is_code or any(function_of(read) and owner_of(read).parent is None for read in index.reads[name]):
+            for write in writes_to(entry, name):
+                (in_functions if function_of(write.node) else at_top).append(write)
+    return sorted(at_top, key=_place), in_functions
+
+
+def _place(write: Write) -> Position:
+    return start(write.node)
 
 
 def _is_missed(run: Run, write: Write) -> bool:
