@@ -17,6 +17,7 @@ import spawnfix.semantics.defining
 import spawnfix.semantics.definition_changes
 import spawnfix.semantics.effects
 import spawnfix.semantics.expected_errors
+import spawnfix.semantics.imports
 import spawnfix.semantics.invocations
 import spawnfix.semantics.kernel_tests
 import spawnfix.semantics.launcher_calls
@@ -80,8 +81,8 @@ class Program(Entry):
     qualified_name = spawnfix.semantics.names.qualified_name
     calls_to = spawnfix.semantics.names.calls_to
     bindings_behind = spawnfix.semantics.moved_code.bindings_behind
-    imported_bindings = spawnfix.semantics.names.imported_bindings
-    star_exports = spawnfix.semantics.names.star_exports
+    imported_bindings = spawnfix.semantics.imports.imported_bindings
+    star_exports = spawnfix.semantics.imports.star_exports
     references = spawnfix.semantics.references.references
     modules_naming = spawnfix.semantics.references.modules_naming
     worker_modules = spawnfix.semantics.moved_code.worker_modules

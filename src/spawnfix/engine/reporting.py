@@ -10,6 +10,7 @@ from spawnfix.engine.places import place_of
 from spawnfix.engine.verdicts import OUT_OF_STEPS, verdicts
 from spawnfix.findings import Finding, Notice, Report
 from spawnfix.program import Program
+from spawnfix.semantics.launch_sites import LAUNCHER_WORDS
 from spawnfix.syntax.ignores import names_ignored
 
 
@@ -36,6 +37,9 @@ def _notices(program: Program) -> tuple[Notice, ...]:
             found.append(
                 Notice(document.path, source.cell + 1 if document.is_notebook else None, error.line, error.message)
             )
+    for source in program.project.foreign:
+        if any(word in source.text for word in LAUNCHER_WORDS):
+            found.append(Notice(document.path, source.cell + 1, 1, "it stands under a magic that is not known"))
     if any(entry.is_out_of_steps for entry in program.document_entries):
         found.append(Notice(document.path, None, 1, OUT_OF_STEPS))
     return tuple(found)

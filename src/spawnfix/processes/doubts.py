@@ -44,6 +44,8 @@ def _doubts(launch: Launch) -> Iterator[str]:
         yield "a test expects it to fail"
     if launch.method == "unknown":
         yield f"its start method is not known: {launch.start_method.reason}"
+    if entry.target.lacks_method(launch.method):
+        yield f"{entry.target.name} has no {launch.method}, so asking for it fails"
     yield from _undecided_in_script(launch)
     yield from _made_by_daemons(launch)
     if row.pickler is Pickler.NOTHING:

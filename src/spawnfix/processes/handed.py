@@ -7,7 +7,7 @@ from spawnfix.libraries.launchers import Start
 from spawnfix.processes.launches import Launch, Run
 from spawnfix.processes.markers import is_machinery
 from spawnfix.project.entry import Entry
-from spawnfix.semantics.names import resolve_across_imports
+from spawnfix.semantics.imports import resolve_across_imports
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import function_of, parent, start, statement_of

@@ -20,6 +20,7 @@ from spawnfix.processes.start_methods import (
     method_after,
     platform_method,
     start_method_calls,
+    unread_method,
     worst_of,
 )
 from spawnfix.processes.start_sites import start_moments, start_sites
@@ -68,6 +69,8 @@ class Launch(Site):
         """If its runs differ, this is the method under which most can fail."""
         if self.chosen_method:
             return self.chosen_method
+        if unread := unread_method(self.entry):
+            return unread
         default = platform_method(self.entry)
         others = [other.chosen_method or default for other in _launches_beside(self.entry, self.call)]
         if not start_method_calls(self.entry) and all(method.name == default.name for method in others):

@@ -3,8 +3,8 @@
 import ast
 
 from spawnfix.project.entry import Entry
+from spawnfix.semantics.imports import imported_bindings
 from spawnfix.semantics.moved_code import worker_modules
-from spawnfix.semantics.names import imported_bindings
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.module import Module, module_of
 from spawnfix.syntax.nodes import Definition, ancestors, inside, last_word, walk

@@ -21,7 +21,8 @@ from spawnfix.processes.primitives import lock_made
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.classes import own_code
 from spawnfix.semantics.contents import Item, contents, contents_of_variable, is_view
-from spawnfix.semantics.names import module_named, qualified_name
+from spawnfix.semantics.imports import module_named
+from spawnfix.semantics.names import qualified_name
 from spawnfix.semantics.values import constant, origins
 from spawnfix.syntax.closures import is_local
 from spawnfix.syntax.flow import Moment, resolve

@@ -68,6 +68,9 @@ def doubts_about_sent(run: Run) -> Iterator[str]:
         is_notebook_code = entry.in_kernel and launch.imports_main and module_of(code) is entry.main
         if code not in run.sent.certain and (is_notebook_code or is_local(code)):
             yield f"what is sent may hold `{name_of(code)}` ({where(code, launch.call)}), which a child cannot import"
+    if entry.in_kernel and launch.imports_main:
+        for definition in notebook_definitions(entry, run.sent.possible - run.sent.certain):
+            yield f"what is sent may hold `{defined_name(definition)}`, which exists only in the notebook"
     if run.send.is_task:
         yield from _doubts_about_results(run)
 

@@ -4,7 +4,7 @@ import ast
 from dataclasses import dataclass
 from functools import cached_property
 
-from spawnfix.libraries.launchers import Handover, Parameter, Pickler
+from spawnfix.libraries.launchers import Handover, Parameter, Pickler, Start
 from spawnfix.processes.start_sites import start_sites
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.arguments import Invocation, handed_invocation, written_argument
@@ -91,7 +91,8 @@ class WrittenSend:
 
 @fact
 def sent_at(entry: Entry, send: WrittenSend, at: Moment) -> Contents:
-    return contents(entry, send.parts, at)
+    is_sent_at_once = send.is_task or send.site.launcher.start is Start.CALL
+    return contents(entry, send.parts, at, until=send.call if is_sent_at_once else None)
 
 
 @fact

@@ -12,7 +12,7 @@ from spawnfix.semantics.launcher_calls import strategy_name
 from spawnfix.semantics.names import calls_to, qualified_name
 from spawnfix.semantics.order import Route, precedes
 from spawnfix.semantics.routes import routes
-from spawnfix.semantics.target_tests import outcome_on_target
+from spawnfix.semantics.target_tests import outcome_on_target, takes_case
 from spawnfix.semantics.values import When, constant, origins
 from spawnfix.syntax.conditions import UNKNOWN, is_caught
 from spawnfix.syntax.facts import fact
@@ -135,6 +135,14 @@ def platform_method(entry: Entry) -> StartMethod:
     return StartMethod(entry.target.default_method, f"the default on {entry.target.name}", is_default=True)
 
 
+def unread_method(entry: Entry) -> StartMethod | None:
+    """Returns "unknown" if a cell that cannot be read speaks of setting the method."""
+    for source in entry.project.unread_cells if entry.in_kernel else ():
+        if "set_start_method" in source.text:
+            return StartMethod("unknown", f"cell {source.cell + 1} may set it, and could not be read")
+    return None
+
+
 def default_method(entry: Entry, route: Route) -> StartMethod:
     """Returns multiprocessing's default by the time the entry's own process has come this way."""
     settings = []
@@ -179,6 +187,8 @@ def _is_sure(entry: Entry, setting: Route, route: Route) -> bool:
             return False
     for step in setting.steps:
         for outer in ancestors(step):
+            if isinstance(outer, ast.match_case) and takes_case(entry, outer):
+                continue
             if isinstance(outer, ast.ExceptHandler | ast.match_case) and not any(inside(s, outer) for s in route.steps):
                 return False
     return True

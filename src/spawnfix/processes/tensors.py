@@ -5,7 +5,8 @@ import ast
 from spawnfix.libraries.tensors import BUILT_ON_TORCH, MODEL_MAKERS, UPDATES, WITHOUT_TENSORS, WRITING_COLLECTIVES
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.classes import lineage
-from spawnfix.semantics.names import qualified_name, resolve_across_imports
+from spawnfix.semantics.imports import resolve_across_imports
+from spawnfix.semantics.names import qualified_name
 from spawnfix.syntax.nodes import called_name
 from spawnfix.syntax.scopes import imported_name
 

@@ -40,6 +40,9 @@ class Target:
             return "spawn"
         return "forkserver" if self.python_version >= (3, 14) else "fork"
 
+    def lacks_method(self, name: str) -> bool:
+        return self.platform is Platform.WINDOWS and name in ("fork", "forkserver")
+
     def value_of(self, name: str) -> object | None:
         """Returns what a dotted name of the standard library gives here, such as `sys.platform`."""
         major, minor = self.python_version

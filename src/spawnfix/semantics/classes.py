@@ -4,7 +4,7 @@ import ast
 
 from spawnfix.libraries.callbacks import CONSTRUCTORS
 from spawnfix.project.entry import Entry
-from spawnfix.semantics.names import resolve_across_imports
+from spawnfix.semantics.imports import resolve_across_imports
 from spawnfix.semantics.references import references
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.functions import class_of_method, class_of_self

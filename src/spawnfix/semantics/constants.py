@@ -6,7 +6,8 @@ from spawnfix.libraries import effects as table
 from spawnfix.libraries.effects import Effect
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.effects import call_effect
-from spawnfix.semantics.names import is_partial, qualified_name, resolve_across_imports
+from spawnfix.semantics.imports import resolve_across_imports
+from spawnfix.semantics.names import is_partial, qualified_name
 from spawnfix.semantics.values import origins
 from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import arguments, called_name, children, is_definition, parent

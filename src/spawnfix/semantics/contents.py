@@ -23,7 +23,7 @@ from spawnfix.semantics.tracing.instances import constructor_context
 from spawnfix.semantics.values import When, place_for
 from spawnfix.syntax.conditions import conditions
 from spawnfix.syntax.facts import fact
-from spawnfix.syntax.flow import Moment, is_written_before
+from spawnfix.syntax.flow import Moment, is_written_before, loops_around
 from spawnfix.syntax.functions import Routine, class_of_method, class_of_receiver, own_nodes, returned, yields
 from spawnfix.syntax.nodes import (
     Code,
@@ -31,7 +31,9 @@ from spawnfix.syntax.nodes import (
     arguments,
     called_name,
     children,
+    end,
     function_of,
+    inside,
     parent,
     reading_order,
     start,
@@ -86,11 +88,13 @@ class _Added(NamedTuple):
     holder: _Holder
 
 
-def contents(entry: Entry, values: Iterable[ast.AST | Part], at: When = None) -> Contents:
-    """Returns what these values hold at a moment."""
+def contents(
+    entry: Entry, values: Iterable[ast.AST | Part], at: When = None, until: ast.Call | None = None
+) -> Contents:
+    """Returns what these values hold at a moment. What a function stores only below `until` is not certain."""
     parts = [value if isinstance(value, Part) else Part(value) for value in values]
     holders = [_Holder(place_for(entry, part.node, at, part.keys), True) for part in parts]
-    return _collect(entry, holders, [], at.at if isinstance(at, Context) else at)
+    return _collect(entry, holders, [], at.at if isinstance(at, Context) else at, until)
 
 
 @fact
@@ -109,7 +113,9 @@ def contents_of_variable(entry: Entry, binding: Binding, at: Moment = None) -> C
     return _collect(entry, expansion.holders, expansion.found, at)
 
 
-def _collect(entry: Entry, holders: list[_Holder], known: list[_Found | _Added], at: Moment) -> Contents:
+def _collect(
+    entry: Entry, holders: list[_Holder], known: list[_Found | _Added], at: Moment, until: ast.Call | None = None
+) -> Contents:
     found: set[_Found | _Added] = set()
     new = set(known)
     while holders or new:
@@ -119,7 +125,9 @@ def _collect(entry: Entry, holders: list[_Holder], known: list[_Found | _Added],
         new -= found
         found |= new
         added = [each for each in new if isinstance(each, _Added) and is_written_before(each.site, at)]
-        holders = [each.holder for each in sorted(added, key=lambda each: start(each.site))]
+        holders = []
+        for site, holder in sorted(added, key=lambda each: start(each.site)):
+            holders.append(holder._replace(is_certain=False) if until and _is_below(site, until) else holder)
         new = set()
     possible, certain, unknown = set(), set(), set()
     imported, decorated = set(), set()
@@ -139,6 +147,13 @@ def _collect(entry: Entry, holders: list[_Holder], known: list[_Found | _Added],
     return Contents(
         frozenset(possible), frozenset(certain), frozenset(unknown), frozenset(imported), frozenset(decorated)
     )
+
+
+def _is_below(site: ast.AST, call: ast.Call) -> bool:
+    """Tells whether one call of a function comes to the site only after this call, if at all."""
+    if function_of(call) is None or function_of(site) is not function_of(call):
+        return False
+    return start(site) > end(call) and not any(inside(site, loop) for loop in loops_around(call))
 
 
 @fact
@@ -164,6 +179,8 @@ class _Expansion:
                 self._outcome_of(origin, certain)
             else:
                 self._origin(origin, certain)
+        if not is_used_up:
+            self._add_receivers(traced, certain)
         if certain and not is_used_up:
             self._note_imported(traced)
             self._note_decorated(traced)
@@ -174,6 +191,14 @@ class _Expansion:
         for binding, context in traced.variables:
             self.add_changes(changes_to(self._entry, binding, False), context, certain)
         return self.found, self.holders
+
+    def _add_receivers(self, traced: Trace, certain: bool) -> None:
+        """A bound method holds its object, and so all that was stored in that from outside its class."""
+        for method, bound, _ in traced.origins:
+            if isinstance(method, Function) and bound.function is method and bound.receiver:
+                for read, context, _ in traced.attributes:
+                    if isinstance(read, ast.Attribute) and read.attr == method.name:
+                        self.add(Part(read.value), context, certain)
 
     def _note_imported(self, traced: Trace) -> None:
         for node in traced.nodes:
@@ -299,6 +324,8 @@ class _Expansion:
             self.add(Part(call.func.value), context, certain and word != "dict" and not name, is_used_up)
         elif not name:
             self.add(Part(call.func), context, certain, is_used_up=True)
+        if name == "map" and is_used_up and call.args:
+            self.add(Part(call.args[0]), context, certain, is_used_up=True)
         is_lazy = name in ("map", "filter") and not is_used_up
         consumes = is_used_up or (word in containers.CONSUMERS and not is_lazy)
         keeps = is_lazy or is_class or word in containers.WRAPPERS or name in ("list", "tuple", "sorted", "set")
@@ -320,12 +347,12 @@ class _Expansion:
         entry = self._entry
         self.found.append(_Found(class_, certain))
         certain = certain and not any(methods(entry, class_, name) for name in OWN_PICKLING)
-        inside = constructor_context(entry, class_, instance)
+        building = constructor_context(entry, class_, instance)
         for change, is_kept in _stores(entry, class_):
             for part in change.values:
-                self.add(part, inside, certain and is_kept, _is_merged(change))
+                self.add(part, building, certain and is_kept, _is_merged(change))
         for value in _given_to_library_base(entry, class_):
-            self.add(Part(value), inside, certain)
+            self.add(Part(value), building, certain)
         if isinstance(instance.node, ast.Call) and not methods(entry, class_, "__init__"):
             for value in arguments(instance.node):
                 self.add(Part(value), instance.context, certain)

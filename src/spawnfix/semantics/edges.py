@@ -9,10 +9,11 @@ from spawnfix.project.entry import Entry
 from spawnfix.semantics.arguments import Invocation
 from spawnfix.semantics.classes import constructors, members, methods
 from spawnfix.semantics.contents import Contents, contents_of_variable
+from spawnfix.semantics.imports import module_named
 from spawnfix.semantics.invocations import invocations_through
 from spawnfix.semantics.launch_sites import sending_calls
 from spawnfix.semantics.moved_code import bindings_behind, look_up
-from spawnfix.semantics.names import is_partial, module_named, qualified_name
+from spawnfix.semantics.names import is_partial, qualified_name
 from spawnfix.semantics.values import classes_behind, code_behind, never_runs
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import Moment, resolve

@@ -12,7 +12,7 @@ from spawnfix.semantics.classes import library_bases, methods, named_code
 from spawnfix.semantics.invocations import invocations_through
 from spawnfix.semantics.launcher_calls import LauncherCall
 from spawnfix.semantics.moved_code import worker_modules
-from spawnfix.semantics.names import aliases, qualified_name
+from spawnfix.semantics.names import aliases, possible_names, qualified_name
 from spawnfix.semantics.references import imported_modules
 from spawnfix.semantics.target_tests import is_off_target
 from spawnfix.semantics.values import origins
@@ -20,7 +20,7 @@ from spawnfix.syntax.facts import fact
 from spawnfix.syntax.module import Module, module_of
 from spawnfix.syntax.nodes import called_name, last_word, parent, start
 
-_WORDS = frozenset(name.rpartition(".")[2] for name in AS_BASE)
+LAUNCHER_WORDS = frozenset(name.rpartition(".")[2] for name in AS_BASE)
 _BY_COUNT = [row for row in LAUNCHERS if row.known_by_count]
 
 
@@ -47,7 +47,7 @@ def launch_sites(entry: Entry, module: Module) -> list[Site]:
 
 
 def _named_sites(entry: Entry, module: Module) -> Iterator[Site]:
-    words = {word for word in _WORDS if module.mentions(word)} | _subclass_names(entry, module)
+    words = {word for word in LAUNCHER_WORDS if module.mentions(word)} | _subclass_names(entry, module)
     if not words:
         return
     for call, callee, partials in _calls_of(entry, module, words | aliases(module, words)):
@@ -83,6 +83,9 @@ def _calls_of(
 def _site(entry: Entry, call: ast.Call, callee: ast.AST) -> Site | None:
     if row := BY_NAME.get(qualified_name(entry, callee)):
         return Site(entry, call, row)
+    for name in possible_names(entry, callee):
+        if row := BY_NAME.get(name):
+            return Site(entry, call, row, is_indirect=True)
     if isinstance(callee, ast.Attribute) and (row := _row_on_context(entry, callee)):
         return Site(entry, call, row, callee.value)
     for class_ in named_code(entry, callee):
@@ -127,7 +130,7 @@ def _subclass_names(entry: Entry, module: Module) -> set[str]:
         homes += [other for other in imported_modules(entry) if _may_derive_from_launcher(other)]
     found = set()
     for home in homes:
-        if not home.mentions(*_WORDS):
+        if not home.mentions(*LAUNCHER_WORDS):
             continue
         for code in home.index.inner:
             if isinstance(code, ast.ClassDef) and _may_launch(home, code) and _launching_base(entry, code):
@@ -141,13 +144,13 @@ def _may_derive_from_launcher(module: Module) -> bool:
 
 def _may_launch(module: Module, class_: ast.ClassDef) -> bool:
     """Tells by names alone whether it is worth opening the modules of a class's bases."""
-    words = _WORDS | _launcher_aliases(module)
+    words = LAUNCHER_WORDS | _launcher_aliases(module)
     return any(last_word(base) in words or _is_local_class(module, base) for base in class_.bases)
 
 
 @fact
 def _launcher_aliases(module: Module) -> set[str]:
-    return aliases(module, _WORDS)
+    return aliases(module, LAUNCHER_WORDS)
 
 
 def _is_local_class(module: Module, base: ast.expr) -> bool:

@@ -4,7 +4,8 @@ import ast
 import re
 
 from spawnfix.project.entry import Entry
-from spawnfix.semantics.names import calls_to, imported_bindings, resolve_across_imports
+from spawnfix.semantics.imports import imported_bindings, resolve_across_imports
+from spawnfix.semantics.names import calls_to
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import Moment, live, resolve
 from spawnfix.syntax.module import Module, module_of

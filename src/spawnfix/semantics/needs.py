@@ -11,14 +11,9 @@ from spawnfix.project.entry import Entry
 from spawnfix.semantics.changes import changes_to
 from spawnfix.semantics.classes import methods, subclasses
 from spawnfix.semantics.contents import Contents, contents, contents_of_variable
+from spawnfix.semantics.imports import imported_bindings, is_library_import, resolve_across_imports, star_bindings
 from spawnfix.semantics.moved_code import look_up, worker_modules
-from spawnfix.semantics.names import (
-    imported_bindings,
-    is_library_import,
-    qualified_name,
-    resolve_across_imports,
-    star_bindings,
-)
+from spawnfix.semantics.names import qualified_name
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import Moment, is_written_before, resolve
 from spawnfix.syntax.module import Module, module_of

@@ -3,7 +3,8 @@
 import ast
 
 from spawnfix.project.entry import Entry
-from spawnfix.semantics.names import aliases, resolve_across_imports
+from spawnfix.semantics.imports import resolve_across_imports
+from spawnfix.semantics.names import aliases
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import resolve
 from spawnfix.syntax.module import Module, module_of

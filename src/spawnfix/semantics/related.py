@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.changes import changes_through
-from spawnfix.semantics.names import is_library_import
+from spawnfix.semantics.imports import is_library_import
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.functions import Routine, class_of_method
 from spawnfix.syntax.module import Module

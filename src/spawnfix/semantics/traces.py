@@ -102,4 +102,6 @@ class Trace:
     """These of `nodes` come through the arguments of a launch."""
     unknown: dict[ast.AST, None] = field(default_factory=dict)
     """The search stopped at these, so the answer is incomplete."""
+    attributes: dict[Place, None] = field(default_factory=dict)
+    """The value was read as these attributes on the way."""
     reads_globals: bool = False

@@ -9,7 +9,7 @@ from spawnfix.semantics import tracing
 from spawnfix.semantics.classes import methods
 from spawnfix.semantics.invocations import invocations_during
 from spawnfix.semantics.names import is_partial
-from spawnfix.semantics.target_tests import value_on_target
+from spawnfix.semantics.target_tests import is_in_other_case, value_on_target
 from spawnfix.semantics.traces import Context, Place, Trace, context_at, place_of
 from spawnfix.semantics.tracing.search import fixed_literal, literal_of
 from spawnfix.syntax.conditions import UNKNOWN, Condition, conditions, fails
@@ -105,7 +105,7 @@ def callers(entry: Entry, code: Code, at: Moment = None) -> list[ast.Call]:
 
 def never_runs(entry: Entry, node: ast.AST, at: When = None) -> bool:
     """Tells whether the target, or a literal argument in every call of its function, keeps the node from running."""
-    return any(_fails(entry, condition, at) for condition in conditions(node))
+    return any(_fails(entry, condition, at) for condition in conditions(node)) or is_in_other_case(entry, node)
 
 
 @fact

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from spawnfix.libraries.exports import has_known_exports
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.changes import Change, How, changes_to
-from spawnfix.semantics.names import is_library_import, star_exports, starred_libraries
+from spawnfix.semantics.imports import is_library_import, star_exports, starred_libraries
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import end, parent, root_name, statement_of, walk

@@ -226,6 +226,21 @@ def _apply(function: Callable[..., object], operands: list[ast.expr], look_up: C
         return UNKNOWN
 
 
+def matches(pattern: ast.pattern, subject: object) -> bool | None:
+    """Tells whether a value fits a pattern of literals. It is None if either is not known well enough."""
+    if subject is UNKNOWN:
+        return None
+    match pattern:
+        case ast.MatchValue(value=ast.Constant(value=value)):
+            return subject == value
+        case ast.MatchAs(pattern=inner):
+            return True if inner is None else matches(inner, subject)
+        case ast.MatchOr(patterns=choices):
+            answers = [matches(choice, subject) for choice in choices]
+            return None if None in answers else any(answers)
+    return None
+
+
 def fails(condition: Condition, look_up: Callable[[ast.expr], object]) -> bool:
     """Tells whether the condition is surely not met."""
     value = evaluate(condition.test, look_up)

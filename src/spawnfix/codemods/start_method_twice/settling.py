@@ -36,9 +36,11 @@ def why_it_raises(program: Program, call: ast.Call, routes: list[Route]) -> tupl
 
 
 def _cause_in_parent(program: Program, call: ast.Call, routes: list[Route]) -> str | None:
+    # Behind a flag that changes, only the first route is surely taken.
+    taken = routes[:1] + [route for route in routes[1:] if _passes_again(program, route, routes[0])]
     for settler in _settlers(program):
         for earlier in program.evident_routes(settler):
-            for route in routes:
+            for route in taken:
                 if earlier != route and precedes(earlier, route) and _always_with(program, earlier, route):
                     return f"because {where(_step_to_name(program, earlier, route))} has settled the start method"
     if any(_comes_round_again(program, route) for route in routes):
@@ -46,6 +48,10 @@ def _cause_in_parent(program: Program, call: ast.Call, routes: list[Route]) -> s
     if program.in_kernel and routes:
         return "when the cell is run again"
     return None
+
+
+def _passes_again(program: Program, route: Route, first: Route) -> bool:
+    return all(_is_steady(program, condition) for condition in route.conditions if condition in first.conditions)
 
 
 def _comes_round_again(program: Program, route: Route) -> bool:

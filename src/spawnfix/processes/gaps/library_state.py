@@ -12,7 +12,8 @@ from spawnfix.processes.launches import Launch
 from spawnfix.processes.pickling import needs_cloudpickle, what_cannot_travel
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.contents import contents
-from spawnfix.semantics.names import calls_to, imported_bindings, qualified_name
+from spawnfix.semantics.imports import imported_bindings
+from spawnfix.semantics.names import calls_to, qualified_name
 from spawnfix.semantics.routes import statements_running
 from spawnfix.semantics.values import constant, origins, values
 from spawnfix.syntax.facts import fact

@@ -9,8 +9,9 @@ from spawnfix.processes.handed import handed_over
 from spawnfix.processes.launches import Launch, Run, launches
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.contents import Contents, contents
+from spawnfix.semantics.imports import resolve_across_imports
 from spawnfix.semantics.moved_code import worker_modules
-from spawnfix.semantics.names import qualified_name, resolve_across_imports
+from spawnfix.semantics.names import qualified_name
 from spawnfix.semantics.needs import Read
 from spawnfix.syntax.module import Module, module_of
 from spawnfix.syntax.nodes import (

@@ -10,7 +10,8 @@ from spawnfix.processes.gaps.script_globals import children_of
 from spawnfix.processes.launches import Launch, Run
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.contents import Item
-from spawnfix.semantics.names import qualified_name, resolve_across_imports
+from spawnfix.semantics.imports import resolve_across_imports
+from spawnfix.semantics.names import qualified_name
 from spawnfix.semantics.writes import Write, writes_to
 from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import Definition, reading_order

@@ -11,8 +11,8 @@ from spawnfix.processes.launches import Launch, Run
 from spawnfix.processes.primitives import is_shared
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.calls import CallGraph
+from spawnfix.semantics.imports import imported_bindings, resolve_across_imports
 from spawnfix.semantics.moved_code import bindings_behind
-from spawnfix.semantics.names import imported_bindings, resolve_across_imports
 from spawnfix.semantics.order import Route, precedes
 from spawnfix.semantics.outside_stores import may_change_outside
 from spawnfix.semantics.routes import evident_routes, routes, routes_in

@@ -16,6 +16,7 @@ from spawnfix.semantics.tracing.calls import follow_call
 from spawnfix.semantics.tracing.instances import follow_members, follow_receiver
 from spawnfix.semantics.tracing.parameters import follow_parameter
 from spawnfix.semantics.tracing.search import Search
+from spawnfix.semantics.tracing.stretches import follow_stretch
 from spawnfix.semantics.tracing.variables import (
     follow_name,
     follow_variable,
@@ -60,6 +61,8 @@ def _take_step(search: Search, node: ast.AST, context: Context, keys: Keys) -> N
             if bindings := bindings_behind(entry, node, context.at):
                 follow_variable(search, bindings, keys)
             else:
+                if not keys:
+                    search.found.attributes[search.step.place] = None
                 search.follow(Part(node.value, (Attribute(node.attr), *keys)))
         case ast.Subscript() if not isinstance(node.slice, ast.Slice):
             for key in search.keys_of(node.slice, key_of(node)):
@@ -80,6 +83,9 @@ def _take_step(search: Search, node: ast.AST, context: Context, keys: Keys) -> N
         case ast.ClassDef() if keys and isinstance(keys[0], Attribute):
             if not follow_members(search, members(entry, node, keys[0].name), keys[1:], None):
                 search.arrive(search.step.place)
+        case ast.Starred() | ast.Subscript() if keys:
+            if not follow_stretch(search, node, keys):
+                search.choose(select(node, keys))
         case _ if keys:
             search.choose(select(node, keys))
         case _:

@@ -7,11 +7,12 @@ from spawnfix.project.entry import Entry
 from spawnfix.semantics.arguments import given_by_name, plain_invocation
 from spawnfix.semantics.changes import changes_to_attribute
 from spawnfix.semantics.classes import fields, library_bases, lineage, members, methods, subclasses
+from spawnfix.semantics.target_tests import in_effect
 from spawnfix.semantics.traces import Context, Place, context_at, context_within, place_of
 from spawnfix.semantics.tracing.parameters import calls_of, follow_given
 from spawnfix.semantics.tracing.results import follow_results
 from spawnfix.semantics.tracing.search import Search
-from spawnfix.semantics.tracing.variables import follow_binding, follow_change, follow_changes, in_effect
+from spawnfix.semantics.tracing.variables import follow_binding, follow_change, follow_changes
 from spawnfix.syntax.flow import resolve
 from spawnfix.syntax.functions import (
     class_of_method,
@@ -120,7 +121,7 @@ def _follow_field(search: Search, class_: ast.ClassDef, name: str, rest: Keys) -
 
 def follow_members(search: Search, bindings: list[Binding], rest: Keys, instance: Place | None) -> bool:
     entry, context = search.entry, search.step.place.context
-    for binding in in_effect(search, bindings):
+    for binding in in_effect(search.entry, bindings, search.step.place.node):
         method = binding.node
         if not instance or not isinstance(method, Function) or has_decorator(method, "staticmethod", "classmethod"):
             follow_binding(search, binding, context, rest)

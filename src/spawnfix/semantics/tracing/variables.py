@@ -2,12 +2,13 @@
 
 import ast
 
-from spawnfix.project.entry import Entry
+from spawnfix.libraries.pickling import DICT_MAKERS
 from spawnfix.semantics.changes import Change, How, changes_to
+from spawnfix.semantics.imports import exported, starred_libraries
 from spawnfix.semantics.moved_code import bindings_behind
-from spawnfix.semantics.names import exported, qualified_name, starred_libraries
+from spawnfix.semantics.names import qualified_name
 from spawnfix.semantics.selection import unordered
-from spawnfix.semantics.target_tests import is_off_target, is_sure_on_target
+from spawnfix.semantics.target_tests import in_effect, is_off_target
 from spawnfix.semantics.traces import Context, context_at, place_of
 from spawnfix.semantics.tracing.parameters import calls_coming_to
 from spawnfix.semantics.tracing.search import Search
@@ -54,7 +55,7 @@ def follow_name(search: Search, name: ast.Name, context: Context, keys: Keys) ->
 
 def follow_variable(search: Search, bindings: list[Binding], keys: Keys) -> None:
     entry, context = search.entry, search.step.place.context
-    for binding in in_effect(search, bindings):
+    for binding in in_effect(entry, bindings, search.step.place.node):
         own = context
         if binding.is_global and binding.kind != "import":
             search.found.reads_globals = True
@@ -68,19 +69,6 @@ def follow_variable(search: Search, bindings: list[Binding], keys: Keys) -> None
         # Another module can rebind a global, as in `settings.RATE = 2`.
         if keys or (binding.is_global and binding.value and module_of(binding.node) is not entry.main):
             follow_changes(search, binding, own, keys)
-
-
-def in_effect(search: Search, bindings: list[Binding]) -> list[Binding]:
-    """Drops the bindings that never run on the target, and those that a test of it surely replaces."""
-    if len(bindings) == 1:
-        return bindings
-    found: list[Binding] = []
-    for binding in bindings:
-        if any(_replaces(search.entry, later, binding, search.step.place.node) for later in found):
-            continue
-        if binding.kind == "parameter" or not is_off_target(search.entry, binding.node):
-            found.append(binding)
-    return found or bindings
 
 
 def follow_binding(search: Search, binding: Binding, context: Context, keys: Keys) -> None:
@@ -116,7 +104,26 @@ def follow_changes(search: Search, binding: Binding, context: Context, keys: Key
     # What a library made is not fully known anyway, so other modules are not opened to see what they do to it.
     is_written_out = not isinstance(binding.value, ast.Call) and binding.kind != "parameter"
     for change in changes_to(search.entry, binding, is_written_out):
-        follow_change(search, change, context, keys)
+        if keys[:1] == (EACH,) and change.keys and _is_dict(search, binding.value):
+            _follow_key(search, change, context, keys[1:])
+        else:
+            follow_change(search, change, context, keys)
+
+
+def _is_dict(search: Search, value: ast.expr | None) -> bool:
+    if isinstance(value, ast.Call):
+        return qualified_name(search.entry, value.func) in DICT_MAKERS
+    return isinstance(value, ast.Dict | ast.DictComp)
+
+
+def _follow_key(search: Search, change: Change, context: Context, keys: Keys) -> None:
+    """Follows the key that a change may add, since a loop over a dict gets none of its values."""
+    match change.node:
+        case ast.Subscript(slice=key) | ast.Call(func=ast.Attribute(attr="setdefault"), args=[key, _]):
+            if len(change.keys) == 1:
+                search.follow(Part(key, keys), context)
+                return
+    search.stand_in(change.node)
 
 
 def follow_change(search: Search, change: Change, context: Context, keys: Keys) -> bool:
@@ -153,10 +160,3 @@ def _is_unlikely(change: Change, value: Part, keys: Keys) -> bool:
     """Tells whether `setattr(self, name, wrap(method))` is taken for one attribute, which it may well not set."""
     is_guess = ANY_ATTRIBUTE in change.keys and ANY_ATTRIBUTE not in keys
     return is_guess and not value.keys and isinstance(value.node, ast.Call | ast.Lambda)
-
-
-def _replaces(entry: Entry, later: Binding, earlier: Binding, read: ast.AST) -> bool:
-    """Tells whether `later` stands between the other two, in an `if` that the target always enters."""
-    if later.is_outer_write or earlier.is_outer_write or later.scope is not earlier.scope:
-        return False
-    return earlier.position < later.position and is_sure_on_target(entry, later.statement, read)
