@@ -10,6 +10,7 @@ from spawnfix.documents.edits import Edit
 from spawnfix.editing.lines import indent_of, line_start, previous_statement, stands_alone
 from spawnfix.editing.statements import edit, insert_after, insert_before, remove
 from spawnfix.editing.style import free_name
+from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import always_bound, live
 from spawnfix.syntax.module import Module, module_of
 from spawnfix.syntax.nodes import (
@@ -49,6 +50,7 @@ def refer_to(dotted: str, at: ast.AST, *, statement: str | None = None) -> tuple
     return name + dotted.removeprefix(imported), add_import(ast.unparse(new), at)
 
 
+@fact
 def _means_something_else(module: Module, name: str, meaning: str) -> bool:
     """Says whether any scope binds this name to anything but an import of `meaning`."""
     for scope in [module.index.globals, *module.index.inner.values()]:

@@ -6,6 +6,7 @@ from collections.abc import Collection
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.imports import dotted_name, name_of_import
 from spawnfix.semantics.target_tests import in_effect
+from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import Moment, resolve
 from spawnfix.syntax.module import Module
 from spawnfix.syntax.nodes import parent, start
@@ -54,10 +55,20 @@ def calls_to(entry: Entry, *names: str, module: Module | None = None) -> list[as
 def aliases(module: Module, words: Collection[str]) -> set[str]:
     """Returns a module's other names for things with these names: `as` in an import, or `alias = library.word`."""
     index = module.index
-    found = {binding.name for binding in index.imports if imported_name(binding).rpartition(".")[2] in words}
+    found: set[str] = set()
     for word in words:
+        found.update(_imports_by_word(module).get(word, ()))
         for use in (*index.attributes[word], *index.reads[word]):
             match parent(use):
                 case ast.Assign(targets=[ast.Name(id=alias)]):
                     found.add(alias)
+    return found
+
+
+@fact
+def _imports_by_word(module: Module) -> dict[str, list[str]]:
+    """Returns the names that a module's imports bind, by the last word of what they import."""
+    found: dict[str, list[str]] = {}
+    for binding in module.index.imports:
+        found.setdefault(imported_name(binding).rpartition(".")[2], []).append(binding.name)
     return found

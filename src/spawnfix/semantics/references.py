@@ -21,13 +21,21 @@ def references(entry: Entry, binding: Binding) -> list[ast.expr]:
     if not binding.is_global or binding.kind == "import":
         return found
     for module in modules_using(entry, home, binding.name):
-        if module is home:
-            continue
-        uses: list[ast.expr] = [*module.index.attributes[binding.name]]
-        for name in sorted({binding.name} | aliases(module, [binding.name])):
-            uses += module.index.reads[name]
-        entry.spend(len(uses))
-        found += [use for use in uses if binding in resolve_across_imports(entry, use)]
+        if module is not home:
+            found += _imported_uses_by_binding(entry, module, binding.name).get(binding, ())
+    return found
+
+
+@fact
+def _imported_uses_by_binding(entry: Entry, module: Module, word: str) -> dict[Binding, list[ast.expr]]:
+    uses: list[ast.expr] = [*module.index.attributes[word]]
+    for name in sorted({word} | aliases(module, [word])):
+        uses += module.index.reads[name]
+    entry.spend(len(uses))
+    found: dict[Binding, list[ast.expr]] = {}
+    for use in uses:
+        for binding in dict.fromkeys(resolve_across_imports(entry, use)):
+            found.setdefault(binding, []).append(use)
     return found
 
 

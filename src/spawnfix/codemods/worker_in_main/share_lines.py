@@ -78,7 +78,7 @@ def _needs_of_fresh_children(names: NameResolution, module: WorkerModule) -> dic
         for statement, runs in starting_statements(launch, at_creation=True).items():
             values = set()
             for run in runs:
-                values |= _values_for(names, module, run) - made_by_children(run)
+                values |= _values_for(names, module, run) - made_by_children(run.entry, run.launch)
             if not names.moves(statement) and (values or start(statement) > start(module.anchor)):
                 found[statement] = found.get(statement, Need()) | Need.of_launch(values)
     return found

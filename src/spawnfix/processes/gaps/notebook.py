@@ -13,6 +13,7 @@ from spawnfix.semantics.imports import resolve_across_imports
 from spawnfix.semantics.moved_code import worker_modules
 from spawnfix.semantics.names import qualified_name
 from spawnfix.semantics.needs import Read
+from spawnfix.syntax.facts import fact
 from spawnfix.syntax.module import Module, module_of
 from spawnfix.syntax.nodes import (
     Code,
@@ -48,7 +49,7 @@ def _gaps_of(run: Run) -> list[Gap]:
         return found
     if not sent:
         found += [Gap(Lack.MISSING, defined_name(each), run, each) for each in definitions_needed(run)]
-    replaced = made_by_children(run)
+    replaced = made_by_children(run.entry, run.launch)
     for read in _notebook_reads(run):
         name = read.name.id
         if name not in replaced:
@@ -117,7 +118,7 @@ def variables_sent(run: Run, *, even_replaced: bool = False) -> Iterator[tuple[B
 
     Those that each child binds for itself are left out, unless `even_replaced`.
     """
-    replaced = set() if even_replaced else made_by_children(run)
+    replaced = set() if even_replaced else made_by_children(run.entry, run.launch)
     for needs in run.needs:
         for binding, held in needs.variables.items():
             is_theirs = binding.name in replaced or (binding.is_outer_write and needs.covers(binding.node))
@@ -125,16 +126,16 @@ def variables_sent(run: Run, *, even_replaced: bool = False) -> Iterator[tuple[B
                 yield binding, held
 
 
-def made_by_children(run: Run) -> set[str]:
+@fact
+def made_by_children(entry: Entry, launch: Launch) -> set[str]:
     """Returns the globals that each child binds before it can read them, as a pool's initializer does."""
-    launch = run.launch
     run_first = set()
     for start_run in launch.sends[0].runs:
         run_first.update(start_run.workers)
     if len(run_first) != 1 or launch.launcher.loads_data:
         return set()
-    made = _bound_first(run.entry, run_first.pop())
-    if made and any(launch.children_run(inner.call) for inner in launches(run.entry)):
+    made = _bound_first(entry, run_first.pop())
+    if made and any(launch.children_run(inner.call) for inner in launches(entry)):
         return set()  # A grandchild needs the child's value, so the names have to be handed over.
     return made
 
