@@ -99,6 +99,10 @@ class Launcher(Handover):
     pickler: Pickler = Pickler.PICKLE
     sends_all_arguments: bool = False
     """It pickles all that it and its `starting_methods` are given. This serves the verdict of a row that is UNSEEN."""
+    registered: tuple[Parameter, ...] = ()
+    """It is a manager. Its server gets these arguments of its class's `register`, and all those of `start`."""
+    made_class: str | None = None
+    """It is a function that starts a manager of this class."""
     pickles_under_fork: bool = False
     """Its own arguments are pickled even for a forked child. A pool's tasks always are."""
 
@@ -109,8 +113,6 @@ class Launcher(Handover):
     """Any library call that is given the keyword of `count` is this launcher."""
     endings: tuple[str, ...] = ()
     """With `known_by_count`, the name of what is called must also end in one of these."""
-    only_as_base: bool = False
-    """It launches only through a subclass."""
 
     # What makes it active.
     count: Parameter | None = None
@@ -200,6 +202,7 @@ _EXITED = "`process 0 terminated with exit code 1`"
 _ALL_BUT_WINDOWS = ("linux", "macos")
 _BROKEN = "`BrokenProcessPool`"
 
+_REGISTERED = (("callable", 1), ("proxytype", 2))
 _MAP = Handover(functions=(("func", 0),), iterable=("iterable", 1), maps=True)
 _STARMAP = replace(_MAP, unpacks_items=True)
 _APPLY = Handover(functions=(("func", 0),), arguments=("args", 1), keywords=("kwds", 2))
@@ -409,7 +412,7 @@ LAUNCHERS: tuple[Launcher, ...] = (
         names=("multiprocessing.managers.BaseManager", "multiprocessing.managers.SyncManager"),
         words=("multiprocess",),
         symptom="`EOFError`",
-        only_as_base=True,
+        registered=_REGISTERED,
         start=Start.METHOD,
         starting_methods=("start", "__enter__"),
         is_one_process=True,
@@ -420,6 +423,8 @@ LAUNCHERS: tuple[Launcher, ...] = (
         words=("multiprocess",),
         context_modules=MULTIPROCESSING,
         pickler=Pickler.NOTHING,
+        registered=_REGISTERED,
+        made_class="multiprocessing.managers.SyncManager",
         forms_group=False,
     ),
     _TRAINER,
@@ -479,8 +484,7 @@ LAUNCHERS: tuple[Launcher, ...] = (
     _unseen("pebble", "pebble.ProcessPool", method_argument=("context", None), method_takes="context"),
 )
 
-BY_NAME = {name: row for row in LAUNCHERS if not row.only_as_base for name in row.names}
-AS_BASE = {name: row for row in LAUNCHERS for name in row.names}
+BY_NAME = {name: row for row in LAUNCHERS for name in row.names}
 ON_CONTEXT = {row.label: row for row in reversed(LAUNCHERS) if row.context_modules}
 """These are the launchers that are attributes of a context, by that attribute."""
 TASKS = _EXECUTOR_TASKS | _POOL_TASKS

@@ -25,7 +25,12 @@ RANK_NAMES = re.compile(r"(?i)(?:\w*_)?(?:rank|index|idx|gpu|gpu_?id|pid|proc_?i
 """People give these names to the parameter that takes a process's number."""
 WORKER_KEYWORDS = ("target", "func", "fn", "function")
 """These keywords say nothing about what the function is for."""
-NAME_BY_KEYWORD = {"collate_fn": "collate", "worker_init_fn": "init_worker", "initializer": "init_worker"}
+NAME_BY_KEYWORD = {
+    "collate_fn": "collate",
+    "worker_init_fn": "init_worker",
+    "initializer": "init_worker",
+    "callable": "factory",
+}
 """A function that is given by one of these keywords is usually named like this."""
 NAME_BY_CALLEE = {"defaultdict": "default_value", "Lambda": "apply_transform", "Compose": "apply_transform"}
 """A function that is given to one of these is usually named like this."""

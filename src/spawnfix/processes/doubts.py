@@ -11,6 +11,7 @@ from spawnfix.processes.gaps.gap import Lack
 from spawnfix.processes.gaps.neighbours import doubts_about_neighbours
 from spawnfix.processes.gaps.pools import doubts_about_late_writes
 from spawnfix.processes.launches import Launch, Run, launches
+from spawnfix.processes.managers import registrations
 from spawnfix.processes.pickling_doubts import doubts_about_channels, doubts_about_sent
 from spawnfix.processes.reimport import importing_launches, imports_script, possible_guard, unguarded_routes
 from spawnfix.project.entry import Entry, Form
@@ -20,7 +21,7 @@ from spawnfix.syntax.closures import is_local
 from spawnfix.syntax.flow import resolve
 from spawnfix.syntax.functions import function_with
 from spawnfix.syntax.module import module_of
-from spawnfix.syntax.nodes import Code, called_name, function_of, name_of, reading_order, where
+from spawnfix.syntax.nodes import Code, called_name, function_of, has_unpacking, name_of, reading_order, where
 from spawnfix.syntax.parts import assigned_part
 
 _FORMS = {
@@ -48,6 +49,7 @@ def _doubts(launch: Launch) -> Iterator[str]:
         yield f"{entry.target.name} has no {launch.method}, so asking for it fails"
     yield from _undecided_in_script(launch)
     yield from _made_by_daemons(launch)
+    yield from _unfollowed_registrations(launch)
     if row.pickler is Pickler.NOTHING:
         return
     if inherits_devices(launch):
@@ -74,6 +76,14 @@ def _doubts(launch: Launch) -> Iterator[str]:
     yield from doubts_about_late_writes(launch)
     if launch.imports_main:
         yield from doubts_about_neighbours(launch)
+
+
+def _unfollowed_registrations(launch: Launch) -> Iterator[str]:
+    if not launch.imports_main:
+        return
+    for call in registrations(launch.entry, launch):
+        if has_unpacking(call) or launch.launcher.pickler is Pickler.NOTHING:
+            yield f"it is not known whether its server can be sent what is registered at {where(call, launch.call)}"
 
 
 def _made_by_daemons(launch: Launch) -> Iterator[str]:

@@ -369,8 +369,9 @@ def every_launch(entry: Entry) -> list[Launch]:
 
 
 def _is_never_started(launch: Launch) -> bool:
-    """Tells whether this makes an object, such as a Trainer, that the program only looks at."""
-    if not launch.launcher.sends_all_arguments or launch.start_sites:
+    """Tells whether this makes an object, such as a Trainer or a manager's client, that the program never starts."""
+    row = launch.launcher
+    if not (row.sends_all_arguments or row.registered) or launch.start_sites:
         return False
     return invocations_through(launch.entry, launch.call).is_complete
 

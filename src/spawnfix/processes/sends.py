@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from spawnfix.libraries.launchers import Handover, Parameter, Pickler, Start
-from spawnfix.processes.start_sites import start_sites
+from spawnfix.processes.managers import sent_to_server
+from spawnfix.processes.start_sites import start_moments, start_sites
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.arguments import Invocation, handed_invocation, written_argument
 from spawnfix.semantics.calls import CallGraph
@@ -50,11 +51,11 @@ class WrittenSend:
         """These are all the other arguments that go to the children. A callback, for one, stays in the parent."""
         handover = self.handover
         if self.site.subclass and not self.is_task:
-            return arguments(self.call)
+            return [*arguments(self.call), *sent_to_server(self.site)]
         if self.site.launcher.sends_all_arguments:
             calls = [self.call, *(site for site in start_sites(self.site) if isinstance(site, ast.Call))]
             return [value for call in calls for value in arguments(call) if value not in self.functions]
-        found = list(filter(None, map(self.argument, handover.data)))
+        found = [*filter(None, map(self.argument, handover.data)), *sent_to_server(self.site)]
         if handover.rest is not None:
             found += self.call.args[handover.rest :]
         if handover.passes_keywords:
@@ -70,7 +71,7 @@ class WrittenSend:
         if self.site.launcher.pickler is Pickler.NOTHING:
             return []
         if self.site.subclass and not self.is_task:
-            return [Part(self.call)]
+            return [Part(value) for value in (self.call, *sent_to_server(self.site))]
         found = [Part(function) for function in self.functions]
         for value in self.data:
             if not self.handover.maps:
@@ -92,18 +93,25 @@ class WrittenSend:
 @fact
 def sent_at(entry: Entry, send: WrittenSend, at: Moment) -> Contents:
     is_sent_at_once = send.is_task or send.site.launcher.start is Start.CALL
-    return contents(entry, send.parts, at, until=send.call if is_sent_at_once else None)
+    return contents(entry, send.parts, _sending_moment(send, at), until=send.call if is_sent_at_once else None)
 
 
 @fact
 def workers_at(entry: Entry, send: WrittenSend, at: Moment) -> list[Code]:
     """Returns what the children call first, as far as it is the user's own."""
     found = []
-    for function in send.functions:
-        found += code_behind(entry, function, at)
+    for function in (*send.functions, *sent_to_server(send.site)):
+        found += code_behind(entry, function, _sending_moment(send, at))
     if send.site.subclass and not send.is_task:
         found += methods(entry, send.site.subclass, "run")
     return list(dict.fromkeys(found))
+
+
+def _sending_moment(send: WrittenSend, at: Moment) -> Moment:
+    """A manager takes what it sends when it is started, and all others when they are called."""
+    if at is None or not send.site.launcher.registered:
+        return at
+    return start_moments(send.site, at)[-1]
 
 
 def children_graph(entry: Entry, send: WrittenSend, at: Moment, started: Moment) -> CallGraph:

@@ -36,7 +36,7 @@ def _start_sites(entry: Entry, site: Site) -> list[ast.AST]:
             return _iterations(entry, module).get(site.call, [])
     found: list[ast.AST] = []
     for word in row.starting_methods:
-        found += [call for call in module.index.calls[word] if _is_called_on(site, call)]
+        found += [call for call in module.index.calls[word] if is_called_on(site, call)]
     if "__call__" in row.starting_methods:
         found += [call.site for call in invocations_through(entry, site.call).found]
     if "__enter__" in row.starting_methods and isinstance(parent(site.call), ast.withitem):
@@ -74,7 +74,8 @@ def _users(entry: Entry, made: ast.Call, at: ast.stmt) -> list[ast.stmt]:
     return [each for each in later if graph_at(entry, each, False).holds(made)]
 
 
-def _is_called_on(site: Site, call: ast.Call) -> bool:
+def is_called_on(site: Site, call: ast.Call) -> bool:
+    """Tells whether this calls a method of the object that the launcher made."""
     if not isinstance(call.func, ast.Attribute):
         return False
     receivers = _receivers(site.entry, call.func.value, site.launcher.is_one_process)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from spawnfix.libraries.launchers import AS_BASE, BY_NAME, LAUNCHERS, ON_CONTEXT, Launcher
+from spawnfix.libraries.launchers import BY_NAME, LAUNCHERS, ON_CONTEXT, Launcher
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.arguments import written_argument
 from spawnfix.semantics.classes import library_bases, methods, named_code
@@ -20,7 +20,7 @@ from spawnfix.syntax.facts import fact
 from spawnfix.syntax.module import Module, module_of
 from spawnfix.syntax.nodes import called_name, last_word, parent, start
 
-LAUNCHER_WORDS = frozenset(name.rpartition(".")[2] for name in AS_BASE)
+LAUNCHER_WORDS = frozenset(name.rpartition(".")[2] for name in BY_NAME)
 _BY_COUNT = [row for row in LAUNCHERS if row.known_by_count]
 
 
@@ -159,7 +159,7 @@ def _is_local_class(module: Module, base: ast.expr) -> bool:
 
 def _launching_base(entry: Entry, class_: ast.ClassDef) -> tuple[ast.expr, Launcher] | None:
     for base in library_bases(entry, class_):
-        row = AS_BASE.get(qualified_name(entry, base))
+        row = BY_NAME.get(qualified_name(entry, base))
         if row is None and isinstance(base, ast.Attribute):
             row = _row_on_context(entry, base)
         if row:

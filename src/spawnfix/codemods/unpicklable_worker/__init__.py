@@ -4,7 +4,8 @@
 
 pickle sends a function or a class as its module and name, so it must be a global under that name. Otherwise the parent
 raises `Can't pickle <function <lambda>>` or `Can't pickle local object 'main.<locals>.worker'`. This holds for the
-worker, an initializer, a `collate_fn`, and anything inside the arguments, a dataset or a transform.
+worker, an initializer, a `collate_fn`, what is registered with a manager, and anything inside the arguments, a dataset
+or a transform.
 
 Under spawn and forkserver everything is pickled. The tasks of a pool or an executor are pickled under fork too, and so
 are the function and the `args` of `xmp.spawn` and `torch_xla.launch`.
