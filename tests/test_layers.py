@@ -10,7 +10,7 @@ from tests.harness.command import ROOT
 SOURCE = ROOT / "src" / "spawnfix"
 # A part may import those in the rows above its own.
 LAYERS = [
-    ["__version__", "settings", "documents", "libraries"],
+    ["__version__", "settings", "documents", "libraries", "support"],
     ["findings", "triggers", "syntax"],
     ["project", "config", "editing"],
     ["semantics"],

@@ -1,0 +1,560 @@
+"""Gives processes that start afresh what forked ones would have. Written by spawnfix, which may replace this file.
+
+    from spawnfix_support import inherit
+    inherit("config", "work")
+
+It runs on Python 3.8 and later. To send a notebook's functions and classes, it needs cloudpickle.
+"""
+
+from __future__ import annotations
+
+import builtins
+import codecs
+import contextlib
+import copyreg
+import ctypes
+import functools
+import gc
+import importlib
+import io
+import linecache
+import logging
+import mmap
+import operator
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+import types
+import weakref
+from multiprocessing import process, reduction
+from typing import IO, Any, Callable, Iterable, Iterator
+
+SPAWNFIX_SUPPORT_VERSION = 1
+
+__all__ = ["inherit", "torchrun"]
+
+_MAIN = ("__main__", "__mp_main__")
+_SETTINGS = {
+    "decimal": [("getcontext", "setcontext")],
+    "numpy.random": [("get_state", "set_state")],
+    "sys": [("getrecursionlimit", "setrecursionlimit")],
+    "torch": [("get_default_dtype", "set_default_dtype"), ("is_grad_enabled", "set_grad_enabled")],
+    "torch.random": [("get_rng_state", "set_rng_state")],
+}
+_SCALARS = (type(None), bool, int, float, complex, str, bytes)
+_CODE = (type, types.FunctionType, type(functools.lru_cache(print)))
+_VIEWS: tuple[type, ...] = (types.MappingProxyType, type({}.keys()), type({}.values()), type({}.items()))
+_FOLDER = os.path.dirname(os.path.abspath(__file__))
+
+_lists: dict[str, tuple[dict[str, Any], tuple[str, ...]]] = {}
+"""The globals of each module that has called `inherit`, with the names that it gave."""
+_child_globals: dict[str, Any] | None = None
+
+
+def inherit(*names: str) -> None:
+    """Gives each process that starts from now on its own copy of these, as they are when it starts.
+
+    "data"                     a global; a function or a class brings along the globals that it uses
+    "settings.RATE", "CFG.*"   one attribute of a module or a class, or all its values
+    "logging", "numpy.random"  a library's state; so also "torch", "torch.random", "decimal" and "sys"
+
+    Queues, locks and shared memory stay shared. A later call replaces the list. At the top of a module that a notebook
+    imports, the names are the notebook's, and the module's code can read them as its own.
+    """
+    caller = sys._getframe(1).f_globals
+    owner = "__main__" if caller["__name__"] in _MAIN else caller["__name__"]
+    _lists[owner] = caller, names
+    if owner != "__main__" and _child_globals is None:
+        caller["__builtins__"] = _NotebookNames(names)
+    if _FOLDER not in sys.path:
+        sys.path.append(_FOLDER)  # Children must find this file after a change of folder.
+    vars(reduction)["dump"] = _dump
+
+
+def torchrun(fn: Callable[..., object], args: Iterable[object] = (), nprocs: int = 1) -> None:
+    """Runs `fn(local_rank, *args)` in ranks that torchrun starts, and raises an error if one fails."""
+    with tempfile.TemporaryDirectory() as folder:
+        job = os.path.join(folder, "job.pickle")
+        with open(job, "wb") as file:
+            _send((fn, tuple(args), sys.argv), file)
+        command = [sys.executable, "-m", "torch.distributed.run", "--standalone", "--local-addr", "127.0.0.1"]
+        command += [f"--nproc_per_node={nprocs}", os.path.join(_FOLDER, os.path.basename(__file__)), job]
+        environ = {**os.environ, "PYTHONPATH": os.pathsep.join(map(str, sys.path))}
+        with subprocess.Popen(command, env=environ, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as ranks:
+            assert ranks.stdout
+            try:
+                _show(ranks.stdout.fileno())
+            except BaseException:
+                ranks.terminate()
+                raise
+    if ranks.returncode:
+        raise RuntimeError(f"torchrun failed with exit code {ranks.returncode}; see its output above")
+
+
+def _show(descriptor: int) -> None:
+    """Copies output as it arrives. Reading it as text would make a new line of each update of a progress bar."""
+    decoder = codecs.getincrementaldecoder("utf-8")("replace")
+    while chunk := os.read(descriptor, 65536):
+        print(decoder.decode(chunk), end="", flush=True)
+
+
+def _run_rank(job: str) -> None:
+    with open(job, "rb") as file:
+        fn, args, sys.argv = pickle.load(file)
+    fn(int(os.environ["LOCAL_RANK"]), *args)
+
+
+class _NotebookNames(dict):  # type: ignore[type-arg]
+    """Stands in for a module's builtins, where Python looks for a global that the module does not have."""
+
+    def __init__(self, names: tuple[str, ...]) -> None:
+        super().__init__((name, value) for name, value in vars(builtins).items() if name not in names)
+        self.names = names
+
+    def __missing__(self, name: str) -> object:
+        if name in self.names and name in _main_globals():
+            return _main_globals()[name]
+        return vars(builtins)[name]
+
+
+def _main_globals() -> dict[str, Any]:
+    return vars(sys.modules["__main__"]) if _child_globals is None else _child_globals
+
+
+# What the parent sends
+
+
+class _Call:
+    """Pickles as a call, which the child makes when it comes to this place."""
+
+    def __init__(self, function: Callable[..., object], *args: object) -> None:
+        self.reduced = function, args
+
+    def __reduce__(self) -> Any:
+        return self.reduced
+
+
+def _dump(item: object, file: IO[bytes], protocol: int | None = None) -> None:
+    """Takes the place of the function by which multiprocessing pickles a process as it starts it."""
+    if isinstance(item, process.BaseProcess):
+        _send(item, file, _Call(_set_environ, dict(os.environ)))
+    else:
+        reduction.ForkingPickler(file, protocol).dump(item)
+
+
+def _send(item: object, file: IO[bytes], *steps: _Call) -> None:
+    """Writes one pickle, so that an object which is both a global and an argument arrives as one."""
+    for owner, (namespace, _) in list(_lists.items()):
+        if owner != "__main__" and getattr(sys.modules.get(owner), "__dict__", None) is not namespace:
+            del _lists[owner]  # The module was edited, and no longer makes the call.
+    values: dict[str, object] = {}
+    bindings = [_bindings(owner, values) for owner in _lists]
+    listed = {name for _, names in _lists.values() for name in names}
+    settings = {name: _settings_of(name) for name in sorted(listed) if name in sys.modules}
+    pickler = _Pickler(file, listed, values.values())
+    aliases = _Call(_rebind, list(_aliases(values.values())))
+    later = [aliases, _CodeSent(pickler), *steps, *settings.values()]
+    try:
+        pickler.dump(_Call(_arrive, _Call(_enter), bindings, item, later))
+    except Exception as error:
+        if not isinstance(error, _NoCloudpickleError):
+            _name_the_cause({**settings, **values, **pickler.globals_met}, listed)
+        raise
+
+
+def _bindings(owner: str, values: dict[str, object]) -> _Call:
+    """Returns the step that gives one module what it has listed, and notes each value in `values`."""
+    namespace, names = _lists[owner]
+    known = {**_main_globals(), **namespace}
+    own: dict[str, object] = {}
+    attributes = []
+    for name in names:
+        path, _, last = name.rpartition(".")
+        if not path and name in known:
+            values[name] = own[name] = known[name]
+        elif path and name not in _SETTINGS and (holder := _look_up(path, known)) is not None:
+            for key, value in _attributes(holder, last).items():
+                values[f"{path}.{key}"] = value
+                attributes.append((holder, key, value))
+    return _Call(_bind, owner, names, own, attributes)
+
+
+def _look_up(path: str, known: dict[str, Any]) -> Any:
+    first, *rest = path.split(".")
+    found = known.get(first, sys.modules.get(first))
+    for word in rest:
+        found = getattr(found, word, None)
+    return found
+
+
+def _attributes(holder: object, wanted: str) -> dict[str, object]:
+    found = {}
+    for key, value in vars(holder).items():
+        is_code = isinstance(value, (types.ModuleType, type)) or hasattr(type(value), "__get__")
+        if key == wanted or (wanted == "*" and not is_code and not key.startswith(("__", "_abc_"))):
+            found[key] = value
+    return found
+
+
+def _aliases(values: Iterable[object]) -> Iterator[tuple[str, str, object]]:
+    """Yields the other globals that hold one of these objects, as `from settings import TABLE` leaves them."""
+    wanted = {id(value) for value in values if not isinstance(value, (*_SCALARS, *_CODE, types.ModuleType))}
+    for name, module in list(sys.modules.items()) if wanted else ():
+        if name != "__mp_main__" and _is_users(module):
+            namespace = _main_globals() if name == "__main__" else vars(module)
+            yield from ((name, key, value) for key, value in namespace.items() if id(value) in wanted)
+
+
+def _is_users(module: object) -> bool:
+    path = getattr(module, "__dict__", {}).get("__file__")
+    if module is sys.modules["__main__"]:
+        return True
+    return isinstance(path, str) and "-packages" not in path and not path.startswith(os.path.dirname(os.__file__))
+
+
+def _settings_of(name: str) -> list[_Call]:
+    if name == "logging":
+        return list(_loggers())
+    module = sys.modules[name]
+    return [_Call(_set, name, setter, getattr(module, getter)()) for getter, setter in _SETTINGS.get(name, ())]
+
+
+def _loggers() -> Iterator[_Call]:
+    yield _Call(logging.disable, logging.root.manager.disable)
+    for name, logger in [("", logging.root), *logging.root.manager.loggerDict.items()]:
+        if not isinstance(logger, logging.Logger) or name == "IPKernelApp":
+            continue
+        package = sys.modules.get(name.partition(".")[0])
+        # A library gives its own loggers their handlers as it is imported.
+        keys = ["handlers", "filters", "propagate", "disabled"] if package is None or _is_users(package) else []
+        if keys or logger.level:
+            yield _Call(_set_logger, name, logger.level, {key: getattr(logger, key) for key in keys})
+
+
+class _CodeSent:
+    """Pickles last, when it is known which code has gone by value."""
+
+    def __init__(self, pickler: _Pickler) -> None:
+        self.pickler = pickler
+
+    def __reduce__(self) -> Any:
+        return _take_code, (dict(self.pickler.definitions), dict(self.pickler.sources))
+
+
+def _name_the_cause(values: dict[str, object], listed: set[str]) -> None:
+    """Raises an error that names the first value which cannot be sent. Data comes before the code that reads it."""
+    for name in sorted(values, key=lambda name: (isinstance(values[name], _CODE), callable(values[name]))):
+        try:
+            with open(os.devnull, "wb") as nowhere:
+                _Pickler(nowhere, listed, ()).dump(values[name])
+        except Exception as error:
+            raise TypeError(f"`{name}` cannot be sent to a new process: {error}") from error
+
+
+class _NoCloudpickleError(ImportError):
+    pass
+
+
+class _Pickler(pickle.Pickler):
+    """Copies what a fork copies, and shares what a fork shares."""
+
+    def __init__(self, file: IO[bytes], listed: set[str], values: Iterable[object]) -> None:
+        super().__init__(file, protocol=5)  # From this protocol on, an array is written without a copy.
+        self.definitions: dict[str, object] = {}
+        self.sources: dict[str, object] = {}
+        self.globals_met: dict[str, object] = {}
+        self._listed = listed
+        self._sent_whole = set(map(id, values))
+        self._storages: dict[int, Any] = {}
+        self._by_value: Any = None
+
+    def reducer_override(self, value: Any) -> Any:
+        kind = type(value)
+        if issubclass(kind, _CODE) and kind not in copyreg.dispatch_table:
+            return NotImplemented if self._can_be_imported(value) else self._code(value)
+        for reduce in (self._array, self._tensor, _handler, _standard, _wrapper):
+            if (reduced := reduce(value)) is not None:
+                return reduced
+        # cloudpickle would send a copy of what is in a file or behind a memoryview.
+        goes_by_value = kind in _VIEWS or (self._by_value and kind not in (io.TextIOWrapper, memoryview))
+        if goes_by_value and (reducer := self._cloudpickle(value).dispatch_table.get(kind)):
+            return reducer(value)
+        reducer = vars(reduction.ForkingPickler)["_extra_reducers"].get(kind)  # pipes, sockets and shared memory
+        return reducer(value) if reducer else NotImplemented
+
+    def _can_be_imported(self, code: Any) -> bool:
+        home, name = getattr(code, "__module__", None), getattr(code, "__qualname__", "")
+        if home not in _MAIN:
+            is_builtin = code in (type(None), type(...), type(NotImplemented))
+            return is_builtin or _look_up(f"home.{name}", {"home": sys.modules.get(home or "")}) is code
+        is_script = getattr(sys.modules["__main__"], "__file__", None) and not hasattr(builtins, "get_ipython")
+        is_found = _look_up(name, _main_globals()) is code
+        return bool(is_script) and is_found and name.partition(".")[0] not in self._listed
+
+    def _code(self, code: Any) -> Any:
+        namespace = _main_globals()
+        name = getattr(code, "__name__", "")
+        if name in namespace and namespace[name] is code:
+            self.definitions[name] = code  # A task or a result names it.
+        if not isinstance(code, (type, types.FunctionType)):
+            options = code.cache_parameters() if hasattr(code, "cache_parameters") else {"maxsize": None}
+            return _cached, (code.__wrapped__, options)
+        if isinstance(code, types.FunctionType) and code.__globals__ is namespace:
+            self._note_function(code.__code__)
+        return self._cloudpickle(code).reducer_override(code)
+
+    def _note_function(self, code: types.CodeType) -> None:
+        if code.co_filename in linecache.cache:
+            lines = linecache.getlines(code.co_filename)
+            self.sources[code.co_filename] = (sum(map(len, lines)), None, lines, code.co_filename)
+        for name in filter(_main_globals().__contains__, code.co_names):
+            self.globals_met[name] = _main_globals()[name]
+            self._sent_whole.add(id(self.globals_met[name]))
+        for inner in code.co_consts:
+            if isinstance(inner, types.CodeType):
+                self._note_function(inner)
+
+    def _cloudpickle(self, value: object) -> Any:
+        if self._by_value is None:
+            try:
+                cloudpickle = importlib.import_module("cloudpickle")
+            except ImportError:
+                name = getattr(value, "__qualname__", type(value).__name__)
+                message = f"`{name}` can only be sent to a new process with cloudpickle: pip install cloudpickle"
+                raise _NoCloudpickleError(message) from None
+            self._by_value = cloudpickle.Pickler(io.BytesIO(), protocol=5)
+            # The functions get the child's own globals, in place of a dict that nothing else would see.
+            self._by_value.globals_ref[id(_main_globals())] = _Call(_main_globals)
+        return self._by_value
+
+    def _array(self, array: Any) -> Any:
+        numpy = sys.modules.get("numpy")
+        if numpy is None or type(array) not in (numpy.ndarray, numpy.memmap) or array.dtype.hasobject:
+            return None
+        owner = array
+        while isinstance(owner.base, numpy.ndarray):
+            owner = owner.base
+        shared = _shared_memory(owner)
+        if array is owner:
+            self._sent_whole.add(id(owner))
+            return shared
+        is_worth_it = id(owner) in self._sent_whole or 2 * array.nbytes >= owner.nbytes
+        if array.size and owner.flags.forc and (shared or is_worth_it):
+            return _view, (owner, _layout(array, owner.ctypes.data))
+        if array.size and shared:
+            raise TypeError("it is a view of shared memory that has gaps")
+        return None
+
+    def _tensor(self, value: Any) -> Any:
+        """torch would move each tensor to shared memory, and plain pickle would copy a storage for each view of it."""
+        if _is_tensor(value) and value.device.type == "cpu":
+            reduced = value.__reduce_ex__(5)
+            if value.is_leaf and value.grad is not None:
+                return _with_gradient, (_Call(reduced[0], *reduced[1]), value.grad)
+            return reduced
+        if type(value) is getattr(sys.modules.get("torch"), "UntypedStorage", None) and not value.is_shared():
+            first = self._storages.setdefault(value._cdata, value)
+            if id(first) != id(value):
+                return operator.getitem, ((first,), 0)
+            if value.device.type != "cpu" or not value.nbytes():
+                return functools.partial(type(value), device=value.device), (value.nbytes(),)
+            memory = (ctypes.c_char * value.nbytes()).from_address(value.data_ptr())
+            return _storage, (type(value), pickle.PickleBuffer(memory))
+        return None
+
+
+def _shared_memory(array: Any) -> Any:
+    """Returns how a child gets an array on the same memory, or None if that is the parent's own."""
+    memory: Any = array.base.obj if isinstance(array.base, memoryview) else array.base
+    if isinstance(memory, mmap.mmap) and array.flags.writeable and getattr(array, "mode", "r+") != "c":
+        if not os.path.exists(getattr(array, "filename", None) or ""):
+            raise TypeError("it is a view of a memory map without a file, which only a forked process can share")
+        order = "F" if array.flags.fnc else "C"
+        return type(array), (array.filename, array.dtype, "r+", array.offset, array.shape, order)
+    if isinstance(memory, (ctypes.Array, ctypes.Structure)) and hasattr(memory, "_wrapper"):
+        return _view, (memory, _layout(array, ctypes.addressof(memory)))
+    if _is_tensor(memory) and memory.is_shared():
+        return operator.methodcaller("numpy"), (memory,)
+    return None
+
+
+def _is_tensor(value: object) -> bool:
+    return issubclass(type(value), getattr(sys.modules.get("torch"), "Tensor", ()))
+
+
+def _layout(array: Any, start: int) -> tuple[Any, ...]:
+    return type(array), array.shape, array.dtype, array.ctypes.data - start, array.strides, array.flags.writeable
+
+
+def _handler(handler: Any) -> Any:
+    """A handler of logging goes without its lock and its stream."""
+    if not issubclass(type(handler), logging.Handler):
+        return None
+    state = {key: value for key, value in vars(handler).items() if key != "lock"}
+    stream = state.get("stream")
+    if isinstance(handler, logging.FileHandler):
+        if stream and handler.mode != "a":
+            # Otherwise the parent would go on at its own offset, over what the children have written.
+            handler.setStream(open(handler.baseFilename, "a", encoding=handler.encoding))  # noqa: SIM115
+            stream.close()
+            handler.mode = "a"
+        state.update(stream=None, mode="a")
+    elif stream is not None and not isinstance(stream, io.StringIO):
+        path = getattr(stream, "name", None)
+        if isinstance(path, str) and os.path.isfile(path):
+            state["stream"] = _Call(io.open, path, "a", 1, stream.encoding)
+        else:
+            state["stream"] = _Call(getattr, sys, "stdout" if stream in (sys.stdout, sys.__stdout__) else "stderr")
+    return _new_handler, (type(handler), state)
+
+
+def _standard(value: Any) -> Any:
+    """These parts of the standard library are common in a program's globals and classes, and pickle refuses them."""
+    kind = type(value)
+    if issubclass(kind, types.ModuleType) and value.__name__ in sys.modules:
+        return importlib.import_module, (value.__name__,)
+    if kind is functools.cached_property:
+        return kind, (value.func,), {"attrname": value.attrname}
+    if kind is weakref.WeakKeyDictionary:
+        return kind, (dict(value),)
+    return None
+
+
+def _wrapper(value: Any) -> Any:
+    """Pickle asks an empty object for `__setstate__`, which a `__getattr__` that forwards does not survive."""
+    kind: Any = type(value)
+    if not hasattr(kind, "__getattr__") or hasattr(kind, "__slots__") or kind in copyreg.dispatch_table:
+        return None
+    for name in ("__reduce_ex__", "__reduce__", "__getstate__", "__setstate__", "__getnewargs__"):
+        if getattr(kind, name, None) is not getattr(object, name, None):
+            return None
+    base: Any = next(each for each in kind.__mro__ if each.__module__ == "builtins")
+    if base not in (object, dict, list) or not kind.__dictoffset__:
+        return None
+    items = None if base is object else base.copy(value)
+    return _blank, (base, kind), (dict(vars(value)), items), None, None, _fill
+
+
+# What the child does as it unpickles
+
+
+def _enter() -> None:
+    global _child_globals
+    _child_globals = vars(sys.modules["__main__"])
+    if _child_globals["__name__"] == "__mp_main__":
+        # multiprocessing ran the script, and kept only a copy of the globals that its functions use.
+        for item in gc.get_objects():
+            if type(item) is types.FunctionType and item.__globals__.get("__name__") == "__mp_main__":
+                _child_globals = item.__globals__
+                break
+    else:
+        vars(builtins).setdefault("display", print)
+    vars(reduction)["dump"] = _dump
+
+
+def _arrive(_entered: None, bound: object, item: object, later: object) -> object:
+    # A forked child ends without destroying its objects, so no `__del__` cleans up what is the parent's.
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object((bound, dict(getattr(item, "__dict__", {})), item, later)))
+    return item
+
+
+def _namespaces(owner: str) -> list[dict[str, Any]]:
+    if owner == "__main__":
+        return [_main_globals(), vars(sys.modules["__main__"])]
+    return [vars(importlib.import_module(owner))]
+
+
+def _bind(owner: str, names: tuple[str, ...], values: dict[str, object], attributes: list[Any]) -> object:
+    for namespace in _namespaces(owner):
+        for name in names:
+            if name not in _SETTINGS and name != "logging":
+                namespace.pop(name, None)
+        namespace.update(values)
+    for holder, key, value in attributes:
+        setattr(holder, key, value)
+    _lists[owner] = _namespaces(owner)[0], names
+    return values, attributes
+
+
+def _rebind(aliases: list[tuple[str, str, object]]) -> None:
+    for owner, name, value in aliases:
+        for namespace in _namespaces(owner) if owner in sys.modules else ():
+            namespace[name] = value
+
+
+def _take_code(definitions: dict[str, object], sources: dict[str, Any]) -> object:
+    for namespace in _namespaces("__main__"):
+        namespace.update(definitions)
+    linecache.cache.update(sources)
+    return dict(_main_globals()) if definitions else None
+
+
+def _set(module: str, setter: str, value: object) -> None:
+    getattr(importlib.import_module(module), setter)(value)
+
+
+def _set_environ(environ: dict[str, str]) -> None:
+    """A fork server has the variables of its own start, and a script may set them back as it is imported."""
+    for name in os.environ.keys() - environ.keys():
+        del os.environ[name]
+    for name, value in environ.items():
+        if os.environ.get(name) != value:
+            os.environ[name] = value
+
+
+def _set_logger(name: str, level: int, state: dict[str, Any]) -> None:
+    for each in _MAIN if name == "__main__" else [name]:
+        vars(logging.getLogger(each)).update(state, name=name or "root")
+        logging.getLogger(each).setLevel(level)
+
+
+def _new_handler(kind: type[logging.Handler], state: dict[str, object]) -> logging.Handler:
+    handler = kind.__new__(kind)
+    logging.Handler.__init__(handler)
+    vars(handler).update(state)
+    return handler
+
+
+def _cached(function: Callable[..., object], options: dict[str, Any]) -> object:
+    return functools.lru_cache(**options)(function)
+
+
+def _view(memory: object, layout: tuple[Any, ...]) -> object:
+    kind, shape, dtype, offset, strides, is_writeable = layout
+    array = importlib.import_module("numpy").ndarray.__new__(kind, shape, dtype, memory, offset, strides)
+    with contextlib.suppress(ValueError):
+        array.flags.writeable = is_writeable
+    return array
+
+
+def _storage(kind: Any, data: bytearray) -> object:
+    storage = kind(len(data))
+    ctypes.memmove(storage.data_ptr(), (ctypes.c_char * len(data)).from_buffer(data), len(data))
+    data.clear()  # The unpickler would keep it to the end.
+    return storage
+
+
+def _with_gradient(tensor: Any, gradient: object) -> object:
+    tensor.grad = gradient
+    return tensor
+
+
+def _blank(base: Any, kind: type) -> object:
+    return base.__new__(kind)
+
+
+def _fill(value: Any, state: tuple[dict[str, object], Any]) -> None:
+    attributes, items = state
+    object.__getattribute__(value, "__dict__").update(attributes)
+    if items is not None:
+        type(items).__init__(value, items)
+
+
+if __name__ == "__main__":
+    # torchrun has started a rank. The notebook's code gets a `__main__` of its own.
+    _job = sys.argv[1]
+    sys.modules["__spawnfix_rank__"] = sys.modules["__main__"]
+    sys.modules["__main__"] = types.ModuleType("__main__")
+    importlib.import_module("spawnfix_support")._run_rank(_job)
