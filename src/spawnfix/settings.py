@@ -34,6 +34,8 @@ class Settings:
     select: frozenset[str] | None = None
     """None selects every rule."""
     ignore: frozenset[str] = frozenset()
+    travels_alone: bool = False
+    """The document comes from stdin or a kernel, so no file can be put beside it."""
 
     def enables(self, rule: str) -> bool:
         is_selected = self.select is None or rule in self.select

@@ -3,7 +3,7 @@
 import gc
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -99,12 +99,13 @@ def _perform(job: Job, files: DiskFiles) -> JobResult:
 
     from spawnfix import engine
 
+    settings = replace(job.settings, travels_alone=job.input.data is not None)
     modules = _modules()
     modules.collect_garbage()
     if job.fixing:
-        outcome = engine.fix(document, job.settings, files, cache=modules, is_among_neighbours=not job.input.named)
+        outcome = engine.fix(document, settings, files, cache=modules, is_among_neighbours=not job.input.named)
     else:
-        report = engine.check(document, job.settings, files, cache=modules, is_among_neighbours=not job.input.named)
+        report = engine.check(document, settings, files, cache=modules, is_among_neighbours=not job.input.named)
         outcome = Outcome(report, report)
     modules.keep_only_imported()
     if job.input.named:

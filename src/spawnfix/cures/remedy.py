@@ -19,6 +19,8 @@ class Fix:
     safe: bool = True
     moved: tuple[ast.stmt, ...] = ()
     """These statements must come out with the same syntax tree."""
+    note: str = ""
+    """The user has to know this once the fix is made, and its finding is gone."""
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,7 @@ class NewCell:
     path: Path
     before: int
     source: str
+    is_folded: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +66,7 @@ def applied(document: Document, steps: Iterable[Edit | NewCell]) -> Document:
         if isinstance(step, Edit):
             edits[step.cell].append(step)
         else:
-            added[step.before].append(Cell(_completed(step.source)))
+            added[step.before].append(Cell(_completed(step.source), is_folded=step.is_folded))
 
     cells = []
     for index, cell in enumerate(document.cells):

@@ -19,6 +19,8 @@ class Cell:
     tags: frozenset[str] = frozenset()
     errors: tuple[str, ...] = ()
     """These are the tracebacks among its saved outputs, without colour codes."""
+    is_folded: bool = False
+    """A fix has added it, and front ends should hide its source."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -42,7 +42,7 @@ def find_splices(data: bytes, layout: Layout, cells: Sequence[Cell]) -> Iterator
             if previous.text != cell.source:
                 yield _source_splice(data, previous, cell.source, style, layout)
             continue
-        added = _new_cell(cell.source, layout.version, style, taken)
+        added = _new_cell(cell, layout.version, style, taken)
         if previous:
             position, text = previous.span.end, style.between_cells + added
         elif layout.cells:
@@ -66,16 +66,18 @@ def _source_splice(data: bytes, cell: StoredCell, text: str, style: CellStyle, l
     return Splice(end, end, style.comma + member)
 
 
-def _new_cell(text: str, version: tuple[int, int], style: CellStyle, taken: set[str]) -> bytes:
+def _new_cell(cell: Cell, version: tuple[int, int], style: CellStyle, taken: set[str]) -> bytes:
     """Returns the JSON of a code cell, with its keys in the order of the file's other cells."""
     values = {"cell_type": b'"code"', "metadata": b"{}", "outputs": b"[]"}
-    source = render_source(text, style.source)
+    if cell.is_folded:
+        values["metadata"] = b'{"cellView": "form", "jupyter": {"source_hidden": true}}'  # for Colab, and for Jupyter
+    source = render_source(cell.source, style.source)
     if version < (4, 0):
         values |= {"collapsed": b"false", "input": source, "language": b'"python"'}
     else:
         values |= {"execution_count": b"null", "source": source}
     if version >= (4, 5):
-        values["id"] = f'"{_new_id(text, taken)}"'.encode()
+        values["id"] = f'"{_new_id(cell.source, taken)}"'.encode()
     keys = sorted(values)
     if list(style.keys) != sorted(style.keys):
         keys = list(dict.fromkeys(key for key in [*style.keys, *keys] if key in values))

@@ -32,6 +32,8 @@ INSERTERS = frozenset({"heapq.heappush", "heapq.heappushpop", "heapq.heapreplace
 """These dotted names put their second argument into their first."""
 PICKERS = frozenset({"heapq.heappop", "heapq.heappushpop", "heapq.heapreplace", "random.choice"})
 """These dotted names return an item of their first argument."""
+SHUFFLE = "shuffle"
+"""Every random generator has a method of this name, which changes its argument."""
 FILLED_KEYWORDS = ("out", "namespace")
 """A library writes its result into what it is given under one of these keywords."""
 ONLY_LOOK = frozenset(

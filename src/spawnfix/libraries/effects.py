@@ -150,6 +150,9 @@ _METHODS = [
 ]
 """These are known by their last word, whatever object they are called on."""
 
+REGISTERING_DECORATORS = frozenset({"atexit.register"})
+"""A process that runs a definition under one of these does something of its own because of it."""
+
 FEWEST_ARGUMENTS = {"get": 1, "join": 1, "replace": 2}
 """With fewer arguments, the method is a queue's `get`, a process's `join` or a file's `replace`."""
 
@@ -178,6 +181,9 @@ KEEP_ORDER = frozenset(
     {"array", "deque", "dict", "enumerate", "extend", "join", "list", "repr", "str", "tensor", "tuple", "zip"}
 )
 """What these functions and methods make depends on the order of the items that they are given."""
+
+SET_METHODS = frozenset({"copy", "difference", "intersection", "symmetric_difference", "union"})
+"""These methods of a set return another."""
 
 IGNORE_ORDER = frozenset({"all", "any", "frozenset", "len", "max", "min", "set", "sorted"})
 

@@ -106,6 +106,9 @@ class Launcher(Handover):
     pickles_under_fork: bool = False
     """Its own arguments are pickled even for a forked child. A pool's tasks always are."""
 
+    initializer: Parameter | None = None
+    """Each child calls this before it does any work. A pool's gets `arguments`, and a loader's the child's number."""
+
     # How it is recognised, other than by name.
     context_modules: tuple[str, ...] = ()
     """It is also the attribute `label` of these modules' `get_context(...)`."""
@@ -272,6 +275,7 @@ _POOL = Launcher(
     pickling_error="pool objects cannot be passed between processes",
     context_modules=MULTIPROCESSING,
     functions=(("initializer", 1),),
+    initializer=("initializer", 1),
     arguments=("initargs", 2),
     tasks=_POOL_TASKS,
     method_argument=("context", 4),
@@ -375,6 +379,7 @@ LAUNCHERS: tuple[Launcher, ...] = (
         names=("concurrent.futures.ProcessPoolExecutor", "concurrent.futures.process.ProcessPoolExecutor"),
         symptom=_BROKEN,
         functions=(("initializer", 2),),
+        initializer=("initializer", 2),
         arguments=("initargs", 3),
         start=Start.TASK,
         tasks=_EXECUTOR_TASKS,
@@ -388,6 +393,7 @@ LAUNCHERS: tuple[Launcher, ...] = (
         words=("num_workers",),
         symptom="`DataLoader worker exited unexpectedly`",
         functions=(("collate_fn", 6), ("worker_init_fn", 10)),
+        initializer=("worker_init_fn", 10),
         objects=(("dataset", 0),),
         count=("num_workers", 5),
         idle_counts=(None, 0),

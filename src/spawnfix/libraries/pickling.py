@@ -19,6 +19,8 @@ _UNPICKLABLE = {
     "a compiled struct": "struct.Struct",
     "a match of a pattern": "re.match re.search re.fullmatch re.finditer",
     "a running hash": "hashlib.new hashlib.md5 hashlib.sha1 hashlib.sha256 hashlib.sha512 hashlib.blake2b",
+    "a pointer into a C library": "ctypes.CDLL ctypes.cdll.LoadLibrary ctypes.pointer ctypes.cast ctypes.c_char_p "
+    "ctypes.c_void_p",
     "a video stream": "cv2.VideoCapture cv2.VideoWriter",
 }
 PICKLABLE_PACKAGES = frozenset(
@@ -56,6 +58,9 @@ CHANNEL_METHODS = ("put", "put_nowait", "send")
 """These methods of the `CHANNELS` pickle their argument, under every start method."""
 MEMORY_SHARERS = ("share_memory", "share_memory_")
 """These methods move a model or a tensor into shared memory."""
+C_LIBRARIES = frozenset({"ctypes.CDLL", "ctypes.cdll.LoadLibrary", "ctypes.PyDLL", "numpy.ctypeslib.load_library"})
+POINTER_TYPES = frozenset({"ctypes.POINTER", "ctypes.c_void_p"})
+"""A function of a C library whose `restype` is one of these returns an address in its own process."""
 
 
 def unpicklable_result(name: str) -> str | None:

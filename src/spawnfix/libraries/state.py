@@ -5,51 +5,40 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class State:
-    """One thing that a library remembers, with the code that carries it to another process."""
+    """One thing that a library remembers."""
 
     name: str
-    module: str
-    """`getter` and `setter` need this import."""
-    getter: str
-    setter: str
-    """This statement has `{}` where the getter's value goes."""
+    """The helper's `inherit` carries it under this name."""
+    words: str
     users: tuple[str, ...]
     """Code depends on it if it uses a dotted name that starts with one of these. Without any, all code does."""
     is_seed: bool = False
 
 
-_TORCH_SEED = State(
-    "torch's seed",
-    "torch",
-    # These are plain numbers, or torch would put them in shared memory that is gone before the child reads it.
-    "torch.get_rng_state().tolist()",
-    "torch.set_rng_state(torch.ByteTensor({}))",
-    users=("torch.rand", "torch.n", "torch.utils", "torch.mult"),
-    is_seed=True,
-)
-_NUMPY_SEED = State(
-    "NumPy's seed",
-    "numpy",
-    "numpy.random.get_state()",
-    "numpy.random.set_state({})",
-    users=("numpy.random",),
-    is_seed=True,
-)
-_DTYPE = State("torch's default type", "torch", "torch.get_default_dtype()", "torch.set_default_dtype({})", ("torch.",))
-_GRAD_MODE = State("torch's grad mode", "torch", "torch.is_grad_enabled()", "torch.set_grad_enabled({})", ("torch.",))
-_RECURSION = State("the recursion limit", "sys", "sys.getrecursionlimit()", "sys.setrecursionlimit({})", ())
-DECIMAL_CONTEXT = State(
-    "the decimal context", "decimal", "decimal.getcontext()", "decimal.setcontext({})", ("decimal.",)
-)
+_TORCH_SEED = State("torch.random", "torch's seed", ("torch.rand", "torch.n", "torch.utils", "torch.mult", "torch.bern"), True)
+_NUMPY_SEED = State("numpy.random", "NumPy's seed", ("numpy.random",), True)
+_TORCH_MODES = State("torch", "torch's default type or grad mode", ("torch.",))
+_RECURSION = State("sys", "the recursion limit", ())
+DECIMAL_CONTEXT = State("decimal", "the decimal context", ("decimal.",))
+LOGGING = State("logging", "the set-up of `logging`", ("logging.",))
+LOGGER_SETTERS = ("addHandler", "setLevel", "addFilter")
+LOG_WRITERS = frozenset({"debug", "info", "warning", "warn", "error", "exception", "critical", "log"})
+"""These functions of `logging` are also methods of a logger."""
+OWN_GENERATORS = ("numpy.random.default_rng", "numpy.random.RandomState", "numpy.random.Generator", "numpy.random.seed")
+"""These do not draw from the library's own generator."""
 
 SETTERS = {
     "torch.manual_seed": _TORCH_SEED,
     "torch.random.manual_seed": _TORCH_SEED,
     "numpy.random.seed": _NUMPY_SEED,
-    "torch.set_default_dtype": _DTYPE,
-    "torch.set_grad_enabled": _GRAD_MODE,
+    "torch.set_default_dtype": _TORCH_MODES,
+    "torch.set_grad_enabled": _TORCH_MODES,
     "decimal.setcontext": DECIMAL_CONTEXT,
     "sys.setrecursionlimit": _RECURSION,
+    "logging.basicConfig": LOGGING,
+    "logging.disable": LOGGING,
+    "logging.config.dictConfig": LOGGING,
+    "logging.config.fileConfig": LOGGING,
 }
 """`random.seed` is not among these, because `random` seeds itself again in a forked child."""
 

@@ -12,5 +12,16 @@ UPDATES = frozenset({"step", "backward", "train", "load_state_dict"})
 WRITING_COLLECTIVES = ("all_", "broadcast", "re")
 """The functions of `torch.distributed` that write to their arguments start with one of these."""
 
-BUFFER_VIEWS = frozenset({"numpy.frombuffer", "numpy.ndarray", "numpy.ctypeslib.as_array", "torch.frombuffer"})
+BUFFER_VIEWS = frozenset({"numpy.frombuffer", "numpy.ndarray", "numpy.ctypeslib.as_array"})
 """These make an array on the memory that they are given. Pickling such an array copies it."""
+TENSOR_VIEWS = frozenset({"torch.frombuffer", "torch.from_numpy", "torch.as_tensor"})
+"""These make a tensor on the memory that they are given, and nothing tells afterwards whose that is."""
+MEMORY_MAPS = {"numpy.memmap": ("mode", 2), "numpy.lib.format.open_memmap": ("mode", 1), "numpy.load": ("mmap_mode", 1)}
+"""These map a file, and take here the mode that says whether writes go to it."""
+VIEW_WORDS = frozenset(
+    {"T", "asarray", "atleast_2d", "data", "detach", "expand_dims", "flat", "numpy", "ravel", "reshape", "squeeze"}
+    | {"swapaxes", "transpose", "unsqueeze", "view", "buf", "get_obj"}
+)
+"""An attribute, a method or a NumPy function of one of these names gives the same memory in another shape."""
+ARRAY_MAKERS = frozenset({"arange", "empty", "full", "normal", "ones", "rand", "randint", "randn", "random", "zeros"})
+"""These take the size of the array that they make."""

@@ -6,6 +6,7 @@ import sys
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
+from spawnfix import support
 from spawnfix.documents.model import Document, Files
 from spawnfix.project.cache import ModuleCache
 from spawnfix.project.search_path import search_path
@@ -43,6 +44,8 @@ class Project:
         """These are the scripts in `%%writefile` cells."""
         self.shell_scripts: list[Module] = []
         """These are the `%%writefile` cells that write a `.sh` file. They hold no Python."""
+        self.helper_cell: Source | None = None
+        """This `%%writefile` cell writes the helper file, which counts as a library."""
         self.unparsed: list[Source] = []
         self.foreign: list[Source] = []
         """These cells stand under a magic that may do anything with them."""
@@ -95,6 +98,8 @@ class Project:
                 own_magics |= _magics_registered(source)
                 if magic and magic.may_touch_variables:
                     self.foreign.append(source)
+            elif magic.target == support.FILE:
+                self.helper_cell = source
             elif magic.target.endswith(".sh"):
                 self.shell_scripts.append(Module(self.document, [source], Path(magic.target)))
             elif magic.target.endswith(".py"):
@@ -160,6 +165,8 @@ class Project:
         name = dotted.lstrip(".")
         parts = name.split(".") if name else []
         folder = (importer.path or self.document.path).parent
+        if support.MODULE in parts[-1:]:
+            return None
         if level := len(dotted) - len(name):
             folders = [folder.joinpath(*[".."] * (level - 1))]
         elif not parts or parts[0] in _LIBRARIES:

@@ -194,6 +194,8 @@ def _as_argument(entry: Entry, call: ast.Call, node: ast.AST, keys: Keys, across
             return [Change(call, call, keys, How.ALTERS)]
     found: list[_Use] = []
     functions = callees_by_name(entry, call.func)
+    if not functions and called_name(call) == containers.SHUFFLE and isinstance(parent(call), ast.Expr):
+        return [Change(call, call, keys, How.ALTERS)]
     for function in functions:
         for parameter in receiving_parameters(entry, function, plain_invocation(call), node):
             found.append(_Alias(parameter_binding(parameter), keys, node))

@@ -117,6 +117,8 @@ def _statement_effect(entry: Entry, statement: ast.stmt, depth: int) -> Effect:
     if isinstance(statement, Definition):
         # Children cannot do without a definition. It is held back only if theirs would surely be another.
         effect = _defining_effect(entry, statement, depth) | _effect_of_all(entry, _head_of(statement), depth)
+        if registers_itself(entry, statement):
+            return Effect.OTHER
         return effect & Effect.VARIES
     if is_definition(statement):
         return Effect.NONE  # the value of a type alias is computed only when it is used
@@ -134,6 +136,11 @@ def _statement_effect(entry: Entry, statement: ast.stmt, depth: int) -> Effect:
         case ast.For() | ast.While():
             return Effect.SLOW | _effect_of_all(entry, children(statement), depth)
     return Effect.OTHER | _effect_of_all(entry, children(statement), depth)
+
+
+def registers_itself(entry: Entry, definition: Definition) -> bool:
+    """Tells whether each process that runs the definition would act on it, as it does after `@atexit.register`."""
+    return any(qualified_name(entry, each) in table.REGISTERING_DECORATORS for each in definition.decorator_list)
 
 
 def _defining_effect(entry: Entry, definition: Definition, depth: int) -> Effect:
@@ -175,7 +182,7 @@ def _own_effect(entry: Entry, node: ast.AST) -> Effect:
             return Effect.OTHER
         case ast.GeneratorExp() if not isinstance(parent(node), ast.Call):
             return Effect.OTHER  # the parent may have used some of it up
-    if _keeps_order_of_set(entry, node):
+    if sets_lined_up(entry, node):
         return Effect.VARIES
     if isinstance(node, _Container):
         return Effect.MUTABLE
@@ -205,8 +212,8 @@ def _is_large(entry: Entry, size: ast.AST, depth: int = 0) -> bool:
     return False
 
 
-def _keeps_order_of_set(entry: Entry, node: ast.AST) -> bool:
-    """Tells whether the node lines up the items of a set, whose order is different in each process."""
+def sets_lined_up(entry: Entry, node: ast.AST) -> list[ast.expr]:
+    """Returns the sets whose items the node lines up, in an order that is different in each process."""
     match node:
         case ast.Call() if called_name(node) in table.KEEP_ORDER:
             iterables = node.args
@@ -215,22 +222,25 @@ def _keeps_order_of_set(entry: Entry, node: ast.AST) -> bool:
         case ast.List() | ast.Tuple():
             iterables = [item.value for item in node.elts if isinstance(item, ast.Starred)]
         case _:
-            return False
+            return []
     user = parent(node)
     if isinstance(user, ast.Call) and qualified_name(entry, user.func) in table.IGNORE_ORDER:
-        return False
-    return any(_may_be_set(entry, iterable) for iterable in iterables)
+        return []
+    return [iterable for iterable in iterables if may_be_set(entry, iterable)]
 
 
-def _may_be_set(entry: Entry, value: ast.AST, depth: int = 0) -> bool:
+def may_be_set(entry: Entry, value: ast.AST, depth: int = 0) -> bool:
     for origin in origins(entry, value):
         match origin:
             case ast.Set() | ast.SetComp():
                 return True
             case ast.Call() if qualified_name(entry, origin.func) in ("set", "frozenset"):
                 return True
+            case ast.Call(func=ast.Attribute(value=left, attr=word)) if word in table.SET_METHODS and depth < 2:
+                if may_be_set(entry, left, depth + 1):
+                    return True
             case ast.BinOp(left=left, right=right) if depth < 2:
-                if _may_be_set(entry, left, depth + 1) or _may_be_set(entry, right, depth + 1):
+                if may_be_set(entry, left, depth + 1) or may_be_set(entry, right, depth + 1):
                     return True
     return False
 
@@ -274,7 +284,7 @@ def _library_effect(entry: Entry, call: ast.Call) -> Effect | None:
         return Effect.NONE
     if effect in (Effect.CHANGES_OBJECT, Effect.SETS_UP) and not isinstance(parent(call), ast.Expr):
         return None  # the calls that the table means are made only for their effect
-    if _keeps_order_of_set(entry, call):
+    if sets_lined_up(entry, call):
         return Effect.VARIES
     return effect
 
@@ -330,6 +340,8 @@ def _effect_of_running(entry: Entry, definition: Definition, depth: int) -> Effe
         return Effect.OTHER
     if not isinstance(definition, ast.ClassDef):
         return _effect_of_all(entry, definition.body, depth)
+    if methods(entry, definition, "__del__"):
+        return Effect.OTHER  # It runs as the process ends.
     effect = Effect.NONE
     for name in ("__new__", "__init__", "__post_init__"):
         for method in methods(entry, definition, name):

@@ -7,6 +7,7 @@ from typing import Any, TypeVar, get_args
 
 from spawnfix.documents.syntax import MagicCall
 from spawnfix.syntax.nodes import Code, Position, Source, called_name, children, end, parent, start
+from spawnfix.syntax.quoted_names import names_in_query
 from spawnfix.syntax.scopes import Binding, Kind, Scope, parameters
 
 _Key = TypeVar("_Key")
@@ -149,7 +150,7 @@ class _CellIndex:
         self.calls[called_name(node)].append(node)
         for keyword in node.keywords:
             self.keywords[keyword.arg or "**"].append(node)
-        for child in (node.func, *node.args, *node.keywords):
+        for child in (node.func, *node.args, *node.keywords, *names_in_query(node)):
             self._visit(child, node, scope)
 
     def _compound(self, node: Any, scope: Scope) -> None:

@@ -24,6 +24,12 @@ class Lack(Enum):
     """A queue or a lock was made for forked children, and cannot be sent to these."""
     LIBRARY_STATE = auto()
     """The parent has set a seed or another setting inside a library."""
+    NEIGHBOUR = auto()
+    """The parent has changed one of the user's other modules, and the child imports that as it was."""
+    RECOMPUTED = auto()
+    """The child computes a global anew as it imports the script, and gets another value."""
+    OVERWRITTEN = auto()
+    """The notebook sets a name, and the import of a worker module replaces it before anything has read it."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,91 +1,121 @@
-"""The seeds and library settings that a notebook makes, and that its children depend on."""
+"""The seeds and library settings that the parent makes, and that its children depend on."""
 
 import ast
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TypeGuard
 
-from spawnfix.libraries.state import DECIMAL_CONTEXT, NO_EFFECT_ON_RESULTS, SEED_ALL, SEEDS, SETTERS, State
+from spawnfix.libraries import state as table
+from spawnfix.libraries.state import LOGGING, State
 from spawnfix.processes.gaps.gap import Gap, Lack
-from spawnfix.processes.gaps.notebook import variables_sent
+
 from spawnfix.processes.launches import Launch
-from spawnfix.processes.pickling import needs_cloudpickle, what_cannot_travel
+from spawnfix.processes.pickling import what_cannot_travel
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.contents import contents
-from spawnfix.semantics.imports import imported_bindings
+from spawnfix.semantics.imports import is_library_import
 from spawnfix.semantics.names import calls_to, qualified_name
-from spawnfix.semantics.routes import statements_running
-from spawnfix.semantics.values import constant, origins, values
+from spawnfix.semantics.references import modules_naming
+from spawnfix.semantics.routes import routes
+from spawnfix.semantics.values import origins, values
 from spawnfix.syntax.facts import fact
-from spawnfix.syntax.flow import is_written_before, resolve
-from spawnfix.syntax.nodes import argument, called_name, parent, root_name
-from spawnfix.syntax.scopes import Binding
+from spawnfix.syntax.flow import resolve
+from spawnfix.syntax.module import module_of
+from spawnfix.syntax.nodes import Code, called_name, last_word, parent, root_name
 
-
-@dataclass(frozen=True)
-class Logger:
-    """The level and the handlers of one logger. Pickle sends only a logger's name."""
-
-    logger_name: str
-    """This is "" for the root logger."""
-
-    @property
-    def name(self) -> str:
-        return f"the logger {self.logger_name or 'root'}"
-
-
-@dataclass(frozen=True)
-class Patch:
-    """Something that the notebook assigns into a module, as in `json.dumps = compact`."""
-
-    name: str
-    """This is the dotted name of `target`."""
-    target: ast.expr
-    imported: Binding
-
-
-Setting = State | Logger | Patch
+_WORDS = (*{name.rpartition(".")[2] for name in (*table.SETTERS, *table.SEED_ALL)} - {"disable"}, *table.LOGGER_SETTERS)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class StateGap(Gap):
-    setting: Setting
+    state: State
+    settings: tuple[ast.AST, ...]
+    """These calls and assignments make the state. There is none if the parent has drawn from it since."""
 
 
-def library_state_gaps(launch: Launch) -> list[Gap]:
-    """Returns one gap for each setting, even if an earlier fix carries some: its list can only be replaced whole."""
-    entry, run = launch.entry, launch.runs[-1]
-    earlier: dict[Setting, ast.AST] = {}
-    for node, setting in _settings_written(entry):
-        if any(is_written_before(statement, run.starts[-1]) for statement in statements_running(entry, node)):
-            earlier.setdefault(setting, node)
-    found: list[Gap] = []
-    for setting, node in earlier.items():
-        if _depends_on(launch, setting):
-            found.append(StateGap(Lack.LIBRARY_STATE, setting.name, run, node, setting=setting))
+def library_state_gaps(launch: Launch) -> list[StateGap]:
+    """Returns one gap for each state that the children depend on, and do not have as the parent left it."""
+    found = []
+    for state, nodes in _settings_written(launch.entry).items():
+        if _depends_on(launch, state) and (gap := _gap(launch, state, nodes)):
+            found.append(gap)
     return found
 
 
-def _depends_on(launch: Launch, setting: Setting) -> bool:
-    if isinstance(setting, Logger):
-        users: tuple[str, ...] = ("logging.",)
-    elif isinstance(setting, Patch):
-        users = (setting.name.partition(".")[0] + ".",)
-    elif setting.is_seed and (launch.launcher.prepares_children or _seed_themselves(launch, setting)):
+def _gap(launch: Launch, state: State, nodes: list[ast.AST]) -> StateGap | None:
+    entry = launch.entry
+    made = [node for node in nodes if _first_steps(launch, node, parent_only=False)]
+    missed = [node for node in made if _first_steps(launch, node, parent_only=True)]
+    draws = _draws_before(launch, state) if made and state.is_seed and not entry.in_kernel else []
+    if not missed and not draws:
+        return None
+    first = _first_steps(launch, (missed or draws)[0], parent_only=True)[0]
+    settings = () if draws else tuple(missed)
+    return StateGap(Lack.LIBRARY_STATE, state.name, launch.runs[0], first, state=state, settings=settings)
+
+
+def _first_steps(launch: Launch, node: ast.AST, *, parent_only: bool) -> list[ast.AST]:
+    """Returns where the entry's own code sets out for the node before the launch."""
+    entry = launch.entry
+    found = []
+    unseen = any(run.at is None for run in launch.sends[0].runs) and entry.in_kernel
+    for route in routes(entry, node) if unseen else launch.routes_before(node):
+        is_repeated = isinstance(route.first, ast.alias) or not (entry.in_kernel or route.is_main_only)
+        if module_of(route.first) is entry.main and not (parent_only and is_repeated):
+            found.append(route.first)
+    return found
+
+
+def _draws_before(launch: Launch, seed: State) -> list[ast.AST]:
+    """Returns the draws that only the parent makes. A child that sets the seed again would get the same numbers."""
+    entry = launch.entry
+    found: list[ast.AST] = []
+    for module in modules_naming(entry, "rand", "nn"):
+        for calls in list(module.index.calls.values()):
+            for call in calls:
+                name = qualified_name(entry, call.func)
+                is_draw = _uses(name, seed) and name not in table.SETTERS
+                if is_draw and _first_steps(launch, call, parent_only=True):
+                    found.append(call)
+    return found
+
+
+def _uses(name: str, state: State) -> bool:
+    return f"{name}.".startswith(state.users) and not name.startswith(table.OWN_GENERATORS)
+
+
+def _depends_on(launch: Launch, state: State) -> bool:
+    if state.is_seed and launch.launcher.prepares_children:
         return False
-    else:
-        users = setting.users
-    if not users or _has_unknown_worker(launch):
+    if (state.is_seed or state is LOGGING) and _make_it_themselves(launch, state):
+        return False
+    if state is LOGGING:
+        return any(_writes_record(launch.entry, node) for node in launch.child_nodes)
+    if not state.users or _has_unknown_worker(launch):
         return True
-    return any(f"{name}.".startswith(users) for name in _names_used(launch.entry, launch))
+    return any(_uses(name, state) for name in names_used(launch.entry, launch))
 
 
-def _seed_themselves(launch: Launch, seed: State) -> bool:
-    for node in launch.child_nodes:
-        if isinstance(node, ast.Call):
-            name = qualified_name(launch.entry, node.func)
-            if name in SEED_ALL or SETTERS.get(name) is seed:
-                return True
+def _make_it_themselves(launch: Launch, state: State) -> bool:
+    for node in _settings_written(launch.entry)[state]:
+        if launch.children_run(node) and not (isinstance(node, ast.Call) and called_name(node) == "setLevel"):
+            return True
+    return False
+
+
+def _writes_record(entry: Entry, node: ast.AST) -> bool:
+    if not isinstance(node, ast.Call) or called_name(node) not in table.LOG_WRITERS:
+        return False
+    if qualified_name(entry, node.func).startswith("logging."):
+        return True
+    return isinstance(node.func, ast.Attribute) and _is_logger(entry, node.func.value)
+
+
+def _is_logger(entry: Entry, value: ast.expr) -> bool:
+    for origin in origins(entry, value):
+        maker = origin.func if isinstance(origin, ast.Call) else origin
+        if qualified_name(entry, maker) in ("logging.getLogger", "logging.root"):
+            return True
     return False
 
 
@@ -97,8 +127,8 @@ def _has_unknown_worker(launch: Launch) -> bool:
 
 
 @fact
-def _names_used(entry: Entry, launch: Launch) -> set[str]:
-    """Returns the dotted names in all the code that the children have.
+def names_used(entry: Entry, launch: Launch) -> set[str]:
+    """Returns the whole dotted names in all the code that the children have.
 
     That is more than they run: a layer that the parent has made draws its random numbers in the child.
     """
@@ -106,68 +136,56 @@ def _names_used(entry: Entry, launch: Launch) -> set[str]:
     for run in launch.runs:
         for needs in run.needs:
             nodes.update(needs.nodes())
-        for _, held in variables_sent(run):
-            nodes.update(item.func for item in held.certain if _gets_logger(item))
-    return {qualified_name(entry, node) for node in nodes if isinstance(node, ast.Name | ast.Attribute)}
+            for held in (run.sent, *needs.variables.values()):
+                nodes.update(item.func for item in held.certain if _is_random_layer(item))
+    mentions = [node for node in nodes if isinstance(node, ast.Name | ast.Attribute)]
+    return {qualified_name(entry, node) for node in mentions if not isinstance(parent(node), ast.Attribute)}
 
 
-def _gets_logger(item: ast.AST) -> TypeGuard[ast.Call]:
-    return isinstance(item, ast.Call) and called_name(item) == "getLogger"
+def _is_random_layer(item: ast.AST) -> TypeGuard[ast.Call]:
+    return isinstance(item, ast.Call) and "Dropout" in last_word(item.func)
 
 
 @fact
-def _settings_written(entry: Entry) -> list[tuple[ast.AST, Setting]]:
-    """Returns each call and assignment in the notebook that makes a setting."""
-    found: list[tuple[ast.AST, Setting]] = []
-    for call in calls_to(entry, *SETTERS):
-        # In a `with` or a decorator, the setting does not last.
-        if isinstance(parent(call), ast.Expr):
-            found.append((call, SETTERS[qualified_name(entry, call.func)]))
-    for call in calls_to(entry, *SEED_ALL):
-        found += [(call, seed) for seed in SEEDS]
-    found += _loggers_set_up(entry)
-    for store in entry.main.index.stores:
-        if isinstance(store.value, ast.Call) and qualified_name(entry, store.value.func) == "decimal.getcontext":
-            found.append((store, DECIMAL_CONTEXT))
-        elif patch := _patch_at(entry, store):
-            found.append((store, patch))
+def _settings_written(entry: Entry) -> dict[State, list[ast.AST]]:
+    """Returns the calls and assignments that make each state, in the entry's module and those that it imports."""
+    found: dict[State, list[ast.AST]] = {}
+    for node, state in (*_setting_calls(entry), *_setting_stores(entry)):
+        found.setdefault(state, []).append(node)
     return found
 
 
-def _loggers_set_up(entry: Entry) -> Iterator[tuple[ast.Call, Logger]]:
-    for call in calls_to(entry, "logging.basicConfig"):
-        yield call, Logger("")
-    for call in entry.main.index.calls["addHandler"]:
-        if isinstance(call.func, ast.Attribute):
-            for origin in origins(entry, call.func.value):
-                if logger := _logger_from(entry, origin):
-                    yield call, logger
+def _setting_calls(entry: Entry) -> Iterator[tuple[ast.AST, State]]:
+    for module in dict.fromkeys([entry.main, *modules_naming(entry, *_WORDS)]):
+        for call in calls_to(entry, *table.SETTERS, module=module):
+            # In a `with` or a decorator, the setting does not last.
+            if isinstance(parent(call), ast.Expr):
+                yield call, table.SETTERS[qualified_name(entry, call.func)]
+        for call in calls_to(entry, *table.SEED_ALL, module=module):
+            yield from ((call, seed) for seed in table.SEEDS)
+        for word in table.LOGGER_SETTERS:
+            for call in module.index.calls[word]:
+                if isinstance(call.func, ast.Attribute) and _is_logger(entry, call.func.value):
+                    yield call, LOGGING
 
 
-def _logger_from(entry: Entry, origin: ast.AST) -> Logger | None:
-    """Returns the logger that a call of `getLogger` gives, if its name is known."""
-    if not isinstance(origin, ast.Call) or qualified_name(entry, origin.func) != "logging.getLogger":
-        return None
-    given = argument(origin, "name", 0)
-    if isinstance(given, ast.Name) and given.id == "__name__":
-        return Logger("__main__")
-    name = constant(entry, given)
-    if given is None or name is None:
-        return Logger("")
-    return Logger(name) if isinstance(name, str) else None
+def _setting_stores(entry: Entry) -> Iterator[tuple[ast.AST, State]]:
+    for store in entry.main.index.stores:
+        makers = [origin.func for origin in origins(entry, store.value) if isinstance(origin, ast.Call)] if entry.main.mentions("getcontext") else []
+        if any(qualified_name(entry, maker) == "decimal.getcontext" for maker in makers):
+            yield store, table.DECIMAL_CONTEXT
+        elif name := _patched_name(entry, store):
+            yield store, State(name, f"`{name}`", (name.partition(".")[0] + ".",))
 
 
-def _patch_at(entry: Entry, target: ast.expr) -> Patch | None:
-    """Returns the patch that an assignment makes, if it goes into a module and its value can be pickled."""
+def _patched_name(entry: Entry, target: ast.expr) -> str | None:
+    """Returns the dotted name of what is assigned into a library, as in `json.dumps = compact`, if it can be sent."""
     name, root, statement = qualified_name(entry, target), root_name(target), parent(target)
-    if not name or root is None or name.startswith(NO_EFFECT_ON_RESULTS):
+    if not name or root is None or name.startswith(table.NO_EFFECT_ON_RESULTS):
         return None
     if not isinstance(statement, ast.Assign | ast.AugAssign | ast.AnnAssign) or statement.value is None:
         return None
     bindings = resolve(root)
-    if not bindings or bindings[0].kind != "import" or imported_bindings(entry, bindings[0]):
+    if not bindings or not is_library_import(entry, bindings[0]):
         return None
-    held = contents(entry, [statement.value]).certain
-    if what_cannot_travel(entry, held) or needs_cloudpickle(entry, held):
-        return None
-    return Patch(name, target, bindings[0])
+    return None if what_cannot_travel(entry, contents(entry, [statement.value]).certain) else name

@@ -2,52 +2,145 @@
 
 import ast
 from collections.abc import Iterator
+from pathlib import Path
 
+from spawnfix.processes.gaps.gap import Gap, Lack
 from spawnfix.processes.launches import Launch
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.changes import changes_to
+from spawnfix.semantics.imports import module_named
 from spawnfix.semantics.moved_code import worker_modules
+from spawnfix.semantics.names import calls_to
 from spawnfix.semantics.references import imported_modules, references
+from spawnfix.semantics.values import constant
 from spawnfix.semantics.writes import keys_read, written_out
-from spawnfix.syntax.module import module_of
-from spawnfix.syntax.nodes import function_of, where
-from spawnfix.syntax.parts import overlap
-from spawnfix.syntax.scopes import Binding
+from spawnfix.syntax.facts import fact
+from spawnfix.syntax.functions import set_through
+from spawnfix.syntax.module import Module, module_of
+from spawnfix.syntax.nodes import function_of, parent
+from spawnfix.syntax.parts import ANY, Attribute, overlap
+from spawnfix.syntax.scopes import Binding, binding_at
 
 
-def doubts_about_neighbours(launch: Launch) -> Iterator[str]:
-    """Yields, as clauses, the neighbours' globals that the children read and that only the parent has changed."""
+def neighbour_gaps(launch: Launch) -> list[Gap]:
+    """Returns a gap for each global of a neighbour that the children read, and that only the parent has changed.
+
+    Its name is the dotted one by which the helper finds the value.
+    """
     entry = launch.entry
     if not imported_modules(entry):
-        return
+        return []
+    found: dict[str, Gap] = {}
+    for name, node, bindings in (*_changed_variables(launch), *_changed_classes(launch), *_added_attributes(launch)):
+        if not launch.children_run(node) and (step := _step_of_parent(launch, node)):
+            found.setdefault(name, Gap(Lack.NEIGHBOUR, name, launch.runs[0], step, elsewhere=bindings))
+    return list(found.values())
+
+
+_Change = tuple[str, ast.AST, tuple[Binding, ...]]
+
+
+def _changed_variables(launch: Launch) -> Iterator[_Change]:
+    entry = launch.entry
     variables: dict[Binding, object] = {}
     for graph in launch.children:
         variables |= graph.variables
     for binding in variables:
-        if not binding.is_global or not _is_in_neighbour(entry, binding):
+        home = module_of(binding.node)
+        if not binding.is_global or not _is_neighbour(entry, home):
             continue
-        for node in _changes(launch, binding):
-            if not launch.children_run(node) and (step := _step_of_parent(launch, node)):
-                home = module_of(binding.node).document.path.name
-                yield f"only the parent changes `{binding.name}` of {home} ({where(step)}), and its children read that"
+        setters = binding.scope.outer_writes.get(binding.name, [])
+        if any(launch.children_run(setter.node) for setter in setters):
+            continue  # The children set it up themselves, or fill it on first use.
+        nodes = [setter.node for setter in setters]
+        nodes += [node for key, node in _set_on_modules(entry).get(home, ()) if key in (ANY, binding.name)]
+        nodes += _changes_to_what_is_read(launch, binding)
+        for node in nodes:
+            yield f"{import_name(entry, home)}.{binding.name}", node, (binding, *setters)
 
 
-def _is_in_neighbour(entry: Entry, binding: Binding) -> bool:
-    module = module_of(binding.node)
+def _changes_to_what_is_read(launch: Launch, binding: Binding) -> list[ast.AST]:
+    entry = launch.entry
+    found = []
+    for change in changes_to(entry, binding):
+        reads = filter(launch.children_run, references(entry, binding))
+        if change.is_evident and any(overlap(written_out(change.keys), keys_read(read)) for read in reads):
+            found.append(change.site)
+    return found
+
+
+def _changed_classes(launch: Launch) -> Iterator[_Change]:
+    entry = launch.entry
+    for graph in launch.children:
+        for class_ in graph.classes:
+            binding = binding_at(class_)
+            if binding is None or not binding.is_global or not _is_neighbour(entry, module_of(class_)):
+                continue
+            for change in changes_to(entry, binding):
+                keys = written_out(change.keys)
+                word = keys[0].name if keys and isinstance(keys[0], Attribute) else "*"
+                if change.is_evident and change.keys and (word == "*" or word in graph.words):
+                    yield f"{import_name(entry, module_of(class_))}.{class_.name}.{word}", change.site, ()
+
+
+def _added_attributes(launch: Launch) -> Iterator[_Change]:
+    """Yields what is set on a module that has no such variable of its own, or that has a function of that name."""
+    entry = launch.entry
+    for home, settings in _set_on_modules(entry).items():
+        for key, node in settings:
+            if not isinstance(key, str) or any(each.kind == "assign" for each in home.index.globals.all(key)):
+                continue
+            is_named = any(key in graph.words for graph in launch.children)
+            if is_named or any(map(launch.children_run, home.index.reads[key])):
+                yield f"{import_name(entry, home)}.{key}", node, ()
+
+
+@fact
+def _set_on_modules(entry: Entry) -> dict[Module, list[tuple[object, ast.AST]]]:
+    """Returns the places that set an attribute of each neighbour, with its name, or ANY if that is computed."""
+    found: dict[Module, list[tuple[object, ast.AST]]] = {}
+    for module in (entry.main, *imported_modules(entry)):
+        if module is not entry.main and not module.mentions("setattr", "globals()", "vars(", "__dict__", "import "):
+            continue
+        for home, key, node in _attribute_writes(entry, module):
+            if home and _is_neighbour(entry, home):
+                found.setdefault(home, []).append((key, node))
+    return found
+
+
+def _attribute_writes(entry: Entry, module: Module) -> Iterator[tuple[Module | None, object, ast.AST]]:
+    for store in module.index.stores:
+        if isinstance(store, ast.Attribute):
+            yield module_named(entry, store.value), store.attr, store
+    for call in calls_to(entry, "setattr", module=module):
+        if len(call.args) == 3:
+            key = constant(entry, call.args[1])
+            yield module_named(entry, call.args[0]), key if isinstance(key, str) else ANY, call
+    for call in calls_to(entry, "globals", module=module):
+        yield from ((module, key, call) for key, _ in set_through(call))
+    tables: list[tuple[ast.expr, ast.expr]] = [(each.value, each) for each in module.index.attributes["__dict__"]]
+    tables += [(call.args[0], call) for call in calls_to(entry, "vars", module=module) if call.args]
+    for owner, table in tables:
+        match parent(table):
+            case ast.Attribute(attr="update") | ast.Subscript(ctx=ast.Store()):
+                yield module_named(entry, owner), ANY, table
+
+
+def _is_neighbour(entry: Entry, module: Module) -> bool:
     return module is not entry.main and module not in worker_modules(entry).values()
 
 
-def _changes(launch: Launch, binding: Binding) -> list[ast.AST]:
-    """Returns the changes to the parts that the children read, but for `neighbour.name = value`, which rules follow."""
-    entry = launch.entry
-    found = [setter.node for setter in binding.scope.outer_writes.get(binding.name, ())]
-    for change in changes_to(entry, binding):
-        if not change.is_evident or (not change.keys and isinstance(change.node, ast.Attribute)):
-            continue
-        reads = filter(launch.children_run, references(entry, binding))
-        if any(overlap(written_out(change.keys), keys_read(read)) for read in reads):
-            found.append(change.site)
-    return found
+def import_name(entry: Entry, module: Module) -> str:
+    """Returns the dotted name under which a neighbour stands in `sys.modules`."""
+    path = module.path or Path()
+    parts = list(path.with_suffix("").parts)
+    if parts[-1] == "__init__":
+        parts.pop()
+    for count in range(1, len(parts) + 1):
+        name = ".".join(parts[-count:])
+        if entry.project.imported(entry.main, name) is module:
+            return name
+    return parts[-1]
 
 
 def _step_of_parent(launch: Launch, node: ast.AST) -> ast.AST | None:

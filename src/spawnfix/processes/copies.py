@@ -1,0 +1,223 @@
+"""Where what a new process is sent differs from what a forked one has, and which cure makes up for that."""
+
+import ast
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from enum import IntEnum
+
+from spawnfix.libraries.tensors import ARRAY_MAKERS, VIEW_WORDS
+from spawnfix.processes.launches import Launch, Run
+from spawnfix.processes.pickling import needs_cloudpickle, only_by_value, recurses_when_unpickled, what_cannot_travel
+from spawnfix.processes.primitives import holds_shared_memory
+from spawnfix.processes.shared_views import shared_view
+from spawnfix.processes.tensors import is_torch_state, may_hold_tensors, uses_torch, writes_in_place, written_to
+from spawnfix.project.entry import Entry
+from spawnfix.semantics.classes import methods
+from spawnfix.semantics.contents import Contents, contents
+from spawnfix.semantics.effects import may_be_set, sets_lined_up
+from spawnfix.semantics.names import qualified_name
+from spawnfix.semantics.values import origins
+from spawnfix.syntax.flow import resolve
+from spawnfix.syntax.nodes import (
+    Function,
+    ancestors,
+    called_name,
+    function_of,
+    last_word,
+    reading_order,
+    root_name,
+    text,
+    walk,
+    where,
+)
+from spawnfix.syntax.scopes import Binding, owner_of
+
+_LARGE_ARRAY = 1 << 24
+"""From this many items on, it matters that pickle's usual protocol copies an array twice."""
+
+
+class Needs(IntEnum):
+    """The least that it takes to give children a value as a fork would."""
+
+    ROOM = 1
+    """Plain pickle is exact, but takes three times the value's memory."""
+    HELPER = 2
+    CLOUDPICKLE = 3
+    FORK = 4
+
+
+@dataclass(frozen=True)
+class Sent:
+    """A variable that children read, or an argument that they are given."""
+
+    name: str
+    node: ast.AST
+    value: ast.expr | None
+    held: Contents
+    run: Run
+
+    @classmethod
+    def of_variable(cls, binding: Binding, held: Contents, run: Run) -> "Sent":
+        return cls(binding.name, binding.node, binding.value if binding.kind == "assign" else None, held, run)
+
+
+@dataclass(frozen=True)
+class Difference:
+    name: str
+    node: ast.AST
+    what: str
+    """The value holds this."""
+    needs: Needs
+
+
+def arguments_sent(run: Run) -> list[Sent]:
+    """Returns what a process gets as it starts. What goes through a queue is pickled under fork too."""
+    found = []
+    for given in () if run.send.is_queued else (*run.send.functions, *run.send.data):
+        for value in given.elts if isinstance(given, ast.Tuple | ast.List) else [given]:
+            name = text(value).partition("\n")[0]
+            found.append(Sent(name, value, value, contents(run.entry, [value], run.at), run))
+    return found
+
+
+def worst_difference(values: Iterable[Sent]) -> Difference | None:
+    """Returns the difference that takes most to make up for, or None if plain pickle is exact."""
+    values = list(values)
+    found = [*_overlapping_arrays(values)]
+    for sent in values:
+        found += [Difference(sent.name, sent.node, what, needs) for what, needs in _differences(sent)]
+    return max(found, key=lambda difference: difference.needs, default=None)
+
+
+def _differences(sent: Sent) -> Iterator[tuple[str, Needs]]:
+    entry, held, at = sent.run.entry, sent.held, sent.run.at
+    if view := shared_view(entry, sent.value, held):
+        yield view.words, Needs.FORK if view.needs_fork else Needs.HELPER
+    if refused := what_cannot_travel(entry, held.certain, at):
+        yield refused[1], Needs.FORK
+    if item := needs_cloudpickle(entry, held.certain, at):
+        yield only_by_value(entry, item, at) or "a lambda or a nested definition", Needs.CLOUDPICKLE
+    for code in held.code:
+        if isinstance(code, ast.ClassDef) and methods(entry, code, "__del__"):
+            yield f"a `{code.name}`, whose `__del__` each child would run as it ends", Needs.HELPER
+        if isinstance(code, ast.ClassDef) and recurses_when_unpickled(entry, code):
+            yield f"a `{code.name}`, whose `__getattr__` fails as it is unpickled", Needs.HELPER
+    if _would_share_tensors(sent):
+        yield "tensors that the children may change, which torch would share between them", Needs.HELPER
+    if any(_is_large_array(entry, item) for item in [sent.value, *held.certain]):
+        yield "a large array, which pickle would copy twice", Needs.ROOM
+
+
+def _would_share_tensors(sent: Sent) -> bool:
+    """torch moves each tensor that is pickled for a process into memory that all have in common."""
+    entry, launch = sent.run.entry, sent.run.launch
+    if not uses_torch(entry):
+        return False
+    tensors = {item for item in sent.held.possible if may_hold_tensors(entry, item)}
+    if not tensors and not sent.held.unknown:
+        return False
+    if sent.value and _is_shared_on_purpose(sent, sent.value):
+        return False
+    if launch.launcher.loads_data:
+        return any(tensors & contents(entry, [target], sent.run.inside).possible for target in _written(launch))
+    nodes = [node for needs in sent.run.needs for node in needs.nodes()]
+    # A model changes its running statistics even in a forward pass.
+    has_statistics = any(isinstance(item, ast.Call) and "BatchNorm" in called_name(item) for item in tensors)
+    return has_statistics or any(writes_in_place(entry, node) for node in (*nodes, *launch.child_nodes))
+
+
+def _is_shared_on_purpose(sent: Sent, value: ast.expr) -> bool:
+    """Tells whether all the value's own tensors are shared, and not only some that it holds beside others."""
+    entry, at = sent.run.entry, sent.run.at
+    made = origins(entry, value, at)
+    if all(isinstance(origin, ast.Call) for origin in made):
+        return holds_shared_memory(entry, value, at)
+    own = [item for item in sent.held.certain if is_torch_state(entry, item)]
+    return bool(own) and all(holds_shared_memory(entry, item, at) for item in own)
+
+
+def _written(launch: Launch) -> Iterator[ast.expr]:
+    for node in launch.child_nodes:
+        if (target := written_to(node)) and writes_in_place(launch.entry, node):
+            yield target
+
+
+def _overlapping_arrays(values: list[Sent]) -> Iterator[Difference]:
+    """Yields each array that is a view of another among the values, if the children write to any."""
+    names = {sent.name for sent in values}
+    for sent in values:
+        entry = sent.run.entry
+        for origin in origins(entry, sent.value, sent.run.at) if sent.value else ():
+            word = last_word(origin.func if isinstance(origin, ast.Call) else origin)
+            whole = root_name(origin)
+            is_view = isinstance(origin, ast.Subscript) or word in VIEW_WORDS
+            if not is_view or whole is None or whole.id not in names - {sent.name}:
+                continue
+            makers = [qualified_name(entry, item.func) for item in sent.held.possible if isinstance(item, ast.Call)]
+            if any(name.startswith("numpy.") for name in makers) and any(_written(sent.run.launch)):
+                yield Difference(sent.name, sent.node, f"a view of `{whole.id}`, which pickle would part", Needs.HELPER)
+
+
+def _is_large_array(entry: Entry, item: ast.AST | None) -> bool:
+    if not isinstance(item, ast.Call) or called_name(item) not in ARRAY_MAKERS:
+        return False
+    size = 1.0
+    for given in [*item.args, *(each.value for each in item.keywords if each.arg in ("size", "shape"))]:
+        size *= _number(entry, given, depth=0)
+    return size >= _LARGE_ARRAY
+
+
+def _number(entry: Entry, node: ast.AST, depth: int) -> float:
+    """Returns the product of the numbers in a size or a shape, with 1 for all that is not written out."""
+    match origins(entry, node) if depth < 4 else []:
+        case [ast.Constant(value=int(number) | float(number))] if number > 0:
+            return min(number, _LARGE_ARRAY)
+        case [ast.BinOp(left=left, op=ast.Pow(), right=right)]:
+            return float(min(_number(entry, left, depth + 1) ** min(_number(entry, right, depth + 1), 30), _LARGE_ARRAY))
+        case [ast.BinOp(left=left, op=ast.Mult(), right=right)] | [ast.Tuple(elts=[left, right])]:
+            return _number(entry, left, depth + 1) * _number(entry, right, depth + 1)
+    return 1
+
+
+def order_of_hashes(launch: Launch) -> str | None:
+    """Returns, as a clause, how the children depend on hashes, which only forked ones have in common."""
+    entry = launch.entry
+    for node in sorted(filter(_may_depend_on_hashes, launch.child_nodes), key=reading_order):
+        place = where(node, launch.call)
+        if isinstance(node, ast.Call) and qualified_name(entry, node.func) == "hash":
+            if not any(isinstance(outer, Function) and outer.name == "__hash__" for outer in ancestors(node)):
+                return f"the children call `hash` ({place}), which gives each new process other numbers for text"
+        for iterable in [node.iter] if isinstance(node, ast.For) else sets_lined_up(entry, node):
+            if _is_parents_set_of_text(entry, iterable) and _keeps_order(node):
+                return f"the children go through the set `{text(iterable)}` ({place}), which has another order in each"
+    return None
+
+
+def _may_depend_on_hashes(node: ast.AST) -> bool:
+    return isinstance(node, ast.Call | ast.For | ast.ListComp | ast.DictComp | ast.GeneratorExp | ast.List)
+
+
+def _keeps_order(node: ast.AST) -> bool:
+    """A loop's result depends on the order if it lists things, or stops at the first that fits."""
+    if not isinstance(node, ast.For):
+        return True
+    for inner in walk(node):
+        if isinstance(inner, ast.Break | ast.Yield) or (isinstance(inner, ast.Call) and called_name(inner) == "append"):
+            return True
+        if isinstance(inner, ast.Return) and not isinstance(inner.value, ast.Constant):
+            return True
+    return False
+
+
+def _is_parents_set_of_text(entry: Entry, value: ast.expr) -> bool:
+    root = root_name(value)
+    if root is None or not resolve(root) or not may_be_set(entry, value):
+        return False
+    made = origins(entry, value)
+    if owner_of(root).parent is not None and all(function_of(origin) is function_of(value) for origin in made):
+        return False
+    for origin in made:
+        items = origin.elts if isinstance(origin, ast.Set) else []
+        if not items or not all(isinstance(item, ast.Constant) and isinstance(item.value, int) for item in items):
+            return True
+    return False

@@ -1,0 +1,96 @@
+"""What the calls of the helper's `inherit` give to children."""
+
+import ast
+
+from spawnfix import support
+from spawnfix.processes.launches import Run
+from spawnfix.project.entry import Entry
+from spawnfix.semantics.needs import needs
+from spawnfix.syntax.facts import fact
+from spawnfix.syntax.flow import live
+from spawnfix.syntax.module import Module
+from spawnfix.syntax.nodes import Code, parent, start
+from spawnfix.syntax.quoted_names import is_quoted
+from spawnfix.syntax.scopes import Binding
+
+
+@fact
+def helper_source(entry: Entry) -> str | None:
+    """Returns the text of the file that the program finds under the helper's name, if there is one."""
+    project = entry.project
+    if project.helper_cell:
+        return project.helper_cell.text
+    folder = project.document.path.parent
+    document = project.files.script(folder / support.FILE) if support.FILE in project.files.names(folder) else None
+    return document.cells[0].source if document else None
+
+
+def helper_imports(module: Module, function: str) -> list[Binding]:
+    """Returns the imports of one of the helper's functions."""
+    found = []
+    for binding in module.index.imports if module.mentions(support.MODULE) else ():
+        match binding.node, parent(binding.node):
+            case ast.alias(name=name), ast.ImportFrom(module=support.MODULE) if name == function:
+                found.append(binding)
+    return found
+
+
+@fact
+def inherit_calls(module: Module) -> list[ast.Call]:
+    """Returns a module's calls of the helper's `inherit`, in reading order."""
+    found = []
+    for binding in helper_imports(module, "inherit"):
+        found += [call for call in module.index.calls[binding.name] if isinstance(call.func, ast.Name)]
+    return sorted(set(found), key=start)
+
+
+def listed(call: ast.Call) -> set[str]:
+    """Returns the names that a call of `inherit` gives, or a line of the machinery that it replaces."""
+    names = set()
+    for value in call.args:
+        if isinstance(value, ast.Constant) and isinstance(value.value, str):
+            names.add(value.value)
+    return names
+
+
+def listed_in_module(entry: Entry, module: Module) -> set[str]:
+    """Returns the notebook's names that a worker module has asked for."""
+    calls = inherit_calls(module)
+    return listed(calls[-1]) if calls and helper_source(entry) else set()
+
+
+def call_in_effect(run: Run) -> ast.Call | None:
+    """Returns the last call of `inherit` that the entry's own module makes before the run's processes start."""
+    calls = inherit_calls(run.entry.main)
+    if not calls or not helper_source(run.entry):
+        return None
+    while run.within:
+        run = run.within
+    if run.at is None:
+        return calls[-1]
+    made = [each for each in run.launch.sends[0].runs if start(each.at) <= start(run.at)]
+    first = run if not run.send.is_task else (made or run.launch.sends[0].runs)[-1]
+    earlier = [call for call in calls if first.routes_before(call)]
+    return earlier[-1] if earlier else None
+
+
+def inherited_by(run: Run) -> set[str]:
+    """Returns the names that the run's children get from the entry's own call, also along with listed code."""
+    call = call_in_effect(run)
+    return _given_by(run.entry, call, run) if call else set()
+
+
+@fact
+def _given_by(entry: Entry, call: ast.Call, run: Run) -> set[str]:
+    names = listed(call)
+    if not entry.in_kernel:
+        return names
+    for at in run.starts:
+        code: list[Code] = [] if run.send.is_queued else [*run.sent.code]
+        for name in sorted(listed(call)):
+            bindings = live(entry.main.index.globals, name, at)
+            code += [binding.node for binding in bindings if isinstance(binding.node, Code)]
+        found = needs(entry, at, code)
+        names |= {read.name.id for read in found.reads if not is_quoted(read.name)}
+        names |= {each.name for each in found.code if not isinstance(each, ast.Lambda)}
+    return names
