@@ -11,9 +11,9 @@ from spawnfix.codemods.worker_in_main.move import Move, plan_move
 from spawnfix.codemods.worker_in_main.move_edits import move_fix
 from spawnfix.codemods.worker_in_main.picklability import by_value_blocker, fresh_process_blocker, worker_module_blocker
 from spawnfix.codemods.worker_in_main.torchrun import torchrun_fix
-from spawnfix.codemods.worker_in_main.torchrun_fit import needs_torchrun, torchrun_blocker
 from spawnfix.cures.fork_policy import is_cured_by_forking
 from spawnfix.cures.remedy import BlockedError, Blocker, Fix
+from spawnfix.cures.torchrun_fit import needs_torchrun, torchrun_blocker
 from spawnfix.processes.launches import Launch
 from spawnfix.program import Program
 from spawnfix.settings import Strategy

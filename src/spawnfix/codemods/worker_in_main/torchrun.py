@@ -8,21 +8,20 @@ from spawnfix.codemods.worker_in_main.library_settings import settings_snippet
 from spawnfix.codemods.worker_in_main.module_text import Extras
 from spawnfix.codemods.worker_in_main.move import Move
 from spawnfix.codemods.worker_in_main.move_edits import Addition, move_steps
-from spawnfix.codemods.worker_in_main.torchrun_fit import own_addresses
 from spawnfix.cures.remedy import Fix
+from spawnfix.cures.rendezvous import address_edits
 from spawnfix.documents.edits import Edit, Step
 from spawnfix.editing.calls import remove_arguments
 from spawnfix.editing.imports import refer_to
 from spawnfix.editing.indentation import indented
 from spawnfix.editing.lines import indent_of, stands_alone
-from spawnfix.editing.statements import replace
+from spawnfix.editing.statements import edited, replace
 from spawnfix.editing.style import free_name, indent_unit, literal, styled
 from spawnfix.processes.folders import folder_changes
 from spawnfix.processes.launches import Launch
 from spawnfix.processes.markers import torchrun_name
 from spawnfix.program import Program
-from spawnfix.syntax.module import module_of
-from spawnfix.syntax.nodes import argument, function_of, inside, name_of, statement_of, text
+from spawnfix.syntax.nodes import argument, function_of, name_of, span, statement_of, text
 
 _DROPPED_OPTIONS = (("join", 3), ("daemon", 4), ("start_method", 5))
 _STOP_ON_FAILURE = 'if _exit_code:\n    raise RuntimeError("torchrun failed; see its output above")'
@@ -32,14 +31,14 @@ def torchrun_fix(program: Program, move: Move, launches: list[Launch], *, safe: 
     """Returns the move, with torchrun in the place of these of its launches."""
     addresses = []
     for launch in launches:
-        addresses += own_addresses(program, launch)
+        addresses += address_edits(program, launch)
     unchanged = []
     for statement in move.moved:
-        if not any(inside(address, statement) for address in addresses):
+        if edited(statement, *span(statement), addresses) == text(statement):
             unchanged.append(statement)
 
     def steps() -> Iterator[Step]:
-        edits = [_yield_to_torchrun(address) for address in addresses]
+        edits = list(addresses)
         if len(launches) == 1 and (worker_call := _self_contained_call(program, move, launches[0])):
             addition = _as_shell_line(program, launches[0], move.names[move.modules[0]], worker_call, edits)
         else:
@@ -47,13 +46,6 @@ def torchrun_fix(program: Program, move: Move, launches: list[Launch], *, safe: 
         return move_steps(program, move, addition)
 
     return Fix("Launch a script with torchrun", steps, safe, tuple(unchanged))
-
-
-def _yield_to_torchrun(address: ast.Assign | ast.expr) -> Edit:
-    match address:
-        case ast.Assign(targets=[ast.Subscript(value=environ, slice=key)], value=value):
-            return replace(address, f"{text(environ)}.setdefault({text(key)}, {text(value)})")
-    return replace(address, literal(module_of(address), "env://"))
 
 
 def _as_function(program: Program, launches: list[Launch], edits: list[Edit]) -> Addition:
