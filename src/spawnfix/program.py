@@ -121,6 +121,7 @@ class Program(Entry):
     is_repeatable = spawnfix.semantics.effects.is_repeatable
     may_run_at_import = spawnfix.semantics.effects.may_run_at_import
     only_shows = spawnfix.semantics.effects.only_shows
+    registers_itself = spawnfix.semantics.effects.registers_itself
     looks_outside = spawnfix.semantics.effects.looks_outside
     run_when_defined = spawnfix.semantics.defining.run_when_defined
     is_immutable = spawnfix.semantics.constants.is_immutable
@@ -169,3 +170,4 @@ class Program(Entry):
     start_method_calls = spawnfix.processes.start_methods.start_method_calls
     default_method = spawnfix.processes.start_methods.default_method
     gaps = spawnfix.processes.gaps.gaps
+    all_gaps = spawnfix.processes.gaps.all_gaps

@@ -71,7 +71,8 @@ The finding names the variable and the reason.
 from collections.abc import Iterator
 
 from spawnfix.codemods.rule import Problem, Rule
-from spawnfix.cures.script_gaps import gaps_for, plan_fix, plan_for
+from spawnfix.cures.gap_words import children_of, is_about_state, lost_state
+from spawnfix.cures.script_gaps import gaps_for, remedy_for
 from spawnfix.processes.gaps.gap import Gap, Lack
 from spawnfix.program import Program
 from spawnfix.syntax.nodes import where
@@ -81,26 +82,20 @@ _NAME = "parent-only-global"
 
 def check(program: Program) -> Iterator[Problem]:
     for gap, launches in gaps_for(program, _NAME):
-        plan = plan_for(program)
-        if blocker := plan.blockers.get(gap.name):
-            message = f"{_failure(gap)} It cannot be given to them, because {blocker.clause}. {_advice(gap)}"
-            yield Problem(gap.node, message, None, launches)
-            continue
-        remedy = "moves this above the guard"
-        if any(handed.name == gap.name for handed in plan.handed):
-            remedy = "hands the parent's over to them"
-        message = f"{_failure(gap)} The fix {remedy}."
-        if plan.risky:
-            message += f" It is unsafe, because it is not known whether `{plan.risky[0]}` can be pickled."
-        yield Problem(gap.node, message, plan_fix(program), launches)
+        remedy = remedy_for(program, gap, _advice(gap))
+        yield Problem(gap.node, f"{_failure(gap)} {remedy.sentence}", remedy.fix, launches)
 
 
 def _failure(gap: Gap) -> str:
-    children = f"the children of {gap.launch.launcher.label} at {where(gap.launch.call)}"
+    if is_about_state(gap):
+        return lost_state(gap)
+    children = children_of(gap)
     place = f" at {where(gap.read)}" if gap.read else ""
     match gap.lack:
         case Lack.UNSHARED:
             return f"`{gap.name}` is made anew by each of {children}, so what they use{place} is not shared."
+        case Lack.RECOMPUTED:
+            return f"`{gap.name}` is computed anew by each of {children}, so they silently read another value{place}."
         case Lack.MISSING:
             error = f"NameError: name '{gap.name}' is not defined"
             return f"Only the parent binds `{gap.name}`: {children} fail{place} with `{error}`."

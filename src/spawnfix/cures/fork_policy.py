@@ -7,8 +7,9 @@ from spawnfix.syntax.module import module_of
 
 
 def strategy_allows_fork(program: Program) -> bool:
-    """Tells whether the chosen strategy lets a fix make this program's launches fork. Only a notebook's may."""
-    return program.in_kernel and program.settings.strategy in (Strategy.AUTO, Strategy.FORK)
+    """Tells whether the chosen strategy makes a fork the first choice where a launch asks for one."""
+    strategy = program.settings.strategy
+    return strategy is Strategy.FORK or (strategy is Strategy.AUTO and program.in_kernel)
 
 
 def platform_allows_fork(program: Program, launch: Launch) -> bool:
@@ -23,4 +24,4 @@ def is_cured_by_forking(program: Program, launch: Launch) -> bool:
     """Tells whether this launch gets a fork before any other cure is tried, as an XLA launch in a notebook does."""
     if launch.launcher.runtime != "XLA" or module_of(launch.call) is not program.main:
         return False
-    return strategy_allows_fork(program) and platform_allows_fork(program, launch)
+    return program.in_kernel and strategy_allows_fork(program) and platform_allows_fork(program, launch)

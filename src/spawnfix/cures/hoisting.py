@@ -28,13 +28,18 @@ from spawnfix.syntax.nodes import (
 from spawnfix.syntax.scopes import BUILTINS, owner_of
 
 
-def hoist(program: Program, names: Iterable[str]) -> list[ast.stmt]:
+def hoist(program: Program, names: Iterable[str], settings: Iterable[ast.AST] = ()) -> list[ast.stmt]:
     """Returns all that the parent alone does to these names, with what that needs, in reading order.
 
+    `settings` are calls and assignments that set a library up, and have to leave the guard too.
     It raises BlockedError if those statements would do something else above the guard.
     """
     wanted = list(dict.fromkeys(names))
     chosen: set[ast.stmt] = set()
+    for setting in settings:
+        statement = _movable_setting(program, setting)
+        chosen.add(statement)
+        wanted += sorted(names_read(program, statement).difference(wanted))
     for name in wanted:
         for write in _guarded_writes(program, name):
             for statement in _statements_for(program, write):
@@ -74,6 +79,18 @@ def _statements_for(program: Program, write: Write) -> list[ast.stmt]:
             found.append(set_up)
         found.append(statement)
     return found
+
+
+def _movable_setting(program: Program, setting: ast.AST) -> ast.stmt:
+    """Returns the statement of a library's setting, if the guard does nothing before it that it could affect."""
+    statement, guard = statement_of(setting), guard_of(setting)
+    if guard and module_of(setting) is program.main and statement in guard.body and not function_of(setting):
+        earlier = guard.body[: guard.body.index(statement)]
+        is_first = all(program.is_repeatable(each, surroundings=True) for each in earlier)
+        is_harmless = program.is_repeatable(statement) or program.sets_seed(statement)
+        if is_first and is_harmless and not program.project.importer_of(program.main):
+            return statement
+    raise BlockedError(Blocker("it is set up at run time, at {place}", setting))
 
 
 def _makers(program: Program, write: Write) -> list[ast.AST]:

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import textwrap
 
 from spawnfix.documents.edits import Edit
 from spawnfix.editing import commas
@@ -9,6 +10,8 @@ from spawnfix.editing.lines import line_start
 from spawnfix.editing.statements import edit, replace
 from spawnfix.syntax.nodes import argument, arguments, source_of, span
 
+_WIDEST_LINE = 98
+_WIDEST_ROW = 92
 # The function may have parentheses of its own, and comments may stand between those.
 _UP_TO_THE_ARGUMENTS = re.compile(r"(?:#.*|[^(#])*\(")
 
@@ -93,3 +96,13 @@ def _inside_parentheses(call: ast.Call) -> tuple[int, int]:
     opening = _UP_TO_THE_ARGUMENTS.match(source_of(call).text, span(call.func)[1])
     assert opening is not None
     return opening.end(), span(call)[1] - 1
+
+
+def bracketed(words: list[str], used: int, indent: str, unit: str) -> str:
+    """Returns a list in parentheses: on one line if it fits after `used` characters, and else in indented rows."""
+    joined = ", ".join(words)
+    if used + len(joined) <= _WIDEST_LINE:
+        return f"({joined})"
+    rows = textwrap.wrap(f"{joined},", _WIDEST_ROW, break_long_words=False, break_on_hyphens=False)
+    body = "".join(f"{indent}{unit}{row}\n" for row in rows)
+    return f"(\n{body}{indent})"

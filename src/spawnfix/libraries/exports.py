@@ -53,3 +53,31 @@ OFTEN_REPLACED_BUILTINS = frozenset(
     {"pow", "sum", "min", "max", "abs", "round", "all", "any", "divmod", "open", "filter"}
 )
 """`from numpy import *` and its like replace these."""
+
+
+_LAZY_SUBMODULES = {
+    "PIL": "Image ImageChops ImageDraw ImageEnhance ImageFile ImageFilter ImageFont ImageOps ImageStat",
+    "concurrent": "futures",
+    "dateutil": "parser relativedelta tz",
+    "email": "message parser policy utils",
+    "html": "entities parser",
+    "http": "client cookies server",
+    "importlib": "machinery metadata resources util",
+    "logging": "config handlers",
+    "matplotlib": "animation cm colors figure image patches pyplot",
+    "multiprocessing": "connection managers pool shared_memory sharedctypes",
+    "sklearn": "cluster datasets decomposition ensemble linear_model metrics model_selection preprocessing svm tree",
+    "torch.utils": "checkpoint tensorboard",
+    "tqdm": "auto contrib notebook",
+    "urllib": "error parse request",
+    "xml": "dom etree sax",
+    "xml.dom": "minidom",
+    "xml.etree": "ElementTree",
+    "xml.sax": "saxutils",
+}
+
+
+def is_lazy_submodule(name: str) -> bool:
+    """Tells whether this is a module that its package does not import, so that it is there only if something has."""
+    package, _, word = name.rpartition(".")
+    return word in _LAZY_SUBMODULES.get(package, "").split()

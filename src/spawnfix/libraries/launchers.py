@@ -15,6 +15,8 @@ BY_VALUE_LIBRARIES = frozenset({"joblib", "loky", "multiprocess", "pathos", "das
 """These libraries send a function's code, not its name."""
 BY_VALUE_SENDERS = ("delayed", "map", "imap", "starmap", "apply", "apply_async", "submit", "Process", "remote")
 """Their functions and methods with these names are given the code to send."""
+CACHED_BY_DATASETS = ("map", "filter", "from_generator")
+"""These methods of `datasets` keep their result on disk, under a hash of the function that they are given."""
 METHOD_QUESTIONS = frozenset({"get_start_method", "get_context", "_actual_context"})
 """Code finds out through these words which start method is in force."""
 SETTLING_CALLS = ("tqdm.tqdm", "tqdm.trange", "tqdm.auto.tqdm", "tqdm.auto.trange", "tqdm.std.tqdm", "tqdm.std.trange")

@@ -15,7 +15,9 @@ class State:
     is_seed: bool = False
 
 
-_TORCH_SEED = State("torch.random", "torch's seed", ("torch.rand", "torch.n", "torch.utils", "torch.mult", "torch.bern"), True)
+_TORCH_SEED = State(
+    "torch.random", "torch's seed", ("torch.rand", "torch.n", "torch.utils", "torch.mult", "torch.bern"), True
+)
 _NUMPY_SEED = State("numpy.random", "NumPy's seed", ("numpy.random",), True)
 _TORCH_MODES = State("torch", "torch's default type or grad mode", ("torch.",))
 _RECURSION = State("sys", "the recursion limit", ())

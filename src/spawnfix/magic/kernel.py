@@ -133,7 +133,13 @@ def kernel_notebook(shell: Any, history: History, settings: Settings) -> KernelN
         errors = (cell.error,) if cell.error else ()
         cells.append(Cell(cell.source, origin=index, errors=errors))
     document = Document(Path(_notebook_name(shell)), tuple(cells), is_notebook=True, hints=Hints(_host()))
-    settings = replace(settings, platform=_PLATFORM, python_version=sys.version_info[:2], module_style=ModuleStyle.CELL, travels_alone=True)
+    settings = replace(
+        settings,
+        platform=_PLATFORM,
+        python_version=sys.version_info[:2],
+        module_style=ModuleStyle.CELL,
+        travels_alone=True,
+    )
     return KernelNotebook(document, kernel_cells, settings, Path(shell.starting_dir))
 
 

@@ -173,7 +173,9 @@ def _number(entry: Entry, node: ast.AST, depth: int) -> float:
         case [ast.Constant(value=int(number) | float(number))] if number > 0:
             return min(number, _LARGE_ARRAY)
         case [ast.BinOp(left=left, op=ast.Pow(), right=right)]:
-            return float(min(_number(entry, left, depth + 1) ** min(_number(entry, right, depth + 1), 30), _LARGE_ARRAY))
+            return float(
+                min(_number(entry, left, depth + 1) ** min(_number(entry, right, depth + 1), 30), _LARGE_ARRAY)
+            )
         case [ast.BinOp(left=left, op=ast.Mult(), right=right)] | [ast.Tuple(elts=[left, right])]:
             return _number(entry, left, depth + 1) * _number(entry, right, depth + 1)
     return 1

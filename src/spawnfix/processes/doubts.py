@@ -4,11 +4,11 @@ import ast
 from collections.abc import Iterator
 
 from spawnfix.libraries.launchers import Pickler
+from spawnfix.processes.copies import order_of_hashes
 from spawnfix.processes.counts import is_count_left_open
 from spawnfix.processes.device_starts import inherits_devices, possible_device_starts
-from spawnfix.processes.gaps import gaps
+from spawnfix.processes.gaps import all_gaps, gaps
 from spawnfix.processes.gaps.gap import Lack
-from spawnfix.processes.gaps.neighbours import doubts_about_neighbours
 from spawnfix.processes.gaps.pools import doubts_about_late_writes
 from spawnfix.processes.launches import Launch, Run, launches
 from spawnfix.processes.managers import registrations
@@ -75,7 +75,11 @@ def _doubts(launch: Launch) -> Iterator[str]:
     yield from doubts_about_channels(launch)
     yield from doubts_about_late_writes(launch)
     if launch.imports_main:
-        yield from doubts_about_neighbours(launch)
+        for gap in all_gaps(entry, launch):
+            if gap.is_lesser and gap.lack is Lack.NEIGHBOUR:
+                yield f"the parent changes `{gap.name}` ({where(gap.node)}), and its children may not do the same"
+        if clause := order_of_hashes(launch):
+            yield clause
 
 
 def _unfollowed_registrations(launch: Launch) -> Iterator[str]:

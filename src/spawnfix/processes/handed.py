@@ -1,16 +1,20 @@
-"""What the `share` and `inherit` lines of earlier fixes already give to a notebook's children."""
+"""What earlier fixes already give to children: by the helper, or by the machinery that it has replaced."""
 
 import ast
 from bisect import bisect_left
 
 from spawnfix.libraries.launchers import Start
+from spawnfix.processes.gaps.gap import Gap, Lack
+from spawnfix.processes.gaps.listing import names_to_list
+from spawnfix.processes.inheriting import inherited_by, listed, listed_in_module
 from spawnfix.processes.launches import Launch, Run
-from spawnfix.processes.markers import is_machinery
+from spawnfix.processes.markers import carries_settings, inherited_calls, is_machinery
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.imports import resolve_across_imports
+from spawnfix.semantics.moved_code import worker_modules
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.module import module_of
-from spawnfix.syntax.nodes import function_of, parent, start, statement_of
+from spawnfix.syntax.nodes import function_of, parent, start, statement_of, walk
 
 
 @fact
@@ -27,9 +31,32 @@ def handover_calls(entry: Entry) -> dict[ast.AST, list[ast.Call]]:
     return found
 
 
+def is_handed_over(gap: Gap) -> bool:
+    """Tells whether an earlier fix gives the children of the gap's run what they lack."""
+    entry = gap.run.entry
+    if gap.lack is Lack.OVERWRITTEN:
+        return False
+    if gap.lack in (Lack.LIBRARY_STATE, Lack.NEIGHBOUR):
+        modules = [entry.main, *worker_modules(entry).values()]
+        if gap.lack is Lack.LIBRARY_STATE and any(map(carries_settings, modules)):
+            return True
+        if any(gap.name in listed_in_module(entry, module) for module in modules[1:]):
+            return True
+    if entry.in_kernel and gap.read:
+        return gap.name in listed_in_module(entry, module_of(gap.read)) | listed_by_machinery(gap.run)
+    return handed_over(gap.run).issuperset(names_to_list(gap))
+
+
 def handed_over(run: Run) -> set[str]:
-    """Returns the names that lines above them already give to all the processes of a run."""
+    """Returns the names that the entry's own lines give to all the processes of a run."""
+    return inherited_by(run) | listed_by_machinery(run)
+
+
+def listed_by_machinery(run: Run) -> set[str]:
+    """Returns the names that the `share`, `inherit` and `Inherited` lines of format 1 give to a run's processes."""
     names: set[str] = set()
+    for call in inherited_calls(run.entry):
+        names.update(str(node.value) for node in walk(call) if isinstance(node, ast.Constant))
     for function, calls in handover_calls(run.entry).items():
         is_share = module_of(function) is not run.entry.main
         given = []
@@ -45,15 +72,6 @@ def _listed_above(calls: list[ast.Call], statement: ast.stmt) -> set[str]:
     """Returns the names in the last of these lines above the statement. Each line replaces the one before it."""
     count = bisect_left(calls, start(statement), key=start)
     return listed(calls[count - 1]) if count else set()
-
-
-def listed(call: ast.Call) -> set[str]:
-    """Returns the names that a `share` or `inherit` line gives."""
-    names = set()
-    for value in call.args:
-        if isinstance(value, ast.Constant) and isinstance(value.value, str):
-            names.add(value.value)
-    return names
 
 
 def starting_statements(launch: Launch, *, at_creation: bool) -> dict[ast.stmt, list[Run]]:

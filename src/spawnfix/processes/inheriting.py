@@ -1,6 +1,7 @@
 """What the calls of the helper's `inherit` give to children."""
 
 import ast
+from pathlib import Path
 
 from spawnfix import support
 from spawnfix.processes.launches import Run
@@ -14,13 +15,17 @@ from spawnfix.syntax.quoted_names import is_quoted
 from spawnfix.syntax.scopes import Binding
 
 
+def helper_folder(entry: Entry) -> Path:
+    return (entry.main.path or entry.project.document.path).parent
+
+
 @fact
 def helper_source(entry: Entry) -> str | None:
     """Returns the text of the file that the program finds under the helper's name, if there is one."""
     project = entry.project
-    if project.helper_cell:
+    folder = helper_folder(entry)
+    if project.helper_cell and folder == project.document.path.parent:
         return project.helper_cell.text
-    folder = project.document.path.parent
     document = project.files.script(folder / support.FILE) if support.FILE in project.files.names(folder) else None
     return document.cells[0].source if document else None
 

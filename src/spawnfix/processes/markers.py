@@ -32,6 +32,11 @@ def is_machinery(entry: Entry, node: ast.AST) -> bool:
     return any(inside(mark, node) for mark in marks)
 
 
+def inherits_by_machinery(entry: Entry) -> bool:
+    """Tells whether a notebook defines the `inherit` function of format 1."""
+    return any(is_machinery(entry, statement) for statement in entry.main.index.statements)
+
+
 def carries_settings(module: Module) -> bool:
     """Tells whether the module holds the class that gives children the notebook's seeds and library settings."""
     return bool(_config_stores(module, SETTINGS_KEY))

@@ -19,14 +19,15 @@ from spawnfix.processes.dropped import is_dropped_before
 from spawnfix.processes.launches import Run, launch_calls
 from spawnfix.processes.primitives import lock_made
 from spawnfix.project.entry import Entry
-from spawnfix.semantics.classes import own_code
+from spawnfix.semantics.classes import library_bases, members, methods, own_code
 from spawnfix.semantics.contents import Item, contents, contents_of_variable, is_view
 from spawnfix.semantics.imports import module_named
 from spawnfix.semantics.names import qualified_name
 from spawnfix.semantics.values import constant, origins
 from spawnfix.syntax.closures import is_local
+from spawnfix.syntax.conditions import conditions
 from spawnfix.syntax.flow import Moment, resolve
-from spawnfix.syntax.functions import Routine, class_of_method, is_generator, returned
+from spawnfix.syntax.functions import Routine, class_of_method, class_of_self, is_generator, own_nodes, returned
 from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import Code, Function, argument, called_name, function_of, parent, reading_order, walk
 from spawnfix.syntax.scopes import Binding, binding_at, parameters
@@ -118,6 +119,28 @@ def _makes_picklable(entry: Entry, maker: ast.AST) -> bool:
     if dot:
         return package in PICKLABLE_PACKAGES | IN_MEMORY_LIBRARIES
     return called_name(maker) not in HANDLE_METHODS
+
+
+def recurses_when_unpickled(entry: Entry, class_: ast.ClassDef) -> bool:
+    """Pickle asks an empty object for `__setstate__`, so a `__getattr__` must not count on the object's attributes."""
+    if not members(entry, class_, "__getattr__") or methods(entry, class_, "__setstate__"):
+        return False
+    if bases := library_bases(entry, class_):
+        # A dict whose items are its attributes answers with `KeyError` or None.
+        return all(qualified_name(entry, base) == "dict" for base in bases) and not _raises_attribute_error(class_)
+    for method in methods(entry, class_, "__getattr__"):
+        for node in own_nodes(method):
+            match node:
+                # A test on the way may well turn such requests away.
+                case ast.Attribute(value=ast.Name() as owner, attr=word) if not conditions(node):
+                    is_own = any(map(class_of_self, resolve(owner))) and not word.startswith("__")
+                    if is_own and not members(entry, class_, word):
+                        return True
+    return False
+
+
+def _raises_attribute_error(class_: ast.ClassDef) -> bool:
+    return any(read.id == "AttributeError" for read in module_of(class_).index.reads_in[class_])
 
 
 def only_by_value(entry: Entry, item: Item, at: Moment) -> str | None:

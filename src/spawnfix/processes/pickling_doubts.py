@@ -8,12 +8,14 @@ from spawnfix.libraries.callbacks import OWN_PICKLING
 from spawnfix.libraries.pickling import CHANNEL_METHODS, CHANNELS
 from spawnfix.processes.gaps.notebook import defined_name, notebook_definitions
 from spawnfix.processes.handed import handed_over
+from spawnfix.processes.inheriting import call_in_effect
 from spawnfix.processes.launches import Launch, Run
 from spawnfix.processes.pickling import (
     is_dict_view,
     local_code,
     modules_sent,
     obstacle,
+    recurses_when_unpickled,
     sent_back,
     started_processes_sent,
     what_cannot_travel,
@@ -21,16 +23,15 @@ from spawnfix.processes.pickling import (
 from spawnfix.processes.primitives import is_channel
 from spawnfix.project.entry import Entry
 from spawnfix.project.surroundings import MOST_MODULES
-from spawnfix.semantics.classes import library_bases, members, methods, own_code
+from spawnfix.semantics.classes import methods, own_code
 from spawnfix.semantics.contents import Contents, contents
 from spawnfix.semantics.order import Route
 from spawnfix.semantics.references import modules_naming
 from spawnfix.semantics.values import classes_behind, trace_of
 from spawnfix.syntax.closures import is_local
-from spawnfix.syntax.conditions import conditions
 from spawnfix.syntax.facts import fact
-from spawnfix.syntax.flow import live, resolve
-from spawnfix.syntax.functions import class_of_self, is_generator, own_nodes
+from spawnfix.syntax.flow import live
+from spawnfix.syntax.functions import is_generator, own_nodes
 from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import (
     Definition,
@@ -58,19 +59,21 @@ def doubts_about_sent(run: Run) -> Iterator[str]:
             yield f"what is sent holds {what} ({place}), which pickle may refuse"
         if isinstance(item, Definition) and _has_lost_its_name(run, item):
             yield f"`{item.name}` ({place}) is sent while its name stands for something else, which pickle refuses"
-        if isinstance(item, ast.ClassDef) and _recurses_when_unpickled(entry, item):
+        if isinstance(item, ast.ClassDef) and recurses_when_unpickled(entry, item) and not call_in_effect(run):
             yield f"the `__getattr__` of `{item.name}` ({place}) may call itself for ever as a child unpickles it"
     for mention in modules_sent(run):
         yield f"what is sent holds a module ({where(mention, launch.call)}), which pickle refuses"
     for process in started_processes_sent(run):
         yield f"what is sent may hold a process that has started ({where(process, launch.call)}), which pickle refuses"
+    given = handed_over(run)
     for code in run.sent.code:
         is_notebook_code = entry.in_kernel and launch.imports_main and module_of(code) is entry.main
-        if code not in run.sent.certain and (is_notebook_code or is_local(code)):
+        if code not in run.sent.certain and (is_notebook_code or is_local(code)) and name_of(code) not in given:
             yield f"what is sent may hold `{name_of(code)}` ({where(code, launch.call)}), which a child cannot import"
     if entry.in_kernel and launch.imports_main:
         for definition in notebook_definitions(entry, run.sent.possible - run.sent.certain):
-            yield f"what is sent may hold `{defined_name(definition)}`, which exists only in the notebook"
+            if defined_name(definition) not in given:
+                yield f"what is sent may hold `{defined_name(definition)}`, which exists only in the notebook"
     if run.send.is_task:
         yield from _doubts_about_results(run)
 
@@ -93,21 +96,6 @@ def _has_lost_its_name(run: Run, definition: Definition) -> bool:
 
 def _pickles_itself(entry: Entry, class_: ast.ClassDef) -> bool:
     return any(methods(entry, class_, name) for name in (*OWN_PICKLING, "__setstate__"))
-
-
-def _recurses_when_unpickled(entry: Entry, class_: ast.ClassDef) -> bool:
-    """Pickle asks an empty object for `__setstate__`, so a `__getattr__` must not count on the object's attributes."""
-    if library_bases(entry, class_) or methods(entry, class_, "__setstate__"):
-        return False
-    for method in methods(entry, class_, "__getattr__"):
-        for node in own_nodes(method):
-            match node:
-                # A test on the way may well turn such requests away.
-                case ast.Attribute(value=ast.Name() as owner, attr=word) if not conditions(node):
-                    is_own = any(map(class_of_self, resolve(owner))) and not word.startswith("__")
-                    if is_own and not members(entry, class_, word):
-                        return True
-    return False
 
 
 def _doubts_about_results(run: Run) -> Iterator[str]:

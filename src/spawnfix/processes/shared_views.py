@@ -1,7 +1,7 @@
 """Values on memory that a fork shares and that pickle would copy, and addresses that only a fork keeps valid."""
 
 import ast
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from spawnfix.libraries.pickling import C_LIBRARIES, POINTER_TYPES
 from spawnfix.libraries.tensors import BUFFER_VIEWS, MEMORY_MAPS, TENSOR_VIEWS, VIEW_WORDS
@@ -23,6 +23,8 @@ class View:
     words: str
     needs_fork: bool
     """Otherwise the helper can give a new process the same memory."""
+    is_anonymous: bool = True
+    """Making it again gives other memory, where mapping a file again gives the same."""
 
 
 def shared_view(entry: Entry, value: ast.AST | None, held: Contents) -> View | None:
@@ -34,7 +36,7 @@ def shared_view(entry: Entry, value: ast.AST | None, held: Contents) -> View | N
         # The value may as well be a copy. The helper finds that out, and refuses a view that it cannot send.
         for view in _views_behind(entry, item, depth=0):
             is_tensor = isinstance(item, ast.Call) and qualified_name(entry, item.func) in TENSOR_VIEWS
-            found.append(View(view.node, view.words, is_tensor))
+            found.append(replace(view, needs_fork=is_tensor))
     return max(found, key=lambda view: view.needs_fork, default=None)
 
 
@@ -55,18 +57,18 @@ def _made_by(entry: Entry, call: ast.Call, depth: int) -> list[View]:
     name = qualified_name(entry, call.func)
     if name == "mmap.mmap":
         is_private = any(qualified_name(entry, each.value).endswith(("_READ", "_COPY")) for each in call.keywords)
-        return [] if is_private else [View(call, "a memory map", needs_fork=True)]
+        return [] if is_private else [View(call, "a memory map", True, _is_minus_one(argument(call, "fileno", 0)))]
     if name in MEMORY_MAPS:
         mode = argument(call, *MEMORY_MAPS[name])
         is_loaded = name == "numpy.load" and mode is None
         if is_loaded or (mode and constant(entry, mode) in ("r", "c", None)):
             return []
-        return [View(call, "a writable memory map", needs_fork=False)]
+        return [View(call, "a writable memory map", needs_fork=False, is_anonymous=False)]
     if _returns_pointer(entry, call):
-        return [View(call, "a pointer into a C library", needs_fork=True)]
+        return [View(call, "a pointer into a C library", needs_fork=True, is_anonymous=False)]
     given = argument(call, "buffer", 2 if name == "numpy.ndarray" else 0) or argument(call, "obj")
     if name in TENSOR_VIEWS and given:
-        return [View(view.node, view.words, needs_fork=True) for view in _views_of(entry, call, given, depth)]
+        return [replace(view, needs_fork=True) for view in _views_of(entry, call, given, depth)]
     if given and (name in BUFFER_VIEWS or (name.startswith("numpy.") and called_name(call) in VIEW_WORDS)):
         return _views_of(entry, call, given, depth)
     if isinstance(call.func, ast.Attribute) and not name and call.func.attr in VIEW_WORDS - {"get_obj"}:
@@ -77,11 +79,15 @@ def _made_by(entry: Entry, call: ast.Call, depth: int) -> list[View]:
     return []
 
 
+def _is_minus_one(node: ast.expr | None) -> bool:
+    return isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub)
+
+
 def _views_of(entry: Entry, view: ast.AST, whole: ast.expr, depth: int) -> list[View]:
     """Returns the view itself if `whole` is shared memory, or else what makes `whole` a view of some."""
     for origin in origins(entry, whole):
         if isinstance(origin, ast.Call) and called_name(origin) == "SharedMemory":
-            return [View(view, "a view of a SharedMemory", needs_fork=True)]
+            return [View(view, "a view of a SharedMemory", True, argument(origin, "create", 1) is not None)]
         if isinstance(origin, ast.Call) and isinstance(origin.func, ast.Attribute) and origin.func.attr == "get_obj":
             return [View(view, "a view of shared memory", needs_fork=False)]
         if isinstance(view, ast.Call) and qualified_name(entry, view.func) and is_shared(entry, origin):

@@ -62,3 +62,11 @@ def writes_in_place(entry: Entry, node: ast.AST) -> bool:
     if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store):
         return qualified_name(entry, node.value) != "os.environ"
     return isinstance(node, ast.AugAssign)
+
+
+def written_to(node: ast.AST) -> ast.expr | None:
+    """Returns the value that the node changes, if `writes_in_place` holds for it."""
+    match node:
+        case ast.Subscript(value=target) | ast.AugAssign(target=target) | ast.Call(func=ast.Attribute(value=target)):
+            return target
+    return None

@@ -99,7 +99,7 @@ class Project:
                 if magic and magic.may_touch_variables:
                     self.foreign.append(source)
             elif magic.target == support.FILE:
-                self.helper_cell = source
+                self.helper_cell = self.helper_cell or source
             elif magic.target.endswith(".sh"):
                 self.shell_scripts.append(Module(self.document, [source], Path(magic.target)))
             elif magic.target.endswith(".py"):

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from functools import partial
 
 from spawnfix.codemods.rule import Problem
-from spawnfix.cures.forking import thread_guard
 from spawnfix.cures.remedy import Fix
+from spawnfix.cures.threads import thread_guard
 from spawnfix.libraries.devices import RANDOM_FILLS, THREAD_VARIABLES, THREADED_FILLS, THREADED_SIZE
 from spawnfix.processes.launches import Launch
 from spawnfix.processes.sides import modules_of_children, modules_of_parent

@@ -4,8 +4,8 @@ import ast
 
 from spawnfix.codemods.rule import Problem
 from spawnfix.cures.fork_policy import strategy_allows_fork
-from spawnfix.cures.forking import thread_guard
 from spawnfix.cures.remedy import Blocker, Fix, Remedy
+from spawnfix.cures.threads import thread_guard
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.calls import realign, remove_arguments
 from spawnfix.editing.imports import refer_to

@@ -52,15 +52,20 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from spawnfix import support
 from spawnfix.codemods.missing_main_guard.layout import add_guard, read_by_code
 from spawnfix.codemods.rule import Problem, Rule
+from spawnfix.cures.forking import fork_blocker, fork_fix
 from spawnfix.cures.global_uses import names_read, names_written
 from spawnfix.cures.remedy import Blocker, Fix, Remedy
-from spawnfix.cures.script_gaps import cured, plan_for
-from spawnfix.cures.stages import after, edits_between
+from spawnfix.cures.script_gaps import cure_steps, note_for
+from spawnfix.cures.script_plan import Plan, plan_for
+from spawnfix.cures.stages import after
+from spawnfix.cures.strategies import strategy_refusal
 from spawnfix.processes.launches import Launch
 from spawnfix.processes.reimport import unguarded_routes
 from spawnfix.program import Program
+from spawnfix.settings import Strategy
 from spawnfix.syntax.flow import resolve
 from spawnfix.syntax.guards import children_branch, guard_of, is_guard
 from spawnfix.syntax.ignores import is_ignored
@@ -70,6 +75,7 @@ from spawnfix.syntax.scopes import BUILTINS
 
 _NAME = "missing-main-guard"
 _BOOTSTRAP = "`An attempt has been made to start a new process before ... its bootstrapping phase`"
+_PLACE = re.compile(r" at line \d+| \(line \d+\)")
 _CELL_MARK = re.compile(r"(?m)^# ?%%")
 
 
@@ -128,13 +134,21 @@ def _reads_below_guard(program: Program) -> Iterator[ast.Name]:
 
 
 def _remedy(program: Program, failing: set[ast.stmt]) -> Remedy:
+    launches = program.importing_launches()
+    if refusal := strategy_refusal(program, launches):
+        return Remedy(refusal.sentence)
+    if program.settings.strategy is Strategy.FORK:
+        return Remedy("The fix forks the children, which then import nothing.", fork_fix(program, launches))
     guarded = after(program, add_guard(program, failing))
-    blockers = _blockers(guarded)
+    plan, blockers = plan_for(guarded, True), _blockers(guarded)
+    if (blockers or plan.forked) and program.settings.strategy is Strategy.AUTO and not fork_blocker(program, launches):
+        reason = f"a guard would hide `{next(iter(blockers))}` from them" if blockers else "a guard alone is not exact"
+        return Remedy(f"The fix forks the children, since {reason}.", fork_fix(program, launches))
     if not blockers:
         sentence = "The fix puts the launch and its set-up under a `__main__` guard"
         if _CELL_MARK.search(program.main.text):
             return Remedy(f"{sentence}, across the `# %%` cells.", _fix(program, guarded, safe=False))
-        return Remedy(f"{sentence}.", _fix(program, guarded, safe=True))
+        return Remedy(f"{sentence}.{_besides(plan)}", _fix(program, guarded, safe=not plan.doubts))
 
     name, blocker = next(iter(blockers.items()))
     if blocker.node and module_of(blocker.node) is guarded.main:
@@ -145,6 +159,17 @@ def _remedy(program: Program, failing: set[ast.stmt]) -> Remedy:
         return Remedy(f"{reason} Pass the workers what they need as arguments, then add the guard.")
     sentence = f"{reason} The unsafe fix leaves its set-up outside, for each child to repeat."
     return Remedy(sentence, _fix(program, partly, safe=False))
+
+
+def _besides(plan: Plan) -> str:
+    """Returns what else the fix does, and its doubt. Their line numbers would be those of the guarded script."""
+    sentences = ""
+    if plan.inherited:
+        tool = f"{support.FILE}, with cloudpickle," if plan.needs_cloudpickle else support.FILE
+        sentences += f" {tool} sends the children what plain arguments cannot."
+    if plan.doubts:
+        sentences += f" It is unsafe, because {_PLACE.sub('', plan.doubts[0])}."
+    return sentences
 
 
 def _before_guard(program: Program, guarded: Program, node: ast.AST) -> ast.AST:
@@ -185,7 +210,7 @@ def _blockers(guarded: Program) -> dict[str, Blocker]:
         if launch.launcher.sends_all_arguments:
             for name in sorted(read_by_code(guarded)):
                 needed[name] = Blocker(f"{launch.launcher.label} sends them only the model and the data")
-    return plan_for(guarded).blockers | {name: needed[name] for name in needed if name in hidden - theirs}
+    return plan_for(guarded, True).blockers | {name: needed[name] for name in needed if name in hidden - theirs}
 
 
 def _set_up_of(program: Program, names: set[str], failing: set[ast.stmt]) -> set[ast.stmt]:
@@ -199,7 +224,8 @@ def _set_up_of(program: Program, names: set[str], failing: set[ast.stmt]) -> set
 
 
 def _fix(program: Program, guarded: Program, *, safe: bool) -> Fix:
-    return Fix("Add a `__main__` guard", lambda: edits_between(program, cured(guarded)), safe)
+    note = note_for(plan_for(guarded, True))
+    return Fix("Add a `__main__` guard", lambda: cure_steps(program, guarded, True), safe, note=note)
 
 
 RULE = Rule(

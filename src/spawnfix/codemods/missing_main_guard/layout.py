@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 from spawnfix.cures.global_uses import names_read, names_written, writes_with_stars
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.guards import Line, rearrange, top_level_lines
+from spawnfix.processes.gaps.library_state import names_used
 from spawnfix.program import Program
 from spawnfix.semantics.command_line import command_line_shifts
 from spawnfix.semantics.writes import is_same_write
@@ -123,8 +124,17 @@ class _Layout:
         if is_guard(statement):
             return False
         if self._program.sets_seed(statement):
-            return True
+            return not self._seeds_what_fork_seeds_anew(statement)
         return self._program.is_repeatable(statement, surroundings=not self._is_before_shift(statement))
+
+    def _seeds_what_fork_seeds_anew(self, statement: ast.stmt) -> bool:
+        """A forked child seeds `random` anew. Children that repeated the script's seed would all draw the same."""
+        program = self._program
+        seeds = program.calls_to("random.seed")
+        if not any(inside(route.first, statement) for call in seeds for route in program.routes(call)):
+            return False
+        launches = [launch for launch in program.launches() if not launch.launcher.prepares_children]
+        return any(name.startswith("random.") for launch in launches for name in names_used(program, launch))
 
     def _is_before_shift(self, statement: ast.stmt) -> bool:
         """Tells whether the parent goes on to change the command line, so that a child would read another here."""

@@ -3,9 +3,8 @@
 import ast
 
 from spawnfix.cures.remedy import Blocker
+from spawnfix.processes.gaps.gap import Gap
 from spawnfix.syntax.nodes import where
-
-_OTHER_STRATEGY = "use another strategy"
 
 
 def _about(name: str, node: ast.AST, predicate: str, advice: str) -> Blocker:
@@ -81,17 +80,31 @@ def also_sent_by_value(name: str, node: ast.AST, library: str) -> Blocker:
     return Blocker(cause, advice="use one kind of pool for it", name=name)
 
 
-# The strategy does not fit.
+def known_by_name(name: str, node: ast.AST) -> Blocker:
+    cause = (
+        f"`{name}` also goes to `datasets` ({where(node)}), whose cache would miss every edit to a module's function"
+    )
+    return Blocker(cause, advice="use another strategy", name=name)
 
 
-def no_fork_on(platform: str) -> Blocker:
-    return Blocker(f"Fork is not safe on {platform}", advice=_OTHER_STRATEGY)
+def registers_itself(name: str, node: ast.AST) -> Blocker:
+    return _about(name, node, "registers itself, which each child would do again", "register it in a line of its own")
 
 
-def runtime_started(name: str, node: ast.AST, runtime: str) -> Blocker:
-    predicate = f"starts {runtime} in the notebook, which a forked child cannot use again"
-    return _about(name, node, predicate, _OTHER_STRATEGY)
+# A move would work, but is not the one that an author would make.
 
 
-def unfit_launch(node: ast.AST, predicate: str) -> Blocker:
-    return Blocker(f"This launch ({where(node)}) {predicate}", advice=_OTHER_STRATEGY)
+def would_move_setting(name: str, node: ast.AST) -> Blocker:
+    return _about(name, node, "is a setting that a definition needs, and would have to leave its cell", "")
+
+
+def would_leave_section(name: str, node: ast.AST) -> Blocker:
+    return _about(name, node, "would have to leave its section", "")
+
+
+# An earlier move is in the way.
+
+
+def overwritten(gap: Gap) -> Blocker:
+    cause = f"The children use the value at {where(gap.elsewhere[0].node, gap.node)}"
+    return Blocker(cause, advice=f"set `{gap.name}` there, and take it out here", name=gap.name)

@@ -1,68 +1,81 @@
-"""The by-value strategy: no code moves, and cloudpickle sends it to each process as that starts."""
+"""The by-value strategy: no code moves, and the helper sends it to each process as that starts."""
 
-import ast
 from collections.abc import Iterator
 
-from spawnfix.codemods.worker_in_main import machinery
-from spawnfix.codemods.worker_in_main.handover_lines import Need, place_lines, write_lines
-from spawnfix.codemods.worker_in_main.library_settings import settings_snippet
-from spawnfix.codemods.worker_in_main.picklability import match_contexts
+from spawnfix.codemods.worker_in_main import blockers
+from spawnfix.codemods.worker_in_main.launch_gaps import LaunchGaps
+from spawnfix.codemods.worker_in_main.picklability import items_sent, worker_module_blocker
 from spawnfix.codemods.worker_in_main.units import first_name
-from spawnfix.cures.remedy import Fix
-from spawnfix.documents.edits import NewCell, Step
-from spawnfix.editing.style import definition_gap, free_name
-from spawnfix.processes.gaps.notebook import definitions_needed, variables_sent
-from spawnfix.processes.handed import handover_calls, starting_statements
-from spawnfix.processes.launches import Launch, Run
+from spawnfix.cures.contexts import match_contexts
+from spawnfix.cures.helper import CLOUDPICKLE_NOTE, helper_blocker, inherit_steps
+from spawnfix.cures.remedy import Blocker, Fix
+from spawnfix.documents.edits import Step
+from spawnfix.processes.copies import Needs, Sent, worst_difference
+from spawnfix.processes.gaps.notebook import definitions_needed, notebook_definitions, variables_sent
+from spawnfix.processes.launches import Run
 from spawnfix.program import Program
-from spawnfix.syntax.module import module_of
-from spawnfix.syntax.nodes import source_of, start, statement_of
+from spawnfix.syntax.flow import live
+from spawnfix.syntax.nodes import Code, start
+from spawnfix.syntax.quoted_names import is_quoted, names_in_annotations
 
 
-def by_value_fix(program: Program, cured: list[Launch], *, safe: bool) -> Fix:
-    return Fix("Send the notebook's code by value", lambda: _steps(program, cured), safe)
+def by_value_fix(program: Program, group: list[LaunchGaps], *, safe: bool) -> Fix:
+    def steps() -> Iterator[Step]:
+        launches = [faulty.launch for faulty in group]
+        yield from inherit_steps(program, launches, names_to_list(program, group))
+        for launch in launches:
+            yield from match_contexts(program, launch, items_sent(launch))
+
+    if not any(faulty.definitions for faulty in group):
+        return Fix("Give the children what only the notebook has", steps, safe)
+    # Colab and Kaggle come with cloudpickle.
+    return Fix("Send the notebook's code by value", steps, safe, note="" if program.target.host else CLOUDPICKLE_NOTE)
 
 
-def _steps(program: Program, cured: list[Launch]) -> Iterator[Step]:
-    lines_by_function = handover_calls(program)
-    existing = next((function for function in lines_by_function if module_of(function) is program.main), None)
-    # The first fix also keeps its lines from reaching the launches that it does not cure.
-    needs = _needs(program, cured, with_others=existing is None)
-    first = min((statement for statement, need in needs.items() if need.names), key=start)
-    if existing and start(existing) < start(first):
-        function, calls = first_name(statement_of(existing)), lines_by_function[existing]
-    else:
-        function, calls = free_name(program.main, "inherit"), []
-        yield NewCell(program.document.path, source_of(first).cell, _cell(program, cured, function))
-    yield from write_lines(place_lines(needs, {}, calls), function)
-    for launch in cured:
-        yield from match_contexts(program, launch)
-
-
-def _needs(program: Program, cured: list[Launch], *, with_others: bool) -> dict[ast.stmt, Need]:
-    found: dict[ast.stmt, Need] = {}
-    for launch in program.launches():
-        if launch not in cured and not (with_others and launch.imports_main):
-            continue
-        for statement, runs in starting_statements(launch, at_creation=False).items():
-            names = _names_for(runs) if launch in cured else set()
-            found[statement] = found.get(statement, Need()) | Need.of_launch(names)
-    return found
-
-
-def _names_for(runs: list[Run]) -> set[str]:
+def names_to_list(program: Program, group: list[LaunchGaps]) -> set[str]:
+    """Returns the code that is sent, and what no compiled code names. All else comes along with the code."""
     names: set[str] = set()
-    for run in runs:
-        for definition in definitions_needed(run):
-            # A function named `_` travels inside what it is registered with, and any cell may reuse that name.
-            if first_name(definition) != "_" or definition in run.sent.certain:
-                names.add(first_name(definition))
-        names.update(binding.name for binding, _ in variables_sent(run))
+    for faulty in group:
+        names.update(faulty.states, hidden_names(program, faulty))
+        for run in faulty.launch.runs:
+            names.update(map(first_name, notebook_definitions(program, run.sent.possible)))
+            names.update(_unnamed_code(run))
+        names.update(gap.name for gap in faulty.gaps if gap.read is None and gap.name not in faulty.states)
     return names
 
 
-def _cell(program: Program, cured: list[Launch], function: str) -> str:
-    parts = [machinery.inherit(program).written(program.main, {"inherit": function})]
-    if settings := settings_snippet(program, cured):
-        parts = ["import multiprocessing", *parts, settings.written(program.main, {})]
-    return definition_gap(program.main).join(parts)
+def hidden_names(program: Program, faulty: LaunchGaps) -> set[str]:
+    """Returns the notebook's names that the children's code has only in strings."""
+    names = {read.name.id for read in faulty.reads if is_quoted(read.name) and read.bindings}
+    for definition in faulty.definitions if program.may_reach("get_type_hints", "pydantic") else ():
+        names |= {name for name in names_in_annotations(definition) if program.index.globals.all(name)}
+    return names
+
+
+def _unnamed_code(run: Run) -> set[str]:
+    """Returns the code that the children meet without naming or holding it, as a base class meets its subclasses."""
+    named = {read.name.id for needs in run.needs for read in needs.reads}
+    held = [item for _, contents in variables_sent(run, even_replaced=True) for item in contents.certain]
+    unnamed = set(definitions_needed(run)) - set(notebook_definitions(run.entry, held))
+    return {first_name(definition) for definition in unnamed} - named - {"_"}
+
+
+def by_value_blocker(program: Program, faulty: LaunchGaps) -> Blocker | None:
+    """Returns why the helper cannot serve. Each later process gets the code, with every global that it names."""
+    if blocker := worker_module_blocker(faulty) or helper_blocker(program):
+        return blocker
+    names = sorted(names_to_list(program, [faulty]))
+    first = min(start(run.at) for run in faulty.launch.runs)
+    values = []
+    for launch in program.launches():
+        for run in launch.sends[0].runs if launch.imports_main else ():
+            for at in run.starts if start(run.at) >= first else ():
+                bindings = [binding for name in names for binding in live(program.index.globals, name, at)]
+                needs = program.needs(at, [binding.node for binding in bindings if isinstance(binding.node, Code)])
+                own = [each for each in needs.variables if each.scope is program.index.globals]
+                own = [each for each in own if not each.is_outer_write or program.statements_running(each.node)]
+                values += [Sent.of_variable(binding, needs.variables[binding], run) for binding in own]
+    difference = worst_difference(values)
+    if difference and difference.needs is Needs.FORK:
+        return blockers.unpicklable(difference.name, difference.node, difference.what)
+    return None

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 from spawnfix.codemods.worker_in_main.launch_gaps import LaunchGaps
 from spawnfix.cures.remedy import Blocker
+from spawnfix.processes.copies import order_of_hashes
 from spawnfix.processes.doubts import lost_at
 from spawnfix.processes.gaps.notebook import variables_sent
 from spawnfix.processes.launches import Launch, Run
-from spawnfix.processes.tensors import writes_in_place
+from spawnfix.processes.tensors import writes_in_place, written_to
 from spawnfix.program import Program
 from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import Source, start, where
@@ -16,7 +17,11 @@ from spawnfix.syntax.nodes import Source, start, where
 
 def doubt_about_move(program: Program, group: list[LaunchGaps]) -> Blocker | None:
     """Returns the first doubt. Even a cell below the launches counts, because it may use the code that has moved."""
-    return next(_doubts(program, group, program.project.unread_cells), None)
+    doubts = [*_doubts(program, group, program.project.unread_cells)]
+    for faulty in group:
+        for run in faulty.launch.runs:
+            doubts += _writes_to_unknown(program, run)
+    return next(iter(doubts), None)
 
 
 def doubt_about_by_value(program: Program, group: list[LaunchGaps]) -> Blocker | None:
@@ -43,17 +48,19 @@ def _doubts(program: Program, group: list[LaunchGaps], unread_cells: list[Source
         trouble = "does not parse" if source.parsed.tree is None else "stands under an unknown magic"
         yield Blocker(f"cell {source.cell + 1} {trouble}, and may change what the children need", is_doubt=True)
     for faulty in group:
-        for run in faulty.launch.runs:
-            yield from _writes_to_unknown(program, run)
+        if clause := order_of_hashes(faulty.launch):
+            yield Blocker(clause, is_doubt=True)
+        if doubt := faulty.doubt_about_seeds:
+            yield doubt
 
 
 def _writes_to_unknown(program: Program, run: Run) -> Iterator[Blocker]:
     """Yields a doubt for each write to a value that may be shared memory, which a fork would share and pickle copy."""
-    unknown = unknown_values(run)
+    unknown = _unknown_values(run)
     if not unknown or run.launch.launcher.loads_data:
         return
     for node in run.launch.child_nodes:
-        target = _written_to(node)
+        target = written_to(node)
         if target is None or not writes_in_place(program, node):
             continue
         for lost in program.values(target, run.inside).unknown:
@@ -62,14 +69,7 @@ def _writes_to_unknown(program: Program, run: Run) -> Iterator[Blocker]:
                 yield Blocker(f"{cause}, and {lost_at(lost, run.launch)}", is_doubt=True)
 
 
-def _written_to(node: ast.AST) -> ast.expr | None:
-    match node:
-        case ast.Subscript(value=target) | ast.AugAssign(target=target) | ast.Call(func=ast.Attribute(value=target)):
-            return target
-    return None
-
-
-def unknown_values(run: Run) -> set[ast.AST]:
+def _unknown_values(run: Run) -> set[ast.AST]:
     """Returns the places at which the search stopped, in all that goes to the children."""
     found = set(run.sent.unknown)
     for _, held in variables_sent(run):

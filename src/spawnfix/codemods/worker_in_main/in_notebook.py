@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from spawnfix.codemods.rule import Problem
 from spawnfix.codemods.worker_in_main.choice import choose
-from spawnfix.codemods.worker_in_main.launch_gaps import FATAL_LACKS, LaunchGaps
+from spawnfix.codemods.worker_in_main.launch_gaps import LaunchGaps
 from spawnfix.codemods.worker_in_main.sentences import failure, remedy
+from spawnfix.processes.gaps.gap import Lack
 from spawnfix.program import Program
 from spawnfix.syntax.ignores import is_ignored
 
@@ -15,7 +16,7 @@ _RULE = "worker-in-main"
 def check(program: Program) -> Iterator[Problem]:
     to_cure = []
     for launch in program.launches():
-        gaps = [gap for gap in program.gaps(launch) if gap.lack in FATAL_LACKS]
+        gaps = [gap for gap in program.gaps(launch) if gap.lack is not Lack.LOCK]
         if not gaps:
             continue
         heeded = [gap for gap in gaps if not is_ignored(gap.run.send.call, _RULE)]

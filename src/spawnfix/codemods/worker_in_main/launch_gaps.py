@@ -4,14 +4,14 @@ import ast
 from dataclasses import dataclass
 from functools import cached_property
 
+from spawnfix.cures.gap_words import GUESSED_SEED, is_about_state, is_seed
+from spawnfix.cures.remedy import Blocker
+from spawnfix.processes.gaps import all_gaps
 from spawnfix.processes.gaps.gap import Gap, Lack
 from spawnfix.processes.gaps.notebook import definitions_needed
 from spawnfix.processes.launches import Launch
 from spawnfix.semantics.needs import Needs, Read
 from spawnfix.syntax.nodes import start
-
-FATAL_LACKS = (Lack.CODE, Lack.MISSING, Lack.STALE)
-"""These make a finding. Its fix also closes the gaps of locks and of library state."""
 
 
 @dataclass(eq=False)
@@ -28,7 +28,22 @@ class LaunchGaps:
 
     @property
     def names(self) -> list[str]:
-        return list(dict.fromkeys(gap.name for gap in self.gaps))
+        """These are the notebook's own names that the children lack."""
+        return list(dict.fromkeys(gap.name for gap in self.gaps if not is_about_state(gap)))
+
+    @cached_property
+    def states(self) -> list[str]:
+        """The children also lack these states of libraries and neighbours, by the names that the helper has for them."""
+        gaps = all_gaps(self.launch.entry, self.launch)
+        return list(dict.fromkeys(gap.name for gap in gaps if is_about_state(gap)))
+
+    @property
+    def overwritten(self) -> list[Gap]:
+        return [gap for gap in self.gaps if gap.lack is Lack.OVERWRITTEN]
+
+    @property
+    def doubt_about_seeds(self) -> Blocker | None:
+        return Blocker(GUESSED_SEED, is_doubt=True) if all(map(is_seed, self.gaps)) else None
 
     @property
     def is_in_module(self) -> bool:

@@ -10,7 +10,7 @@ from spawnfix.codemods.worker_in_main.units import definitions_in, first_name, n
 from spawnfix.cures.remedy import BlockedError
 from spawnfix.program import Program
 from spawnfix.syntax.module import Module, module_of
-from spawnfix.syntax.nodes import block_of, start, top_statement
+from spawnfix.syntax.nodes import block_of, source_of, start, top_statement
 from spawnfix.syntax.scopes import Binding, imported_name
 
 
@@ -34,12 +34,18 @@ class WorkerModule:
         return {name for name, meaning in self.meanings.items() if isinstance(meaning, Value)}
 
 
-def lay_out(names: NameResolution) -> list[WorkerModule]:
-    """Returns one module for all, unless a name is defined again or something has to be installed in between.
+def section_of(program: Program, node: ast.AST) -> int:
+    """Returns how many cells of prose stand above the node."""
+    above = program.document.cells[: source_of(node).cell]
+    return sum(not cell.is_python and bool(cell.source.strip()) for cell in above)
+
+
+def lay_out(names: NameResolution, *, by_section: bool) -> list[WorkerModule]:
+    """Returns one module for all, or for each section, unless a name is defined again or a package installed between.
 
     Raises BlockedError if no set of modules will do.
     """
-    layout = _Layout(names)
+    layout = _Layout(names, by_section)
     layout.extend_existing()
     for unit in sorted(names.moved, key=lambda unit: (not definitions_in(unit), start(unit))):
         layout.place(unit)
@@ -51,7 +57,8 @@ def lay_out(names: NameResolution) -> list[WorkerModule]:
 
 
 class _Layout:
-    def __init__(self, names: NameResolution) -> None:
+    def __init__(self, names: NameResolution, by_section: bool) -> None:
+        self._by_section = by_section
         self.modules: list[WorkerModule] = []
         self._names = names
         self._program = names.program
@@ -72,7 +79,7 @@ class _Layout:
         if unit in self._placed:
             return
         readers = self._with_what_it_reads(unit)
-        if self.modules:
+        if self.modules and not (self._by_section and self._is_in_new_section(unit)):
             try:
                 self._add(self.modules[-1], readers)
             except BlockedError:
@@ -81,6 +88,9 @@ class _Layout:
                 return
         self.modules.append(WorkerModule(_anchor_for(self._program, _units_among(readers))))
         self._add(self.modules[-1], readers)
+
+    def _is_in_new_section(self, unit: ast.stmt) -> bool:
+        return section_of(self._program, unit) != section_of(self._program, self.modules[-1].anchor)
 
     def _with_what_it_reads(self, first: Reader) -> list[Reader]:
         """Returns the reader, and the moved statements without a module that it needs at any remove."""

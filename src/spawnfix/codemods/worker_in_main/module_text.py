@@ -1,16 +1,11 @@
-"""The name and the text of a worker module."""
+"""The text of a worker module."""
 
 import ast
 import re
 import sys
-import unicodedata
-from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import count
-from pathlib import Path
 
 from spawnfix.codemods.worker_in_main.layout import WorkerModule
-from spawnfix.codemods.worker_in_main.machinery import Snippet
 from spawnfix.codemods.worker_in_main.name_resolution import Imported, Unbound, only_imports
 from spawnfix.codemods.worker_in_main.units import definitions_in
 from spawnfix.documents.edits import Edit
@@ -18,12 +13,13 @@ from spawnfix.editing.imports import import_line
 from spawnfix.editing.indentation import indented
 from spawnfix.editing.statements import lifted
 from spawnfix.editing.style import definition_gap, indent_unit
-from spawnfix.libraries.exports import OFTEN_REPLACED_BUILTINS
+from spawnfix.libraries.exports import OFTEN_REPLACED_BUILTINS, is_lazy_submodule
 from spawnfix.program import Program
 from spawnfix.syntax.flow import always_bound
-from spawnfix.syntax.nodes import function_of, source_of, span, start, top_statement
+from spawnfix.syntax.nodes import function_of, source_of, span, start, top_statement, walk
 from spawnfix.syntax.scopes import BUILTINS, Binding, imported_name
 
+_CODING_LINE = re.compile(r"\s*#.*coding[:=]\s*[-\w.]")
 _IMPORTED_BY_MOVE = ("os", "sys")
 """A move may import these into the notebook. Code that reads one without an import then finds it, moved or not."""
 
@@ -32,68 +28,40 @@ _IMPORTED_BY_MOVE = ("os", "sys")
 class Extras:
     """What a module holds besides the user's code."""
 
-    snippets: list[Snippet] = field(default_factory=list)
-    renamed: dict[str, str] = field(default_factory=dict)
-    """The snippets use these names in the place of their usual ones."""
-    sibling_imports: list[str] = field(default_factory=list)
-    """These lines import from other worker modules."""
+    imports: list[str] = field(default_factory=list)
+    opening: str = ""
+    """This stands between the imports and the user's code."""
     ending: str = ""
-
-
-def free_module_names(program: Program) -> Iterator[str]:
-    """Yields names after the notebook's that no file has, no other notebook's module would get, and no cell uses."""
-    project, path = program.project, program.document.path
-    siblings = project.files.names(path.parent)
-    stem = _identifier(path.stem)
-    notebooks = sorted(name for name in siblings | {path.name} if name.endswith(".ipynb"))
-    namesakes = [name for name in notebooks if _identifier(Path(name).stem) == stem]
-    stem += "_workers"
-    if path.name in namesakes[1:]:
-        stem += f"_v{namesakes.index(path.name) + 1}"
-    taken = {name.casefold().removesuffix(".py") for name in siblings}
-    taken |= {module.path.stem for module in project.written if module.path}
-    # Strings, shell lines and cells that could not be read may name a module too.
-    for source in (*program.main.sources, *project.unread_cells):
-        taken.update(re.findall(rf"\b{stem}\w*", source.text))
-    for number in count(1):
-        name = stem if number == 1 else f"{stem}_{number}"
-        if name not in taken:
-            yield name
-
-
-def _identifier(stem: str) -> str:
-    plain = unicodedata.normalize("NFKD", stem).encode("ascii", "ignore").decode().lower()
-    name = "_".join(re.findall(r"[a-z0-9]+", plain))[:60].rstrip("_") or "notebook"
-    return f"nb_{name}" if name[0].isdigit() else name
 
 
 def module_parts(program: Program, module: WorkerModule, extras: Extras, edits: list[Edit]) -> tuple[list[str], str]:
     """Returns the import statements that the module needs, and the code that follows them."""
-    for_snippets, aliases = _snippet_imports(module, extras.snippets)
-    imports = [*_user_imports(program, module), *for_snippets, *extras.sibling_imports]
-    parts = [_moved_code(program, module, edits)]
-    parts += [snippet.written(program.main, extras.renamed | aliases) for snippet in extras.snippets]
-    parts.append(extras.ending)
+    imports = [*_user_imports(program, module), *_submodule_imports(program, module), *extras.imports]
+    parts = [extras.opening, _moved_code(program, module, edits), extras.ending]
     return list(dict.fromkeys(imports)), definition_gap(program.main).join(filter(None, parts))
 
 
-def _snippet_imports(module: WorkerModule, snippets: list[Snippet]) -> tuple[list[str], dict[str, str]]:
-    """Returns the imports that snippets need, and an alias for each package whose name the user's code has taken."""
-    wanted: set[str] = set()
-    for snippet in snippets:
-        wanted.update(snippet.imports)
-    implied = {name.rpartition(".")[0] for name in wanted}
-    lines, aliases = [], {}
-    for name in sorted(wanted - implied):
-        package = name.partition(".")[0]
-        if module.meanings.get(package) in (None, Imported(package)):
-            lines.append(f"import {name}")
-            continue
-        aliases[package] = f"_{package}"
-        lines.append(f"import {package} as _{package}")
-        if name != package:
-            lines.append(f"import {name} as _")
-    return lines, aliases
+def without_coding_line(text: str) -> str:
+    """Keeps Python from taking a comment such as `# one-hot encoding: ...` in the first lines for the file's coding."""
+    if any(_CODING_LINE.match(line) for line in text.split("\n")[:2]):
+        return f"# -*- coding: utf-8 -*-\n{text}"
+    return text
+
+
+def _submodule_imports(program: Program, module: WorkerModule) -> list[str]:
+    """Returns the imports of submodules that the code reaches as attributes. In the notebook, a library loaded them."""
+    imported = {
+        binding.node.name for binding in _imports_wanted(program, module) if isinstance(binding.node, ast.alias)
+    }
+    found = set()
+    for unit in module.statements:
+        for node in walk(unit):
+            name = program.qualified_name(node) if isinstance(node, ast.Attribute) else ""
+            package = name.partition(".")[0]
+            is_free = module.meanings.get(package) in (None, Imported(package))
+            if is_lazy_submodule(name) and is_free and not any(f"{each}.".startswith(f"{name}.") for each in imported):
+                found.add(name)
+    return [f"import {name}" for name in sorted(found) if not any(other.startswith(f"{name}.") for other in found)]
 
 
 def _moved_code(program: Program, module: WorkerModule, edits: list[Edit]) -> str:

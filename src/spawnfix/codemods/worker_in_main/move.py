@@ -3,13 +3,13 @@
 import ast
 from dataclasses import dataclass
 
-from spawnfix.codemods.worker_in_main.handover_lines import Line
+from spawnfix.codemods.worker_in_main.handover import Handover, helper_handover, plain_handover
 from spawnfix.codemods.worker_in_main.launch_gaps import LaunchGaps
 from spawnfix.codemods.worker_in_main.layout import WorkerModule, lay_out
-from spawnfix.codemods.worker_in_main.module_text import free_module_names
+from spawnfix.codemods.worker_in_main.module_names import module_names
 from spawnfix.codemods.worker_in_main.move_blockers import blockers_of_any_layout, blockers_of_layout
 from spawnfix.codemods.worker_in_main.name_resolution import NameResolution
-from spawnfix.codemods.worker_in_main.share_lines import share_lines
+from spawnfix.codemods.worker_in_main.sections import untidy_parts
 from spawnfix.cures.remedy import BlockedError
 from spawnfix.processes.launches import Launch
 from spawnfix.program import Program
@@ -20,10 +20,7 @@ class Move:
     group: list[LaunchGaps]
     modules: list[WorkerModule]
     names: dict[WorkerModule, str]
-    lines: dict[WorkerModule, list[Line]]
-    """These `share` lines hand values to each module."""
-    shares_computed_values: bool
-    """Some of those values are no constants, so moving the constants would not spare the lines."""
+    handover: Handover
 
     @property
     def launches(self) -> list[Launch]:
@@ -36,53 +33,48 @@ class Move:
             found += module.statements
         return found
 
-    @property
-    def sharing(self) -> list[WorkerModule]:
-        """These modules are handed values."""
-        return [module for module in self.modules if self.lines[module]]
+
+def clean_move(program: Program, group: list[LaunchGaps]) -> Move:
+    """Returns the move that an author would make, with no helper, or raises BlockedError."""
+    names, modules = _lay_out(program, group, by_section=True)
+    if blocker := next(untidy_parts(names, modules), None):
+        raise BlockedError(blocker)
+    return _move(program, group, modules, plain_handover(names, group, modules))
 
 
-def plan_move(program: Program, group: list[LaunchGaps]) -> Move:
-    """Returns the simplest move that cures all these launches, or raises BlockedError.
-
-    Constants move with the code. But where values are handed over anyway, they stay where they were written.
-    """
+def any_move(program: Program, group: list[LaunchGaps]) -> Move:
+    """Returns the tidiest move that there is, with the helper for what cannot be passed, or raises BlockedError."""
     try:
-        staying = _plan(program, group, move_constants=False)
+        names, modules = _lay_out(program, group, by_section=True)
+        is_tidy = next(untidy_parts(names, modules), None) is None
     except BlockedError:
-        return _plan(program, group, move_constants=True)
-    if not staying.sharing or (len(staying.modules) == 1 and staying.shares_computed_values):
-        return staying
+        is_tidy = False
+    if not is_tidy:
+        names, modules = _lay_out(program, group, by_section=False)
     try:
-        moving = _plan(program, group, move_constants=True)
+        handover = plain_handover(names, group, modules)
     except BlockedError:
-        return staying
-    if len(moving.modules) <= len(staying.modules) and len(moving.sharing) < len(staying.sharing):
-        return moving
-    return staying
+        handover = helper_handover(names, group, modules)
+    return _move(program, group, modules, handover)
 
 
-def _plan(program: Program, group: list[LaunchGaps], *, move_constants: bool) -> Move:
+def move_to_script(program: Program, faulty: LaunchGaps) -> Move:
+    """Returns the move to one file that needs nothing of the running notebook, or raises BlockedError."""
+    names, modules = _lay_out(program, [faulty], by_section=False, move_constants=True)
+    return _move(program, [faulty], modules, plain_handover(names, [faulty], modules))
+
+
+def _lay_out(
+    program: Program, group: list[LaunchGaps], *, by_section: bool, move_constants: bool = False
+) -> tuple[NameResolution, list[WorkerModule]]:
     names = NameResolution(program, group, move_constants=move_constants)
     if blocker := next(blockers_of_any_layout(names, group), None):
         raise BlockedError(blocker)
-    modules = lay_out(names)
+    modules = lay_out(names, by_section=by_section)
     if blocker := next(blockers_of_layout(names, group, modules), None):
         raise BlockedError(blocker)
-    lines = {module: share_lines(names, module) for module in modules}
-    shared: set[str] = set()
-    for module in modules:
-        for line in lines[module]:
-            shared |= line.need.names
-    return Move(group, modules, _file_names(program, modules), lines, bool(shared - names.constants_left))
+    return names, modules
 
 
-def _file_names(program: Program, modules: list[WorkerModule]) -> dict[WorkerModule, str]:
-    free = free_module_names(program)
-    names = {}
-    for module in modules:
-        if module.existing and module.existing.path:
-            names[module] = module.existing.path.stem
-        else:
-            names[module] = next(free)
-    return names
+def _move(program: Program, group: list[LaunchGaps], modules: list[WorkerModule], handover: Handover) -> Move:
+    return Move(group, modules, module_names(program, modules, group), handover)

@@ -10,15 +10,15 @@ from spawnfix.codemods.worker_in_main.name_resolution import NameResolution, Rea
 from spawnfix.codemods.worker_in_main.notebook_use import graph_of
 from spawnfix.codemods.worker_in_main.units import definitions_in, first_name, names_of, parts_of, unit_of
 from spawnfix.cures.remedy import Blocker
-from spawnfix.libraries.launchers import BY_VALUE_LIBRARIES, BY_VALUE_SENDERS
+from spawnfix.libraries.launchers import BY_VALUE_LIBRARIES, BY_VALUE_SENDERS, CACHED_BY_DATASETS
 from spawnfix.processes.gaps.notebook import variables_sent
 from spawnfix.processes.launches import Run
 from spawnfix.processes.pickling import needs_cloudpickle, only_by_value
 from spawnfix.program import Program
 from spawnfix.syntax.flow import Moment, is_written_before, resolve
-from spawnfix.syntax.guards import is_main_guard
 from spawnfix.syntax.module import module_of
-from spawnfix.syntax.nodes import Definition, Function, arguments, called_name, function_of, inside, start, walk
+from spawnfix.syntax.nodes import Definition, Function, arguments, called_name, function_of, inside, start
+from spawnfix.syntax.quoted_names import names_in_annotations
 from spawnfix.syntax.scopes import BUILTINS, imported_name
 
 
@@ -33,6 +33,7 @@ def blockers_of_any_layout(names: NameResolution, group: list[LaunchGaps]) -> It
     yield from _names_from_nowhere(names)
     yield from _replaced_by_star_import(names)
     yield from _sent_by_other_libraries(names)
+    yield from _fingerprinted(names)
 
 
 def blockers_of_layout(
@@ -59,8 +60,14 @@ def _in_definitions(names: NameResolution) -> Iterator[Blocker]:
                 is_own = module_of(node) is program.main
                 if isinstance(node, ast.Call) and is_own and not program.may_run_at_import(node):
                     yield blockers.needed_to_define(name, unit, f"a call of `{called_name(node)}`")
-        if "__name__" in names.meanings[unit] and any(map(is_main_guard, walk(unit))):
+            if program.registers_itself(definition):
+                yield blockers.registers_itself(name, unit)
+        if "__name__" in names.meanings[unit]:
             yield blockers.depends_on(name, unit, "being in `__main__`")
+        if program.may_reach("get_type_hints", "pydantic"):
+            for word in sorted(names_in_annotations(unit) - {*names.meanings[unit], *names_of(unit)}):
+                if any(not names.moves(binding.node) for binding in program.index.globals.all(word)):
+                    yield blockers.depends_on(name, unit, f"`{word}` in an annotation")
         if "get_ipython" in names.meanings[unit]:
             yield blockers.depends_on(name, unit, "`get_ipython`")
 
@@ -203,6 +210,19 @@ def _sent_by_other_libraries(names: NameResolution) -> Iterator[Blocker]:
             if library in libraries:
                 for unit in _units_given_to(names, call):
                     yield blockers.also_sent_by_value(first_name(unit), call, library)
+
+
+def _fingerprinted(names: NameResolution) -> Iterator[Blocker]:
+    """`datasets` keeps results under a hash of a notebook's function, but knows an imported one only by its name."""
+    program = names.program
+    if not any(imported_name(binding).partition(".")[0] == "datasets" for binding in program.index.imports):
+        return
+    tasks = {send.call for launch in program.launches() for send in launch.sends}
+    for word in CACHED_BY_DATASETS:
+        for call in program.index.calls[word]:
+            if isinstance(call.func, ast.Attribute) and call not in tasks:
+                for unit in _units_given_to(names, call):
+                    yield blockers.known_by_name(first_name(unit), call)
 
 
 def _library_of(program: Program, call: ast.Call) -> str:

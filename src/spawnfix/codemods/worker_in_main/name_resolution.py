@@ -4,24 +4,26 @@ import ast
 from dataclasses import dataclass, field
 
 from spawnfix.codemods.worker_in_main import blockers
+from spawnfix.codemods.worker_in_main.constants import (
+    is_movable,
+    may_be_set_through_globals,
+    own_constants,
+    reads_global,
+)
 from spawnfix.codemods.worker_in_main.launch_gaps import LaunchGaps
 from spawnfix.codemods.worker_in_main.notebook_use import graph_of, reads_in_children, reads_in_kernel, statements_near
 from spawnfix.codemods.worker_in_main.units import blocks_of, definitions_in, first_name, parts_of, unit_of
 from spawnfix.cures.remedy import BlockedError
-from spawnfix.editing.lines import line_end, line_start, stands_alone
 from spawnfix.program import Program
 from spawnfix.semantics.needs import Needs, Read
 from spawnfix.syntax.flow import loops_around, resolve
 from spawnfix.syntax.functions import set_through_globals
 from spawnfix.syntax.module import Module, module_of
-from spawnfix.syntax.nodes import Definition, function_of, source_of, start, top_statement
-from spawnfix.syntax.parts import ANY
-from spawnfix.syntax.scopes import BUILTINS, Binding, imported_name, owner_of
+from spawnfix.syntax.nodes import Definition, function_of, start, top_statement
+from spawnfix.syntax.scopes import BUILTINS, Binding, imported_name
 
 FROM_IPYTHON = frozenset({"display", "get_ipython"})
 """A kernel has these without an import."""
-_LONGEST_CHAIN = 20
-"""A constant that is made from more other constants in a row than this is handed over as a value."""
 
 Reader = ast.stmt | Module
 """A reader is a statement that moves, or a worker module that is there already."""
@@ -60,8 +62,6 @@ class NameResolution:
         self.worker_modules = list(dict.fromkeys(program.worker_modules().values()))
         self.moved: set[ast.stmt] = set()
         self.meanings: dict[Reader, dict[str, Meaning]] = {}
-        self.constants_left: set[str] = set()
-        """These values could have moved instead."""
         self._move_constants = move_constants
         self._bindings_seen: dict[Reader, dict[str, set[Binding]]] = {}
         self._read_at_import: set[str] = set()
@@ -84,6 +84,8 @@ class NameResolution:
         for unit in self.moved:
             self._read_at_import.update(name.id for name in self._read_to_define(unit))
 
+        self.own_constants = own_constants(program, self.moved)
+        """These move with the code in any case."""
         self._pending: list[Reader] = [*self.worker_modules, *sorted(self.moved, key=start)]
         while self._pending:
             self._resolve(self._pending.pop())
@@ -158,7 +160,7 @@ class NameResolution:
         found = []
         for definition in definitions_in(unit):
             for node in self.program.run_when_defined(definition):
-                if isinstance(node, ast.Name) and _reads_global(node):
+                if isinstance(node, ast.Name) and reads_global(node):
                     found.append(node)
         return found
 
@@ -168,7 +170,7 @@ class NameResolution:
         for part in parts_of(unit):
             if not isinstance(part, Definition):
                 reads += self.program.index.reads_in[part]
-        return [name for name in reads if function_of(name) is None and _reads_global(name)]
+        return [name for name in reads if function_of(name) is None and reads_global(name)]
 
     def _meaning(self, name: str, bindings: set[Binding]) -> Meaning:
         """Returns the one meaning of a name that can stand for any of these bindings."""
@@ -197,14 +199,13 @@ class NameResolution:
             return Value()
         if first.statement in self.moved:
             return first.statement
-        if is_passed_on or not self._is_movable_constant(first):
+        if is_passed_on or not is_movable(self.program, first, self.moved):
             return Value()
         return self._constant_meaning(first)
 
     def _constant_meaning(self, binding: Binding) -> Meaning:
         must_move = binding.name in self._read_at_import or isinstance(binding.value, ast.Lambda)
-        if not must_move and not self._move_constants:
-            self.constants_left.add(binding.name)
+        if not must_move and not self._move_constants and binding.statement not in self.own_constants:
             return Value()
         self.moved.add(binding.statement)
         self._pending.append(binding.statement)
@@ -231,45 +232,6 @@ class NameResolution:
         if all(top_statement(binding.node) is block for binding in bindings) and only_imports(block):
             return Imported(block, frozenset(bindings))
         raise BlockedError(blockers.redefined(bindings[0].name, bindings[-1].node))
-
-    def _is_movable_constant(self, binding: Binding, depth: int = 0) -> bool:
-        """Tells whether nothing changes the variable, and it is made only of imports and other such constants."""
-        program, statement = self.program, binding.statement
-        if binding.is_outer_write or depth > _LONGEST_CHAIN or not program.is_constant(binding):
-            return False
-        if loops_around(statement) or not stands_alone(statement) or _is_set_from_outside(program, statement):
-            return False
-        if may_be_set_through_globals(program, binding.name):
-            return False
-        for name in self._read_outside_definitions(statement):
-            match resolve(name):
-                case []:
-                    is_known = name.id in BUILTINS and name.id != "__name__"
-                case [only] if only.kind != "import":
-                    is_known = only.statement in self.moved or self._is_movable_constant(only, depth + 1)
-                case found:
-                    is_known = all(each.kind == "import" for each in found)
-            if not is_known:
-                return False
-        return True
-
-
-def _reads_global(name: ast.Name) -> bool:
-    return isinstance(name.ctx, ast.Load) and owner_of(name).parent is None
-
-
-def _is_set_from_outside(program: Program, assignment: ast.stmt) -> bool:
-    """Tells whether a Colab form, papermill or a later cell that could not be read may give another value."""
-    source = source_of(assignment)
-    if any(unread.cell > source.cell for unread in program.project.unread_cells):
-        return True
-    line = source.text[line_start(assignment) : line_end(assignment)]
-    return "@param" in line or "parameters" in program.document.cells[source.cell].tags
-
-
-def may_be_set_through_globals(program: Program, name: str) -> bool:
-    """Tells whether `globals()[key] = ...` or `globals().update(...)` can bind the name."""
-    return any(key is ANY or key == name for key, _ in set_through_globals(program.main))
 
 
 def _is_named_through_globals(program: Program, name: str) -> bool:

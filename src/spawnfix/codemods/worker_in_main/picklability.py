@@ -1,27 +1,22 @@
 """What holds for every child that starts afresh, whichever strategy brings it the code."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from spawnfix.codemods.worker_in_main import blockers
 from spawnfix.codemods.worker_in_main.launch_gaps import LaunchGaps
 from spawnfix.codemods.worker_in_main.units import first_name
-from spawnfix.cures.contexts import make_in_context
 from spawnfix.cures.remedy import Blocker
-from spawnfix.documents.edits import Edit
 from spawnfix.documents.syntax import MagicCall
 from spawnfix.libraries.launchers import Start
-from spawnfix.libraries.tensors import BUFFER_VIEWS
-from spawnfix.processes.gaps.locks import made_for_fork
+from spawnfix.processes.copies import Difference, Needs, Sent, arguments_sent, worst_difference
 from spawnfix.processes.gaps.notebook import definitions_needed, variables_sent
 from spawnfix.processes.launches import Launch, Run
 from spawnfix.processes.pickling import what_cannot_travel
-from spawnfix.processes.primitives import is_shared
 from spawnfix.program import Program
-from spawnfix.semantics.contents import Contents
 from spawnfix.syntax.flow import live
 from spawnfix.syntax.module import module_of
-from spawnfix.syntax.nodes import argument, arguments, has_magic, name_of, start, text, walk
+from spawnfix.syntax.nodes import has_magic, name_of, start, text, walk
 
 
 def fresh_process_blocker(program: Program, faulty: LaunchGaps) -> Blocker | None:
@@ -42,41 +37,23 @@ def _ipython_syntax(program: Program, run: Run) -> Iterator[Blocker]:
 
 
 def _unpicklable_values(program: Program, run: Run) -> Iterator[Blocker]:
-    for binding, held in variables_sent(run):
-        if what := _unpicklable(program, held, run) or _shared_view(program, binding.value):
-            yield blockers.unpicklable(binding.name, binding.node, what)
-    if run.send.handover.maps:
-        return
-    for given in (*run.send.functions, *run.send.data):
-        values = given.elts if isinstance(given, ast.Tuple) else [given]
-        for value in values:
-            if what := _unpicklable(program, program.contents([value], run.at), run):
-                yield blockers.unpicklable(text(value).partition("\n")[0], value, what)
+    difference = worst_difference(_values_sent(run))
+    if difference and difference.needs is Needs.FORK:
+        yield blockers.unpicklable(difference.name, difference.node, difference.what)
+    for given in (*run.send.functions, *run.send.data) if run.send.is_queued and not run.send.handover.maps else ():
+        for value in given.elts if isinstance(given, ast.Tuple) else [given]:
+            if found := what_cannot_travel(program, program.contents([value], run.at).certain, run.at):
+                yield blockers.unpicklable(text(value).partition("\n")[0], value, found[1])
 
 
-def _unpicklable(program: Program, held: Contents, run: Run) -> str | None:
-    found = what_cannot_travel(program, held.certain, run.at)
-    return found[1] if found else None
+def _values_sent(run: Run) -> list[Sent]:
+    return [*(Sent.of_variable(binding, held, run) for binding, held in variables_sent(run)), *arguments_sent(run)]
 
 
-def _shared_view(program: Program, value: ast.expr | None) -> str | None:
-    """Returns what the value is, in words, if pickle would copy it and so lose what the children write to it."""
-    if value is None:
-        return None
-    for call in walk(value):
-        if not isinstance(call, ast.Call):
-            continue
-        name = program.qualified_name(call.func)
-        if name == "numpy.memmap" and program.constant(argument(call, "mode", 2)) not in ("r", "c"):
-            return "a writable memory map"
-        if name in BUFFER_VIEWS and _holds_shared_memory(program, program.contents(arguments(call))):
-            return "a view of shared memory"
-    return None
-
-
-def _holds_shared_memory(program: Program, held: Contents) -> bool:
-    calls = [item for item in held.possible if isinstance(item, ast.Call)]
-    return any("multiprocessing" in program.qualified_name(call.func) or is_shared(program, call) for call in calls)
+def difference_for(launch: Launch, moves: Callable[[ast.AST], bool]) -> Difference | None:
+    """Returns what plain pickle would get wrong about the values that a launch needs, once its code is in a module."""
+    values = [sent for run in launch.runs for sent in _values_sent(run)]
+    return worst_difference(sent for sent in values if not (isinstance(sent.node, ast.Name) and moves(sent.node)))
 
 
 def _bound_after_pool(program: Program, run: Run) -> Iterator[Blocker]:
@@ -103,17 +80,6 @@ def worker_module_blocker(faulty: LaunchGaps) -> Blocker | None:
     return None
 
 
-def by_value_blocker(program: Program, faulty: LaunchGaps) -> Blocker | None:
-    """Returns why cloudpickle cannot serve. It sends every global that is read, even one that a child replaces."""
-    if blocker := worker_module_blocker(faulty):
-        return blocker
-    for run in faulty.launch.runs:
-        for binding, held in variables_sent(run, even_replaced=True):
-            if what := _unpicklable(program, held, run):
-                return blockers.unpicklable(binding.name, binding.node, what)
-    return None
-
-
 def items_sent(launch: Launch) -> set[ast.AST]:
     """Returns all that may go to the children, in the launch's arguments and in the variables that they read."""
     items: set[ast.AST] = set()
@@ -122,16 +88,3 @@ def items_sent(launch: Launch) -> set[ast.AST]:
         for _, held in variables_sent(run):
             items |= held.possible
     return items
-
-
-def match_contexts(program: Program, launch: Launch) -> list[Edit]:
-    """Returns the edits that take queues and locks from the launch's own context, as fresh children need them."""
-    makers = made_for_fork(program, items_sent(launch))
-    for run in launch.runs:
-        for needs in run.needs:
-            # The children's own code has to stay as it is.
-            makers = [maker for maker in makers if not needs.covers(maker)]
-    edits: list[Edit] = []
-    for maker in makers:
-        edits += make_in_context(program, maker, launch.method)
-    return edits

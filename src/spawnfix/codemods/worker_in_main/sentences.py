@@ -2,24 +2,32 @@
 
 import ast
 
-from spawnfix.codemods.worker_in_main.choice import ByFork, ByMove, ByValue, Choice
+from spawnfix import support
+from spawnfix.codemods.worker_in_main.choice import Choice, Cure
 from spawnfix.codemods.worker_in_main.launch_gaps import LaunchGaps
 from spawnfix.codemods.worker_in_main.layout import WorkerModule
 from spawnfix.codemods.worker_in_main.move import Move
 from spawnfix.codemods.worker_in_main.name_resolution import FROM_IPYTHON, unseen_binder
 from spawnfix.codemods.worker_in_main.units import unit_of
+from spawnfix.cures.gap_words import lost_state
 from spawnfix.cures.remedy import Blocker, Remedy
 from spawnfix.processes.doubts import lost_at
 from spawnfix.processes.gaps.gap import Lack
 from spawnfix.program import Program
+from spawnfix.settings import Strategy
 from spawnfix.syntax.module import module_of
-from spawnfix.syntax.nodes import reading_order
+from spawnfix.syntax.nodes import reading_order, where
 from spawnfix.syntax.scopes import BUILTINS
 
 
 def failure(program: Program, faulty: LaunchGaps) -> str:
     """Returns the sentence that says what the children lack, and how that shows."""
     launch, names = faulty.launch, faulty.names
+    if faulty.overwritten:
+        gap = faulty.overwritten[0]
+        return f"The notebook sets `{gap.name}` ({where(gap.node)}) in vain: the worker's module has one of its own."
+    if not names:
+        return lost_state(faulty.gaps[0])
     verb = "exists" if len(names) == 1 else "exist"
     subject = f"{_some_names(names)} {verb} only in the notebook"
     if faulty.is_in_module:
@@ -39,36 +47,42 @@ def failure(program: Program, faulty: LaunchGaps) -> str:
 def remedy(program: Program, faulty: LaunchGaps, choice: Choice) -> Remedy:
     if isinstance(choice, Blocker):
         return Remedy(choice.sentence)
-    if isinstance(choice, ByFork):
-        return Remedy("The fix forks the children, so that they have the whole notebook.", choice.fix)
-    sentences: list[str | None]
-    if isinstance(choice, ByValue):
-        sentences = [_by_value(program, choice)]
-    else:
-        sentences = [_by_move(program, faulty, choice), _saved_objects(program, faulty)]
-    sentences.append(_never_bound(program, faulty))
+    sentences: list[str | None] = [_what_it_does(program, faulty, choice)]
+    if choice.move_blocker:
+        sentences.append(f"It does not move the code to a module, since {choice.move_blocker.clause}.")
+    if choice.move:
+        sentences.append(_saved_objects(program, faulty))
+    if choice.strategy is not Strategy.FORK:
+        sentences.append(_never_bound(program, faulty))
     if choice.doubt:
         sentences.append(f"That is a guess: {choice.doubt.sentence}")
-    else:
+    elif choice.strategy is not Strategy.FORK:
         sentences.append(_unknown_arguments(faulty, choice))
     return Remedy(" ".join(filter(None, sentences)), choice.fix)
 
 
-def _by_value(program: Program, choice: ByValue) -> str:
-    subject = "The fix"
-    if choice.move_blocker:
-        subject = f"`{choice.move_blocker.name}` ties the code to the notebook, so the fix"
-    install = "" if program.target.host else ", which it installs if it is missing"
-    return f"{subject} adds a cell that sends the code to each process with cloudpickle{install}."
+def _what_it_does(program: Program, faulty: LaunchGaps, cure: Cure) -> str:
+    if cure.move:
+        return _by_move(program, faulty, cure, cure.move)
+    if cure.strategy is Strategy.FORK:
+        return "The fix forks the children, so that they have the whole notebook."
+    if cure.strategy is Strategy.TORCHRUN:
+        return f"The fix has {support.FILE} start torchrun, and send its ranks the code with cloudpickle."
+    if not faulty.definitions:
+        return f"The fix has {support.FILE} send that to each process."
+    return f"The fix has {support.FILE} send the code to each process, which needs cloudpickle."
 
 
-def _by_move(program: Program, faulty: LaunchGaps, choice: ByMove) -> str:
-    module = _module_for(program, faulty, choice.move)
-    file = f"{choice.move.names[module]}.py"
+def _by_move(program: Program, faulty: LaunchGaps, cure: Cure, move: Move) -> str:
+    module = _module_for(program, faulty, move)
+    file = f"{move.names[module]}.py"
     acts = [f"gives {file} what it lacks" if faulty.is_in_module else f"moves what they need to {file}"]
-    if values := sorted({read.name.id for read in faulty.reads} & module.values):
-        acts.append(f"hands over {_some_names(values)}")
-    if faulty.launch in choice.by_torchrun:
+    if passed := move.handover.passed.get(faulty.launch):
+        acts.append(f"passes {_some_names(passed)}")
+    if move.handover.inherited:
+        names = sorted(set().union(*move.handover.inherited.values()))
+        acts.append(f"has {support.FILE} send {_some_names(names) if names else 'them their own copies'}")
+    if cure.strategy is Strategy.TORCHRUN:
         acts.append("starts that file with torchrun")
     return f"The fix {_joined(acts)}."
 
@@ -104,10 +118,10 @@ def _never_bound(program: Program, faulty: LaunchGaps) -> str | None:
     return f"No cell defines {_some_names(sorted(names))}, which the worker reads."
 
 
-def _unknown_arguments(faulty: LaunchGaps, choice: Choice) -> str | None:
+def _unknown_arguments(faulty: LaunchGaps, cure: Cure) -> str | None:
     """Returns a doubt that leaves the fix safe: at worst a child fails as it does today, for another name."""
     for run in faulty.launch.runs:
-        if isinstance(choice, ByValue) and not run.send.is_queued:
+        if cure.move is None and not run.send.is_queued:
             continue  # cloudpickle sends whatever is there.
         for node in sorted(run.sent.unknown, key=reading_order):
             return f"The children may need more, because {lost_at(node, faulty.launch)}."

@@ -11,17 +11,26 @@ from spawnfix.project.entry import Entry, Form
 from spawnfix.syntax.facts import fact
 
 
-@fact
 def gaps(entry: Entry, launch: Launch) -> list[Gap]:
-    """Returns the gaps of a launch's children, without those that an earlier fix closes."""
+    """Returns the gaps that are worth a finding, without those that an earlier fix closes."""
+    return [gap for gap in all_gaps(entry, launch) if not gap.is_lesser]
+
+
+@fact
+def all_gaps(entry: Entry, launch: Launch) -> list[Gap]:
+    """Returns all the gaps that a fix has to close, which includes the lesser ones."""
+    is_notebook = entry.form is Form.NOTEBOOK
     if not launch.imports_main:
         return []
     # Most launches fork, and need none of this code.
-    from spawnfix.processes.gaps import library_state, locks, notebook, script
+    from spawnfix.processes.gaps import library_state, locks, neighbours, notebook, script
+    from spawnfix.processes.handed import is_handed_over
 
     found = locks.lock_gaps(launch)
-    if entry.form is Form.NOTEBOOK:
-        return notebook.notebook_gaps(launch) + found + library_state.library_state_gaps(launch)
-    if imports_script(launch):
-        return script.script_gaps(launch) + found
-    return found
+    if not is_notebook and not imports_script(launch):
+        return found
+    own = notebook.notebook_gaps(launch) if is_notebook else script.script_gaps(launch)
+    sites = {statement for gap in own for statement in script.statements_behind(gap)}
+    own += [gap for gap in neighbours.neighbour_gaps(launch) if not script.statements_behind(gap) <= sites]
+    own += library_state.library_state_gaps(launch)
+    return [gap for gap in own if not is_handed_over(gap)] + found

@@ -47,6 +47,8 @@ class Gap:
     """The writes make these assignments in another module."""
     is_doubt: bool = False
     """The writes may go to a store outside the process, where the children find them."""
+    is_lesser: bool = False
+    """The program may well be right as it is. This makes no finding, but a fix for another gap closes it too."""
     is_held: bool = False
     """The children reach the object through a parameter's default, so a new value of the name would not help."""
 

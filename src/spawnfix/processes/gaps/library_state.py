@@ -8,7 +8,6 @@ from typing import TypeGuard
 from spawnfix.libraries import state as table
 from spawnfix.libraries.state import LOGGING, State
 from spawnfix.processes.gaps.gap import Gap, Lack
-
 from spawnfix.processes.launches import Launch
 from spawnfix.processes.pickling import what_cannot_travel
 from spawnfix.project.entry import Entry
@@ -21,7 +20,7 @@ from spawnfix.semantics.values import origins, values
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import resolve
 from spawnfix.syntax.module import module_of
-from spawnfix.syntax.nodes import Code, called_name, last_word, parent, root_name
+from spawnfix.syntax.nodes import called_name, last_word, parent, root_name
 
 _WORDS = (*{name.rpartition(".")[2] for name in (*table.SETTERS, *table.SEED_ALL)} - {"disable"}, *table.LOGGER_SETTERS)
 
@@ -51,7 +50,10 @@ def _gap(launch: Launch, state: State, nodes: list[ast.AST]) -> StateGap | None:
         return None
     first = _first_steps(launch, (missed or draws)[0], parent_only=True)[0]
     settings = () if draws else tuple(missed)
-    return StateGap(Lack.LIBRARY_STATE, state.name, launch.runs[0], first, state=state, settings=settings)
+    # An author who has asked for spawn has seen the program run without the state. Only lost records go unnoticed.
+    is_lesser = state is not LOGGING and not launch.start_method.is_default
+    run = launch.runs[0]
+    return StateGap(Lack.LIBRARY_STATE, state.name, run, first, is_lesser=is_lesser, state=state, settings=settings)
 
 
 def _first_steps(launch: Launch, node: ast.AST, *, parent_only: bool) -> list[ast.AST]:
@@ -171,7 +173,11 @@ def _setting_calls(entry: Entry) -> Iterator[tuple[ast.AST, State]]:
 
 def _setting_stores(entry: Entry) -> Iterator[tuple[ast.AST, State]]:
     for store in entry.main.index.stores:
-        makers = [origin.func for origin in origins(entry, store.value) if isinstance(origin, ast.Call)] if entry.main.mentions("getcontext") else []
+        makers = (
+            [origin.func for origin in origins(entry, store.value) if isinstance(origin, ast.Call)]
+            if entry.main.mentions("getcontext")
+            else []
+        )
         if any(qualified_name(entry, maker) == "decimal.getcontext" for maker in makers):
             yield store, table.DECIMAL_CONTEXT
         elif name := _patched_name(entry, store):

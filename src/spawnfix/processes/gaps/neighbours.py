@@ -32,8 +32,12 @@ def neighbour_gaps(launch: Launch) -> list[Gap]:
         return []
     found: dict[str, Gap] = {}
     for name, node, bindings in (*_changed_variables(launch), *_changed_classes(launch), *_added_attributes(launch)):
-        if not launch.children_run(node) and (step := _step_of_parent(launch, node)):
-            found.setdefault(name, Gap(Lack.NEIGHBOUR, name, launch.runs[0], step, elsewhere=bindings))
+        step = _step_of_parent(launch, node)
+        if step is None or (name in found and not found[name].is_lesser):
+            continue
+        # Children that write to it too may set it up for themselves, or fill a cache.
+        is_lesser = any(map(launch.children_run, [node, *(binding.node for binding in bindings[1:])]))
+        found[name] = Gap(Lack.NEIGHBOUR, name, launch.runs[0], step, elsewhere=bindings, is_lesser=is_lesser)
     return list(found.values())
 
 
@@ -50,8 +54,6 @@ def _changed_variables(launch: Launch) -> Iterator[_Change]:
         if not binding.is_global or not _is_neighbour(entry, home):
             continue
         setters = binding.scope.outer_writes.get(binding.name, [])
-        if any(launch.children_run(setter.node) for setter in setters):
-            continue  # The children set it up themselves, or fill it on first use.
         nodes = [setter.node for setter in setters]
         nodes += [node for key, node in _set_on_modules(entry).get(home, ()) if key in (ANY, binding.name)]
         nodes += _changes_to_what_is_read(launch, binding)

@@ -1,19 +1,21 @@
-"""The gaps of a notebook's children. They have nothing of it but its worker modules, and what `share` lines send."""
+"""The gaps of a notebook's children. They have nothing of it but its worker modules, and what the helper sends."""
 
 import ast
 from collections.abc import Iterable, Iterator
 
 from spawnfix.libraries.containers import CLASS_FACTORIES
 from spawnfix.processes.gaps.gap import Gap, Lack
-from spawnfix.processes.handed import handed_over
+from spawnfix.processes.inheriting import call_in_effect
 from spawnfix.processes.launches import Launch, Run, launches
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.contents import Contents, contents
-from spawnfix.semantics.imports import resolve_across_imports
+from spawnfix.semantics.imports import imported_bindings, resolve_across_imports
 from spawnfix.semantics.moved_code import worker_modules
 from spawnfix.semantics.names import qualified_name
 from spawnfix.semantics.needs import Read
+from spawnfix.semantics.values import code_behind
 from spawnfix.syntax.facts import fact
+from spawnfix.syntax.flow import resolve
 from spawnfix.syntax.module import Module, module_of
 from spawnfix.syntax.nodes import (
     Code,
@@ -26,6 +28,7 @@ from spawnfix.syntax.nodes import (
     start,
     walk,
 )
+from spawnfix.syntax.quoted_names import is_quoted
 from spawnfix.syntax.scopes import Binding
 
 
@@ -33,10 +36,7 @@ def notebook_gaps(launch: Launch) -> list[Gap]:
     """Returns the code and the values that the children lack, run by run."""
     found = []
     for run in launch.runs:
-        own = _gaps_of(run)
-        if own:
-            given = handed_over(run)
-            found += [gap for gap in own if gap.name not in given]
+        found += _gaps_of(run)
     return found
 
 
@@ -45,8 +45,11 @@ def _gaps_of(run: Run) -> list[Gap]:
     workers = run.workers or contents(entry, run.send.functions, run.at).possible
     sent = dict.fromkeys([*notebook_definitions(entry, workers), *notebook_definitions(entry, run.sent.certain)])
     found = [Gap(Lack.CODE, defined_name(definition), run, definition) for definition in sent]
+    if call_in_effect(run):
+        found += _quoted_gaps(run)
     if not _needs_worker_module(run):
         return found
+    found += _overwritten(run)
     if not sent:
         found += [Gap(Lack.MISSING, defined_name(each), run, each) for each in definitions_needed(run)]
     replaced = made_by_children(run.entry, run.launch)
@@ -56,6 +59,35 @@ def _gaps_of(run: Run) -> list[Gap]:
             lack = Lack.STALE if name in module_of(read.code).index.globals.bindings else Lack.MISSING
             found.append(Gap(lack, name, run, read.bindings[0].node, read=read.name))
     return found
+
+
+def _quoted_gaps(run: Run) -> Iterator[Gap]:
+    """Yields the globals that only a query names. They do not come along with the code that goes by value."""
+    for needs in run.needs:
+        for read in needs.reads:
+            if is_quoted(read.name) and module_of(read.name).in_kernel and read.bindings:
+                yield Gap(Lack.MISSING, read.name.id, run, read.bindings[0].node)
+
+
+def _overwritten(run: Run) -> Iterator[Gap]:
+    """Yields the settings that the notebook makes in vain, above the import that brings a worker module's own."""
+    entry = run.entry
+    notebook = entry.main.index
+    for imported in notebook.imports:
+        for own in imported_bindings(entry, imported):
+            is_setting = own.kind == "assign" and module_of(own.node) in worker_modules(entry).values()
+            if not is_setting or not any(
+                needs.covers(read) for needs in run.needs for read in module_of(own.node).index.reads[own.name]
+            ):
+                continue
+            earlier = [each for each in notebook.globals.all(imported.name) if each.position < imported.position]
+            if not earlier or earlier[-1].kind != "assign" or earlier[-1].value is None or own.value is None:
+                continue
+            is_read = any(
+                earlier[-1] in resolve(read) for read in notebook.reads[imported.name] if not function_of(read)
+            )
+            if not is_read and ast.dump(earlier[-1].value) != ast.dump(own.value):
+                yield Gap(Lack.OVERWRITTEN, imported.name, run, earlier[-1].node, elsewhere=(own,))
 
 
 def _needs_worker_module(run: Run) -> bool:
@@ -131,8 +163,11 @@ def made_by_children(entry: Entry, launch: Launch) -> set[str]:
     """Returns the globals that each child binds before it can read them, as a pool's initializer does."""
     run_first = set()
     for start_run in launch.sends[0].runs:
-        run_first.update(start_run.workers)
-    if len(run_first) != 1 or launch.launcher.loads_data:
+        if not launch.launcher.loads_data:
+            run_first.update(start_run.workers)
+        elif initializer := launch.argument(launch.launcher.initializer):
+            run_first.update(code_behind(entry, initializer, start_run.at))
+    if len(run_first) != 1:
         return set()
     made = _bound_first(entry, run_first.pop())
     if made and any(launch.children_run(inner.call) for inner in launches(entry)):

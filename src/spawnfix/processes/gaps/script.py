@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from spawnfix.libraries.containers import CLASS_FACTORIES
 from spawnfix.processes.gaps.gap import Gap, Lack
 from spawnfix.processes.gaps.imported_state import has_stand_in, is_parent_only, is_too_early
+from spawnfix.processes.gaps.script_doubts import possible_gaps
 from spawnfix.processes.gaps.script_globals import children_of
 from spawnfix.processes.launches import Launch, Run
 from spawnfix.project.entry import Entry
@@ -14,7 +15,7 @@ from spawnfix.semantics.imports import resolve_across_imports
 from spawnfix.semantics.names import qualified_name
 from spawnfix.semantics.writes import Write, writes_to
 from spawnfix.syntax.module import module_of
-from spawnfix.syntax.nodes import Definition, reading_order
+from spawnfix.syntax.nodes import Definition, reading_order, statement_of
 from spawnfix.syntax.scopes import binding_at, scope_of
 
 
@@ -25,10 +26,18 @@ def script_gaps(launch: Launch) -> list[Gap]:
         gaps += _code_gaps(run)
     if children := children_of(launch.entry, launch):
         gaps += children.gaps()
+        gaps += possible_gaps(children)
     first: dict[str, Gap] = {}
     for gap in gaps:
         first.setdefault(gap.name, gap)
     return list(first.values())
+
+
+def statements_behind(gap: Gap) -> set[ast.stmt]:
+    """Returns the statements by which a script's parent opens a gap."""
+    if gap.run.entry.in_kernel and gap.lack is not Lack.NEIGHBOUR:
+        return set()
+    return {statement_of(node) for node in (gap.node, *(write.node for write in gap.writes))}
 
 
 def _code_gaps(run: Run) -> Iterator[Gap]:

@@ -7,70 +7,138 @@ from spawnfix.libraries import effects as table
 from spawnfix.libraries.containers import ARRAY_PACKAGES, REPORTERS
 from spawnfix.libraries.effects import Effect
 from spawnfix.processes.environment import environment_reads, environment_writes
+from spawnfix.processes.gaps.gap import Gap, Lack
 from spawnfix.processes.gaps.imported_state import runs_at_import
 from spawnfix.processes.gaps.script_globals import Children, children_of
+from spawnfix.processes.handed import is_handed_over
 from spawnfix.processes.launches import Launch
-from spawnfix.processes.markers import inherited_calls
 from spawnfix.processes.primitives import is_shared
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.changes import Change, changes_through, changes_to
 from spawnfix.semantics.classes import methods, named_code, own_code
 from spawnfix.semantics.command_line import command_line_shifts
+from spawnfix.semantics.contents import contents_of_variable
 from spawnfix.semantics.definition_changes import changes_to_definition
-from spawnfix.semantics.effects import call_effect, callee_effect
+from spawnfix.semantics.effects import call_effect, callee_effect, sets_lined_up
 from spawnfix.semantics.names import calls_to, qualified_name
 from spawnfix.semantics.routes import evident_routes
 from spawnfix.semantics.values import callers, constant, origins
-from spawnfix.semantics.writes import Write, keys_read
+from spawnfix.semantics.writes import Write, keys_read, writes_to
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import resolve
 from spawnfix.syntax.functions import has_decorator, set_through
 from spawnfix.syntax.module import module_of
-from spawnfix.syntax.nodes import Definition, ancestors, argument, called_name, function_of, parent, start, walk, where
+from spawnfix.syntax.nodes import (
+    Definition,
+    ancestors,
+    argument,
+    call_of,
+    called_name,
+    function_of,
+    parent,
+    start,
+    walk,
+    where,
+)
 from spawnfix.syntax.parts import ANY, Attribute, Keys, overlap, reach_into
 from spawnfix.syntax.scopes import Binding, owner_of
 
 
 def script_doubts(launch: Launch) -> Iterator[str]:
     """Yields each reason to think that the children differ, as a clause."""
+    children = children_of(launch.entry, launch)
+    if children is None:
+        return
+    for gap, clause in _about_variables(launch.entry, children):
+        if not is_handed_over(gap):
+            yield clause
+    yield from doubts_beyond_variables(launch)
+
+
+def possible_gaps(children: Children) -> list[Gap]:
+    """Returns the globals of which the children may have another value than the parent."""
+    return [gap for gap, _ in _about_variables(children.run.entry, children)]
+
+
+@fact
+def _about_variables(entry: Entry, children: Children) -> list[tuple[Gap, str]]:
+    found = []
+    for name in _variables_read(entry, children):
+        for lack, node, clause in _about_variable(entry, children, name):
+            # Only a value that surely differs makes a finding.
+            gap = Gap(lack, name, children.run, node, read=children.reads[name][0], is_lesser=lack is Lack.STALE)
+            found.append((gap, clause))
+    return sorted(found, key=lambda pair: pair[0].is_lesser)
+
+
+def _about_variable(entry: Entry, children: Children, name: str) -> Iterator[tuple[Lack, ast.AST, str]]:
+    for node in _possible_changes(entry, children, name):
+        if _is_parents_alone(children, node):
+            clause = f"only the parent runs {where(node)}, which may change `{name}`, and its children read that"
+            yield Lack.STALE, node, clause
+    for write in children.bindings_seen(name):
+        binding = write.binding
+        if binding is None or not runs_at_import(entry, binding.node):
+            continue
+        anew = f"each child computes `{name}` anew"
+        if source := _varying_source(entry, binding):
+            yield Lack.RECOMPUTED, binding.node, f"{anew}, and may get another value at {where(source)}"
+        if _is_sent_marker(children.run.launch, binding):
+            clause = f"each child makes its own `{name}` at {where(write.node)}, and is sent a copy of the parent's"
+            yield Lack.STALE, binding.node, clause
+        if change := _changed_surroundings(entry, children, binding):
+            yield Lack.STALE, change, f"{anew}, after {where(change)} has changed what it is made from"
+        for node in _changes_to_parts(entry, children, binding):
+            yield Lack.STALE, node, f"only the parent runs {where(node)}, which changes what `{name}` may hold"
+
+
+def _is_parents_alone(children: Children, node: ast.AST) -> bool:
+    return children.is_missed(Write("", node)) and not children.run_in_child(node)
+
+
+def _changes_to_parts(entry: Entry, children: Children, binding: Binding) -> Iterator[ast.AST]:
+    """Yields the parent's changes to what a value was made around: an object that it was given, or its closure."""
+    held = contents_of_variable(entry, binding)
+    for read in children.enclosed_reads:
+        if function_of(read) in held.possible:
+            yield from (node for node in _closure_changes(entry, read) if children.is_missed(Write("", node)))
+    for node in walk(binding.value) if isinstance(binding.value, ast.Call) else ():
+        is_given = isinstance(node, ast.Name) and isinstance(parent(node), ast.Call | ast.keyword) and not call_of(node)
+        if is_given and isinstance(node, ast.Name) and held.code and node.id != binding.name:
+            changes = [write.node for write in writes_to(entry, node.id) if write.binding is None]
+            yield from (change for change in changes if _is_parents_alone(children, change))
+
+
+def doubts_beyond_variables(launch: Launch) -> Iterator[str]:
+    """Yields the differences that no variable stands for, so that sending one cannot make up for them."""
     entry = launch.entry
     children = children_of(entry, launch)
     if children is None:
         return
-    for name in _variables_read(entry, children):
-        for node in _possible_changes(entry, children, name):
-            if children.is_missed(Write(name, node)) and not children.run_in_child(node):
-                yield f"only the parent runs {where(node)}, which may change `{name}`, and its children read that"
-        for write in children.bindings_seen(name):
-            if write.binding and (source := _varying_source(entry, write.binding)):
-                yield f"each child computes `{name}` anew, and may get another value at {where(source)}"
-            if write.binding and _is_sent_marker(launch, write.binding):
-                yield f"each child makes its own `{name}` at {where(write.node)}, and is sent a copy of the parent's"
-            if write.binding and (change := _changed_surroundings(entry, children, write.binding)):
-                yield f"each child computes `{name}` anew, after {where(change)} has changed what it is made from"
     for node in _changes_to_held_objects(launch):
-        if children.is_missed(Write("", node)) and not children.run_in_child(node):
+        if _is_parents_alone(children, node):
             yield f"only the parent runs {where(node)}, which changes an object that its children have too"
+    covered = {gap.node for gap in possible_gaps(children)}
     for read in children.enclosed_reads:
         for node in _closure_changes(entry, read):
-            if children.is_missed(Write(read.id, node)) and not children.run_in_child(node):
+            if _is_parents_alone(children, node) and node not in covered:
                 yield f"only the parent changes a closure's `{read.id}` at {where(node)}, and its children read that"
     for shift in command_line_shifts(entry):
         if runs_at_import(entry, shift):
             yield f"each child changes `sys.argv` once more at {where(shift)}, as it imports the script"
     for call in _repeated_file_changes(entry):
         yield f"each child changes files as it imports the script, by `{called_name(call)}` at {where(call)}"
+    for call in calls_to(entry, "atexit.register"):
+        if any(not route.is_main_only for route in evident_routes(entry, call)):
+            yield f"each child registers a clean-up at {where(call)}, and runs it as it ends"
 
 
 def _variables_read(entry: Entry, children: Children) -> list[str]:
     """Returns the globals that the children take from their own import of the script, other than code and modules."""
-    inherited = set()
-    for call in inherited_calls(entry):
-        inherited |= {node.value for node in walk(call) if isinstance(node, ast.Constant)}
     found = []
     for name in children.reads:
         kinds = {binding.kind for binding in entry.main.index.globals.all(name)}
-        if kinds - {"import", "function", "class"} and name not in inherited and not children.bind_before_reading(name):
+        if kinds - {"import", "function", "class"} and not children.bind_before_reading(name):
             found.append(name)
     return found
 
@@ -198,8 +266,8 @@ def _asks_for_folder(entry: Entry, call: ast.Call) -> bool:
     return is_reader and call_effect(entry, call) is not Effect.NONE
 
 
-def _varying_source(entry: Entry, binding: Binding) -> ast.Call | None:
-    """Returns a call that children repeat to compute a global, and that gives each process another result."""
+def _varying_source(entry: Entry, binding: Binding) -> ast.AST | None:
+    """Returns what children repeat to compute a global, and that gives each process another result."""
     pending = [binding]
     for each in pending:
         if each.value is None or not runs_at_import(entry, each.node):
@@ -207,7 +275,7 @@ def _varying_source(entry: Entry, binding: Binding) -> ast.Call | None:
         for node in walk(each.value):
             if function_of(node) is not function_of(each.node):
                 continue
-            if isinstance(node, ast.Call) and _varies(entry, node):
+            if sets_lined_up(entry, node) or (isinstance(node, ast.Call) and _varies(entry, node)):
                 return node
             if isinstance(node, ast.Name):
                 pending += [earlier for earlier in resolve(node) if earlier not in pending]

@@ -9,8 +9,10 @@ from spawnfix.processes.gaps.gap import Gap, Lack
 from spawnfix.processes.gaps.imported_state import has_stand_in, is_too_early, runs_at_import
 from spawnfix.processes.launches import Launch, Run
 from spawnfix.processes.primitives import is_shared
+from spawnfix.processes.shared_views import shared_view
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.calls import CallGraph
+from spawnfix.semantics.contents import contents_of_variable
 from spawnfix.semantics.imports import imported_bindings, resolve_across_imports
 from spawnfix.semantics.moved_code import bindings_behind
 from spawnfix.semantics.order import Route, precedes
@@ -44,7 +46,7 @@ class Children:
     def __init__(self, run: Run) -> None:
         self._entry = run.entry
         self._launch = run.launch
-        self._run = run
+        self.run = run
         self._graphs: list[CallGraph] = []
         self.reads: dict[str, list[ast.Name]] = {}
         self._reads_elsewhere: list[ast.Name] = []
@@ -106,14 +108,14 @@ class Children:
         if missed:
             lack = Lack.STALE if self._have(name) else Lack.MISSING
             is_doubt = all(may_change_outside(self._entry, write.node) for write in missed)
-            gap = Gap(lack, name, self._run, missed[0].node, tuple(missed), read)
+            gap = Gap(lack, name, self.run, missed[0].node, tuple(missed), read)
             return replace(gap, is_doubt=is_doubt, is_held=any(map(self._is_held, missed)))
         for write in seen:
             is_made_anew = runs_at_import(self._entry, write.node)
-            if is_made_anew and write.binding and is_shared(self._entry, write.binding.value):
-                return Gap(Lack.UNSHARED, name, self._run, write.node, (write,), read)
+            if is_made_anew and write.binding and _joins_processes(self._entry, write.binding):
+                return Gap(Lack.UNSHARED, name, self.run, write.node, (write,), read)
         if later := self._made_too_early(name, changes):
-            return Gap(Lack.REDEFINED, name, self._run, later.node, (), read)
+            return Gap(Lack.REDEFINED, name, self.run, later.node, (), read)
         return None
 
     def _have(self, name: str) -> bool:
@@ -318,7 +320,7 @@ class Children:
                 return None
         if not self.is_missed(write):
             return None
-        return Gap(Lack.STALE, name, self._run, call, (write,), elsewhere=(setter,))
+        return Gap(Lack.STALE, name, self.run, call, (write,), elsewhere=(setter,))
 
     def _come_to(self, node: ast.AST) -> bool:
         """Tells whether the children run the node, as they import the script or afterwards."""
@@ -330,6 +332,16 @@ def children_of(entry: Entry, launch: Launch) -> Children | None:
     """Returns None unless the parent makes the launch. What a grandchild lacks is a gap of the parent's launch."""
     by_parent = [run for run in launch.runs if run.at is not None and run.within is None]
     return Children(by_parent[0]) if by_parent else None
+
+
+def _joins_processes(entry: Entry, binding: Binding) -> bool:
+    """Tells whether the variable holds a queue, a lock or memory that a child would make anew as it imports."""
+    if is_shared(entry, binding.value):
+        return True
+    if not entry.may_reach("Array", "mmap", "SharedMemory", "share_memory"):
+        return False
+    view = shared_view(entry, binding.value, contents_of_variable(entry, binding))
+    return view is not None and view.is_anonymous
 
 
 def _reads_global(name: ast.Name) -> bool:

@@ -1,0 +1,163 @@
+"""How moved code gets the notebook's values: passed at the launch if that is exact, or else by the helper."""
+
+import ast
+from dataclasses import dataclass, field
+
+from spawnfix.codemods.worker_in_main import blockers
+from spawnfix.codemods.worker_in_main.launch_gaps import LaunchGaps
+from spawnfix.codemods.worker_in_main.layout import WorkerModule
+from spawnfix.codemods.worker_in_main.name_resolution import NameResolution
+from spawnfix.codemods.worker_in_main.notebook_use import reads_in_kernel
+from spawnfix.codemods.worker_in_main.picklability import difference_for
+from spawnfix.cures.helper import helper_blocker
+from spawnfix.cures.passing import open_worker, why_not_passable
+from spawnfix.cures.remedy import BlockedError, Blocker
+from spawnfix.processes.copies import Needs
+from spawnfix.processes.gaps.notebook import made_by_children
+from spawnfix.processes.handed import listed_by_machinery
+from spawnfix.processes.inheriting import listed_in_module
+from spawnfix.processes.launches import Launch
+from spawnfix.semantics.needs import Read
+from spawnfix.syntax.flow import always_bound
+from spawnfix.syntax.nodes import ancestors, start, top_statement, where
+
+
+@dataclass(frozen=True)
+class Handover:
+    passed: dict[Launch, list[str]] = field(default_factory=dict)
+    first_use: ast.stmt | None = None
+    """From this statement on, the notebook itself runs code that reads the passed values."""
+    inherited: dict[WorkerModule, set[str]] = field(default_factory=dict)
+    """Each of these modules calls the helper, with these names."""
+
+
+class TooLargeError(BlockedError):
+    """Nothing but the size of a value speaks against passing it."""
+
+
+def plain_handover(names: NameResolution, group: list[LaunchGaps], modules: list[WorkerModule]) -> Handover:
+    """Returns the arguments and initializers that give the children their values, or raises BlockedError."""
+    program = names.program
+    for faulty in group:
+        if faulty.states:
+            raise BlockedError(Blocker(f"the children also need `{faulty.states[0]}` as the notebook has set it up"))
+    holders = [module for module in modules if _values_of(names, module)]
+    if len(holders) > 1 or any(module.existing for module in holders):
+        raise BlockedError(Blocker("several modules, or one that is there already, would need the notebook's values"))
+    passed = _needed_by_launch(names, holders[0]) if holders else {}
+    for launch, values in passed.items():
+        reason = why_not_passable(program, launch, values)
+        if reason or names.moves(launch.call) or launch not in [faulty.launch for faulty in group]:
+            raise BlockedError(Blocker(reason or f"the launch at {where(launch.call)} cannot pass `{values[0]}`"))
+    handover = Handover(passed, _first_use(names, holders[0], passed) if holders else None)
+    for faulty in sorted(group, key=lambda faulty: _is_only_large(names, faulty)):
+        if difference := difference_for(faulty.launch, names.moves):
+            error = TooLargeError if difference.needs is Needs.ROOM else BlockedError
+            if difference.needs is not Needs.ROOM or difference.name in passed.get(faulty.launch, ()):
+                raise error(Blocker(f"`{difference.name}` ({where(difference.node)}) holds {difference.what}"))
+    return handover
+
+
+def _is_only_large(names: NameResolution, faulty: LaunchGaps) -> bool:
+    difference = difference_for(faulty.launch, names.moves)
+    return difference is not None and difference.needs is Needs.ROOM
+
+
+def helper_handover(names: NameResolution, group: list[LaunchGaps], modules: list[WorkerModule]) -> Handover:
+    """Returns the lists by which each module reads the notebook's values, or raises BlockedError."""
+    if blocker := helper_blocker(names.program):
+        raise BlockedError(blocker)
+    inherited = {}
+    for module in modules:
+        if values := _values_of(names, module):
+            inherited[module] = values
+        for statement, read in _needed_by_notebook(names, module).items():
+            for name in sorted(read):
+                if module.existing and name in module.existing.index.globals.bindings:
+                    raise BlockedError(blockers.rebound(name, statement))
+    if not inherited:
+        used = [module for module in modules if module.statements] or modules
+        inherited[used[0]] = set()
+    for faulty in group:
+        next(iter(inherited.values())).update(faulty.states)
+    return Handover(inherited=inherited)
+
+
+def _values_of(names: NameResolution, module: WorkerModule) -> set[str]:
+    """Returns the values that the module has to be given, by children or by the notebook's own calls."""
+    found: set[str] = set()
+    for values in (*_needed_by_launch(names, module).values(), *_needed_by_notebook(names, module).values()):
+        found.update(values)
+    return found
+
+
+def _among(names: NameResolution, module: WorkerModule, reads: list[Read]) -> set[str]:
+    """Returns the module's values that its own code looks up in these reads, unless it has asked for them."""
+    values, readers = module.values, {*module.statements, module.existing}
+    if module.existing:
+        values = values - listed_in_module(names.program, module.existing)
+    return {read.name.id for read in reads if read.name.id in values and names.reader_of(read.code) in readers}
+
+
+def _read_by_children(names: NameResolution, module: WorkerModule, launch: Launch) -> set[str]:
+    found: set[str] = set()
+    for run in launch.runs:
+        for needs in run.needs:
+            found |= _among(names, module, needs.reads) - listed_by_machinery(run)
+    return found - made_by_children(names.program, launch)
+
+
+def _needed_by_launch(names: NameResolution, module: WorkerModule) -> dict[Launch, list[str]]:
+    found = {}
+    for launch in names.program.launches():
+        if launch.imports_main and (values := _read_by_children(names, module, launch)):
+            found[launch] = sorted(values)
+    return found
+
+
+def _needed_by_notebook(names: NameResolution, module: WorkerModule) -> dict[ast.stmt, set[str]]:
+    """Returns the values that the module's code reads during each statement, in the kernel or in a fork of it."""
+    program = names.program
+    found: dict[ast.stmt, set[str]] = {}
+    for statement in names.users:
+        if not names.moves(statement):
+            found[statement] = _among(names, module, _run_by(names, statement))
+    for launch in program.launches():
+        for run in () if launch.imports_main else launch.runs:
+            for at in filter(None, run.starts):
+                found.setdefault(at, set()).update(_read_by_children(names, module, launch))
+    given = set(module.existing.index.globals.outer_writes) if module.existing else set()
+    return {statement: values - given for statement, values in found.items() if values - given}
+
+
+def _run_by(names: NameResolution, statement: ast.stmt) -> list[Read]:
+    """Leaves out the items of a dataset that the statement only gives to loaders with workers."""
+    program = names.program
+    graph = program.graph_at(statement, bool(program.worker_modules()))
+    return [read for read in reads_in_kernel(program, statement) if graph.runs(read.name) or not _is_item_method(read)]
+
+
+def _is_item_method(read: Read) -> bool:
+    return any(isinstance(outer, ast.FunctionDef) and outer.name == "__getitem__" for outer in ancestors(read.name))
+
+
+def _first_use(names: NameResolution, module: WorkerModule, passed: dict[Launch, list[str]]) -> ast.stmt | None:
+    """Returns where one call of the initializer serves all the notebook's own uses, or raises BlockedError."""
+    program, uses = names.program, _needed_by_notebook(names, module)
+    if not uses:
+        return None
+    first = top_statement(min(uses, key=start))
+    needed = set().union(*uses.values())
+    lists = {tuple(values) for values in passed.values()}
+    blocker = Blocker(f"the notebook's own calls of that code ({where(first)}) need `{min(needed)}` too")
+    if len(lists) != 1 or any(open_worker(program, launch) for launch in passed) or start(first) < start(module.anchor):
+        raise BlockedError(blocker)
+    targets = lists.pop()
+    if not needed <= set(targets):
+        raise BlockedError(blocker)
+    for name in targets:
+        bindings = program.index.globals.all(name)
+        is_settled = all(not each.is_outer_write and each.position <= start(first) for each in bindings)
+        if not is_settled or not any(always_bound(each, first) for each in bindings):
+            raise BlockedError(blocker)
+    return first

@@ -1,0 +1,118 @@
+"""Brings the helper file to a program, and writes the one call of it."""
+
+import ast
+from collections.abc import Collection, Iterable
+
+from spawnfix import support
+from spawnfix.cures.places import first_launching
+from spawnfix.cures.remedy import Blocker
+from spawnfix.documents.edits import Edit, NewCell, NewFile, Step
+from spawnfix.editing.calls import bracketed
+from spawnfix.editing.imports import add_import
+from spawnfix.editing.lines import indent_of
+from spawnfix.editing.statements import edit, insert_before, remove, replace
+from spawnfix.editing.style import free_name, indent_unit, literal
+from spawnfix.processes.folders import folder_changes
+from spawnfix.processes.inheriting import helper_folder, helper_imports, helper_source, inherit_calls, listed
+from spawnfix.processes.launches import Launch
+from spawnfix.program import Program
+from spawnfix.settings import ModuleStyle
+from spawnfix.syntax.module import Module
+from spawnfix.syntax.nodes import function_of, source_of, start, statement_of, text, top_statement
+
+REMARK = "  # new processes get these, as they are when each starts"
+_REMARK_WITHOUT_NAMES = "  # new processes get their own copies, as forked ones would"
+CLOUDPICKLE_NOTE = f"{support.FILE} needs cloudpickle to send this code: pip install cloudpickle"
+
+
+def helper_blocker(program: Program) -> Blocker | None:
+    folder = helper_folder(program)
+    source = helper_source(program)
+    is_taken = source is None and support.FILE in program.project.files.names(folder)
+    if is_taken or (source is not None and support.version_in(source) is None):
+        return Blocker(f"`{support.FILE}` is there already, and is not spawnfix's helper", advice="rename that file")
+    return None
+
+
+def helper_steps(program: Program, first_user: ast.AST) -> list[Step]:
+    """Returns what makes the helper importable at this place, in its newest version."""
+    project, newest = program.project, support.helper_text()
+    path, present = helper_folder(program) / support.FILE, helper_source(program)
+    as_cell = f"%%writefile {support.FILE}\n{newest.rstrip()}"
+    cell = project.helper_cell if path.parent == program.document.path.parent else None
+    is_outdated = (support.version_in(present or "") or 0) < (support.version_in(newest) or 0)
+    if cell and cell.cell < source_of(first_user).cell:
+        return [edit(cell, 0, len(cell.text), as_cell)] if is_outdated else []
+    if cell or (present is None and _travels_alone(program)):
+        return [NewCell(program.document.path, source_of(first_user).cell, as_cell, is_folded=True)]
+    if present is None:
+        return [NewFile(path, newest)]
+    return [Edit(path, 0, 0, len(present), newest)] if is_outdated else []
+
+
+def _travels_alone(program: Program) -> bool:
+    settings, document = program.settings, program.document
+    if not document.is_notebook or settings.module_style is ModuleStyle.FILE:
+        return False
+    return helper_folder(program) == document.path.parent and (settings.travels_alone or bool(program.target.host))
+
+
+def inherit_steps(program: Program, launches: Collection[Launch], names: Iterable[str]) -> list[Step]:
+    """Returns `inherit_edits`, and the steps that bring the helper."""
+    statement = place_for_import(program, first_launching(program, launches))
+    first = min([statement, *(binding.node for binding in helper_imports(program.main, "inherit"))], key=start)
+    return [*helper_steps(program, first), *inherit_edits(program, launches, names)]
+
+
+def inherit_edits(program: Program, launches: Iterable[Launch], names: Iterable[str]) -> list[Edit]:
+    """Returns the edits after which one call, before the first of the launches, lists these names too."""
+    statement = place_for_import(program, first_launching(program, launches))
+    calls = inherit_calls(program.main)
+    wanted = set(names).union(*map(listed, calls))
+    if any(start(way.first) < start(statement) for call in calls for way in program.routes(call)):
+        return [replace(call, inherit_line(program.main, text(call.func), wanted, indent_of(call))) for call in calls]
+    function, import_line, imports = _imported(program, "inherit", statement)
+    line = inherit_line(program.main, function, wanted) + (REMARK if wanted else _REMARK_WITHOUT_NAMES)
+    return [*imports, *insert_before(statement, import_line + line), *remove(map(statement_of, calls))]
+
+
+def refer_to_helper(program: Program, function: str, launches: Iterable[Launch]) -> tuple[str, ast.stmt, list[Edit]]:
+    """Returns the name by which launches can call one of the helper's functions, where it is imported, and how."""
+    statement = place_for_import(program, first_launching(program, launches))
+    name, line, imports = _imported(program, function, statement)
+    if line:
+        imports += insert_before(statement, line.rstrip())
+    return name, statement, imports
+
+
+def place_for_import(program: Program, statement: ast.stmt) -> ast.stmt:
+    """Returns the statement, or an earlier change of folder, after which a notebook would not find the helper."""
+    if not program.in_kernel:
+        return statement
+    return min([top_statement(statement), *folder_changes(program)], key=start)
+
+
+def _imported(program: Program, function: str, at: ast.stmt) -> tuple[str, str, list[Edit]]:
+    """Returns a function's name, and its import: as a line for a notebook, and as an edit among a script's imports."""
+    present = [binding for binding in helper_imports(program.main, function) if not function_of(binding.node)]
+    for binding in present:
+        if binding.position <= start(at):
+            return binding.name, "", []
+    name = present[0].name if present else free_name(program.main, function)
+    line = import_line(program.main, function, name)
+    if program.in_kernel:
+        return name, f"{line}\n", []
+    return name, "", add_import(line, at)
+
+
+def import_line(module: Module, function: str, name: str) -> str:
+    """A script that imports its siblings by relative names is run as part of a package, and so is the helper."""
+    statements = [binding.statement for binding in module.index.imports]
+    dot = "." if any(isinstance(each, ast.ImportFrom) and each.level for each in statements) else ""
+    alias = "" if name == function else f" as {name}"
+    return f"from {dot}{support.MODULE} import {function}{alias}"
+
+
+def inherit_line(module: Module, function: str, names: Iterable[str], indent: str = "") -> str:
+    words = [literal(module, name) for name in sorted(names, key=lambda name: (name.lower(), name))]
+    return function + bracketed(words, len(function), indent, indent_unit(module))

@@ -1,0 +1,227 @@
+"""One plan for all that a script hides from its children. Each launch gets the first cure that is exact."""
+
+import ast
+from dataclasses import dataclass, field, replace
+
+from spawnfix.cures.forking import fork_blocker, names_its_method
+from spawnfix.cures.gap_words import GUESSED_SEED, is_about_state, is_seed
+from spawnfix.cures.helper import helper_blocker
+from spawnfix.cures.hoisting import hoist
+from spawnfix.cures.passing import why_not_passable
+from spawnfix.cures.remedy import BlockedError, Blocker
+from spawnfix.cures.script_values import as_blocker, difference_for, guarded_code, is_about_code, may_not_pickle
+from spawnfix.cures.strategies import strategy_refusal
+from spawnfix.processes.copies import Needs, order_of_hashes
+from spawnfix.processes.gaps.gap import Gap, Lack
+from spawnfix.processes.gaps.library_state import StateGap
+from spawnfix.processes.gaps.listing import names_to_list
+from spawnfix.processes.gaps.script_doubts import doubts_beyond_variables
+from spawnfix.processes.inheriting import inherit_calls
+from spawnfix.processes.launches import Launch
+from spawnfix.program import Program
+from spawnfix.settings import Strategy
+from spawnfix.syntax.facts import fact
+from spawnfix.syntax.ignores import is_ignored
+from spawnfix.syntax.nodes import is_definition
+
+
+@dataclass
+class Plan:
+    faulty: dict[Launch, bool]
+    """These are the launches to cure. Each comes with whether its children fail today, rather than differ."""
+    hoisted: set[ast.stmt] = field(default_factory=set)
+    passed: dict[Launch, list[Gap]] = field(default_factory=dict)
+    inherited: dict[Launch, list[Gap]] = field(default_factory=dict)
+    """The helper closes these. A launch has none if only its arguments need the helper."""
+    forked: list[Launch] = field(default_factory=list)
+    reasons: dict[Launch, str] = field(default_factory=dict)
+    """Each clause says why plain code does not do for a launch."""
+    needs_cloudpickle: bool = False
+    blockers: dict[str, Blocker] = field(default_factory=dict)
+    """These are listed by the name that cannot be given to the children."""
+    doubts: list[str] = field(default_factory=list)
+    """Each clause says why the result may not be what the author meant."""
+
+
+def rule_of(gap: Gap) -> str:
+    """Returns the name of the rule that reports a gap."""
+    if gap.lack is Lack.CODE or (gap.lack is Lack.REDEFINED and (gap.read is None or is_definition(gap.node))):
+        return "worker-in-main"
+    return "parent-only-global"
+
+
+def open_gaps(program: Program, launch: Launch) -> list[Gap]:
+    """Returns the gaps that a fix can close. Locks have a rule of their own."""
+    return [gap for gap in program.all_gaps(launch) if gap.lack is not Lack.LOCK and not gap.is_doubt]
+
+
+@fact
+def plan_for(program: Program, has_failed: bool) -> Plan:
+    """With `has_failed`, no child has ever run, as before a guard was added, and all launches are made exact."""
+    faulty = {}
+    for launch in program.launches():
+        gaps = _heeded_gaps(program, launch)
+        if launch.imports_main and (has_failed or not all(gap.is_lesser for gap in gaps)):
+            faulty[launch] = has_failed or any(gap.lack in (Lack.CODE, Lack.MISSING) for gap in gaps)
+    return _plan(program, faulty)
+
+
+def plan_again(hoisted: Program, plan: Plan) -> Plan:
+    """Returns the rest of a plan once its statements have moved. Launches are known again by their code."""
+    earlier = {ast.dump(launch.call): has_failed for launch, has_failed in plan.faulty.items()}
+    launches = [launch for launch in hoisted.launches() if ast.dump(launch.call) in earlier and launch.imports_main]
+    return _plan(hoisted, {launch: earlier[ast.dump(launch.call)] for launch in launches})
+
+
+def _heeded_gaps(program: Program, launch: Launch) -> list[Gap]:
+    return [gap for gap in open_gaps(program, launch) if not is_ignored(gap.node, rule_of(gap))]
+
+
+def _plan(program: Program, faulty: dict[Launch, bool]) -> Plan:
+    plan = Plan(faulty)
+    for launch, has_failed in faulty.items():
+        _LaunchPlanner(program, plan, launch, _heeded_gaps(program, launch), has_failed).choose()
+    if plan.inherited or (inherit_calls(program.main) and plan.passed):
+        # One way to send values is easier to read than two.
+        plan.inherited |= plan.passed
+        plan.passed = {}
+    return plan
+
+
+class _LaunchPlanner:
+    def __init__(self, program: Program, plan: Plan, launch: Launch, gaps: list[Gap], has_failed: bool) -> None:
+        self._program = program
+        self._plan = plan
+        self._launch = launch
+        self._gaps = gaps
+        self._has_failed = has_failed
+        self._strategy = program.settings.strategy
+        self._hoisted: set[ast.stmt] = set()
+        self._unmoved: dict[Gap, Blocker | None] = {}
+        """No move closes these. Each comes with the reason, if it is about code that had to move."""
+
+    def choose(self) -> None:
+        program, launch = self._program, self._launch
+        if blocker := strategy_refusal(program, [launch]):
+            self._block(self._gaps, blocker)
+            return
+        if self._strategy is Strategy.FORK:
+            self._plan.forked.append(launch)
+            return
+        for gap in self._gaps:
+            self._try_to_move(gap)
+        may_fork = self._strategy is Strategy.AUTO and not fork_blocker(program, [launch])
+        doubt = self._doubt_about_children()
+        reason = self._why_not_plain()
+        blocked = self._beyond_the_helper() if reason else {}
+        if may_fork and (blocked or doubt or (reason and not self._prefers_helper())):
+            self._plan.forked.append(launch)
+            self._plan.reasons[launch] = reason or doubt or ""
+            return
+        self._keep(reason, blocked)
+        self._plan.doubts += filter(None, [doubt, *self._doubts_about_gaps()])
+
+    def _prefers_helper(self) -> bool:
+        return names_its_method([self._launch]) or bool(inherit_calls(self._program.main))
+
+    def _keep(self, reason: str | None, blocked: dict[Gap, Blocker]) -> None:
+        plan, launch = self._plan, self._launch
+        plan.hoisted |= self._hoisted
+        for gap, blocker in blocked.items():
+            self._block([gap], blocker)
+        gaps = [gap for gap in self._unmoved if gap not in blocked]
+        if reason and (gaps or not blocked):
+            plan.inherited[launch] = gaps
+            plan.reasons[launch] = reason
+            difference = difference_for(self._program, launch, gaps, with_arguments=False)
+            sends_code = any(self._unmoved[gap] for gap in gaps)
+            plan.needs_cloudpickle |= sends_code or bool(difference and difference.needs is Needs.CLOUDPICKLE)
+        elif gaps:
+            plan.passed[launch] = gaps
+
+    def _block(self, gaps: list[Gap], blocker: Blocker) -> None:
+        for gap in gaps:
+            if gap.is_lesser:
+                self._plan.doubts.append(f"the children may need the parent's `{gap.name}`, and {blocker.clause}")
+            else:
+                self._plan.blockers[gap.name] = blocker
+
+    def _try_to_move(self, gap: Gap) -> None:
+        """Closes a gap by a move above the guard. If it is sent instead, the code that its value holds has to move."""
+        program = self._program
+        is_code = is_about_code(program, gap)
+        blocker = Blocker("a child finds it by its name, which {place} gives another meaning", gap.node)
+        if self._strategy is Strategy.BY_VALUE:
+            blocker = Blocker("by-value was asked for")
+        elif gap.lack not in (Lack.REDEFINED, Lack.UNSHARED):
+            settings = gap.settings if isinstance(gap, StateGap) else ()
+            try:
+                if statements := hoist(program, [write.name for write in gap.writes], settings):
+                    self._hoisted.update(statements)
+                    return
+                blocker = Blocker("it is not defined directly under the guard")
+            except BlockedError as error:
+                blocker = error.blocker
+        self._unmoved[gap] = replace(blocker, name=gap.name) if is_code else None
+        if not is_code and (held := guarded_code(program, gap)):
+            try:
+                self._hoisted.update(hoist(program, held))
+            except BlockedError as error:
+                self._unmoved[gap] = replace(error.blocker, name=held[0])
+
+    def _why_not_plain(self) -> str | None:
+        program, launch, gaps = self._program, self._launch, list(self._unmoved)
+        for gap, blocker in self._unmoved.items():
+            if blocker:
+                return f"`{blocker.name}` cannot move above the guard, as {blocker.clause}"
+            if is_about_state(gap) or gap.elsewhere or any(name.endswith("*") for name in names_to_list(gap)):
+                return f"`{gap.name}` is not the script's own variable"
+            if gap.is_held:
+                return f"a parameter's default holds `{gap.name}`"
+        if difference := difference_for(program, launch, gaps, with_arguments=self._was_written_for_fork()):
+            if gaps or difference.needs is Needs.HELPER:
+                return f"`{difference.name}` holds {difference.what}"
+        if not gaps:
+            return None
+        if self._strategy is Strategy.BY_VALUE:
+            return "by-value was asked for"
+        if aliased := [gap.name for gap in gaps if _has_other_names(program, gap)]:
+            return f"other code holds `{aliased[0]}` too"
+        return why_not_passable(program, launch, {name for gap in gaps for name in names_to_list(gap)})
+
+    def _was_written_for_fork(self) -> bool:
+        """An author who chose spawn, and saw it work, may count on torch to share the launch's arguments."""
+        return self._has_failed or self._launch.start_method.is_default
+
+    def _beyond_the_helper(self) -> dict[Gap, Blocker]:
+        found = {}
+        for gap in self._unmoved:
+            difference = difference_for(self._program, self._launch, [gap], with_arguments=False)
+            if difference and difference.needs is Needs.FORK:
+                found[gap] = as_blocker(difference)
+            elif gap.is_held:
+                found[gap] = Blocker("a parameter's default holds the object, and would keep the old one")
+            elif blocker := helper_blocker(self._program):
+                found[gap] = blocker
+        return found
+
+    def _doubt_about_children(self) -> str | None:
+        """Returns how children that begin to work with this fix may differ from forked ones."""
+        if not self._has_failed:
+            return None
+        return order_of_hashes(self._launch) or next(doubts_beyond_variables(self._launch), None)
+
+    def _doubts_about_gaps(self) -> list[str]:
+        if self._has_failed:
+            return []
+        risky = [gap.name for gap in self._unmoved if may_not_pickle(self._program, gap)]
+        found = [f"it is not known whether `{name}` can be pickled" for name in risky]
+        if all(is_seed(gap) or gap.is_lesser for gap in self._gaps):
+            found.append(GUESSED_SEED)
+        return found
+
+
+def _has_other_names(program: Program, gap: Gap) -> bool:
+    """Tells whether a neighbour has the object too, and would keep its own if only the script's name were bound."""
+    is_imported = any(binding.kind == "import" for binding in program.index.globals.all(gap.name))
+    return is_imported and gap.name in names_to_list(gap) and not any(write.binding for write in gap.writes)

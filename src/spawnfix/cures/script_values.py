@@ -1,0 +1,139 @@
+"""What it takes to send a script's children the values behind its gaps."""
+
+import ast
+from collections.abc import Iterable
+
+from spawnfix.cures.remedy import Blocker
+from spawnfix.libraries.tensors import BUILT_ON_TORCH
+from spawnfix.processes.copies import Difference, Needs, Sent, arguments_sent, worst_difference
+from spawnfix.processes.gaps.gap import Gap, Lack
+from spawnfix.processes.gaps.listing import names_to_list
+from spawnfix.processes.gaps.script import guarded_definition
+from spawnfix.processes.launches import Launch
+from spawnfix.processes.pickling import is_dict_view, is_known_to_pickle
+from spawnfix.processes.primitives import is_shared
+from spawnfix.processes.tensors import writes_in_place
+from spawnfix.program import Program
+from spawnfix.syntax.facts import fact
+from spawnfix.syntax.nodes import Code, Definition, is_definition, statement_of, walk
+from spawnfix.syntax.scopes import Binding, imported_name
+
+_TORCH_PACKAGES = tuple(prefix.removesuffix(".") for prefix in BUILT_ON_TORCH)
+
+
+def is_about_code(program: Program, gap: Gap) -> bool:
+    """Tells whether the children need a definition, an import or a `del`. None of these is a value to pass."""
+    if gap.lack is Lack.CODE or (gap.lack is Lack.REDEFINED and (gap.read is None or is_definition(gap.node))):
+        return True
+    for write in gap.writes or program.writes_to(gap.name):
+        if isinstance(write.node, ast.alias) or (write.binding and is_definition(statement_of(write.node))):
+            return True
+        if write.binding and write.binding.kind == "del" and gap.writes:
+            return True
+    return False
+
+
+def bindings_behind(program: Program, gap: Gap) -> list[Binding]:
+    if gap.lack is Lack.LIBRARY_STATE:
+        return []
+    return [*program.index.globals.all(gap.name), *gap.elsewhere]
+
+
+@fact
+def values_behind(program: Program, gap: Gap) -> list[Sent]:
+    """Returns what closing the gap sends. Code that goes by value brings along every global that it names."""
+    found = []
+    code = []
+    for binding in bindings_behind(program, gap):
+        held = program.contents_of_variable(binding)
+        if not isinstance(binding.node, Definition):
+            found.append(Sent.of_variable(binding, held, gap.run))
+            code += [item for item in held.certain if isinstance(item, Code) and _goes_by_value(program, item)]
+        elif gap.name in names_to_list(gap):
+            code.append(binding.node)
+    for binding, held in program.needs(gap.run.at, code).variables.items() if code else ():
+        if binding.scope is program.index.globals:
+            found.append(Sent.of_variable(binding, held, gap.run))
+    return found
+
+
+def _goes_by_value(program: Program, code: Code) -> bool:
+    return isinstance(code, ast.Lambda) or guarded_definition(program, code) is not None
+
+
+def guarded_code(program: Program, gap: Gap) -> list[str]:
+    """Returns the names of the functions and classes that the gap's value holds, and that only the parent defines."""
+    found = []
+    for binding in bindings_behind(program, gap):
+        held = program.contents_of_variable(binding)
+        for item in held.possible:
+            may_be_registered = isinstance(item, Definition) and bool(item.decorator_list)
+            if (item in held.certain or may_be_registered) and (write := guarded_definition(program, item)):
+                found.append(write.name)
+    return sorted(found)
+
+
+def difference_for(program: Program, launch: Launch, gaps: list[Gap], *, with_arguments: bool) -> Difference | None:
+    """Returns what plain pickle would get wrong about the gaps' values, and perhaps the launch's own arguments."""
+    values = [sent for gap in gaps for sent in values_behind(program, gap)]
+    if with_arguments:
+        values += [sent for run in launch.runs for sent in arguments_sent(run)]
+    found = [worst_difference(values)]
+    for gap in gaps:
+        if _may_hold_unseen_tensors(program, gap):
+            found.append(Difference(gap.name, gap.node, "tensors, perhaps, which torch would share", Needs.HELPER))
+        for binding in bindings_behind(program, gap):
+            if binding.kind == "assign" and binding.value and is_dict_view(program, binding.value) is not False:
+                found.append(Difference(gap.name, binding.node, "a view of a dict", Needs.CLOUDPICKLE))
+    return max(filter(None, found), key=lambda difference: difference.needs, default=None)
+
+
+def as_blocker(difference: Difference) -> Blocker:
+    cause = f"`{difference.name}` ({{place}}) holds {difference.what}, which only a forked child can have"
+    return Blocker(cause, difference.node, name=difference.name)
+
+
+def may_not_pickle(program: Program, gap: Gap) -> bool:
+    """Tells whether the script runs without the value, so that sending it could break a program that works."""
+    if gap.lack in (Lack.CODE, Lack.MISSING, Lack.UNSHARED):
+        return False
+    variables = [binding for binding in bindings_behind(program, gap) if binding.kind != "import"]
+    return not all(is_known_to_pickle(program, binding) for binding in variables)
+
+
+def items_behind(program: Program, gaps: Iterable[Gap]) -> list[ast.AST]:
+    found: list[ast.AST] = []
+    for gap in gaps:
+        for sent in values_behind(program, gap):
+            found += [*sent.held.certain, *(walk(sent.value) if sent.value else ())]
+    return found
+
+
+def _may_hold_unseen_tensors(program: Program, gap: Gap) -> bool:
+    """Tells whether children that write in place get a value which is not known to be plain data."""
+    if not _uses_torch(program) or not any(writes_in_place(program, node) for node in gap.launch.child_nodes):
+        return False
+    values: list[ast.AST] = [binding.value for binding in bindings_behind(program, gap) if binding.value]
+    if any(is_shared(program, origin) for value in values for origin in program.origins(value)):
+        return False
+    for write in gap.writes:
+        if write.binding is None:
+            match statement_of(write.node):
+                case ast.Assign(value=value) | ast.AugAssign(value=value) | ast.Expr(value=value):
+                    values.append(value)
+                case statement:
+                    values.append(statement)
+    return not all(map(program.is_plain_data, values))
+
+
+@fact
+def _uses_torch(program: Program) -> bool:
+    """Tells whether the script, or a module of the user's that it imports, uses torch or a library on top of it."""
+    for module in program.modules_naming("torch", *_TORCH_PACKAGES):
+        imported = [imported_name(binding) for binding in module.index.imports]
+        imported += [star.module or "" for star in module.index.star_imports]
+        for name in imported:
+            package = name.partition(".")[0]
+            if "torch" in package or package.endswith(_TORCH_PACKAGES):
+                return True
+    return False
