@@ -7,7 +7,7 @@ from spawnfix.documents.edits import Edit
 from spawnfix.editing import commas
 from spawnfix.editing.lines import line_start
 from spawnfix.editing.statements import edit, replace
-from spawnfix.syntax.nodes import argument, arguments, source_of, span
+from spawnfix.syntax.nodes import argument, arguments, parent, source_of, span
 
 # The function may have parentheses of its own, and comments may stand between those.
 _UP_TO_THE_ARGUMENTS = re.compile(r"(?:#.*|[^(#])*\(")
@@ -32,6 +32,39 @@ def add_argument(call: ast.Call, *written: str, shift: int = 0) -> list[Edit]:
     if not aligned or aligned[-1] is not _in_reading_order(call)[-1]:
         shift = 0
     return [commas.append(source_of(call), *_inside_parentheses(call), written, shift=shift)]
+
+
+def prepend_arguments(call: ast.Call, written: list[str]) -> list[Edit]:
+    """Adds positional arguments before all others, on lines of their own if the first one has one."""
+    given = _in_reading_order(call)
+    if not given:
+        return add_argument(call, *written)
+    source, (first, last) = source_of(call), _inside_parentheses(call)
+    if span(given[0])[0] < first:
+        # A lone generator expression has only the call's parentheses.
+        return [edit(source, first, first, f"{', '.join(written)}, ("), edit(source, last, last, ")")]
+    if has_parentheses(call, arguments(call)[0]):
+        return [edit(source, first, first, f"{', '.join(written)}, ")]
+    separator, place = separator_after(given[0]), span(given[0])[0]
+    return [edit(source, place, place, separator.join(written) + separator)]
+
+
+def separator_after(given: ast.expr | ast.keyword) -> str:
+    """Returns what parts an argument from a new neighbour: a line break if the argument starts its line."""
+    holder = parent(given)
+    before = _text_before(holder if isinstance(holder, ast.keyword) else given)
+    return f",\n{before}" if before.isspace() else ", "
+
+
+def call_like(model: ast.Call, function: str, written: list[str]) -> str:
+    """Returns a call that is laid out as the model is: on one line, or with its arguments below the name."""
+    given = _in_reading_order(model)
+    if not given or not _text_before(given[0]).isspace():
+        return f"{function}({', '.join(written)})"
+    indent = _text_before(given[0])
+    separator = ", " if given[0].lineno == given[-1].lineno else f",\n{indent}"
+    closing = source_of(model).text[span(given[-1])[1] : span(model)[1] - 1]
+    return f"{function}(\n{indent}{separator.join(written)}{closing.replace(')', '')})"
 
 
 def remove_arguments(call: ast.Call, values: list[ast.expr]) -> list[Edit]:

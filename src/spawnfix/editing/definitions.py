@@ -93,6 +93,16 @@ def with_first_parameter(function: Function | ast.Lambda, name: str) -> Edit:
     return edit(source, place, place, f"{name},{space or ' '}")
 
 
+def with_positional_only(function: Function | ast.Lambda, names: list[str], *, after_self: bool = False) -> Edit:
+    """Adds leading parameters that no keyword can reach, so that `**kwargs` may hold the same names."""
+    by_position = function.args.posonlyargs
+    added = ", ".join(names if by_position else [*names, "/"])
+    if not after_self:
+        return with_first_parameter(function, added)
+    place = span(parameters(function)[0])[1]
+    return edit(source_of(function), place, place, f", {added}")
+
+
 def quoted_annotations(function: Function) -> Iterator[Edit]:
     """Quotes the annotations that read variables, which may not exist yet where the definition is going."""
     annotations = [parameter.annotation for parameter in parameters(function)]
@@ -148,7 +158,7 @@ def _instance_name(method: Function) -> str | None:
     return None
 
 
-def kept_as_attributes(class_: ast.ClassDef, names: list[str]) -> Iterator[Edit]:
+def kept_as_attributes(class_: ast.ClassDef, names: list[str], *, by_position: bool = False) -> Iterator[Edit]:
     """Makes the class take these outer variables in its constructor, and read them from the instance."""
     if not names:
         return
@@ -162,7 +172,10 @@ def kept_as_attributes(class_: ast.ClassDef, names: list[str]) -> Iterator[Edit]
         body = indented(_stores("self", names), indent_unit(module_of(class_)))
         yield from insert_before(methods[0], f"def __init__(self, {', '.join(names)}):\n{body}\n")
         return
-    yield from with_parameters(constructor, names, drop_defaults=False)
+    if by_position:
+        yield with_positional_only(constructor, names, after_self=True)
+    else:
+        yield from with_parameters(constructor, names, drop_defaults=False)
     stores = _stores(str(_instance_name(constructor)), names)
     # A torch module takes no submodule before its base is set up.
     set_up = _base_constructor_call(constructor)

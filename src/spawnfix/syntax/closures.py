@@ -51,12 +51,13 @@ def runs_when_defined(node: ast.AST, code: Code) -> bool:
 
 def computed_defaults(code: Code) -> list[tuple[ast.arg, ast.expr]]:
     """Returns the defaults that depend on when the definition runs."""
-    return [(parameter, value) for parameter, value in defaults(code) if not _is_literal(value)]
+    return [(parameter, value) for parameter, value in defaults(code) if not is_literal(value)]
 
 
-def _is_literal(node: ast.AST) -> bool:
+def is_literal(node: ast.AST) -> bool:
+    """Tells whether the expression is made of constants alone, and gives a value that cannot change."""
     if isinstance(node, ast.Tuple | ast.UnaryOp | ast.BinOp):
-        return all(map(_is_literal, children(node)))
+        return all(map(is_literal, children(node)))
     return isinstance(node, ast.Constant)
 
 

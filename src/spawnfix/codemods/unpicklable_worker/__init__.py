@@ -15,7 +15,22 @@ queue or lock of multiprocessing; taking that from a Manager is an unsafe fix.
 
 ## The fix
 
-The code becomes a top-level definition, and `functools.partial` brings what it took from the function around it:
+A lambda that only calls a function needs no new definition:
+
+| Before | After |
+|---|---|
+| `lambda x: f(x)`, `lambda x: model.predict(x)` | `f`, `model.predict` |
+| `lambda x: f(k, x)` | `partial(f, k)` |
+| `lambda x: f(x, k)` | `partial(f, factor=k)`, where `f` is your own and calls that parameter `factor` |
+| `Process(target=lambda: f(a, b))` | `Process(target=f, args=(a, b))`, and likewise for `submit` and `mp.spawn` |
+| `defaultdict(lambda: 0)` | `defaultdict(int)` |
+
+These look their values up once, in the parent. So the values must be literals, or variables and attributes that are not
+assigned again, and pickle must find the function by name. A global is sent only if a copy does as well: it holds no
+tensor, no other function reads it, and a pool's tasks do not change it.
+
+Other code becomes a top-level definition. What it took from the function around it comes through the launch's `args`,
+or else through `functools.partial`:
 
 ```python
 def scale_all(values, factor):
@@ -24,12 +39,12 @@ def scale_all(values, factor):
 ```
 
 ```python
-def scale_all_worker(x, factor):
+def multiply_by_factor(x, factor):
     return x * factor
 
 def scale_all(values, factor):
     with Pool(2) as pool:
-        return pool.map(partial(scale_all_worker, factor=factor), values)
+        return pool.map(partial(multiply_by_factor, factor=factor), values)
 ```
 
 | Case | What the fix does |
@@ -40,7 +55,8 @@ def scale_all(values, factor):
 | A local class reads a variable of its function | Passes it to the constructor, which keeps it as an attribute. |
 | A worker changes a captured model or tensor | Copies it first: torch would share its memory between the children. |
 | The worker's decorator lacks `functools.wraps` | Adds it. |
-| An XLA launch forks, or a forked pool needs a lock or a file | Declares it `global`, which keeps its closure. |
+| A caller may give its `**kwargs` the name of a captured variable | Passes the variable by position. |
+| It is XLA's nested `def`, or needs a lock, and is forked | Declares it `global`, which keeps its closure. |
 | XLA's `args` hold an `MpModelWrapper`, `MpSerialExecutor` or queue | Launches a function that inherits them. |
 
 In a notebook, `worker-in-main` then moves the lifted code into a module where the children need one.
@@ -50,8 +66,8 @@ gives each its own. It is also unsafe where a captured variable is only assigned
 
 There is no fix, and the finding says why, when the code captures an open file, a lock, a generator or the like, when a
 captured variable is assigned again before the child starts, when it shares a `nonlocal` with other calls, or when its
-decorator or class body needs a local value. Nor is there one when a caller gives its `**kwargs` a keyword with the name
-of a captured variable, for a private `__method`, or for a function that a decorator both registers and replaces.
+decorator or class body needs a local value. Nor is there one for a private `__method`, or for a function that a
+decorator both registers and replaces.
 
 ## Left alone
 
@@ -70,9 +86,11 @@ from functools import partial
 
 from spawnfix.codemods.rule import Problem, Rule
 from spawnfix.codemods.unpicklable_worker.blockers import blocker_of
+from spawnfix.codemods.unpicklable_worker.launch_arguments import launch_for_captures
 from spawnfix.codemods.unpicklable_worker.lifting import lift_all
 from spawnfix.codemods.unpicklable_worker.naming import global_name
-from spawnfix.codemods.unpicklable_worker.plan import Lift, Plan, plan_for
+from spawnfix.codemods.unpicklable_worker.plan import Plan, plan_for
+from spawnfix.codemods.unpicklable_worker.shortcuts import shortcut
 from spawnfix.codemods.unpicklable_worker.tasks import stuck_in_tasks
 from spawnfix.codemods.unpicklable_worker.under_fork import can_be_global, make_global, prefers_global
 from spawnfix.codemods.unpicklable_worker.xla_arguments import stuck_in_arguments
@@ -147,13 +165,16 @@ def _local_code_problems(program: Program, runs: list[Run], taken: set[str]) -> 
     for code in pending:
         own = senders[code]
         plan = plan_for(program, code, own)
-        blocker = blocker_of(plan)
-        if (blocker or prefers_global(code, own)) and can_be_global(program, code, own):
+        short, blocker = shortcut(plan), blocker_of(plan)
+        keeps_closure = bool(blocker or prefers_global(code, own)) and can_be_global(program, code, own)
+        if short and short.fix and (short.fix.safe or not keeps_closure):
+            remedy = Remedy(short.sentence, _in_turn(short.fix, [code], fixes))
+        elif keeps_closure:
             remedy = make_global(program, code, taken)
         elif blocker and not blocker.is_doubt:
             remedy = Remedy(blocker.sentence)
         else:
-            sentence = blocker.sentence if blocker else _what_lifting_does(plan.root)
+            sentence = blocker.sentence if blocker else _what_lifting_does(plan)
             remedy = Remedy(sentence, _lifting(plan, fixes, taken, safe=blocker is None))
             for captured in _captured_code(plan):
                 if captured not in senders:
@@ -171,7 +192,7 @@ def _captured_code(plan: Plan) -> list[Code]:
 
 
 def _lifting(plan: Plan, fixes: dict[Code, Fix], taken: set[str], *, safe: bool) -> Fix:
-    """Returns the plan's fix, and notes it in `fixes` for each definition that it lifts."""
+    """Names the definitions that the plan lifts, and returns its fix."""
     names = {}
     for code, lift in plan.lifts.items():
         binding = binding_of(code)
@@ -179,21 +200,32 @@ def _lifting(plan: Plan, fixes: dict[Code, Fix], taken: set[str], *, safe: bool)
             names[code] = binding.name
         else:
             names[code] = global_name(plan.program, code, taken, may_keep=lift.references is not None)
-    for other, earlier in fixes.items():
-        overlaps = any(inside(code, other) or inside(other, code) for code in plan.lifts)
-        if overlaps and (earlier.safe or not safe):
-            # This code waits for the earlier lift, and has its turn in the next pass.
-            return Fix(earlier.title, earlier.steps, safe)
     fix = Fix(f"Define `{names[plan.root.code]}` at the top level", partial(lift_all, plan, names), safe)
-    fixes.update(dict.fromkeys(plan.lifts, fix))
+    return _in_turn(fix, list(plan.lifts), fixes)
+
+
+def _in_turn(fix: Fix, changed: list[Code], fixes: dict[Code, Fix]) -> Fix:
+    """Notes the fix in `fixes` for the code that it changes, unless an earlier fix changes the same lines."""
+    for other, earlier in fixes.items():
+        overlaps = any(inside(code, other) or inside(other, code) for code in changed)
+        if overlaps and (earlier.safe or not fix.safe):
+            # This code waits for the earlier fix, and has its turn in the next pass.
+            return Fix(earlier.title, earlier.steps, fix.safe)
+    fixes.update(dict.fromkeys(changed, fix))
     return fix
 
 
-def _what_lifting_does(lift: Lift) -> str:
+def _what_lifting_does(plan: Plan) -> str:
+    lift = plan.root
     if not lift.keywords:
         return "The fix defines it at the top level."
     passed = ", ".join(f"`{name}`" for name in lift.keywords)
-    how = "to its constructor" if isinstance(lift.code, ast.ClassDef) else "with `partial`"
+    if isinstance(lift.code, ast.ClassDef):
+        how = "to its constructor"
+    elif any(launch_for_captures(plan, lift, site) for site in lift.sites):
+        how = "among its arguments"
+    else:
+        how = "with `partial`"
     return f"The fix defines it at the top level and passes {passed} {how}."
 
 

@@ -11,8 +11,6 @@ from spawnfix.libraries.workers import PASS_KEYWORDS_ON, PLAIN_BASES
 from spawnfix.processes.pickling import inherited_only, is_wraps, obstacle
 from spawnfix.processes.signatures import argument_count, decorator_name
 from spawnfix.program import Program
-from spawnfix.semantics.arguments import given_by_name
-from spawnfix.semantics.values import trace_of
 from spawnfix.syntax.closures import computed_defaults, nonlocal_writes, outer_reads, runs_when_defined
 from spawnfix.syntax.flow import resolve
 from spawnfix.syntax.functions import is_decorator
@@ -37,7 +35,7 @@ from spawnfix.syntax.scopes import owner_of, parameters
 
 def blocker_of(plan: Plan) -> Blocker | None:
     """Returns the first reason why there can be no lift, or else the first doubt about it."""
-    looks = (_ties, _as_partial, _header, _class_captures, _defaults, _keyword_clashes)
+    looks = (_ties, _as_partial, _header, _class_captures, _defaults)
     found: list[Blocker] = []
     for lift in plan.lifts.values():
         for look in (*looks, timing_blockers, _unpicklable_captures):
@@ -73,14 +71,23 @@ def _as_partial(plan: Plan, lift: Lift) -> Iterator[Blocker]:
         yield Blocker(cause, advice="use it with `@` here")
     if isinstance(code, ast.ClassDef):
         return
-    index = module_of(code).index
-    for use in (*index.attributes["__name__"], *index.attributes["__qualname__"]):
-        if code in program.origins(use.value):
-            yield Blocker(f"It would become a `partial`, which has no `{use.attr}` ({{place}})", use, "do without that")
+    for use in _name_uses(program, code):
+        yield Blocker(f"It would become a `partial`, which has no `{use.attr}` ({{place}})", use, "do without that")
     for name in lift.captures:
-        if name in index.inner[code].bindings:
+        if name in module_of(code).index.inner[code].bindings:
             cause = f"`{name}` means two things in `{name_of(code)}` and the functions that it uses"
             yield Blocker(cause, advice="rename one")
+
+
+def needs_function(program: Program, code: Code) -> bool:
+    """Tells whether the program uses the code in a way that a `partial` does not allow."""
+    return bool(_decorator_around(program, code) or _name_uses(program, code))
+
+
+def _name_uses(program: Program, code: Code) -> list[ast.Attribute]:
+    index = module_of(code).index
+    uses = [*index.attributes["__name__"], *index.attributes["__qualname__"]]
+    return [use for use in uses if code in program.origins(use.value)]
 
 
 def _decorator_around(program: Program, code: Code) -> Function | None:
@@ -169,30 +176,6 @@ def _defaults(plan: Plan, lift: Lift) -> Iterator[Blocker]:
                 f"The default of `{parameter.arg}` is computed at {{place}}, and callers can also give it by position"
             )
             yield Blocker(cause, parameter, "always pass it, and drop the default")
-
-
-def _keyword_clashes(plan: Plan, lift: Lift) -> Iterator[Blocker]:
-    """Finds a keyword that a caller means for `**kwargs`, and that would replace the capture of the same name."""
-    program, code = plan.program, lift.code
-    functions = program.methods(code, "__init__") if isinstance(code, ast.ClassDef) else [code]
-    if not any(function.args.kwarg for function in functions):
-        return
-    calls = program.invocations(code)
-    invocations = list(calls.found)
-    for run in plan.runs:
-        if code in run.workers and run.send.invocation:
-            invocations.append(run.send.invocation)
-    for name in lift.captures:
-        is_open = not calls.is_complete
-        for invocation in invocations:
-            for part in given_by_name(invocation, name, None).parts:
-                given = trace_of(program, part.node, None, part.keys)
-                if not part.keys or given.written:
-                    cause = f"It reads the variable `{name}`, and is also given a keyword of that name ({{place}})"
-                    yield Blocker(cause, part.node, "rename the variable")
-                is_open = is_open or bool(given.nodes or given.unknown)
-        if is_open:
-            yield Blocker(f"A caller may give it the keyword `{name}`, which would replace the variable", is_doubt=True)
 
 
 def _unpicklable_captures(plan: Plan, lift: Lift) -> Iterator[Blocker]:

@@ -2,10 +2,11 @@
 
 import ast
 
+from spawnfix.codemods.unpicklable_worker.launch_arguments import hand_over, launch_for_captures
 from spawnfix.codemods.unpicklable_worker.plan import Lift, Plan
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.blank_lines import room_above
-from spawnfix.editing.calls import add_argument
+from spawnfix.editing.calls import add_argument, prepend_arguments
 from spawnfix.editing.definitions import (
     as_definition,
     dedented_docstrings,
@@ -13,6 +14,7 @@ from spawnfix.editing.definitions import (
     quoted_annotations,
     renamed,
     with_parameters,
+    with_positional_only,
 )
 from spawnfix.editing.imports import import_line, refer_to
 from spawnfix.editing.indentation import reindented
@@ -77,7 +79,7 @@ class _Move:
         moved = []
         for lift in self._lifts:
             if lift.references is None:
-                left_behind.append(replace(lift.code, self._value_in_place(lift)))
+                left_behind += self._in_place(lift)
             else:
                 moved.append(statement_of(lift.code))
         gone = remove([*moved, *self._imports_left_unused()], comments=True)
@@ -113,32 +115,47 @@ class _Move:
     # What stands for the code where it was used.
 
     def _mention(self, lift: Lift, reference: ast.Name) -> list[Edit]:
+        if handed := self._through_launch(lift, reference):
+            return handed
         call = call_of(reference)
         written = self._names[lift.code] if call else self._bound(lift, reference, [])
         edits = []
         if written != reference.id:
             edits.append(replace(reference, written))
-        if call and lift.captures:
+        if call and lift.by_position:
+            edits += prepend_arguments(call, _passing(lift))
+        elif call and lift.captures:
             edits += add_argument(call, ", ".join(_passing(lift)))
         return edits
 
+    def _through_launch(self, lift: Lift, site: ast.expr) -> list[Edit]:
+        """Returns the edits with which the launch at the site passes the captures, if it can."""
+        send = launch_for_captures(self._plan, lift, site)
+        if send is None:
+            return []
+        return hand_over(send, site, self._names[lift.code], list(lift.captures))
+
     def _bound(self, lift: Lift, site: ast.AST, defaults: list[str]) -> str:
         """Returns the lifted definition's name, in a `partial` if it has to be given anything."""
-        name, keywords = self._names[lift.code], [*defaults, *_passing(lift)]
-        if not keywords:
+        name, given = self._names[lift.code], [*defaults, *_passing(lift)]
+        if lift.by_position:
+            given = [*_passing(lift), *defaults]
+        if not given:
             return name
         partial = self._refer_to("functools.partial", site, "from functools import partial")
-        return f"{partial}({name}, {', '.join(keywords)})"
+        return f"{partial}({name}, {', '.join(given)})"
 
-    def _value_in_place(self, lift: Lift) -> str:
+    def _in_place(self, lift: Lift) -> list[Edit]:
         code = lift.code
+        if isinstance(code, ast.Lambda) and (handed := self._through_launch(lift, code)):
+            return handed
         defaults = []
         for parameter, default in computed_defaults(code):
             defaults.append(f"{parameter.arg}={edited(default, *span(default), self._mentions)}")
         value = self._bound(lift, code, defaults)
         if isinstance(code, ast.Lambda):
-            return value
-        return f"{code.name} = {value}"
+            return [replace(code, value)]
+        return [replace(code, f"{code.name} = {value}")]
 
     # The lifted definitions.
 
@@ -146,12 +163,13 @@ class _Move:
         code, name = lift.code, self._names[lift.code]
         opening = [*map(import_line, lift.imports.values()), *self._copying(lift)]
         if isinstance(code, ast.Lambda):
-            changes = [*self._mentions, *with_parameters(code, lift.captures)]
+            changes = [*self._mentions, *_new_parameters(lift, code)]
             return as_definition(code, name, changes=changes, opening=opening)
         changes = [*self._mentions, renamed(code, name), *dedented_docstrings(code)]
         if not isinstance(code, ast.ClassDef):
             return _dedented(lift, code, [*changes, *_function_changes(lift, code, opening)])
-        written = _dedented(lift, code, [*changes, *kept_as_attributes(code, list(lift.captures))])
+        changes += kept_as_attributes(code, list(lift.captures), by_position=lift.by_position)
+        written = _dedented(lift, code, changes)
         if opening:
             # The bases and the body need these imports as the class is defined.
             return "\n".join(opening) + definition_gap(module_of(code)) + written
@@ -172,7 +190,15 @@ class _Move:
         return [f"if {parent_process}():", indent_unit(module_of(lift.code)) + line]
 
 
+def _new_parameters(lift: Lift, function: Function | ast.Lambda) -> list[Edit]:
+    if lift.by_position:
+        return [with_positional_only(function, list(lift.captures)), *with_parameters(function, ())]
+    return list(with_parameters(function, lift.captures))
+
+
 def _passing(lift: Lift) -> list[str]:
+    if lift.by_position:
+        return list(lift.captures)
     return [f"{name}={name}" for name in lift.captures]
 
 
@@ -186,7 +212,7 @@ def _dedented(lift: Lift, code: Definition, changes: list[Edit]) -> str:
 
 
 def _function_changes(lift: Lift, function: Function, opening: list[str]) -> list[Edit]:
-    changes = [*with_parameters(function, lift.captures), *quoted_annotations(function)]
+    changes = [*_new_parameters(lift, function), *quoted_annotations(function)]
     for decorator in filter(is_wraps, function.decorator_list):
         changes.append(edit(source_of(decorator), line_start(decorator), line_end(decorator) + 1, ""))
     if opening:

@@ -1,14 +1,16 @@
 """Names for lifted code."""
 
 import ast
+from typing import TypeGuard
 
+from spawnfix.codemods.unpicklable_worker.descriptions import descriptions, snake_case
 from spawnfix.editing.style import free_name, is_free
 from spawnfix.libraries.workers import NAME_BY_CALLEE, NAME_BY_KEYWORD, WORKER_KEYWORDS
 from spawnfix.program import Program
-from spawnfix.syntax.closures import binding_of
+from spawnfix.syntax.closures import binding_of, outer_reads
 from spawnfix.syntax.module import module_of
-from spawnfix.syntax.nodes import Code, Function, ancestors, called_name, parent
-from spawnfix.syntax.scopes import BUILTINS, owner_of, scope_of
+from spawnfix.syntax.nodes import Code, Function, ancestors, argument, called_name, last_word, parent, statement_of
+from spawnfix.syntax.scopes import BUILTINS, owner_of, parameters, scope_of
 
 
 def global_name(program: Program, code: Code, taken: set[str], *, may_keep: bool) -> str:
@@ -33,30 +35,74 @@ def is_free_outside(code: Code, name: str) -> bool:
 
 
 def _candidates(program: Program, code: Code) -> list[str]:
-    """Returns names made of the code's own name or purpose and that of the function around it, the best first."""
-    outer = next((each.name.strip("_") for each in ancestors(code) if isinstance(each, Function)), "")
+    """Returns names made of the code's own name or purpose and of its surroundings, the best first."""
+    around = _words_around(code)
     if isinstance(code, ast.ClassDef):
-        return [outer.title().replace("_", "") + code.name]
-    if isinstance(code, ast.Lambda):
-        binding = binding_of(code)
-        stem = binding.name if binding else _purpose(program, code)
+        return [word.title().replace("_", "") + code.name for word in around] or [code.name]
+    binding = binding_of(code)
+    if binding:
+        stems = [binding.name]
     else:
-        stem = code.name
-    if outer in ("", "init", "call"):
-        return [stem]
-    longer = f"{outer}_{stem.strip('_')}"
-    if stem == "worker" and outer != "main":
-        return [longer]
-    return [stem, longer]
+        assert isinstance(code, ast.Lambda)
+        stems = _purposes(program, code)
+    found = []
+    for stem in stems:
+        longer = [f"{word}_{stem.strip('_')}" for word in around]
+        is_vague = stem == "worker" and around[:1] not in ([], ["main"])
+        found += longer if is_vague else [stem, *longer]
+    if branch := _branch_words(code):
+        found += [f"{name}_{branch}" for name in found]
+    return found
 
 
-def _purpose(program: Program, code: ast.Lambda) -> str:
-    if name := _usual_name(code) or _name_of_place(program, code):
-        return name
-    called = called_name(code.body).strip("_").lower() if isinstance(code.body, ast.Call) else ""
-    if called and called not in BUILTINS:
-        return f"call_{called}"
-    return "worker"
+def _words_around(code: Code) -> list[str]:
+    """Returns the name of the function around the code, and then that with the name of its class."""
+    function = next((each.name.strip("_") for each in ancestors(code) if isinstance(each, Function)), "")
+    class_ = next((snake_case(each.name) for each in ancestors(code) if isinstance(each, ast.ClassDef)), "")
+    if function in ("", "init", "call"):
+        return [class_] if class_ else []
+    return [function, f"{class_}_{function}"] if class_ else [function]
+
+
+def _branch_words(code: Code) -> str | None:
+    """Returns `if_fast` or `unless_fast` for code in a branch of `if fast`."""
+    statement = statement_of(code)
+    branch = parent(statement)
+    if not isinstance(branch, ast.If) or not last_word(branch.test):
+        return None
+    word = "if" if statement in branch.body else "unless"
+    return f"{word}_{last_word(branch.test).strip('_')}"
+
+
+def _purposes(program: Program, code: ast.Lambda) -> list[str]:
+    """Returns what the lambda could be called for the place where it is given, what it does and what comes of it."""
+    by_place = [_registered_name(program, code), _usual_name(code), _name_of_place(program, code)]
+    found = [*filter(None, by_place), *descriptions(code)]
+    match statement_of(code):
+        case ast.Assign(targets=[target]) if last_word(target):
+            found.append(f"compute_{last_word(target).strip('_').lower()}")
+    found.append("worker")
+    for parameter in parameters(code):
+        found.append(f"process_{snake_case(parameter.arg)}")
+    for read in outer_reads(code):
+        found.append(f"use_{snake_case(read.id)}")
+    return found
+
+
+def _registered_name(program: Program, code: ast.Lambda) -> str | None:
+    """Returns the name in `register("name", lambda ...)`. For that of a class, it is `make_name`."""
+    holder = parent(code)
+    call = parent(holder) if isinstance(holder, ast.keyword) else holder
+    if not isinstance(call, ast.Call) or "register" not in called_name(call):
+        return None
+    key = program.constant(argument(call, "typeid", 0))
+    if not _is_name(key):
+        return None
+    return key if key.islower() else f"make_{snake_case(key)}"
+
+
+def _is_name(key: object) -> TypeGuard[str]:
+    return isinstance(key, str) and key.isascii() and key.isidentifier()
 
 
 def _usual_name(code: ast.Lambda) -> str | None:
@@ -74,13 +120,14 @@ def _usual_name(code: ast.Lambda) -> str | None:
 
 def _name_of_place(program: Program, code: ast.Lambda) -> str | None:
     """Returns the attribute, key or keyword under which the lambda is stored or given."""
+    key: object = None
     match parent(code):
         case ast.Assign(targets=[ast.Attribute(attr=name)]) if not name.startswith("__"):
             return name
+        case ast.Assign(targets=[ast.Subscript(slice=written)]):
+            key = program.constant(written)
         case ast.Dict(keys=keys, values=values) if code in values:
             key = program.constant(keys[values.index(code)])
-            if isinstance(key, str) and key.isascii() and key.isidentifier():
-                return key
         case ast.keyword(arg=keyword) if keyword not in WORKER_KEYWORDS:
             return keyword
-    return None
+    return key if _is_name(key) else None

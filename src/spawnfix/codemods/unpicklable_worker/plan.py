@@ -11,7 +11,9 @@ from spawnfix.processes.pickling import obstacle
 from spawnfix.processes.primitives import holds_shared_memory
 from spawnfix.processes.tensors import is_torch_state, writes_in_place
 from spawnfix.program import Program
+from spawnfix.semantics.arguments import Invocation, given_by_name
 from spawnfix.semantics.contents import Item
+from spawnfix.semantics.values import trace_of
 from spawnfix.syntax.closures import (
     binding_of,
     code_of,
@@ -56,6 +58,8 @@ class Lift:
     """The `nonlocal` of these captures is dropped."""
     copied: list[str] = field(default_factory=list)
     """The function copies these captures before it uses them."""
+    by_position: bool = False
+    """The captures come first and take no keyword, because one of their names may be meant for `**kwargs`."""
 
     @property
     def sites(self) -> list[ast.expr | ast.stmt]:
@@ -93,6 +97,14 @@ class Plan:
     def root(self) -> Lift:
         return next(iter(self.lifts.values()))
 
+    def invocations_of(self, code: Code) -> list[Invocation]:
+        """Returns the calls of the code that are in sight, with those that the children make."""
+        found = list(self.program.invocations(code).found)
+        for run in self.runs:
+            if code in run.workers and run.send.invocation:
+                found.append(run.send.invocation)
+        return found
+
     def pickled_with(self, lift: Lift) -> list[Pickled]:
         found = []
         for value in (*lift.captures.values(), *(default for _, default in computed_defaults(lift.code))):
@@ -113,6 +125,8 @@ def plan_for(program: Program, root: Code, runs: list[Run]) -> Plan:
     for _ in plan.lifts:
         for lift in plan.lifts.values():
             _take_over_captures(plan, lift)
+    for lift in plan.lifts.values():
+        lift.by_position = _may_be_given_a_capture(plan, lift)
     plan.root.own_copies = _private_nonlocals(plan)
     plan.root.copied = _shared_by_torch(plan)
     return plan
@@ -152,6 +166,21 @@ def _take_over_captures(plan: Plan, lift: Lift) -> None:
     for used in lift.uses:
         for name, read in plan.lifts[used].captures.items():
             lift.captures.setdefault(name, read)
+
+
+def _may_be_given_a_capture(plan: Plan, lift: Lift) -> bool:
+    """Tells whether a caller may mean a keyword for `**kwargs` that would replace the capture of the same name."""
+    program, code = plan.program, lift.code
+    functions = program.methods(code, "__init__") if isinstance(code, ast.ClassDef) else [code]
+    if not lift.captures or not any(function.args.kwarg for function in functions):
+        return False
+    for invocation in plan.invocations_of(code):
+        for name in lift.captures:
+            for part in given_by_name(invocation, name, None).parts:
+                given = trace_of(program, part.node, None, part.keys)
+                if not part.keys or given.written or given.nodes or given.unknown:
+                    return True
+    return not program.invocations(code).is_complete
 
 
 def _sibling(program: Program, bindings: list[Binding], user: Code) -> Code | None:
@@ -199,7 +228,7 @@ def _must_be_passed(program: Program, read: ast.Name, run: Run) -> bool:
     return False
 
 
-def _has_own_child(run: Run) -> bool:
+def has_own_child(run: Run) -> bool:
     """Tells whether what is sent goes to a child as that starts, for a single call of its worker."""
     return run.launch.launcher.calls_worker_once and not run.send.is_queued
 
@@ -207,7 +236,7 @@ def _has_own_child(run: Run) -> bool:
 def _private_nonlocals(plan: Plan) -> list[str]:
     """Returns the `nonlocal` variables that can become parameters, since only each child's one call sees them."""
     lift = plan.root
-    if not all(map(_has_own_child, plan.runs)):
+    if not all(map(has_own_child, plan.runs)):
         return []
     if not all(any(site in run.send.functions for run in plan.runs) for site in lift.sites):
         return []
@@ -226,7 +255,7 @@ def _private_nonlocals(plan: Plan) -> list[str]:
 def _shared_by_torch(plan: Plan) -> list[str]:
     """Returns the captured models and tensors of which each forked child would have had its own copy to train."""
     program, lift = plan.program, plan.root
-    runs = [run for run in plan.runs if _has_own_child(run) and lift.code in run.workers]
+    runs = [run for run in plan.runs if has_own_child(run) and lift.code in run.workers]
     if not runs:
         return []
     found = set()

@@ -13,10 +13,10 @@ from spawnfix.editing.lines import indent_of, line_start, stands_alone
 from spawnfix.editing.statements import edit, insert_before, replace
 from spawnfix.processes.launches import Launch, Run
 from spawnfix.program import Program
-from spawnfix.syntax.closures import binding_of, computed_defaults, outer_reads
+from spawnfix.syntax.closures import binding_of, computed_defaults
 from spawnfix.syntax.flow import loops_around
 from spawnfix.syntax.nodes import Code, Function, end, function_of, inside, source_of, start, statement_of
-from spawnfix.syntax.scopes import Binding, owner_of, scope_of
+from spawnfix.syntax.scopes import Binding, scope_of
 
 
 def will_fork(program: Program, launch: Launch) -> bool:
@@ -24,10 +24,8 @@ def will_fork(program: Program, launch: Launch) -> bool:
 
 
 def prefers_global(code: Code, runs: list[Run]) -> bool:
-    """Tells whether the code should keep its closure even if it could be lifted, as an XLA worker does."""
-    if not all(run.launch.launcher.runtime == "XLA" for run in runs):
-        return False
-    return not isinstance(code, ast.Lambda) or any(owner_of(read).parent for read in outer_reads(code))
+    """Tells whether the code should keep its closure even if it could be lifted, as XLA's nested `def` does."""
+    return not isinstance(code, ast.Lambda) and all(run.launch.launcher.runtime == "XLA" for run in runs)
 
 
 def can_be_global(program: Program, code: Code, runs: list[Run]) -> bool:

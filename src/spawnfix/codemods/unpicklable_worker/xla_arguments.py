@@ -13,6 +13,7 @@ from spawnfix.editing.statements import insert_before, replace
 from spawnfix.editing.style import free_name, indent_unit
 from spawnfix.processes.launches import Launch
 from spawnfix.processes.pickling import inherited_only
+from spawnfix.processes.signatures import arity_of
 from spawnfix.program import Program
 from spawnfix.syntax.nodes import (
     Function,
@@ -86,17 +87,19 @@ def _relay(
         index = free_name(module, index)
     inherited = _variables([worker, *stuck])
     lines, parameters, passed = [], [index], [index]
-    for number, element in enumerate(given.elts, 1):
+    for element, word in zip(given.elts, _parameter_names(program, launch, len(given.elts)), strict=True):
         if element not in stuck:
             if isinstance(element, ast.Name) and element.id not in (*parameters, *inherited):
                 parameters.append(element.id)
+            elif word not in (*parameters, *_variables([worker, *given.elts])):
+                parameters.append(word)
             else:
-                parameters.append(free_name(module, f"arg{number}"))
+                parameters.append(free_name(module, f"own_{word}"))
             passed.append(parameters[-1])
         elif _is_lookup(element):
             passed.append(text(element))
         else:
-            passed.append(free_name(module, f"{name}_arg{number}"))
+            passed.append(free_name(module, f"{name}_{word}"))
             lines.append(f"{passed[-1]} = {detached(element)}\n")
     if function_of(given):
         lines.append(f"global {name}")
@@ -105,6 +108,14 @@ def _relay(
     definition = room_above(statement) + "\n".join(lines) + gap_beside(statement)[1:]
     pickled = [text(element) for element in given.elts if element not in stuck]
     return [*insert_before(statement, definition), replace(worker, name), replace(given, tuple_of(pickled))]
+
+
+def _parameter_names(program: Program, launch: Launch, count: int) -> list[str]:
+    """Returns what the worker calls the arguments after its index. Those that it does not name get a number."""
+    invocation = launch.sends[0].invocation
+    arity = arity_of(program, invocation, launch.runs[0].at) if invocation else None
+    names = list(arity.names[1 : count + 1]) if arity else []
+    return [*names, *(f"arg{number + 1}" for number in range(len(names), count))]
 
 
 def _variables(values: list[ast.expr]) -> set[str]:

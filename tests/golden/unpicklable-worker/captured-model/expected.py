@@ -1,7 +1,5 @@
 import copy
 
-from functools import partial
-
 import torch
 import torch.multiprocessing as mp
 
@@ -18,7 +16,7 @@ def main():
     optimizer = torch.optim.SGD(model.parameters(), lr=0.1)
     steps = 0
 
-    mp.spawn(partial(train, model=model, optimizer=optimizer, steps=steps), nprocs=2)
+    mp.spawn(train, args=(model, optimizer, steps), nprocs=2)
 
 
 if __name__ == "__main__":

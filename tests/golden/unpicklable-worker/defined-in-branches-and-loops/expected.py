@@ -10,7 +10,7 @@ def sweep_step(x, size, work):
     return work(x) + size
 
 
-def sweep_worker(a, /, b=1, *, size):
+def add_size(a, /, b=1, *, size):
     return a + size
 
 
@@ -18,7 +18,7 @@ def sweep_work(x):
     return -x
 
 
-def work_2(x):
+def work_unless_negate(x):
     return x
 
 
@@ -26,13 +26,13 @@ def sweep(values, negate):
     if negate:
         work = sweep_work
     else:
-        work = work_2
+        work = work_unless_negate
 
     for size in (1, 2):
         step = partial(sweep_step, size=size, work=work)
 
         with Pool() as pool:
-            print(pool.map(step, values), pool.map(partial(partial(sweep_worker, size=size), 1), values))
+            print(pool.map(step, values), pool.map(partial(partial(add_size, size=size), 1), values))
 
 
 if __name__ == "__main__":

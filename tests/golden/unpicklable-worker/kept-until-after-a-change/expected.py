@@ -18,13 +18,9 @@ def in_a_loader(rows):
     return list(loader)
 
 
-def started_in_time_worker(word):
-    return print(word)
-
-
 def started_in_time():
     word = "first"
-    one = Process(target=partial(started_in_time_worker, word=word))
+    one = Process(target=print, args=(word,))
     one.start()
     word = "second"
     other = Process(target=print, args=(word,))

@@ -2,11 +2,12 @@ import multiprocessing as mp
 from functools import partial
 
 
-def clashing(scale):
-    def show(**options):
-        print(options, scale)
+def show(scale, /, **options):
+    print(options, scale)
 
-    mp.Process(target=show, kwargs={"scale": 9}).start()
+
+def clashing(scale):
+    mp.Process(target=partial(show, scale), kwargs={"scale": 9}).start()
 
 
 def report(scale, **options):
@@ -17,8 +18,9 @@ def apart(scale):
     mp.Process(target=partial(report, scale=scale), kwargs={"size": 9}).start()
 
 
-def unknown(scale, given):
-    def log(**options):
-        print(options, scale)
+def log(scale, /, **options):
+    print(options, scale)
 
-    mp.Process(target=log, kwargs=given).start()
+
+def unknown(scale, given):
+    mp.Process(target=partial(log, scale), kwargs=given).start()

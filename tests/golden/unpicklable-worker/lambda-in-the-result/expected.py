@@ -2,12 +2,8 @@ import multiprocessing as mp
 from collections import defaultdict
 
 
-def default_value():
-    return 0
-
-
 def count(word):
-    counts = defaultdict(default_value)
+    counts = defaultdict(int)
     counts[word] += 1
     return word, counts
 

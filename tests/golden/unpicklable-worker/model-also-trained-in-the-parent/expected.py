@@ -1,7 +1,6 @@
 import copy
 import multiprocessing
 import os
-from functools import partial
 
 import torch
 import torch.multiprocessing as mp
@@ -17,7 +16,7 @@ def main(size):
     model = torch.nn.Linear(1, 1)
 
     if size > 1:
-        mp.spawn(partial(train, model=model), nprocs=size)
+        mp.spawn(train, args=(model,), nprocs=size)
     else:
         train(0, model=model)
     print(model.weight.grad)

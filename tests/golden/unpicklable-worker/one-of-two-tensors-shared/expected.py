@@ -1,7 +1,5 @@
 import copy
 
-from functools import partial
-
 import torch
 import torch.multiprocessing as mp
 
@@ -17,7 +15,7 @@ def main():
     totals.share_memory_()
     scratch = torch.zeros(2)
 
-    mp.spawn(partial(work, scratch=scratch, totals=totals), nprocs=2)
+    mp.spawn(work, args=(scratch, totals), nprocs=2)
 
 
 def train(rank, model, optimizer):
@@ -31,4 +29,4 @@ def hogwild():
     for weights in model.parameters():
         weights.share_memory_()
 
-    mp.spawn(partial(train, model=model, optimizer=optimizer), nprocs=2)
+    mp.spawn(train, args=(model, optimizer), nprocs=2)

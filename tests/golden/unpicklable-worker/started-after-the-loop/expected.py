@@ -1,4 +1,3 @@
-from functools import partial
 from multiprocessing import Process
 
 
@@ -8,14 +7,10 @@ def late():
         process.start()
 
 
-def in_time_worker(i):
-    return print(i)
-
-
 def in_time():
     processes = []
     for i in range(3):
-        process = Process(target=partial(in_time_worker, i=i))
+        process = Process(target=print, args=(i,))
         process.start()
         processes.append(process)
     for process in processes:

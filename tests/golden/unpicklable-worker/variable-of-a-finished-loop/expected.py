@@ -2,7 +2,7 @@ import multiprocessing as mp
 from functools import partial
 
 
-def worker(x, k):
+def multiply_by_k(x, k):
     return x * k
 
 
@@ -10,7 +10,7 @@ def main():
     for k in range(2):
         print(k)
     with mp.Pool(2) as pool:
-        return pool.map(partial(worker, k=k), [1])
+        return pool.map(partial(multiply_by_k, k=k), [1])
 
 
 if __name__ == "__main__":

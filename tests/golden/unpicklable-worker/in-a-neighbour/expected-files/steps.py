@@ -3,9 +3,9 @@
 
 from functools import partial
 
-def adder_worker(x, n):
+def add_n(x, n):
     return x + n
 
 
 def adder(n):
-    return partial(adder_worker, n=n)
+    return partial(add_n, n=n)
