@@ -27,7 +27,7 @@ A lambda that only calls a function needs no new definition:
 
 These look their values up once, in the parent. So the values must be literals, or variables and attributes that are not
 assigned again, and pickle must find the function by name. A global is sent only if a copy does as well: it holds no
-tensor, no other function reads it, and a pool's tasks do not change it.
+tensor, the children do not read it elsewhere, and a pool's tasks do not change it.
 
 Other code becomes a top-level definition. What it took from the function around it comes through the launch's `args`,
 or else through `functools.partial`:
@@ -56,7 +56,7 @@ def scale_all(values, factor):
 | A worker changes a captured model or tensor | Copies it first: torch would share its memory between the children. |
 | The worker's decorator lacks `functools.wraps` | Adds it. |
 | A caller may give its `**kwargs` the name of a captured variable | Passes the variable by position. |
-| It is XLA's nested `def`, or needs a lock, and is forked | Declares it `global`, which keeps its closure. |
+| The launch forks, and it needs a lock or a file, or is a nested `def` for XLA | Declares it `global`. |
 | XLA's `args` hold an `MpModelWrapper`, `MpSerialExecutor` or queue | Launches a function that inherits them. |
 
 In a notebook, `worker-in-main` then moves the lifted code into a module where the children need one.

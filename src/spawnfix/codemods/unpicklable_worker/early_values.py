@@ -241,8 +241,10 @@ def _can_send_global(plan: Plan, value: ast.expr, root: ast.Name) -> bool:
 
 def _is_read_by_others(plan: Plan, binding: Binding) -> bool:
     """Tells whether a child could meet both its own object and the copy."""
-    reads = plan.program.references(binding)
-    return any(function_of(read) and not inside(read, plan.root.code) for read in reads)
+    for read in plan.program.references(binding):
+        if not inside(read, plan.root.code) and any(run.launch.children_run(read) for run in plan.runs):
+            return True
+    return False
 
 
 def _copies_alike(program: Program, value: ast.expr, run: Run) -> bool:
