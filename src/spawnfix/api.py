@@ -93,7 +93,7 @@ def _run(path: Path, text: str | bytes | None, mode: Mode, options: Mapping[str,
     for file in result.changed_files:
         changes.append(FileChange(file.path, file.old_bytes, file.new_bytes, render_diff([file.change])))
     notices = [f"{excluded} is excluded" for excluded in discovery.excluded]
-    notices += notice_lines(result.notices)
+    notices += [*notice_lines(result.notices), *result.notes]
     errors = tuple(str(failure) for failure in result.failures)
     return Result(result.findings, tuple(changes), tuple(notices), errors, result.launches)
 

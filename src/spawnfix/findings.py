@@ -87,3 +87,5 @@ class Outcome:
     changes: tuple[Change, ...] = ()
     internal_errors: tuple[str, ...] = ()
     """Fixes that failed verification and were dropped. Each is a bug in spawnfix."""
+    notes: tuple[str, ...] = ()
+    """The user has to know these about the fixed code."""

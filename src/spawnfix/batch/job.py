@@ -64,6 +64,7 @@ class JobResult:
     failures: tuple[Failure, ...] = ()
     consulted: frozenset[str] = frozenset()
     """These are the real paths of the files and folders on which a fixing job's result rests."""
+    notes: tuple[str, ...] = ()
 
 
 def perform(job: Job, exclusions: Exclusions, overlay: Mapping[str, bytes] | None = None) -> JobResult:
@@ -113,7 +114,9 @@ def _perform(job: Job, files: DiskFiles) -> JobResult:
     changed_files = tuple(ChangedFile(change, storage.write(change.after)) for change in outcome.changes)
     consulted = files.consulted if job.fixing else set()
     consulted |= {os.path.realpath(file.path) for file in changed_files}
-    return JobResult(outcome.found, outcome.remaining, changed_files, _failures(path, outcome), frozenset(consulted))
+    return JobResult(
+        outcome.found, outcome.remaining, changed_files, _failures(path, outcome), frozenset(consulted), outcome.notes
+    )
 
 
 @cache

@@ -43,6 +43,8 @@ class BatchResult:
     changed_files: tuple[ChangedFile, ...]
     changed_neighbours: tuple[Path, ...]
     """These files changed although they were not among the inputs."""
+    notes: tuple[str, ...] = ()
+    """Each names a fixed file, and says what it needs in order to run."""
 
     def summary(self, *, written: bool) -> str:
         """Returns the last line of the output, which is empty if there are only errors to show."""
@@ -84,7 +86,7 @@ def run_batch(
     notices: list[Notice] = []
     failures = list(discovery.failures)
     fixed_by_rule: Counter[str] = Counter()
-    reports = []
+    reports, notes = [], []
     for number, (job, result) in enumerate(zip(jobs, results, strict=True)):
         report = log.final_report(number, job, result)
         if mode is Mode.PREVIEW:
@@ -95,6 +97,7 @@ def run_batch(
         failures += result.failures
         if result.changed_files:
             fixed_by_rule += _count_by_rule(result.found) - _count_by_rule(result.remaining)
+            notes += [f"{job.input.path}: {note}" for note in result.notes]
     return BatchResult(
         file_count=len(discovery.inputs),
         findings=tuple(findings),
@@ -104,6 +107,7 @@ def run_batch(
         fixed_by_rule=fixed_by_rule,
         changed_files=tuple(log.changed_files.values()),
         changed_neighbours=_changed_neighbours(log, discovery.inputs),
+        notes=tuple(notes),
     )
 
 

@@ -119,7 +119,9 @@ def _print_fixed_input(
     if other_files:
         cause = f"the fix also writes {', '.join(other_files)}, which stdout cannot hold; use --patch, or name the file"
         failures = (*result.failures, Failure(piped.path, cause))
-        result = replace(result, failures=failures, fixed_by_rule=Counter(), changed_files=(), changed_neighbours=())
+        result = replace(
+            result, failures=failures, fixed_by_rule=Counter(), changed_files=(), changed_neighbours=(), notes=()
+        )
     return result, piped
 
 
@@ -146,6 +148,8 @@ def _print_remarks(result: BatchResult, *, written: bool) -> None:
     for file in result.changed_files:
         if written and file.is_new:
             console.note(f"created {file.path}")
+    for note in result.notes:
+        console.note(note)
     verb = "was" if written else "would be"
     for path in result.changed_neighbours:
         console.note(f"{path} {verb} changed too: the code that you named uses it")

@@ -103,17 +103,16 @@ def _is_set_before_start(program: Program, launch: Launch, setters: Iterable[ast
 
 def _is_bound(program: Program, bindings: list[Binding], route: Route) -> bool:
     """Tells whether one of the bindings is made on every path to the route."""
+    deletions = [way for binding in bindings if binding.kind == "del" for way in program.routes(binding.node)]
+    if any(precedes(way, route) for way in deletions):
+        return False
     for binding in bindings:
-        if binding.kind == "del":
-            if any(precedes(way, route) for way in program.routes(binding.node)):
-                return False
-    for binding in bindings:
-        if not binding.is_outer_write:
-            if always_bound(binding, statement_of(route.first)):
+        if binding.is_outer_write:
+            is_made = any(way.position < route.position for way in program.evident_routes(binding.node))
+            if is_made and parent(binding.statement) is function_of(binding.node):
                 return True
-        elif parent(binding.statement) is function_of(binding.node):
-            if any(way.position < route.position for way in program.evident_routes(binding.node)):
-                return True
+        elif always_bound(binding, statement_of(route.first)):
+            return True
     return False
 
 

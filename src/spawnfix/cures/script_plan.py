@@ -178,9 +178,9 @@ class _LaunchPlanner:
                 return f"`{gap.name}` is not the script's own variable"
             if gap.is_held:
                 return f"a parameter's default holds `{gap.name}`"
-        if difference := difference_for(program, launch, gaps, with_arguments=self._was_written_for_fork()):
-            if gaps or difference.needs is Needs.HELPER:
-                return f"`{difference.name}` holds {difference.what}"
+        difference = difference_for(program, launch, gaps, with_arguments=self._was_written_for_fork())
+        if difference and (gaps or difference.needs is Needs.HELPER):
+            return f"`{difference.name}` holds {difference.what}"
         if not gaps:
             return None
         if self._strategy is Strategy.BY_VALUE:

@@ -1,5 +1,7 @@
 """Runs the rules on a document, and applies their fixes until nothing changes. It does no I/O."""
 
+from contextlib import suppress
+
 from spawnfix.codemods.registry import RULES
 from spawnfix.codemods.rule import Rule
 from spawnfix.cures.remedy import Fix
@@ -53,20 +55,27 @@ def fix(
     original = program = Program(Project(document, settings, workspace, None, cache, is_among_neighbours))
     found = report(program)
     errors: dict[str, str] = {}
+    notes: list[str] = []
+    if _next_fixes(program, errors)[0]:
+        workspace, program = _migrated(workspace, program)
+    unfixed = program
     for _ in range(_MAX_PASSES):
         rule, fixes = _next_fixes(program, errors)
         if rule is None:
             break
         try:
-            workspace, program = _apply(workspace, program, rule, fixes)
+            workspace, program, applied = _apply(workspace, program, rule, fixes)
+            notes += [each.note for each in applied]
         except BadFixError as error:
             errors[rule.name] = f"the fix for {rule.name} was dropped: {error}"
     else:
         return Outcome(found, found, (), ("the fixes did not settle, so none was kept",))
-    if program is not original and (tidying := unused_new_imports(original, program)):
+    if program is unfixed and (program is original or errors):
+        return Outcome(found, found, (), tuple(errors.values()))
+    if tidying := unused_new_imports(original, program):
         workspace, _ = workspace.after([tidying])
         program = _program_in(workspace, program)
-    return _outcome(workspace, found, found if program is original else report(program), tuple(errors.values()))
+    return _outcome(workspace, found, report(program), tuple(errors.values()), notes)
 
 
 @room_to_recurse()
@@ -75,14 +84,20 @@ def fix_one(document: Document, settings: Settings, files: Files, finding: Findi
     workspace = Workspace(document, files)
     program = Program(Project(document, settings, workspace))
     found, rule = report(program), RULES[finding.rule]
-    for problem in problems(program, rule.name):
+    before = problems(program, rule.name)
+    for number, problem in enumerate(before):
         here = finding_of(problem, rule)
         if problem.fix and (here.cell, here.line, here.column) == (finding.cell, finding.line, finding.column):
+            wanted = problem.fix
+            migrated, anew = _migrated(workspace, program)
+            after = problems(anew, rule.name)
+            if len(after) == len(before) and (same_fix := after[number].fix):
+                workspace, program, wanted = migrated, anew, same_fix
             try:
-                workspace, program = _apply(workspace, program, rule, [problem.fix])
+                workspace, program, _ = _apply(workspace, program, rule, [wanted])
             except BadFixError as error:
                 return Outcome(found, found, (), (f"the fix for {rule.name} was dropped: {error}",))
-            return _outcome(workspace, found, report(program), ())
+            return _outcome(workspace, found, report(program), (), [wanted.note])
     return Outcome(found, found)
 
 
@@ -100,7 +115,17 @@ def _next_fixes(program: Program, failed: dict[str, str]) -> tuple[Rule | None, 
     return None, []
 
 
-def _apply(workspace: Workspace, before: Program, rule: Rule, fixes: list[Fix]) -> tuple[Workspace, Program]:
+def _migrated(workspace: Workspace, program: Program) -> tuple[Workspace, Program]:
+    """Replaces the machinery of format 1. If the user has so changed it that this fails, it stays, and works."""
+    from spawnfix.cures.migration import migration_fix
+
+    with suppress(BadFixError):
+        if migration := migration_fix(program):
+            return _carry_out(workspace, program, [migration])[:2]
+    return workspace, program
+
+
+def _carry_out(workspace: Workspace, before: Program, fixes: list[Fix]) -> tuple[Workspace, Program, list[Fix]]:
     for program in before.document_entries:
         program.renew_budget()
     try:
@@ -111,22 +136,29 @@ def _apply(workspace: Workspace, before: Program, rule: Rule, fixes: list[Fix]) 
         raise
     except Exception as error:
         raise BadFixError(describe(error)) from error
+    return changed, after, applied
+
+
+def _apply(workspace: Workspace, before: Program, rule: Rule, fixes: list[Fix]) -> tuple[Workspace, Program, list[Fix]]:
+    changed, after, applied = _carry_out(workspace, before, fixes)
     for program in after.document_entries:
         if crash := check_of(program, rule.name).crash:
             raise BadFixError(f"the result could not be checked ({crash})")
     if len(problems(after, rule.name)) >= len(problems(before, rule.name)):
         raise BadFixError("the finding is still there")
-    return changed, after
+    return changed, after, applied
 
 
 def _program_in(workspace: Workspace, earlier: Program) -> Program:
     return Program(earlier.project.with_document(workspace.document, workspace))
 
 
-def _outcome(workspace: Workspace, found: Report, remaining: Report, errors: tuple[str, ...]) -> Outcome:
+def _outcome(
+    workspace: Workspace, found: Report, remaining: Report, errors: tuple[str, ...], notes: list[str]
+) -> Outcome:
     changes = workspace.changes()
     try:
         verify_documents(changes)
     except BadFixError as error:
         return Outcome(found, found, (), (*errors, f"the fixes were dropped: {error}"))
-    return Outcome(found, remaining, changes, errors)
+    return Outcome(found, remaining, changes, errors, tuple(dict.fromkeys(filter(None, notes))))

@@ -4,6 +4,7 @@ import ast
 import warnings
 from collections.abc import Iterable
 
+from spawnfix import support
 from spawnfix.cures.remedy import Fix
 from spawnfix.documents.model import Document, UnreadableError
 from spawnfix.documents.storage import new_schema_errors, write
@@ -71,8 +72,12 @@ def _compile_errors(document: Document | None, other: Document | None) -> list[s
 
 def _modules(program: Program, touched: list[Change]) -> list[Module]:
     project = program.project
-    changed = [project.module_at(change.after.path) for change in touched if not change.after.is_notebook]
+    changed = [project.module_at(change.after.path) for change in touched if _is_users_script(change)]
     return list(dict.fromkeys([*project.own_modules, *filter(None, changed)]))
+
+
+def _is_users_script(change: Change) -> bool:
+    return not change.after.is_notebook and change.after.path.name != support.FILE
 
 
 def _undefined(program: Program, touched: list[Change]) -> set[str]:

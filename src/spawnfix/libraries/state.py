@@ -15,10 +15,9 @@ class State:
     is_seed: bool = False
 
 
-_TORCH_SEED = State(
-    "torch.random", "torch's seed", ("torch.rand", "torch.n", "torch.utils", "torch.mult", "torch.bern"), True
-)
-_NUMPY_SEED = State("numpy.random", "NumPy's seed", ("numpy.random",), True)
+_TORCH_DRAWS = ("torch.rand", "torch.nn", "torch.normal", "torch.utils", "torch.multinomial", "torch.bernoulli")
+_TORCH_SEED = State("torch.random", "torch's seed", _TORCH_DRAWS, is_seed=True)
+_NUMPY_SEED = State("numpy.random", "NumPy's seed", ("numpy.random",), is_seed=True)
 _TORCH_MODES = State("torch", "torch's default type or grad mode", ("torch.",))
 _RECURSION = State("sys", "the recursion limit", ())
 DECIMAL_CONTEXT = State("decimal", "the decimal context", ("decimal.",))
@@ -43,6 +42,17 @@ SETTERS = {
     "logging.config.fileConfig": LOGGING,
 }
 """`random.seed` is not among these, because `random` seeds itself again in a forked child."""
+
+STATES_BY_GETTER = {
+    "get_rng_state": _TORCH_SEED,
+    "get_state": _NUMPY_SEED,
+    "get_default_dtype": _TORCH_MODES,
+    "is_grad_enabled": _TORCH_MODES,
+    "getrecursionlimit": _RECURSION,
+    "getcontext": DECIMAL_CONTEXT,
+    "getLogger": LOGGING,
+}
+"""The class `_Settings` of format 1 reads the states with these functions."""
 
 SEEDS = (_TORCH_SEED, _NUMPY_SEED)
 SEED_ALL = (

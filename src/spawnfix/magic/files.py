@@ -27,6 +27,8 @@ def report_on_files(page: Page, paths: Sequence[Path], configs: Configs, *, fix:
         for file in result.changed_files:
             page.diff(diff_lines(file.change))
     _say_what_was_left_out(page, discovery, checked)
+    for note in result.notes:
+        page.say(note)
     for failure in result.failures:
         page.say(f"error: {failure}")
     if summary := result.summary(written=fix):

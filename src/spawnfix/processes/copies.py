@@ -186,9 +186,9 @@ def order_of_hashes(launch: Launch) -> str | None:
     entry = launch.entry
     for node in sorted(filter(_may_depend_on_hashes, launch.child_nodes), key=reading_order):
         place = where(node, launch.call)
-        if isinstance(node, ast.Call) and qualified_name(entry, node.func) == "hash":
-            if not any(isinstance(outer, Function) and outer.name == "__hash__" for outer in ancestors(node)):
-                return f"the children call `hash` ({place}), which gives each new process other numbers for text"
+        is_hash = isinstance(node, ast.Call) and qualified_name(entry, node.func) == "hash"
+        if is_hash and not any(isinstance(outer, Function) and outer.name == "__hash__" for outer in ancestors(node)):
+            return f"the children call `hash` ({place}), which gives each new process other numbers for text"
         for iterable in [node.iter] if isinstance(node, ast.For) else sets_lined_up(entry, node):
             if _is_parents_set_of_text(entry, iterable) and _keeps_order(node):
                 return f"the children go through the set `{text(iterable)}` ({place}), which has another order in each"

@@ -6,8 +6,9 @@ from spawnfix.project.entry import Entry
 from spawnfix.semantics.imports import imported_bindings
 from spawnfix.semantics.moved_code import worker_modules
 from spawnfix.syntax.facts import fact
+from spawnfix.syntax.guards import is_main_guard
 from spawnfix.syntax.module import Module, module_of
-from spawnfix.syntax.nodes import Definition, ancestors, inside, last_word, walk
+from spawnfix.syntax.nodes import Definition, ancestors, inside, last_word, start, top_statement, walk
 from spawnfix.syntax.scopes import parameters
 
 # Keys in a process's `_config`. Each is a phrase that no other code would use, so it also marks the code that sets it.
@@ -42,9 +43,30 @@ def carries_settings(module: Module) -> bool:
     return bool(_config_stores(module, SETTINGS_KEY))
 
 
-def copies_tensors(module: Module) -> bool:
-    """Tells whether the module holds the function that gives each child its own copy of a tensor."""
-    return bool(_attribute_stores(module, "ForkingPickler", "reducer_override"))
+@fact
+def machinery_in(module: Module) -> list[ast.stmt]:
+    """Returns the top-level statements that format 1 has pasted in, in reading order."""
+    if not module.mentions("._config", "reduction.dump", "reducer_override"):
+        return []
+    marks: list[ast.AST] = []
+    for key in (VARIABLES_KEY, SETTINGS_KEY, GLOBALS_KEY):
+        marks += _config_stores(module, key)
+    marks += [call for call in module.index.calls["pop"] if _has_literal(call, VARIABLES_KEY)]
+    marks += [mark for mark in _attribute_stores(module, "reduction", "dump") if _is_in(mark, "inherit")]
+    for store in _attribute_stores(module, "ForkingPickler", "reducer_override"):
+        marks += [store] if "_copy_tensors" in module.index.globals.bindings else []
+    for statement in module.index.statements:
+        is_class_or_hook = isinstance(statement, Definition) and statement.name in ("_Settings", "_copy_tensors")
+        if is_class_or_hook and marks:
+            marks.append(statement)
+        if _is_in(statement, "torchrun") and _has_literal(statement, "notebook "):
+            marks += [statement, *(guard for guard in module.index.statements if is_main_guard(guard))]
+    return sorted(set(map(top_statement, marks)), key=start)
+
+
+def _is_in(node: ast.AST, name_start: str) -> bool:
+    top = top_statement(node)
+    return isinstance(top, Definition) and top.name.startswith(name_start)
 
 
 def torchrun_name(entry: Entry) -> str | None:

@@ -86,6 +86,7 @@ from functools import partial
 
 from spawnfix.codemods.rule import Problem, Rule
 from spawnfix.codemods.unpicklable_worker.blockers import blocker_of
+from spawnfix.codemods.unpicklable_worker.in_place import as_asked, instead_of_lift
 from spawnfix.codemods.unpicklable_worker.launch_arguments import launch_for_captures
 from spawnfix.codemods.unpicklable_worker.lifting import lift_all
 from spawnfix.codemods.unpicklable_worker.naming import global_name
@@ -96,6 +97,7 @@ from spawnfix.codemods.unpicklable_worker.under_fork import can_be_global, make_
 from spawnfix.codemods.unpicklable_worker.xla_arguments import stuck_in_arguments
 from spawnfix.cures.remedy import Fix, Remedy
 from spawnfix.editing.definitions import add_wraps
+from spawnfix.processes.inheriting import call_in_effect
 from spawnfix.processes.launches import Run
 from spawnfix.processes.pickling import bare_wrappers, local_code, originals_sent, private_methods, sent_back
 from spawnfix.program import Program
@@ -158,7 +160,9 @@ def _not_under_their_names(program: Program, runs: list[Run]) -> Iterator[Proble
 def _local_code_problems(program: Program, runs: list[Run], taken: set[str]) -> Iterator[Problem]:
     senders: dict[Code, list[Run]] = {}
     for run in runs:
-        for code in dict.fromkeys([*local_code(program, run.sent.certain), *local_code(program, sent_back(run))]):
+        goes_by_value = call_in_effect(run) and not run.send.is_queued
+        sent = [] if goes_by_value else local_code(program, run.sent.certain)
+        for code in dict.fromkeys([*sent, *local_code(program, sent_back(run))]):
             senders.setdefault(code, []).append(run)
     fixes: dict[Code, Fix] = {}
     pending = list(senders)
@@ -167,7 +171,12 @@ def _local_code_problems(program: Program, runs: list[Run], taken: set[str]) -> 
         plan = plan_for(program, code, own)
         short, blocker = shortcut(plan), blocker_of(plan)
         keeps_closure = bool(blocker or prefers_global(code, own)) and can_be_global(program, code, own)
-        if short and short.fix and (short.fix.safe or not keeps_closure):
+        in_place = as_asked(program, code, own)
+        if blocker and not (in_place or keeps_closure or (short and short.fix and short.fix.safe)):
+            in_place = None if blocker.is_doubt else instead_of_lift(program, code, own, blocker)
+        if in_place:
+            remedy = in_place
+        elif short and short.fix and (short.fix.safe or not keeps_closure):
             remedy = Remedy(short.sentence, _in_turn(short.fix, [code], fixes))
         elif keeps_closure:
             remedy = make_global(program, code, taken)

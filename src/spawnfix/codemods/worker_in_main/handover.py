@@ -19,7 +19,10 @@ from spawnfix.processes.inheriting import listed_in_module
 from spawnfix.processes.launches import Launch
 from spawnfix.semantics.needs import Read
 from spawnfix.syntax.flow import always_bound
-from spawnfix.syntax.nodes import ancestors, start, top_statement, where
+from spawnfix.syntax.nodes import function_of, start, top_statement, where
+from spawnfix.syntax.scopes import Binding
+
+_MOST_MODULES_WITH_VALUES = 2
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,8 @@ class Handover:
     """From this statement on, the notebook itself runs code that reads the passed values."""
     inherited: dict[WorkerModule, set[str]] = field(default_factory=dict)
     """Each of these modules calls the helper, with these names."""
+    returned: dict[WorkerModule, list[Binding]] = field(default_factory=dict)
+    """These constants go back from a module to the notebook, which has begun to change them."""
 
 
 class TooLargeError(BlockedError):
@@ -44,6 +49,8 @@ def plain_handover(names: NameResolution, group: list[LaunchGaps], modules: list
     holders = [module for module in modules if _values_of(names, module)]
     if len(holders) > 1 or any(module.existing for module in holders):
         raise BlockedError(Blocker("several modules, or one that is there already, would need the notebook's values"))
+    if holders and sum(not module.existing for module in modules) > _MOST_MODULES_WITH_VALUES:
+        raise BlockedError(Blocker(f"the code would need {len(modules)} modules, and the notebook's values too"))
     passed = _needed_by_launch(names, holders[0]) if holders else {}
     for launch, values in passed.items():
         reason = why_not_passable(program, launch, values)
@@ -68,19 +75,36 @@ def helper_handover(names: NameResolution, group: list[LaunchGaps], modules: lis
     if blocker := helper_blocker(names.program):
         raise BlockedError(blocker)
     inherited = {}
+    returned: dict[WorkerModule, list[Binding]] = {}
     for module in modules:
         if values := _values_of(names, module):
             inherited[module] = values
-        for statement, read in _needed_by_notebook(names, module).items():
-            for name in sorted(read):
-                if module.existing and name in module.existing.index.globals.bindings:
-                    raise BlockedError(blockers.rebound(name, statement))
+        for name in sorted(values) if module.existing else ():
+            if constant := _returnable(names, module, name):
+                returned.setdefault(module, []).append(constant)
     if not inherited:
         used = [module for module in modules if module.statements] or modules
         inherited[used[0]] = set()
     for faulty in group:
         next(iter(inherited.values())).update(faulty.states)
-    return Handover(inherited=inherited)
+    return Handover(inherited=inherited, returned=returned)
+
+
+def _returnable(names: NameResolution, module: WorkerModule, name: str) -> Binding | None:
+    """Returns the module's own constant of this name, which the kernel would find before the notebook's.
+
+    Raises BlockedError if the module has to keep such a name, and the notebook runs code that reads it.
+    """
+    assert module.existing
+    index = module.existing.index
+    own = index.globals.bindings.get(name, [])
+    is_literal = len(own) == 1 and own[0].kind == "assign" and not index.reads_in[own[0].statement]
+    if is_literal and names.program.is_constant(own[0]) and all(map(function_of, index.reads[name])):
+        return own[0]
+    for statement, read in _needed_by_notebook(names, module).items():
+        if own and name in read:
+            raise BlockedError(blockers.rebound(name, statement))
+    return None
 
 
 def _values_of(names: NameResolution, module: WorkerModule) -> set[str]:
@@ -121,24 +145,13 @@ def _needed_by_notebook(names: NameResolution, module: WorkerModule) -> dict[ast
     found: dict[ast.stmt, set[str]] = {}
     for statement in names.users:
         if not names.moves(statement):
-            found[statement] = _among(names, module, _run_by(names, statement))
+            found[statement] = _among(names, module, reads_in_kernel(program, statement))
     for launch in program.launches():
         for run in () if launch.imports_main else launch.runs:
             for at in filter(None, run.starts):
                 found.setdefault(at, set()).update(_read_by_children(names, module, launch))
     given = set(module.existing.index.globals.outer_writes) if module.existing else set()
     return {statement: values - given for statement, values in found.items() if values - given}
-
-
-def _run_by(names: NameResolution, statement: ast.stmt) -> list[Read]:
-    """Leaves out the items of a dataset that the statement only gives to loaders with workers."""
-    program = names.program
-    graph = program.graph_at(statement, bool(program.worker_modules()))
-    return [read for read in reads_in_kernel(program, statement) if graph.runs(read.name) or not _is_item_method(read)]
-
-
-def _is_item_method(read: Read) -> bool:
-    return any(isinstance(outer, ast.FunctionDef) and outer.name == "__getitem__" for outer in ancestors(read.name))
 
 
 def _first_use(names: NameResolution, module: WorkerModule, passed: dict[Launch, list[str]]) -> ast.stmt | None:

@@ -33,7 +33,7 @@ class LaunchGaps:
 
     @cached_property
     def states(self) -> list[str]:
-        """The children also lack these states of libraries and neighbours, by the names that the helper has for them."""
+        """The children also lack these states of libraries and neighbours, as the helper names them."""
         gaps = all_gaps(self.launch.entry, self.launch)
         return list(dict.fromkeys(gap.name for gap in gaps if is_about_state(gap)))
 

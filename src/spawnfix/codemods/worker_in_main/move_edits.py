@@ -18,7 +18,7 @@ from spawnfix.editing.calls import bracketed
 from spawnfix.editing.imports import refer_to
 from spawnfix.editing.indentation import indented
 from spawnfix.editing.lines import block_end, comment_start, indent_of, next_statement, stands_alone
-from spawnfix.editing.statements import edit, insert_after, insert_before, remove, replace
+from spawnfix.editing.statements import edit, insert_after, insert_before, lifted, remove, replace
 from spawnfix.editing.style import definition_gap, free_name, indent_unit, literal
 from spawnfix.processes.folders import folder_changes
 from spawnfix.processes.inheriting import inherit_calls, listed
@@ -28,7 +28,7 @@ from spawnfix.settings import ModuleStyle
 from spawnfix.syntax.guards import is_main_guard
 from spawnfix.syntax.module import Module
 from spawnfix.syntax.nodes import Definition, Source, block_of, parent, source_of, span, start, text, top_statement
-from spawnfix.syntax.scopes import BUILTINS
+from spawnfix.syntax.scopes import BUILTINS, Binding
 
 _REMARK = "  # the code below reads these from the notebook"
 
@@ -74,9 +74,11 @@ class _MoveWriter:
             initializers = self._passing.initializers if module.values and not module.existing else {}
             extras = of_script or self._extras(module, bool(initializers))
             name = move.names[module]
+            returned = move.handover.returned.get(module, [])
             later_cell = _cell_for_import(program, module, self._edits)
             yield from _write_module(program, module, name, extras, self._moving, is_in_place=later_cell is not None)
-            yield from _import_in_place(program, module, name, list(initializers), later_cell)
+            yield from _import_in_place(program, module, name, list(initializers), later_cell, returned)
+            yield from remove(binding.statement for binding in returned)
             yield from self._extend_list(module)
         if first_use := move.handover.first_use:
             [(function, values)] = self._passing.initializers.items()
@@ -203,7 +205,12 @@ def _add_code(existing: Module, body: str, gap: str) -> list[Edit]:
 
 
 def _import_in_place(
-    program: Program, module: WorkerModule, name: str, also: list[str], later_cell: ast.stmt | None
+    program: Program,
+    module: WorkerModule,
+    name: str,
+    also: list[str],
+    later_cell: ast.stmt | None,
+    returned: list[Binding],
 ) -> Iterator[Edit]:
     """Yields one import at the anchor, or in the later cell if the module has taken the anchor's, and removes the code.
 
@@ -215,7 +222,7 @@ def _import_in_place(
     names = [*_names(early), *also]
     reloading, remark = "", ""
     if module.existing:
-        yield from _extend_import(program, name, anchor, names)
+        yield from _extend_import(program, name, anchor, names, returned)
     else:
         pop, imports = refer_to("sys.modules.pop", anchor)
         yield from imports
@@ -267,14 +274,19 @@ def _can_come_early(program: Program, unit: ast.stmt) -> bool:
     return True
 
 
-def _extend_import(program: Program, module: str, anchor: ast.stmt, names: list[str]) -> list[Edit]:
-    """Returns the edit that adds names to the import below an earlier fix's `sys.modules.pop`."""
-    if not names:
+def _extend_import(
+    program: Program, module: str, anchor: ast.stmt, names: list[str], returned: list[Binding]
+) -> list[Edit]:
+    """Returns the edit that adds names to the import below an earlier `sys.modules.pop`, and takes constants out."""
+    if not names and not returned:
         return []
+    constants = [lifted(binding.statement) for binding in returned]
     line = next_statement(anchor)
     if isinstance(line, ast.ImportFrom) and line.module == module and line.names[0].name != "*":
-        return [replace(line, _import_line(program, module, [*map(ast.unparse, line.names), *names]))]
-    return insert_after(anchor, _import_line(program, module, names))
+        kept = [ast.unparse(alias) for alias in line.names if all(alias.name != each.name for each in returned)]
+        code = "\n".join([_import_line(program, module, [*kept, *names]), *constants])
+        return [replace(line, indented(code, indent_of(line)).lstrip())]
+    return insert_after(anchor, "\n".join([*([_import_line(program, module, names)] if names else []), *constants]))
 
 
 def _some(names: list[str]) -> str:

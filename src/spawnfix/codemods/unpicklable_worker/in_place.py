@@ -1,0 +1,59 @@
+"""The cures that leave local code where it is. They fit where it is pickled only because the children start afresh."""
+
+from spawnfix import support
+from spawnfix.cures.forking import fork_blocker, fork_fix, names_its_method
+from spawnfix.cures.helper import CLOUDPICKLE_NOTE, helper_blocker, inherit_steps
+from spawnfix.cures.remedy import Blocker, Fix, Remedy
+from spawnfix.processes.copies import Needs, Sent, worst_difference
+from spawnfix.processes.launches import Run
+from spawnfix.processes.reimport import unguarded_routes
+from spawnfix.program import Program
+from spawnfix.settings import Strategy
+from spawnfix.syntax.module import module_of
+from spawnfix.syntax.nodes import Code, name_of
+
+
+def as_asked(program: Program, code: Code, runs: list[Run]) -> Remedy | None:
+    """Returns what `--strategy fork` and `by-value` do in the place of a lift, or why they cannot."""
+    if any(run.send.is_queued for run in runs):
+        return None
+    launches = list(dict.fromkeys(run.launch for run in runs))
+    if program.settings.strategy is Strategy.FORK:
+        blocker = fork_blocker(program, launches)
+        return (
+            Remedy(blocker.sentence) if blocker else Remedy("The fix forks the children.", fork_fix(program, launches))
+        )
+    if program.settings.strategy is Strategy.BY_VALUE:
+        return _by_value(program, code, runs, "")
+    return None
+
+
+def instead_of_lift(program: Program, code: Code, runs: list[Run], obstacle: Blocker) -> Remedy | None:
+    """Returns the next cure of `auto`, for code that cannot be lifted exactly."""
+    if program.settings.strategy is not Strategy.AUTO or any(run.send.is_queued for run in runs):
+        return None
+    launches = list(dict.fromkeys(run.launch for run in runs))
+    reason = f" It does not lift the code. {obstacle.clause}."
+    by_value = _by_value(program, code, runs, reason)
+    if fork_blocker(program, launches) or (by_value and names_its_method(launches)):
+        return by_value
+    return Remedy(f"The fix forks the children.{reason}", fork_fix(program, launches))
+
+
+def _by_value(program: Program, code: Code, runs: list[Run], reason: str) -> Remedy | None:
+    if helper_blocker(program) or module_of(code) is not program.main:
+        return None
+    values = []
+    for run in runs:
+        values.append(Sent(name_of(code), code, None, run.sent, run))
+        variables = program.needs(run.at, [code]).variables
+        values += [Sent.of_variable(binding, held, run) for binding, held in variables.items()]
+    difference = worst_difference(values)
+    if difference and difference.needs is Needs.FORK:
+        return None
+    launches = list(dict.fromkeys(run.launch for run in runs))
+    # Before a guard is there, the call has no place under it.
+    if not program.in_kernel and any(map(unguarded_routes, launches)):
+        return None
+    fix = Fix("Send it by value", lambda: inherit_steps(program, launches, ()), note=CLOUDPICKLE_NOTE)
+    return Remedy(f"The fix has {support.FILE} send it, which needs cloudpickle.{reason}", fix)
