@@ -40,6 +40,7 @@ TRIGGERS = {
     ),
     "xla-nprocs": Trigger(needs_words=("xla", "xmp")),
     "xla-removed-api": Trigger(on_launch=False, words=("torch_xla", "xm.", "xmp.", "pjrt://")),
+    "spawn-to-torchrun": Trigger(scripts_only=True, needs_words=("spawn", "start_processes")),
     "start-method-twice": Trigger(words=("set_start_method",), needs_fresh_children=True),
     "stdout-clobber": Trigger(kernel_words=(".stdout", ".stderr"), needs_words=("stdout", "stderr")),
     "notebook-tqdm": Trigger(needs_words=("tqdm", "tnrange")),

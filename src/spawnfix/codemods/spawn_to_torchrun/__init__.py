@@ -1,0 +1,140 @@
+"""A script starts its own ranks, where torchrun is needed or asked for.
+
+## What fails
+
+torchrun gives each rank `RANK`, `LOCAL_RANK` and `WORLD_SIZE`. `mp.spawn` and `start_processes` do not, so a worker
+that was written for torchrun fails with `KeyError: 'LOCAL_RANK'`, or with
+`environment variable RANK expected, but not set`.
+
+With `--strategy torchrun`, every such launch in a script is reported, whether or not it fails.
+
+## The fix
+
+The launch becomes a call of the worker, and torchrun starts the script once for each rank. From then on, run it with
+the command that the finding and the new comment give, followed by the script's own arguments.
+
+```diff
+-import torch.multiprocessing as mp
+
+ def train(rank, size):
+-    os.environ["MASTER_PORT"] = "12355"
++    os.environ.setdefault("MASTER_PORT", "12355")
+     dist.init_process_group("gloo", rank=rank, world_size=size)
+
+ if __name__ == "__main__":
+-    size = 2
+-    mp.spawn(train, args=(size,), nprocs=size)
++    size = int(os.environ["WORLD_SIZE"])
++    # Run with: torchrun --standalone --nproc_per_node=2 train.py
++    train(int(os.environ["LOCAL_RANK"]), size)
+```
+
+The command has `gpu` for a count of the CUDA devices, and `N` for a count that cannot be worked out. A script without a
+`__main__` guard gets one.
+
+Ranks that keep an address of their own would wait there for half an hour. So whatever sets `MASTER_ADDR`, `MASTER_PORT`
+or one of the three variables above yields to torchrun's value, and an `init_method` that may be `tcp://` becomes `env://`.
+
+The fix is unsafe, and names the line, where:
+
+- Code before or after the launch does more than define things, compute plain values, parse and check arguments, count
+  devices, seed or print. Every rank will run it, and none waits for the others.
+- The ranks may span several machines: an address is another host's, or a rank or a world size is computed.
+
+There is no fix for:
+
+- Several launches, one that runs more than once, or one that the script itself never reaches.
+- `join=False`, or a queue or memory that the ranks share with their parent.
+- An address that is set in another file or removed from the environment, or a `TCPStore` of the ranks' own.
+
+## Left alone
+
+- Notebooks, where `worker-in-main` brings in torchrun, and the scripts in their `%%writefile` cells.
+- Without `--strategy torchrun`, a script that sets or tests the variables, reads them only under a condition, or
+  reads them before the launch or in arithmetic, as one does that a cluster starts on each machine.
+
+The fix was run on Linux and the CPU, with gloo.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from spawnfix.codemods.rule import Problem, Rule
+from spawnfix.codemods.spawn_to_torchrun.command import UNKNOWN_COUNT, process_count, torchrun_command
+from spawnfix.codemods.spawn_to_torchrun.doubts import doubt_about
+from spawnfix.codemods.spawn_to_torchrun.rewrite import conversion
+from spawnfix.cures.remedy import Blocker, Fix, Remedy
+from spawnfix.cures.torchrun_fit import needs_torchrun, torchrun_blocker, unfit
+from spawnfix.processes.launches import Launch
+from spawnfix.program import Program
+from spawnfix.project.entry import Form
+from spawnfix.settings import Strategy
+from spawnfix.syntax.nodes import argument, where
+
+_ASKED = "This script starts its own ranks, and torchrun was asked for."
+_NEEDED = "The worker needs `RANK`, `LOCAL_RANK` or `WORLD_SIZE`, which torchrun sets and this launch does not."
+
+
+def check(program: Program) -> Iterator[Problem]:
+    strategy = program.settings.strategy
+    if program.form is not Form.SCRIPT or program.notebook or strategy not in (Strategy.AUTO, Strategy.TORCHRUN):
+        return
+    launches = [launch for launch in program.launches() if launch.launcher.torchrun_replaces]
+    for launch in launches:
+        # Whoever calls a library's function may have set the variables.
+        is_needed = needs_torchrun(program, launch) and bool(program.routes(launch.call))
+        if not is_needed and strategy is Strategy.AUTO:
+            continue
+        blocker = _blocker(program, launch, launches)
+        if blocker is None:
+            remedy = _remedy(program, launch)
+        elif is_needed:
+            remedy = Remedy(replace(blocker, advice="set the variables in the worker").sentence)
+        else:
+            remedy = Remedy(blocker.sentence)
+        if is_needed:
+            yield Problem(launch.call, f"{_NEEDED} {remedy.sentence}", remedy.fix, (launch,))
+        else:
+            yield Problem(launch.call, f"{_ASKED} {remedy.sentence}", remedy.fix)
+
+
+def _blocker(program: Program, launch: Launch, launches: list[Launch]) -> Blocker | None:
+    call = launch.call
+    for other in launches:
+        if other is not launch:
+            return unfit(call, f"is not the only one ({where(other.call)}), and torchrun starts one group of ranks")
+    routes = program.routes(call)
+    if not routes:
+        return unfit(call, "is not reached when the file is run, so torchrun would start nothing")
+    if len(routes) > 1 or routes[0].is_repeated:
+        return unfit(call, "can run more than once, and torchrun starts its ranks once")
+    if blocker := torchrun_blocker(program, launch):
+        return blocker
+    if argument(call, "fn", 0) is None:
+        return unfit(call, "names no worker")
+    return None
+
+
+def _remedy(program: Program, launch: Launch) -> Remedy:
+    command = f"`{torchrun_command(program, launch)}`"
+    if process_count(program, launch) == UNKNOWN_COUNT:
+        command += f", where {UNKNOWN_COUNT} is the number of ranks"
+    doubt = doubt_about(program, launch)
+    fix = Fix("Let torchrun start the ranks", lambda: conversion(program, launch), safe=doubt is None)
+    sentence = f"The fix calls the worker directly; then run {command}."
+    if doubt:
+        return Remedy(f"{sentence} It is unsafe, because {doubt.sentence}", fix)
+    return Remedy(sentence, fix)
+
+
+RULE = Rule(
+    "spawn-to-torchrun",
+    __doc__,
+    check,
+    symptoms=(
+        "KeyError: 'LOCAL_RANK'",
+        "KeyError: 'RANK'",
+        "KeyError: 'WORLD_SIZE'",
+        "environment variable … expected, but not set",
+    ),
+)

@@ -1,0 +1,13 @@
+import os
+
+import torch
+import torch.distributed as dist
+
+
+def train(rank, epochs, size):
+    dist.init_process_group("gloo", rank=rank, world_size=size)
+
+
+if __name__ == "__main__":
+    # Run with: torchrun --standalone --nproc_per_node=2 'it'"'"'s $mine.py'
+    train(int(os.environ["LOCAL_RANK"]), 2, int(os.environ["WORLD_SIZE"]))

@@ -1,0 +1,13 @@
+import os
+
+import torch
+import torch.distributed as dist
+import torch.multiprocessing as mp
+
+
+def train(rank, epochs, size):
+    dist.init_process_group("gloo", rank=rank, world_size=size)
+
+
+if __name__ == "__main__":
+    mp.spawn(train, (2, 2), 2)

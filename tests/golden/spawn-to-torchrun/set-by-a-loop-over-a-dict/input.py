@@ -1,0 +1,15 @@
+import os
+
+import torch
+import torch.distributed as dist
+import torch.multiprocessing as mp
+
+
+def train(rank, size):
+    for name, value in {"MASTER_ADDR": "localhost", "MASTER_PORT": "12355"}.items():
+        os.environ[name] = value
+    dist.init_process_group("gloo", rank=rank, world_size=size)
+
+
+if __name__ == "__main__":
+    mp.spawn(train, args=(2,), nprocs=2)
