@@ -29,8 +29,9 @@ the command that the finding and the new comment give, followed by the script's 
 +    train(int(os.environ["LOCAL_RANK"]), size)
 ```
 
-The command has `gpu` for a count of the CUDA devices, and `N` for a count that cannot be worked out. A script without a
-`__main__` guard gets one.
+The command has `gpu` for a count of the CUDA devices, and `N` for a count that cannot be worked out. An option of the
+script's that gave the count no longer starts ranks: `--nproc_per_node` does. A script without a `__main__` guard
+gets one.
 
 Ranks that keep an address of their own would wait there for half an hour. So whatever sets `MASTER_ADDR`, `MASTER_PORT`
 or one of the three variables above yields to torchrun's value, and an `init_method` that may be `tcp://` becomes `env://`.
@@ -40,6 +41,7 @@ The fix is unsafe, and names the line, where:
 - Code before or after the launch does more than define things, compute plain values, parse and check arguments, count
   devices, seed or print. Every rank will run it, and none waits for the others.
 - The ranks may span several machines: an address is another host's, or a rank or a world size is computed.
+- The ranks meet at several URLs, which would all become torchrun's.
 
 There is no fix for:
 

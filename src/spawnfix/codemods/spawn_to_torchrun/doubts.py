@@ -37,6 +37,10 @@ def doubt_about(program: Program, launch: Launch) -> Blocker | None:
     if sign := next(_signs_of_other_machines(program, launch), None):
         cause = f"the ranks may span several machines ({where(sign, launch.call)}), and that command is for one"
         return Blocker(cause, advice="give torchrun `--nnodes` and an endpoint if they do", is_doubt=True)
+    urls = own_urls(program, launch)
+    if len({text for url in urls for text in _known_starts(program, url)}) > 1:
+        cause = f"the ranks meet at several URLs ({where(urls[-1], launch.call)}), and torchrun has one"
+        return Blocker(cause, advice="check that their groups can share a store", is_doubt=True)
     # torchrun's values win there, whatever each rank computes.
     yielding = {
         statement_of(override.node) for override in overrides(program, launch) if _is_only_target(override.node)
