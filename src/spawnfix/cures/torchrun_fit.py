@@ -6,7 +6,7 @@ from spawnfix.cures.remedy import Blocker
 from spawnfix.cures.rendezvous import address_blocker, group_set_ups, modules_run, overrides
 from spawnfix.libraries.pickling import MEMORY_SHARERS
 from spawnfix.libraries.state import RANK_VARIABLES
-from spawnfix.processes.gaps.notebook import variables_sent
+from spawnfix.processes.gaps.notebook import items_sent
 from spawnfix.processes.launches import Launch
 from spawnfix.processes.primitives import is_shared
 from spawnfix.program import Program
@@ -95,14 +95,4 @@ def _may_share_with_ranks(program: Program, launch: Launch) -> bool:
     # A proxy or a shared tensor can get to the ranks inside any library's object.
     if any(program.index.calls[word] for word in ("Manager", "SyncManager", *MEMORY_SHARERS)):
         return True
-    return any(isinstance(item, ast.Call) and is_shared(program, item) for item in _items_sent(launch))
-
-
-def _items_sent(launch: Launch) -> set[ast.AST]:
-    """Returns all that may go to the children, in the launch's arguments and in the variables that they read."""
-    items: set[ast.AST] = set()
-    for run in launch.runs:
-        items |= run.sent.possible
-        for _, held in variables_sent(run):
-            items |= held.possible
-    return items
+    return any(isinstance(item, ast.Call) and is_shared(program, item) for item in items_sent(launch))

@@ -122,7 +122,12 @@ def _remedy(program: Program, launch: Launch) -> Remedy:
     if process_count(program, launch) == UNKNOWN_COUNT:
         command += f", where {UNKNOWN_COUNT} is the number of ranks"
     doubt = doubt_about(program, launch)
-    fix = Fix("Let torchrun start the ranks", lambda: conversion(program, launch), safe=doubt is None)
+    fix = Fix(
+        "Let torchrun start the ranks",
+        lambda: conversion(program, launch),
+        doubt is None,
+        note=f"start it with {command}",
+    )
     sentence = f"The fix calls the worker directly; then run {command}."
     if doubt:
         return Remedy(f"{sentence} It is unsafe, because {doubt.sentence}", fix)

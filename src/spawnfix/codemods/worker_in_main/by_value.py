@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 from spawnfix.codemods.worker_in_main import blockers
 from spawnfix.codemods.worker_in_main.launch_gaps import LaunchGaps
-from spawnfix.codemods.worker_in_main.picklability import items_sent, worker_module_blocker
+from spawnfix.codemods.worker_in_main.picklability import worker_module_blocker
 from spawnfix.codemods.worker_in_main.units import first_name
 from spawnfix.cures.contexts import match_contexts
 from spawnfix.cures.helper import CLOUDPICKLE_NOTE, helper_blocker, inherit_steps
 from spawnfix.cures.remedy import Blocker, Fix
 from spawnfix.documents.edits import Step
 from spawnfix.processes.copies import Needs, Sent, worst_difference
-from spawnfix.processes.gaps.notebook import definitions_needed, notebook_definitions, variables_sent
+from spawnfix.processes.gaps.notebook import definitions_needed, items_sent, notebook_definitions, variables_sent
 from spawnfix.processes.launches import Run
 from spawnfix.program import Program
 from spawnfix.syntax.flow import live

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Iterator
 from spawnfix.codemods.worker_in_main.layout import WorkerModule, section_of
 from spawnfix.codemods.worker_in_main.module_text import Extras, import_block, module_parts, without_coding_line
 from spawnfix.codemods.worker_in_main.move import Move
-from spawnfix.codemods.worker_in_main.picklability import items_sent
 from spawnfix.codemods.worker_in_main.search_path import search_path_edits
 from spawnfix.codemods.worker_in_main.units import names_of, unit_of
 from spawnfix.cures.contexts import match_contexts
@@ -21,6 +20,7 @@ from spawnfix.editing.lines import block_end, comment_start, indent_of, next_sta
 from spawnfix.editing.statements import edit, insert_after, insert_before, lifted, remove, replace
 from spawnfix.editing.style import definition_gap, free_name, indent_unit, literal
 from spawnfix.processes.folders import folder_changes
+from spawnfix.processes.gaps.notebook import items_sent
 from spawnfix.processes.inheriting import inherit_calls, listed
 from spawnfix.program import Program
 from spawnfix.semantics.moved_code import RELOAD_COMMENT

@@ -78,13 +78,3 @@ def worker_module_blocker(faulty: LaunchGaps) -> Blocker | None:
         if gap.read:
             return blockers.depends_on(gap.name, gap.node, "a name of the notebook that cannot move")
     return None
-
-
-def items_sent(launch: Launch) -> set[ast.AST]:
-    """Returns all that may go to the children, in the launch's arguments and in the variables that they read."""
-    items: set[ast.AST] = set()
-    for run in launch.runs:
-        items |= run.sent.possible
-        for _, held in variables_sent(run):
-            items |= held.possible
-    return items

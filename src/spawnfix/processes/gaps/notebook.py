@@ -158,6 +158,16 @@ def variables_sent(run: Run, *, even_replaced: bool = False) -> Iterator[tuple[B
                 yield binding, held
 
 
+def items_sent(launch: Launch) -> set[ast.AST]:
+    """Returns all that may go to the children, in the launch's arguments and in the variables that they read."""
+    items: set[ast.AST] = set()
+    for run in launch.runs:
+        items |= run.sent.possible
+        for _, held in variables_sent(run):
+            items |= held.possible
+    return items
+
+
 @fact
 def made_by_children(entry: Entry, launch: Launch) -> set[str]:
     """Returns the globals that each child binds before it can read them, as a pool's initializer does."""

@@ -8,11 +8,11 @@ def work(x):
         cache = x
     return cache
 
-def init_worker(parent_cache):
+def set_cache(value):
     global cache
-    cache = parent_cache
+    cache = value
 
 if __name__ == "__main__":
     print(work(4))
-    with mp.Pool(1, initializer=init_worker, initargs=(cache,)) as pool:
+    with mp.Pool(1, initializer=set_cache, initargs=(cache,)) as pool:
         print(pool.map(work, [1]))

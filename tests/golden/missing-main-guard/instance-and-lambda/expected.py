@@ -24,13 +24,13 @@ def predict(x):
     return shift(model.predict(x))
 
 
-def init_worker(parent_model):
+def set_model(value):
     global model
-    model = parent_model
+    model = value
 
 
 def main():
-    with ProcessPoolExecutor(initializer=init_worker, initargs=(model,)) as pool:
+    with ProcessPoolExecutor(initializer=set_model, initargs=(model,)) as pool:
         print([f.result() for f in [pool.submit(predict, 2)]])
 
 

@@ -8,9 +8,9 @@ def weigh(index):
     return weights[index] + OFFSET
 
 
-def init_worker(parent_weights):
+def set_weights(value):
     global weights
-    weights = parent_weights
+    weights = value
 
 
 if __name__ == "__main__":
@@ -20,6 +20,6 @@ if __name__ == "__main__":
     weights = json.load(open("weights.json"))
 
     results = []
-    with Pool(2, initializer=init_worker, initargs=(weights,)) as pool:
+    with Pool(2, initializer=set_weights, initargs=(weights,)) as pool:
         results += pool.map(weigh, range(3))
     print(results)

@@ -5,15 +5,15 @@ def note(key):
     seen[key] = True
 
 
-def init_worker(parent_seen):
+def set_seen(value):
     global seen
-    seen = parent_seen
+    seen = value
 
 
 if __name__ == "__main__":
     manager = mp.Manager()
     seen = manager.dict()
 
-    with mp.Pool(2, initializer=init_worker, initargs=(seen,)) as pool:
+    with mp.Pool(2, initializer=set_seen, initargs=(seen,)) as pool:
         pool.map(note, "ab")
     print(sorted(seen))

@@ -1,6 +1,6 @@
 import multiprocessing as mp
 import os
-import pickle
+from spawnfix_support import inherit
 
 
 class Job(mp.Process):
@@ -12,28 +12,10 @@ class Job(mp.Process):
         print(self.n, home == os.getppid())
 
 
-class Inherited:
-    """Gives these globals to each process started from now on, as they are when it starts."""
-
-    def __init__(self, copied=(), shared=()):
-        self.copied, self.shared = copied, shared
-        mp.current_process()._config["inherited globals"] = self
-
-    def __getstate__(self):
-        copied = {name: value for name, value in globals().items() if name in self.copied}
-        shared = {name: value for name, value in globals().items() if name in self.shared}
-        return pickle.dumps(copied), shared  # a plain pickle, or torch would share every tensor
-
-    def __setstate__(self, state):
-        copied, shared = pickle.loads(state[0]), state[1]
-        globals().update(copied, **shared)
-        self.__init__(list(copied), list(shared))
-
-
 if __name__ == "__main__":
     home = os.getpid()
 
-    Inherited(copied=["home"])
+    inherit("home")  # new processes get these, as they are when each starts
     jobs = [Job(n) for n in range(1)]
     for job in jobs:
         job.start()

@@ -11,13 +11,13 @@ def double(x):
 def add(i):
     return first[i] + (nothing_like_this or 1)
 
-def init_worker(parent_first):
+def set_first(value):
     global first
-    first = parent_first
+    first = value
 
 if __name__ == "__main__":
     with mp.Pool(2) as pool:
         first = pool.map(double, range(3))
 
-    with mp.Pool(2, initializer=init_worker, initargs=(first,)) as pool:
+    with mp.Pool(2, initializer=set_first, initargs=(first,)) as pool:
         print(pool.map(add, range(3)))

@@ -6,9 +6,9 @@ def get(n):
 	return squares[n]
 
 
-def init_worker(parent_squares):
+def set_squares(value):
 	global squares
-	squares = parent_squares
+	squares = value
 
 if __name__ == "__main__":
 	for n in range(4):
@@ -19,5 +19,5 @@ if __name__ == "__main__":
 		procs.append(p)
 	[p.start() for p in procs]
 	[p.join() for p in procs]
-	pool = multiprocessing.Pool(processes=2, initializer=init_worker, initargs=(squares,))
+	pool = multiprocessing.Pool(processes=2, initializer=set_squares, initargs=(squares,))
 	print(pool.map(get, range(4)))  # all of them

@@ -7,14 +7,14 @@ def times(x):
     return x * scale
 
 
-def init_worker(parent_scale):
+def set_scale(value):
     global scale
-    scale = parent_scale
+    scale = value
 
 
 if __name__ == "__main__":
     with ProcessPoolExecutor(1) as pool:
         print(pool.submit(times, 1).result())
     scale = 5
-    with ProcessPoolExecutor(1, initializer=init_worker, initargs=(scale,)) as pool:
+    with ProcessPoolExecutor(1, initializer=set_scale, initargs=(scale,)) as pool:
         print(pool.submit(times, 1).result())

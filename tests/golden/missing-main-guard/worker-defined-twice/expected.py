@@ -1,43 +1,22 @@
 import multiprocessing as mp
-import pickle
+from spawnfix_support import inherit
 
 
 def job():
     pass
 
 
-first = mp.Process(target=job)
-first.start()
-first.join()
+if __name__ == "__main__":
+    first = mp.Process(target=job)
+    first.start()
+    first.join()
 
+    def job():
+        done.release()
 
-def job():
-    done.release()
-
-
-done = mp.Semaphore(0)
-
-
-class Inherited:
-    """Gives these globals to each process started from now on, as they are when it starts."""
-
-    def __init__(self, copied=(), shared=()):
-        self.copied, self.shared = copied, shared
-        mp.current_process()._config["inherited globals"] = self
-
-    def __getstate__(self):
-        copied = {name: value for name, value in globals().items() if name in self.copied}
-        shared = {name: value for name, value in globals().items() if name in self.shared}
-        return pickle.dumps(copied), shared  # a plain pickle, or torch would share every tensor
-
-    def __setstate__(self, state):
-        copied, shared = pickle.loads(state[0]), state[1]
-        globals().update(copied, **shared)
-        self.__init__(list(copied), list(shared))
-
-
-Inherited(shared=["done"])
-second = mp.Process(target=job)
-second.start()
-second.join()
-open("value", "w").write(str(done.acquire(False)))
+    done = mp.Semaphore(0)
+    inherit("done", "job")  # new processes get these, as they are when each starts
+    second = mp.Process(target=job)
+    second.start()
+    second.join()
+    open("value", "w").write(str(done.acquire(False)))

@@ -7,12 +7,12 @@ def scaled(n):
     return n * settings["scale"]
 
 
-def init_worker(parent_settings):
+def set_settings(value):
     global settings
-    settings = parent_settings
+    settings = value
 
 
 if __name__ == "__main__":
     settings["scale"] = 10
-    with mp.get_context("spawn").Pool(2, initializer=init_worker, initargs=(settings,)) as pool:
+    with mp.get_context("spawn").Pool(2, initializer=set_settings, initargs=(settings,)) as pool:
         print(pool.map(scaled, [1, 2]))

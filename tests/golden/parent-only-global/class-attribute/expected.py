@@ -11,11 +11,11 @@ def rate(_):
     return Config.rate
 
 
-def init_worker(parent_config_rate):
-    Config.rate = parent_config_rate
+def set_config_rate(value):
+    Config.rate = value
 
 
 if __name__ == "__main__":
     Config.rate = len(sys.argv) + 6
     Config.depth = len(sys.argv)
-    print(mp.Pool(1, initializer=init_worker, initargs=(Config.rate,)).map(rate, [0]))
+    print(mp.Pool(1, initializer=set_config_rate, initargs=(Config.rate,)).map(rate, [0]))

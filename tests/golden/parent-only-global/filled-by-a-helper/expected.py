@@ -12,16 +12,16 @@ def find(word):
     return index.get(word)
 
 
-def init_worker(parent_index):
+def set_index(value):
     global index
-    index = parent_index
+    index = value
 
 
 def main():
     fill(index)
     with ProcessPoolExecutor(
         max_workers=2,
-        initializer=init_worker,
+        initializer=set_index,
         initargs=(index,),
     ) as pool:
         print(list(pool.map(find, ["a", "bb"])))

@@ -3,13 +3,13 @@ def work(x):
     return scale
 
 
-def init_worker(parent_scale):
+def set_scale(value):
     global scale
-    scale = parent_scale
+    scale = value
 
 
 if __name__ == "__main__":
     scale = 2
-    with mp.Pool(1, initializer=init_worker, initargs=(scale,)) as pool:
+    with mp.Pool(1, initializer=set_scale, initargs=(scale,)) as pool:
         print(pool.map(work, [1]))
 scale = 3

@@ -4,13 +4,13 @@ def work(x):
     return C["a"]
 
 
-def init_worker(parent_c):
+def set_c(value):
     global C
-    C = parent_c
+    C = value
 
 
 if __name__ == "__main__":
-    with mp.Pool(1, initializer=init_worker, initargs=(C,)) as pool:
+    with mp.Pool(1, initializer=set_c, initargs=(C,)) as pool:
         print(pool.map(work, [1]))
 C["a"] = 2
 if __name__ == "__main__":

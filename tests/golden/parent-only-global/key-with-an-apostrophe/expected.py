@@ -1,11 +1,12 @@
 import multiprocessing as mp
 import os
 from cfg import table
-def work(parent_table_it_s):
-    table["it's"] = parent_table_it_s
+from spawnfix_support import inherit
+def work():
     print(table["it's"])
 if __name__ == '__main__':
     table["it's"] = os.getpid()
-    p = mp.get_context('spawn').Process(target=work, args=(table["it's"],))
+    inherit('table')  # new processes get these, as they are when each starts
+    p = mp.get_context('spawn').Process(target=work)
     p.start()
     p.join()

@@ -1,13 +1,10 @@
 import multiprocessing as mp
 
 import maths
-
-
-def init_worker(parent_maths_scale):
-    maths.SCALE = parent_maths_scale
-
+from spawnfix_support import inherit
 
 if __name__ == "__main__":
     maths.configure(7)
-    with mp.get_context("spawn").Pool(2, initializer=init_worker, initargs=(maths.SCALE,)) as pool:
+    inherit("maths.SCALE")  # new processes get these, as they are when each starts
+    with mp.get_context("spawn").Pool(2) as pool:
         print(pool.map(maths.scaled, [1, 2]))

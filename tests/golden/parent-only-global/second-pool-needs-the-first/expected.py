@@ -10,19 +10,19 @@ def shift(x):
     return x + scaled[0]
 
 
-def init_worker(parent_factor):
+def set_factor(value):
     global factor
-    factor = parent_factor
+    factor = value
 
 
-def init_worker_2(parent_scaled):
+def set_scaled(value):
     global scaled
-    scaled = parent_scaled
+    scaled = value
 
 
 if __name__ == "__main__":
     factor = len(sys.argv)
-    with mp.Pool(1, initializer=init_worker, initargs=(factor,)) as pool:
+    with mp.Pool(1, initializer=set_factor, initargs=(factor,)) as pool:
         scaled = pool.map(scale, [1, 2])
-    with mp.Pool(1, initializer=init_worker_2, initargs=(scaled,)) as pool:
+    with mp.Pool(1, initializer=set_scaled, initargs=(scaled,)) as pool:
         print(pool.map(shift, [1, 2]))

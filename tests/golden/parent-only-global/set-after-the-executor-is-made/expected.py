@@ -1,33 +1,14 @@
-import multiprocessing
-import pickle
 import sys
 from concurrent.futures import ProcessPoolExecutor
+from spawnfix_support import inherit
 
 
 def job(x):
     return x * scale
 
 
-class Inherited:
-    """Gives these globals to each process started from now on, as they are when it starts."""
-
-    def __init__(self, copied=(), shared=()):
-        self.copied, self.shared = copied, shared
-        multiprocessing.current_process()._config["inherited globals"] = self
-
-    def __getstate__(self):
-        copied = {name: value for name, value in globals().items() if name in self.copied}
-        shared = {name: value for name, value in globals().items() if name in self.shared}
-        return pickle.dumps(copied), shared  # a plain pickle, or torch would share every tensor
-
-    def __setstate__(self, state):
-        copied, shared = pickle.loads(state[0]), state[1]
-        globals().update(copied, **shared)
-        self.__init__(list(copied), list(shared))
-
-
 if __name__ == "__main__":
-    Inherited(copied=["scale"])
+    inherit("scale")  # new processes get these, as they are when each starts
     with ProcessPoolExecutor(1) as pool:
         scale = len(sys.argv) + 1
         print(pool.submit(job, 2).result())

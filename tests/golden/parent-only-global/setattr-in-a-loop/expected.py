@@ -10,12 +10,12 @@ def scaled(n):
     return n * Config.rate
 
 
-def init_worker(parent_config_rate):
-    Config.rate = parent_config_rate
+def set_config_rate(value):
+    Config.rate = value
 
 
 if __name__ == "__main__":
     for key, value in {"rate": 5}.items():
         setattr(Config, key, value)
-    with mp.get_context("spawn").Pool(2, initializer=init_worker, initargs=(Config.rate,)) as pool:
+    with mp.get_context("spawn").Pool(2, initializer=set_config_rate, initargs=(Config.rate,)) as pool:
         print(pool.map(scaled, [1, 2]))

@@ -1,7 +1,6 @@
-import pickle
-
 import torch
 import torch.multiprocessing as mp
+from spawnfix_support import inherit
 
 
 def worker(rank):
@@ -9,27 +8,9 @@ def worker(rank):
     total.add_(1)
 
 
-class Inherited:
-    """Gives these globals to each process started from now on, as they are when it starts."""
-
-    def __init__(self, copied=(), shared=()):
-        self.copied, self.shared = copied, shared
-        mp.current_process()._config["inherited globals"] = self
-
-    def __getstate__(self):
-        copied = {name: value for name, value in globals().items() if name in self.copied}
-        shared = {name: value for name, value in globals().items() if name in self.shared}
-        return pickle.dumps(copied), shared  # a plain pickle, or torch would share every tensor
-
-    def __setstate__(self, state):
-        copied, shared = pickle.loads(state[0]), state[1]
-        globals().update(copied, **shared)
-        self.__init__(list(copied), list(shared))
-
-
 if __name__ == "__main__":
     weights = torch.zeros(1)
     total = torch.zeros(1).share_memory_()
-    Inherited(copied=["weights"], shared=["total"])
+    inherit("total", "weights")  # new processes get these, as they are when each starts
     mp.spawn(worker, nprocs=1)
     print(weights, total)

@@ -27,14 +27,14 @@ def classify(path, root):
     return root + path if wanted(path, unused) else None
 
 
-def init_worker(parent_skipped_prefixes):
+def set_skipped_prefixes(value):
     global SKIPPED_PREFIXES
-    SKIPPED_PREFIXES = parent_skipped_prefixes
+    SKIPPED_PREFIXES = value
 
 
 def list_files(root, processes):
     paths = ["a.c", "tests/b.c", "backup/c.h", "d.h"]
-    with Pool(processes, initializer=init_worker, initargs=(SKIPPED_PREFIXES,)) as pool:
+    with Pool(processes, initializer=set_skipped_prefixes, initargs=(SKIPPED_PREFIXES,)) as pool:
         return [path for path in pool.starmap(classify, zip(paths, repeat(root))) if path]
 
 

@@ -1,4 +1,5 @@
 from multiprocessing import Process
+from spawnfix_support import inherit
 
 
 def late():
@@ -17,6 +18,7 @@ def in_time():
         process.join()
 
 
+inherit()  # new processes get their own copies, as forked ones would
 def rebound():
     rate = 1
     process = Process(target=lambda: print(rate))

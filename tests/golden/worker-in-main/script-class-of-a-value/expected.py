@@ -18,12 +18,12 @@ def job(pair):
     return pair.a + item.value()
 
 
-def init_worker(parent_item):
+def set_item(value):
     global item
-    item = parent_item
+    item = value
 
 
 if __name__ == "__main__":
     item = Child()
     item.size = len(sys.argv)
-    print(mp.Pool(1, initializer=init_worker, initargs=(item,)).map(job, [Pair(1, 2)]))
+    print(mp.Pool(1, initializer=set_item, initargs=(item,)).map(job, [Pair(1, 2)]))

@@ -16,13 +16,13 @@ def norm(point, power=POWER):
     return math.pow(point.x, power) + offset
 
 
-def init_worker(parent_offset):
+def set_offset(value):
     global offset
-    offset = parent_offset
+    offset = value
 
 
 if __name__ == "__main__":
     offset = len(sys.argv)
 
-    with mp.Pool(1, initializer=init_worker, initargs=(offset,)) as pool:
+    with mp.Pool(1, initializer=set_offset, initargs=(offset,)) as pool:
         print(pool.map(norm, [Point(3)]))
