@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from spawnfix.support import helper_text
 from tests.harness.cells import build_notebook, format_cells, parse_cells, read_cells
 from tests.harness.command import ROOT, Tree, pinned, read_tree, write_tree
 
@@ -82,13 +83,18 @@ class GoldenCase:
                 record["expected.cells"] = format_cells(read_cells(data)).encode()
             else:
                 record[f"expected{self.input.suffix}"] = data
-        return record
+        return {name: _without_helper(data) for name, data in record.items()}
 
     def renew(self, record: Tree) -> None:
         for name in self.expected():
             (self.folder / name).unlink()
         shutil.rmtree(self.folder / "expected-files", ignore_errors=True)
         write_tree(self.folder, record)
+
+
+def _without_helper(data: bytes) -> bytes:
+    """One line stands for the helper's text, as a file or in a cell, so that no golden holds a copy of it."""
+    return data.replace(helper_text().rstrip().encode(), b"# (the helper)")
 
 
 def golden_cases() -> list[GoldenCase]:

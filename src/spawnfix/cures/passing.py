@@ -69,7 +69,7 @@ def pass_values(program: Program, wanted: Mapping[Launch, list[str]]) -> Passing
 
 def _is_ready(program: Program, launch: Launch, target: str) -> bool:
     """Tells whether the launch can name the target, and it then has the value that it has when the children start."""
-    name = target.partition(".")[0]
+    name = re.split(r"[.\[]", target)[0]
     senders = [launch]
     scopes = []
     if worker := open_worker(program, launch):

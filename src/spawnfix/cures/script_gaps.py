@@ -12,7 +12,7 @@ from spawnfix.cures.passing import pass_values
 from spawnfix.cures.places import first_launching
 from spawnfix.cures.remedy import Fix, Remedy
 from spawnfix.cures.script_plan import Plan, open_gaps, plan_again, plan_for, rule_of
-from spawnfix.cures.script_values import guarded_code, items_behind
+from spawnfix.cures.script_values import guarded_code, items_behind, targets_to_pass
 from spawnfix.cures.stages import after, edits_between
 from spawnfix.documents.edits import Edit, Step
 from spawnfix.editing.guards import lift_out
@@ -103,7 +103,7 @@ def cure_steps(original: Program, program: Program, has_failed: bool) -> list[St
 def _passing_edits(program: Program, plan: Plan) -> list[Edit]:
     wanted = {}
     for launch, gaps in plan.passed.items():
-        wanted[launch] = list(dict.fromkeys(name for gap in gaps for name in names_to_list(gap)))
+        wanted[launch] = list(dict.fromkeys(name for gap in gaps for name in targets_to_pass(program, gap) or ()))
     passing = pass_values(program, wanted)
     if not passing.definitions:
         return passing.edits

@@ -4,17 +4,23 @@ import ast
 from dataclasses import dataclass, field, replace
 
 from spawnfix.cures.forking import fork_blocker, names_its_method
-from spawnfix.cures.gap_words import GUESSED_SEED, is_about_state, is_seed
+from spawnfix.cures.gap_words import GUESSED_SEED, is_seed
 from spawnfix.cures.helper import helper_blocker
 from spawnfix.cures.hoisting import hoist
 from spawnfix.cures.passing import why_not_passable
 from spawnfix.cures.remedy import BlockedError, Blocker
-from spawnfix.cures.script_values import as_blocker, difference_for, guarded_code, is_about_code, may_not_pickle
+from spawnfix.cures.script_values import (
+    as_blocker,
+    difference_for,
+    guarded_code,
+    is_about_code,
+    may_not_pickle,
+    targets_to_pass,
+)
 from spawnfix.cures.strategies import strategy_refusal
 from spawnfix.processes.copies import Needs, order_of_hashes
 from spawnfix.processes.gaps.gap import Gap, Lack
 from spawnfix.processes.gaps.library_state import StateGap
-from spawnfix.processes.gaps.listing import names_to_list
 from spawnfix.processes.gaps.script_doubts import doubts_beyond_variables
 from spawnfix.processes.inheriting import inherit_calls
 from spawnfix.processes.launches import Launch
@@ -174,7 +180,7 @@ class _LaunchPlanner:
         for gap, blocker in self._unmoved.items():
             if blocker:
                 return f"`{blocker.name}` cannot move above the guard, as {blocker.clause}"
-            if is_about_state(gap) or gap.elsewhere or any(name.endswith("*") for name in names_to_list(gap)):
+            if targets_to_pass(program, gap) is None:
                 return f"`{gap.name}` is not the script's own variable"
             if gap.is_held:
                 return f"a parameter's default holds `{gap.name}`"
@@ -185,9 +191,7 @@ class _LaunchPlanner:
             return None
         if self._strategy is Strategy.BY_VALUE:
             return "by-value was asked for"
-        if aliased := [gap.name for gap in gaps if _has_other_names(program, gap)]:
-            return f"other code holds `{aliased[0]}` too"
-        return why_not_passable(program, launch, {name for gap in gaps for name in names_to_list(gap)})
+        return why_not_passable(program, launch, {name for gap in gaps for name in targets_to_pass(program, gap) or ()})
 
     def _was_written_for_fork(self) -> bool:
         """An author who chose spawn, and saw it work, may count on torch to share the launch's arguments."""
@@ -219,9 +223,3 @@ class _LaunchPlanner:
         if all(is_seed(gap) or gap.is_lesser for gap in self._gaps):
             found.append(GUESSED_SEED)
         return found
-
-
-def _has_other_names(program: Program, gap: Gap) -> bool:
-    """Tells whether a neighbour has the object too, and would keep its own if only the script's name were bound."""
-    is_imported = any(binding.kind == "import" for binding in program.index.globals.all(gap.name))
-    return is_imported and gap.name in names_to_list(gap) and not any(write.binding for write in gap.writes)

@@ -3,7 +3,9 @@
 import ast
 from collections.abc import Iterable
 
+from spawnfix.cures.gap_words import is_about_state
 from spawnfix.cures.remedy import Blocker
+from spawnfix.editing.style import literal
 from spawnfix.libraries.tensors import BUILT_ON_TORCH
 from spawnfix.processes.copies import Difference, Needs, Sent, arguments_sent, worst_difference
 from spawnfix.processes.gaps.gap import Gap, Lack
@@ -16,6 +18,7 @@ from spawnfix.processes.tensors import writes_in_place
 from spawnfix.program import Program
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.nodes import Code, Definition, is_definition, statement_of, walk
+from spawnfix.syntax.parts import Attribute
 from spawnfix.syntax.scopes import Binding, imported_name
 
 _TORCH_PACKAGES = tuple(prefix.removesuffix(".") for prefix in BUILT_ON_TORCH)
@@ -86,6 +89,32 @@ def difference_for(program: Program, launch: Launch, gaps: list[Gap], *, with_ar
             if binding.kind == "assign" and binding.value and is_dict_view(program, binding.value) is not False:
                 found.append(Difference(gap.name, binding.node, "a view of a dict", Needs.CLOUDPICKLE))
     return max(filter(None, found), key=lambda difference: difference.needs, default=None)
+
+
+def targets_to_pass(program: Program, gap: Gap) -> list[str] | None:
+    """Returns what children have to assign, as code, or None if no assignment in the script closes the gap.
+
+    What a neighbour has too must be changed in place, and so part by part.
+    """
+    names = names_to_list(gap)
+    bindings = program.index.globals.all(gap.name)
+    if is_about_state(gap) or not bindings or any(name.endswith("*") for name in names):
+        return None
+    if gap.name not in names or any(write.binding for write in gap.writes):
+        return names
+    if all(binding.kind != "import" for binding in bindings):
+        return names
+    if not gap.writes or not all(write.keys and write.name == gap.name for write in gap.writes):
+        return None
+    return list(dict.fromkeys(gap.name + _part(program, write.keys[0]) for write in gap.writes))
+
+
+def _part(program: Program, key: object) -> str:
+    if isinstance(key, Attribute):
+        return f".{key.name}"
+    if isinstance(key, str):
+        return f"[{literal(program.main, key)}]"
+    return f"[{key!r}]"
 
 
 def as_blocker(difference: Difference) -> Blocker:

@@ -31,14 +31,20 @@ def neighbour_gaps(launch: Launch) -> list[Gap]:
     if not imported_modules(entry):
         return []
     found: dict[str, Gap] = {}
-    for name, node, bindings in (*_changed_variables(launch), *_changed_classes(launch), *_added_attributes(launch)):
+    changes = [*_changed_variables(launch), *_changed_classes(launch), *_added_attributes(launch)]
+    set_by_children = {name for name, node, _ in changes if _is_plain_store(node) and launch.children_run(node)}
+    for name, node, bindings in changes:
         step = _step_of_parent(launch, node)
-        if step is None or (name in found and not found[name].is_lesser):
+        if step is None or name in set_by_children or (name in found and not found[name].is_lesser):
             continue
         # Children that write to it too may set it up for themselves, or fill a cache.
         is_lesser = any(map(launch.children_run, [node, *(binding.node for binding in bindings[1:])]))
         found[name] = Gap(Lack.NEIGHBOUR, name, launch.runs[0], step, elsewhere=bindings, is_lesser=is_lesser)
     return list(found.values())
+
+
+def _is_plain_store(node: ast.AST) -> bool:
+    return isinstance(node, ast.Attribute) and isinstance(parent(node), ast.Assign)
 
 
 _Change = tuple[str, ast.AST, tuple[Binding, ...]]
