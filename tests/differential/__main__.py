@@ -1,131 +1,144 @@
-"""Judges many generated notebooks or scripts, prints the counts, and saves those that were not cured."""
+"""Judges many generated programs, prints the counts, and saves those that were not cured."""
 
 import argparse
+import gc
 import multiprocessing
 import os
 import sys
-from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import TypeVar
 
-from tests.differential.generate import Program, sample, smallest, write_notebook
 from tests.differential.judge import (
-    PLATFORMS,
-    SCRIPT_MACHINES,
+    FAILURES,
+    MACHINE_FLAGS,
+    STRATEGIES,
     BrokenOracleError,
     Judgement,
     Verdict,
-    is_script,
+    check_oracle,
     judge,
-    oracle,
+    machine_for,
 )
-from tests.differential.scripts import write_script
-from tests.harness.cells import Cell, format_cells, parse_cells
+from tests.differential.mix import sample, smallest
+from tests.differential.program import Kind, Program, load_program
+from tests.differential.summary import summarize
 
-
-class Trial(NamedTuple):
-    name: str
-    strategy: str
-    machine: str
+T = TypeVar("T")
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m tests.differential", description=__doc__)
-    parser.add_argument("files", nargs="*", type=Path, help="judge these .cells or .py files, and generate none")
-    parser.add_argument("--scripts", action="store_true", help="try scripts, under spawn and forkserver")
+    parser.add_argument("files", nargs="*", type=Path, help="judge these saved programs, and generate none")
+    parser.add_argument("--kind", type=Kind, choices=list(Kind), help="default: a mix of all")
     parser.add_argument("--count", type=int, default=100)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument(
-        "--strategy", action="append", choices=PLATFORMS, help="may be repeated; default: all, or auto for scripts"
-    )
+    parser.add_argument("--strategy", action="append", choices=STRATEGIES, help="may be repeated; default: auto")
+    parser.add_argument("--machine", choices=MACHINE_FLAGS, help="default: the one drawn with each program")
     parser.add_argument("--shrink", action="store_true", help="search for one wrong program, and make it small")
-    parser.add_argument("--jobs", type=int, default=os.cpu_count())
+    parser.add_argument("--check-oracle", action="store_true", help="fix nothing; run each program twice under fork")
+    # A job spends part of its time waiting, so one more than there are cores keeps them busy.
+    parser.add_argument("--jobs", type=int, default=(os.cpu_count() or 1) + 1)
     parser.add_argument("--out", type=Path, default=Path(".differential"), help="where to save programs")
     options = parser.parse_args()
-    suffixes = {path.suffix for path in options.files}
-    options.scripts = options.scripts or ".py" in suffixes
-    if options.scripts and suffixes - {".py"}:
-        parser.error("scripts and notebooks are judged in separate runs")
+    options.named = {}
+    for path in options.files:
+        try:
+            options.named[path.stem] = load_program(path)
+        except (OSError, ValueError) as error:
+            parser.error(f"{path}: {error}")
     return options
 
 
-def choose_trials(options: argparse.Namespace) -> list[Trial]:
-    if not options.scripts:
-        return [Trial(strategy, strategy, PLATFORMS[strategy]) for strategy in options.strategy or PLATFORMS]
-    trials = []
-    for strategy in options.strategy or ["auto"]:
-        for machine in SCRIPT_MACHINES:
-            trials.append(Trial(f"scripts-{strategy}-{machine}", strategy, machine))
-    return trials
+def placed(program: Program, strategy: str, options: argparse.Namespace) -> Program:
+    return replace(program, machine=options.machine or machine_for(program, strategy))
 
 
-def judge_all(trials: list[Trial], program: Program) -> dict[Trial, Judgement]:
+def judge_one(strategy: str, program: Program) -> Judgement:
     try:
-        expected = oracle(program.cells)
+        return judge(program, strategy, program.machine)
     except BrokenOracleError as error:
-        return dict.fromkeys(trials, Judgement(Verdict.WRONG, "the original fails even under fork", str(error)))
-    return {trial: judge(program.cells, expected, trial.strategy, trial.machine) for trial in trials}
+        return Judgement(Verdict.WRONG, "the original fails even under fork", str(error))
 
 
-def save(path: Path, program: Program, judgement: Judgement) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(program.cells[0].source if is_script(program.cells) else format_cells(program.cells), "utf-8")
-    story = f"{judgement.verdict} {judgement.reason}\nShapes: {' '.join(program.shapes)}\n\n{judgement.details}"
+def oracle_trouble(program: Program) -> str | None:
+    try:
+        check_oracle(program)
+    except BrokenOracleError as error:
+        return str(error)
+    return None
+
+
+def in_parallel(function: Callable[[Program], T], programs: Iterable[Program], jobs: int) -> Iterator[T]:
+    gc.freeze()  # Or every collection in a job walks the whole sample.
+    with ProcessPoolExecutor(jobs, multiprocessing.get_context("fork")) as pool:
+        yield from pool.map(function, programs)
+
+
+def save(folder: Path, name: str, program: Program, story: str) -> Path:
+    folder.mkdir(parents=True, exist_ok=True)
+    path = folder / f"{name}.program"
+    path.write_text(str(program), "utf-8")
     path.with_suffix(".txt").write_text(story, "utf-8")
+    return path
 
 
-def load(path: Path) -> Program:
-    text = path.read_text("utf-8")
-    return Program((Cell("script", text),) if path.suffix == ".py" else tuple(parse_cells(text)))
+def choose_programs(options: argparse.Namespace, strategy: str) -> dict[str, Program]:
+    def fails(program: Program) -> bool:
+        return judge_one(strategy, placed(program, strategy, options)).verdict in FAILURES
 
-
-def print_suspects(results: list[tuple[Program, Verdict]], verdict: Verdict) -> None:
-    """The shapes that most often come with this verdict."""
-    seen = Counter(shape for program, _ in results for shape in program.shapes)
-    hits = Counter(shape for program, given in results if given is verdict for shape in program.shapes)
-    if worst := sorted(hits, key=lambda shape: -hits[shape] / (seen[shape] + 1))[:8]:
-        print(f"  most often {verdict}:", ", ".join(f"{shape} {hits[shape]}/{seen[shape]}" for shape in worst))
-
-
-def choose_programs(options: argparse.Namespace, trials: list[Trial]) -> dict[str, Program]:
-    def is_wrong(program: Program) -> bool:
-        return any(judgement.verdict is Verdict.WRONG for judgement in judge_all(trials, program).values())
-
-    if options.files:
-        return {path.stem: load(path) for path in options.files}
-    write = write_script if options.scripts else write_notebook
+    if options.named:
+        return options.named
+    prefix = f"{options.kind or 'mixed'}-{options.seed}"
     if options.shrink:
-        found = smallest(is_wrong, options.count, options.seed, write)
-        return {f"{options.seed}-smallest": found} if found else {}
-    programs = sample(options.count, options.seed, write)
-    return {f"{options.seed}-{number}": program for number, program in enumerate(programs)}
+        found = smallest(fails, options.count, options.seed, options.kind)
+        return {f"{prefix}-smallest": found} if found else {}
+    programs = sample(options.count, options.seed, options.kind)
+    return {f"{prefix}-{number}": program for number, program in enumerate(programs)}
+
+
+def check_oracles(options: argparse.Namespace) -> bool:
+    """Returns whether every program passed."""
+    programs = choose_programs(options, "auto")
+    broken = 0
+    troubles = in_parallel(oracle_trouble, programs.values(), options.jobs)
+    for (name, program), trouble in zip(programs.items(), troubles, strict=True):
+        if trouble:
+            broken += 1
+            print(save(options.out / "broken", name, program, trouble), flush=True)
+    print(f"{len(programs) - broken} of {len(programs)} programs run under fork, and print the same twice")
+    return not broken
+
+
+def try_strategy(options: argparse.Namespace, strategy: str) -> bool:
+    """Returns whether every program passed."""
+    programs = {}
+    for name, program in choose_programs(options, strategy).items():
+        programs[name] = placed(program, strategy, options)
+    results = []
+    judgements = in_parallel(partial(judge_one, strategy), programs.values(), options.jobs)
+    for (name, program), judgement in zip(programs.items(), judgements, strict=True):
+        results.append((program, judgement))
+        if judgement.verdict in (Verdict.CURED, Verdict.WORKING):
+            continue
+        folder = options.out / strategy / judgement.verdict.replace(" ", "-")
+        path = save(folder, name, program, f"{judgement.verdict}: {judgement.reason}\n\n{judgement.details}")
+        if judgement.verdict in FAILURES:
+            print(f"{path}: {judgement.reason[:160]}", flush=True)
+    print(f"\n--strategy {strategy}\n{summarize(results)}", flush=True)
+    return not any(judgement.verdict in FAILURES for _, judgement in results)
 
 
 def main() -> int:
     options = parse_arguments()
-    trials = choose_trials(options)
-    suffix = ".py" if options.scripts else ".cells"
-    programs = choose_programs(options, trials)
-    results: dict[Trial, list[tuple[Program, Verdict]]] = {trial: [] for trial in trials}
-    with ProcessPoolExecutor(options.jobs, multiprocessing.get_context("fork")) as pool:
-        judged = pool.map(partial(judge_all, trials), programs.values())
-        for (name, program), judgements in zip(programs.items(), judged, strict=True):
-            for trial, judgement in judgements.items():
-                results[trial].append((program, judgement.verdict))
-                path = options.out / trial.name / judgement.verdict / f"{name}{suffix}"
-                if judgement.verdict in (Verdict.WRONG, Verdict.REPORTED):
-                    save(path, program, judgement)
-                if judgement.verdict is Verdict.WRONG:
-                    print(f"{path}: {judgement.reason[:160]}", flush=True)
-
-    for trial, verdicts in results.items():
-        counts = Counter(verdict for _, verdict in verdicts)
-        print(f"{trial.strategy} on {trial.machine}:", ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict))
-        print_suspects(verdicts, Verdict.WRONG)
-        print_suspects(verdicts, Verdict.REPORTED)
-    return any(verdict is Verdict.WRONG for verdicts in results.values() for _, verdict in verdicts)
+    if options.check_oracle:
+        passed = [check_oracles(options)]
+    else:
+        passed = [try_strategy(options, strategy) for strategy in options.strategy or ["auto"]]
+    return 0 if all(passed) else 1
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """A stand-in for a kernel that starts in milliseconds: `python -c "<this file>" CELLS.json MACHINE`.
 
-As in IPython, the cells run in a `__main__` that has no file. They arrive with their magics already turned into calls.
+As in IPython, the cells run in a `__main__` that has no file, and `linecache` holds their source under names that
+no file has. They arrive with their magics already turned into calls.
 Given a `.py` file in place of the cells, it runs that as Python runs a script.
 MACHINE is `oracle` (every child is forked, whatever the code asks for), `linux`, `macos` (spawn, and no fork), or
 `linux-3.14` (forkserver).
@@ -10,11 +11,13 @@ from __future__ import annotations
 
 import builtins
 import json
+import linecache
 import multiprocessing
 import os
 import sys
 import traceback
 import types
+from collections.abc import Iterator
 
 DEFAULT_METHODS = {"oracle": "fork", "linux": "fork", "macos": "spawn", "linux-3.14": "forkserver"}
 
@@ -45,8 +48,18 @@ def become(machine: str) -> None:
     default = multiprocessing.get_context(DEFAULT_METHODS[machine])
     multiprocessing.context._default_context._default_context = default
     if machine == "oracle":
+        # torch is imported later, so its `spawn` and its loaders get these too.
         multiprocessing.get_context = lambda method=None: default
         multiprocessing.set_start_method = lambda method, force=False: None
+
+
+def remember(cells: list[str]) -> Iterator[tuple[str, str]]:
+    """Names each cell as ipykernel does, and caches its source just before it runs."""
+    for count, source in enumerate(cells, 1):
+        filename = os.path.join(os.environ["TMPDIR"], f"ipykernel_{os.getpid()}", f"{count}.py")
+        # With no time of change, `linecache.checkcache` keeps the entry.
+        linecache.cache[filename] = (len(source), None, source.splitlines(keepends=True), filename)
+        yield filename, source
 
 
 def main(path: str, machine: str) -> None:
@@ -61,7 +74,7 @@ def main(path: str, machine: str) -> None:
         cells = [(program.__file__, text)]
     else:
         builtins.get_ipython = lambda: Shell(vars(program))
-        cells = [(f"<cell {number}>", source) for number, source in json.loads(text)]
+        cells = remember(json.loads(text))
     for filename, source in cells:
         try:
             exec(compile(source, filename, "exec", dont_inherit=True), vars(program))

@@ -1,9 +1,8 @@
 """Scripts are put together from the same pieces as notebooks, and laid out around a main guard or a `main()`."""
 
-import symtable
-from random import Random
-
-from tests.differential.generate import CONTEXTS, LAUNCHES, STATE, Piece, Program, Writer, cells_of, fill
+from tests.differential.generate import Writer
+from tests.differential.pieces import ALL_STATE, LAUNCHES, Piece, bound_names, cells_of, fill
+from tests.differential.program import Program
 from tests.harness.cells import Cell
 
 GUARD = 'if __name__ == "__main__":\n    $body'
@@ -28,7 +27,7 @@ def unfit_pieces(layout: Piece) -> set[str]:
     if "inside" in layout:
         unfit.add("main-guard")
     if layout.get("binds") == "local":
-        for name, state in STATE.items():
+        for name, state in ALL_STATE.items():
             if "scope" in state:
                 unfit.add(name)
         for name, launcher in LAUNCHES["launchers"].items():
@@ -54,26 +53,18 @@ def stands_inside(writer: Writer, layout: Piece, piece: Piece) -> bool:
     return inside
 
 
-def bound_names(sources: list[str]) -> set[str]:
-    names = set()
-    for symbol in symtable.symtable("\n".join(sources), "script", "exec").get_symbols():
-        if symbol.is_assigned() or symbol.is_imported():
-            names.add(symbol.get_name())
-    return names
-
-
-def write_script(random: Random) -> Program:
-    """Draws one script. Under fork it runs to its end, and prints what it computes on lines that start with `=`."""
-    writer = Writer(random)
+def write_script(writer: Writer) -> Program:
     layout = writer.piece(LAYOUTS)
     writer.without = unfit_pieces(layout)
-    context = writer.piece(CONTEXTS)
-    states = writer.states(context["name"])
-    definitions, launching = writer.launch("work", context["name"], states, "x")
+    settings = writer.perhaps_settings()
+    states = writer.states()
+    definitions, launching = writer.launch("work", [*settings, *states], "x")
 
     top_rows, inner_rows, set_up, changes = [], [], [], []
-    for state in states:
+    for state in [*settings, *states]:
         cells = cells_of(state["cells"])
+        if state in settings:
+            state["percent_inside"] = 10
         rows = inner_rows if stands_inside(writer, layout, state) else top_rows
         rows.append(cells)
         set_up += cells
@@ -84,21 +75,22 @@ def write_script(random: Random) -> Program:
     rows.append(definitions)
     top, body = writer.interleave(*top_rows), [*writer.interleave(*inner_rows), *changes]
 
-    for source in writer.course(context["name"], states, launching):
+    for source in writer.course([*settings, *states], launching):
         if source in writer.definitions and not workers_inside:
             top.append(source)
         else:
             body.append(source)
 
-    header = [*dict.fromkeys(writer.imports), *context["cells"].split("\n")]
-    if "set_start_method" in header[-1] and "inside" in layout and writer.chance(70, "start-method-set-inside"):
-        body.insert(0, header.pop())
+    header = [writer.header()]
+    if choice := writer.context.get("choice"):
+        if "inside" in layout and writer.chance(70, "start-method-set-inside"):
+            body.insert(0, choice)
+        else:
+            header.append(choice)
     if layout.get("binds") == "global":
         shared = bound_names([*set_up, *writer.definitions]) & bound_names(body)
         if shared:
             body.insert(0, f"global {', '.join(sorted(shared))}")
 
     source = "\n\n".join(["\n".join(header), *top, fill(layout["code"], body="\n\n".join(body))]) + "\n"
-    if writer.chance(15, "two-space-indent"):
-        source = source.replace("    ", "  ")
-    return Program((Cell("script", source),), tuple(dict.fromkeys(writer.shapes)))
+    return writer.finish([Cell("script", source)])

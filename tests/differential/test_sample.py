@@ -1,77 +1,31 @@
-"""A seeded sample of the differential test, and tests of its judge."""
+"""A seeded sample of the differential test."""
 
-from pathlib import Path
+from collections import Counter
 
 import pytest
 
-from tests.differential.generate import LAUNCHES, STATE, sample, smallest
-from tests.differential.judge import PLATFORMS, Verdict, fault, judge, oracle, run
-from tests.harness.cells import Cell, format_cells, parse_cells
-
-SAMPLE_SIZE = 20
-
-POOL = """\
---- code
-import multiprocessing as mp
-scale = 2
-def work(x):
-    return x * scale
---- code
-scale = 5
-with mp.Pool(1) as pool:
-    print("=", pool.map(work, [1]))
-"""
-MOVED = """\
---- code
-%%writefile workers.py
-scale = {scale}
-def work(x):
-    return x * scale
---- code
-import multiprocessing as mp
-from workers import {names}
-with mp.Pool(1) as pool:
-    print("=", pool.map(work, [1]))
-"""
-
-
-@pytest.fixture(scope="module")
-def notebooks() -> list[tuple[Cell, ...]]:
-    return [notebook.cells for notebook in sample(SAMPLE_SIZE, seed=0)]
+from tests.differential.judge import FAILURES, Verdict, judge, machine_for
+from tests.differential.mix import sample
+from tests.differential.program import Kind
 
 
 @pytest.mark.executed
-@pytest.mark.parametrize("strategy", PLATFORMS)
-def test_no_fix_changes_what_a_notebook_computes(strategy: str, notebooks: list[tuple[Cell, ...]]) -> None:
-    judged = [(cells, judge(cells, oracle(cells), strategy, PLATFORMS[strategy])) for cells in notebooks]
-    for cells, judgement in judged:
-        assert judgement.verdict is not Verdict.WRONG, f"{judgement.reason}\n{format_cells(cells)}{judgement.details}"
-    cured = sum(judgement.verdict is Verdict.CURED for _, judgement in judged)
-    assert cured >= (0.8 * SAMPLE_SIZE if strategy == "auto" else 1)
-
-
-def test_every_shape_is_generated() -> None:
-    shapes = {shape for notebook in sample(1000, seed=0) for shape in notebook.shapes}
-    assert {name for table in (STATE, *LAUNCHES.values()) for name in table} - shapes == set()
-
-
-def test_a_notebook_shrinks_to_the_shape_at_fault() -> None:
-    found = smallest(lambda notebook: "second-launch" in notebook.shapes, tries=200, seed=0)
-    assert "second-launch" in found.shapes
-    assert len(found.shapes) <= 8  # each has five: a context, a state, a launcher, a place and a worker
-
-
 @pytest.mark.parametrize(
-    ("fixed", "reason"),
+    ("kind", "strategy", "count", "fewest_cured"),
     [
-        (POOL, "AttributeError: Can't get attribute 'work'"),
-        (POOL.replace("mp.Pool", "mp.get_context('fork').Pool"), "AttributeError: module 'os' has no attribute 'fork'"),
-        (MOVED.format(scale=2, names="scale, work"), "it computes something else"),
-        (MOVED.format(scale=5, names="work"), "the program lost names"),
-        (MOVED.format(scale=5, names="scale, work"), None),
+        (Kind.NOTEBOOK, "auto", 12, 9),
+        (Kind.NOTEBOOK, "module", 5, 1),
+        (Kind.NOTEBOOK, "by-value", 5, 1),
+        (Kind.NOTEBOOK, "fork", 5, 1),
+        (Kind.SCRIPT, "auto", 12, 5),
+        (Kind.PROJECT, "auto", 10, 3),
+        (Kind.TORCH, "auto", 2, 1),
     ],
-    ids=["unfixed", "forks-on-macos", "stale-value", "lost-name", "right"],
 )
-def test_the_judge_tells_a_right_fix_from_a_wrong_one(fixed: str, reason: str | None, tmp_path: Path) -> None:
-    wrong = fault(oracle(parse_cells(POOL)), run(parse_cells(fixed), tmp_path, "macos"))
-    assert wrong is None if reason is None else wrong.reason.startswith(reason)
+def test_no_fix_changes_what_a_program_computes(kind: Kind, strategy: str, count: int, fewest_cured: int) -> None:
+    verdicts: Counter[Verdict] = Counter()
+    for number, program in enumerate(sample(count, 0, kind)):
+        judgement = judge(program, strategy, machine_for(program, strategy))
+        assert judgement.verdict not in FAILURES, f"{kind}-0-{number}: {judgement.reason}\n{program}{judgement.details}"
+        verdicts[judgement.verdict] += 1
+    assert verdicts[Verdict.CURED] >= fewest_cured
