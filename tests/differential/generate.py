@@ -191,6 +191,8 @@ class Writer:
         for name, worker in LAUNCHES["datasets" if launcher.get("dataset") else "workers"].items():
             if launcher.get("pool", True) and not worker.get("pickles", True):
                 continue
+            if name in launcher.get("unfit_workers", []):
+                continue
             if may_be_local or "local" not in worker:
                 fitting[name] = worker
         return self.piece(fitting, **names, params=launcher["params"])
