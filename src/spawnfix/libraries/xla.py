@@ -56,6 +56,9 @@ KEEP_OR_SHOW_DEVICE = frozenset(
 TAKE_ANY_DEVICE = frozenset({"master_print", "spawn", "launch"})
 """All other functions of torch_xla need a device's number."""
 
+MODEL_WRAPPER = "torch_xla.distributed.xla_multiprocessing.MpModelWrapper"
+"""Its `to` moves the one model that it holds, and returns that."""
+
 BACKEND = "torch_xla.distributed.xla_backend"
 """Importing this registers `xla://` with torch.distributed."""
 
