@@ -22,8 +22,7 @@ each rank. Workers keep the old number for when they are started in some other w
 -    os.environ["MASTER_PORT"] = "12355"
 +    os.environ.setdefault("MASTER_PORT", "12355")
 
-+with socket.socket() as sock:  # pick a free port for the ranks
-+    sock.bind(("", 0))
++with socket.create_server(("", 0)) as sock:  # pick a free port for the ranks
 +    os.environ["MASTER_PORT"] = str(sock.getsockname()[1])
  mp.spawn(train, args=(2,), nprocs=2)
 ```
@@ -35,12 +34,19 @@ each rank. Workers keep the old number for when they are started in some other w
 - A fork server keeps the environment of its first start. If it can be running already, the port also travels in the
   process's `_config`, and the worker's first line reads it.
 
+The fix is unsafe, for all launches of the file, if something else may count on the old number:
+
+- The port also goes into a file name, a socket or a command, or a script that the program starts connects to it.
+- The launch cannot be shown to start every rank of its group, and the port is printed, the parent joins a group by
+  code of its own, the program starts a script that may join, or a script or shell file beside it uses the port.
+
 There is no fix if the ranks use two different ports, if ranks that are started elsewhere run the same line, or if a
 comprehension starts launches with `join=False`.
 
 ## Left alone
 
 - Other hosts, ranks computed from a node's number, and XLA launches in scripts, which may span a TPU pod.
+- A group whose world size is larger than the launch, as with `world_size=trainers + 1` and `nprocs=trainers`.
 - Ranks that are started separately: by hand, or one `Process` in each cell.
 - `multiprocess` in a script or with a URL, and torchrun with port 29500 or with variables in its command.
 - Ports from a flag, a configuration file, SLURM, another variable or a computation.
@@ -56,7 +62,7 @@ from spawnfix.codemods.fixed_port.groups import NAME, Group, fixed_groups
 from spawnfix.codemods.fixed_port.picking import pick_ports
 from spawnfix.codemods.fixed_port.torchrun import overridden_torchrun
 from spawnfix.codemods.rule import Problem, Rule
-from spawnfix.cures.remedy import Fix
+from spawnfix.cures.remedy import Blocker, Fix
 from spawnfix.program import Program
 from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import where
@@ -68,8 +74,9 @@ def check(program: Program) -> Iterator[Problem]:
         return
     groups = fixed_groups(program)
     curable = [group for group in groups if not group.blocker and not group.ignored_at]
-    # Launches share their workers and the function that picks, so one fix serves them all.
-    fix = Fix("Pick a free port for each launch", partial(pick_ports, program, curable))
+    # Launches share their workers, the variable and the function that picks, so one fix serves them all.
+    doubts = [group.doubt for group in curable if group.doubt]
+    fix = Fix("Pick a free port for each launch", partial(pick_ports, program, curable), safe=not doubts)
     alike: dict[tuple[ast.AST, str], list[Group]] = {}
     for group in groups:
         alike.setdefault((_place(program, group), group.blocker.sentence if group.blocker else ""), []).append(group)
@@ -77,7 +84,7 @@ def check(program: Program) -> Iterator[Problem]:
         launches = [*first.launches]
         for other in others:
             launches += other.launches
-        yield Problem(node, _message(first, node), fix if first in curable else None, tuple(launches))
+        yield Problem(node, _message(first, node, doubts), fix if first in curable else None, tuple(launches))
 
 
 def _may_have_port(program: Program) -> bool:
@@ -97,7 +104,7 @@ def _place(program: Program, group: Group) -> ast.AST:
     return group.launch.call
 
 
-def _message(group: Group, node: ast.AST) -> str:
+def _message(group: Group, node: ast.AST, doubts: list[Blocker]) -> str:
     place = "" if node is group.culprit else f" ({where(group.culprit, node)})"
     if group.ports:
         fault = (
@@ -111,7 +118,13 @@ def _message(group: Group, node: ast.AST) -> str:
             "timed out`."
         )
         cure = "The fix lets the parent choose for all."
-    return f"{fault} {group.blocker.sentence if group.blocker else cure}"
+    if group.blocker:
+        return f"{fault} {group.blocker.sentence}"
+    if group.doubt:
+        cure += f" {group.doubt.clause}, so check that nothing else needs the old number."
+    elif doubts:
+        cure += " It does so for another launch too, whose port may be needed outside it."
+    return f"{fault} {cure}"
 
 
 RULE = Rule(

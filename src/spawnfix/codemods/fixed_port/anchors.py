@@ -45,7 +45,7 @@ def _first_start(meetings: list[Rendezvous]) -> ast.stmt | None:
     call = first.launch.call
     if not first.launch.launcher.is_one_process:
         return statement_of(call)
-    if loop := _rank_loop(call):
+    if loop := rank_loop(call):
         return loop
     if len(meetings) > 1 or _parent_is_other_rank(first):
         return statement_of(call)
@@ -70,7 +70,7 @@ def _parent_is_other_rank(meeting: Rendezvous) -> bool:
     return False
 
 
-def _rank_loop(call: ast.Call) -> ast.stmt | None:
+def rank_loop(call: ast.Call) -> ast.stmt | None:
     """Returns the outermost loop that starts processes without waiting. One that waits is a loop over launches."""
     found: ast.stmt | None = None
     if is_in_comprehension(call):
@@ -97,5 +97,5 @@ def _calling_loop(program: Program, call: ast.Call) -> ast.stmt | None:
         return None
     match program.callers(function):
         case [only]:
-            return _rank_loop(only)
+            return rank_loop(only)
     return None

@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 
 from spawnfix.codemods.fixed_port.anchors import anchor_of, is_in_comprehension
 from spawnfix.codemods.fixed_port.drawing import differs_by_rank, is_free_port_value
+from spawnfix.codemods.fixed_port.headcount import World, world_of
 from spawnfix.codemods.fixed_port.one_machine import is_self_contained
+from spawnfix.codemods.fixed_port.outsiders import sign_of_outsider
 from spawnfix.codemods.fixed_port.rendezvous import PORT, Origin, Rendezvous
 from spawnfix.cures.remedy import Blocker
 from spawnfix.libraries.launchers import Pickler
@@ -35,6 +37,8 @@ class Group:
     is_picked: bool = False
     """The parent already sets a port that is not fixed."""
     blocker: Blocker | None = None
+    doubt: Blocker | None = None
+    """Something outside the launch may count on the port."""
 
     @property
     def first(self) -> Rendezvous:
@@ -68,7 +72,12 @@ def fixed_groups(program: Program) -> list[Group]:
     must_stay: dict[Origin, Launch] = {}
     for meetings in _meetings_by_group(program):
         anchor = anchor_of(meetings) if all(map(is_self_contained, meetings)) else None
+        world = world_of(meetings) if anchor else World.UNKNOWN
+        if _awaits_others(meetings[0], world):
+            anchor = None
         if anchor and (group := _group(meetings, anchor)):
+            if group.ports:
+                group = replace(group, doubt=sign_of_outsider(meetings, world, group.ports))
             groups.append(group)
         if anchor is None or any(is_ignored(meeting.launch.call, NAME) for meeting in meetings):
             for meeting in meetings:
@@ -76,7 +85,18 @@ def fixed_groups(program: Program) -> list[Group]:
     for group in groups:
         if group.blocker and not group.ignored_at:
             must_stay |= dict.fromkeys(group.overriding, group.launch)
-    return [replace(group, blocker=group.blocker or _shared_line(group, must_stay)) for group in groups]
+    found = []
+    for group in groups:
+        blocker = group.blocker or _shared_line(group, must_stay)
+        found.append(replace(group, blocker=blocker, doubt=group.doubt or _leaks_to(group, must_stay)))
+    return found
+
+
+def _awaits_others(meeting: Rendezvous, world: World) -> bool:
+    """Tells whether the group has ranks beyond the launch's, other than a parent that does as its `Process` does."""
+    if world is World.ONE_SHORT and meeting.launch.launcher.is_one_process:
+        return not any(map(meeting.program.routes, meeting.joins))
+    return world in (World.ONE_SHORT, World.LARGER)
 
 
 def _meetings_by_group(program: Program) -> list[list[Rendezvous]]:
@@ -188,6 +208,16 @@ def _shared_line(group: Group, must_stay: dict[Origin, Launch]) -> Blocker | Non
         if origin in must_stay:
             cause = "The launch in {place} uses the same line for other ranks, which must know it in advance"
             return Blocker(cause, must_stay[origin].call, "give the workers their port as an argument")
+    return None
+
+
+def _leaks_to(group: Group, must_stay: dict[Origin, Launch]) -> Blocker | None:
+    """A picked port stays in the environment, where it wins over the default of a launch that is left alone."""
+    if group.launch.launcher.port:
+        return None
+    for origin, launch in must_stay.items():
+        if origin.only_if_unset and launch not in group.launches:
+            return Blocker("The launch in {place} would take the new port too", launch.call, is_doubt=True)
     return None
 
 

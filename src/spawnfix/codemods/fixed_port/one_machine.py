@@ -21,7 +21,7 @@ def is_self_contained(meeting: Rendezvous) -> bool:
         return False
     if not all(map(_THIS_MACHINE.fullmatch, _hosts(meeting))):
         return False
-    return not _counts_other_ranks(meeting) and not _world_is_larger(meeting)
+    return not _counts_other_ranks(meeting)
 
 
 def _launcher_spans_machines(meeting: Rendezvous) -> bool:
@@ -108,15 +108,3 @@ def _is_flag(program: Program, node: ast.AST) -> bool:
         case ast.Attribute(value=ast.Name(id=owner), attr=name) if "rank" in name:
             return owner != "self" and not program.qualified_name(node)
     return last_word(node) == "argv"
-
-
-def _world_is_larger(meeting: Rendezvous) -> bool:
-    """Tells whether the launch starts fewer processes than the group waits for."""
-    launch = meeting.launch
-    count = meeting.program.constant(launch.count) if launch.count else 1
-    if not launch.launcher.torchrun_replaces or not isinstance(count, int):
-        return False
-    totals = []
-    for size in filter(None, map(world_size_of, meeting.joins)):
-        totals += [text.value or "" for text in meeting.texts(size)]
-    return bool(totals) and all(total.isdigit() and int(total) > count for total in totals)

@@ -5,6 +5,7 @@ import ast
 from spawnfix.codemods.fixed_port.anchors import is_in_block_of
 from spawnfix.codemods.fixed_port.giving_way import give_way, is_whole_statement, with_port
 from spawnfix.codemods.fixed_port.groups import Group
+from spawnfix.codemods.fixed_port.outsiders import starts_program
 from spawnfix.codemods.fixed_port.rendezvous import JOINERS, PORT, Origin
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.calls import set_argument
@@ -19,14 +20,10 @@ from spawnfix.syntax.flow import always_bound, loops_around
 from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import Function, block_of, function_of, inside, start, statement_of, top_statement
 
-_INLINE = """\
-with {socket}() as {sock}:  # pick a free port for the ranks
-    {sock}.bind(("", 0))
-    {environ}["MASTER_PORT"] = str({sock}.getsockname()[1])"""
+_INLINE = 'with {server}(("", 0)) as {sock}:  # pick a free port for the ranks'
 _FUNCTION = """\
 def {name}():
-    with {socket}() as sock:
-        sock.bind(("", 0))
+    with {server}(("", 0)) as sock:
         return sock.getsockname()[1]"""
 _TO_SERVER = """\
 # a fork server keeps the environment of its first start
@@ -86,8 +83,8 @@ class _Rewrite:
             if not isinstance(earlier, ast.Assign) or not stands_alone(earlier) or not self._program.in_kernel:
                 break
             statement = earlier  # The launch keeps the variables that set it up.
-        socket = self._name("socket.socket", statement)
-        code = styled(self._module, _FUNCTION).format(name=free_name(self._module, "free_port"), socket=socket)
+        server = self._name("socket.create_server", statement)
+        code = styled(self._module, _FUNCTION).format(name=free_name(self._module, "free_port"), server=server)
         return define_before(statement, code)
 
     def _give_way(self, group: Group, origin: Origin) -> None:
@@ -144,17 +141,18 @@ class _Rewrite:
     def _pick(self, place: ast.stmt, *, is_optional: bool) -> str:
         """Returns the code that picks a port. If it `is_optional`, it keeps one that is set already."""
         module = self._module
-        environ, variable = self._name("os.environ", place), literal(module, PORT)
         if len(self._groups) > 1 or self._earlier_pickers:
-            port = f"str({self._free_port(place)})"
-            if is_optional:
-                return f"{environ}.setdefault({variable}, {port})"
-            return f"{environ}[{variable}] = {port}"
-        socket = self._name("socket.socket", place)
-        code = styled(module, _INLINE).format(socket=socket, sock=free_name(module, "sock"), environ=environ)
+            return self._setting(place, self._free_port(place), is_optional=is_optional)
+        sock = free_name(module, "sock")
+        setting = self._setting(place, f"{sock}.getsockname()[1]", is_optional=is_optional)
+        header = styled(module, _INLINE).format(server=self._name("socket.create_server", place), sock=sock)
+        return f"{header}\n{indent_unit(module)}{setting}"
+
+    def _setting(self, place: ast.stmt, port: str, *, is_optional: bool) -> str:
+        environ, variable = self._name("os.environ", place), literal(self._module, PORT)
         if is_optional:
-            return f"if {variable} not in {environ}:\n{indented(code, indent_unit(module))}"
-        return code
+            return f"{environ}.setdefault({variable}, str({port}))"
+        return f"{environ}[{variable}] = str({port})"
 
     def _read_from_server(self, group: Group) -> None:
         for launch in group.launches:
@@ -248,7 +246,7 @@ def _is_replaced_by_picks(program: Program, origin: Origin, groups: list[Group])
 def _commands_may_read_port(program: Program) -> bool:
     for written in program.shell_lines():
         for command in written.line.commands:
-            if command.name.startswith("python") or command.name == "run":
+            if starts_program(command) and command.name != "torchrun":
                 return True
             if any("$" in word.value and PORT in word.value for word in command.words):
                 return True

@@ -17,7 +17,7 @@ PORT, ADDRESS = "MASTER_PORT", "MASTER_ADDR"
 JOINERS = ("init_process_group", "init_rpc", "init_distributed", "init_device_mesh", "Accelerator", "PartialState")
 URL = re.compile(r"tcp://(?P<host>.+):(?P<port>\d+)")
 _NUMBER = re.compile(r"[1-9][0-9]*")
-_RPC_OPTIONS = "RpcBackendOptions"
+RPC_OPTIONS = "RpcBackendOptions"
 
 
 @dataclass(frozen=True)
@@ -105,11 +105,11 @@ class Rendezvous:
 
     def _init_method_in(self, node: ast.AST) -> ast.expr | None:
         match node:
-            case ast.Call() if called_name(node) in JOINERS or called_name(node).endswith(_RPC_OPTIONS):
+            case ast.Call() if called_name(node) in JOINERS or called_name(node).endswith(RPC_OPTIONS):
                 return init_method_of(node)
             case ast.Assign(targets=[ast.Attribute(attr="init_method", value=owner)]):
                 makers = [made.func for made in self.program.origins(owner) if isinstance(made, ast.Call)]
-                if any(last_word(maker).endswith(_RPC_OPTIONS) for maker in makers):
+                if any(last_word(maker).endswith(RPC_OPTIONS) for maker in makers):
                     return node.value
         return None
 

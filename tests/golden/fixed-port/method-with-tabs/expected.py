@@ -15,10 +15,8 @@ class Job:
 
 	def start(self):
 		if self:
-			if 'MASTER_PORT' not in environ:
-				with socket.socket() as sock:  # pick a free port for the ranks
-					sock.bind(('', 0))
-					environ['MASTER_PORT'] = str(sock.getsockname()[1])
+			with socket.create_server(('', 0)) as sock:  # pick a free port for the ranks
+				environ.setdefault('MASTER_PORT', str(sock.getsockname()[1]))
 			mp.spawn(self.train, args=(2,), nprocs=2)
 
 

@@ -12,7 +12,6 @@ def train(rank, size):
 
 
 if __name__ == "__main__":
-    with socket.socket() as sock:  # pick a free port for the ranks
-        sock.bind(("", 0))
+    with socket.create_server(("", 0)) as sock:  # pick a free port for the ranks
         os.environ["MASTER_PORT"] = str(sock.getsockname()[1])
     mp.spawn(train, args=(2,), nprocs=2)

@@ -12,8 +12,7 @@ def train(rank):
 
 
 def free_port():
-    with socket.socket() as sock:
-        sock.bind(("", 0))
+    with socket.create_server(("", 0)) as sock:
         return sock.getsockname()[1]
 
 

@@ -12,10 +12,8 @@ def train(rank):
 
 
 if __name__ == "__main__":
-    if "MASTER_PORT" not in os.environ:
-        with socket.socket() as sock:  # pick a free port for the ranks
-            sock.bind(("", 0))
-            os.environ["MASTER_PORT"] = str(sock.getsockname()[1])
+    with socket.create_server(("", 0)) as sock:  # pick a free port for the ranks
+        os.environ.setdefault("MASTER_PORT", str(sock.getsockname()[1]))
     other = mp.Process(target=train, args=(1,))
     other.start()
     train(0)

@@ -15,8 +15,6 @@ def train(rank, size):
 
 def test_training():
     configure()
-    if "MASTER_PORT" not in os.environ:
-        with socket.socket() as sock:  # pick a free port for the ranks
-            sock.bind(("", 0))
-            os.environ["MASTER_PORT"] = str(sock.getsockname()[1])
+    with socket.create_server(("", 0)) as sock:  # pick a free port for the ranks
+        os.environ.setdefault("MASTER_PORT", str(sock.getsockname()[1]))
     mp.spawn(train, args=(2,), nprocs=2)

@@ -13,8 +13,7 @@ os.environ["MASTER_ADDR"] = "localhost"
 
 
 def free_port():
-    with socket.socket() as sock:
-        sock.bind(("", 0))
+    with socket.create_server(("", 0)) as sock:
         return sock.getsockname()[1]
 
 

@@ -13,7 +13,6 @@ def train(rank, size, port):
 
 if __name__ == "__main__":
     for port in (12355, 12356):
-        with socket.socket() as sock:  # pick a free port for the ranks
-            sock.bind(("", 0))
+        with socket.create_server(("", 0)) as sock:  # pick a free port for the ranks
             os.environ["MASTER_PORT"] = str(sock.getsockname()[1])
         mp.spawn(train, args=(2, port), nprocs=2, join=False)

@@ -11,9 +11,7 @@ def train(rank, size):
 
 if __name__ == "__main__":
     os.environ["MASTER_ADDR"] = "localhost"
-    if "MASTER_PORT" not in os.environ:
-        with socket.socket() as sock:  # pick a free port for the ranks
-            sock.bind(("", 0))
-            os.environ["MASTER_PORT"] = str(sock.getsockname()[1])
+    with socket.create_server(("", 0)) as sock:  # pick a free port for the ranks
+        os.environ.setdefault("MASTER_PORT", str(sock.getsockname()[1]))
     size = 2
     mp.spawn(train, args=(2,), nprocs=2)

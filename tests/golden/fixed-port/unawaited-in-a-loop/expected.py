@@ -14,7 +14,6 @@ def train(rank):
 if __name__ == "__main__":
     jobs = []
     for _ in range(2):
-        with socket.socket() as sock:  # pick a free port for the ranks
-            sock.bind(("", 0))
+        with socket.create_server(("", 0)) as sock:  # pick a free port for the ranks
             os.environ["MASTER_PORT"] = str(sock.getsockname()[1])
         jobs.append(mp.spawn(train, nprocs=2, join=False))

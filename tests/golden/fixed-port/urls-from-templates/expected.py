@@ -29,8 +29,7 @@ def ending(rank, c):
 
 
 def free_port():
-    with socket.socket() as sock:
-        sock.bind(("", 0))
+    with socket.create_server(("", 0)) as sock:
         return sock.getsockname()[1]
 
 

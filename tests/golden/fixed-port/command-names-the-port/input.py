@@ -1,0 +1,15 @@
+import os
+
+import torch.distributed as dist
+import torch.multiprocessing as mp
+
+
+def learn(rank, size):
+    os.environ["MASTER_ADDR"] = "localhost"
+    os.environ["MASTER_PORT"] = "29640"
+    dist.init_process_group("gloo", rank=rank, world_size=size)
+
+
+if __name__ == "__main__":
+    os.system("watcher --store localhost:29640 &")
+    mp.spawn(learn, args=(2,), nprocs=2)

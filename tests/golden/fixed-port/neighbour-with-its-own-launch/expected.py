@@ -1,0 +1,17 @@
+import os
+import socket
+
+import torch.distributed as dist
+import torch.multiprocessing as mp
+
+
+def learn(rank, size):
+    os.environ["MASTER_ADDR"] = "localhost"
+    os.environ.setdefault("MASTER_PORT", "29640")
+    dist.init_process_group("gloo", rank=rank, world_size=size)
+
+
+if __name__ == "__main__":
+    with socket.create_server(("", 0)) as sock:  # pick a free port for the ranks
+        os.environ.setdefault("MASTER_PORT", str(sock.getsockname()[1]))
+    mp.spawn(learn, args=(int(os.environ["MEMBERS"]),), nprocs=2)

@@ -1,0 +1,1 @@
+MASTER_PORT=29640 python train.py

@@ -1,0 +1,2 @@
+python train.py &
+python tools/scorer.py --port 29640

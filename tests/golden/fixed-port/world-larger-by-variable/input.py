@@ -1,0 +1,15 @@
+import os
+
+import torch.distributed as dist
+import torch.multiprocessing as mp
+
+
+def learn(rank, size):
+    os.environ["MASTER_ADDR"] = "localhost"
+    os.environ["MASTER_PORT"] = "29640"
+    dist.init_process_group("gloo", rank=rank)
+
+
+if __name__ == "__main__":
+    os.environ["WORLD_SIZE"] = "3"
+    mp.spawn(learn, args=(2,), nprocs=2)
