@@ -16,6 +16,7 @@ from spawnfix.processes.folders import folder_changes
 from spawnfix.processes.inheriting import helper_folder, helper_imports, helper_source, inherit_calls, listed
 from spawnfix.processes.launches import Launch
 from spawnfix.program import Program
+from spawnfix.project.entry import Entry
 from spawnfix.settings import ModuleStyle
 from spawnfix.syntax.module import Module
 from spawnfix.syntax.nodes import function_of, source_of, start, statement_of, text, top_statement
@@ -25,7 +26,7 @@ _REMARK_WITHOUT_NAMES = "  # new processes get their own copies, as forked ones 
 CLOUDPICKLE_NOTE = f"{support.FILE} needs cloudpickle to send this code: pip install cloudpickle"
 
 
-def helper_blocker(program: Program) -> Blocker | None:
+def helper_blocker(program: Entry) -> Blocker | None:
     folder = helper_folder(program)
     source = helper_source(program)
     is_taken = source is None and support.FILE in program.project.files.names(folder)

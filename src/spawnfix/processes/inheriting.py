@@ -90,6 +90,7 @@ def _given_by(entry: Entry, call: ast.Call, run: Run) -> set[str]:
     names = listed(call)
     if not entry.in_kernel:
         return names
+    names.add("_")
     for at in run.starts:
         code: list[Code] = [] if run.send.is_queued else [*run.sent.code]
         for name in sorted(listed(call)):

@@ -15,7 +15,6 @@ from spawnfix.syntax.scopes import parameters
 VARIABLES_KEY = "notebook variables for "
 """The name of the worker module follows this key."""
 SETTINGS_KEY = "notebook settings"
-ENVIRON_KEY = "launch environ"
 GLOBALS_KEY = "inherited globals"
 
 

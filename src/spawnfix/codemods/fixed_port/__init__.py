@@ -31,8 +31,8 @@ each rank. Workers keep the old number for when they are started in some other w
 - A `tcp://` URL takes its port from the same variable.
 - A script keeps a `MASTER_PORT` that was set from outside, unless its own launches need different ports or a module
   that it imports sets the variable.
-- A fork server keeps the environment of its first start. If it can be running already, the port also travels in the
-  process's `_config`, and the worker's first line reads it.
+- A fork server keeps the environment of its first start. If it can be running already, the fix adds
+  `inherit("os.environ")`, by which [the helper](../helper.md) gives each child the present one.
 
 The fix is unsafe, for all launches of the file, if something else may count on the old number:
 

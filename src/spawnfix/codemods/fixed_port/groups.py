@@ -10,12 +10,13 @@ from spawnfix.codemods.fixed_port.headcount import World, world_of
 from spawnfix.codemods.fixed_port.one_machine import is_self_contained
 from spawnfix.codemods.fixed_port.outsiders import sign_of_outsider
 from spawnfix.codemods.fixed_port.rendezvous import PORT, Origin, Rendezvous
+from spawnfix.cures.helper import helper_blocker
 from spawnfix.cures.remedy import Blocker
 from spawnfix.libraries.launchers import Pickler
 from spawnfix.processes.launches import Launch
 from spawnfix.program import Program
 from spawnfix.syntax.ignores import is_ignored
-from spawnfix.syntax.nodes import Function, block_of, function_of, inside, parent, source_of, statement_of
+from spawnfix.syntax.nodes import block_of, function_of, inside, parent, source_of, statement_of
 
 NAME = "fixed-port"
 
@@ -196,8 +197,7 @@ def _blocker(group: Group) -> Blocker | None:
     if clashing := _clashing_ports(group):
         advice = "pick a free one for each in the parent, and pass them as arguments"
         return Blocker(f"The ranks use ports {' and '.join(clashing)}", advice=advice)
-    has_plain_workers = launch.workers and all(isinstance(worker, Function) for worker in launch.workers)
-    if launch.method == "forkserver" and not has_plain_workers:
+    if launch.method == "forkserver" and helper_blocker(launch.entry):
         advice = "pass them a free port as an argument"
         return Blocker("A fork server's children miss later changes to the environment", advice=advice)
     return None

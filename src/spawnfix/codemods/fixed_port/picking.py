@@ -7,32 +7,38 @@ from spawnfix.codemods.fixed_port.giving_way import give_way, is_whole_statement
 from spawnfix.codemods.fixed_port.groups import Group
 from spawnfix.codemods.fixed_port.outsiders import starts_program
 from spawnfix.codemods.fixed_port.rendezvous import JOINERS, PORT, Origin
-from spawnfix.documents.edits import Edit
+from spawnfix.cures.helper import inherit_steps
+from spawnfix.documents.edits import Edit, Step
 from spawnfix.editing.calls import set_argument
 from spawnfix.editing.imports import as_one_block, refer_to
 from spawnfix.editing.indentation import indented
 from spawnfix.editing.lines import indent_of, stands_alone
-from spawnfix.editing.statements import define_before, insert_at_top, insert_before, remove, replace
+from spawnfix.editing.statements import define_before, insert_before, remove, replace
 from spawnfix.editing.style import free_name, indent_unit, literal, styled
-from spawnfix.processes.markers import ENVIRON_KEY, is_free_port
+from spawnfix.processes.markers import is_free_port
 from spawnfix.program import Program
 from spawnfix.syntax.flow import always_bound, loops_around
 from spawnfix.syntax.module import module_of
-from spawnfix.syntax.nodes import Function, block_of, function_of, inside, start, statement_of, top_statement
+from spawnfix.syntax.nodes import block_of, function_of, inside, start, statement_of, top_statement
 
 _INLINE = 'with {server}(("", 0)) as {sock}:  # pick a free port for the ranks'
 _FUNCTION = """\
 def {name}():
     with {server}(("", 0)) as sock:
         return sock.getsockname()[1]"""
-_TO_SERVER = """\
-# a fork server keeps the environment of its first start
-{process}()._config["{key}"] = {{"MASTER_PORT": {environ}["MASTER_PORT"]}}"""
-_FROM_SERVER = '{environ}.update({process}()._config.get("{key}", {{}}))  # the port that the parent picked'
 
 
-def pick_ports(program: Program, groups: list[Group]) -> list[Edit]:
-    return _Rewrite(program, groups).all_edits()
+def pick_ports(program: Program, groups: list[Group]) -> list[Step]:
+    steps: list[Step] = [*_Rewrite(program, groups).all_edits()]
+    behind_server = [group.launch for group in groups if _server_may_be_running(program, group)]
+    if behind_server and any(_travels_in_environment(group, groups) for group in groups):
+        # A fork server keeps the environment of its first start, and the helper sends the present one.
+        steps += inherit_steps(program, behind_server, ["os.environ"])
+    return steps
+
+
+def _travels_in_environment(group: Group, groups: list[Group]) -> bool:
+    return not group.launch.launcher.port and not _sent_literal(group, groups)
 
 
 class _Rewrite:
@@ -117,20 +123,16 @@ class _Rewrite:
 
     def _insert_picks(self, groups: list[Group], doomed: list[ast.stmt], keeps_outside_port: bool) -> None:
         """Puts each pick before its launch, or in the place of one of the doomed statements. The others go."""
-        has_server = any(_server_may_be_running(self._program, group) for group in groups)
         optional: list[ast.stmt] = []
         for group in groups:
             is_optional = keeps_outside_port and _takes_port_from_outside(self._program, group)
             if is_optional:
-                if not has_server and any(_leads_to(earlier, group.anchor) for earlier in optional):
+                if any(_leads_to(earlier, group.anchor) for earlier in optional):
                     continue  # The variable is set by now, so this pick would do nothing.
                 optional.append(group.anchor)
             near = [statement for statement in doomed if _can_hold_pick(self._program, statement, group)]
             place = near[-1] if near else group.anchor
             code = self._pick(place, is_optional=is_optional)
-            if has_server:
-                code += "\n" + self._for_server(_TO_SERVER, place)
-                self._read_from_server(group)
             if near:
                 doomed.remove(place)
                 self._edits.append(replace(place, indented(code, indent_of(place)).lstrip()))
@@ -153,16 +155,6 @@ class _Rewrite:
         if is_optional:
             return f"{environ}.setdefault({variable}, str({port}))"
         return f"{environ}[{variable}] = str({port})"
-
-    def _read_from_server(self, group: Group) -> None:
-        for launch in group.launches:
-            for worker in launch.workers:
-                if isinstance(worker, Function):
-                    self._edits += insert_at_top(worker, self._for_server(_FROM_SERVER, worker.body[-1]))
-
-    def _for_server(self, template: str, at: ast.AST) -> str:
-        process, environ = self._name("multiprocessing.current_process", at), self._name("os.environ", at)
-        return styled(module_of(at), template).format(process=process, key=ENVIRON_KEY, environ=environ)
 
 
 def _sent_literal(group: Group, groups: list[Group]) -> ast.Constant | None:

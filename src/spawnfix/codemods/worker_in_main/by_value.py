@@ -41,7 +41,8 @@ def names_to_list(program: Program, group: list[LaunchGaps]) -> set[str]:
             names.update(map(first_name, notebook_definitions(program, run.sent.possible)))
             names.update(_unnamed_code(run))
         names.update(gap.name for gap in faulty.gaps if gap.read is None and gap.name not in faulty.states)
-    return names
+    # A function named `_` travels inside what it is registered with, and any cell may reuse that name.
+    return names - {"_"}
 
 
 def hidden_names(program: Program, faulty: LaunchGaps) -> set[str]:
@@ -57,7 +58,7 @@ def _unnamed_code(run: Run) -> set[str]:
     named = {read.name.id for needs in run.needs for read in needs.reads}
     held = [item for _, contents in variables_sent(run, even_replaced=True) for item in contents.certain]
     unnamed = set(definitions_needed(run)) - set(notebook_definitions(run.entry, held))
-    return {first_name(definition) for definition in unnamed} - named - {"_"}
+    return {first_name(definition) for definition in unnamed} - named
 
 
 def by_value_blocker(program: Program, faulty: LaunchGaps) -> Blocker | None:

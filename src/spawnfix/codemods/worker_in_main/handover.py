@@ -17,8 +17,10 @@ from spawnfix.processes.gaps.notebook import made_by_children
 from spawnfix.processes.handed import listed_by_machinery
 from spawnfix.processes.inheriting import listed_in_module
 from spawnfix.processes.launches import Launch
+from spawnfix.program import Program
 from spawnfix.semantics.needs import Read
-from spawnfix.syntax.flow import always_bound
+from spawnfix.syntax.flow import always_bound, resolve
+from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import function_of, start, top_statement, where
 from spawnfix.syntax.scopes import Binding
 
@@ -33,7 +35,7 @@ class Handover:
     inherited: dict[WorkerModule, set[str]] = field(default_factory=dict)
     """Each of these modules calls the helper, with these names."""
     returned: dict[WorkerModule, list[Binding]] = field(default_factory=dict)
-    """These constants go back from a module to the notebook, which has begun to change them."""
+    """These constants and functions go back from a module to the notebook, which has begun to change them."""
 
 
 class TooLargeError(BlockedError):
@@ -91,20 +93,31 @@ def helper_handover(names: NameResolution, group: list[LaunchGaps], modules: lis
 
 
 def _returnable(names: NameResolution, module: WorkerModule, name: str) -> Binding | None:
-    """Returns the module's own constant of this name, which the kernel would find before the notebook's.
+    """Returns the module's own constant or function of this name, which the kernel would find before the notebook's.
 
     Raises BlockedError if the module has to keep such a name, and the notebook runs code that reads it.
     """
     assert module.existing
     index = module.existing.index
     own = index.globals.bindings.get(name, [])
-    is_literal = len(own) == 1 and own[0].kind == "assign" and not index.reads_in[own[0].statement]
-    if is_literal and names.program.is_constant(own[0]) and all(map(function_of, index.reads[name])):
+    if len(own) == 1 and all(map(function_of, index.reads[name])) and _can_stand_in_notebook(names.program, own[0]):
         return own[0]
     for statement, read in _needed_by_notebook(names, module).items():
         if own and name in read:
             raise BlockedError(blockers.rebound(name, statement))
     return None
+
+
+def _can_stand_in_notebook(program: Program, binding: Binding) -> bool:
+    reads = module_of(binding.node).index.reads_in[binding.statement]
+    if binding.kind == "assign":
+        return program.is_constant(binding) and not reads
+    is_plain = isinstance(binding.node, ast.FunctionDef) and all(map(function_of, reads))
+    return is_plain and all(program.index.globals.all(read.id) for read in reads if _means_global(read))
+
+
+def _means_global(read: ast.Name) -> bool:
+    return any(binding.is_global for binding in resolve(read))
 
 
 def _values_of(names: NameResolution, module: WorkerModule) -> set[str]:

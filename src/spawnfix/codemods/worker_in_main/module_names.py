@@ -12,7 +12,7 @@ from spawnfix.codemods.worker_in_main.units import definitions_in, first_name
 from spawnfix.program import Program
 from spawnfix.syntax.nodes import start
 
-_SAYS_NOTHING = re.compile(r"(mp_)?(f|fn|foo|func|function|job|main|run|target|task|work|worker)?(_?\d*|_fn)")
+_SAYS_NOTHING = re.compile(r"(mp_)?([a-z]{1,2}|foo|func|function|job|main|run|target|task|work|worker)?(_?\d*|_fn)")
 
 
 def module_names(program: Program, modules: list[WorkerModule], group: list[LaunchGaps]) -> dict[WorkerModule, str]:
@@ -29,7 +29,7 @@ def _subject(module: WorkerModule, group: list[LaunchGaps]) -> str:
     """Returns the name of what is sent, if the module holds that, or else of its last definition."""
     units = sorted(module.statements, key=lambda unit: (bool(definitions_in(unit)), start(unit)))
     sent = [gap.node for faulty in group for gap in faulty.gaps if gap.node in units]
-    unit = sent[0] if sent else units[-1]
+    unit = max(sent, key=start) if sent else units[-1]
     assert isinstance(unit, ast.stmt)
     return _identifier(re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", first_name(unit))).removesuffix("_worker")
 

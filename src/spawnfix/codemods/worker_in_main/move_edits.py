@@ -78,7 +78,7 @@ class _MoveWriter:
             later_cell = _cell_for_import(program, module, self._edits)
             yield from _write_module(program, module, name, extras, self._moving, is_in_place=later_cell is not None)
             yield from _import_in_place(program, module, name, list(initializers), later_cell, returned)
-            yield from remove(binding.statement for binding in returned)
+            yield from remove([binding.statement for binding in returned], comments=True)
             yield from self._extend_list(module)
         if first_use := move.handover.first_use:
             [(function, values)] = self._passing.initializers.items()
@@ -277,10 +277,10 @@ def _can_come_early(program: Program, unit: ast.stmt) -> bool:
 def _extend_import(
     program: Program, module: str, anchor: ast.stmt, names: list[str], returned: list[Binding]
 ) -> list[Edit]:
-    """Returns the edit that adds names to the import below an earlier `sys.modules.pop`, and takes constants out."""
+    """Returns the edit that adds names to the import below an earlier `sys.modules.pop`, and takes others out."""
     if not names and not returned:
         return []
-    constants = [lifted(binding.statement) for binding in returned]
+    constants = ["\n" * isinstance(each.node, Definition) + lifted(each.statement) for each in returned]
     line = next_statement(anchor)
     if isinstance(line, ast.ImportFrom) and line.module == module and line.names[0].name != "*":
         kept = [ast.unparse(alias) for alias in line.names if all(alias.name != each.name for each in returned)]
