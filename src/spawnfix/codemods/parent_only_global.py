@@ -96,6 +96,8 @@ def _failure(gap: Gap) -> str:
             return f"`{gap.name}` is made anew by each of {children}, so what they use{place} is not shared."
         case Lack.RECOMPUTED:
             return f"`{gap.name}` is computed anew by each of {children}, so they silently read another value{place}."
+        case Lack.DOUBLED:
+            return f"`{gap.name}` is both a global and an argument: {children} get two objects where there was one."
         case Lack.MISSING:
             error = f"NameError: name '{gap.name}' is not defined"
             return f"Only the parent binds `{gap.name}`: {children} fail{place} with `{error}`."

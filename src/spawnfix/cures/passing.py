@@ -40,7 +40,7 @@ def why_not_passable(program: Program, launch: Launch, targets: Collection[str])
     first = min(targets)
     if len(targets) > _MOST_VALUES:
         return f"the children need {len(targets)} values"
-    if any(inner.imports_main and launch.children_run(inner.call) for inner in program.launches()):
+    if _has_fresh_grandchildren(program, launch):
         return f"the children start processes of their own, which may need `{first}` too"
     if not _has_place(program, launch):
         return f"the launch ({where(launch.call)}) has no place for `{first}`"
@@ -48,6 +48,13 @@ def why_not_passable(program: Program, launch: Launch, targets: Collection[str])
         if not _is_ready(program, launch, target):
             return f"`{target}` does not have its value yet where the launch would pass it ({where(launch.call)})"
     return None
+
+
+def _has_fresh_grandchildren(program: Program, launch: Launch) -> bool:
+    own = [graph for each in launch.with_descendants for graph in each.children]
+    if len(launch.offspring) > len(own):
+        return True  # Another module starts them.
+    return any(inner.imports_main and launch.children_run(inner.call) for inner in program.launches())
 
 
 def pass_values(program: Program, wanted: Mapping[Launch, list[str]]) -> Passing:

@@ -161,6 +161,8 @@ WRITING_KEYWORDS = {"logging.basicConfig": "filemode", "print": "file"}
 
 FILE_OPENERS = frozenset({"open", "io.open", "codecs.open", "gzip.open", "bz2.open", "lzma.open", "h5py.File"})
 """The second argument of these is a mode."""
+LOG_OPENERS = {"logging.basicConfig": ("filemode", None), "logging.FileHandler": ("mode", 1)}
+"""These take a mode here."""
 FOLDER_MAKERS = frozenset({"mkdir", "makedirs"})
 """These fail the second time, unless they are given `exist_ok`."""
 FILE_WRITERS = frozenset({"write_text", "write_bytes"})

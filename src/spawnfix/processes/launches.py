@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from spawnfix.libraries.callbacks import ERROR_CATCHERS
-from spawnfix.libraries.launchers import Pickler, Start
+from spawnfix.libraries.launchers import SEARCH_WORDS, Pickler, Start
 from spawnfix.processes.occasions import Occasion, occasions_of
 from spawnfix.processes.sends import WrittenSend, children_graph, sent_at, workers_at
 from spawnfix.processes.start_methods import (
@@ -132,6 +132,22 @@ class Launch(Site):
                 if is_inner and any(run.within and run.within.launch is outer for run in other.runs):
                     found.append(other)
         return found
+
+    @cached_property
+    def offspring(self) -> list[CallGraph]:
+        """These are the call graphs of the children, and of all that they start, in whichever module."""
+        found = [graph for launch in self.with_descendants for graph in launch.children]
+        seen = set(self.with_descendants)
+        for graph in found:
+            for module in dict.fromkeys(map(module_of, graph.functions)):
+                for inner in launch_calls(self.entry, module) if module.mentions(*SEARCH_WORDS) else ():
+                    if inner not in seen and graph.runs(inner.call):
+                        seen.add(inner)
+                        found += inner.children
+        return found
+
+    def offspring_run(self, node: ast.AST) -> bool:
+        return any(graph.runs(node) for graph in self.offspring)
 
     def routes_before(self, node: ast.AST) -> list[Route]:
         """Returns the ways in which the launching process can have run a node before it starts these children."""

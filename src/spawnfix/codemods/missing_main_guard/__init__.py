@@ -64,6 +64,7 @@ from spawnfix.cures.stages import after
 from spawnfix.cures.strategies import strategy_refusal
 from spawnfix.processes.launches import Launch
 from spawnfix.processes.reimport import unguarded_routes
+from spawnfix.processes.repeated_set_up import repeated_set_up
 from spawnfix.program import Program
 from spawnfix.settings import Strategy
 from spawnfix.syntax.flow import resolve
@@ -88,7 +89,8 @@ def check(program: Program) -> Iterator[Problem]:
     wanted = [node for node in failures if not is_ignored(node, _NAME)]
     if wanted:
         remedy = _remedy(program, {top_statement(node) for node in wanted})
-        first = min(wanted, key=start)
+        repeated = dict(repeated_set_up(program))
+        first = min(wanted, key=lambda node: (node in repeated, start(node)))
         yield Problem(first, f"{failures[first]} {remedy.sentence}", remedy.fix, launches)
     for node, failure in failures.items():
         if node not in wanted:
@@ -104,6 +106,11 @@ def _failures(program: Program) -> Iterator[tuple[ast.AST, str]]:
             if not program.possible_guard(route):
                 child = f"Each child of {_label(launch)}"
                 yield route.first, f"{child} imports this script and gets here again, and fails with {_BOOTSTRAP}."
+    # An author who has asked for spawn has seen the children repeat the set-up.
+    if is_launched and any(launch.start_method.is_default for launch in program.importing_launches()):
+        for node, act in repeated_set_up(program):
+            if not guard_of(node):
+                yield node, f"Each child {act} as it imports this script, since this line is outside the guard."
     if is_launched:
         for read in _reads_below_guard(program):
             error = f"NameError: name '{read.id}' is not defined"

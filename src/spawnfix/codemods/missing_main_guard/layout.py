@@ -7,6 +7,7 @@ from spawnfix.cures.global_uses import names_read, names_written, writes_with_st
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.guards import Line, rearrange, top_level_lines
 from spawnfix.processes.gaps.library_state import names_used
+from spawnfix.processes.repeated_set_up import repeated_set_up
 from spawnfix.program import Program
 from spawnfix.semantics.command_line import command_line_shifts
 from spawnfix.semantics.writes import is_same_write
@@ -20,6 +21,7 @@ from spawnfix.syntax.nodes import (
     is_definition,
     outermost_code,
     start,
+    top_statement,
     walk,
 )
 from spawnfix.syntax.scopes import owner_of
@@ -80,7 +82,8 @@ class _Layout:
 
     def _must_be_guarded(self) -> set[Line]:
         """Returns the launches, the set-up that a child must not repeat, and all that depends on either."""
-        first_launch = min(map(start, self._failing))
+        repeated = {top_statement(node) for node, _ in repeated_set_up(self._program)}
+        first_launch = min((start(each) for each in self._failing if each not in repeated), default=start(None))
         found: set[Line] = set()
         bound: set[str] = set()
         parent_only: set[str] = set()

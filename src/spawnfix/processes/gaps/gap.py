@@ -28,6 +28,8 @@ class Lack(Enum):
     """The parent has changed one of the user's other modules, and the child imports that as it was."""
     RECOMPUTED = auto()
     """The child computes a global anew as it imports the script, and gets another value."""
+    DOUBLED = auto()
+    """The child makes an object as it imports the script, and is sent the parent's too, so that one becomes two."""
     OVERWRITTEN = auto()
     """The notebook sets a name, and the import of a worker module replaces it before anything has read it."""
 

@@ -92,7 +92,7 @@ def _depends_on(launch: Launch, state: State) -> bool:
     if (state.is_seed or state is LOGGING) and _make_it_themselves(launch, state):
         return False
     if state is LOGGING:
-        return any(_writes_record(launch.entry, node) for node in launch.child_nodes)
+        return any(_writes_record(launch.entry, node) for graph in launch.offspring for node in graph.nodes())
     if not state.users or _has_unknown_worker(launch):
         return True
     return any(_uses(name, state) for name in names_used(launch.entry, launch))
@@ -100,7 +100,7 @@ def _depends_on(launch: Launch, state: State) -> bool:
 
 def _make_it_themselves(launch: Launch, state: State) -> bool:
     for node in _settings_written(launch.entry)[state]:
-        if launch.children_run(node) and not (isinstance(node, ast.Call) and called_name(node) == "setLevel"):
+        if launch.offspring_run(node) and not (isinstance(node, ast.Call) and called_name(node) == "setLevel"):
             return True
     return False
 

@@ -17,7 +17,9 @@ def names_to_list(gap: Gap) -> list[str]:
     if gap.lack in (Lack.LIBRARY_STATE, Lack.NEIGHBOUR) or entry.in_kernel:
         return [gap.name]
     if any(write.binding and write.name == gap.name for write in gap.writes):
-        return [gap.name]
+        # `import a.b` loads more than the name that it binds.
+        aliases = [write.node for write in gap.writes if isinstance(write.node, ast.alias) and not write.node.asname]
+        return list(dict.fromkeys([gap.name, *(alias.name for alias in aliases if "." in alias.name)]))
     found = [_changed_part(entry, write) for write in gap.writes if write.name == gap.name]
     if len(found) < len(gap.writes) or not found:
         found.append(gap.name)

@@ -32,13 +32,13 @@ def neighbour_gaps(launch: Launch) -> list[Gap]:
         return []
     found: dict[str, Gap] = {}
     changes = [*_changed_variables(launch), *_changed_classes(launch), *_added_attributes(launch)]
-    set_by_children = {name for name, node, _ in changes if _is_plain_store(node) and launch.children_run(node)}
+    set_by_children = {name for name, node, _ in changes if _is_plain_store(node) and launch.offspring_run(node)}
     for name, node, bindings in changes:
         step = _step_of_parent(launch, node)
         if step is None or name in set_by_children or (name in found and not found[name].is_lesser):
             continue
         # Children that write to it too may set it up for themselves, or fill a cache.
-        is_lesser = any(map(launch.children_run, [node, *(binding.node for binding in bindings[1:])]))
+        is_lesser = any(map(launch.offspring_run, [node, *(binding.node for binding in bindings[1:])]))
         found[name] = Gap(Lack.NEIGHBOUR, name, launch.runs[0], step, elsewhere=bindings, is_lesser=is_lesser)
     return list(found.values())
 
@@ -53,7 +53,7 @@ _Change = tuple[str, ast.AST, tuple[Binding, ...]]
 def _changed_variables(launch: Launch) -> Iterator[_Change]:
     entry = launch.entry
     variables: dict[Binding, object] = {}
-    for graph in launch.children:
+    for graph in launch.offspring:
         variables |= graph.variables
     for binding in variables:
         home = module_of(binding.node)
@@ -71,7 +71,7 @@ def _changes_to_what_is_read(launch: Launch, binding: Binding) -> list[ast.AST]:
     entry = launch.entry
     found = []
     for change in changes_to(entry, binding):
-        reads = filter(launch.children_run, references(entry, binding))
+        reads = filter(launch.offspring_run, references(entry, binding))
         if change.is_evident and any(overlap(written_out(change.keys), keys_read(read)) for read in reads):
             found.append(change.site)
     return found
@@ -79,7 +79,7 @@ def _changes_to_what_is_read(launch: Launch, binding: Binding) -> list[ast.AST]:
 
 def _changed_classes(launch: Launch) -> Iterator[_Change]:
     entry = launch.entry
-    for graph in launch.children:
+    for graph in launch.offspring:
         for class_ in graph.classes:
             binding = binding_at(class_)
             if binding is None or not binding.is_global or not _is_neighbour(entry, module_of(class_)):
@@ -98,8 +98,8 @@ def _added_attributes(launch: Launch) -> Iterator[_Change]:
         for key, node in settings:
             if not isinstance(key, str) or any(each.kind == "assign" for each in home.index.globals.all(key)):
                 continue
-            is_named = any(key in graph.words for graph in launch.children)
-            if is_named or any(map(launch.children_run, home.index.reads[key])):
+            is_named = any(key in graph.words for graph in launch.offspring)
+            if is_named or any(map(launch.offspring_run, home.index.reads[key])):
                 yield f"{import_name(entry, home)}.{key}", node, ()
 
 

@@ -2,10 +2,12 @@
 
 import ast
 from collections.abc import Iterator
+from dataclasses import replace
 
 from spawnfix.libraries import effects as table
-from spawnfix.libraries.containers import ARRAY_PACKAGES, REPORTERS
+from spawnfix.libraries.containers import ARRAY_PACKAGES, CHANGERS, REPORTERS
 from spawnfix.libraries.effects import Effect
+from spawnfix.processes.copies import arguments_sent
 from spawnfix.processes.environment import environment_reads, environment_writes
 from spawnfix.processes.gaps.gap import Gap, Lack
 from spawnfix.processes.gaps.imported_state import runs_at_import
@@ -13,6 +15,7 @@ from spawnfix.processes.gaps.script_globals import Children, children_of
 from spawnfix.processes.handed import is_handed_over
 from spawnfix.processes.launches import Launch
 from spawnfix.processes.primitives import is_shared
+from spawnfix.processes.repeated_set_up import repeated_set_up
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.changes import Change, changes_through, changes_to
 from spawnfix.semantics.classes import methods, named_code, own_code
@@ -21,8 +24,7 @@ from spawnfix.semantics.contents import contents_of_variable
 from spawnfix.semantics.definition_changes import changes_to_definition
 from spawnfix.semantics.effects import call_effect, callee_effect, sets_lined_up
 from spawnfix.semantics.names import calls_to, qualified_name
-from spawnfix.semantics.routes import evident_routes
-from spawnfix.semantics.values import callers, constant, origins
+from spawnfix.semantics.values import callers, origins
 from spawnfix.semantics.writes import Write, keys_read, writes_to
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import resolve
@@ -31,12 +33,11 @@ from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import (
     Definition,
     ancestors,
-    argument,
+    arguments,
     call_of,
     called_name,
     function_of,
     parent,
-    start,
     walk,
     where,
 )
@@ -63,15 +64,77 @@ def possible_gaps(children: Children) -> list[Gap]:
 @fact
 def _about_variables(entry: Entry, children: Children) -> list[tuple[Gap, str]]:
     found = []
+    # An author who has asked for spawn has seen the program run with these differences.
+    is_by_default = children.run.launch.start_method.is_default
     for name in _variables_read(entry, children):
+        gap = Gap(Lack.STALE, name, children.run, children.reads[name][0], read=children.reads[name][0])
         for lack, node, clause in _about_variable(entry, children, name):
-            # Only a value that surely differs makes a finding.
-            gap = Gap(lack, name, children.run, node, read=children.reads[name][0], is_lesser=lack is Lack.STALE)
-            found.append((gap, clause))
+            found.append((replace(gap, lack=lack, node=node, is_lesser=lack is Lack.STALE), clause))
+        for lack, node, clause in _evident_differences(entry, children, name):
+            found.append((replace(gap, lack=lack, node=node, is_lesser=not is_by_default), clause))
     return sorted(found, key=lambda pair: pair[0].is_lesser)
 
 
+def _evident_differences(entry: Entry, children: Children, name: str) -> Iterator[tuple[Lack, ast.AST, str]]:
+    for write in children.changes_made_by_both(name):
+        if not write.replaces:
+            yield (
+                Lack.STALE,
+                write.node,
+                f"the children lack what the parent has added to `{name}` at {where(write.node)}",
+            )
+    for write in children.bindings_seen(name):
+        binding = write.binding
+        if binding is None or binding.value is None or not runs_at_import(entry, binding.node):
+            continue
+        for draw in _draws_from(entry, binding) if _is_generator(entry, binding.value) else ():
+            if children.is_missed(Write(name, draw)):
+                yield (
+                    Lack.STALE,
+                    draw,
+                    f"the children draw again what the parent has drawn from `{name}` at {where(draw)}",
+                )
+        if given := _also_an_argument(entry, children, binding.value):
+            yield Lack.DOUBLED, given, f"each child makes its own `{name}`, and is sent a second at {where(given)}"
+
+
+def _is_generator(entry: Entry, value: ast.expr) -> bool:
+    """Tells whether this makes a random generator from a seed."""
+    return any(
+        isinstance(each, ast.Call) and called_name(each) in table.GENERATORS and arguments(each)
+        for each in origins(entry, value)
+    )
+
+
+def _draws_from(entry: Entry, binding: Binding) -> list[ast.Name]:
+    return [read for read in entry.main.index.reads[binding.name] if binding in resolve(read)]
+
+
+def _also_an_argument(entry: Entry, children: Children, value: ast.expr) -> ast.expr | None:
+    """Returns the argument by which children that change objects get this one too."""
+    launch = children.run.launch
+    made = {origin for origin in origins(entry, value) if _may_hold_state(entry, origin)}
+    for run in launch.runs if made else ():
+        for sent in arguments_sent(run):
+            if sent.value and made.intersection(origins(entry, sent.value, run.at)):
+                return sent.value if any(map(_changes_an_object, launch.child_nodes)) else None
+    return None
+
+
+def _changes_an_object(node: ast.AST) -> bool:
+    if isinstance(node, ast.Attribute | ast.Subscript):
+        return not isinstance(node.ctx, ast.Load)
+    return isinstance(node, ast.Call) and called_name(node) in CHANGERS
+
+
 def _about_variable(entry: Entry, children: Children, name: str) -> Iterator[tuple[Lack, ast.AST, str]]:
+    for write in children.changes_made_by_both(name):
+        if write.replaces:
+            yield (
+                Lack.STALE,
+                write.node,
+                f"the children may lack what the parent has put into `{name}` at {where(write.node)}",
+            )
     for node in _possible_changes(entry, children, name):
         if _is_parents_alone(children, node):
             clause = f"only the parent runs {where(node)}, which may change `{name}`, and its children read that"
@@ -126,11 +189,8 @@ def doubts_beyond_variables(launch: Launch) -> Iterator[str]:
     for shift in command_line_shifts(entry):
         if runs_at_import(entry, shift):
             yield f"each child changes `sys.argv` once more at {where(shift)}, as it imports the script"
-    for call in _repeated_file_changes(entry):
-        yield f"each child changes files as it imports the script, by `{called_name(call)}` at {where(call)}"
-    for call in calls_to(entry, "atexit.register"):
-        if any(not route.is_main_only for route in evident_routes(entry, call)):
-            yield f"each child registers a clean-up at {where(call)}, and runs it as it ends"
+    for call, act in repeated_set_up(entry):
+        yield f"each child {act} as it imports the script, at {where(call)}"
 
 
 def _variables_read(entry: Entry, children: Children) -> list[str]:
@@ -306,29 +366,3 @@ def _is_sent_marker(launch: Launch, binding: Binding) -> bool:
     if not isinstance(marker, ast.Call) or qualified_name(launch.entry, marker.func) != "object":
         return False
     return any(marker in run.sent.possible for run in launch.runs)
-
-
-@fact
-def _repeated_file_changes(entry: Entry) -> list[ast.Call]:
-    """Returns the calls that empty, remove or make files as the script is imported, and are harmful a second time."""
-    found = []
-    for calls in list(entry.main.index.calls.values()):
-        for call in calls:
-            removes = qualified_name(entry, call.func) in table.FILE_REMOVERS
-            if not removes and not _makes_file(entry, call):
-                continue
-            # Behind a test, a file is as a rule made only if it is not there yet.
-            if any(not route.is_main_only and (removes or not route.tests) for route in evident_routes(entry, call)):
-                found.append(call)
-    return sorted(found, key=start)
-
-
-def _makes_file(entry: Entry, call: ast.Call) -> bool:
-    if called_name(call) in table.FOLDER_MAKERS and not own_code(entry, call.func):
-        is_caught = any(isinstance(outer, ast.Try) for outer in ancestors(call))
-        return argument(call, "exist_ok") is None and not is_caught
-    if qualified_name(entry, call.func) in table.FILE_OPENERS:
-        given = argument(call, "mode", 1)
-        mode = constant(entry, given) if given else None
-        return isinstance(mode, str) and mode.startswith(("w", "x"))
-    return called_name(call) in table.FILE_WRITERS

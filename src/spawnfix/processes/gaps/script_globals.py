@@ -248,6 +248,17 @@ class Children:
                     found.append(each)
         return [write for write in found if not self._make(write)]
 
+    def changes_made_by_both(self, name: str) -> list[Write]:
+        """Returns the changes that the parent has made by code which the children run too, such as a counter's.
+
+        Children that set one named part for themselves lose nothing by them.
+        """
+        own = writes_to(self._entry, name)
+        if all(_is_only_added_to(read, own) for read in self.reads.get(name, ())):
+            return []
+        shared = [write for write in own if write.binding is None and not (write.replaces and write.keys)]
+        return [write for write in shared if self._make(write) and self.is_missed(write)]
+
     def _changes_to_shared_objects(self, binding: Binding) -> Iterator[Write]:
         """Yields the changes to `config` that show in `train`, after `train = config["train"]`."""
         for other, keys in referred_to(binding):

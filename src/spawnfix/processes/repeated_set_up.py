@@ -1,0 +1,70 @@
+"""What a script does outside its guard, and what does harm when each child that imports it does the same."""
+
+import ast
+
+from spawnfix.libraries import effects as table
+from spawnfix.project.entry import Entry
+from spawnfix.semantics.classes import own_code
+from spawnfix.semantics.names import calls_to, qualified_name
+from spawnfix.semantics.references import modules_naming
+from spawnfix.semantics.routes import evident_routes
+from spawnfix.semantics.values import constant
+from spawnfix.syntax.facts import fact
+from spawnfix.syntax.module import module_of
+from spawnfix.syntax.nodes import Definition, ancestors, argument, called_name, start
+
+
+@fact
+def repeated_set_up(entry: Entry) -> list[tuple[ast.AST, str]]:
+    """Returns each place in the script at which such a thing begins, with what is done, in words."""
+    found = []
+    for node, act, is_always_harmful in _harmful_acts(entry):
+        for route in evident_routes(entry, node):
+            is_own = module_of(route.first) is entry.main and not isinstance(route.first, ast.alias)
+            # Behind a test, a file is as a rule made only if it is not there yet.
+            if is_own and not route.is_main_only and (is_always_harmful or not route.tests):
+                found.append((route.first, act))
+    return sorted(dict.fromkeys(found), key=lambda pair: start(pair[0]))
+
+
+def _harmful_acts(entry: Entry) -> list[tuple[ast.AST, str, bool]]:
+    found: list[tuple[ast.AST, str, bool]] = []
+    for calls in list(entry.main.index.calls.values()):
+        for call in calls:
+            if qualified_name(entry, call.func) in table.FILE_REMOVERS:
+                found.append((call, "removes files", True))
+            elif _makes_folder(entry, call):
+                found.append((call, "makes a folder that is there already", False))
+            elif _writes_file(entry, call):
+                found.append((call, "writes a file anew", False))
+    for module in modules_naming(entry, "filemode", "FileHandler"):
+        for name, parameter in table.LOG_OPENERS.items():
+            calls = calls_to(entry, name, module=module)
+            found += [
+                (call, "empties a log", False) for call in calls if _is_writing_mode(entry, argument(call, *parameter))
+            ]
+    clean_ups: list[ast.AST] = [*calls_to(entry, *table.REGISTERING_DECORATORS)]
+    for statement in entry.main.index.statements:
+        if isinstance(statement, Definition):
+            decorators = statement.decorator_list
+            clean_ups += [each for each in decorators if qualified_name(entry, each) in table.REGISTERING_DECORATORS]
+    return found + [(node, "registers a clean-up for its own end", True) for node in clean_ups]
+
+
+def _makes_folder(entry: Entry, call: ast.Call) -> bool:
+    if called_name(call) not in table.FOLDER_MAKERS or own_code(entry, call.func):
+        return False
+    return argument(call, "exist_ok") is None and not any(isinstance(outer, ast.Try) for outer in ancestors(call))
+
+
+def _writes_file(entry: Entry, call: ast.Call) -> bool:
+    if qualified_name(entry, call.func) in table.FILE_OPENERS:
+        return _is_writing_mode(entry, argument(call, "mode", 1))
+    if qualified_name(entry, call.func) == "numpy.memmap":
+        return _is_writing_mode(entry, argument(call, "mode", 2))
+    return called_name(call) in table.FILE_WRITERS
+
+
+def _is_writing_mode(entry: Entry, given: ast.expr | None) -> bool:
+    mode = constant(entry, given) if given else None
+    return isinstance(mode, str) and mode.startswith(("w", "x"))
