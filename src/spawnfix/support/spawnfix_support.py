@@ -13,12 +13,14 @@ import codecs
 import contextlib
 import copyreg
 import ctypes
+import enum
 import functools
 import gc
 import importlib
 import io
 import linecache
 import logging
+import marshal
 import mmap
 import operator
 import os
@@ -28,8 +30,8 @@ import sys
 import tempfile
 import types
 import weakref
-from multiprocessing import process, reduction
-from typing import IO, Any, Callable, Iterable, Iterator
+from multiprocessing import context, heap, process, reduction
+from typing import IO, Any, Callable, Iterable, Iterator, NewType
 
 SPAWNFIX_SUPPORT_VERSION = 1
 
@@ -43,6 +45,16 @@ _SETTINGS = {
     "torch": [("get_default_dtype", "set_default_dtype"), ("is_grad_enabled", "set_grad_enabled")],
     "torch.random": [("get_rng_state", "set_rng_state")],
 }
+# Each process has its own of these, and a copy would not stand in for it.
+_SINGLETONS = [
+    ("dataclasses", "MISSING"),
+    ("numpy.random.mtrand", "_rand"),
+    ("os", "environ"),
+    ("random", "_inst"),
+    ("sys", "stderr"),
+    ("sys", "stdout"),
+    ("torch", "default_generator"),
+]
 _SCALARS = (type(None), bool, int, float, complex, str, bytes)
 _CODE = (type, types.FunctionType, type(functools.lru_cache(print)))
 _VIEWS: tuple[type, ...] = (types.MappingProxyType, type({}.keys()), type({}.values()), type({}.items()))
@@ -136,31 +148,47 @@ class _Call:
         return self.reduced
 
 
+class _Late:
+    """Pickles as a call with arguments that are only known once all before it has been pickled."""
+
+    def __init__(self, function: Callable[..., object], get_args: Callable[[], tuple[object, ...]]) -> None:
+        self.function, self.get_args = function, get_args
+
+    def __reduce__(self) -> Any:
+        return self.function, self.get_args()
+
+
 def _dump(item: object, file: IO[bytes], protocol: int | None = None) -> None:
     """Takes the place of the function by which multiprocessing pickles a process as it starts it."""
     if isinstance(item, process.BaseProcess):
-        _send(item, file, _Call(_set_environ, dict(os.environ)))
+        _send(item, file, dict(os.environ))
     else:
         reduction.ForkingPickler(file, protocol).dump(item)
 
 
-def _send(item: object, file: IO[bytes], *steps: _Call) -> None:
+def _send(item: object, file: IO[bytes], environ: dict[str, str] | None = None) -> None:
     """Writes one pickle, so that an object which is both a global and an argument arrives as one."""
     for owner, (namespace, _) in list(_lists.items()):
         if owner != "__main__" and getattr(sys.modules.get(owner), "__dict__", None) is not namespace:
             del _lists[owner]  # The module was edited, and no longer makes the call.
-    values: dict[str, object] = {}
-    bindings = [_bindings(owner, values) for owner in _lists]
     listed = {name for _, names in _lists.values() for name in names}
+    pickler = _Pickler(file, listed)
+    values = pickler.values
+    bindings = [_bindings(owner, values) for owner in _lists]
     settings = {name: _settings_of(name) for name in sorted(listed) if name in sys.modules}
-    pickler = _Pickler(file, listed, values.values())
-    aliases = _Call(_rebind, list(_aliases(values.values())))
-    later = [aliases, _CodeSent(pickler), *steps, *settings.values()]
+    # The modules that the child imports on the way may read the environment, and may set it back.
+    before = [_Call(_enter), _Call(_set_environ, environ), bindings]
+    after = [
+        *settings.values(),
+        _Late(_take_code, lambda: (dict(pickler.definitions), dict(pickler.sources), list(values.values()))),
+        _Late(_rebind, lambda: (list(_aliases(values.values())),)),
+        _Call(_set_environ, environ),
+    ]
     try:
-        pickler.dump(_Call(_arrive, _Call(_enter), bindings, item, later))
+        pickler.dump(_Call(_arrive, before, item, after))
     except Exception as error:
         if not isinstance(error, _NoCloudpickleError):
-            _name_the_cause({**settings, **values, **pickler.globals_met}, listed)
+            _name_the_cause({**settings, **values}, listed)
         raise
 
 
@@ -171,13 +199,18 @@ def _bindings(owner: str, values: dict[str, object]) -> _Call:
     own: dict[str, object] = {}
     attributes = []
     for name in names:
+        if name in _SETTINGS or name == "logging":
+            continue
         path, _, last = name.rpartition(".")
-        if not path and name in known:
-            values[name] = own[name] = known[name]
-        elif path and name not in _SETTINGS and (holder := _look_up(path, known)) is not None:
+        while path and not isinstance(_look_up(path, known), (types.ModuleType, type)):
+            path, _, last = path.rpartition(".")  # Any other holder goes whole, as the child cannot import it.
+        if path:
+            holder = _look_up(path, known)
             for key, value in _attributes(holder, last).items():
                 values[f"{path}.{key}"] = value
                 attributes.append((holder, key, value))
+        elif last in known:
+            values[last] = own[last] = known[last]
     return _Call(_bind, owner, names, own, attributes)
 
 
@@ -191,20 +224,25 @@ def _look_up(path: str, known: dict[str, Any]) -> Any:
 
 def _attributes(holder: object, wanted: str) -> dict[str, object]:
     found = {}
-    for key, value in vars(holder).items():
-        is_code = isinstance(value, (types.ModuleType, type)) or hasattr(type(value), "__get__")
-        if key == wanted or (wanted == "*" and not is_code and not key.startswith(("__", "_abc_"))):
-            found[key] = value
+    if wanted == "*":
+        for key, value in vars(holder).items():
+            is_code = isinstance(value, (types.ModuleType, type)) or hasattr(type(value), "__get__")
+            if not is_code and not key.startswith(("__", "_abc_")):
+                found[key] = value
+    elif hasattr(holder, wanted):
+        found[wanted] = vars(holder).get(wanted, getattr(holder, wanted))
     return found
 
 
 def _aliases(values: Iterable[object]) -> Iterator[tuple[str, str, object]]:
     """Yields the other globals that hold one of these objects, as `from settings import TABLE` leaves them."""
     wanted = {id(value) for value in values if not isinstance(value, (*_SCALARS, *_CODE, types.ModuleType))}
-    for name, module in list(sys.modules.items()) if wanted else ():
-        if name != "__mp_main__" and _is_users(module):
+    for name, module in list(sys.modules.items()):
+        if wanted and name != "__mp_main__" and _is_users(module):
             namespace = _main_globals() if name == "__main__" else vars(module)
-            yield from ((name, key, value) for key, value in namespace.items() if id(value) in wanted)
+            for key, value in list(namespace.items()):
+                if id(value) in wanted:
+                    yield name, key, value
 
 
 def _is_users(module: object) -> bool:
@@ -224,7 +262,7 @@ def _settings_of(name: str) -> list[_Call]:
 def _loggers() -> Iterator[_Call]:
     yield _Call(logging.disable, logging.root.manager.disable)
     for name, logger in [("", logging.root), *logging.root.manager.loggerDict.items()]:
-        if not isinstance(logger, logging.Logger) or name == "IPKernelApp":
+        if not isinstance(logger, logging.Logger) or name in ("IPKernelApp", "__mp_main__"):
             continue
         package = sys.modules.get(name.partition(".")[0])
         # A library gives its own loggers their handlers as it is imported.
@@ -233,22 +271,13 @@ def _loggers() -> Iterator[_Call]:
             yield _Call(_set_logger, name, logger.level, {key: getattr(logger, key) for key in keys})
 
 
-class _CodeSent:
-    """Pickles last, when it is known which code has gone by value."""
-
-    def __init__(self, pickler: _Pickler) -> None:
-        self.pickler = pickler
-
-    def __reduce__(self) -> Any:
-        return _take_code, (dict(self.pickler.definitions), dict(self.pickler.sources))
-
-
 def _name_the_cause(values: dict[str, object], listed: set[str]) -> None:
-    """Raises an error that names the first value which cannot be sent. Data comes before the code that reads it."""
-    for name in sorted(values, key=lambda name: (isinstance(values[name], _CODE), callable(values[name]))):
+    """Raises an error that names a value which cannot be sent. A global is tried before what brought it along."""
+    latest_first = list(values)[::-1]
+    for name in sorted(latest_first, key=lambda name: callable(values[name])):
         try:
             with open(os.devnull, "wb") as nowhere:
-                _Pickler(nowhere, listed, ()).dump(values[name])
+                _Pickler(nowhere, listed).dump(values[name])
         except Exception as error:
             raise TypeError(f"`{name}` cannot be sent to a new process: {error}") from error
 
@@ -260,18 +289,26 @@ class _NoCloudpickleError(ImportError):
 class _Pickler(pickle.Pickler):
     """Copies what a fork copies, and shares what a fork shares."""
 
-    def __init__(self, file: IO[bytes], listed: set[str], values: Iterable[object]) -> None:
+    def __init__(self, file: IO[bytes], listed: set[str]) -> None:
         super().__init__(file, protocol=5)  # From this protocol on, an array is written without a copy.
+        self.values: dict[str, object] = {}
         self.definitions: dict[str, object] = {}
         self.sources: dict[str, object] = {}
-        self.globals_met: dict[str, object] = {}
         self._listed = listed
-        self._sent_whole = set(map(id, values))
-        self._storages: dict[int, Any] = {}
         self._by_value: Any = None
+        # By identity: what stands for a closure's cell, an array's memory or a tensor's storage in the child.
+        self._cells: dict[int, _Call] = {}
+        self._memory: dict[int, object] = {}
+        self._storages: dict[int, Any] = {}
+        self._singletons = {}
+        for module, name in _SINGLETONS:
+            if hasattr(sys.modules.get(module), name):
+                self._singletons[id(getattr(sys.modules[module], name))] = sys.modules[module], name
 
     def reducer_override(self, value: Any) -> Any:
         kind = type(value)
+        if id(value) in self._singletons:
+            return getattr, self._singletons[id(value)]
         if issubclass(kind, _CODE) and kind not in copyreg.dispatch_table:
             return NotImplemented if self._can_be_imported(value) else self._code(value)
         for reduce in (self._array, self._tensor, _handler, _standard, _wrapper):
@@ -289,32 +326,56 @@ class _Pickler(pickle.Pickler):
         if home not in _MAIN:
             is_builtin = code in (type(None), type(...), type(NotImplemented))
             return is_builtin or _look_up(f"home.{name}", {"home": sys.modules.get(home or "")}) is code
-        is_script = getattr(sys.modules["__main__"], "__file__", None) and not hasattr(builtins, "get_ipython")
         is_found = _look_up(name, _main_globals()) is code
-        return bool(is_script) and is_found and name.partition(".")[0] not in self._listed
+        return _child_runs_script() and is_found and name.partition(".")[0] not in self._listed
 
     def _code(self, code: Any) -> Any:
-        namespace = _main_globals()
         name = getattr(code, "__name__", "")
-        if name in namespace and namespace[name] is code:
+        if _main_globals().get(name) is code:
             self.definitions[name] = code  # A task or a result names it.
-        if not isinstance(code, (type, types.FunctionType)):
-            options = code.cache_parameters() if hasattr(code, "cache_parameters") else {"maxsize": None}
-            return _cached, (code.__wrapped__, options)
-        if isinstance(code, types.FunctionType) and code.__globals__ is namespace:
-            self._note_function(code.__code__)
-        return self._cloudpickle(code).reducer_override(code)
+        if isinstance(code, type):
+            return self._class(code)
+        if isinstance(code, types.FunctionType):
+            return self._function(code)
+        options = {"maxsize": code.cache_info().maxsize}
+        return _cached, (code.__wrapped__, getattr(code, "cache_parameters", options.copy)())
 
-    def _note_function(self, code: types.CodeType) -> None:
-        if code.co_filename in linecache.cache:
-            lines = linecache.getlines(code.co_filename)
-            self.sources[code.co_filename] = (sum(map(len, lines)), None, lines, code.co_filename)
-        for name in filter(_main_globals().__contains__, code.co_names):
-            self.globals_met[name] = _main_globals()[name]
-            self._sent_whole.add(id(self.globals_met[name]))
-        for inner in code.co_consts:
-            if isinstance(inner, types.CodeType):
-                self._note_function(inner)
+    def _function(self, function: types.FunctionType) -> Any:
+        reduced = self._cloudpickle(function).reducer_override(function)
+        if reduced is NotImplemented:
+            return reduced
+        create, args, state, *rest = reduced
+        if function.__globals__ is _main_globals():
+            self.values.update(state[1]["__globals__"])
+            path = function.__code__.co_filename
+            self.sources[path] = (0, None, linecache.getlines(path), path)
+        # cloudpickle would give each function its own copy of a `nonlocal` variable.
+        cells = [self._cells.setdefault(id(cell), _Call(_new_cell)) for cell in function.__closure__ or ()]
+        return (create, (*args[:-1], tuple(cells)), state, *rest)
+
+    def _class(self, kind: type) -> Any:
+        """cloudpickle makes an empty class, and fills it once all that its methods use has arrived."""
+        reduced = self._cloudpickle(kind).reducer_override(kind)
+        if reduced is NotImplemented or len(reduced) == 2:
+            return reduced
+        create, args, state, *rest = reduced
+        steps = [_Call(setattr, kind, "__qualname__", kind.__qualname__)]
+        # Its own instances may arrive before it is filled, and be put in a set.
+        for name in ("__eq__", "__hash__", "__setstate__"):
+            if name in vars(kind):
+                steps.append(_Call(setattr, kind, name, vars(kind)[name]))
+        if isinstance(kind, enum.EnumMeta):
+            members: dict[str, Any] = dict(kind.__members__)
+            args[3].update({name: member.value for name, member in members.items()})  # with the aliases
+            for name, member in members.items():
+                steps.append(_Call(_fill, _Call(getattr, kind, name), (dict(vars(member)), None)))
+                state[0].pop(name, None)
+        elif vars(kind).get("__slots__"):
+            args[3]["__slots__"] = vars(kind)["__slots__"]
+        hooks = [(base, "__init_subclass__") for base in kind.__mro__[1:]]
+        hooks += [(meta, name) for meta in type.mro(type(kind)) for name in ("__new__", "__init__")]
+        hooks = [hook for hook in hooks if not self._can_be_imported(hook[0])]
+        return (_new_class, (hooks, create, args), _Call(operator.getitem, [*steps, state], -1), *rest)
 
     def _cloudpickle(self, value: object) -> Any:
         if self._by_value is None:
@@ -330,22 +391,27 @@ class _Pickler(pickle.Pickler):
         return self._by_value
 
     def _array(self, array: Any) -> Any:
+        """Arrays that are views of the same memory stay so."""
         numpy = sys.modules.get("numpy")
-        if numpy is None or type(array) not in (numpy.ndarray, numpy.memmap) or array.dtype.hasobject:
+        if numpy is None or not issubclass(type(array), numpy.ndarray) or array.dtype.hasobject or not array.size:
             return None
-        owner = array
-        while isinstance(owner.base, numpy.ndarray):
-            owner = owner.base
+        owner = link = array
+        while (link := getattr(link, "base", None)) is not None:
+            if isinstance(link, numpy.ndarray):
+                owner = link
         shared = _shared_memory(owner)
-        if array is owner:
-            self._sent_whole.add(id(owner))
+        is_plain = {type(array), type(owner)} <= {numpy.ndarray, numpy.memmap}
+        if not is_plain or not owner.flags.forc or owner.dtype.hasobject:
+            if shared and array.flags.writeable:
+                raise TypeError("it is a kind of view of shared memory that only a forked process can share")
+            return None
+        # For a small part, the child reserves the whole, and only the part is sent.
+        is_whole = shared or 2 * array.nbytes >= owner.nbytes
+        memory = self._memory.setdefault(id(owner), owner if is_whole else _Call(_reserve, owner.nbytes))
+        if memory is array:
             return shared
-        is_worth_it = id(owner) in self._sent_whole or 2 * array.nbytes >= owner.nbytes
-        if array.size and owner.flags.forc and (shared or is_worth_it):
-            return _view, (owner, _layout(array, owner.ctypes.data))
-        if array.size and shared:
-            raise TypeError("it is a view of shared memory that has gaps")
-        return None
+        layout = _layout(array, owner.ctypes.data)
+        return _view, (memory, layout, None if memory is owner else numpy.array(array))
 
     def _tensor(self, value: Any) -> Any:
         """torch would move each tensor to shared memory, and plain pickle would copy a storage for each view of it."""
@@ -354,30 +420,57 @@ class _Pickler(pickle.Pickler):
             if value.is_leaf and value.grad is not None:
                 return _with_gradient, (_Call(reduced[0], *reduced[1]), value.grad)
             return reduced
-        if type(value) is getattr(sys.modules.get("torch"), "UntypedStorage", None) and not value.is_shared():
-            first = self._storages.setdefault(value._cdata, value)
-            if id(first) != id(value):
-                return operator.getitem, ((first,), 0)
-            if value.device.type != "cpu" or not value.nbytes():
-                return functools.partial(type(value), device=value.device), (value.nbytes(),)
-            memory = (ctypes.c_char * value.nbytes()).from_address(value.data_ptr())
-            return _storage, (type(value), pickle.PickleBuffer(memory))
-        return None
+        storage_class: Any = getattr(sys.modules.get("torch"), "UntypedStorage", None)
+        if type(value) is not storage_class:
+            return None
+        if value.is_shared():
+            if not context.get_spawning_popen():
+                raise TypeError("it is in shared memory, which the ranks of torchrun cannot share")
+            return None
+        first = self._storages.setdefault(value._cdata, value)
+        if first is not value:
+            return operator.getitem, ((first,), 0)
+        if value.device.type != "cpu" or not value.nbytes():
+            return functools.partial(storage_class, device=value.device), (value.nbytes(),)
+        if _is_in_shared_heap(value.data_ptr()):
+            raise TypeError("it is a tensor on a shared array, which only a forked process can share")
+        memory = (ctypes.c_char * value.nbytes()).from_address(value.data_ptr())
+        return _storage, (storage_class, pickle.PickleBuffer(memory))
+
+
+def _child_runs_script() -> bool:
+    path = getattr(sys.modules["__main__"], "__file__", None)
+    if not path or os.path.basename(path) == "__main__.py" or hasattr(builtins, "get_ipython"):
+        return False
+    return context.get_spawning_popen() is not None  # A rank of torchrun does not.
 
 
 def _shared_memory(array: Any) -> Any:
     """Returns how a child gets an array on the same memory, or None if that is the parent's own."""
     memory: Any = array.base.obj if isinstance(array.base, memoryview) else array.base
-    if isinstance(memory, mmap.mmap) and array.flags.writeable and getattr(array, "mode", "r+") != "c":
-        if not os.path.exists(getattr(array, "filename", None) or ""):
+    if isinstance(memory, mmap.mmap) and getattr(array, "mode", None) != "c":
+        is_read_only = memoryview(memory).readonly
+        if os.path.exists(getattr(array, "filename", None) or ""):
+            mode = "r" if is_read_only else "r+"
+            order = "F" if array.flags.fnc else "C"
+            return type(array), (array.filename, array.dtype, mode, array.offset, array.shape, order)
+        if not is_read_only:
             raise TypeError("it is a view of a memory map without a file, which only a forked process can share")
-        order = "F" if array.flags.fnc else "C"
-        return type(array), (array.filename, array.dtype, "r+", array.offset, array.shape, order)
-    if isinstance(memory, (ctypes.Array, ctypes.Structure)) and hasattr(memory, "_wrapper"):
-        return _view, (memory, _layout(array, ctypes.addressof(memory)))
     if _is_tensor(memory) and memory.is_shared():
         return operator.methodcaller("numpy"), (memory,)
+    if hasattr(memory, "_wrapper"):
+        return _view, (memory, _layout(array, ctypes.addressof(memory)), None)
+    if _is_in_shared_heap(array.ctypes.data):
+        raise TypeError("it is a kind of view of shared memory that only a forked process can share")
     return None
+
+
+def _is_in_shared_heap(address: int) -> bool:
+    """Tells whether this lies in an `Array` or a `Value` that this process has made."""
+    for arena in vars(heap.BufferWrapper)["_heap"]._arenas:
+        if 0 <= address - ctypes.addressof(ctypes.c_char.from_buffer(arena.buffer)) < arena.size:
+            return True
+    return False
 
 
 def _is_tensor(value: object) -> bool:
@@ -392,21 +485,21 @@ def _handler(handler: Any) -> Any:
     """A handler of logging goes without its lock and its stream."""
     if not issubclass(type(handler), logging.Handler):
         return None
-    state = {key: value for key, value in vars(handler).items() if key != "lock"}
-    stream = state.get("stream")
+    state = {key: value for key, value in vars(handler).items() if key not in ("lock", "listener")}
+    stream: Any = state.get("stream")
+    path: Any = getattr(stream, "name", None)
+    is_file = isinstance(path, str) and os.path.isfile(path) and not stream.closed
+    if is_file:
+        # Otherwise the parent would go on at its own offset, over what the children have written.
+        stream.flush()
+        with open(path, "a+b") as appending:
+            os.dup2(appending.fileno(), stream.fileno(), inheritable=False)
     if isinstance(handler, logging.FileHandler):
-        if stream and handler.mode != "a":
-            # Otherwise the parent would go on at its own offset, over what the children have written.
-            handler.setStream(open(handler.baseFilename, "a", encoding=handler.encoding))  # noqa: SIM115
-            stream.close()
-            handler.mode = "a"
         state.update(stream=None, mode="a")
+    elif is_file:
+        state["stream"] = _Call(io.open, path, "a", 1, stream.encoding)
     elif stream is not None and not isinstance(stream, io.StringIO):
-        path = getattr(stream, "name", None)
-        if isinstance(path, str) and os.path.isfile(path):
-            state["stream"] = _Call(io.open, path, "a", 1, stream.encoding)
-        else:
-            state["stream"] = _Call(getattr, sys, "stdout" if stream in (sys.stdout, sys.__stdout__) else "stderr")
+        state["stream"] = _Call(getattr, sys, "stdout" if stream in (sys.stdout, sys.__stdout__) else "stderr")
     return _new_handler, (type(handler), state)
 
 
@@ -419,13 +512,22 @@ def _standard(value: Any) -> Any:
         return kind, (value.func,), {"attrname": value.attrname}
     if kind is weakref.WeakKeyDictionary:
         return kind, (dict(value),)
+    if kind is types.CodeType:
+        return marshal.loads, (marshal.dumps(value),)  # cloudpickle drops the name of the file, which tracebacks need.
+    if kind is NewType and value.__module__ in _MAIN:
+        return kind, (value.__name__, value.__supertype__), vars(value)
+    if kind is logging.Logger and value.name == "__main__":
+        return logging.getLogger, (value.name,)
     return None
 
 
 def _wrapper(value: Any) -> Any:
     """Pickle asks an empty object for `__setstate__`, which a `__getattr__` that forwards does not survive."""
     kind: Any = type(value)
-    if not hasattr(kind, "__getattr__") or hasattr(kind, "__slots__") or kind in copyreg.dispatch_table:
+    is_own_dict = issubclass(kind, dict) and kind.__dictoffset__ and vars(value) is value
+    if not (is_own_dict or hasattr(kind, "__getattr__")) or kind in copyreg.dispatch_table:
+        return None
+    if any(vars(each).get("__slots__") for each in kind.__mro__):
         return None
     for name in ("__reduce_ex__", "__reduce__", "__getstate__", "__setstate__", "__getnewargs__"):
         if getattr(kind, name, None) is not getattr(object, name, None):
@@ -434,13 +536,13 @@ def _wrapper(value: Any) -> Any:
     if base not in (object, dict, list) or not kind.__dictoffset__:
         return None
     items = None if base is object else base.copy(value)
-    return _blank, (base, kind), (dict(vars(value)), items), None, None, _fill
+    return _blank, (base, kind), (None if is_own_dict else dict(vars(value)), items), None, None, _fill
 
 
 # What the child does as it unpickles
 
 
-def _enter() -> None:
+def _enter() -> object:
     global _child_globals
     _child_globals = vars(sys.modules["__main__"])
     if _child_globals["__name__"] == "__mp_main__":
@@ -452,11 +554,13 @@ def _enter() -> None:
     else:
         vars(builtins).setdefault("display", print)
     vars(reduction)["dump"] = _dump
+    return dict(_child_globals)
 
 
-def _arrive(_entered: None, bound: object, item: object, later: object) -> object:
+def _arrive(before: object, item: object, after: object) -> object:
     # A forked child ends without destroying its objects, so no `__del__` cleans up what is the parent's.
-    ctypes.pythonapi.Py_IncRef(ctypes.py_object((bound, dict(getattr(item, "__dict__", {})), item, later)))
+    # Each step returns what it has brought or replaced, and this keeps that for ever.
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object((before, dict(getattr(item, "__dict__", {})), item, after)))
     return item
 
 
@@ -467,36 +571,44 @@ def _namespaces(owner: str) -> list[dict[str, Any]]:
 
 
 def _bind(owner: str, names: tuple[str, ...], values: dict[str, object], attributes: list[Any]) -> object:
+    replaced: list[object] = [dict(_namespaces(owner)[0])]
     for namespace in _namespaces(owner):
         for name in names:
             if name not in _SETTINGS and name != "logging":
                 namespace.pop(name, None)
         namespace.update(values)
     for holder, key, value in attributes:
+        replaced.append(vars(holder).get(key))
         setattr(holder, key, value)
     _lists[owner] = _namespaces(owner)[0], names
-    return values, attributes
+    return replaced
 
 
-def _rebind(aliases: list[tuple[str, str, object]]) -> None:
+def _rebind(aliases: list[tuple[str, str, object]]) -> object:
+    replaced = []
     for owner, name, value in aliases:
-        for namespace in _namespaces(owner) if owner in sys.modules else ():
-            namespace[name] = value
+        if owner in sys.modules:
+            for namespace in _namespaces(owner):
+                replaced.append(namespace.get(name))
+                namespace[name] = value
+    return replaced
 
 
-def _take_code(definitions: dict[str, object], sources: dict[str, Any]) -> object:
+def _take_code(definitions: dict[str, object], sources: dict[str, Any], values: object) -> object:
     for namespace in _namespaces("__main__"):
         namespace.update(definitions)
     linecache.cache.update(sources)
-    return dict(_main_globals()) if definitions else None
+    return values
 
 
 def _set(module: str, setter: str, value: object) -> None:
     getattr(importlib.import_module(module), setter)(value)
 
 
-def _set_environ(environ: dict[str, str]) -> None:
+def _set_environ(environ: dict[str, str] | None) -> None:
     """A fork server has the variables of its own start, and a script may set them back as it is imported."""
+    if environ is None:
+        return
     for name in os.environ.keys() - environ.keys():
         del os.environ[name]
     for name, value in environ.items():
@@ -517,13 +629,34 @@ def _new_handler(kind: type[logging.Handler], state: dict[str, object]) -> loggi
     return handler
 
 
+def _new_cell() -> object:
+    return types.CellType()
+
+
+def _new_class(hooks: list[tuple[type, str]], create: Callable[..., type], args: tuple[object, ...]) -> type:
+    """The hooks that see each new class have run in the parent. A second run would register an empty class."""
+    removed = [(holder, name, vars(holder)[name]) for holder, name in hooks if name in vars(holder)]
+    for holder, name, _ in removed:
+        delattr(holder, name)
+    kind = create(*args)
+    for holder, name, hook in removed:
+        setattr(holder, name, hook)
+    return kind
+
+
 def _cached(function: Callable[..., object], options: dict[str, Any]) -> object:
     return functools.lru_cache(**options)(function)
 
 
-def _view(memory: object, layout: tuple[Any, ...]) -> object:
+def _reserve(size: int) -> object:
+    return importlib.import_module("numpy").zeros(size, "uint8")
+
+
+def _view(memory: object, layout: tuple[Any, ...], content: object) -> object:
     kind, shape, dtype, offset, strides, is_writeable = layout
     array = importlib.import_module("numpy").ndarray.__new__(kind, shape, dtype, memory, offset, strides)
+    if content is not None:
+        array[...] = content
     with contextlib.suppress(ValueError):
         array.flags.writeable = is_writeable
     return array
@@ -545,9 +678,12 @@ def _blank(base: Any, kind: type) -> object:
     return base.__new__(kind)
 
 
-def _fill(value: Any, state: tuple[dict[str, object], Any]) -> None:
+def _fill(value: Any, state: tuple[Any, Any]) -> None:
     attributes, items = state
-    object.__getattribute__(value, "__dict__").update(attributes)
+    if attributes is None:
+        object.__setattr__(value, "__dict__", value)
+    else:
+        object.__getattribute__(value, "__dict__").update(attributes)
     if items is not None:
         type(items).__init__(value, items)
 

@@ -1,0 +1,16 @@
+"""A neighbour whose state the programs change."""
+
+import types
+
+RATE = 1
+TABLE = {}
+options = types.SimpleNamespace(depth=1)
+
+
+class Limits:
+    low = 0
+    high = 1
+
+    @classmethod
+    def width(cls):
+        return cls.high - cls.low
