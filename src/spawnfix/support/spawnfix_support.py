@@ -190,6 +190,8 @@ def _send(item: object, file: IO[bytes], environ: dict[str, str] | None = None) 
         if not isinstance(error, _NoCloudpickleError):
             _name_the_cause({**settings, **values}, listed)
         raise
+    finally:
+        pickler.clear_memo()  # It leads back to the pickler, which would keep each child's bytes alive.
 
 
 def _bindings(owner: str, values: dict[str, object]) -> _Call:
@@ -420,8 +422,8 @@ class _Pickler(pickle.Pickler):
             if value.is_leaf and value.grad is not None:
                 return _with_gradient, (_Call(reduced[0], *reduced[1]), value.grad)
             return reduced
-        storage_class: Any = getattr(sys.modules.get("torch"), "UntypedStorage", None)
-        if type(value) is not storage_class:
+        storage_class: Any = type(value)
+        if (storage_class.__module__, storage_class.__name__) != ("torch.storage", "UntypedStorage"):
             return None
         if value.is_shared():
             if not context.get_spawning_popen():

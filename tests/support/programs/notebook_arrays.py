@@ -1,7 +1,10 @@
 """NumPy arrays are copied or shared as a fork would, and views stay views."""
 
+import gc
+import tracemalloc
+
 import numpy as np
-from launching import context, in_grandchild, in_pool
+from launching import context, in_grandchild, in_pool, in_process
 from numpy.random import randint
 from spawnfix_support import inherit
 
@@ -70,4 +73,13 @@ def sample():
 np.random.seed(3)
 sample()
 assert in_pool(sample) == sample()
+
+# The parent makes one copy for a child, and does not wait for the collector to free it.
+large = np.ones(10**6)
+inherit("large")
+gc.disable()
+tracemalloc.start()
+in_process(int)
+held, peak = tracemalloc.get_traced_memory()
+assert held < large.nbytes / 2 and peak < large.nbytes * 2, (held, peak)
 print("all checked")
