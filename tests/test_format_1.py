@@ -1,9 +1,11 @@
 """Users store fixed code. Each case in tests/format_1 is what commit 0df20c6 wrote, and must never be edited."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+from spawnfix import support
 from tests.harness.command import ROOT, findings_of, pinned, read_tree, run_cleanly
 from tests.harness.executed import open_case
 from tests.harness.programs import Ending
@@ -39,4 +41,32 @@ def test_it_still_runs(path: Path, tmp_path: Path) -> None:
         assert case.section("check").strip()
         case.write(tmp_path)
         run = case.run(tmp_path)
+    assert run.ending is Ending.PASSED, str(run)
+
+
+ANOTHER_FAULT = {
+    "code": "import argparse\n\nlater_options = argparse.ArgumentParser().parse_args()\n",
+    "script": """
+if __name__ == "__main__":
+    import concurrent.futures
+
+    with concurrent.futures.ProcessPoolExecutor(1) as later_pool:
+        assert list(later_pool.map(lambda number: -number, [1])) == [-1]
+""",
+}
+MACHINERY = ("._config", "reduction.dump", "reducer_override", "def torchrun", "class share")
+
+
+@pytest.mark.executed
+@each_case
+def test_another_fix_replaces_its_machinery(path: Path, tmp_path: Path) -> None:
+    with open_case(path) as stored:
+        kind = "script" if stored.section("script") else "code"
+        case = replace(stored, sections=[*stored.sections, (kind, ANOTHER_FAULT[kind])])
+        case.write(tmp_path)
+        assert run_cleanly(tmp_path, "--fix", *pinned(case.flags), case.target).status == 0
+        fixed = read_tree(tmp_path)
+        run = case.run(tmp_path)
+    code = b"".join(data for name, data in fixed.items() if name != support.FILE).decode()
+    assert [text for text in MACHINERY if text in code] == []
     assert run.ending is Ending.PASSED, str(run)

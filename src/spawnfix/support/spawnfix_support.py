@@ -198,12 +198,18 @@ def _bindings(owner: str, values: dict[str, object]) -> _Call:
     """Returns the step that gives one module what it has listed, and notes each value in `values`."""
     namespace, names = _lists[owner]
     known = {**_main_globals(), **namespace}
+    if _child_globals is None:
+        known.update(_main_globals())  # What the notebook has set again counts, and not the module's own.
     own: dict[str, object] = {}
     attributes = []
     for name in names:
         if name in _SETTINGS or name == "logging":
             continue
         path, _, last = name.rpartition(".")
+        if last in getattr(sys.modules.get(path), "__dict__", ()) and path in known:
+            # After `from config import config`, the module's name means something else here.
+            attributes.append((sys.modules[path], last, getattr(sys.modules[path], last)))
+            values[name] = attributes[-1][2]
         while path and not isinstance(_look_up(path, known), (types.ModuleType, type)):
             path, _, last = path.rpartition(".")  # Any other holder goes whole, as the child cannot import it.
         if path:

@@ -81,7 +81,7 @@ def _evident_differences(entry: Entry, children: Children, name: str) -> Iterato
             yield (
                 Lack.STALE,
                 write.node,
-                f"the children lack what the parent has added to `{name}` at {where(write.node)}",
+                f"the children lack what was added to `{name}` at {where(write.node)}",
             )
     for write in children.bindings_seen(name):
         binding = write.binding
@@ -92,7 +92,7 @@ def _evident_differences(entry: Entry, children: Children, name: str) -> Iterato
                 yield (
                     Lack.STALE,
                     draw,
-                    f"the children draw again what the parent has drawn from `{name}` at {where(draw)}",
+                    f"the children repeat the draw from `{name}` at {where(draw)}",
                 )
         if given := _also_an_argument(entry, children, binding.value):
             yield Lack.DOUBLED, given, f"each child makes its own `{name}`, and is sent a second at {where(given)}"
@@ -133,7 +133,7 @@ def _about_variable(entry: Entry, children: Children, name: str) -> Iterator[tup
             yield (
                 Lack.STALE,
                 write.node,
-                f"the children may lack what the parent has put into `{name}` at {where(write.node)}",
+                f"the children may lack what was put into `{name}` at {where(write.node)}",
             )
     for node in _possible_changes(entry, children, name):
         if _is_parents_alone(children, node):
