@@ -26,6 +26,9 @@ def unfit_pieces(layout: Piece) -> set[str]:
     unfit = {"timed-cell"}
     if "inside" in layout:
         unfit.add("main-guard")
+    if layout.get("guarded") and layout.get("binds") != "local":
+        # Such a script works under spawn, where its author may count on torch to share the model. It is left alone.
+        unfit.add("model-as-an-argument")
     if layout.get("binds") == "local":
         for name, state in ALL_STATE.items():
             if "scope" in state:

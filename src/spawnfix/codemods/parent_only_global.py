@@ -98,6 +98,8 @@ def _failure(gap: Gap) -> str:
             return f"`{gap.name}` is computed anew by each of {children}, so they silently read another value{place}."
         case Lack.DOUBLED:
             return f"`{gap.name}` is both a global and an argument: {children} get two objects where there was one."
+        case Lack.ARGUMENT:
+            return f"`{gap.name}` holds {gap.what}."
         case Lack.MISSING:
             error = f"NameError: name '{gap.name}' is not defined"
             return f"Only the parent binds `{gap.name}`: {children} fail{place} with `{error}`."

@@ -27,6 +27,8 @@ class Rule:
     check: Callable[[Program], Iterable[Problem]]
     symptoms: tuple[str, ...] = ()
     """Error texts that people see, with … where they vary."""
+    revives_launches: bool = False
+    """Before its fix, no child of the launch has ever run."""
 
     @property
     def summary(self) -> str:

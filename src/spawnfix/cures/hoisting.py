@@ -187,6 +187,8 @@ def _early_use(program: Program, name: str, chosen: Collection[ast.stmt]) -> ast
 def _can_notice(program: Program, launch: Launch, name: str, reads: list[ast.Name]) -> bool:
     """Tells whether any descendant of the launch reads the variable, or has the class that it names."""
     definitions = [binding.node for binding in program.index.globals.all(name)]
+    if any(isinstance(node, ast.alias) and program.project.loaded_by(node) for node in definitions):
+        return True  # A neighbour's code reads it under a name of its own.
     for each in launch.with_descendants:
         for graph in each.children:
             if any(map(graph.runs, reads)) or any(definition in graph.classes for definition in definitions):

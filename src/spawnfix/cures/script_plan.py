@@ -64,6 +64,7 @@ def open_gaps(program: Program, launch: Launch) -> list[Gap]:
 @fact
 def plan_for(program: Program, has_failed: bool) -> Plan:
     """With `has_failed`, no child has ever run, as before a guard was added, and all launches are made exact."""
+    has_failed = has_failed or program.settings.closes_lesser_gaps
     faulty = {}
     for launch in program.launches():
         gaps = _heeded_gaps(program, launch)
@@ -99,7 +100,9 @@ class _LaunchPlanner:
         self._program = program
         self._plan = plan
         self._launch = launch
-        self._gaps = gaps
+        # An author who chose spawn, and saw it work, may count on torch to share the launch's arguments.
+        was_written_for_fork = has_failed or launch.start_method.is_default
+        self._gaps = [gap for gap in gaps if gap.lack is not Lack.ARGUMENT or was_written_for_fork]
         self._has_failed = has_failed
         self._strategy = program.settings.strategy
         self._hoisted: set[ast.stmt] = set()
@@ -139,7 +142,7 @@ class _LaunchPlanner:
         if reason and (gaps or not blocked):
             plan.inherited[launch] = gaps
             plan.reasons[launch] = reason
-            difference = difference_for(self._program, launch, gaps, with_arguments=False)
+            difference = difference_for(self._program, gaps)
             sends_code = any(self._unmoved[gap] for gap in gaps)
             plan.needs_cloudpickle |= sends_code or bool(difference and difference.needs is Needs.CLOUDPICKLE)
         elif gaps:
@@ -180,12 +183,13 @@ class _LaunchPlanner:
         for gap, blocker in self._unmoved.items():
             if blocker:
                 return f"`{blocker.name}` cannot move above the guard, as {blocker.clause}"
+            if gap.lack is Lack.ARGUMENT:
+                return f"`{gap.name}` holds {gap.what}"
             if targets_to_pass(program, gap) is None:
                 return f"`{gap.name}` is not the script's own variable"
             if gap.is_held:
                 return f"a parameter's default holds `{gap.name}`"
-        difference = difference_for(program, launch, gaps, with_arguments=self._was_written_for_fork())
-        if difference and (gaps or difference.needs is Needs.HELPER):
+        if difference := difference_for(program, gaps):
             return f"`{difference.name}` holds {difference.what}"
         if not gaps:
             return None
@@ -193,14 +197,10 @@ class _LaunchPlanner:
             return "by-value was asked for"
         return why_not_passable(program, launch, {name for gap in gaps for name in targets_to_pass(program, gap) or ()})
 
-    def _was_written_for_fork(self) -> bool:
-        """An author who chose spawn, and saw it work, may count on torch to share the launch's arguments."""
-        return self._has_failed or self._launch.start_method.is_default
-
     def _beyond_the_helper(self) -> dict[Gap, Blocker]:
         found = {}
         for gap in self._unmoved:
-            difference = difference_for(self._program, self._launch, [gap], with_arguments=False)
+            difference = difference_for(self._program, [gap])
             if difference and difference.needs is Needs.FORK:
                 found[gap] = as_blocker(difference)
             elif gap.is_held:

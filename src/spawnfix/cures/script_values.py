@@ -7,7 +7,7 @@ from spawnfix.cures.gap_words import is_about_state
 from spawnfix.cures.remedy import Blocker
 from spawnfix.editing.style import literal
 from spawnfix.libraries.tensors import BUILT_ON_TORCH
-from spawnfix.processes.copies import Difference, Needs, Sent, arguments_sent, worst_difference
+from spawnfix.processes.copies import Difference, Needs, Sent, worst_difference
 from spawnfix.processes.gaps.gap import Gap, Lack
 from spawnfix.processes.gaps.listing import names_to_list
 from spawnfix.processes.gaps.script import guarded_definition
@@ -26,6 +26,8 @@ _TORCH_PACKAGES = tuple(prefix.removesuffix(".") for prefix in BUILT_ON_TORCH)
 
 def is_about_code(program: Program, gap: Gap) -> bool:
     """Tells whether the children need a definition, an import or a `del`. None of these is a value to pass."""
+    if gap.lack is Lack.ARGUMENT:
+        return False
     if gap.lack is Lack.CODE or (gap.lack is Lack.REDEFINED and (gap.read is None or is_definition(gap.node))):
         return True
     for write in gap.writes or program.writes_to(gap.name):
@@ -37,7 +39,7 @@ def is_about_code(program: Program, gap: Gap) -> bool:
 
 
 def bindings_behind(program: Program, gap: Gap) -> list[Binding]:
-    if gap.lack is Lack.LIBRARY_STATE:
+    if gap.lack in (Lack.LIBRARY_STATE, Lack.ARGUMENT):
         return []
     return [*program.index.globals.all(gap.name), *gap.elsewhere]
 
@@ -76,12 +78,9 @@ def guarded_code(program: Program, gap: Gap) -> list[str]:
     return sorted(found)
 
 
-def difference_for(program: Program, launch: Launch, gaps: list[Gap], *, with_arguments: bool) -> Difference | None:
-    """Returns what plain pickle would get wrong about the gaps' values, and perhaps the launch's own arguments."""
-    values = [sent for gap in gaps for sent in values_behind(program, gap)]
-    if with_arguments:
-        values += [sent for run in launch.runs for sent in arguments_sent(run)]
-    found = [worst_difference(values)]
+def difference_for(program: Program, gaps: list[Gap]) -> Difference | None:
+    """Returns what plain pickle would get wrong about the values behind the gaps."""
+    found = [worst_difference(sent for gap in gaps for sent in values_behind(program, gap))]
     for gap in gaps:
         if _may_hold_unseen_tensors(program, gap):
             found.append(Difference(gap.name, gap.node, "tensors, perhaps, which torch would share", Needs.HELPER))
@@ -100,13 +99,24 @@ def targets_to_pass(program: Program, gap: Gap) -> list[str] | None:
     bindings = program.index.globals.all(gap.name)
     if is_about_state(gap) or not bindings or any(name.endswith("*") for name in names):
         return None
-    if gap.name not in names or any(write.binding for write in gap.writes):
+    is_own = any(write.binding for write in gap.writes) or all(binding.kind != "import" for binding in bindings)
+    if is_own and gap.name in names:
         return names
-    if all(binding.kind != "import" for binding in bindings):
+    if not all(_is_made_before_each_launch(program, write.node, gap.launch) for write in gap.writes):
+        return None  # The part may not exist yet.
+    if gap.name not in names:
         return names
     if not gap.writes or not all(write.keys and write.name == gap.name for write in gap.writes):
         return None
     return list(dict.fromkeys(gap.name + _part(program, write.keys[0]) for write in gap.writes))
+
+
+def _is_made_before_each_launch(program: Program, node: ast.AST, launch: Launch) -> bool:
+    for route in program.routes(launch.call):
+        earlier = [way for way in program.evident_routes(node) if way.position < route.position]
+        if not any(set(way.tests) <= set(route.tests) for way in earlier):
+            return False
+    return True
 
 
 def _part(program: Program, key: object) -> str:

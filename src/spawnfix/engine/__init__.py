@@ -1,6 +1,7 @@
 """Runs the rules on a document, and applies their fixes until nothing changes. It does no I/O."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 from spawnfix.codemods.registry import RULES
 from spawnfix.codemods.rule import Rule
@@ -66,12 +67,16 @@ def fix(
         try:
             workspace, program, applied = _apply(workspace, program, rule, fixes)
             notes += [each.note for each in applied]
+            if rule.revives_launches:
+                program = _program_in(workspace, program, replace(settings, closes_lesser_gaps=True))
         except BadFixError as error:
             errors[rule.name] = f"the fix for {rule.name} was dropped: {error}"
     else:
         return Outcome(found, found, (), ("the fixes did not settle, so none was kept",))
     if program is unfixed and (program is original or errors):
         return Outcome(found, found, (), tuple(errors.values()))
+    if program.settings != settings:
+        program = _program_in(workspace, program, settings)
     if tidying := unused_new_imports(original, program):
         workspace, _ = workspace.after([tidying])
         program = _program_in(workspace, program)
@@ -149,8 +154,8 @@ def _apply(workspace: Workspace, before: Program, rule: Rule, fixes: list[Fix]) 
     return changed, after, applied
 
 
-def _program_in(workspace: Workspace, earlier: Program) -> Program:
-    return Program(earlier.project.with_document(workspace.document, workspace))
+def _program_in(workspace: Workspace, earlier: Program, settings: Settings | None = None) -> Program:
+    return Program(earlier.project.with_document(workspace.document, workspace, settings))
 
 
 def _outcome(

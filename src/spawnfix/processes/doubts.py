@@ -78,6 +78,8 @@ def _doubts(launch: Launch) -> Iterator[str]:
         for gap in all_gaps(entry, launch):
             if gap.is_lesser and gap.lack is Lack.NEIGHBOUR:
                 yield f"the parent changes `{gap.name}` ({where(gap.node)}), and its children may not do the same"
+            if gap.lack is Lack.ARGUMENT and launch.start_method.is_default:
+                yield f"`{gap.name}` ({where(gap.node)}) holds {gap.what}"
         if clause := order_of_hashes(launch):
             yield clause
 

@@ -34,7 +34,7 @@ def handover_calls(entry: Entry) -> dict[ast.AST, list[ast.Call]]:
 def is_handed_over(gap: Gap) -> bool:
     """Tells whether an earlier fix gives the children of the gap's run what they lack."""
     entry = gap.run.entry
-    if gap.lack is Lack.OVERWRITTEN:
+    if gap.lack in (Lack.OVERWRITTEN, Lack.ARGUMENT):
         return False
     if gap.lack in (Lack.LIBRARY_STATE, Lack.NEIGHBOUR):
         modules = [entry.main, *worker_modules(entry).values()]

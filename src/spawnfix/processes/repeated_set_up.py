@@ -13,6 +13,8 @@ from spawnfix.syntax.facts import fact
 from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import Definition, ancestors, argument, called_name, start
 
+WRITES_FILE = "writes a file anew"
+
 
 @fact
 def repeated_set_up(entry: Entry) -> list[tuple[ast.AST, str]]:
@@ -36,7 +38,7 @@ def _harmful_acts(entry: Entry) -> list[tuple[ast.AST, str, bool]]:
             elif _makes_folder(entry, call):
                 found.append((call, "makes a folder that is there already", False))
             elif _writes_file(entry, call):
-                found.append((call, "writes a file anew", False))
+                found.append((call, WRITES_FILE, False))
     for module in modules_naming(entry, "filemode", "FileHandler"):
         for name, parameter in table.LOG_OPENERS.items():
             calls = calls_to(entry, name, module=module)

@@ -63,9 +63,9 @@ class Project:
         self._imported: dict[tuple[Module, str], Module | None] = {}
         self._search_paths: dict[Module, list[Path]] = {}
 
-    def with_document(self, document: Document, files: Files) -> "Project":
+    def with_document(self, document: Document, files: Files, settings: Settings | None = None) -> "Project":
         """Returns the same project once its document, and perhaps its neighbours, have changed."""
-        return Project(document, self.settings, files, None, self.cache, self.is_among_neighbours)
+        return Project(document, settings or self.settings, files, None, self.cache, self.is_among_neighbours)
 
     @property
     def own_modules(self) -> list[Module]:

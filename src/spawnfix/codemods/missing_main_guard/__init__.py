@@ -64,7 +64,7 @@ from spawnfix.cures.stages import after
 from spawnfix.cures.strategies import strategy_refusal
 from spawnfix.processes.launches import Launch
 from spawnfix.processes.reimport import unguarded_routes
-from spawnfix.processes.repeated_set_up import repeated_set_up
+from spawnfix.processes.repeated_set_up import WRITES_FILE, repeated_set_up
 from spawnfix.program import Program
 from spawnfix.settings import Strategy
 from spawnfix.syntax.flow import resolve
@@ -106,12 +106,12 @@ def _failures(program: Program) -> Iterator[tuple[ast.AST, str]]:
             if not program.possible_guard(route):
                 child = f"Each child of {_label(launch)}"
                 yield route.first, f"{child} imports this script and gets here again, and fails with {_BOOTSTRAP}."
-    # An author who has asked for spawn has seen the children repeat the set-up.
-    if is_launched and any(launch.start_method.is_default for launch in program.importing_launches()):
-        for node, act in repeated_set_up(program):
-            if not guard_of(node):
-                yield node, f"Each child {act} as it imports this script, since this line is outside the guard."
     if is_launched:
+        is_by_default = any(launch.start_method.is_default for launch in program.importing_launches())
+        for node, act in repeated_set_up(program):
+            # An author who has asked for spawn has seen the children write the script's files.
+            if is_by_default or act != WRITES_FILE:
+                yield node, f"Each child {act} as it imports this script, since this line is outside the guard."
         for read in _reads_below_guard(program):
             error = f"NameError: name '{read.id}' is not defined"
             yield read, f"Each child imports this script and runs this line, which is outside the guard: `{error}`."

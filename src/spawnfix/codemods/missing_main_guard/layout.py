@@ -90,7 +90,7 @@ class _Layout:
         for line in self._lines:
             writes = self._writes(line)
             # A child runs the whole script before its worker, so it would see a later value too early.
-            is_late = start(line[0]) > first_launch and any(self._rebinds(statement, bound) for statement in line)
+            is_late = start(line[0]) > first_launch and any(self._changes(statement, bound) for statement in line)
             branch = children_branch(line[0])
             if branch and line[0] not in self._failing:
                 parent_only |= writes - self._writes(branch)
@@ -100,8 +100,10 @@ class _Layout:
             bound |= writes
         return found
 
-    def _rebinds(self, statement: ast.stmt, bound: set[str]) -> bool:
-        """Tells whether the statement changes one of these names. An import counts only if a function can notice."""
+    def _changes(self, statement: ast.stmt, bound: set[str]) -> bool:
+        """Tells whether the statement changes a library's state, or one of these names that a function reads."""
+        if self._program.sets_up_process(statement) or self._program.sets_seed(statement):
+            return True
         names = names_written(self._program, statement) & bound
         if isinstance(statement, _Import):
             return any(self._gives_new_meaning(statement, name) for name in names & read_by_code(self._program))

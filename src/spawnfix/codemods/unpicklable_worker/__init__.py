@@ -278,4 +278,5 @@ RULE = Rule(
         "objects should only be shared between processes through inheritance",
         "pool objects cannot be passed between processes",
     ),
+    revives_launches=True,
 )

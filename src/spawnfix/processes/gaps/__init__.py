@@ -4,6 +4,8 @@ What children need is the same for every entry: the code that is sent by name, a
 have differs. A script's children import it again, and a notebook's have only its worker modules.
 """
 
+from dataclasses import replace
+
 from spawnfix.processes.gaps.gap import Gap
 from spawnfix.processes.launches import Launch
 from spawnfix.processes.reimport import imports_script
@@ -33,4 +35,6 @@ def all_gaps(entry: Entry, launch: Launch) -> list[Gap]:
     sites = {statement for gap in own for statement in script.statements_behind(gap)}
     own += [gap for gap in neighbours.neighbour_gaps(launch) if not script.statements_behind(gap) <= sites]
     own += library_state.library_state_gaps(launch)
+    if entry.settings.closes_lesser_gaps:
+        own = [replace(gap, is_lesser=False) for gap in own]
     return [gap for gap in own if not is_handed_over(gap)] + found

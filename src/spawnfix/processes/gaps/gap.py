@@ -30,6 +30,8 @@ class Lack(Enum):
     """The child computes a global anew as it imports the script, and gets another value."""
     DOUBLED = auto()
     """The child makes an object as it imports the script, and is sent the parent's too, so that one becomes two."""
+    ARGUMENT = auto()
+    """An argument arrives otherwise than in a forked child, as a tensor does, which torch shares."""
     OVERWRITTEN = auto()
     """The notebook sets a name, and the import of a worker module replaces it before anything has read it."""
 
@@ -51,6 +53,8 @@ class Gap:
     """The writes may go to a store outside the process, where the children find them."""
     is_lesser: bool = False
     """The program may well be right as it is. This makes no finding, but a fix for another gap closes it too."""
+    what: str = ""
+    """An argument holds this."""
     is_held: bool = False
     """The children reach the object through a parameter's default, so a new value of the name would not help."""
 

@@ -14,6 +14,8 @@ from spawnfix.syntax.parts import Attribute
 def names_to_list(gap: Gap) -> list[str]:
     """Returns the gap's own name, or for a class or a module that the child has too, the attributes that differ."""
     entry = gap.run.entry
+    if gap.lack is Lack.ARGUMENT:
+        return []
     if gap.lack in (Lack.LIBRARY_STATE, Lack.NEIGHBOUR) or entry.in_kernel:
         return [gap.name]
     if any(write.binding and write.name == gap.name for write in gap.writes):

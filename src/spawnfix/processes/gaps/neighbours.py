@@ -70,7 +70,11 @@ def _changed_variables(launch: Launch) -> Iterator[_Change]:
 def _changes_to_what_is_read(launch: Launch, binding: Binding) -> list[ast.AST]:
     entry = launch.entry
     found = []
-    for change in changes_to(entry, binding):
+    changes = changes_to(entry, binding)
+    theirs = [each.keys for each in changes if each.replaces and launch.offspring_run(each.node)]
+    for change in changes:
+        if any(keys and keys == written_out(keys) == change.keys[: len(keys)] for keys in theirs):
+            continue  # The children set this very part for themselves.
         reads = filter(launch.offspring_run, references(entry, binding))
         if change.is_evident and any(overlap(written_out(change.keys), keys_read(read)) for read in reads):
             found.append(change.site)

@@ -4,10 +4,12 @@ import ast
 from collections.abc import Iterator
 
 from spawnfix.libraries.containers import CLASS_FACTORIES
+from spawnfix.processes.copies import Needs, arguments_sent, worst_difference
 from spawnfix.processes.gaps.gap import Gap, Lack
 from spawnfix.processes.gaps.imported_state import has_stand_in, is_parent_only, is_too_early
 from spawnfix.processes.gaps.script_doubts import possible_gaps
 from spawnfix.processes.gaps.script_globals import children_of
+from spawnfix.processes.inheriting import call_in_effect
 from spawnfix.processes.launches import Launch, Run
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.contents import Item
@@ -24,13 +26,15 @@ def script_gaps(launch: Launch) -> list[Gap]:
     gaps: list[Gap] = []
     for run in launch.runs:
         gaps += _code_gaps(run)
+        gaps += _argument_gaps(run)
     if children := children_of(launch.entry, launch):
         gaps += children.gaps()
         gaps += possible_gaps(children)
     first: dict[str, Gap] = {}
     for gap in gaps:
-        first.setdefault(gap.name, gap)
-    return list(first.values())
+        if gap.lack is not Lack.ARGUMENT:
+            first.setdefault(gap.name, gap)
+    return [*first.values(), *(gap for gap in gaps if gap.lack is Lack.ARGUMENT)]
 
 
 def statements_behind(gap: Gap) -> set[ast.stmt]:
@@ -51,6 +55,13 @@ def _code_gaps(run: Run) -> Iterator[Gap]:
                     yield Gap(Lack.REDEFINED, write.name, run, later.node)
         elif not run.launch.children_run(write.node):
             yield Gap(Lack.CODE, write.name, run, write.node, (write,))
+
+
+def _argument_gaps(run: Run) -> Iterator[Gap]:
+    """The script may count on what spawn does to its arguments, so these are lesser gaps."""
+    difference = worst_difference(arguments_sent(run))
+    if difference and difference.needs is Needs.HELPER and not call_in_effect(run):
+        yield Gap(Lack.ARGUMENT, difference.name, run, difference.node, is_lesser=True, what=difference.what)
 
 
 def guarded_definition(entry: Entry, item: Item) -> Write | None:

@@ -406,5 +406,5 @@ def _is_only_added_to(read: ast.Name, writes: list[Write]) -> bool:
     """Tells whether the mention is that of `results.append(x)`."""
     for write in writes:
         if isinstance(write.node, ast.Call) and inside(read, write.node.func):
-            return last_word(write.node.func) in COLLECTORS
+            return last_word(write.node.func) in COLLECTORS and isinstance(parent(write.node), ast.Expr)
     return False
