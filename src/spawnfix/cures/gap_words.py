@@ -21,6 +21,8 @@ def is_seed(gap: Gap) -> bool:
 
 def lost_state(gap: Gap) -> str:
     """Returns the sentence that says which state of a library or a neighbour the children lack."""
+    if gap.what:
+        return f"`{gap.name}` is made anew by each of {children_of(gap)}, so theirs {gap.what}."
     if not isinstance(gap, StateGap):
         return (
             f"Only the parent changes `{gap.name}` ({where(gap.node)}): {children_of(gap)} silently read its old value."

@@ -21,8 +21,9 @@ from spawnfix.settings import ModuleStyle
 from spawnfix.syntax.module import Module
 from spawnfix.syntax.nodes import function_of, source_of, start, statement_of, text, top_statement
 
-REMARK = "  # new processes get these, as they are when each starts"
-_REMARK_WITHOUT_NAMES = "  # new processes get their own copies, as forked ones would"
+_LONGEST_BEFORE_REMARK = 36
+_REMARK = "# new processes get these, as they are when each starts"
+_REMARK_WITHOUT_NAMES = "# new processes get their own copies, as forked ones would"
 CLOUDPICKLE_NOTE = f"{support.FILE} needs cloudpickle to send this code: pip install cloudpickle"
 
 
@@ -73,7 +74,8 @@ def inherit_edits(program: Program, launches: Iterable[Launch], names: Iterable[
     if any(start(way.first) < start(statement) for call in calls for way in program.routes(call)):
         return [replace(call, inherit_line(program.main, text(call.func), wanted, indent_of(call))) for call in calls]
     function, import_line, imports = _imported(program, "inherit", statement)
-    line = inherit_line(program.main, function, wanted) + (REMARK if wanted else _REMARK_WITHOUT_NAMES)
+    line, remark = inherit_line(program.main, function, wanted), _REMARK if wanted else _REMARK_WITHOUT_NAMES
+    line = f"{line}  {remark}" if len(line) <= _LONGEST_BEFORE_REMARK else f"{remark}\n{line}"
     return [*imports, *insert_before(statement, import_line + line), *remove(map(statement_of, calls))]
 
 

@@ -16,12 +16,14 @@ from spawnfix.cures.script_values import (
     is_about_code,
     may_not_pickle,
     targets_to_pass,
+    values_behind,
 )
 from spawnfix.cures.strategies import strategy_refusal
-from spawnfix.processes.copies import Needs, order_of_hashes
+from spawnfix.processes.copies import Needs
 from spawnfix.processes.gaps.gap import Gap, Lack
 from spawnfix.processes.gaps.library_state import StateGap
 from spawnfix.processes.gaps.script_doubts import doubts_beyond_variables
+from spawnfix.processes.inexact import doubt_about_children, doubt_about_copies
 from spawnfix.processes.inheriting import inherit_calls
 from spawnfix.processes.launches import Launch
 from spawnfix.program import Program
@@ -210,10 +212,12 @@ class _LaunchPlanner:
         return found
 
     def _doubt_about_children(self) -> str | None:
-        """Returns how children that begin to work with this fix may differ from forked ones."""
-        if not self._has_failed:
-            return None
-        return order_of_hashes(self._launch) or next(doubts_beyond_variables(self._launch), None)
+        """Returns how the values that are sent, or children that begin to work with this fix, may not be exact."""
+        program, launch = self._program, self._launch
+        of_copies = doubt_about_copies(sent for gap in self._unmoved for sent in values_behind(program, gap))
+        if of_copies or not self._has_failed:
+            return of_copies
+        return doubt_about_children(program, launch) or next(doubts_beyond_variables(launch), None)
 
     def _doubts_about_gaps(self) -> list[str]:
         if self._has_failed:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from spawnfix.cures.gap_words import is_about_state
 from spawnfix.cures.remedy import Blocker
 from spawnfix.editing.style import literal
+from spawnfix.libraries.containers import CLASS_FACTORIES
 from spawnfix.libraries.tensors import BUILT_ON_TORCH
 from spawnfix.processes.copies import Difference, Needs, Sent, worst_difference
 from spawnfix.processes.gaps.gap import Gap, Lack
@@ -32,6 +33,9 @@ def is_about_code(program: Program, gap: Gap) -> bool:
         return True
     for write in gap.writes or program.writes_to(gap.name):
         if isinstance(write.node, ast.alias) or (write.binding and is_definition(statement_of(write.node))):
+            return True
+        value = write.binding.value if write.binding else None
+        if isinstance(value, ast.Call) and program.qualified_name(value.func) in CLASS_FACTORIES:
             return True
         if write.binding and write.binding.kind == "del" and gap.writes:
             return True

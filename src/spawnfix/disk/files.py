@@ -59,6 +59,12 @@ class DiskFiles:
         except (UnreadableError, ConfigError, ValueError):
             return None
 
+    def mentions(self, path: Path, word: str) -> bool:
+        try:
+            return word.encode() in read_bytes(path)
+        except UnreadableError:
+            return True
+
     def names(self, folder: Path) -> frozenset[str]:
         if folder not in self._names:
             self._names[folder] = self._list(folder)

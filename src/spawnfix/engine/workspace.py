@@ -29,6 +29,9 @@ class Workspace:
     def script(self, path: Path) -> Document | None:
         return self.changed.get(_key(path)) or self.files.script(path)
 
+    def mentions(self, path: Path, word: str) -> bool:
+        return self.files.mentions(path, word)
+
     def names(self, folder: Path) -> frozenset[str]:
         added = {path.name for path in self.changed if path.parent == _key(folder)}
         if not added:

@@ -100,6 +100,8 @@ _SETTINGS = [
     *_in("warnings", "*filter*"),
     *_in("matplotlib.**", "rc rcParams.update switch_backend use"),
     *("cv2.**.set*", "numpy.**.set_*", "numpy.seterr", "pandas.**.set_*", "seaborn.set*", "torch.**.set_*"),
+    *("calendar.setfirstweekday", "csv.field_size_limit", "csv.register_dialect", "locale.setlocale"),
+    *("mimetypes.add_type", "sqlite3.register_*", "yaml.**.add_*", "copyreg.pickle", "decimal.setcontext"),
     "**.*.set_verbosity*",
 ]
 

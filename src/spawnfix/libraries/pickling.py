@@ -21,6 +21,7 @@ _UNPICKLABLE = {
     "a running hash": "hashlib.new hashlib.md5 hashlib.sha1 hashlib.sha256 hashlib.sha512 hashlib.blake2b",
     "a pointer into a C library": "ctypes.CDLL ctypes.cdll.LoadLibrary ctypes.pointer ctypes.cast ctypes.c_char_p "
     "ctypes.c_void_p",
+    "a context variable": "contextvars.ContextVar",
     "a video stream": "cv2.VideoCapture cv2.VideoWriter",
 }
 PICKLABLE_PACKAGES = frozenset(
@@ -33,7 +34,7 @@ PATTERN_METHODS = frozenset({"finditer", "fullmatch", "match", "search"})
 """A compiled pattern has these of `re`'s functions as methods."""
 HANDLE_METHODS = PATTERN_METHODS | {"connect", "cursor", "execute", "open"}
 """What a method of one of these names returns often cannot be pickled."""
-MODULE_LOADERS = ("importlib.import_module", "__import__")
+MODULE_LOADERS = ("importlib.import_module", "importlib.util.module_from_spec", "types.ModuleType", "__import__")
 """These return a module, which cloudpickle can send and pickle cannot."""
 SUBMODULES = ("os.path", "numpy.random", "numpy.linalg", "torch.nn", "torch.nn.functional", "torch.optim")
 """These modules are commonly reached as attributes, so no `import` shows what they are."""
@@ -42,6 +43,8 @@ DICT_MAKERS = frozenset(
     | {"collections.defaultdict", "collections.OrderedDict", "collections.Counter"}
 )
 """These return a dict, whose views cloudpickle can send and pickle cannot."""
+ATTRIBUTES_THAT_PICKLE = frozenset({"attrs", "columns", "index"})
+"""Of what can be set on a table of pandas, only these go along with it."""
 XLA_WRAPPERS = ("MpModelWrapper", "MpSerialExecutor")
 """These classes of torch_xla hold a lock of multiprocessing."""
 

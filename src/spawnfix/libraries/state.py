@@ -1,5 +1,6 @@
 """The seeds and settings that a program keeps inside libraries. A forked child has them, and a fresh one does not."""
 
+import re
 from dataclasses import dataclass
 
 
@@ -13,11 +14,15 @@ class State:
     users: tuple[str, ...]
     """Code depends on it if it uses a dotted name that starts with one of these. Without any, all code does."""
     is_seed: bool = False
+    methods: tuple[str, ...] = ()
+    """Code also depends on it if it calls one of these on anything."""
 
 
 _TORCH_DRAWS = ("torch.rand", "torch.nn", "torch.normal", "torch.utils", "torch.multinomial", "torch.bernoulli")
-_TORCH_SEED = State("torch.random", "torch's seed", _TORCH_DRAWS, is_seed=True)
-_NUMPY_SEED = State("numpy.random", "NumPy's seed", ("numpy.random",), is_seed=True)
+_TORCH_SEED = State(
+    "torch.random", "torch's seed", _TORCH_DRAWS, True, ("normal_", "random_", "uniform_", "bernoulli_")
+)
+_NUMPY_SEED = State("numpy.random", "NumPy's seed", ("numpy.random", "sklearn.", "scipy."), True, ("sample", "rvs"))
 _TORCH_MODES = State("torch", "torch's default type or grad mode", ("torch.",))
 _RECURSION = State("sys", "the recursion limit", ())
 DECIMAL_CONTEXT = State("decimal", "the decimal context", ("decimal.",))
@@ -63,6 +68,28 @@ SEED_ALL = (
 
 NO_EFFECT_ON_RESULTS = ("sys.", "os.", "torch.backends.", "pandas.options.", "matplotlib.", "IPython.", "warnings.")
 """An assignment to a dotted name that starts with one of these reaches a child anyway, or changes no result."""
+
+SETTING_WORDS = re.compile(
+    r"(set|register|add|enable|disable|use|configure|install|activate)(_\w+|[a-z]+)?"
+    r"|rc|update|simplefilter|filterwarnings|field_size_limit|tzset|pickle"
+)
+"""A library's function of such a name, called only for its effect, is taken to change the library's state."""
+SETTING_MANAGERS = re.compile(r"errstate|printoptions|localcontext|no_grad|inference_mode|autocast|(\w+_)?context")
+"""These change their library's state for the length of a `with` block."""
+AMBIENT_MANAGERS = ("contextlib.redirect_std", "unittest.mock.patch", "mock.patch", "freezegun.")
+AMBIENT_PACKAGES = frozenset({"codecs", "copyreg", "locale", "time"})
+"""Code depends on what these set up without naming them."""
+ALSO_SET_UP = {"matplotlib": ("seaborn",), "numpy": ("pandas", "scipy")}
+"""These libraries use the settings of another."""
+HARMLESS_SETTINGS = (
+    *("atexit.", "cv2.set", "cv2.ocl.", "faulthandler.", "gc.", "IPython.", "logging.", "multiprocess", "os.", "sys."),
+    *("torch.backends.", "torch.cuda.", "torch.distributed.", "torch.multiprocessing.", "torch.set_num_", "torch_xla."),
+    *("torch.set_printoptions", "torch.autograd.set_", "tqdm.", "transformers.logging.", "transformers.utils.logging."),
+    *("datasets.disable_", "datasets.logging.", "wandb.", "random."),
+)
+"""What is set up under these names reaches a child anyway, is another rule's matter, or changes no result."""
+SHOWING_WORDS = frozenset({"savefig", "to_html", "to_latex", "to_markdown", "to_string"})
+"""Settings of display matter only to code that calls one of these."""
 
 PACKAGE_PROVIDERS = ("os.system", "subprocess.", "google.colab.drive.mount")
 """After a call whose dotted name starts with one of these, there may be packages to import that were not there."""

@@ -14,23 +14,16 @@ from spawnfix.processes.tensors import is_torch_state, may_hold_tensors, uses_to
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.classes import methods
 from spawnfix.semantics.contents import Contents, contents
-from spawnfix.semantics.effects import may_be_set, sets_lined_up
 from spawnfix.semantics.names import qualified_name
 from spawnfix.semantics.values import origins
-from spawnfix.syntax.flow import resolve
 from spawnfix.syntax.nodes import (
-    Function,
-    ancestors,
     called_name,
-    function_of,
     last_word,
-    reading_order,
     root_name,
     text,
     walk,
-    where,
 )
-from spawnfix.syntax.scopes import Binding, owner_of
+from spawnfix.syntax.scopes import Binding
 
 _LARGE_ARRAY = 1 << 24
 """From this many items on, it matters that pickle's usual protocol copies an array twice."""
@@ -102,10 +95,19 @@ def _differences(sent: Sent) -> Iterator[tuple[str, Needs]]:
             yield f"a `{code.name}`, whose `__del__` each child would run as it ends", Needs.HELPER
         if isinstance(code, ast.ClassDef) and recurses_when_unpickled(entry, code):
             yield f"a `{code.name}`, whose `__getattr__` fails as it is unpickled", Needs.HELPER
+        if isinstance(code, ast.ClassDef) and any(map(_makes_itself_its_dict, walk(code))):
+            yield f"a `{code.name}` that is its own `__dict__`, which pickle would part", Needs.HELPER
     if _would_share_tensors(sent):
         yield "tensors that the children may change, which torch would share between them", Needs.HELPER
     if any(_is_large_array(entry, item) for item in [sent.value, *held.certain]):
         yield "a large array, which pickle would copy twice", Needs.ROOM
+
+
+def _makes_itself_its_dict(node: ast.AST) -> bool:
+    match node:
+        case ast.Assign(targets=[ast.Attribute(value=ast.Name(id=owner), attr="__dict__")], value=ast.Name(id=value)):
+            return owner == value
+    return False
 
 
 def _would_share_tensors(sent: Sent) -> bool:
@@ -179,47 +181,3 @@ def _number(entry: Entry, node: ast.AST, depth: int) -> float:
         case [ast.BinOp(left=left, op=ast.Mult(), right=right)] | [ast.Tuple(elts=[left, right])]:
             return _number(entry, left, depth + 1) * _number(entry, right, depth + 1)
     return 1
-
-
-def order_of_hashes(launch: Launch) -> str | None:
-    """Returns, as a clause, how the children depend on hashes, which only forked ones have in common."""
-    entry = launch.entry
-    for node in sorted(filter(_may_depend_on_hashes, launch.child_nodes), key=reading_order):
-        place = where(node, launch.call)
-        is_hash = isinstance(node, ast.Call) and qualified_name(entry, node.func) == "hash"
-        if is_hash and not any(isinstance(outer, Function) and outer.name == "__hash__" for outer in ancestors(node)):
-            return f"the children call `hash` ({place}), which gives each new process other numbers for text"
-        for iterable in [node.iter] if isinstance(node, ast.For) else sets_lined_up(entry, node):
-            if _is_parents_set_of_text(entry, iterable) and _keeps_order(node):
-                return f"the children go through the set `{text(iterable)}` ({place}), which has another order in each"
-    return None
-
-
-def _may_depend_on_hashes(node: ast.AST) -> bool:
-    return isinstance(node, ast.Call | ast.For | ast.ListComp | ast.DictComp | ast.GeneratorExp | ast.List)
-
-
-def _keeps_order(node: ast.AST) -> bool:
-    """A loop's result depends on the order if it lists things, or stops at the first that fits."""
-    if not isinstance(node, ast.For):
-        return True
-    for inner in walk(node):
-        if isinstance(inner, ast.Break | ast.Yield) or (isinstance(inner, ast.Call) and called_name(inner) == "append"):
-            return True
-        if isinstance(inner, ast.Return) and not isinstance(inner.value, ast.Constant):
-            return True
-    return False
-
-
-def _is_parents_set_of_text(entry: Entry, value: ast.expr) -> bool:
-    root = root_name(value)
-    if root is None or not resolve(root) or not may_be_set(entry, value):
-        return False
-    made = origins(entry, value)
-    if owner_of(root).parent is not None and all(function_of(origin) is function_of(value) for origin in made):
-        return False
-    for origin in made:
-        items = origin.elts if isinstance(origin, ast.Set) else []
-        if not items or not all(isinstance(item, ast.Constant) and isinstance(item.value, int) for item in items):
-            return True
-    return False

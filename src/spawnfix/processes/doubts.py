@@ -4,7 +4,6 @@ import ast
 from collections.abc import Iterator
 
 from spawnfix.libraries.launchers import Pickler
-from spawnfix.processes.copies import order_of_hashes
 from spawnfix.processes.counts import is_count_left_open
 from spawnfix.processes.device_starts import inherits_devices, possible_device_starts
 from spawnfix.processes.gaps import all_gaps, gaps
@@ -80,7 +79,10 @@ def _doubts(launch: Launch) -> Iterator[str]:
                 yield f"the parent changes `{gap.name}` ({where(gap.node)}), and its children may not do the same"
             if gap.lack is Lack.ARGUMENT and launch.start_method.is_default:
                 yield f"`{gap.name}` ({where(gap.node)}) holds {gap.what}"
-        if clause := order_of_hashes(launch):
+        # Most launches fork, and need none of this code.
+        from spawnfix.processes.inexact import doubt_about_children
+
+        if clause := doubt_about_children(entry, launch):
             yield clause
 
 

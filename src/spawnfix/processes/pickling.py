@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterable
 
+from spawnfix.libraries.callbacks import OWN_PICKLING
 from spawnfix.libraries.containers import CLASS_FACTORIES
 from spawnfix.libraries.effects import IN_MEMORY_LIBRARIES
 from spawnfix.libraries.pickling import (
@@ -29,7 +30,18 @@ from spawnfix.syntax.conditions import conditions
 from spawnfix.syntax.flow import Moment, resolve
 from spawnfix.syntax.functions import Routine, class_of_method, class_of_self, is_generator, own_nodes, returned
 from spawnfix.syntax.module import module_of
-from spawnfix.syntax.nodes import Code, Function, argument, called_name, function_of, parent, reading_order, walk
+from spawnfix.syntax.nodes import (
+    Code,
+    Function,
+    argument,
+    called_name,
+    function_of,
+    has_unpacking,
+    last_word,
+    parent,
+    reading_order,
+    walk,
+)
 from spawnfix.syntax.scopes import Binding, binding_at, parameters
 
 
@@ -141,6 +153,26 @@ def recurses_when_unpickled(entry: Entry, class_: ast.ClassDef) -> bool:
 
 def _raises_attribute_error(class_: ast.ClassDef) -> bool:
     return any(read.id == "AttributeError" for read in module_of(class_).index.reads_in[class_])
+
+
+def is_misbuilt_error(entry: Entry, class_: ast.ClassDef) -> bool:
+    """An exception is unpickled by calling its class with the arguments that it gave to its base."""
+    if not any(last_word(base).endswith(("Error", "Exception")) for base in class_.bases):
+        return False
+    if pickles_itself(entry, class_):
+        return False
+    for init in methods(entry, class_, "__init__"):
+        required = len(init.args.args) - 1 - len(init.args.defaults)
+        for node in own_nodes(init):
+            if isinstance(node, ast.Call) and called_name(node) == "__init__" and not has_unpacking(node):
+                names_base = isinstance(node.func, ast.Attribute) and not isinstance(node.func.value, ast.Call)
+                given = node.args[1:] if names_base else node.args
+                return len(given) < required
+    return False
+
+
+def pickles_itself(entry: Entry, class_: ast.ClassDef) -> bool:
+    return any(methods(entry, class_, name) for name in (*OWN_PICKLING, "__setstate__"))
 
 
 def only_by_value(entry: Entry, item: Item, at: Moment) -> str | None:

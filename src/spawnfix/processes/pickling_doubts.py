@@ -4,7 +4,6 @@ import ast
 import re
 from collections.abc import Iterator
 
-from spawnfix.libraries.callbacks import OWN_PICKLING
 from spawnfix.libraries.pickling import CHANNEL_METHODS, CHANNELS
 from spawnfix.processes.gaps.notebook import defined_name, notebook_definitions
 from spawnfix.processes.handed import handed_over
@@ -12,9 +11,11 @@ from spawnfix.processes.inheriting import call_in_effect
 from spawnfix.processes.launches import Launch, Run
 from spawnfix.processes.pickling import (
     is_dict_view,
+    is_misbuilt_error,
     local_code,
     modules_sent,
     obstacle,
+    pickles_itself,
     recurses_when_unpickled,
     sent_back,
     started_processes_sent,
@@ -31,16 +32,14 @@ from spawnfix.semantics.values import classes_behind, trace_of
 from spawnfix.syntax.closures import is_local
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import live
-from spawnfix.syntax.functions import is_generator, own_nodes
+from spawnfix.syntax.functions import is_generator
 from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import (
     Definition,
     Function,
     ancestors,
     called_name,
-    has_unpacking,
     inside,
-    last_word,
     name_of,
     reading_order,
     where,
@@ -85,17 +84,13 @@ def _has_lost_its_name(run: Run, definition: Definition) -> bool:
         return False
     for decorator in definition.decorator_list:
         for class_ in own_code(entry, decorator):
-            if isinstance(class_, ast.ClassDef) and not _pickles_itself(entry, class_):
+            if isinstance(class_, ast.ClassDef) and not pickles_itself(entry, class_):
                 return not methods(entry, class_, "__new__")
     if run.at is None or module_of(run.at) is not module_of(definition):
         return False
     current = live(binding.scope, binding.name, run.at)
     is_replaced = all(isinstance(each.node, Definition) and each.position > binding.position for each in current)
     return bool(current) and is_replaced
-
-
-def _pickles_itself(entry: Entry, class_: ast.ClassDef) -> bool:
-    return any(methods(entry, class_, name) for name in (*OWN_PICKLING, "__setstate__"))
 
 
 def _doubts_about_results(run: Run) -> Iterator[str]:
@@ -110,7 +105,7 @@ def _doubts_about_results(run: Run) -> Iterator[str]:
     for node in launch.child_nodes:
         if isinstance(node, ast.Raise) and node.exc:
             for class_ in classes_behind(entry, node.exc):
-                if _is_misbuilt_error(entry, class_) and not all(map(_is_in_try, launch.child_routes(node))):
+                if is_misbuilt_error(entry, class_) and not all(map(_is_in_try, launch.child_routes(node))):
                     yield f"the children may raise `{class_.name}`, which the parent cannot unpickle"
 
 
@@ -127,22 +122,6 @@ def _is_in_try(route: Route) -> bool:
         for outer in ancestors(step):
             if isinstance(outer, ast.Try) and outer.handlers and any(inside(step, each) for each in outer.body):
                 return True
-    return False
-
-
-def _is_misbuilt_error(entry: Entry, class_: ast.ClassDef) -> bool:
-    """An exception is unpickled by calling its class with the arguments that it gave to its base."""
-    if not any(last_word(base).endswith(("Error", "Exception")) for base in class_.bases):
-        return False
-    if _pickles_itself(entry, class_):
-        return False
-    for init in methods(entry, class_, "__init__"):
-        required = len(init.args.args) - 1 - len(init.args.defaults)
-        for node in own_nodes(init):
-            if isinstance(node, ast.Call) and called_name(node) == "__init__" and not has_unpacking(node):
-                names_base = isinstance(node.func, ast.Attribute) and not isinstance(node.func.value, ast.Call)
-                given = node.args[1:] if names_base else node.args
-                return len(given) < required
     return False
 
 

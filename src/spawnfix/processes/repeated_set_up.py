@@ -9,9 +9,10 @@ from spawnfix.semantics.names import calls_to, qualified_name
 from spawnfix.semantics.references import modules_naming
 from spawnfix.semantics.routes import evident_routes
 from spawnfix.semantics.values import constant
+from spawnfix.syntax.conditions import conditions
 from spawnfix.syntax.facts import fact
-from spawnfix.syntax.module import module_of
-from spawnfix.syntax.nodes import Definition, ancestors, argument, called_name, start
+from spawnfix.syntax.module import Module, module_of
+from spawnfix.syntax.nodes import Definition, ancestors, argument, called_name, function_of, start
 
 WRITES_FILE = "writes a file anew"
 
@@ -20,7 +21,9 @@ WRITES_FILE = "writes a file anew"
 def repeated_set_up(entry: Entry) -> list[tuple[ast.AST, str]]:
     """Returns each place in the script at which such a thing begins, with what is done, in words."""
     found = []
-    for node, act, is_always_harmful in _harmful_acts(entry):
+    for node, act, is_always_harmful in _harmful_acts(
+        entry, entry.main, modules_naming(entry, "filemode", "FileHandler")
+    ):
         for route in evident_routes(entry, node):
             is_own = module_of(route.first) is entry.main and not isinstance(route.first, ast.alias)
             # Behind a test, a file is as a rule made only if it is not there yet.
@@ -29,9 +32,19 @@ def repeated_set_up(entry: Entry) -> list[tuple[ast.AST, str]]:
     return sorted(dict.fromkeys(found), key=lambda pair: start(pair[0]))
 
 
-def _harmful_acts(entry: Entry) -> list[tuple[ast.AST, str, bool]]:
+@fact
+def set_up_at_import(entry: Entry, module: Module) -> list[tuple[ast.AST, str]]:
+    """Returns the same for the top level of a neighbour, where appending to a file counts too."""
+    acts = [(node, act) for node, act, _ in _harmful_acts(entry, module, [module])]
+    for call in calls_to(entry, *table.FILE_OPENERS, module=module):
+        if str(constant(entry, argument(call, "mode", 1))).startswith("a"):
+            acts.append((call, "adds to a file"))
+    return [(node, act) for node, act in acts if not function_of(node) and not conditions(node)]
+
+
+def _harmful_acts(entry: Entry, home: Module, with_logs: list[Module]) -> list[tuple[ast.AST, str, bool]]:
     found: list[tuple[ast.AST, str, bool]] = []
-    for calls in list(entry.main.index.calls.values()):
+    for calls in list(home.index.calls.values()):
         for call in calls:
             if qualified_name(entry, call.func) in table.FILE_REMOVERS:
                 found.append((call, "removes files", True))
@@ -39,14 +52,14 @@ def _harmful_acts(entry: Entry) -> list[tuple[ast.AST, str, bool]]:
                 found.append((call, "makes a folder that is there already", False))
             elif _writes_file(entry, call):
                 found.append((call, WRITES_FILE, False))
-    for module in modules_naming(entry, "filemode", "FileHandler"):
+    for module in with_logs:
         for name, parameter in table.LOG_OPENERS.items():
             calls = calls_to(entry, name, module=module)
             found += [
                 (call, "empties a log", False) for call in calls if _is_writing_mode(entry, argument(call, *parameter))
             ]
-    clean_ups: list[ast.AST] = [*calls_to(entry, *table.REGISTERING_DECORATORS)]
-    for statement in entry.main.index.statements:
+    clean_ups: list[ast.AST] = [*calls_to(entry, *table.REGISTERING_DECORATORS, module=home)]
+    for statement in home.index.statements:
         if isinstance(statement, Definition):
             decorators = statement.decorator_list
             clean_ups += [each for each in decorators if qualified_name(entry, each) in table.REGISTERING_DECORATORS]

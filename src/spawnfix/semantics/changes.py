@@ -154,6 +154,9 @@ def _uses(entry: Entry, mention: ast.expr, across_modules: bool) -> list[_Use]:
         case ast.AugAssign() if node is holder.target and isinstance(node, ast.Name):
             if any(binding.kind == "loop" for binding in resolve(node)):
                 return [Change(node, node, keys, How.MAY_FILL)]  # The row of an array changes in place.
+            if any(binding.kind == "assign" and isinstance(binding.value, ast.Name) for binding in resolve(node)):
+                is_container = isinstance(holder.value, ast.List | ast.ListComp | ast.Set | ast.Dict)
+                return [Change(node, node, keys, How.ALTERS if is_container else How.MAY_FILL)]
         case ast.Assign():
             return _aliases(holder.targets, keys)
         case ast.AnnAssign() | ast.NamedExpr() if node is holder.value:

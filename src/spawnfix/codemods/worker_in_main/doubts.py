@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 from spawnfix.codemods.worker_in_main.launch_gaps import LaunchGaps
 from spawnfix.cures.remedy import Blocker
-from spawnfix.processes.copies import order_of_hashes
+from spawnfix.processes.copies import Sent
 from spawnfix.processes.doubts import lost_at
 from spawnfix.processes.gaps.notebook import variables_sent
+from spawnfix.processes.inexact import doubt_about_children, doubt_about_copies
 from spawnfix.processes.launches import Launch, Run
 from spawnfix.processes.tensors import writes_in_place, written_to
 from spawnfix.program import Program
@@ -48,7 +49,9 @@ def _doubts(program: Program, group: list[LaunchGaps], unread_cells: list[Source
         trouble = "does not parse" if source.parsed.tree is None else "stands under an unknown magic"
         yield Blocker(f"cell {source.cell + 1} {trouble}, and may change what the children need", is_doubt=True)
     for faulty in group:
-        if clause := order_of_hashes(faulty.launch):
+        runs = faulty.launch.runs
+        values = [Sent.of_variable(binding, held, run) for run in runs for binding, held in variables_sent(run)]
+        if clause := doubt_about_children(program, faulty.launch) or doubt_about_copies(values):
             yield Blocker(clause, is_doubt=True)
         if doubt := faulty.doubt_about_seeds:
             yield doubt

@@ -1,6 +1,5 @@
 """The names of worker modules. Each is called after what it holds, and no two notebooks in a folder share one."""
 
-import ast
 import re
 import unicodedata
 from itertools import count
@@ -10,7 +9,7 @@ from spawnfix.codemods.worker_in_main.launch_gaps import LaunchGaps
 from spawnfix.codemods.worker_in_main.layout import WorkerModule
 from spawnfix.codemods.worker_in_main.units import definitions_in, first_name
 from spawnfix.program import Program
-from spawnfix.syntax.nodes import start
+from spawnfix.syntax.nodes import last_word, start
 
 _SAYS_NOTHING = re.compile(r"(mp_)?([a-z]{1,2}|foo|func|function|job|main|run|target|task|work|worker)?(_?\d*|_fn)")
 
@@ -26,28 +25,29 @@ def module_names(program: Program, modules: list[WorkerModule], group: list[Laun
 
 
 def _subject(module: WorkerModule, group: list[LaunchGaps]) -> str:
-    """Returns the name of what is sent, if the module holds that, or else of its last definition."""
+    """Returns the name of the first thing in the module that is sent to do work, or else of its last definition."""
     units = sorted(module.statements, key=lambda unit: (bool(definitions_in(unit)), start(unit)))
-    sent = [gap.node for faulty in group for gap in faulty.gaps if gap.node in units]
-    unit = max(sent, key=start) if sent else units[-1]
-    assert isinstance(unit, ast.stmt)
-    return _identifier(re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", first_name(unit))).removesuffix("_worker")
+    given = [faulty.launch.argument(faulty.launch.launcher.initializer) for faulty in group]
+    initializers = [last_word(value) for value in given if value]
+    sent = {gap.node for faulty in group for gap in faulty.gaps if gap.name not in initializers}
+    return first_name(next((unit for unit in units if unit in sent), units[-1]))
 
 
-def _wanted(program: Program, subject: str) -> str:
-    path = program.document.path
-    notebooks = sorted(
-        name for name in program.project.files.names(path.parent) | {path.name} if name.endswith(".ipynb")
-    )
+def _wanted(program: Program, name: str) -> str:
+    """Adds the notebook's own name if the subject says nothing, or if another notebook may write such a module too."""
+    path, files = program.document.path, program.project.files
+    notebooks = sorted(each for each in files.names(path.parent) | {path.name} if each.endswith(".ipynb"))
+    subject = _identifier(re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name)).removesuffix("_worker")
     stem = _identifier(path.stem) or "notebook"
-    namesakes = [name for name in notebooks if _identifier(Path(name).stem) == _identifier(path.stem)]
+    others = [path.with_name(each) for each in notebooks if each != path.name]
+    if not _SAYS_NOTHING.fullmatch(subject):
+        marks = (f"def {name}(", f"class {name}", f"{subject}_workers")
+        is_another_stem = any(_identifier(other.stem) == subject for other in others)
+        if not is_another_stem and not any(files.mentions(other, mark) for other in others for mark in marks):
+            return f"{subject}_workers"
+    namesakes = [each for each in notebooks if _identifier(Path(each).stem) == _identifier(path.stem)]
     version = f"_v{namesakes.index(path.name) + 1}" if path.name in namesakes[1:] else ""
-    if _SAYS_NOTHING.fullmatch(subject) or stem.endswith(subject):
-        words = stem
-    elif len(notebooks) > 1:
-        words = f"{stem}_{subject}"
-    else:
-        words = subject
+    words = stem if _SAYS_NOTHING.fullmatch(subject) or stem.endswith(subject) else f"{stem}_{subject}"
     return f"{'nb_' if words[0].isdigit() else ''}{words}_workers{version}"
 
 

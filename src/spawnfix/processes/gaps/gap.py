@@ -54,7 +54,7 @@ class Gap:
     is_lesser: bool = False
     """The program may well be right as it is. This makes no finding, but a fix for another gap closes it too."""
     what: str = ""
-    """An argument holds this."""
+    """This says what an argument holds, or how a neighbour's global differs."""
     is_held: bool = False
     """The children reach the object through a parameter's default, so a new value of the name would not help."""
 

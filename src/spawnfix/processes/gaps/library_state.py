@@ -43,12 +43,12 @@ def library_state_gaps(launch: Launch) -> list[StateGap]:
 
 def _gap(launch: Launch, state: State, nodes: list[ast.AST]) -> StateGap | None:
     entry = launch.entry
-    made = [node for node in nodes if _first_steps(launch, node, parent_only=False)]
-    missed = [node for node in made if _first_steps(launch, node, parent_only=True)]
+    made = [node for node in nodes if first_steps(launch, node, parent_only=False)]
+    missed = [node for node in made if first_steps(launch, node, parent_only=True)]
     draws = _draws_before(launch, state) if made and state.is_seed and not entry.in_kernel else []
     if not missed and not draws:
         return None
-    first = _first_steps(launch, (missed or draws)[0], parent_only=True)[0]
+    first = first_steps(launch, (missed or draws)[0], parent_only=True)[0]
     settings = () if draws else tuple(missed)
     # An author who has asked for spawn has seen the program run without the state. Only lost records go unnoticed.
     is_lesser = state is not LOGGING and not launch.start_method.is_default
@@ -56,7 +56,7 @@ def _gap(launch: Launch, state: State, nodes: list[ast.AST]) -> StateGap | None:
     return StateGap(Lack.LIBRARY_STATE, state.name, run, first, is_lesser=is_lesser, state=state, settings=settings)
 
 
-def _first_steps(launch: Launch, node: ast.AST, *, parent_only: bool) -> list[ast.AST]:
+def first_steps(launch: Launch, node: ast.AST, *, parent_only: bool) -> list[ast.AST]:
     """Returns where the entry's own code sets out for the node before the launch."""
     entry = launch.entry
     found = []
@@ -77,7 +77,7 @@ def _draws_before(launch: Launch, seed: State) -> list[ast.AST]:
             for call in calls:
                 name = qualified_name(entry, call.func)
                 is_draw = _uses(name, seed) and name not in table.SETTERS
-                if is_draw and _first_steps(launch, call, parent_only=True):
+                if is_draw and first_steps(launch, call, parent_only=True):
                     found.append(call)
     return found
 
@@ -94,6 +94,8 @@ def _depends_on(launch: Launch, state: State) -> bool:
     if state is LOGGING:
         return any(_writes_record(launch.entry, node) for graph in launch.offspring for node in graph.nodes())
     if not state.users or _has_unknown_worker(launch):
+        return True
+    if any(word in graph.words for graph in launch.offspring for word in state.methods):
         return True
     return any(_uses(name, state) for name in names_used(launch.entry, launch))
 
@@ -157,6 +159,11 @@ def _settings_written(entry: Entry) -> dict[State, list[ast.AST]]:
     return found
 
 
+def is_carried(entry: Entry, node: ast.AST) -> bool:
+    """Tells whether the node makes a state that the helper can give to children."""
+    return any(node in nodes for nodes in _settings_written(entry).values())
+
+
 def _setting_calls(entry: Entry) -> Iterator[tuple[ast.AST, State]]:
     for module in dict.fromkeys([entry.main, *modules_naming(entry, *_WORDS)]):
         for call in calls_to(entry, *table.SETTERS, module=module):
@@ -181,7 +188,10 @@ def _setting_stores(entry: Entry) -> Iterator[tuple[ast.AST, State]]:
         if any(qualified_name(entry, maker) == "decimal.getcontext" for maker in makers):
             yield store, table.DECIMAL_CONTEXT
         elif name := _patched_name(entry, store):
-            yield store, State(name, f"`{name}`", (name.partition(".")[0] + ".",))
+            yield (
+                store,
+                State(name, f"`{name}`", () if name.startswith("builtins.") else (name.partition(".")[0] + ".",)),
+            )
 
 
 def _patched_name(entry: Entry, target: ast.expr) -> str | None:

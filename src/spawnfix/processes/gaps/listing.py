@@ -7,7 +7,7 @@ from spawnfix.project.entry import Entry
 from spawnfix.semantics.classes import own_code
 from spawnfix.semantics.imports import module_named
 from spawnfix.semantics.writes import Write
-from spawnfix.syntax.nodes import parent, walk
+from spawnfix.syntax.nodes import Function, parent, walk
 from spawnfix.syntax.parts import Attribute
 
 
@@ -39,7 +39,9 @@ def _changed_part(entry: Entry, write: Write) -> str:
         if node is None or not (module_named(entry, node) or own_code(entry, node)):
             break
         if not isinstance(key, Attribute):
-            return f"{name}.*"
+            # What a function has been told, as by `register`, is in its closure. So all of it has to go.
+            is_function = any(isinstance(code, Function) for code in own_code(entry, node))
+            return name if is_function else f"{name}.*"
         name = f"{name}.{key.name}"
         outer = parent(node)
         is_deeper = isinstance(outer, ast.Attribute) and outer.attr == key.name and isinstance(outer.ctx, ast.Load)

@@ -4,22 +4,32 @@ import ast
 from collections.abc import Iterator
 from pathlib import Path
 
+from spawnfix.libraries.containers import REPORTERS
+from spawnfix.libraries.effects import Effect
+from spawnfix.processes.environment import environment_writes
 from spawnfix.processes.gaps.gap import Gap, Lack
 from spawnfix.processes.launches import Launch
+from spawnfix.processes.primitives import is_shared
+from spawnfix.processes.repeated_set_up import set_up_at_import
+from spawnfix.processes.varying import varies, varying_source
 from spawnfix.project.entry import Entry
-from spawnfix.semantics.changes import changes_to
+from spawnfix.semantics.changes import How, changes_to
+from spawnfix.semantics.contents import contents_of_variable
+from spawnfix.semantics.effects import effect_of
 from spawnfix.semantics.imports import module_named
 from spawnfix.semantics.moved_code import worker_modules
-from spawnfix.semantics.names import calls_to
+from spawnfix.semantics.names import calls_to, qualified_name
 from spawnfix.semantics.references import imported_modules, references
-from spawnfix.semantics.values import constant
+from spawnfix.semantics.routes import import_routes
+from spawnfix.semantics.values import constant, origins
 from spawnfix.semantics.writes import keys_read, written_out
 from spawnfix.syntax.facts import fact
-from spawnfix.syntax.functions import set_through
+from spawnfix.syntax.flow import is_parameter, resolve
+from spawnfix.syntax.functions import class_of_self, set_through
 from spawnfix.syntax.module import Module, module_of
-from spawnfix.syntax.nodes import function_of, parent
+from spawnfix.syntax.nodes import called_name, function_of, parent, walk, where
 from spawnfix.syntax.parts import ANY, Attribute, overlap
-from spawnfix.syntax.scopes import Binding, binding_at
+from spawnfix.syntax.scopes import Binding, binding_at, imported_name
 
 
 def neighbour_gaps(launch: Launch) -> list[Gap]:
@@ -40,7 +50,75 @@ def neighbour_gaps(launch: Launch) -> list[Gap]:
         # Children that write to it too may set it up for themselves, or fill a cache.
         is_lesser = any(map(launch.offspring_run, [node, *(binding.node for binding in bindings[1:])]))
         found[name] = Gap(Lack.NEIGHBOUR, name, launch.runs[0], step, elsewhere=bindings, is_lesser=is_lesser)
+    for gap in _made_anew(launch):
+        found.setdefault(gap.name, gap)
     return list(found.values())
+
+
+def _variables_read(launch: Launch) -> list[Binding]:
+    """Returns the neighbours' globals that the children read."""
+    variables: dict[Binding, object] = {}
+    for graph in launch.offspring:
+        variables |= graph.variables
+    return [each for each in variables if each.is_global and _is_neighbour(launch.entry, module_of(each.node))]
+
+
+def _made_anew(launch: Launch) -> Iterator[Gap]:
+    """Yields the globals that a child makes itself as it imports a neighbour, and that are then not the parent's."""
+    entry = launch.entry
+    for binding in _variables_read(launch):
+        home = module_of(binding.node)
+        if binding.value is None or binding.is_outer_write or not (ways := import_routes(entry, home)):
+            continue
+        if how := _how_it_differs(launch, binding, binding.value):
+            is_lesser = how != "is not shared" and not launch.start_method.is_default
+            name = f"{import_name(entry, home)}.{binding.name}"
+            yield Gap(
+                Lack.NEIGHBOUR, name, launch.runs[0], ways[0].first, (), None, (binding,), is_lesser=is_lesser, what=how
+            )
+
+
+def _how_it_differs(launch: Launch, binding: Binding, value: ast.expr) -> str | None:
+    entry = launch.entry
+    if is_shared(entry, value):
+        return "is not shared"
+    shuffles = [change.node for change in changes_to(entry, binding) if not function_of(change.site)]
+    if varying_source(entry, binding) or any(isinstance(node, ast.Call) and varies(entry, node) for node in shuffles):
+        return "has another value"
+    if isinstance(value, ast.Call) and qualified_name(entry, value.func) == "object":
+        sent = [held for run in launch.runs for needs in run.needs for held in (run.sent, *needs.variables.values())]
+        own = contents_of_variable(entry, binding)
+        if any(value in held.possible for held in sent if held != own):
+            return "is another object"
+    texts = [node.value for node in walk(value) if isinstance(node, ast.Constant) and isinstance(node.value, str)]
+    writes = [write.node for word in texts for write in environment_writes(entry, word)]
+    imports = import_routes(entry, module_of(value))
+    for node in (*writes, *calls_to(entry, "os.chdir")) if Effect.READS_SURROUNDINGS in effect_of(entry, value) else ():
+        if any(imports[0].position < route.position for route in launch.routes_before(node)):
+            return "has another value"
+    return None
+
+
+def doubts_about_neighbours(launch: Launch) -> Iterator[str]:
+    """Yields, as clauses, how a child's import of the user's other modules may differ, beyond any value to send."""
+    entry = launch.entry
+    if not imported_modules(entry):
+        return
+    used = {module_of(code) for graph in launch.offspring for code in (*graph.functions, *graph.classes)}
+    used |= {module_of(binding.node) for binding in _variables_read(launch)}
+    for module in imported_modules(entry):
+        if not _is_neighbour(entry, module) or (entry.in_kernel and module not in used):
+            continue
+        for node, act in set_up_at_import(entry, module):
+            yield f"each child {act} as it imports {module.document.path.name}, at {where(node)}"
+        if module in used and any(imported_name(binding).startswith("__main__") for binding in module.index.imports):
+            yield f"{module.document.path.name} imports `__main__`, of which a child has less"
+    for binding in _variables_read(launch):
+        for change in changes_to(entry, binding):
+            word = called_name(change.node) if isinstance(change.node, ast.Call) else ""
+            is_unclear = change.how is How.MAY_KEEP and word not in REPORTERS
+            if is_unclear and not launch.offspring_run(change.node) and _step_of_parent(launch, change.site):
+                yield f"only the parent runs {where(change.site, launch.call)}, which may change `{binding.name}`"
 
 
 def _is_plain_store(node: ast.AST) -> bool:
@@ -52,13 +130,8 @@ _Change = tuple[str, ast.AST, tuple[Binding, ...]]
 
 def _changed_variables(launch: Launch) -> Iterator[_Change]:
     entry = launch.entry
-    variables: dict[Binding, object] = {}
-    for graph in launch.offspring:
-        variables |= graph.variables
-    for binding in variables:
+    for binding in _variables_read(launch):
         home = module_of(binding.node)
-        if not binding.is_global or not _is_neighbour(entry, home):
-            continue
         setters = binding.scope.outer_writes.get(binding.name, [])
         nodes = [setter.node for setter in setters]
         nodes += [node for key, node in _set_on_modules(entry).get(home, ()) if key in (ANY, binding.name)]
@@ -123,11 +196,11 @@ def _set_on_modules(entry: Entry) -> dict[Module, list[tuple[object, ast.AST]]]:
 def _attribute_writes(entry: Entry, module: Module) -> Iterator[tuple[Module | None, object, ast.AST]]:
     for store in module.index.stores:
         if isinstance(store, ast.Attribute):
-            yield module_named(entry, store.value), store.attr, store
+            yield _module_behind(entry, store.value), store.attr, store
     for call in calls_to(entry, "setattr", module=module):
         if len(call.args) == 3:
             key = constant(entry, call.args[1])
-            yield module_named(entry, call.args[0]), key if isinstance(key, str) else ANY, call
+            yield _module_behind(entry, call.args[0]), key if isinstance(key, str) else ANY, call
     for call in calls_to(entry, "globals", module=module):
         yield from ((module, key, call) for key, _ in set_through(call))
     tables: list[tuple[ast.expr, ast.expr]] = [(each.value, each) for each in module.index.attributes["__dict__"]]
@@ -135,7 +208,17 @@ def _attribute_writes(entry: Entry, module: Module) -> Iterator[tuple[Module | N
     for owner, table in tables:
         match parent(table):
             case ast.Attribute(attr="update") | ast.Subscript(ctx=ast.Store()):
-                yield module_named(entry, owner), ANY, table
+                yield _module_behind(entry, owner), ANY, table
+
+
+def _module_behind(entry: Entry, value: ast.expr) -> Module | None:
+    """Returns the user's module that a value is, also where a function is given it."""
+    candidates = (
+        origins(entry, value)
+        if isinstance(value, ast.Name) and is_parameter(value) and not class_of_self(resolve(value)[0])
+        else [value]
+    )
+    return next(filter(None, (module_named(entry, each) for each in candidates)), None)
 
 
 def _is_neighbour(entry: Entry, module: Module) -> bool:
@@ -158,10 +241,24 @@ def import_name(entry: Entry, module: Module) -> str:
 def _step_of_parent(launch: Launch, node: ast.AST) -> ast.AST | None:
     """Returns where the entry's own code sets out for the node before the launch, unless the children do so too."""
     entry = launch.entry
-    if function_of(node) is None and module_of(node) is not entry.main:
-        return None
     for route in launch.routes_before(node):
-        is_own = module_of(route.first) is entry.main and not isinstance(route.first, ast.alias)
-        if is_own and route.is_evident and (entry.in_kernel or route.is_main_only):
+        is_missed = entry.in_kernel or route.is_main_only
+        if module_of(route.first) is not entry.main or not route.is_evident or not is_missed:
+            continue
+        imports = [step for step in route.steps if isinstance(step, ast.alias)]
+        if not imports or not _import_it_too(launch, module_of(route.steps[route.steps.index(imports[0]) + 1])):
             return route.first
     return None
+
+
+def _import_it_too(launch: Launch, module: Module) -> bool:
+    """Tells whether the children load a module, because they need its code, or that of a module which imports it."""
+    entry = launch.entry
+    loaded = [module_of(code) for run in launch.runs for needs in run.needs for code in needs.code]
+    loaded += [module_of(binding.node) for binding in _variables_read(launch)]
+    loaded = [each for each in dict.fromkeys(loaded) if each is not entry.main]
+    for each in loaded:
+        loaded += [other for other in entry.project.imports_of(each) if other not in loaded]
+    return module in loaded or any(
+        not route.is_main_only for route in import_routes(entry, module) if not entry.in_kernel
+    )

@@ -16,13 +16,14 @@ from spawnfix.processes.handed import is_handed_over
 from spawnfix.processes.launches import Launch
 from spawnfix.processes.primitives import is_shared
 from spawnfix.processes.repeated_set_up import repeated_set_up
+from spawnfix.processes.varying import varying_source
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.changes import Change, changes_through, changes_to
-from spawnfix.semantics.classes import methods, named_code, own_code
+from spawnfix.semantics.classes import methods, named_code
 from spawnfix.semantics.command_line import command_line_shifts
 from spawnfix.semantics.contents import contents_of_variable
 from spawnfix.semantics.definition_changes import changes_to_definition
-from spawnfix.semantics.effects import call_effect, callee_effect, sets_lined_up
+from spawnfix.semantics.effects import call_effect
 from spawnfix.semantics.names import calls_to, qualified_name
 from spawnfix.semantics.values import callers, origins
 from spawnfix.semantics.writes import Write, keys_read, writes_to
@@ -76,6 +77,8 @@ def _about_variables(entry: Entry, children: Children) -> list[tuple[Gap, str]]:
 
 
 def _evident_differences(entry: Entry, children: Children, name: str) -> Iterator[tuple[Lack, ast.AST, str]]:
+    for write in _lost_on_the_way(entry, children, name):
+        yield Lack.STALE, write.node, f"the children change `{name}` ({where(write.node)}) before they start their own"
     for write in children.changes_made_by_both(name):
         if not write.replaces:
             yield (
@@ -96,6 +99,15 @@ def _evident_differences(entry: Entry, children: Children, name: str) -> Iterato
                 )
         if given := _also_an_argument(entry, children, binding.value):
             yield Lack.DOUBLED, given, f"each child makes its own `{name}`, and is sent a second at {where(given)}"
+
+
+def _lost_on_the_way(entry: Entry, children: Children, name: str) -> list[Write]:
+    """Returns the children's writes to a global that their own children, who start afresh, go on to read."""
+    launch = children.run.launch
+    inner = [each for each in launch.with_descendants[1:] if each.imports_main]
+    if not any(each.children_run(read) for each in inner for read in children.reads[name]):
+        return []
+    return [write for write in writes_to(entry, name) if launch.children_run(write.node)]
 
 
 def _is_generator(entry: Entry, value: ast.expr) -> bool:
@@ -144,7 +156,7 @@ def _about_variable(entry: Entry, children: Children, name: str) -> Iterator[tup
         if binding is None or not runs_at_import(entry, binding.node):
             continue
         anew = f"each child computes `{name}` anew"
-        if source := _varying_source(entry, binding):
+        if source := varying_source(entry, binding):
             yield Lack.RECOMPUTED, binding.node, f"{anew}, and may get another value at {where(source)}"
         if _is_sent_marker(children.run.launch, binding):
             clause = f"each child makes its own `{name}` at {where(write.node)}, and is sent a copy of the parent's"
@@ -184,7 +196,7 @@ def doubts_beyond_variables(launch: Launch) -> Iterator[str]:
     covered = {gap.node for gap in possible_gaps(children)}
     for read in children.enclosed_reads:
         for node in _closure_changes(entry, read):
-            if _is_parents_alone(children, node) and node not in covered:
+            if children.is_missed(Write("", node)) and node not in covered:
                 yield f"only the parent changes a closure's `{read.id}` at {where(node)}, and its children read that"
     for shift in command_line_shifts(entry):
         if runs_at_import(entry, shift):
@@ -198,7 +210,9 @@ def _variables_read(entry: Entry, children: Children) -> list[str]:
     found = []
     for name in children.reads:
         kinds = {binding.kind for binding in entry.main.index.globals.all(name)}
-        if kinds - {"import", "function", "class"} and not children.bind_before_reading(name):
+        if kinds - {"import", "function", "class"} and (
+            not children.bind_before_reading(name) or _lost_on_the_way(entry, children, name)
+        ):
             found.append(name)
     return found
 
@@ -324,40 +338,6 @@ def _asks_for_folder(entry: Entry, call: ast.Call) -> bool:
     name = qualified_name(entry, call.func) or called_name(call)
     is_reader = name in table.FOLDER_READERS or called_name(call) in ("getcwd", "cwd")
     return is_reader and call_effect(entry, call) is not Effect.NONE
-
-
-def _varying_source(entry: Entry, binding: Binding) -> ast.AST | None:
-    """Returns what children repeat to compute a global, and that gives each process another result."""
-    pending = [binding]
-    for each in pending:
-        if each.value is None or not runs_at_import(entry, each.node):
-            continue
-        for node in walk(each.value):
-            if function_of(node) is not function_of(each.node):
-                continue
-            if sets_lined_up(entry, node) or (isinstance(node, ast.Call) and _varies(entry, node)):
-                return node
-            if isinstance(node, ast.Name):
-                pending += [earlier for earlier in resolve(node) if earlier not in pending]
-    return None
-
-
-def _varies(entry: Entry, call: ast.Call) -> bool:
-    if own_code(entry, call.func):
-        return Effect.VARIES in callee_effect(entry, call, depth=0) and not _seeds_at_import(entry)
-    if Effect.VARIES not in call_effect(entry, call):
-        return False
-    if called_name(call) in table.GENERATORS:
-        return False  # Its seed is written out, or each child is meant to draw its own numbers.
-    return not (qualified_name(entry, call.func).startswith(table.SEEDED_DRAWS) and _seeds_at_import(entry))
-
-
-@fact
-def _seeds_at_import(entry: Entry) -> bool:
-    for word, calls in list(entry.main.index.calls.items()):
-        if table.SEEDERS.fullmatch(word) and any(runs_at_import(entry, call) for call in calls):
-            return True
-    return False
 
 
 def _is_sent_marker(launch: Launch, binding: Binding) -> bool:

@@ -114,8 +114,22 @@ class Children:
             is_made_anew = runs_at_import(self._entry, write.node)
             if is_made_anew and write.binding and _joins_processes(self._entry, write.binding):
                 return Gap(Lack.UNSHARED, name, self.run, write.node, (write,), read)
+        for write in seen:
+            if member := self._shared_member(write):
+                own = Write(name, member.node, (Attribute(member.name),))
+                return Gap(Lack.UNSHARED, name, self.run, member.node, (own,), read)
         if later := self._made_too_early(name, changes):
             return Gap(Lack.REDEFINED, name, self.run, later.node, (), read)
+        return None
+
+    def _shared_member(self, write: Write) -> Binding | None:
+        """Returns a queue or a lock in the body of a class that the children define again, unless they replace it."""
+        if not isinstance(write.node, ast.ClassDef) or not runs_at_import(self._entry, write.node):
+            return None
+        replaced = [each.keys for each in writes_to(self._entry, write.name) if self._make(each)]
+        for word, members in self._entry.main.index.inner[write.node].bindings.items():
+            if is_shared(self._entry, members[-1].value) and (Attribute(word),) not in replaced:
+                return members[-1]
         return None
 
     def _have(self, name: str) -> bool:

@@ -1,0 +1,201 @@
+"""Why children that start afresh may differ from forked ones, whatever they are sent. Only a fork is then exact."""
+
+import ast
+import re
+from collections.abc import Iterable, Iterator
+
+from spawnfix.libraries.launchers import Start
+from spawnfix.libraries.pickling import ATTRIBUTES_THAT_PICKLE
+from spawnfix.processes.copies import Sent
+from spawnfix.processes.gaps.library_state import first_steps
+from spawnfix.processes.gaps.neighbours import doubts_about_neighbours
+from spawnfix.processes.gaps.pools import doubts_about_late_writes
+from spawnfix.processes.launches import Launch
+from spawnfix.processes.library_set_up import lost_set_up
+from spawnfix.processes.pickling import is_misbuilt_error
+from spawnfix.project.entry import Entry
+from spawnfix.semantics.changes import changes_to
+from spawnfix.semantics.classes import methods, own_code
+from spawnfix.semantics.effects import is_repeatable, may_be_set, sets_lined_up
+from spawnfix.semantics.names import qualified_name
+from spawnfix.semantics.values import callers, origins
+from spawnfix.syntax.facts import fact
+from spawnfix.syntax.flow import resolve
+from spawnfix.syntax.functions import has_decorator
+from spawnfix.syntax.module import module_of
+from spawnfix.syntax.nodes import (
+    Function,
+    ancestors,
+    called_name,
+    function_of,
+    reading_order,
+    root_name,
+    text,
+    walk,
+    where,
+)
+from spawnfix.syntax.parts import Attribute
+from spawnfix.syntax.scopes import binding_at, owner_of
+
+_NAMES_A_VARIABLE = re.compile(r"(?<![\w'\"])@([A-Za-z_]\w*)")
+
+
+@fact
+def doubt_about_children(entry: Entry, launch: Launch) -> str | None:
+    """Returns the first such reason, as a clause."""
+    for search in (_what_they_run, _warm_caches, lost_set_up, doubts_about_neighbours, _late_starters):
+        if clause := next(search(launch), None):
+            return clause
+    return None
+
+
+def _what_they_run(launch: Launch) -> Iterator[str]:
+    entry = launch.entry
+    kinds = ast.Call | ast.For | ast.ListComp | ast.DictComp | ast.GeneratorExp | ast.List
+    for node in sorted((node for node in launch.child_nodes if isinstance(node, kinds)), key=reading_order):
+        place = where(node, launch.call)
+        name = qualified_name(entry, node.func) if isinstance(node, ast.Call) else ""
+        if name == "hash" and not any(
+            isinstance(each, Function) and each.name == "__hash__" for each in ancestors(node)
+        ):
+            yield f"the children call `hash` ({place}), which gives each new process other numbers for text"
+        if name == "id":
+            yield f"the children call `id` ({place}), which gives another number for a copy"
+        if isinstance(node, ast.Call) and (word := _named_in_a_query(entry, node)):
+            yield f"the children's query ({place}) may read `{word}`, which only a string names"
+        for iterable in [node.iter] if isinstance(node, ast.For) else sets_lined_up(entry, node):
+            if _is_parents_set_of_text(entry, iterable) and _keeps_order(node):
+                yield f"the children go through the set `{text(iterable)}` ({place}), which has another order in each"
+
+
+def _keeps_order(node: ast.AST) -> bool:
+    """A loop's result depends on the order if it lists things, or stops at the first that fits."""
+    if not isinstance(node, ast.For):
+        return True
+    for inner in walk(node):
+        if isinstance(inner, ast.Break | ast.Yield) or (isinstance(inner, ast.Call) and called_name(inner) == "append"):
+            return True
+        if isinstance(inner, ast.Return) and not isinstance(inner.value, ast.Constant):
+            return True
+    return False
+
+
+def _is_parents_set_of_text(entry: Entry, value: ast.expr) -> bool:
+    root = root_name(value)
+    if root is None or not resolve(root) or not may_be_set(entry, value):
+        return False
+    made = origins(entry, value)
+    if owner_of(root).parent is not None and all(function_of(origin) is function_of(value) for origin in made):
+        return False
+    for origin in made:
+        items = origin.elts if isinstance(origin, ast.Set) else []
+        if not items or not all(isinstance(item, ast.Constant) and isinstance(item.value, int) for item in items):
+            return True
+    return False
+
+
+def _named_in_a_query(entry: Entry, call: ast.Call) -> str | None:
+    """Returns a global that some string calls `@name`, if this is a query whose text is made elsewhere."""
+    if not isinstance(call.func, ast.Attribute) or call.func.attr not in ("query", "eval") or not call.args:
+        return None
+    if isinstance(call.args[0], ast.Constant):
+        return None
+    for node in entry.main.nodes():
+        for word in _NAMES_A_VARIABLE.findall(str(node.value)) if isinstance(node, ast.Constant) else ():
+            if entry.main.index.globals.all(word) and node not in walk(call):
+                return str(word)
+    return None
+
+
+def _warm_caches(launch: Launch) -> Iterator[str]:
+    """Yields the cached functions that the parent has called, if computing a result again may give another."""
+    entry = launch.entry
+    for function in dict.fromkeys(function for graph in launch.offspring for function in graph.functions):
+        if not isinstance(function, Function) or not has_decorator(function, "cache", "lru_cache"):
+            continue
+        is_warm = any(first_steps(launch, call, parent_only=True) for call in callers(entry, function))
+        if is_warm and not _is_pure(entry, function):
+            yield f"the cache of `{function.name}` ({where(function, launch.call)}) starts empty in each child"
+
+
+def _is_pure(entry: Entry, function: Function) -> bool:
+    for read in module_of(function).index.reads_in[function]:
+        bindings = module_of(function).index.globals.all(read.id) if owner_of(read).parent is None else []
+        is_changed = any(each.is_evident for binding in bindings for each in changes_to(entry, binding, False))
+        if len(bindings) > 1 or is_changed:
+            return False
+    calls = [node for node in walk(function) if isinstance(node, ast.Call) and function_of(node) is function]
+    return all(function in own_code(entry, call.func) or is_repeatable(entry, call) for call in calls)
+
+
+def _late_starters(launch: Launch) -> Iterator[str]:
+    """An executor forks all its processes at the first task. It spawns them one by one, with the values of the time."""
+    if launch.launcher.start is Start.TASK and not (isinstance(launch.count, ast.Constant) and launch.count.value == 1):
+        for clause in doubts_about_late_writes(launch):
+            yield f"only some of {clause}"
+
+
+def doubt_about_copies(values: Iterable[Sent]) -> str | None:
+    """Returns, as a clause, how the pickled copy of one of these values may not be the same."""
+    for sent in values:
+        for trouble in (*_in_classes(sent), *_lost_attributes(sent)):
+            return f"`{sent.name}` ({where(sent.node, sent.run.launch.call)}) {trouble}"
+    return None
+
+
+def _in_classes(sent: Sent) -> Iterator[str]:
+    entry = sent.run.entry
+    made = [item for item in sent.held.possible if isinstance(item, ast.Call)]
+    for class_ in dict.fromkeys(
+        code for call in sorted(made, key=reading_order) for code in own_code(entry, call.func)
+    ):
+        if not isinstance(class_, ast.ClassDef):
+            continue
+        if is_misbuilt_error(entry, class_):
+            yield f"holds a `{class_.name}`, which cannot be unpickled"
+        if methods(entry, class_, "__hash__") and any(map(_makes_set_attribute, walk(class_))):
+            yield f"holds a `{class_.name}`, which may be hashed before it is unpickled"
+        for word in _dropped_by_getstate(entry, class_):
+            uses = [
+                node for node in sent.run.launch.child_nodes if isinstance(node, ast.Attribute) and node.attr == word
+            ]
+            uses = [node for node in uses if getattr(function_of(node), "name", "") not in ("__init__", "__getstate__")]
+            if uses and all(isinstance(node.ctx, ast.Load) for node in uses):
+                yield f"holds a `{class_.name}`, whose `__getstate__` may leave `{word}` behind"
+
+
+def _makes_set_attribute(node: ast.AST) -> bool:
+    match node:
+        case ast.Assign(targets=[ast.Attribute()], value=ast.Call(func=ast.Name(id="set")) | ast.Dict(keys=[])):
+            return True
+    return False
+
+
+def _dropped_by_getstate(entry: Entry, class_: ast.ClassDef) -> list[str]:
+    if methods(entry, class_, "__setstate__"):
+        return []
+    found = []
+    for method in methods(entry, class_, "__getstate__"):
+        for node in walk(method):
+            match node:
+                case ast.Subscript(slice=ast.Constant(value=str(word)), ctx=ast.Store() | ast.Del()):
+                    found.append(word)
+                case ast.Call(func=ast.Attribute(attr="pop"), args=[ast.Constant(value=str(word)), *_]):
+                    found.append(word)
+                case ast.Compare(comparators=[ast.Constant(value=str(word))]):
+                    found.append(word)
+    return found
+
+
+def _lost_attributes(sent: Sent) -> Iterator[str]:
+    """pandas pickles a table's data, and not what has been set on the object."""
+    entry, binding = sent.run.entry, binding_at(sent.node)
+    makers = [qualified_name(entry, item.func) for item in sent.held.possible if isinstance(item, ast.Call)]
+    if binding is None or not any(name.startswith("pandas.") for name in makers) or sent.held.code:
+        return
+    for change in changes_to(entry, binding, False):
+        match change.keys:
+            case (Attribute(name=word),) if (
+                isinstance(change.node, ast.Attribute) and word not in ATTRIBUTES_THAT_PICKLE
+            ):
+                yield f"has been given the attribute `{word}`, which pandas does not pickle"

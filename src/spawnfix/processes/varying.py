@@ -1,0 +1,53 @@
+"""Values that come out otherwise in each process that computes them."""
+
+import ast
+
+from spawnfix.libraries import effects as table
+from spawnfix.libraries.effects import Effect
+from spawnfix.processes.gaps.imported_state import runs_at_import
+from spawnfix.project.entry import Entry
+from spawnfix.semantics.classes import own_code
+from spawnfix.semantics.effects import call_effect, callee_effect, sets_lined_up
+from spawnfix.semantics.names import qualified_name
+from spawnfix.syntax.facts import fact
+from spawnfix.syntax.flow import resolve
+from spawnfix.syntax.guards import guard_of
+from spawnfix.syntax.module import Module, module_of
+from spawnfix.syntax.nodes import called_name, function_of, walk
+from spawnfix.syntax.scopes import Binding
+
+
+def varying_source(entry: Entry, binding: Binding) -> ast.AST | None:
+    """Returns what children repeat to compute a global, and that gives each process another result."""
+    pending = [binding]
+    for each in pending:
+        if each.value is None or guard_of(each.node) or each.is_outer_write:
+            continue
+        for node in walk(each.value):
+            if function_of(node) is not function_of(each.node):
+                continue
+            if sets_lined_up(entry, node) or (isinstance(node, ast.Call) and varies(entry, node)):
+                return node
+            if isinstance(node, ast.Name):
+                pending += [earlier for earlier in resolve(node) if earlier not in pending]
+    return None
+
+
+def varies(entry: Entry, call: ast.Call) -> bool:
+    if own_code(entry, call.func):
+        return Effect.VARIES in callee_effect(entry, call, depth=0) and not _seeds_at_import(entry, module_of(call))
+    if Effect.VARIES not in call_effect(entry, call):
+        return False
+    if called_name(call) in table.GENERATORS:
+        return False  # Its seed is written out, or each child is meant to draw its own numbers.
+    return not (
+        qualified_name(entry, call.func).startswith(table.SEEDED_DRAWS) and _seeds_at_import(entry, module_of(call))
+    )
+
+
+@fact
+def _seeds_at_import(entry: Entry, module: Module) -> bool:
+    for word, calls in list(module.index.calls.items()):
+        if table.SEEDERS.fullmatch(word) and any(runs_at_import(entry, call) for call in calls):
+            return True
+    return False
