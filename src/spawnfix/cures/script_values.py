@@ -31,6 +31,9 @@ def is_about_code(program: Program, gap: Gap) -> bool:
         return False
     if gap.lack is Lack.CODE or (gap.lack is Lack.REDEFINED and (gap.read is None or is_definition(gap.node))):
         return True
+    is_definition_now = any(isinstance(each.node, Definition) for each in program.index.globals.all(gap.name))
+    if is_definition_now and gap.name in names_to_list(gap) and not any(write.binding for write in gap.writes):
+        return True  # It has changed, and pickle would send only its name.
     for write in gap.writes or program.writes_to(gap.name):
         if isinstance(write.node, ast.alias) or (write.binding and is_definition(statement_of(write.node))):
             return True

@@ -97,6 +97,9 @@ def _differences(sent: Sent) -> Iterator[tuple[str, Needs]]:
             yield f"a `{code.name}`, whose `__getattr__` fails as it is unpickled", Needs.HELPER
         if isinstance(code, ast.ClassDef) and any(map(_makes_itself_its_dict, walk(code))):
             yield f"a `{code.name}` that is its own `__dict__`, which pickle would part", Needs.HELPER
+    marks = [each for word in ("writeable", "setflags") for each in entry.main.index.attributes[word]]
+    if any(root and root.id == sent.name for root in map(root_name, marks)):
+        yield "an array whose flags pickle would reset", Needs.HELPER
     if _would_share_tensors(sent):
         yield "tensors that the children may change, which torch would share between them", Needs.HELPER
     if any(_is_large_array(entry, item) for item in [sent.value, *held.certain]):

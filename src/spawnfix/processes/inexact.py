@@ -28,6 +28,7 @@ from spawnfix.syntax.nodes import (
     ancestors,
     called_name,
     function_of,
+    inside,
     reading_order,
     root_name,
     text,
@@ -184,6 +185,10 @@ def _dropped_by_getstate(entry: Entry, class_: ast.ClassDef) -> list[str]:
                     found.append(word)
                 case ast.Compare(comparators=[ast.Constant(value=str(word))]):
                     found.append(word)
+                case ast.Return(value=ast.Dict(values=values)):
+                    kept = {value.attr for value in values if isinstance(value, ast.Attribute)}
+                    stores = [store for store in module_of(class_).index.stores if inside(store, class_)]
+                    found += [each.attr for each in stores if isinstance(each, ast.Attribute) and each.attr not in kept]
     return found
 
 

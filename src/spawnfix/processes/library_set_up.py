@@ -1,4 +1,4 @@
-"""Set-up that the parent makes inside a library, that its children may depend on, and that no cure but a fork carries."""
+"""Set-up that the parent makes inside a library, that its children may depend on, and that only a fork carries."""
 
 import ast
 from collections.abc import Iterator
@@ -21,9 +21,9 @@ def lost_set_up(launch: Launch) -> Iterator[str]:
     """Yields, as clauses, what the parent has set up in a library that the children use."""
     entry = launch.entry
     for node, name in _settings(entry):
-        if _may_matter(launch, node, name) and not launch.offspring_run(node):
-            if first_steps(launch, node, parent_only=True):
-                yield f"the children may depend on `{name}` ({where(node, launch.call)}), which only the parent has run"
+        is_needed = _may_matter(launch, node, name) and not launch.offspring_run(node)
+        if is_needed and first_steps(launch, node, parent_only=True):
+            yield f"the children may depend on `{name}` ({where(node, launch.call)}), which only the parent has run"
     for manager in _managers_around(launch):
         name = qualified_name(entry, manager.func)
         is_ambient = name.startswith(table.AMBIENT_MANAGERS)
@@ -64,7 +64,7 @@ def _may_matter(launch: Launch, node: ast.AST, name: str) -> bool:
     words = {word for graph in launch.offspring for word in graph.words}
     if "display" in name or any(text.startswith("display.") for text in texts) or package == "seaborn":
         return not words.isdisjoint(table.SHOWING_WORDS)
-    users = table.ALSO_SET_UP.get(package, ()) + (package,)
+    users = (package, *table.ALSO_SET_UP.get(package, ()))
     return package in table.AMBIENT_PACKAGES or not _packages_used(launch.entry, launch).isdisjoint(users)
 
 

@@ -22,6 +22,7 @@ from spawnfix.syntax.parts import ANY, EACH, Attribute, Keys, Part, as_attribute
 from spawnfix.syntax.scopes import Binding, binding_at
 
 _MOST_HOPS = 4
+_RESULTS = containers.PLAIN_RESULTS | containers.CONSUMERS
 
 
 class How(Enum):
@@ -251,7 +252,7 @@ def _by_library_method(call: ast.Call, word: str, keys: Keys) -> list[Change]:
         found.append(Change(call, call, keys, How.ALTERS))
     if word in containers.KEEPERS:
         found.append(Change(call, call, keys, How.KEEPS, values))
-    elif values and isinstance(parent(call), ast.Expr) and word not in containers.PLAIN_RESULTS | containers.CONSUMERS:
+    elif values and isinstance(parent(call), ast.Expr) and (word == "set" or word not in _RESULTS):
         found.append(Change(call, call, keys, How.MAY_KEEP, values))
     return found
 

@@ -16,7 +16,7 @@ import ctypes
 import enum
 import functools
 import gc
-import importlib
+import importlib.util
 import io
 import linecache
 import logging
@@ -515,7 +515,7 @@ def _standard(value: Any) -> Any:
     """These parts of the standard library are common in a program's globals and classes, and pickle refuses them."""
     kind = type(value)
     if issubclass(kind, types.ModuleType) and value.__name__ in sys.modules:
-        return importlib.import_module, (value.__name__,)
+        return _module, (value.__name__, vars(value).get("__file__"))
     if kind is functools.cached_property:
         return kind, (value.func,), {"attrname": value.attrname}
     if kind is weakref.WeakKeyDictionary:
@@ -635,6 +635,15 @@ def _new_handler(kind: type[logging.Handler], state: dict[str, object]) -> loggi
     logging.Handler.__init__(handler)
     vars(handler).update(state)
     return handler
+
+
+def _module(name: str, path: str | None) -> object:
+    """The parent may have loaded it from a path, under a name that no import finds."""
+    if name not in sys.modules and path and "." not in name and importlib.util.find_spec(name) is None:
+        spec: Any = importlib.util.spec_from_file_location(name, path)
+        sys.modules[name] = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(sys.modules[name])
+    return importlib.import_module(name)
 
 
 def _new_cell() -> object:

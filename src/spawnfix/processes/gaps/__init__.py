@@ -32,8 +32,8 @@ def all_gaps(entry: Entry, launch: Launch) -> list[Gap]:
     if not is_notebook and not imports_script(launch):
         return found
     own = notebook.notebook_gaps(launch) if is_notebook else script.script_gaps(launch)
-    sites = {statement for gap in own for statement in script.statements_behind(gap)}
-    own += [gap for gap in neighbours.neighbour_gaps(launch) if not script.statements_behind(gap) <= sites]
+    of_neighbours = neighbours.neighbour_gaps(launch)
+    own += [gap for gap in of_neighbours if is_notebook or not any(script.covers(each, gap) for each in own)]
     own += library_state.library_state_gaps(launch)
     if entry.settings.closes_lesser_gaps:
         own = [replace(gap, is_lesser=False) for gap in own]

@@ -14,7 +14,6 @@ from spawnfix.processes.repeated_set_up import set_up_at_import
 from spawnfix.processes.varying import varies, varying_source
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.changes import How, changes_to
-from spawnfix.semantics.contents import contents_of_variable
 from spawnfix.semantics.effects import effect_of
 from spawnfix.semantics.imports import module_named
 from spawnfix.semantics.moved_code import worker_modules
@@ -86,9 +85,10 @@ def _how_it_differs(launch: Launch, binding: Binding, value: ast.expr) -> str | 
     if varying_source(entry, binding) or any(isinstance(node, ast.Call) and varies(entry, node) for node in shuffles):
         return "has another value"
     if isinstance(value, ast.Call) and qualified_name(entry, value.func) == "object":
-        sent = [held for run in launch.runs for needs in run.needs for held in (run.sent, *needs.variables.values())]
-        own = contents_of_variable(entry, binding)
-        if any(value in held.possible for held in sent if held != own):
+        sent = [run.sent for run in launch.runs]
+        for graph in launch.offspring:
+            sent += [held for each, held in graph.variables.items() if module_of(each.node) is entry.main]
+        if any(value in held.possible for held in sent):
             return "is another object"
     texts = [node.value for node in walk(value) if isinstance(node, ast.Constant) and isinstance(node.value, str)]
     writes = [write.node for word in texts for write in environment_writes(entry, word)]

@@ -13,11 +13,13 @@ from spawnfix.processes.inheriting import call_in_effect
 from spawnfix.processes.launches import Launch, Run
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.contents import Item
-from spawnfix.semantics.imports import resolve_across_imports
+from spawnfix.semantics.imports import imported_bindings, resolve_across_imports
 from spawnfix.semantics.names import qualified_name
+from spawnfix.semantics.routes import routes
 from spawnfix.semantics.writes import Write, writes_to
 from spawnfix.syntax.module import module_of
-from spawnfix.syntax.nodes import Definition, reading_order, statement_of
+from spawnfix.syntax.nodes import Definition, inside, reading_order, statement_of
+from spawnfix.syntax.parts import Attribute
 from spawnfix.syntax.scopes import binding_at, scope_of
 
 
@@ -37,11 +39,22 @@ def script_gaps(launch: Launch) -> list[Gap]:
     return [*first.values(), *(gap for gap in gaps if gap.lack is Lack.ARGUMENT)]
 
 
-def statements_behind(gap: Gap) -> set[ast.stmt]:
-    """Returns the statements by which a script's parent opens a gap."""
-    if gap.run.entry.in_kernel and gap.lack is not Lack.NEIGHBOUR:
-        return set()
-    return {statement_of(node) for node in (gap.node, *(write.node for write in gap.writes))}
+def covers(gap: Gap, of_neighbour: Gap) -> bool:
+    """Tells whether a gap that the script opens through an import of its own is also a neighbour's gap."""
+    entry, words = gap.run.entry, of_neighbour.name.split(".")[1:]
+    imported = [
+        behind.name
+        for binding in entry.main.index.globals.all(gap.name)
+        for behind in imported_bindings(entry, binding)
+    ]
+    for write in gap.writes:
+        attributes = [key.name for key in write.keys if isinstance(key, Attribute)]
+        is_same_value = not {*imported, *attributes, *gap.name.split(".")[1:]}.isdisjoint(words)
+        if is_same_value and any(
+            inside(route.first, statement_of(of_neighbour.node)) for route in routes(entry, write.node)
+        ):
+            return True
+    return False
 
 
 def _code_gaps(run: Run) -> Iterator[Gap]:
