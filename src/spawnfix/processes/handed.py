@@ -49,7 +49,7 @@ def is_handed_over(gap: Gap) -> bool:
 
 def handed_over(run: Run) -> set[str]:
     """Returns the names that the entry's own lines give to all the processes of a run."""
-    return inherited_by(run) | listed_by_machinery(run)
+    return inherited_by(run.entry, run) | listed_by_machinery(run)
 
 
 def listed_by_machinery(run: Run) -> set[str]:

@@ -6,6 +6,8 @@ from pathlib import Path
 from spawnfix import support
 from spawnfix.processes.launches import Run
 from spawnfix.project.entry import Entry
+from spawnfix.semantics.contents import contents_of_variable
+from spawnfix.semantics.moved_code import worker_modules
 from spawnfix.semantics.needs import needs
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import live
@@ -79,24 +81,21 @@ def call_in_effect(run: Run) -> ast.Call | None:
     return earlier[-1] if earlier else None
 
 
-def inherited_by(run: Run) -> set[str]:
-    """Returns the names that the run's children get from the entry's own call, also along with listed code."""
-    call = call_in_effect(run)
-    return _given_by(run.entry, call, run) if call else set()
-
-
 @fact
-def _given_by(entry: Entry, call: ast.Call, run: Run) -> set[str]:
-    names = listed(call)
+def inherited_by(entry: Entry, run: Run) -> set[str]:
+    """Returns the names that the run's children get in `__main__`, also along with the code that is listed."""
+    call = call_in_effect(run)
+    names = listed(call) if call else set()
     if not entry.in_kernel:
         return names
-    names.add("_")
-    for at in run.starts:
-        code: list[Code] = [] if run.send.is_queued else [*run.sent.code]
-        for name in sorted(listed(call)):
-            bindings = live(entry.main.index.globals, name, at)
-            code += [binding.node for binding in bindings if isinstance(binding.node, Code)]
+    roots = names.union(*(listed_in_module(entry, module) for module in worker_modules(entry).values()))
+    for at in run.starts if call or roots else ():
+        code: list[Code] = [*run.sent.code] if call and not run.send.is_queued else []
+        for name in sorted(roots):
+            for binding in live(entry.main.index.globals, name, at):
+                code += contents_of_variable(entry, binding, at).code
         found = needs(entry, at, code)
         names |= {read.name.id for read in found.reads if not is_quoted(read.name)}
-        names |= {each.name for each in found.code if not isinstance(each, ast.Lambda)}
+        # A function named `_` travels inside what it is registered with.
+        names |= {"_", *(each.name for each in found.code if not isinstance(each, ast.Lambda))}
     return names

@@ -254,8 +254,10 @@ def _step_of_parent(launch: Launch, node: ast.AST) -> ast.AST | None:
 def _import_it_too(launch: Launch, module: Module) -> bool:
     """Tells whether the children load a module, because they need its code, or that of a module which imports it."""
     entry = launch.entry
-    loaded = [module_of(code) for run in launch.runs for needs in run.needs for code in needs.code]
-    loaded += [module_of(binding.node) for binding in _variables_read(launch)]
+    loaded = [module_of(worker) for worker in launch.workers]
+    for run in launch.runs:
+        bindings = [binding for needs in run.needs for read in needs.reads for binding in read.bindings]
+        loaded += filter(None, (entry.project.loaded_by(each.node) for each in bindings if each.kind == "import"))
     loaded = [each for each in dict.fromkeys(loaded) if each is not entry.main]
     for each in loaded:
         loaded += [other for other in entry.project.imports_of(each) if other not in loaded]

@@ -126,7 +126,8 @@ def _also_an_argument(entry: Entry, children: Children, value: ast.expr) -> ast.
     """Returns the argument by which children that change objects get this one too."""
     launch = children.run.launch
     made = {origin for origin in origins(entry, value) if _may_hold_state(entry, origin)}
-    for run in launch.runs if made else ():
+    # A pool's initializer is as a rule given a global in order to set it.
+    for run in launch.runs if made and not launch.launcher.tasks else ():
         for sent in arguments_sent(run):
             if sent.value and made.intersection(origins(entry, sent.value, run.at)):
                 return sent.value if any(map(_changes_an_object, launch.child_nodes)) else None

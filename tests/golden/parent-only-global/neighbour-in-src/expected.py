@@ -1,10 +1,13 @@
 import multiprocessing as mp
 
 from tools import maths
-from spawnfix_support import inherit
+
+
+def set_maths_scale(value):
+    maths.SCALE = value
+
 
 if __name__ == "__main__":
     maths.configure(7)
-    inherit("maths.SCALE")  # new processes get these, as they are when each starts
-    with mp.get_context("spawn").Pool(2) as pool:
+    with mp.get_context("spawn").Pool(2, initializer=set_maths_scale, initargs=(maths.SCALE,)) as pool:
         print(pool.map(maths.scaled, [1, 2]))
