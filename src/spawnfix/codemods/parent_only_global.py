@@ -10,10 +10,13 @@ A spawned child imports the script again and skips `if __name__ == "__main__":`.
 | binds a variable, imports a module or defines a helper | fails with `NameError: name 'args' is not defined` |
 | rebinds a variable, or changes an item, an attribute or a class attribute | silently uses the old value |
 | fills a cache on first use, from an argument that the children give another value | silently fills it anew |
-| calls a neighbouring module's function that rebinds a global there | silently uses the old value |
+| changes a neighbouring module's variable or class, directly or through a function | silently uses the old value |
+| sets up `logging` | silently drops its records |
+| sets a seed, or draws after one that the child sets again | silently draws other numbers, or the same again |
 
-A queue, lock or `Value` made at the top level is reported too: each child makes its own, so nothing is shared. So is a
-change below the guard, which a child makes as it imports the script, before the work of an earlier launch.
+Some top-level code gives a child that repeats it another result, and is reported too: a queue, lock or anonymous map,
+which is then not shared; a value from chance, the clock or the order of a set; an object that is also an argument, and
+arrives as two. So is a change below the guard, which a child makes before the work of an earlier launch.
 
 Children are spawned by `mp.spawn`, by a spawn or forkserver context, and by default on macOS, on Windows and on Linux
 from Python 3.14. The tests run spawn and forkserver on Linux; macOS and Windows were not run.
@@ -31,8 +34,8 @@ The children get what a forked child would have. Imports, definitions and cheap,
      mp.spawn(worker, nprocs=2)
 ```
 
-Anything else is computed once, in the parent, and handed over: as an argument of the worker, or through a pool's
-initializer. So is a change that another script in the folder would see, because it imports this one.
+Anything else is computed once, in the parent, and passed: as an argument of the worker, through a pool's initializer,
+or through a loader's `worker_init_fn`. So is a change that another script would see, because it imports this one.
 
 ```diff
 -def worker(rank):
@@ -45,15 +48,17 @@ initializer. So is a change that another script in the folder would see, because
 +    mp.spawn(worker, nprocs=2, args=(args,))
 ```
 
-Where neither fits, the script gets a small class, `Inherited`, and one line that names the variables. It serves
-DataLoader workers, grandchildren, workers whose signature cannot change, and values that may hold tensors, which torch
-would share between the ranks if they were arguments. It relies on the private `_config` of a process.
+Where the launch has no place for a value, or [plain pickle is not exact](worker-in-main.md#a-move), the launch forks:
+on Linux, and if the parent has not started CUDA. Otherwise one line has [the helper](../helper.md) send the values.
+Where the script says `"spawn"`, the helper comes first. `--strategy fork` and `by-value` go straight to their cure, and
+`module` never forks.
 
-The fix is unsafe if the script runs as it is, and a value to hand over is not known to be one that pickle takes.
+The fix is unsafe if the script runs as it is, and either a value to send is not known to be one that pickle takes, or
+only a seed is missing: with the parent's, all children draw the same numbers. It is also unsafe if the children depend
+on [something that only a fork carries](../limits.md#what-only-a-fork-carries).
 
-There is no fix for an open file, a connection, a generator, a thread lock or a lambda that cannot move, nor for a class
-or module attribute that has to reach a DataLoader, nor for a class under the guard whose body asks chance or the clock.
-The finding names the variable and the reason.
+An open file, a connection, a generator, a thread lock or a pointer reaches only a forked child. Where no fork is
+possible, the finding names the variable and the reason.
 
 ## Left alone
 
@@ -62,10 +67,10 @@ The finding names the variable and the reason.
 - Guarded changes after the launch, and changes to a key or an attribute that no child reads.
 - Items that are set on an object of an unknown library, which may be a client of a server. The launch is not judged.
 - A method that only the parent calls, such as a dataset's `__init__`.
-- A library's own state, such as logging or seeds.
-- What may differ, but is not sure to. The launch is then not judged: a call that may change a global, a write through
-  `globals()`, a closure's state, an `object()` that is sent, and top-level code that each child repeats, if it writes
-  files or computes what they read from chance or the clock.
+- A seed, or an object that arrives as two, if the script asks for spawn itself, and so has always run that way. A fix
+  for something else mends these too.
+- What may differ, but is not sure to, such as a call that may change a global. The launch is then not judged, and a fix
+  for something else sends that global too.
 """
 
 from collections.abc import Iterator

@@ -90,22 +90,22 @@ def _is_ready(program: Program, launch: Launch, target: str) -> bool:
     for sender in senders:
         if not all(_is_bound(program, bindings, route) for route in program.routes(sender.call)):
             return False
-        if _is_set_before_start(program, sender, setters):
+        if setter_before_start(program, sender, setters):
             return False
     return True
 
 
-def _is_set_before_start(program: Program, launch: Launch, setters: Iterable[ast.AST]) -> bool:
-    """Tells whether one of the nodes can run between the launch's call and the start of its processes."""
+def setter_before_start(program: Program, launch: Launch, setters: Iterable[ast.AST]) -> ast.AST | None:
+    """Returns one of the nodes that can run between the launch's call and the start of its processes."""
     if launch.launcher.start is Start.CALL:
-        return False
+        return None
     for run in launch.sends[0].runs:
         calls = [route for route in program.routes(launch.call) if moment_of(route.first) is run.at]
         for setter in setters:
             for route in program.routes(setter):
                 if any(call.position < route.position for call in calls) and run.follows(route):
-                    return True
-    return False
+                    return setter
+    return None
 
 
 def _is_bound(program: Program, bindings: list[Binding], route: Route) -> bool:

@@ -8,6 +8,8 @@ the child and hangs. A DataLoader fails where it is iterated, a `Process` at `st
 and a Lightning `Trainer` with `ddp_spawn` at `fit()`.
 
 A guard that ends too early is reported as well: a later line that uses its variables raises `NameError` in each child.
+So is a line outside the guard that does harm when each child repeats it: one that registers a clean-up with `atexit`,
+removes files or empties a log, and unless the script asks for spawn itself, one that writes a file anew.
 
 Children are spawned by `mp.spawn`, by a spawn or forkserver context, and by default on macOS, on Windows and on Linux
 from Python 3.14. The tests run spawn and forkserver on Linux; macOS and Windows were not run.
@@ -33,10 +35,17 @@ pure values, flags and library settings stay outside, where children find them.
 A definition between two guarded statements moves above them; where the order matters, there are two guards. A value
 that the children read and that now stands under the guard is handed over, as `parent-only-global` does it.
 
-If such a value cannot travel, as an open file cannot, the fix is unsafe: it leaves that set-up outside the guard, and
-each child repeats it. So it is for a class whose body asks chance or the clock, and for what Lightning's children or
-the `else` of an earlier guard read. It is also unsafe in a script with `# %%` cells, which the guard would span. There
-is no fix if the children need something that depends on an earlier launch and cannot be sent.
+If that would take the helper or not be exact, and the launch can fork, it forks instead and gets no guard. So it does
+with `--strategy fork`.
+
+Otherwise the fix is unsafe in these cases:
+
+- A value cannot travel, as an open file cannot. The fix leaves that set-up outside the guard, and each child repeats it.
+  So it does for what Lightning's children or the `else` of an earlier guard read.
+- The children depend on [something that only a fork carries](../limits.md#what-only-a-fork-carries).
+- The script has `# %%` cells, which the guard would span.
+
+There is no fix if the children need something that depends on an earlier launch and cannot be sent.
 
 ## Left alone
 

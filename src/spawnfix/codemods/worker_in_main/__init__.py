@@ -17,67 +17,103 @@ child prints `Can't get attribute 'worker' on <module '__main__' (built-in)>`, a
 The last four start afresh on macOS, on Windows, on Linux from Python 3.14, and wherever the code asks for it. The same
 goes for a class whose instance is sent, such as a dataset.
 
+A worker that is imported starts well, but silently lacks what the notebook has set in a neighbouring module, in
+`logging` or as a seed. That is reported too.
+
 ## The fix
 
-The fixed notebook computes what the original would if every child were forked. `--strategy` names one of four ways;
-`auto` takes the first that fits:
+The fixed notebook computes what the original would if every child were forked. `auto` takes the first cure that is
+exact, and the finding says why it passed over a move. A `--strategy` that you name is used, or refused with the reason.
 
-| Strategy | When `auto` takes it | What changes |
+| Cure | Strategy | When `auto` takes it |
 |---|---|---|
-| `torchrun` | The worker needs `RANK`, `LOCAL_RANK` or `WORLD_SIZE`, and nothing sets them. | The worker moves to a script, which torchrun starts. A failure stops the notebook. |
-| `fork` | The launch is XLA's. | `start_method="fork"`. |
-| `module` | Otherwise. | The worker moves to a module, with the functions, classes, imports and constants that it reaches. |
-| `fork` | The move is blocked, on Linux, and the notebook has not started CUDA. | `start_processes(..., start_method="fork")` or a fork context; a worker that uses torch keeps to one thread, or it would hang. |
-| `by-value` | The move is blocked. | Nothing moves. A new cell sends the code to each process with cloudpickle. |
+| torchrun starts the ranks. | `torchrun` | The worker needs `RANK`, `LOCAL_RANK` or `WORLD_SIZE`, and nothing sets them. |
+| The launch forks. | `fork` | The launch is XLA's. |
+| The code moves to a module, and values are passed. | `module` | The move is clean, and pickle copies the values exactly. |
+| The launch forks. A worker that uses torch keeps to one thread, or it would hang. | `fork` | On Linux, if the notebook has not started CUDA. Where the code says `"spawn"`, by-value comes first. |
+| Nothing moves. [The helper](../helper.md) sends the code, with cloudpickle. | `by-value` | Otherwise. |
 
-A module move turns
-
-```python
-data = load()
-
-def worker(rank):
-    print(data[rank])
-
-mp.spawn(worker, nprocs=2)
-```
-
-into a `%%writefile train_workers.py` cell that holds `worker` (a file, with `--module-style file`), and
+### A move
 
 ```python
-data = load()
+sales = load()
 
-sys.modules.pop("train_workers", None)  # pick up edits to the cell above
-from train_workers import share, worker
+def total(region):
+    return sum(amount for where, amount in sales if where == region)
 
-share("data")
-mp.spawn(worker, nprocs=2)
+with Pool(2) as pool:
 ```
 
-- **Values.** `share` appears only if the worker reads values that exist at run time. Each child gets its own copy, as
-  they are when it starts; queues, locks and shared memory stay shared. One that cannot be pickled fails in the
-  notebook, by name. Seeds and library settings that the worker depends on go along too.
+becomes a `%%writefile` cell (a file, with `--module-style file`) and an import:
+
+```python
+%%writefile total_workers.py
+def set_sales(value):
+    global sales
+    sales = value
+
+def total(region):
+    return sum(amount for where, amount in sales if where == region)
+```
+```python
+sales = load()
+
+sys.modules.pop("total_workers", None)  # pick up edits to the cell above
+from total_workers import set_sales, total
+
+with Pool(2, initializer=set_sales, initargs=(sales,)) as pool:
+```
+
+- **Values** go as arguments of the worker, through a pool's initializer, or through a loader's `worker_init_fn`. If the
+  notebook runs the moved code too, one more line calls the initializer.
+- **Settings stay in their cell.** A constant moves only if it stands with the code, and nothing else reads it.
+- **Definitions stay in their section,** which prose sets apart. Each section gets a module, named after what it holds.
+  A cell whose code has joined an earlier one is left empty.
 - **Editing.** Run the module's cell, the import below it, and any cell that made an object of a moved class.
-- **Adding code.** Run spawnfix again, and it extends its module.
-- **Redefinitions.** A worker that is defined again gets a second module.
+- **Adding code.** Run spawnfix again. It also reports a value that no longer reaches the moved code: one that you set
+  again before your own call of that code, after the loader was made, or above the module's own.
 - **Checkpoints.** A saved object of a moved class needs the module to load. A `state_dict` does not.
 
-In a script, a spawned child skips `if __name__ == "__main__":`, so a function or class defined there fails with the same
-error. The fix moves it above the guard with what it needs, and hands run-time values over as `parent-only-global` does.
-There is no fix if a default, base or decorator needs a run-time value, if `main()` defines it as a `global`, or if the
-name is redefined between launches. A child imports the whole script, so it finds a later top-level definition.
+A move is not clean if it needs more than three modules, or two and values; if a default or a class body needs a setting;
+or if the launch has no place for the values. Plain pickle is not exact for:
 
-A fix other than a fork is unsafe, and says why, where it could silently change the result:
+| The children need | Because |
+|---|---|
+| a tensor or a model that they change | torch would share it between them |
+| a view of shared memory, or a writable `memmap` | they would write to a copy |
+| an object with `__del__`, or with a `__getattr__` that forwards | it would clean up in each child, or fail to unpickle |
+| a seed, logging, or a neighbour's variable that the notebook has set | they import the module as it was |
+| a value that their own children need too | an argument reaches only them |
+
+`--strategy module` moves the code all the same, and the module then asks the helper for the values in one line. So does
+`auto` for an array of 16 million items or more, of which an initializer would make two more copies in the notebook.
+
+### torchrun
+
+The worker becomes a script with an entry point, and one `!` line starts it and stops the notebook if it fails. The
+worker's own address and port yield to torchrun's. If the ranks need more from the notebook than constants and a few
+numbers, the helper's `torchrun` function takes the place of `mp.spawn`. For scripts, see [spawn-to-torchrun](spawn-to-torchrun.md).
+
+### In a script
+
+A spawned child skips `if __name__ == "__main__":`, so a function or class defined there fails with the same error. The
+fix moves it above the guard with what it needs. If it cannot move, because a default needs a run-time value, `main()`
+defines it as a `global` or its name is used again, the launch forks or the helper sends it, as for
+[parent-only-global](parent-only-global.md).
+
+### When the fix is unsafe
+
+Where a result could change silently, `auto` forks if it can. Otherwise the fix is unsafe, and says why:
 
 - The worker calls `eval`, `exec` or `globals`.
-- A cell does not parse, or stands under an unknown magic, and so may bind or change any name. Constants above such a
-  cell are handed over, never moved.
-- The children write to a value whose origin is out of sight, which may be shared memory.
+- A cell does not parse, or stands under an unknown magic, and so may bind or change any name.
+- The children depend on [something that only a fork carries](../limits.md#what-only-a-fork-carries).
 
 ## Blockers
 
 | The finding says that a name | Then |
 |---|---|
-| holds an open file, a connection, a thread lock, a generator, or a NumPy view of shared memory | only fork fits |
+| holds an open file, a connection, a thread lock, a generator, a pointer, or a view of an `mmap` or a `SharedMemory` | only fork fits |
 | uses IPython syntax | only fork fits |
 | is bound after its pool has started | nothing fits |
 | has several definitions that the same code can use, or is defined in a loop | no move |
@@ -85,13 +121,13 @@ A fix other than a fork is unsafe, and says why, where it could silently change 
 | is rebound by `global` while the notebook runs that code | no move |
 | is changed after its definition, as in `CFG.size = 8`, or by a `@show.register` that cannot move with it | no move |
 | holds a lambda, a nested function or a module | no move |
-| depends on `%run`, `exec`, or being in `__main__` | no move |
+| depends on `%run`, `exec`, or its `__name__` | no move |
 | can only be imported below code that needs it, for instance after `!pip install` | no move |
-| also goes to joblib or a library like it | no move |
+| also goes to joblib or a library like it, or to the `map` of `datasets`, whose cache would miss later edits | no move |
 
 ## Left alone
 
-Forked children, threads, workers that are imported, and joblib, loky and `multiprocess`, which send code themselves.
+Forked children, threads, and joblib, loky and `multiprocess`, which send code themselves.
 
 All four strategies were run on Linux and the CPU, with gloo and with torch_xla's CPU devices. Forcing spawn stood in for
 macOS and Windows. What poisons a fork on a GPU was read in torch's source, not run.

@@ -6,6 +6,7 @@ from spawnfix.codemods.rule import Problem
 from spawnfix.codemods.worker_in_main.choice import choose
 from spawnfix.codemods.worker_in_main.launch_gaps import LaunchGaps
 from spawnfix.codemods.worker_in_main.sentences import failure, remedy
+from spawnfix.codemods.worker_in_main.stale_values import stale_values
 from spawnfix.processes.gaps.gap import Lack
 from spawnfix.program import Program
 from spawnfix.syntax.ignores import is_ignored
@@ -14,6 +15,7 @@ _RULE = "worker-in-main"
 
 
 def check(program: Program) -> Iterator[Problem]:
+    yield from stale_values(program)
     to_cure = []
     for launch in program.launches():
         gaps = [gap for gap in program.gaps(launch) if gap.lack is not Lack.LOCK]

@@ -9,7 +9,7 @@ from spawnfix.codemods.worker_in_main.move import Move
 from spawnfix.codemods.worker_in_main.search_path import search_path_edits
 from spawnfix.codemods.worker_in_main.units import names_of, unit_of
 from spawnfix.cures.contexts import match_contexts
-from spawnfix.cures.helper import helper_steps, import_line, inherit_line, place_for_import
+from spawnfix.cures.helper import CLOUDPICKLE_NOTE, helper_steps, import_line, inherit_line, place_for_import
 from spawnfix.cures.passing import open_worker, pass_values
 from spawnfix.cures.remedy import Fix
 from spawnfix.documents.edits import Edit, NewCell, NewFile, Step
@@ -49,7 +49,9 @@ def move_fix(
 
     workers = [open_worker(program, launch) for launch in move.handover.passed]
     unchanged = [] if more_edits else [statement for statement in move.moved if statement not in workers]
-    return Fix(title, steps, safe, tuple(unchanged))
+    returned = [binding for bindings in move.handover.returned.values() for binding in bindings]
+    note = CLOUDPICKLE_NOTE if any(binding.kind == "function" for binding in returned) else ""
+    return Fix(title, steps, safe, tuple(unchanged), note)
 
 
 class _MoveWriter:
