@@ -34,8 +34,6 @@ class Settings:
     select: frozenset[str] | None = None
     """None selects every rule."""
     ignore: frozenset[str] = frozenset()
-    closes_lesser_gaps: bool = False
-    """An earlier fix has cured a launch that always failed, so that no difference from a fork can be meant."""
     travels_alone: bool = False
     """The document comes from stdin or a kernel, so no file can be put beside it."""
 

@@ -77,7 +77,7 @@ from collections.abc import Iterator
 
 from spawnfix.codemods.rule import Problem, Rule
 from spawnfix.cures.gap_words import children_of, is_about_state, lost_state
-from spawnfix.cures.script_gaps import gaps_for, remedy_for
+from spawnfix.cures.script_findings import gaps_for
 from spawnfix.processes.gaps.gap import Gap, Lack
 from spawnfix.program import Program
 from spawnfix.syntax.nodes import where
@@ -87,6 +87,9 @@ _NAME = "parent-only-global"
 
 def check(program: Program) -> Iterator[Problem]:
     for gap, launches in gaps_for(program, _NAME):
+        # Most scripts have no gap, and need none of this code.
+        from spawnfix.cures.script_gaps import remedy_for
+
         remedy = remedy_for(program, gap, _advice(gap))
         yield Problem(gap.node, f"{_failure(gap)} {remedy.sentence}", remedy.fix, launches)
 

@@ -1,5 +1,8 @@
 """Which launches a fix may turn into forks. Rules whose fixes must agree on that all ask here."""
 
+from collections.abc import Iterable
+
+from spawnfix.processes.inheriting import inherit_calls
 from spawnfix.processes.launches import Launch
 from spawnfix.program import Program
 from spawnfix.settings import Platform, Strategy
@@ -25,3 +28,8 @@ def is_cured_by_forking(program: Program, launch: Launch) -> bool:
     if launch.launcher.runtime != "XLA" or module_of(launch.call) is not program.main:
         return False
     return program.in_kernel and strategy_allows_fork(program) and platform_allows_fork(program, launch)
+
+
+def prefers_helper(program: Program, launches: Iterable[Launch]) -> bool:
+    """Tells whether `auto` tries the helper before a fork: the program has it, or asks for spawn in so many words."""
+    return bool(inherit_calls(program.main)) or any(launch.start_method.literal for launch in launches)

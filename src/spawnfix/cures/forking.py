@@ -36,11 +36,6 @@ def fork_blocker(program: Program, launches: Iterable[Launch]) -> Blocker | None
     return None
 
 
-def names_its_method(launches: Iterable[Launch]) -> bool:
-    """Tells whether the author has asked for spawn in so many words. That is overruled only if nothing else cures."""
-    return any(launch.start_method.literal for launch in launches)
-
-
 def _with_inner(program: Program, launches: Iterable[Launch]) -> list[Launch]:
     """Adds those that a script's children make with a start method of their own. They would import the script."""
     found = []

@@ -7,19 +7,27 @@ from spawnfix import support
 from spawnfix.cures.places import first_launching
 from spawnfix.cures.remedy import Blocker
 from spawnfix.documents.edits import Edit, NewCell, NewFile, Step
-from spawnfix.editing.calls import bracketed
+from spawnfix.editing.calls import add_argument, bracketed
 from spawnfix.editing.imports import add_import
 from spawnfix.editing.lines import indent_of
 from spawnfix.editing.statements import edit, insert_before, remove, replace
 from spawnfix.editing.style import free_name, indent_unit, literal
 from spawnfix.processes.folders import folder_changes
-from spawnfix.processes.inheriting import helper_folder, helper_imports, helper_source, inherit_calls, listed
+from spawnfix.processes.inheriting import (
+    call_in_effect,
+    helper_folder,
+    helper_imports,
+    helper_source,
+    inherit_calls,
+    listed,
+)
 from spawnfix.processes.launches import Launch
 from spawnfix.program import Program
 from spawnfix.project.entry import Entry
 from spawnfix.settings import ModuleStyle
-from spawnfix.syntax.module import Module
-from spawnfix.syntax.nodes import function_of, source_of, start, statement_of, text, top_statement
+from spawnfix.syntax.guards import is_main_guard
+from spawnfix.syntax.module import Module, module_of
+from spawnfix.syntax.nodes import function_of, parent, source_of, start, statement_of, text, top_statement
 
 _LONGEST_BEFORE_REMARK = 36
 _REMARK = "# new processes get these, as they are when each starts"
@@ -66,17 +74,38 @@ def inherit_steps(program: Program, launches: Collection[Launch], names: Iterabl
     return [*helper_steps(program, first), *inherit_edits(program, launches, names)]
 
 
-def inherit_edits(program: Program, launches: Iterable[Launch], names: Iterable[str]) -> list[Edit]:
+def inherit_edits(program: Program, launches: Collection[Launch], names: Iterable[str]) -> list[Edit]:
     """Returns the edits after which one call, before the first of the launches, lists these names too."""
     statement = place_for_import(program, first_launching(program, launches))
     calls = inherit_calls(program.main)
     wanted = set(names).union(*map(listed, calls))
-    if any(start(way.first) < start(statement) for call in calls for way in program.routes(call)):
-        return [replace(call, inherit_line(program.main, text(call.func), wanted, indent_of(call))) for call in calls]
+    if all(call_in_effect(run) for launch in launches for run in launch.runs) or (calls and not helper_source(program)):
+        return [change for call in calls for change in extend_call(call, wanted)]
     function, import_line, imports = _imported(program, "inherit", statement)
     line, remark = inherit_line(program.main, function, wanted), _REMARK if wanted else _REMARK_WITHOUT_NAMES
     line = f"{line}  {remark}" if len(line) <= _LONGEST_BEFORE_REMARK else f"{remark}\n{line}"
-    return [*imports, *insert_before(statement, import_line + line), *remove(map(statement_of, calls))]
+    return [
+        *imports,
+        *insert_before(statement, import_line + line),
+        *(each for call in calls for each in _superseded(call, wanted)),
+    ]
+
+
+def extend_call(call: ast.Call, names: set[str]) -> list[Edit]:
+    """Makes a call of `inherit` list these names too. What the user has written other than as a string stays."""
+    module = module_of(call)
+    if all(isinstance(value, ast.Constant) for value in call.args):
+        return [replace(call, inherit_line(module, text(call.func), names | listed(call), indent_of(call)))]
+    return add_argument(call, *(literal(module, name) for name in sorted(names - listed(call))))
+
+
+def _superseded(call: ast.Call, names: set[str]) -> list[Edit]:
+    """A later call replaces the list. So it goes if the new one does all its work, and otherwise gets the names."""
+    statement = statement_of(call)
+    is_plain = all(isinstance(value, ast.Constant) for value in call.args)
+    if is_plain and (top_statement(call) is statement or is_main_guard(parent(statement))):
+        return remove([statement])
+    return extend_call(call, names)
 
 
 def refer_to_helper(program: Program, function: str, launches: Iterable[Launch]) -> tuple[str, ast.stmt, list[Edit]]:
@@ -111,7 +140,8 @@ def _imported(program: Program, function: str, at: ast.stmt) -> tuple[str, str, 
 def import_line(module: Module, function: str, name: str) -> str:
     """A script that imports its siblings by relative names is run as part of a package, and so is the helper."""
     statements = [binding.statement for binding in module.index.imports]
-    dot = "." if any(isinstance(each, ast.ImportFrom) and each.level for each in statements) else ""
+    relative = [each for each in statements if isinstance(each, ast.ImportFrom) and each.level]
+    dot = "." if not module.in_kernel and any(top_statement(each) is each for each in relative) else ""
     alias = "" if name == function else f" as {name}"
     return f"from {dot}{support.MODULE} import {function}{alias}"
 

@@ -36,6 +36,8 @@ def migration_fix(document: Program) -> Fix | None:
     programs = [program for program in document.document_entries if _modules_to_migrate(program)]
     if not programs or any(helper_blocker(program) or _rebinds_own_name(program) for program in programs):
         return None
+    if document.settings.travels_alone and not document.in_kernel:
+        return None  # A script on stdin has no place for the helper file.
     return Fix("Replace the machinery with the helper", lambda: [step for each in programs for step in _steps(each)])
 
 

@@ -13,6 +13,7 @@ from spawnfix.editing.imports import refer_to
 from spawnfix.editing.indentation import indented
 from spawnfix.editing.statements import insert_at_top
 from spawnfix.editing.style import free_name, indent_unit
+from spawnfix.libraries.effects import READ_NAMES_FROM_TEXT
 from spawnfix.libraries.launchers import Start
 from spawnfix.processes.launches import Launch
 from spawnfix.program import Program
@@ -97,13 +98,14 @@ def _is_ready(program: Program, launch: Launch, target: str) -> bool:
 
 def setter_before_start(program: Program, launch: Launch, setters: Iterable[ast.AST]) -> ast.AST | None:
     """Returns one of the nodes that can run between the launch's call and the start of its processes."""
-    if launch.launcher.start is Start.CALL:
+    restarts = launch.argument(launch.launcher.restarts_with) is not None
+    if launch.launcher.start is Start.CALL and not restarts:
         return None
     for run in launch.sends[0].runs:
         calls = [route for route in program.routes(launch.call) if moment_of(route.first) is run.at]
         for setter in setters:
             for route in program.routes(setter):
-                if any(call.position < route.position for call in calls) and run.follows(route):
+                if any(call.position < route.position for call in calls) and (restarts or run.follows(route)):
                     return setter
     return None
 
@@ -198,7 +200,7 @@ def _must_stay_global(program: Program, worker: Function, senders: list[Launch],
         return True
     if target in program.index.globals.outer_writes:
         return True
-    readers: list[ast.AST] = [*program.calls_to("globals")]
+    readers: list[ast.AST] = [*program.calls_to(*READ_NAMES_FROM_TEXT)]
     for read in program.index.reads[target]:
         if owner_of(read).parent is None and not inside(read, worker):
             readers.append(read)

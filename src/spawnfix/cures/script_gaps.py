@@ -1,7 +1,6 @@
-"""The findings and the one fix for all that a script hides from its children."""
+"""The one fix for all that a script hides from its children, and the words for it."""
 
 import ast
-from collections.abc import Iterator
 
 from spawnfix import support
 from spawnfix.cures.contexts import match_contexts
@@ -11,7 +10,7 @@ from spawnfix.cures.helper import CLOUDPICKLE_NOTE, helper_steps, inherit_edits
 from spawnfix.cures.passing import pass_values
 from spawnfix.cures.places import first_launching
 from spawnfix.cures.remedy import Fix, Remedy
-from spawnfix.cures.script_plan import Plan, open_gaps, plan_again, plan_for, rule_of
+from spawnfix.cures.script_plan import Plan, plan_again, plan_for
 from spawnfix.cures.script_values import guarded_code, items_behind, targets_to_pass
 from spawnfix.cures.stages import after, edits_between
 from spawnfix.documents.edits import Edit, Step
@@ -24,30 +23,18 @@ from spawnfix.processes.launches import Launch
 from spawnfix.program import Program
 from spawnfix.semantics.writes import is_same_write
 from spawnfix.syntax.facts import fact
-from spawnfix.syntax.ignores import is_ignored
 from spawnfix.syntax.nodes import header, start, top_statement
 
 
-def gaps_for(program: Program, rule: str) -> Iterator[tuple[Gap, tuple[Launch, ...]]]:
-    """Yields one gap for each name that a rule reports, with all the launches that lack it."""
-    groups: dict[tuple[str, bool], list[Gap]] = {}
-    for launch in () if program.in_kernel else program.launches():
-        for gap in open_gaps(program, launch):
-            if rule_of(gap) == rule and not gap.is_lesser:
-                groups.setdefault((gap.name, is_ignored(gap.node, rule)), []).append(gap)
-    for group in groups.values():
-        yield group[0], tuple(dict.fromkeys(gap.launch for gap in group))
-
-
 def remedy_for(program: Program, gap: Gap, advice: str) -> Remedy:
-    """Returns what the plan does about a gap. The advice is for a gap that it leaves, unless its blocker has some."""
+    """Returns what the plan does about a gap. The advice is for a gap that it leaves."""
     plan, launch = plan_for(program, False), gap.launch
+    if refusal := plan.refusals.get(launch):
+        return Remedy(refusal.sentence)
     if blocker := plan.blockers.get(gap.name):
-        if blocker.advice or blocker.cause[0].isupper():
-            return Remedy(blocker.sentence)
         return Remedy(f"It cannot be given to them, because {blocker.clause}. {advice}")
     if launch in plan.forked or gap in plan.inherited.get(launch, ()):
-        sentence = cure_in_words(plan, launch, "The fix")
+        sentence = _cure_in_words(plan, launch)
     elif gap in plan.passed.get(launch, ()):
         sentence = "The fix passes the parent's to them."
     else:
@@ -57,13 +44,13 @@ def remedy_for(program: Program, gap: Gap, advice: str) -> Remedy:
     return Remedy(sentence, _plan_fix(program))
 
 
-def cure_in_words(plan: Plan, launch: Launch, subject: str) -> str:
+def _cure_in_words(plan: Plan, launch: Launch) -> str:
     """Returns the sentence for a launch that forks or gets the helper, which says why plain code does not do."""
     act = "forks the children"
     if launch not in plan.forked:
         act = f"has {support.FILE} send what they lack" + (", with cloudpickle" if plan.needs_cloudpickle else "")
     reason = plan.reasons.get(launch)
-    return f"{subject} {act}, since {reason}." if reason else f"{subject} {act}."
+    return f"The fix {act}, since {reason}." if reason else f"The fix {act}."
 
 
 @fact

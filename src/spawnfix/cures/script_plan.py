@@ -3,12 +3,14 @@
 import ast
 from dataclasses import dataclass, field, replace
 
-from spawnfix.cures.forking import fork_blocker, names_its_method
+from spawnfix.cures.fork_policy import prefers_helper
+from spawnfix.cures.forking import fork_blocker
 from spawnfix.cures.gap_words import GUESSED_SEED, is_seed
 from spawnfix.cures.helper import helper_blocker
 from spawnfix.cures.hoisting import hoist
 from spawnfix.cures.passing import why_not_passable
 from spawnfix.cures.remedy import BlockedError, Blocker
+from spawnfix.cures.script_findings import open_gaps, rule_of
 from spawnfix.cures.script_values import (
     as_blocker,
     difference_for,
@@ -19,7 +21,7 @@ from spawnfix.cures.script_values import (
     values_behind,
 )
 from spawnfix.cures.strategies import strategy_refusal
-from spawnfix.processes.copies import Needs
+from spawnfix.processes.copies import Takes
 from spawnfix.processes.gaps.gap import Gap, Lack
 from spawnfix.processes.gaps.library_state import StateGap
 from spawnfix.processes.gaps.script_doubts import doubts_beyond_variables
@@ -30,7 +32,6 @@ from spawnfix.program import Program
 from spawnfix.settings import Strategy
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.ignores import is_ignored
-from spawnfix.syntax.nodes import is_definition
 
 
 @dataclass
@@ -47,39 +48,29 @@ class Plan:
     needs_cloudpickle: bool = False
     blockers: dict[str, Blocker] = field(default_factory=dict)
     """These are listed by the name that cannot be given to the children."""
+    refusals: dict[Launch, Blocker] = field(default_factory=dict)
+    """The strategy that was asked for does not fit these."""
     doubts: list[str] = field(default_factory=list)
     """Each clause says why the result may not be what the author meant."""
-
-
-def rule_of(gap: Gap) -> str:
-    """Returns the name of the rule that reports a gap."""
-    if gap.lack is Lack.CODE or (gap.lack is Lack.REDEFINED and (gap.read is None or is_definition(gap.node))):
-        return "worker-in-main"
-    return "parent-only-global"
-
-
-def open_gaps(program: Program, launch: Launch) -> list[Gap]:
-    """Returns the gaps that a fix can close. Locks have a rule of their own."""
-    return [gap for gap in program.all_gaps(launch) if gap.lack is not Lack.LOCK and not gap.is_doubt]
 
 
 @fact
 def plan_for(program: Program, has_failed: bool) -> Plan:
     """With `has_failed`, no child has ever run, as before a guard was added, and all launches are made exact."""
-    has_failed = has_failed or program.settings.closes_lesser_gaps
     faulty = {}
     for launch in program.launches():
         gaps = _heeded_gaps(program, launch)
         if launch.imports_main and (has_failed or not all(gap.is_lesser for gap in gaps)):
-            faulty[launch] = has_failed or any(gap.lack in (Lack.CODE, Lack.MISSING) for gap in gaps)
+            is_revived = launch.key in program.project.revived
+            faulty[launch] = has_failed or is_revived or any(gap.lack in (Lack.CODE, Lack.MISSING) for gap in gaps)
     return _plan(program, faulty)
 
 
 def plan_again(hoisted: Program, plan: Plan) -> Plan:
-    """Returns the rest of a plan once its statements have moved. Launches are known again by their code."""
-    earlier = {ast.dump(launch.call): has_failed for launch, has_failed in plan.faulty.items()}
-    launches = [launch for launch in hoisted.launches() if ast.dump(launch.call) in earlier and launch.imports_main]
-    return _plan(hoisted, {launch: earlier[ast.dump(launch.call)] for launch in launches})
+    """Returns the rest of a plan once its statements have moved."""
+    earlier = {launch.key: has_failed for launch, has_failed in plan.faulty.items()}
+    launches = [launch for launch in hoisted.launches() if launch.key in earlier and launch.imports_main]
+    return _plan(hoisted, {launch: earlier[launch.key] for launch in launches})
 
 
 def _heeded_gaps(program: Program, launch: Launch) -> list[Gap]:
@@ -114,7 +105,7 @@ class _LaunchPlanner:
     def choose(self) -> None:
         program, launch = self._program, self._launch
         if blocker := strategy_refusal(program, [launch]):
-            self._block(self._gaps, blocker)
+            self._plan.refusals[launch] = blocker
             return
         if self._strategy is Strategy.FORK:
             self._plan.forked.append(launch)
@@ -125,15 +116,12 @@ class _LaunchPlanner:
         doubt = self._doubt_about_children()
         reason = self._why_not_plain()
         blocked = self._beyond_the_helper() if reason else {}
-        if may_fork and (blocked or doubt or (reason and not self._prefers_helper())):
+        if may_fork and (blocked or doubt or (reason and not prefers_helper(program, [launch]))):
             self._plan.forked.append(launch)
             self._plan.reasons[launch] = reason or doubt or ""
             return
         self._keep(reason, blocked)
         self._plan.doubts += filter(None, [doubt, *self._doubts_about_gaps()])
-
-    def _prefers_helper(self) -> bool:
-        return names_its_method([self._launch]) or bool(inherit_calls(self._program.main))
 
     def _keep(self, reason: str | None, blocked: dict[Gap, Blocker]) -> None:
         plan, launch = self._plan, self._launch
@@ -146,7 +134,7 @@ class _LaunchPlanner:
             plan.reasons[launch] = reason
             difference = difference_for(self._program, gaps)
             sends_code = any(self._unmoved[gap] for gap in gaps)
-            plan.needs_cloudpickle |= sends_code or bool(difference and difference.needs is Needs.CLOUDPICKLE)
+            plan.needs_cloudpickle |= sends_code or bool(difference and difference.takes is Takes.CLOUDPICKLE)
         elif gaps:
             plan.passed[launch] = gaps
 
@@ -203,7 +191,7 @@ class _LaunchPlanner:
         found = {}
         for gap in self._unmoved:
             difference = difference_for(self._program, [gap])
-            if difference and difference.needs is Needs.FORK:
+            if difference and difference.takes is Takes.FORK:
                 found[gap] = as_blocker(difference)
             elif gap.is_held:
                 found[gap] = Blocker("a parameter's default holds the object, and would keep the old one")

@@ -7,29 +7,26 @@ from spawnfix.cures.gap_words import is_about_state
 from spawnfix.cures.remedy import Blocker
 from spawnfix.editing.style import literal
 from spawnfix.libraries.containers import CLASS_FACTORIES
-from spawnfix.libraries.tensors import BUILT_ON_TORCH
-from spawnfix.processes.copies import Difference, Needs, Sent, worst_difference
+from spawnfix.processes.copies import Difference, Sent, Takes, worst_difference
 from spawnfix.processes.gaps.gap import Gap, Lack
 from spawnfix.processes.gaps.listing import names_to_list
 from spawnfix.processes.gaps.script import guarded_definition
 from spawnfix.processes.launches import Launch
 from spawnfix.processes.pickling import is_dict_view, is_known_to_pickle
 from spawnfix.processes.primitives import is_shared
-from spawnfix.processes.tensors import writes_in_place
+from spawnfix.processes.tensors import uses_torch, writes_in_place
 from spawnfix.program import Program
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.nodes import Code, Definition, is_definition, statement_of, walk
 from spawnfix.syntax.parts import Attribute
-from spawnfix.syntax.scopes import Binding, imported_name
-
-_TORCH_PACKAGES = tuple(prefix.removesuffix(".") for prefix in BUILT_ON_TORCH)
+from spawnfix.syntax.scopes import Binding
 
 
 def is_about_code(program: Program, gap: Gap) -> bool:
     """Tells whether the children need a definition, an import or a `del`. None of these is a value to pass."""
     if gap.lack is Lack.ARGUMENT:
         return False
-    if gap.lack is Lack.CODE or (gap.lack is Lack.REDEFINED and (gap.read is None or is_definition(gap.node))):
+    if gap.is_sent_code:
         return True
     is_definition_now = any(isinstance(each.node, Definition) for each in program.index.globals.all(gap.name))
     if is_definition_now and gap.name in names_to_list(gap) and not any(write.binding for write in gap.writes):
@@ -63,9 +60,10 @@ def values_behind(program: Program, gap: Gap) -> list[Sent]:
             code += [item for item in held.certain if isinstance(item, Code) and _goes_by_value(program, item)]
         elif gap.name in names_to_list(gap):
             code.append(binding.node)
-    for binding, held in program.needs(gap.run.at, code).variables.items() if code else ():
-        if binding.scope is program.index.globals:
-            found.append(Sent.of_variable(binding, held, gap.run))
+    if code:
+        for binding, held in program.needs(gap.run.at, code).variables.items():
+            if binding.scope is program.index.globals:
+                found.append(Sent.of_variable(binding, held, gap.run))
     return found
 
 
@@ -90,11 +88,11 @@ def difference_for(program: Program, gaps: list[Gap]) -> Difference | None:
     found = [worst_difference(sent for gap in gaps for sent in values_behind(program, gap))]
     for gap in gaps:
         if _may_hold_unseen_tensors(program, gap):
-            found.append(Difference(gap.name, gap.node, "tensors, perhaps, which torch would share", Needs.HELPER))
+            found.append(Difference(gap.name, gap.node, "tensors, perhaps, which torch would share", Takes.HELPER))
         for binding in bindings_behind(program, gap):
             if binding.kind == "assign" and binding.value and is_dict_view(program, binding.value) is not False:
-                found.append(Difference(gap.name, binding.node, "a view of a dict", Needs.CLOUDPICKLE))
-    return max(filter(None, found), key=lambda difference: difference.needs, default=None)
+                found.append(Difference(gap.name, binding.node, "a view of a dict", Takes.CLOUDPICKLE))
+    return max(filter(None, found), key=lambda difference: difference.takes, default=None)
 
 
 def targets_to_pass(program: Program, gap: Gap) -> list[str] | None:
@@ -157,7 +155,7 @@ def items_behind(program: Program, gaps: Iterable[Gap]) -> list[ast.AST]:
 
 def _may_hold_unseen_tensors(program: Program, gap: Gap) -> bool:
     """Tells whether children that write in place get a value which is not known to be plain data."""
-    if not _uses_torch(program) or not any(writes_in_place(program, node) for node in gap.launch.child_nodes):
+    if not uses_torch(program) or not any(writes_in_place(program, node) for node in gap.launch.child_nodes):
         return False
     values: list[ast.AST] = [binding.value for binding in bindings_behind(program, gap) if binding.value]
     if any(is_shared(program, origin) for value in values for origin in program.origins(value)):
@@ -170,16 +168,3 @@ def _may_hold_unseen_tensors(program: Program, gap: Gap) -> bool:
                 case statement:
                     values.append(statement)
     return not all(map(program.is_plain_data, values))
-
-
-@fact
-def _uses_torch(program: Program) -> bool:
-    """Tells whether the script, or a module of the user's that it imports, uses torch or a library on top of it."""
-    for module in program.modules_naming("torch", *_TORCH_PACKAGES):
-        imported = [imported_name(binding) for binding in module.index.imports]
-        imported += [star.module or "" for star in module.index.star_imports]
-        for name in imported:
-            package = name.partition(".")[0]
-            if "torch" in package or package.endswith(_TORCH_PACKAGES):
-                return True
-    return False

@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from spawnfix.config import ConfigError
@@ -59,9 +59,10 @@ class DiskFiles:
         except (UnreadableError, ConfigError, ValueError):
             return None
 
-    def mentions(self, path: Path, word: str) -> bool:
+    def mentions(self, path: Path, words: Iterable[str]) -> bool:
         try:
-            return word.encode() in read_bytes(path)
+            data = read_bytes(path)
+            return any(word.encode() in data for word in words)
         except UnreadableError:
             return True
 

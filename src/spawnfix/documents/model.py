@@ -1,5 +1,6 @@
 """Describes a notebook or a script as a row of cells, apart from how it is stored."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Protocol
@@ -49,8 +50,8 @@ class Files(Protocol):
     def script(self, path: Path) -> Document | None:
         """Returns the Python file at this path, or None if there is none that can be read."""
 
-    def mentions(self, path: Path, word: str) -> bool:
-        """Tells whether a file's bytes hold the word, or cannot be read."""
+    def mentions(self, path: Path, words: Iterable[str]) -> bool:
+        """Tells whether a file's stored bytes hold one of the words, or cannot be read."""
 
     def names(self, folder: Path) -> frozenset[str]:
         """Returns the names of all entries in a folder, or none if there is no such folder."""

@@ -1,7 +1,6 @@
 """Runs the rules on a document, and applies their fixes until nothing changes. It does no I/O."""
 
 from contextlib import suppress
-from dataclasses import replace
 
 from spawnfix.codemods.registry import RULES
 from spawnfix.codemods.rule import Rule
@@ -65,18 +64,20 @@ def fix(
         if rule is None:
             break
         try:
+            revived = _revived_by(program, rule, fixes)
             workspace, program, applied = _apply(workspace, program, rule, fixes)
             notes += [each.note for each in applied]
-            if rule.revives_launches:
-                program = _program_in(workspace, program, replace(settings, closes_lesser_gaps=True))
+            if revived:
+                program = _program_in(workspace, program, program.project.revived | revived)
         except BadFixError as error:
             errors[rule.name] = f"the fix for {rule.name} was dropped: {error}"
     else:
         return Outcome(found, found, (), ("the fixes did not settle, so none was kept",))
     if program is unfixed and (program is original or errors):
+        # A migration alone is no reason to change a file.
         return Outcome(found, found, (), tuple(errors.values()))
-    if program.settings != settings:
-        program = _program_in(workspace, program, settings)
+    if program.project.revived:
+        program = _program_in(workspace, program, frozenset())
     if tidying := unused_new_imports(original, program):
         workspace, _ = workspace.after([tidying])
         program = _program_in(workspace, program)
@@ -120,6 +121,13 @@ def _next_fixes(program: Program, failed: dict[str, str]) -> tuple[Rule | None, 
     return None, []
 
 
+def _revived_by(program: Program, rule: Rule, fixes: list[Fix]) -> frozenset[object]:
+    if not rule.revives_launches:
+        return frozenset()
+    cured = [problem for problem in problems(program, rule.name) if problem.fix in fixes]
+    return frozenset(launch.key for problem in cured for launch in problem.launches)
+
+
 def _migrated(workspace: Workspace, program: Program) -> tuple[Workspace, Program]:
     """Replaces the machinery of format 1. If the user has so changed it that this fails, it stays, and works."""
     from spawnfix.cures.migration import migration_fix
@@ -154,8 +162,11 @@ def _apply(workspace: Workspace, before: Program, rule: Rule, fixes: list[Fix]) 
     return changed, after, applied
 
 
-def _program_in(workspace: Workspace, earlier: Program, settings: Settings | None = None) -> Program:
-    return Program(earlier.project.with_document(workspace.document, workspace, settings))
+def _program_in(workspace: Workspace, earlier: Program, revived: frozenset[object] | None = None) -> Program:
+    project = earlier.project.with_document(workspace.document, workspace)
+    if revived is not None:
+        project.revived = revived
+    return Program(project)
 
 
 def _outcome(

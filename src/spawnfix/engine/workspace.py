@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from itertools import product
 from pathlib import Path
@@ -29,8 +30,8 @@ class Workspace:
     def script(self, path: Path) -> Document | None:
         return self.changed.get(_key(path)) or self.files.script(path)
 
-    def mentions(self, path: Path, word: str) -> bool:
-        return self.files.mentions(path, word)
+    def mentions(self, path: Path, words: Iterable[str]) -> bool:
+        return self.files.mentions(path, words)
 
     def names(self, folder: Path) -> frozenset[str]:
         added = {path.name for path in self.changed if path.parent == _key(folder)}

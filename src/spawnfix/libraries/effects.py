@@ -155,6 +155,9 @@ _METHODS = [
 REGISTERING_DECORATORS = frozenset({"atexit.register"})
 """A process that runs a definition under one of these does something of its own because of it."""
 
+READ_NAMES_FROM_TEXT = ("eval", "exec", "globals")
+"""Through these, code can read a global without naming it."""
+
 FEWEST_ARGUMENTS = {"get": 1, "join": 1, "replace": 2}
 """With fewer arguments, the method is a queue's `get`, a process's `join` or a file's `replace`."""
 

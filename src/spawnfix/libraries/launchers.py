@@ -132,6 +132,8 @@ class Launcher(Handover):
     """On a TPU it starts processes whatever its count is."""
 
     # When its processes start.
+    restarts_with: Parameter | None = None
+    """Given this, it replaces its processes as they go, so that later ones start with later values."""
     start: Start = Start.CALL
     starting_methods: tuple[str, ...] = ()
     tasks: Mapping[str, Handover] = field(default_factory=dict)
@@ -280,6 +282,7 @@ _POOL = Launcher(
     initializer=("initializer", 1),
     arguments=("initargs", 2),
     tasks=_POOL_TASKS,
+    restarts_with=("maxtasksperchild", 3),
     method_argument=("context", 4),
     method_takes="context",
 )
@@ -387,6 +390,7 @@ LAUNCHERS: tuple[Launcher, ...] = (
         tasks=_EXECUTOR_TASKS,
         method_argument=("mp_context", 1),
         method_takes="context",
+        restarts_with=("max_tasks_per_child", None),
         spawns_with=("max_tasks_per_child", None),
     ),
     Launcher(

@@ -29,7 +29,7 @@ _LARGE_ARRAY = 1 << 24
 """From this many items on, it matters that pickle's usual protocol copies an array twice."""
 
 
-class Needs(IntEnum):
+class Takes(IntEnum):
     """The least that it takes to give children a value as a fork would."""
 
     ROOM = 1
@@ -60,16 +60,17 @@ class Difference:
     node: ast.AST
     what: str
     """The value holds this."""
-    needs: Needs
+    takes: Takes
 
 
 def arguments_sent(run: Run) -> list[Sent]:
     """Returns what a process gets as it starts. What goes through a queue is pickled under fork too."""
     found = []
-    for given in () if run.send.is_queued else (*run.send.functions, *run.send.data):
-        for value in given.elts if isinstance(given, ast.Tuple | ast.List) else [given]:
-            name = text(value).partition("\n")[0]
-            found.append(Sent(name, value, value, contents(run.entry, [value], run.at), run))
+    if not run.send.is_queued:
+        for given in (*run.send.functions, *run.send.data):
+            for value in given.elts if isinstance(given, ast.Tuple | ast.List) else [given]:
+                name = text(value).partition("\n")[0]
+                found.append(Sent(name, value, value, contents(run.entry, [value], run.at), run))
     return found
 
 
@@ -78,32 +79,32 @@ def worst_difference(values: Iterable[Sent]) -> Difference | None:
     values = list(values)
     found = [*_overlapping_arrays(values)]
     for sent in values:
-        found += [Difference(sent.name, sent.node, what, needs) for what, needs in _differences(sent)]
-    return max(found, key=lambda difference: difference.needs, default=None)
+        found += [Difference(sent.name, sent.node, what, takes) for what, takes in _differences(sent)]
+    return max(found, key=lambda difference: difference.takes, default=None)
 
 
-def _differences(sent: Sent) -> Iterator[tuple[str, Needs]]:
+def _differences(sent: Sent) -> Iterator[tuple[str, Takes]]:
     entry, held, at = sent.run.entry, sent.held, sent.run.at
     if view := shared_view(entry, sent.value, held):
-        yield view.words, Needs.FORK if view.needs_fork else Needs.HELPER
+        yield view.words, Takes.FORK if view.needs_fork else Takes.HELPER
     if refused := what_cannot_travel(entry, held.certain, at):
-        yield refused[1], Needs.FORK
+        yield refused[1], Takes.FORK
     if item := needs_cloudpickle(entry, held.certain, at):
-        yield only_by_value(entry, item, at) or "a lambda or a nested definition", Needs.CLOUDPICKLE
+        yield only_by_value(entry, item, at) or "a lambda or a nested definition", Takes.CLOUDPICKLE
     for code in held.code:
         if isinstance(code, ast.ClassDef) and methods(entry, code, "__del__"):
-            yield f"a `{code.name}`, whose `__del__` each child would run as it ends", Needs.HELPER
+            yield f"a `{code.name}`, whose `__del__` each child would run as it ends", Takes.HELPER
         if isinstance(code, ast.ClassDef) and recurses_when_unpickled(entry, code):
-            yield f"a `{code.name}`, whose `__getattr__` fails as it is unpickled", Needs.HELPER
+            yield f"a `{code.name}`, whose `__getattr__` fails as it is unpickled", Takes.HELPER
         if isinstance(code, ast.ClassDef) and any(map(_makes_itself_its_dict, walk(code))):
-            yield f"a `{code.name}` that is its own `__dict__`, which pickle would part", Needs.HELPER
+            yield f"a `{code.name}` that is its own `__dict__`, which pickle would part", Takes.HELPER
     marks = [each for word in ("writeable", "setflags") for each in entry.main.index.attributes[word]]
     if any(root and root.id == sent.name for root in map(root_name, marks)):
-        yield "an array whose flags pickle would reset", Needs.HELPER
+        yield "an array whose flags pickle would reset", Takes.HELPER
     if _would_share_tensors(sent):
-        yield "tensors that the children may change, which torch would share between them", Needs.HELPER
+        yield "tensors that the children may change, which torch would share between them", Takes.HELPER
     if any(_is_large_array(entry, item) for item in [sent.value, *held.certain]):
-        yield "a large array, which pickle would copy twice", Needs.ROOM
+        yield "a large array, which pickle would copy twice", Takes.ROOM
 
 
 def _makes_itself_its_dict(node: ast.AST) -> bool:
@@ -152,15 +153,18 @@ def _overlapping_arrays(values: list[Sent]) -> Iterator[Difference]:
     names = {sent.name for sent in values}
     for sent in values:
         entry = sent.run.entry
-        for origin in origins(entry, sent.value, sent.run.at) if sent.value else ():
-            word = last_word(origin.func if isinstance(origin, ast.Call) else origin)
-            whole = root_name(origin)
-            is_view = isinstance(origin, ast.Subscript) or word in VIEW_WORDS
-            if not is_view or whole is None or whole.id not in names - {sent.name}:
-                continue
-            makers = [qualified_name(entry, item.func) for item in sent.held.possible if isinstance(item, ast.Call)]
-            if any(name.startswith("numpy.") for name in makers) and any(_written(sent.run.launch)):
-                yield Difference(sent.name, sent.node, f"a view of `{whole.id}`, which pickle would part", Needs.HELPER)
+        if sent.value:
+            for origin in origins(entry, sent.value, sent.run.at):
+                word = last_word(origin.func if isinstance(origin, ast.Call) else origin)
+                whole = root_name(origin)
+                is_view = isinstance(origin, ast.Subscript) or word in VIEW_WORDS
+                if not is_view or whole is None or whole.id not in names - {sent.name}:
+                    continue
+                makers = [qualified_name(entry, item.func) for item in sent.held.possible if isinstance(item, ast.Call)]
+                if any(name.startswith("numpy.") for name in makers) and any(_written(sent.run.launch)):
+                    yield Difference(
+                        sent.name, sent.node, f"a view of `{whole.id}`, which pickle would part", Takes.HELPER
+                    )
 
 
 def _is_large_array(entry: Entry, item: ast.AST | None) -> bool:

@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterator
 
+from spawnfix.libraries.effects import READ_NAMES_FROM_TEXT
 from spawnfix.libraries.launchers import Pickler
 from spawnfix.processes.counts import is_count_left_open
 from spawnfix.processes.device_starts import inherits_devices, possible_device_starts
@@ -170,7 +171,7 @@ def _unseen_in(run: Run) -> Iterator[str]:
         yield f"not all that is sent is known: {lost_at(node, launch)}"
     yield from doubts_about_sent(run)
     if launch.imports_main:
-        for call in calls_to(entry, "eval", "exec", "globals"):
+        for call in calls_to(entry, *READ_NAMES_FROM_TEXT):
             if launch.children_run(call):
                 yield f"the children call `{called_name(call)}` at {where(call)}, so it is not known what they read"
 

@@ -7,8 +7,7 @@ from collections.abc import Iterable, Iterator
 from spawnfix.libraries.launchers import Start
 from spawnfix.libraries.pickling import ATTRIBUTES_THAT_PICKLE
 from spawnfix.processes.copies import Sent
-from spawnfix.processes.gaps.library_state import first_steps
-from spawnfix.processes.gaps.neighbours import doubts_about_neighbours
+from spawnfix.processes.gaps.neighbour_imports import doubts_about_neighbours
 from spawnfix.processes.gaps.pools import doubts_about_late_writes
 from spawnfix.processes.launches import Launch
 from spawnfix.processes.library_set_up import lost_set_up
@@ -102,9 +101,10 @@ def _named_in_a_query(entry: Entry, call: ast.Call) -> str | None:
     if isinstance(call.args[0], ast.Constant):
         return None
     for node in entry.main.nodes():
-        for word in _NAMES_A_VARIABLE.findall(str(node.value)) if isinstance(node, ast.Constant) else ():
-            if entry.main.index.globals.all(word) and node not in walk(call):
-                return str(word)
+        if isinstance(node, ast.Constant):
+            for word in _NAMES_A_VARIABLE.findall(str(node.value)):
+                if entry.main.index.globals.all(word) and node not in walk(call):
+                    return str(word)
     return None
 
 
@@ -114,7 +114,7 @@ def _warm_caches(launch: Launch) -> Iterator[str]:
     for function in dict.fromkeys(function for graph in launch.offspring for function in graph.functions):
         if not isinstance(function, Function) or not has_decorator(function, "cache", "lru_cache"):
             continue
-        is_warm = any(first_steps(launch, call, parent_only=True) for call in callers(entry, function))
+        is_warm = any(launch.first_steps(call, parent_only=True) for call in callers(entry, function))
         if is_warm and not _is_pure(entry, function):
             yield f"the cache of `{function.name}` ({where(function, launch.call)}) starts empty in each child"
 

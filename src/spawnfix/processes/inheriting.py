@@ -11,6 +11,7 @@ from spawnfix.semantics.moved_code import worker_modules
 from spawnfix.semantics.needs import needs
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import live
+from spawnfix.syntax.guards import tells_processes_apart
 from spawnfix.syntax.module import Module
 from spawnfix.syntax.nodes import Code, parent, start
 from spawnfix.syntax.quoted_names import is_quoted
@@ -35,10 +36,11 @@ def helper_source(entry: Entry) -> str | None:
 def helper_imports(module: Module, function: str) -> list[Binding]:
     """Returns the imports of one of the helper's functions."""
     found = []
-    for binding in module.index.imports if module.mentions(support.MODULE) else ():
-        match binding.node, parent(binding.node):
-            case ast.alias(name=name), ast.ImportFrom(module=support.MODULE) if name == function:
-                found.append(binding)
+    if module.mentions(support.MODULE):
+        for binding in module.index.imports:
+            match binding.node, parent(binding.node):
+                case ast.alias(name=name), ast.ImportFrom(module=support.MODULE) if name == function:
+                    found.append(binding)
     return found
 
 
@@ -67,7 +69,7 @@ def listed_in_module(entry: Entry, module: Module) -> set[str]:
 
 
 def call_in_effect(run: Run) -> ast.Call | None:
-    """Returns the last call of `inherit` that the entry's own module makes before the run's processes start."""
+    """Returns the last call of `inherit` that the entry's own module surely makes before the run's processes start."""
     calls = inherit_calls(run.entry.main)
     if not calls or not helper_source(run.entry):
         return None
@@ -77,7 +79,12 @@ def call_in_effect(run: Run) -> ast.Call | None:
         return calls[-1]
     made = [each for each in run.launch.sends[0].runs if start(each.at) <= start(run.at)]
     first = run if not run.send.is_task else (made or run.launch.sends[0].runs)[-1]
-    earlier = [call for call in calls if first.routes_before(call)]
+    tests = [set(route.tests) for route in first.start_routes]
+    earlier = []
+    for call in calls:
+        ways = [{test for test in way.tests if not tells_processes_apart(test)} for way in first.routes_before(call)]
+        if all(any(way <= own for way in ways) for own in tests):
+            earlier.append(call)
     return earlier[-1] if earlier else None
 
 
@@ -89,13 +96,14 @@ def inherited_by(entry: Entry, run: Run) -> set[str]:
     if not entry.in_kernel:
         return names
     roots = names.union(*(listed_in_module(entry, module) for module in worker_modules(entry).values()))
-    for at in run.starts if call or roots else ():
-        code: list[Code] = [*run.sent.code] if call and not run.send.is_queued else []
-        for name in sorted(roots):
-            for binding in live(entry.main.index.globals, name, at):
-                code += contents_of_variable(entry, binding, at).code
-        found = needs(entry, at, code)
-        names |= {read.name.id for read in found.reads if not is_quoted(read.name)}
-        # A function named `_` travels inside what it is registered with.
-        names |= {"_", *(each.name for each in found.code if not isinstance(each, ast.Lambda))}
+    if call or roots:
+        for at in run.starts:
+            code: list[Code] = [*run.sent.code] if call and not run.send.is_queued else []
+            for name in sorted(roots):
+                for binding in live(entry.main.index.globals, name, at):
+                    code += contents_of_variable(entry, binding, at).code
+            found = needs(entry, at, code)
+            names |= {read.name.id for read in found.reads if not is_quoted(read.name)}
+            # A function named `_` travels inside what it is registered with.
+            names |= {"_", *(each.name for each in found.code if not isinstance(each, ast.Lambda))}
     return names

@@ -40,7 +40,7 @@ from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import Moment, is_written_before
 from spawnfix.syntax.functions import class_of_method, nodes_run_with
 from spawnfix.syntax.module import Module, module_of
-from spawnfix.syntax.nodes import Code, function_of, moment_of
+from spawnfix.syntax.nodes import Code, function_of, moment_of, name_of
 
 
 @dataclass(eq=False)
@@ -53,6 +53,17 @@ class Launch(Site):
     @property
     def runs(self) -> list[Run]:
         return [run for send in self.sends for run in send.runs]
+
+    @cached_property
+    def key(self) -> tuple[object, ...]:
+        """By this the launch is known again once a fix has moved or changed code: its kind, function and turn."""
+
+        def place(launch: Launch) -> tuple[object, ...]:
+            function = function_of(launch.call)
+            return module_of(launch.call).path, launch.launcher.start, name_of(function) if function else None
+
+        alike = [other for other in launch_calls(self.entry, module_of(self.call)) if place(other) == place(self)]
+        return *place(self), alike.index(self)
 
     @cached_property
     def start_sites(self) -> list[ast.AST]:
@@ -140,14 +151,29 @@ class Launch(Site):
         seen = set(self.with_descendants)
         for graph in found:
             for module in dict.fromkeys(map(module_of, graph.functions)):
-                for inner in launch_calls(self.entry, module) if module.mentions(*SEARCH_WORDS) else ():
-                    if inner not in seen and graph.runs(inner.call):
-                        seen.add(inner)
-                        found += inner.children
+                if module.mentions(*SEARCH_WORDS):
+                    for inner in launch_calls(self.entry, module):
+                        if inner not in seen and graph.runs(inner.call):
+                            seen.add(inner)
+                            found += inner.children
         return found
 
     def offspring_run(self, node: ast.AST) -> bool:
         return any(graph.runs(node) for graph in self.offspring)
+
+    def first_steps(self, node: ast.AST, *, parent_only: bool) -> list[ast.AST]:
+        """Returns where the entry's own code sets out for a node before the launch.
+
+        With `parent_only`, the ways that a child takes too, as it imports the script, are left out.
+        """
+        entry = self.entry
+        found = []
+        is_unseen = entry.in_kernel and any(run.at is None for run in self.sends[0].runs)
+        for route in routes(entry, node) if is_unseen else self.routes_before(node):
+            is_repeated = isinstance(route.first, ast.alias) or not (entry.in_kernel or route.is_main_only)
+            if module_of(route.first) is entry.main and not (parent_only and is_repeated):
+                found.append(route.first)
+        return found
 
     def routes_before(self, node: ast.AST) -> list[Route]:
         """Returns the ways in which the launching process can have run a node before it starts these children."""

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from spawnfix.libraries import state as table
-from spawnfix.processes.gaps.library_state import first_steps, is_carried, names_used
+from spawnfix.processes.gaps.library_state import is_carried, names_used
 from spawnfix.processes.launches import Launch
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.classes import own_code
@@ -22,7 +22,7 @@ def lost_set_up(launch: Launch) -> Iterator[str]:
     entry = launch.entry
     for node, name in _settings(entry):
         is_needed = _may_matter(launch, node, name) and not launch.offspring_run(node)
-        if is_needed and first_steps(launch, node, parent_only=True):
+        if is_needed and launch.first_steps(node, parent_only=True):
             yield f"the children may depend on `{name}` ({where(node, launch.call)}), which only the parent has run"
     for manager in _managers_around(launch):
         name = qualified_name(entry, manager.func)
@@ -39,12 +39,14 @@ def _settings(entry: Entry) -> list[tuple[ast.AST, str]]:
     found: list[tuple[ast.AST, str]] = []
     for module in (entry.main, *imported_modules(entry)):
         for word, calls in list(module.index.calls.items()):
-            for call in calls if table.SETTING_WORDS.fullmatch(word) else ():
-                is_for_effect = isinstance(parent(call), ast.Expr) or (is_decorator(call) and "register" in word)
-                if is_for_effect and (module is entry.main or function_of(call)):
-                    found += _in_library(entry, call, call.func)
-        for store in module.index.stores if module is entry.main else ():
-            found += _in_library(entry, store, store if isinstance(store, ast.Attribute) else store.value)
+            if table.SETTING_WORDS.fullmatch(word):
+                for call in calls:
+                    is_for_effect = isinstance(parent(call), ast.Expr) or (is_decorator(call) and "register" in word)
+                    if is_for_effect and (module is entry.main or function_of(call)):
+                        found += _in_library(entry, call, call.func)
+        if module is entry.main:
+            for store in module.index.stores:
+                found += _in_library(entry, store, store if isinstance(store, ast.Attribute) else store.value)
     return sorted(found, key=lambda pair: reading_order(pair[0]))
 
 

@@ -52,12 +52,13 @@ def machinery_in(module: Module) -> list[ast.stmt]:
         marks += _config_stores(module, key)
     marks += [call for call in module.index.calls["pop"] if _has_literal(call, VARIABLES_KEY)]
     marks += [mark for mark in _attribute_stores(module, "reduction", "dump") if _is_in(mark, "inherit")]
-    for store in _attribute_stores(module, "ForkingPickler", "reducer_override"):
-        marks += [store] if "_copy_tensors" in module.index.globals.bindings else []
+    definitions = module.index.globals.bindings
+    hooks = _attribute_stores(module, "ForkingPickler", "reducer_override")
+    if hooks and "_copy_tensors" in definitions:
+        marks += [*hooks, definitions["_copy_tensors"][-1].node]
+    if carries_settings(module) and "_Settings" in definitions:
+        marks.append(definitions["_Settings"][-1].node)
     for statement in module.index.statements:
-        is_class_or_hook = isinstance(statement, Definition) and statement.name in ("_Settings", "_copy_tensors")
-        if is_class_or_hook and marks:
-            marks.append(statement)
         if _is_in(statement, "torchrun") and _has_literal(statement, "notebook "):
             marks += [statement, *(guard for guard in module.index.statements if is_main_guard(guard))]
     return sorted(set(map(top_statement, marks)), key=start)

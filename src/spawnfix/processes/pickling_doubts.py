@@ -65,10 +65,12 @@ def doubts_about_sent(run: Run) -> Iterator[str]:
     for process in started_processes_sent(run):
         yield f"what is sent may hold a process that has started ({where(process, launch.call)}), which pickle refuses"
     given = handed_over(run)
-    for code in () if call_in_effect(run) and not run.send.is_queued else run.sent.code:
-        is_notebook_code = entry.in_kernel and launch.imports_main and module_of(code) is entry.main
-        if code not in run.sent.certain and (is_notebook_code or is_local(code)) and name_of(code) not in given:
-            yield f"what is sent may hold `{name_of(code)}` ({where(code, launch.call)}), which a child cannot import"
+    if not (call_in_effect(run) and not run.send.is_queued):
+        for code in run.sent.code:
+            is_notebook_code = entry.in_kernel and launch.imports_main and module_of(code) is entry.main
+            if code not in run.sent.certain and (is_notebook_code or is_local(code)) and name_of(code) not in given:
+                held = f"`{name_of(code)}` ({where(code, launch.call)})"
+                yield f"what is sent may hold {held}, which a child cannot import"
     if entry.in_kernel and launch.imports_main:
         for definition in notebook_definitions(entry, run.sent.possible - run.sent.certain):
             if defined_name(definition) not in given:

@@ -42,14 +42,15 @@ def shared_view(entry: Entry, value: ast.AST | None, held: Contents) -> View | N
 
 def _views_behind(entry: Entry, value: ast.AST, depth: int) -> list[View]:
     found: list[View] = []
-    for origin in origins(entry, value) if depth < _MOST_STEPS else ():
-        match origin:
-            case ast.Subscript(value=whole):
-                found += _views_behind(entry, whole, depth + 1)
-            case ast.Attribute(value=whole, attr=word) if word in VIEW_WORDS:
-                found += _views_of(entry, origin, whole, depth)
-            case ast.Call():
-                found += _made_by(entry, origin, depth)
+    if depth < _MOST_STEPS:
+        for origin in origins(entry, value):
+            match origin:
+                case ast.Subscript(value=whole):
+                    found += _views_behind(entry, whole, depth + 1)
+                case ast.Attribute(value=whole, attr=word) if word in VIEW_WORDS:
+                    found += _views_of(entry, origin, whole, depth)
+                case ast.Call():
+                    found += _made_by(entry, origin, depth)
     return found
 
 

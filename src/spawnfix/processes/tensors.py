@@ -7,6 +7,8 @@ from spawnfix.project.entry import Entry
 from spawnfix.semantics.classes import lineage
 from spawnfix.semantics.imports import resolve_across_imports
 from spawnfix.semantics.names import qualified_name
+from spawnfix.semantics.references import modules_naming
+from spawnfix.syntax.facts import fact
 from spawnfix.syntax.nodes import called_name
 from spawnfix.syntax.scopes import imported_name
 
@@ -26,12 +28,16 @@ def is_torch_state(entry: Entry, item: ast.AST) -> bool:
     return False
 
 
+@fact
 def uses_torch(entry: Entry) -> bool:
-    """Tells whether the entry's module has torch at hand, or imports a library that is built on it."""
-    index = entry.main.index
-    imported = [imported_name(binding) for binding in index.imports]
-    imported += [star.module or "" for star in index.star_imports]
-    return "torch" in index.reads or any("torch" in name or f"{name}.".startswith(BUILT_ON_TORCH) for name in imported)
+    """Tells whether the entry's module, or one of the user's that it imports, has torch or a library built on it."""
+    for module in modules_naming(entry, "torch", *(prefix.removesuffix(".") for prefix in BUILT_ON_TORCH)):
+        imported = [imported_name(binding) for binding in module.index.imports]
+        imported += [star.module or "" for star in module.index.star_imports]
+        packages = {name.partition(".")[0] for name in imported}
+        if "torch" in module.index.reads or any("torch" in name or f"{name}." in BUILT_ON_TORCH for name in packages):
+            return True
+    return False
 
 
 def may_hold_tensors(entry: Entry, item: ast.AST) -> bool:

@@ -39,6 +39,8 @@ class Project:
         self.cache = cache or ModuleCache()
         self.is_among_neighbours = is_among_neighbours
         """The document was found in a folder, whose other files answer for their own launches."""
+        self.revived: frozenset[object] = frozenset()
+        """These are the keys of launches that always failed until an earlier fix, so no lesser gap can be meant."""
         self.target = target_of(document, settings)
         self.written: list[Module] = []
         """These are the scripts in `%%writefile` cells."""
@@ -63,9 +65,11 @@ class Project:
         self._imported: dict[tuple[Module, str], Module | None] = {}
         self._search_paths: dict[Module, list[Path]] = {}
 
-    def with_document(self, document: Document, files: Files, settings: Settings | None = None) -> "Project":
+    def with_document(self, document: Document, files: Files) -> "Project":
         """Returns the same project once its document, and perhaps its neighbours, have changed."""
-        return Project(document, settings or self.settings, files, None, self.cache, self.is_among_neighbours)
+        changed = Project(document, self.settings, files, None, self.cache, self.is_among_neighbours)
+        changed.revived = self.revived
+        return changed
 
     @property
     def own_modules(self) -> list[Module]:

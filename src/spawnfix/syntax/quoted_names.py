@@ -30,8 +30,9 @@ def names_in_annotations(root: ast.AST) -> set[str]:
     found: set[str] = set()
     for node in ast.walk(root):
         annotation = getattr(node, "annotation", None) or getattr(node, "returns", None)
-        for piece in _strings_in(annotation) if annotation else ():
-            found.update(_WORD.findall(str(piece.value)))
+        if annotation:
+            for piece in _strings_in(annotation):
+                found.update(_WORD.findall(str(piece.value)))
     return found
 
 

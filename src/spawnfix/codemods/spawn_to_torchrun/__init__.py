@@ -62,10 +62,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from spawnfix.codemods.rule import Problem, Rule
-from spawnfix.codemods.spawn_to_torchrun.command import UNKNOWN_COUNT, process_count, torchrun_command
-from spawnfix.codemods.spawn_to_torchrun.doubts import doubt_about
-from spawnfix.codemods.spawn_to_torchrun.rewrite import conversion
-from spawnfix.cures.remedy import Blocker, Fix, Remedy
+from spawnfix.cures.remedy import Blocker, Remedy
 from spawnfix.cures.torchrun_fit import needs_torchrun, torchrun_blocker, unfit
 from spawnfix.processes.launches import Launch
 from spawnfix.program import Program
@@ -89,7 +86,10 @@ def check(program: Program) -> Iterator[Problem]:
             continue
         blocker = _blocker(program, launch, launches)
         if blocker is None:
-            remedy = _remedy(program, launch)
+            # Few scripts are converted, and the others need none of this code.
+            from spawnfix.codemods.spawn_to_torchrun.remedy import conversion_remedy
+
+            remedy = conversion_remedy(program, launch)
         elif is_needed:
             remedy = Remedy(replace(blocker, advice="set the variables in the worker").sentence)
         else:
@@ -115,23 +115,6 @@ def _blocker(program: Program, launch: Launch, launches: list[Launch]) -> Blocke
     if argument(call, "fn", 0) is None:
         return unfit(call, "names no worker")
     return None
-
-
-def _remedy(program: Program, launch: Launch) -> Remedy:
-    command = f"`{torchrun_command(program, launch)}`"
-    if process_count(program, launch) == UNKNOWN_COUNT:
-        command += f", where {UNKNOWN_COUNT} is the number of ranks"
-    doubt = doubt_about(program, launch)
-    fix = Fix(
-        "Let torchrun start the ranks",
-        lambda: conversion(program, launch),
-        doubt is None,
-        note=f"start it with {command}",
-    )
-    sentence = f"The fix calls the worker directly; then run {command}."
-    if doubt:
-        return Remedy(f"{sentence} It is unsafe, because {doubt.sentence}", fix)
-    return Remedy(sentence, fix)
 
 
 RULE = Rule(

@@ -65,9 +65,9 @@ The fix is unsafe where functions made in a loop start after it: they would all 
 gives each its own. It is also unsafe where a captured variable is only assigned on some paths.
 
 The code cannot be lifted when it captures an open file, a lock, a generator or the like, when a captured variable is
-assigned again before the child starts, when it shares a `nonlocal` with other calls, or when its decorator or class body
-needs a local value. If it is pickled only because the children start afresh, the launch then forks where it can, and
-otherwise [the helper](../helper.md) sends the code by value. `--strategy fork` and `by-value` go straight to those.
+assigned again before the child starts, when it shares a `nonlocal` with other calls, or when its decorator or class
+body needs a local value. If it is pickled only because the children start afresh, the launch then forks where it can,
+and otherwise [the helper](../helper.md) sends the code by value. `--strategy fork` and `by-value` go straight to those.
 
 In a pool's task, such code has no fix, and the finding says why. Nor is there one for a private `__method`, or for a
 function that a decorator both registers and replaces.

@@ -1,10 +1,11 @@
 """The cures that leave local code where it is. They fit where it is pickled only because the children start afresh."""
 
 from spawnfix import support
-from spawnfix.cures.forking import fork_blocker, fork_fix, names_its_method
+from spawnfix.cures.fork_policy import prefers_helper
+from spawnfix.cures.forking import fork_blocker, fork_fix
 from spawnfix.cures.helper import CLOUDPICKLE_NOTE, helper_blocker, inherit_steps
 from spawnfix.cures.remedy import Blocker, Fix, Remedy
-from spawnfix.processes.copies import Needs, Sent, worst_difference
+from spawnfix.processes.copies import Sent, Takes, worst_difference
 from spawnfix.processes.launches import Run
 from spawnfix.processes.reimport import unguarded_routes
 from spawnfix.program import Program
@@ -35,7 +36,7 @@ def instead_of_lift(program: Program, code: Code, runs: list[Run], obstacle: Blo
     launches = list(dict.fromkeys(run.launch for run in runs))
     reason = f" It does not lift the code. {obstacle.clause}."
     by_value = _by_value(program, code, runs, reason)
-    if fork_blocker(program, launches) or (by_value and names_its_method(launches)):
+    if fork_blocker(program, launches) or (by_value and prefers_helper(program, launches)):
         return by_value
     return Remedy(f"The fix forks the children.{reason}", fork_fix(program, launches))
 
@@ -49,7 +50,7 @@ def _by_value(program: Program, code: Code, runs: list[Run], reason: str) -> Rem
         variables = program.needs(run.at, [code]).variables
         values += [Sent.of_variable(binding, held, run) for binding, held in variables.items()]
     difference = worst_difference(values)
-    if difference and difference.needs is Needs.FORK:
+    if difference and difference.takes is Takes.FORK:
         return None
     launches = list(dict.fromkeys(run.launch for run in runs))
     # Before a guard is there, the call has no place under it.

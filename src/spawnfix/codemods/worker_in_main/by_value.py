@@ -10,7 +10,7 @@ from spawnfix.cures.contexts import match_contexts
 from spawnfix.cures.helper import CLOUDPICKLE_NOTE, helper_blocker, inherit_steps
 from spawnfix.cures.remedy import Blocker, Fix
 from spawnfix.documents.edits import Step
-from spawnfix.processes.copies import Needs, Sent, worst_difference
+from spawnfix.processes.copies import Sent, Takes, worst_difference
 from spawnfix.processes.gaps.notebook import definitions_needed, items_sent, notebook_definitions, variables_sent
 from spawnfix.processes.launches import Run
 from spawnfix.program import Program
@@ -22,7 +22,7 @@ from spawnfix.syntax.quoted_names import is_quoted, names_in_annotations
 def by_value_fix(program: Program, group: list[LaunchGaps], *, safe: bool) -> Fix:
     def steps() -> Iterator[Step]:
         launches = [faulty.launch for faulty in group]
-        yield from inherit_steps(program, launches, names_to_list(program, group))
+        yield from inherit_steps(program, launches, _names_to_send(program, group))
         for launch in launches:
             yield from match_contexts(program, launch, items_sent(launch))
 
@@ -32,7 +32,7 @@ def by_value_fix(program: Program, group: list[LaunchGaps], *, safe: bool) -> Fi
     return Fix("Send the notebook's code by value", steps, safe, note="" if program.target.host else CLOUDPICKLE_NOTE)
 
 
-def names_to_list(program: Program, group: list[LaunchGaps]) -> set[str]:
+def _names_to_send(program: Program, group: list[LaunchGaps]) -> set[str]:
     """Returns the code that is sent, and what no compiled code names. All else comes along with the code."""
     names: set[str] = set()
     for faulty in group:
@@ -48,8 +48,9 @@ def names_to_list(program: Program, group: list[LaunchGaps]) -> set[str]:
 def hidden_names(program: Program, faulty: LaunchGaps) -> set[str]:
     """Returns the notebook's names that the children's code has only in strings."""
     names = {read.name.id for read in faulty.reads if is_quoted(read.name) and read.bindings}
-    for definition in faulty.definitions if program.may_reach("get_type_hints", "pydantic") else ():
-        names |= {name for name in names_in_annotations(definition) if program.index.globals.all(name)}
+    if program.may_reach("get_type_hints", "pydantic"):
+        for definition in faulty.definitions:
+            names |= {name for name in names_in_annotations(definition) if program.index.globals.all(name)}
     return names
 
 
@@ -65,18 +66,22 @@ def by_value_blocker(program: Program, faulty: LaunchGaps) -> Blocker | None:
     """Returns why the helper cannot serve. Each later process gets the code, with every global that it names."""
     if blocker := worker_module_blocker(faulty) or helper_blocker(program):
         return blocker
-    names = sorted(names_to_list(program, [faulty]))
+    names = sorted(_names_to_send(program, [faulty]))
     first = min(start(run.at) for run in faulty.launch.runs)
     values = []
     for launch in program.launches():
-        for run in launch.sends[0].runs if launch.imports_main else ():
-            for at in run.starts if start(run.at) >= first else ():
-                bindings = [binding for name in names for binding in live(program.index.globals, name, at)]
-                needs = program.needs(at, [binding.node for binding in bindings if isinstance(binding.node, Code)])
-                own = [each for each in needs.variables if each.scope is program.index.globals]
-                own = [each for each in own if not each.is_outer_write or program.statements_running(each.node)]
-                values += [Sent.of_variable(binding, needs.variables[binding], run) for binding in own]
+        if launch.imports_main:
+            for run in launch.sends[0].runs:
+                if start(run.at) >= first:
+                    for at in run.starts:
+                        bindings = [binding for name in names for binding in live(program.index.globals, name, at)]
+                        needs = program.needs(
+                            at, [binding.node for binding in bindings if isinstance(binding.node, Code)]
+                        )
+                        own = [each for each in needs.variables if each.scope is program.index.globals]
+                        own = [each for each in own if not each.is_outer_write or program.statements_running(each.node)]
+                        values += [Sent.of_variable(binding, needs.variables[binding], run) for binding in own]
     difference = worst_difference(values)
-    if difference and difference.needs is Needs.FORK:
+    if difference and difference.takes is Takes.FORK:
         return blockers.unpicklable(difference.name, difference.node, difference.what)
     return None

@@ -12,8 +12,8 @@ from spawnfix.codemods.worker_in_main.move import Move, any_move, clean_move
 from spawnfix.codemods.worker_in_main.move_edits import move_fix
 from spawnfix.codemods.worker_in_main.picklability import fresh_process_blocker, worker_module_blocker
 from spawnfix.codemods.worker_in_main.torchrun import as_script, helper_fix, script_fix
-from spawnfix.cures.fork_policy import is_cured_by_forking
-from spawnfix.cures.forking import fork_blocker, fork_fix, names_its_method
+from spawnfix.cures.fork_policy import is_cured_by_forking, prefers_helper
+from spawnfix.cures.forking import fork_blocker, fork_fix
 from spawnfix.cures.remedy import BlockedError, Blocker, Fix
 from spawnfix.cures.torchrun_fit import needs_torchrun, torchrun_blocker
 from spawnfix.processes.inheriting import inherit_calls
@@ -125,11 +125,11 @@ def _better_of(first: Choices, second: Choices) -> Choices:
 def _without_moving(program: Program, group: list[LaunchGaps], move_blocker: Blocker | None) -> Choices:
     """Forks only if all can, since one cure is easier to read than two."""
     forks: Choices = {}
-    for faulty in group if program.settings.strategy is Strategy.AUTO else ():
-        if isinstance(forked := _fork(program, faulty, move_blocker), Cure):
-            forks[faulty] = forked
-    prefers_helper = names_its_method(faulty.launch for faulty in group) or bool(inherit_calls(program.main))
-    if len(forks) == len(group) and not prefers_helper:
+    if program.settings.strategy is Strategy.AUTO:
+        for faulty in group:
+            if isinstance(forked := _fork(program, faulty, move_blocker), Cure):
+                forks[faulty] = forked
+    if len(forks) == len(group) and not prefers_helper(program, (faulty.launch for faulty in group)):
         return forks
     blocked: Choices = {faulty: blocker for faulty in group if (blocker := by_value_blocker(program, faulty))}
     able = [faulty for faulty in group if faulty not in blocked]
@@ -146,13 +146,14 @@ def _by_any_move(program: Program, group: list[LaunchGaps]) -> Choices:
     except BlockedError as error:
         choices: Choices = dict.fromkeys(group, error.blocker)
     others = []
-    for faulty in group if len(group) > 1 else ():
-        try:
-            any_move(program, [faulty])
-        except BlockedError as error:
-            choices[faulty] = error.blocker
-        else:
-            others.append(faulty)
+    if len(group) > 1:
+        for faulty in group:
+            try:
+                any_move(program, [faulty])
+            except BlockedError as error:
+                choices[faulty] = error.blocker
+            else:
+                others.append(faulty)
     if 0 < len(others) < len(group):
         with suppress(BlockedError):
             choices |= _by_move(program, any_move(program, others))

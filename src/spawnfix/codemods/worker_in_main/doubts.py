@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from spawnfix.codemods.worker_in_main.launch_gaps import LaunchGaps
 from spawnfix.cures.remedy import Blocker
+from spawnfix.libraries.effects import READ_NAMES_FROM_TEXT
 from spawnfix.processes.copies import Sent
 from spawnfix.processes.doubts import lost_at
 from spawnfix.processes.gaps.notebook import variables_sent
@@ -43,7 +44,7 @@ def _doubts(program: Program, group: list[LaunchGaps], unread_cells: list[Source
     for faulty in group:
         for read in faulty.reads:
             name = read.name
-            if name.id in ("eval", "exec", "globals") and not read.bindings and module_of(name) is program.main:
+            if name.id in READ_NAMES_FROM_TEXT and not read.bindings and module_of(name) is program.main:
                 yield Blocker(f"`{name.id}` ({where(name)}) may need names that cannot be seen", is_doubt=True)
     for source in unread_cells:
         trouble = "does not parse" if source.parsed.tree is None else "stands under an unknown magic"

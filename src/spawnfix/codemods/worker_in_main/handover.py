@@ -8,11 +8,11 @@ from spawnfix.codemods.worker_in_main.launch_gaps import LaunchGaps
 from spawnfix.codemods.worker_in_main.layout import WorkerModule
 from spawnfix.codemods.worker_in_main.name_resolution import NameResolution
 from spawnfix.codemods.worker_in_main.notebook_use import reads_in_kernel
-from spawnfix.codemods.worker_in_main.picklability import difference_for
+from spawnfix.codemods.worker_in_main.picklability import difference_after_move
 from spawnfix.cures.helper import helper_blocker
 from spawnfix.cures.passing import open_worker, why_not_passable
 from spawnfix.cures.remedy import BlockedError, Blocker
-from spawnfix.processes.copies import Needs
+from spawnfix.processes.copies import Takes
 from spawnfix.processes.gaps.notebook import made_by_children
 from spawnfix.processes.handed import listed_by_machinery
 from spawnfix.processes.inheriting import listed_in_module
@@ -59,17 +59,17 @@ def plain_handover(names: NameResolution, group: list[LaunchGaps], modules: list
         if reason or names.moves(launch.call) or launch not in [faulty.launch for faulty in group]:
             raise BlockedError(Blocker(reason or f"the launch at {where(launch.call)} cannot pass `{values[0]}`"))
     handover = Handover(passed, _first_use(names, holders[0], passed) if holders else None)
-    for faulty in sorted(group, key=lambda faulty: _is_only_large(names, faulty)):
-        if difference := difference_for(faulty.launch, names.moves):
-            error = TooLargeError if difference.needs is Needs.ROOM else BlockedError
-            if difference.needs is not Needs.ROOM or difference.name in passed.get(faulty.launch, ()):
-                raise error(Blocker(f"`{difference.name}` ({where(difference.node)}) holds {difference.what}"))
+    too_large = []
+    for faulty in group:
+        if difference := difference_after_move(faulty.launch, names.moves):
+            blocker = Blocker(f"`{difference.name}` ({where(difference.node)}) holds {difference.what}")
+            if difference.takes is not Takes.ROOM:
+                raise BlockedError(blocker)
+            if difference.name in passed.get(faulty.launch, ()):
+                too_large.append(blocker)
+    if too_large:
+        raise TooLargeError(too_large[0])
     return handover
-
-
-def _is_only_large(names: NameResolution, faulty: LaunchGaps) -> bool:
-    difference = difference_for(faulty.launch, names.moves)
-    return difference is not None and difference.needs is Needs.ROOM
 
 
 def helper_handover(names: NameResolution, group: list[LaunchGaps], modules: list[WorkerModule]) -> Handover:
@@ -81,9 +81,10 @@ def helper_handover(names: NameResolution, group: list[LaunchGaps], modules: lis
     for module in modules:
         if values := _values_of(names, module):
             inherited[module] = values
-        for name in sorted(values) if module.existing else ():
-            if constant := _returnable(names, module, name):
-                returned.setdefault(module, []).append(constant)
+        if module.existing:
+            for name in sorted(values):
+                if constant := _returnable(names, module, name):
+                    returned.setdefault(module, []).append(constant)
     if not inherited:
         used = [module for module in modules if module.statements] or modules
         inherited[used[0]] = set()
@@ -160,9 +161,10 @@ def _needed_by_notebook(names: NameResolution, module: WorkerModule) -> dict[ast
         if not names.moves(statement):
             found[statement] = _among(names, module, reads_in_kernel(program, statement))
     for launch in program.launches():
-        for run in () if launch.imports_main else launch.runs:
-            for at in filter(None, run.starts):
-                found.setdefault(at, set()).update(_read_by_children(names, module, launch))
+        if not launch.imports_main:
+            for run in launch.runs:
+                for at in filter(None, run.starts):
+                    found.setdefault(at, set()).update(_read_by_children(names, module, launch))
     given = set(module.existing.index.globals.outer_writes) if module.existing else set()
     return {statement: values - given for statement, values in found.items() if values - given}
 

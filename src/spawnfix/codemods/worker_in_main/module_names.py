@@ -43,7 +43,7 @@ def _wanted(program: Program, name: str) -> str:
     if not _SAYS_NOTHING.fullmatch(subject):
         marks = (f"def {name}(", f"class {name}", f"{subject}_workers")
         is_another_stem = any(_identifier(other.stem) == subject for other in others)
-        if not is_another_stem and not any(files.mentions(other, mark) for other in others for mark in marks):
+        if not is_another_stem and not any(files.mentions(other, marks) for other in others):
             return f"{subject}_workers"
     namesakes = [each for each in notebooks if _identifier(Path(each).stem) == _identifier(path.stem)]
     version = f"_v{namesakes.index(path.name) + 1}" if path.name in namesakes[1:] else ""

@@ -2,6 +2,7 @@
 
 import ast
 from dataclasses import dataclass
+from functools import cached_property
 
 from spawnfix.codemods.worker_in_main.handover import Handover, helper_handover, plain_handover
 from spawnfix.codemods.worker_in_main.launch_gaps import LaunchGaps
@@ -19,8 +20,12 @@ from spawnfix.program import Program
 class Move:
     group: list[LaunchGaps]
     modules: list[WorkerModule]
-    names: dict[WorkerModule, str]
     handover: Handover
+    program: Program
+
+    @cached_property
+    def names(self) -> dict[WorkerModule, str]:
+        return module_names(self.program, self.modules, self.group)
 
     @property
     def launches(self) -> list[Launch]:
@@ -39,7 +44,7 @@ def clean_move(program: Program, group: list[LaunchGaps]) -> Move:
     names, modules = _lay_out(program, group, by_section=True)
     if blocker := next(untidy_parts(names, modules), None):
         raise BlockedError(blocker)
-    return _move(program, group, modules, plain_handover(names, group, modules))
+    return Move(group, modules, plain_handover(names, group, modules), program)
 
 
 def any_move(program: Program, group: list[LaunchGaps]) -> Move:
@@ -55,13 +60,13 @@ def any_move(program: Program, group: list[LaunchGaps]) -> Move:
         handover = plain_handover(names, group, modules)
     except BlockedError:
         handover = helper_handover(names, group, modules)
-    return _move(program, group, modules, handover)
+    return Move(group, modules, handover, program)
 
 
 def move_to_script(program: Program, faulty: LaunchGaps) -> Move:
     """Returns the move to one file that needs nothing of the running notebook, or raises BlockedError."""
     names, modules = _lay_out(program, [faulty], by_section=False, move_constants=True)
-    return _move(program, [faulty], modules, plain_handover(names, [faulty], modules))
+    return Move([faulty], modules, plain_handover(names, [faulty], modules), program)
 
 
 def _lay_out(
@@ -74,7 +79,3 @@ def _lay_out(
     if blocker := next(blockers_of_layout(names, group, modules), None):
         raise BlockedError(blocker)
     return names, modules
-
-
-def _move(program: Program, group: list[LaunchGaps], modules: list[WorkerModule], handover: Handover) -> Move:
-    return Move(group, modules, module_names(program, modules, group), handover)

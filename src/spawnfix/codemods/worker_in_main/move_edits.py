@@ -1,34 +1,35 @@
 """Writes a planned move: the modules, the imports that take the code's place, and what hands values over."""
 
 import ast
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 
-from spawnfix.codemods.worker_in_main.layout import WorkerModule, section_of
+from spawnfix.codemods.worker_in_main.layout import WorkerModule
 from spawnfix.codemods.worker_in_main.module_text import Extras, import_block, module_parts, without_coding_line
 from spawnfix.codemods.worker_in_main.move import Move
+from spawnfix.codemods.worker_in_main.notebook_edits import cell_for_import, from_import, import_in_place, is_inside
 from spawnfix.codemods.worker_in_main.search_path import search_path_edits
-from spawnfix.codemods.worker_in_main.units import names_of, unit_of
 from spawnfix.cures.contexts import match_contexts
-from spawnfix.cures.helper import CLOUDPICKLE_NOTE, helper_steps, import_line, inherit_line, place_for_import
+from spawnfix.cures.helper import (
+    CLOUDPICKLE_NOTE,
+    extend_call,
+    helper_steps,
+    import_line,
+    inherit_line,
+    place_for_import,
+)
 from spawnfix.cures.passing import open_worker, pass_values
 from spawnfix.cures.remedy import Fix
 from spawnfix.documents.edits import Edit, NewCell, NewFile, Step
-from spawnfix.editing.calls import bracketed
-from spawnfix.editing.imports import refer_to
-from spawnfix.editing.indentation import indented
-from spawnfix.editing.lines import block_end, comment_start, indent_of, next_statement, stands_alone
-from spawnfix.editing.statements import edit, insert_after, insert_before, lifted, remove, replace
-from spawnfix.editing.style import definition_gap, free_name, indent_unit, literal
-from spawnfix.processes.folders import folder_changes
+from spawnfix.editing.lines import block_end
+from spawnfix.editing.statements import edit, insert_after, insert_before, remove
+from spawnfix.editing.style import definition_gap, free_name
 from spawnfix.processes.gaps.notebook import items_sent
-from spawnfix.processes.inheriting import inherit_calls, listed
+from spawnfix.processes.inheriting import inherit_calls
 from spawnfix.program import Program
-from spawnfix.semantics.moved_code import RELOAD_COMMENT
 from spawnfix.settings import ModuleStyle
 from spawnfix.syntax.guards import is_main_guard
 from spawnfix.syntax.module import Module
-from spawnfix.syntax.nodes import Definition, Source, block_of, parent, source_of, span, start, text, top_statement
-from spawnfix.syntax.scopes import BUILTINS, Binding
+from spawnfix.syntax.nodes import Definition, parent, source_of, start
 
 _REMARK = "  # the code below reads these from the notebook"
 
@@ -65,7 +66,7 @@ class _MoveWriter:
         for launch in move.launches:
             edits += match_contexts(program, launch, items_sent(launch))
         self._edits = list(dict.fromkeys(edits))
-        self._moving = [each for each in self._edits if any(_is_inside(each, unit) for unit in move.moved)]
+        self._moving = [each for each in self._edits if any(is_inside(each, unit) for unit in move.moved)]
 
     def steps(self, of_script: Extras | None) -> Iterator[Step]:
         program, move = self._program, self._move
@@ -77,9 +78,9 @@ class _MoveWriter:
             extras = of_script or self._extras(module, bool(initializers))
             name = move.names[module]
             returned = move.handover.returned.get(module, [])
-            later_cell = _cell_for_import(program, module, self._edits)
+            later_cell = cell_for_import(program, module, self._edits)
             yield from _write_module(program, module, name, extras, self._moving, is_in_place=later_cell is not None)
-            yield from _import_in_place(program, module, name, list(initializers), later_cell, returned)
+            yield from import_in_place(program, module, name, list(initializers), later_cell, returned)
             yield from remove([binding.statement for binding in returned], comments=True)
             yield from self._extend_list(module)
         if first_use := move.handover.first_use:
@@ -104,42 +105,9 @@ class _MoveWriter:
 
     def _extend_list(self, module: WorkerModule) -> Iterator[Edit]:
         names = self._move.handover.inherited.get(module)
-        for call in inherit_calls(module.existing) if module.existing and names else ():
-            yield replace(call, inherit_line(self._program.main, text(call.func), listed(call).union(names or ())))
-
-
-def _is_inside(change: Edit, statement: ast.stmt) -> bool:
-    source, (first, last) = source_of(statement), span(statement)
-    return (change.path, change.cell) == (source.path, source.cell) and first <= change.start < last
-
-
-def _cell_for_import(program: Program, module: WorkerModule, edits: list[Edit]) -> ast.stmt | None:
-    """Returns the first statement of a later cell that the move empties, if the module can take over the anchor's.
-
-    The module then stays where its first definition was, and one cell fewer is left empty.
-    """
-    if module.existing or program.settings.module_style is not ModuleStyle.CELL or folder_changes(program):
-        return None
-    emptied = [source for source in program.main.sources if _is_emptied(source, module)]
-    if len(emptied) < 2 or emptied[0] is not source_of(module.anchor):
-        return None
-    own = [change for change in edits if change.cell == emptied[0].cell]
-    if not all(any(_is_inside(change, unit) for unit in module.statements) for change in own):
-        return None
-    first = min((unit for unit in module.statements if source_of(unit) is emptied[1]), key=start)
-    between = [each for each in program.index.statements if start(module.anchor) <= start(each) < start(first)]
-    is_needed_by_others = any(top_statement(each) not in module.statements for each in between)
-    return (
-        None if is_needed_by_others or not all(_can_come_early(program, each) for each in module.statements) else first
-    )
-
-
-def _is_emptied(source: Source, module: WorkerModule) -> bool:
-    """Tells whether all of a cell moves, comments included."""
-    units = sorted((unit for unit in module.statements if source_of(unit) is source), key=start)
-    if not units or not all(map(stands_alone, units)) or len(_stretches(units)) > 1:
-        return False
-    return not (source.text[: comment_start(units[0])] + source.text[block_end(units[-1]) :]).strip()
+        if module.existing and names:
+            for call in inherit_calls(module.existing):
+                yield from extend_call(call, names or set())
 
 
 def _imports_from_others(program: Program, move: Move, module: WorkerModule) -> list[str]:
@@ -150,7 +118,7 @@ def _imports_from_others(program: Program, move: Move, module: WorkerModule) -> 
         if other.existing:
             theirs.update(other.existing.index.statements)
         if names := [name for name, meaning in module.meanings.items() if meaning in theirs]:
-            lines.append(_import_line(program, move.names[other], names))
+            lines.append(from_import(program, move.names[other], names))
     return lines
 
 
@@ -204,119 +172,3 @@ def _add_code(existing: Module, body: str, gap: str) -> list[Edit]:
     statements = _unindented(existing)
     last = ([each for each in statements if not is_main_guard(each)] or statements)[-1]
     return [edit(source_of(last), block_end(last), block_end(last), gap + body)]
-
-
-def _import_in_place(
-    program: Program,
-    module: WorkerModule,
-    name: str,
-    also: list[str],
-    later_cell: ast.stmt | None,
-    returned: list[Binding],
-) -> Iterator[Edit]:
-    """Yields one import at the anchor, or in the later cell if the module has taken the anchor's, and removes the code.
-
-    After an edit, running that one line again renews every name. Imports spread over the cells would leave old
-    functions behind, which cannot be pickled. Only a name that means something else until its turn is imported there.
-    """
-    anchor, units = later_cell or module.anchor, sorted(module.statements, key=start)
-    early = [unit for unit in units if start(unit) <= start(anchor) or _can_come_early(program, unit)]
-    names = [*_names(early), *also]
-    reloading, remark = "", ""
-    if module.existing:
-        yield from _extend_import(program, name, anchor, names, returned)
-    else:
-        pop, imports = refer_to("sys.modules.pop", anchor)
-        yield from imports
-        reloading = f"{pop}({literal(program.main, name)}, None)"
-        home = "the cell above" if program.settings.module_style is ModuleStyle.CELL else f"{name}.py"
-        remark = f"  {RELOAD_COMMENT} {home}"
-    opening = [_import_line(program, name, names)] if names else []
-    if reloading and anchor not in units:
-        yield from insert_before(anchor, "\n".join([reloading + remark, *opening]))
-    gone = []
-    for stretch in _stretches(units):
-        first = stretch[0]
-        lines = []
-        if anchor in stretch:
-            lines += [reloading + remark if stands_alone(first) else reloading, *opening]
-        if later := _names(unit for unit in stretch if unit not in early):
-            lines.append(_import_line(program, name, later))
-        if later_cell and start(first) < start(later_cell):
-            continue
-        if not stands_alone(first):
-            yield replace(first, "; ".join(lines) or "pass")
-        elif lines or section_of(program, first) != section_of(program, anchor):
-            # Prose that describes the code should not stand above nothing.
-            code = "\n".join(lines) or f"# Moved to {name}.py: {_some(_names(stretch))}"
-            yield edit(source_of(first), comment_start(first), block_end(stretch[-1]), indented(code, indent_of(first)))
-        else:
-            gone += stretch
-    yield from remove(gone, comments=True)
-
-
-def _names(units: Iterable[ast.stmt]) -> list[str]:
-    found = []
-    for unit in units:
-        found += names_of(unit)
-    return found
-
-
-def _can_come_early(program: Program, unit: ast.stmt) -> bool:
-    """Tells whether the unit's names mean nothing else above it."""
-    notebook = program.index.globals
-    if not isinstance(parent(unit), ast.Module) or program.index.star_imports:
-        return False
-    if any(source.cell < source_of(unit).cell for source in program.project.unread_cells):
-        return False
-    for name in names_of(unit):
-        is_first = unit_of(program, notebook.bindings[name][0].node) is unit
-        if not is_first or name in BUILTINS or name in notebook.outer_writes:
-            return False
-    return True
-
-
-def _extend_import(
-    program: Program, module: str, anchor: ast.stmt, names: list[str], returned: list[Binding]
-) -> list[Edit]:
-    """Returns the edit that adds names to the import below an earlier `sys.modules.pop`, and takes others out."""
-    if not names and not returned:
-        return []
-    constants = ["\n" * isinstance(each.node, Definition) + lifted(each.statement) for each in returned]
-    line = next_statement(anchor)
-    if isinstance(line, ast.ImportFrom) and line.module == module and line.names[0].name != "*":
-        kept = [ast.unparse(alias) for alias in line.names if all(alias.name != each.name for each in returned)]
-        code = "\n".join([_import_line(program, module, [*kept, *names]), *constants])
-        return [replace(line, indented(code, indent_of(line)).lstrip())]
-    return insert_after(anchor, "\n".join([*([_import_line(program, module, names)] if names else []), *constants]))
-
-
-def _some(names: list[str]) -> str:
-    if len(names) <= 5:
-        return ", ".join(names)
-    return f"{', '.join(names[:4])} and {len(names) - 4} more"
-
-
-def _stretches(units: list[ast.stmt]) -> list[list[ast.stmt]]:
-    """Groups the units that have only blank lines between them."""
-    found: list[list[ast.stmt]] = []
-    for unit in units:
-        if found and _follows_directly(unit, found[-1][-1]):
-            found[-1].append(unit)
-        else:
-            found.append([unit])
-    return found
-
-
-def _follows_directly(unit: ast.stmt, above: ast.stmt) -> bool:
-    if block_of(above) is not block_of(unit) or not stands_alone(above) or not stands_alone(unit):
-        return False
-    return not source_of(unit).text[block_end(above) : comment_start(unit)].strip()
-
-
-def _import_line(program: Program, module: str, names: list[str]) -> str:
-    opening = f"from {module} import "
-    listed = bracketed(sorted(set(names)), len(opening), "", indent_unit(program.main))
-    if "\n" in listed:
-        return opening + listed
-    return opening + listed[1:-1]

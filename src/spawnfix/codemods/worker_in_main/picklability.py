@@ -9,7 +9,7 @@ from spawnfix.codemods.worker_in_main.units import first_name
 from spawnfix.cures.remedy import Blocker
 from spawnfix.documents.syntax import MagicCall
 from spawnfix.libraries.launchers import Start
-from spawnfix.processes.copies import Difference, Needs, Sent, arguments_sent, worst_difference
+from spawnfix.processes.copies import Difference, Sent, Takes, arguments_sent, worst_difference
 from spawnfix.processes.gaps.notebook import definitions_needed, variables_sent
 from spawnfix.processes.launches import Launch, Run
 from spawnfix.processes.pickling import what_cannot_travel
@@ -38,19 +38,20 @@ def _ipython_syntax(program: Program, run: Run) -> Iterator[Blocker]:
 
 def _unpicklable_values(program: Program, run: Run) -> Iterator[Blocker]:
     difference = worst_difference(_values_sent(run))
-    if difference and difference.needs is Needs.FORK:
+    if difference and difference.takes is Takes.FORK:
         yield blockers.unpicklable(difference.name, difference.node, difference.what)
-    for given in (*run.send.functions, *run.send.data) if run.send.is_queued and not run.send.handover.maps else ():
-        for value in given.elts if isinstance(given, ast.Tuple) else [given]:
-            if found := what_cannot_travel(program, program.contents([value], run.at).certain, run.at):
-                yield blockers.unpicklable(text(value).partition("\n")[0], value, found[1])
+    if run.send.is_queued and not run.send.handover.maps:
+        for given in (*run.send.functions, *run.send.data):
+            for value in given.elts if isinstance(given, ast.Tuple) else [given]:
+                if found := what_cannot_travel(program, program.contents([value], run.at).certain, run.at):
+                    yield blockers.unpicklable(text(value).partition("\n")[0], value, found[1])
 
 
 def _values_sent(run: Run) -> list[Sent]:
     return [*(Sent.of_variable(binding, held, run) for binding, held in variables_sent(run)), *arguments_sent(run)]
 
 
-def difference_for(launch: Launch, moves: Callable[[ast.AST], bool]) -> Difference | None:
+def difference_after_move(launch: Launch, moves: Callable[[ast.AST], bool]) -> Difference | None:
     """Returns what plain pickle would get wrong about the values that a launch needs, once its code is in a module."""
     values = [sent for run in launch.runs for sent in _values_sent(run)]
     return worst_difference(sent for sent in values if not (isinstance(sent.node, ast.Name) and moves(sent.node)))

@@ -19,13 +19,15 @@ _INITIALIZER = re.compile(r"set_\w+|init_worker(_\d+)?")
 
 
 def stale_values(program: Program) -> Iterator[Problem]:
-    for binding in program.index.imports if program.worker_modules() else ():
-        for behind in program.imported_bindings(binding) if _INITIALIZER.fullmatch(binding.name) else ():
-            function = behind.node
-            is_moved = module_of(function) in program.worker_modules().values()
-            if is_moved and isinstance(function, ast.FunctionDef) and (names := _names_set(program, function)):
-                yield from _in_own_calls(program, function, binding.name, names)
-                yield from _in_launches(program, function, names)
+    if program.worker_modules():
+        for binding in program.index.imports:
+            if _INITIALIZER.fullmatch(binding.name):
+                for behind in program.imported_bindings(binding):
+                    function = behind.node
+                    is_moved = module_of(function) in program.worker_modules().values()
+                    if is_moved and isinstance(function, ast.FunctionDef) and (names := _names_set(program, function)):
+                        yield from _in_own_calls(program, function, binding.name, names)
+                        yield from _in_launches(program, function, names)
 
 
 def _names_set(program: Program, function: ast.FunctionDef) -> list[str]:

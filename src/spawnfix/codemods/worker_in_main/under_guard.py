@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from spawnfix.codemods.rule import Problem
 from spawnfix.cures.gap_words import children_of
-from spawnfix.cures.script_gaps import gaps_for, remedy_for
+from spawnfix.cures.script_findings import gaps_for
 from spawnfix.processes.gaps.gap import Gap, Lack
 from spawnfix.program import Program
 from spawnfix.syntax.nodes import function_of
@@ -12,6 +12,9 @@ from spawnfix.syntax.nodes import function_of
 
 def check(program: Program) -> Iterator[Problem]:
     for gap, launches in gaps_for(program, "worker-in-main"):
+        # Most scripts have no gap, and need none of this code.
+        from spawnfix.cures.script_gaps import remedy_for
+
         if gap.lack is Lack.REDEFINED:
             failure, advice = _redefined(gap), "Give that one a name of its own."
         else:

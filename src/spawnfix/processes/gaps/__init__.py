@@ -35,6 +35,6 @@ def all_gaps(entry: Entry, launch: Launch) -> list[Gap]:
     of_neighbours = neighbours.neighbour_gaps(launch)
     own += [gap for gap in of_neighbours if is_notebook or not any(script.covers(each, gap) for each in own)]
     own += library_state.library_state_gaps(launch)
-    if entry.settings.closes_lesser_gaps:
+    if entry.project.revived and launch.key in entry.project.revived:
         own = [replace(gap, is_lesser=False) for gap in own]
     return [gap for gap in own if not is_handed_over(gap)] + found

@@ -6,6 +6,7 @@ from enum import Enum, auto
 
 from spawnfix.processes.launches import Launch, Run
 from spawnfix.semantics.writes import Write
+from spawnfix.syntax.nodes import is_definition
 from spawnfix.syntax.scopes import Binding
 
 
@@ -57,6 +58,13 @@ class Gap:
     """This says what an argument holds, or how a neighbour's global differs."""
     is_held: bool = False
     """The children reach the object through a parameter's default, so a new value of the name would not help."""
+
+    @property
+    def is_sent_code(self) -> bool:
+        """Whether it is about a function or a class that the children look up by name."""
+        if self.lack is Lack.REDEFINED:
+            return self.read is None or is_definition(self.node)
+        return self.lack is Lack.CODE
 
     @property
     def launch(self) -> Launch:

@@ -15,11 +15,9 @@ from spawnfix.semantics.contents import contents
 from spawnfix.semantics.imports import is_library_import
 from spawnfix.semantics.names import calls_to, qualified_name
 from spawnfix.semantics.references import modules_naming
-from spawnfix.semantics.routes import routes
 from spawnfix.semantics.values import origins, values
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import resolve
-from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import called_name, last_word, parent, root_name
 
 _WORDS = (*{name.rpartition(".")[2] for name in (*table.SETTERS, *table.SEED_ALL)} - {"disable"}, *table.LOGGER_SETTERS)
@@ -43,29 +41,17 @@ def library_state_gaps(launch: Launch) -> list[StateGap]:
 
 def _gap(launch: Launch, state: State, nodes: list[ast.AST]) -> StateGap | None:
     entry = launch.entry
-    made = [node for node in nodes if first_steps(launch, node, parent_only=False)]
-    missed = [node for node in made if first_steps(launch, node, parent_only=True)]
+    made = [node for node in nodes if launch.first_steps(node, parent_only=False)]
+    missed = [node for node in made if launch.first_steps(node, parent_only=True)]
     draws = _draws_before(launch, state) if made and state.is_seed and not entry.in_kernel else []
     if not missed and not draws:
         return None
-    first = first_steps(launch, (missed or draws)[0], parent_only=True)[0]
+    first = launch.first_steps((missed or draws)[0], parent_only=True)[0]
     settings = () if draws else tuple(missed)
     # An author who has asked for spawn has seen the program run without the state. Only lost records go unnoticed.
     is_lesser = state is not LOGGING and not launch.start_method.is_default
     run = launch.runs[0]
     return StateGap(Lack.LIBRARY_STATE, state.name, run, first, is_lesser=is_lesser, state=state, settings=settings)
-
-
-def first_steps(launch: Launch, node: ast.AST, *, parent_only: bool) -> list[ast.AST]:
-    """Returns where the entry's own code sets out for the node before the launch."""
-    entry = launch.entry
-    found = []
-    unseen = any(run.at is None for run in launch.sends[0].runs) and entry.in_kernel
-    for route in routes(entry, node) if unseen else launch.routes_before(node):
-        is_repeated = isinstance(route.first, ast.alias) or not (entry.in_kernel or route.is_main_only)
-        if module_of(route.first) is entry.main and not (parent_only and is_repeated):
-            found.append(route.first)
-    return found
 
 
 def _draws_before(launch: Launch, seed: State) -> list[ast.AST]:
@@ -77,7 +63,7 @@ def _draws_before(launch: Launch, seed: State) -> list[ast.AST]:
             for call in calls:
                 name = qualified_name(entry, call.func)
                 is_draw = _uses(name, seed) and name not in table.SETTERS
-                if is_draw and first_steps(launch, call, parent_only=True):
+                if is_draw and launch.first_steps(call, parent_only=True):
                     found.append(call)
     return found
 

@@ -2,33 +2,25 @@
 
 import ast
 from collections.abc import Iterator
-from pathlib import Path
 
-from spawnfix.libraries.containers import REPORTERS
-from spawnfix.libraries.effects import Effect
-from spawnfix.processes.environment import environment_writes
 from spawnfix.processes.gaps.gap import Gap, Lack
+from spawnfix.processes.gaps.neighbour_imports import made_anew
+from spawnfix.processes.gaps.neighbour_use import import_name, is_neighbour, step_of_parent, variables_read
 from spawnfix.processes.launches import Launch
-from spawnfix.processes.primitives import is_shared
-from spawnfix.processes.repeated_set_up import set_up_at_import
-from spawnfix.processes.varying import varies, varying_source
 from spawnfix.project.entry import Entry
-from spawnfix.semantics.changes import How, changes_to
-from spawnfix.semantics.effects import effect_of
+from spawnfix.semantics.changes import changes_to
 from spawnfix.semantics.imports import module_named
-from spawnfix.semantics.moved_code import worker_modules
-from spawnfix.semantics.names import calls_to, qualified_name
+from spawnfix.semantics.names import calls_to
 from spawnfix.semantics.references import imported_modules, references
-from spawnfix.semantics.routes import import_routes
 from spawnfix.semantics.values import constant, origins
 from spawnfix.semantics.writes import keys_read, written_out
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import is_parameter, resolve
 from spawnfix.syntax.functions import class_of_self, set_through
 from spawnfix.syntax.module import Module, module_of
-from spawnfix.syntax.nodes import called_name, function_of, parent, walk, where
+from spawnfix.syntax.nodes import parent
 from spawnfix.syntax.parts import ANY, Attribute, overlap
-from spawnfix.syntax.scopes import Binding, binding_at, imported_name
+from spawnfix.syntax.scopes import Binding, binding_at
 
 
 def neighbour_gaps(launch: Launch) -> list[Gap]:
@@ -43,82 +35,15 @@ def neighbour_gaps(launch: Launch) -> list[Gap]:
     changes = [*_changed_variables(launch), *_changed_classes(launch), *_added_attributes(launch)]
     set_by_children = {name for name, node, _ in changes if _is_plain_store(node) and launch.offspring_run(node)}
     for name, node, bindings in changes:
-        step = _step_of_parent(launch, node)
+        step = step_of_parent(launch, node)
         if step is None or name in set_by_children or (name in found and not found[name].is_lesser):
             continue
         # Children that write to it too may set it up for themselves, or fill a cache.
         is_lesser = any(map(launch.offspring_run, [node, *(binding.node for binding in bindings[1:])]))
         found[name] = Gap(Lack.NEIGHBOUR, name, launch.runs[0], step, elsewhere=bindings, is_lesser=is_lesser)
-    for gap in _made_anew(launch):
+    for gap in made_anew(launch):
         found.setdefault(gap.name, gap)
     return list(found.values())
-
-
-def _variables_read(launch: Launch) -> list[Binding]:
-    """Returns the neighbours' globals that the children read."""
-    variables: dict[Binding, object] = {}
-    for graph in launch.offspring:
-        variables |= graph.variables
-    return [each for each in variables if each.is_global and _is_neighbour(launch.entry, module_of(each.node))]
-
-
-def _made_anew(launch: Launch) -> Iterator[Gap]:
-    """Yields the globals that a child makes itself as it imports a neighbour, and that are then not the parent's."""
-    entry = launch.entry
-    for binding in _variables_read(launch):
-        home = module_of(binding.node)
-        if binding.value is None or binding.is_outer_write or not (ways := import_routes(entry, home)):
-            continue
-        if how := _how_it_differs(launch, binding, binding.value):
-            is_lesser = how != "is not shared" and not launch.start_method.is_default
-            name = f"{import_name(entry, home)}.{binding.name}"
-            yield Gap(
-                Lack.NEIGHBOUR, name, launch.runs[0], ways[0].first, (), None, (binding,), is_lesser=is_lesser, what=how
-            )
-
-
-def _how_it_differs(launch: Launch, binding: Binding, value: ast.expr) -> str | None:
-    entry = launch.entry
-    if is_shared(entry, value):
-        return "is not shared"
-    shuffles = [change.node for change in changes_to(entry, binding) if not function_of(change.site)]
-    if varying_source(entry, binding) or any(isinstance(node, ast.Call) and varies(entry, node) for node in shuffles):
-        return "has another value"
-    if isinstance(value, ast.Call) and qualified_name(entry, value.func) == "object":
-        sent = [run.sent for run in launch.runs]
-        for graph in launch.offspring:
-            sent += [held for each, held in graph.variables.items() if module_of(each.node) is entry.main]
-        if any(value in held.possible for held in sent):
-            return "is another object"
-    texts = [node.value for node in walk(value) if isinstance(node, ast.Constant) and isinstance(node.value, str)]
-    writes = [write.node for word in texts for write in environment_writes(entry, word)]
-    imports = import_routes(entry, module_of(value))
-    for node in (*writes, *calls_to(entry, "os.chdir")) if Effect.READS_SURROUNDINGS in effect_of(entry, value) else ():
-        if any(imports[0].position < route.position for route in launch.routes_before(node)):
-            return "has another value"
-    return None
-
-
-def doubts_about_neighbours(launch: Launch) -> Iterator[str]:
-    """Yields, as clauses, how a child's import of the user's other modules may differ, beyond any value to send."""
-    entry = launch.entry
-    if not imported_modules(entry):
-        return
-    used = {module_of(code) for graph in launch.offspring for code in (*graph.functions, *graph.classes)}
-    used |= {module_of(binding.node) for binding in _variables_read(launch)}
-    for module in imported_modules(entry):
-        if not _is_neighbour(entry, module) or (entry.in_kernel and module not in used):
-            continue
-        for node, act in set_up_at_import(entry, module):
-            yield f"each child {act} as it imports {module.document.path.name}, at {where(node)}"
-        if module in used and any(imported_name(binding).startswith("__main__") for binding in module.index.imports):
-            yield f"{module.document.path.name} imports `__main__`, of which a child has less"
-    for binding in _variables_read(launch):
-        for change in changes_to(entry, binding):
-            word = called_name(change.node) if isinstance(change.node, ast.Call) else ""
-            is_unclear = change.how is How.MAY_KEEP and word not in REPORTERS
-            if is_unclear and not launch.offspring_run(change.node) and _step_of_parent(launch, change.site):
-                yield f"only the parent runs {where(change.site, launch.call)}, which may change `{binding.name}`"
 
 
 def _is_plain_store(node: ast.AST) -> bool:
@@ -130,7 +55,7 @@ _Change = tuple[str, ast.AST, tuple[Binding, ...]]
 
 def _changed_variables(launch: Launch) -> Iterator[_Change]:
     entry = launch.entry
-    for binding in _variables_read(launch):
+    for binding in variables_read(launch):
         home = module_of(binding.node)
         setters = binding.scope.outer_writes.get(binding.name, [])
         nodes = [setter.node for setter in setters]
@@ -159,7 +84,7 @@ def _changed_classes(launch: Launch) -> Iterator[_Change]:
     for graph in launch.offspring:
         for class_ in graph.classes:
             binding = binding_at(class_)
-            if binding is None or not binding.is_global or not _is_neighbour(entry, module_of(class_)):
+            if binding is None or not binding.is_global or not is_neighbour(entry, module_of(class_)):
                 continue
             for change in changes_to(entry, binding):
                 keys = written_out(change.keys)
@@ -188,7 +113,7 @@ def _set_on_modules(entry: Entry) -> dict[Module, list[tuple[object, ast.AST]]]:
         if module is not entry.main and not module.mentions("setattr", "globals()", "vars(", "__dict__", "import "):
             continue
         for home, key, node in _attribute_writes(entry, module):
-            if home and _is_neighbour(entry, home):
+            if home and is_neighbour(entry, home):
                 found.setdefault(home, []).append((key, node))
     return found
 
@@ -219,48 +144,3 @@ def _module_behind(entry: Entry, value: ast.expr) -> Module | None:
         else [value]
     )
     return next(filter(None, (module_named(entry, each) for each in candidates)), None)
-
-
-def _is_neighbour(entry: Entry, module: Module) -> bool:
-    return module is not entry.main and module not in worker_modules(entry).values()
-
-
-def import_name(entry: Entry, module: Module) -> str:
-    """Returns the dotted name under which a neighbour stands in `sys.modules`."""
-    path = module.path or Path()
-    parts = list(path.with_suffix("").parts)
-    if parts[-1] == "__init__":
-        parts.pop()
-    for count in range(1, len(parts) + 1):
-        name = ".".join(parts[-count:])
-        if entry.project.imported(entry.main, name) is module:
-            return name
-    return parts[-1]
-
-
-def _step_of_parent(launch: Launch, node: ast.AST) -> ast.AST | None:
-    """Returns where the entry's own code sets out for the node before the launch, unless the children do so too."""
-    entry = launch.entry
-    for route in launch.routes_before(node):
-        is_missed = entry.in_kernel or route.is_main_only
-        if module_of(route.first) is not entry.main or not route.is_evident or not is_missed:
-            continue
-        imports = [step for step in route.steps if isinstance(step, ast.alias)]
-        if not imports or not _import_it_too(launch, module_of(route.steps[route.steps.index(imports[0]) + 1])):
-            return route.first
-    return None
-
-
-def _import_it_too(launch: Launch, module: Module) -> bool:
-    """Tells whether the children load a module, because they need its code, or that of a module which imports it."""
-    entry = launch.entry
-    loaded = [module_of(worker) for worker in launch.workers]
-    for run in launch.runs:
-        bindings = [binding for needs in run.needs for read in needs.reads for binding in read.bindings]
-        loaded += filter(None, (entry.project.loaded_by(each.node) for each in bindings if each.kind == "import"))
-    loaded = [each for each in dict.fromkeys(loaded) if each is not entry.main]
-    for each in loaded:
-        loaded += [other for other in entry.project.imports_of(each) if other not in loaded]
-    return module in loaded or any(
-        not route.is_main_only for route in import_routes(entry, module) if not entry.in_kernel
-    )

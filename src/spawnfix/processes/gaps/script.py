@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from spawnfix.libraries.containers import CLASS_FACTORIES
-from spawnfix.processes.copies import Needs, arguments_sent, worst_difference
+from spawnfix.processes.copies import Takes, arguments_sent, worst_difference
 from spawnfix.processes.gaps.gap import Gap, Lack
 from spawnfix.processes.gaps.imported_state import has_stand_in, is_parent_only, is_too_early
 from spawnfix.processes.gaps.script_doubts import possible_gaps
@@ -73,7 +73,7 @@ def _code_gaps(run: Run) -> Iterator[Gap]:
 def _argument_gaps(run: Run) -> Iterator[Gap]:
     """The script may count on what spawn does to its arguments, so these are lesser gaps."""
     difference = worst_difference(arguments_sent(run))
-    if difference and difference.needs is Needs.HELPER and not call_in_effect(run):
+    if difference and difference.takes is Takes.HELPER and not call_in_effect(run):
         yield Gap(Lack.ARGUMENT, difference.name, run, difference.node, is_lesser=True, what=difference.what)
 
 

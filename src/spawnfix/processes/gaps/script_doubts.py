@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from spawnfix.libraries import effects as table
 from spawnfix.libraries.containers import ARRAY_PACKAGES, CHANGERS, REPORTERS
-from spawnfix.libraries.effects import Effect
+from spawnfix.libraries.effects import READ_NAMES_FROM_TEXT, Effect
 from spawnfix.processes.copies import arguments_sent
 from spawnfix.processes.environment import environment_reads, environment_writes
 from spawnfix.processes.gaps.gap import Gap, Lack
@@ -30,6 +30,7 @@ from spawnfix.semantics.writes import Write, keys_read, writes_to
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import resolve
 from spawnfix.syntax.functions import has_decorator, set_through
+from spawnfix.syntax.guards import is_main_only
 from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import (
     Definition,
@@ -90,13 +91,14 @@ def _evident_differences(entry: Entry, children: Children, name: str) -> Iterato
         binding = write.binding
         if binding is None or binding.value is None or not runs_at_import(entry, binding.node):
             continue
-        for draw in _draws_from(entry, binding) if _is_generator(entry, binding.value) else ():
-            if children.is_missed(Write(name, draw)):
-                yield (
-                    Lack.STALE,
-                    draw,
-                    f"the children repeat the draw from `{name}` at {where(draw)}",
-                )
+        if _is_generator(entry, binding.value):
+            for draw in _draws_from(entry, binding):
+                if children.is_missed(Write(name, draw)):
+                    yield (
+                        Lack.STALE,
+                        draw,
+                        f"the children repeat the draw from `{name}` at {where(draw)}",
+                    )
         if given := _also_an_argument(entry, children, binding.value):
             yield Lack.DOUBLED, given, f"each child makes its own `{name}`, and is sent a second at {where(given)}"
 
@@ -127,10 +129,11 @@ def _also_an_argument(entry: Entry, children: Children, value: ast.expr) -> ast.
     launch = children.run.launch
     made = {origin for origin in origins(entry, value) if _may_hold_state(entry, origin)}
     # A pool's initializer is as a rule given a global in order to set it.
-    for run in launch.runs if made and not launch.launcher.tasks else ():
-        for sent in arguments_sent(run):
-            if sent.value and made.intersection(origins(entry, sent.value, run.at)):
-                return sent.value if any(map(_changes_an_object, launch.child_nodes)) else None
+    if made and not launch.launcher.tasks:
+        for run in launch.runs:
+            for sent in arguments_sent(run):
+                if sent.value and made.intersection(origins(entry, sent.value, run.at)):
+                    return sent.value if any(map(_changes_an_object, launch.child_nodes)) else None
     return None
 
 
@@ -178,11 +181,14 @@ def _changes_to_parts(entry: Entry, children: Children, binding: Binding) -> Ite
     for read in children.enclosed_reads:
         if function_of(read) in held.possible:
             yield from (node for node in _closure_changes(entry, read) if children.is_missed(Write("", node)))
-    for node in walk(binding.value) if isinstance(binding.value, ast.Call) else ():
-        is_given = isinstance(node, ast.Name) and isinstance(parent(node), ast.Call | ast.keyword) and not call_of(node)
-        if is_given and isinstance(node, ast.Name) and held.code and node.id != binding.name:
-            changes = [write.node for write in writes_to(entry, node.id) if write.binding is None]
-            yield from (change for change in changes if _is_parents_alone(children, change))
+    if isinstance(binding.value, ast.Call):
+        for node in walk(binding.value):
+            is_given = (
+                isinstance(node, ast.Name) and isinstance(parent(node), ast.Call | ast.keyword) and not call_of(node)
+            )
+            if is_given and isinstance(node, ast.Name) and held.code and node.id != binding.name:
+                changes = [write.node for write in writes_to(entry, node.id) if write.binding is None]
+                yield from (change for change in changes if _is_parents_alone(children, change))
 
 
 def doubts_beyond_variables(launch: Launch) -> Iterator[str]:
@@ -199,11 +205,19 @@ def doubts_beyond_variables(launch: Launch) -> Iterator[str]:
         for node in _closure_changes(entry, read):
             if children.is_missed(Write("", node)) and node not in covered:
                 yield f"only the parent changes a closure's `{read.id}` at {where(node)}, and its children read that"
+    for call in calls_to(entry, *READ_NAMES_FROM_TEXT):
+        if launch.offspring_run(call) and any(map(is_main_only, _variable_bindings(entry))):
+            yield f"the children call `{called_name(call)}` at {where(call)}, so it is not known what they read"
     for shift in command_line_shifts(entry):
         if runs_at_import(entry, shift):
             yield f"each child changes `sys.argv` once more at {where(shift)}, as it imports the script"
-    for call, act in repeated_set_up(entry):
-        yield f"each child {act} as it imports the script, at {where(call)}"
+    for node, act in repeated_set_up(entry):
+        yield f"each child {act} as it imports the script, at {where(node)}"
+
+
+def _variable_bindings(entry: Entry) -> list[ast.AST]:
+    script = entry.main.index.globals
+    return [binding.node for name in script.bindings for binding in script.all(name)]
 
 
 def _variables_read(entry: Entry, children: Children) -> list[str]:

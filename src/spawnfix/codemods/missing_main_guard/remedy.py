@@ -1,0 +1,118 @@
+"""What is done about a missing guard: the guard with all that it then takes, a fork, or nothing."""
+
+import ast
+import re
+from dataclasses import replace
+
+from spawnfix import support
+from spawnfix.codemods.missing_main_guard.layout import add_guard, read_by_code
+from spawnfix.cures.forking import fork_blocker, fork_fix
+from spawnfix.cures.global_uses import names_read, names_written
+from spawnfix.cures.remedy import Blocker, Fix, Remedy
+from spawnfix.cures.script_gaps import cure_steps, note_for
+from spawnfix.cures.script_plan import Plan, plan_for
+from spawnfix.cures.stages import after
+from spawnfix.cures.strategies import strategy_refusal
+from spawnfix.program import Program
+from spawnfix.settings import Strategy
+from spawnfix.syntax.guards import children_branch, guard_of, is_guard
+from spawnfix.syntax.module import module_of
+from spawnfix.syntax.nodes import parent, start, walk
+
+_PLACE = re.compile(r" at line \d+| \(line \d+\)")
+_CELL_MARK = re.compile(r"(?m)^# ?%%")
+
+
+def guard_remedy(program: Program, failing: set[ast.stmt]) -> Remedy:
+    launches = program.importing_launches()
+    if refusal := strategy_refusal(program, launches):
+        return Remedy(refusal.sentence)
+    if program.settings.strategy is Strategy.FORK:
+        return Remedy("The fix forks the children, which then import nothing.", fork_fix(program, launches))
+    guarded = after(program, add_guard(program, failing))
+    plan, blockers = plan_for(guarded, True), _blockers(guarded)
+    if (blockers or plan.forked) and program.settings.strategy is Strategy.AUTO and not fork_blocker(program, launches):
+        reason = f"a guard would hide `{next(iter(blockers))}` from them" if blockers else "a guard alone is not exact"
+        return Remedy(f"The fix forks the children, since {reason}.", fork_fix(program, launches))
+    if not blockers:
+        sentence = "The fix puts the launch and its set-up under a `__main__` guard"
+        if _CELL_MARK.search(program.main.text):
+            return Remedy(f"{sentence}, across the `# %%` cells.", _fix(program, guarded, safe=False))
+        return Remedy(f"{sentence}.{_besides(plan)}", _fix(program, guarded, safe=not plan.doubts))
+
+    name, blocker = next(iter(blockers.items()))
+    if blocker.node and module_of(blocker.node) is guarded.main:
+        blocker = replace(blocker, node=_before_guard(program, guarded, blocker.node))
+    reason = f"A `__main__` guard would hide `{name}` from them, because {blocker.clause}."
+    partly = after(program, add_guard(program, failing, _set_up_of(program, set(blockers), failing)))
+    if _blockers(partly):
+        return Remedy(f"{reason} Pass the workers what they need as arguments, then add the guard.")
+    sentence = f"{reason} The unsafe fix leaves its set-up outside, for each child to repeat."
+    return Remedy(sentence, _fix(program, partly, safe=False))
+
+
+def _besides(plan: Plan) -> str:
+    """Returns what else the fix does, and its doubt. Their line numbers would be those of the guarded script."""
+    sentences = ""
+    if plan.inherited:
+        tool = f"{support.FILE}, with cloudpickle," if plan.needs_cloudpickle else support.FILE
+        sentences += f" {tool} sends the children what plain arguments cannot."
+    if plan.doubts:
+        sentences += f" It is unsafe, because {_PLACE.sub('', plan.doubts[0])}."
+    return sentences
+
+
+def _before_guard(program: Program, guarded: Program, node: ast.AST) -> ast.AST:
+    """Returns the node of the user's file that has become this one, so that a message gives the right line."""
+    originals = _nodes_like(program, node)
+    number = _nodes_like(guarded, node).index(node)
+    if number < len(originals):
+        return originals[number]
+    return program.index.statements[0]
+
+
+def _nodes_like(program: Program, node: ast.AST) -> list[ast.AST]:
+    """Returns the nodes with the same syntax tree, in reading order."""
+    tree = ast.dump(node)
+    found = []
+    for statement in _top_level(program):
+        found += [each for each in walk(statement) if type(each) is type(node) and ast.dump(each) == tree]
+    return sorted(found, key=start)
+
+
+def _top_level(program: Program) -> list[ast.stmt]:
+    return [statement for statement in program.index.statements if isinstance(parent(statement), ast.Module)]
+
+
+def _blockers(guarded: Program) -> dict[str, Blocker]:
+    """Returns the names that the guard hides from children who need them, and that nothing can give them."""
+    needed: dict[str, Blocker] = {}
+    hidden: set[str] = set()
+    theirs: set[str] = set()
+    for statement in guarded.index.statements:
+        if guard_of(statement):
+            hidden |= names_written(guarded, statement)
+        for inner in children_branch(statement):
+            theirs |= names_written(guarded, inner)
+            for name in sorted(names_read(guarded, inner)):
+                needed[name] = Blocker("they read it as they import the script")
+    for launch in guarded.importing_launches():
+        if launch.launcher.sends_all_arguments:
+            for name in sorted(read_by_code(guarded)):
+                needed[name] = Blocker(f"{launch.launcher.label} sends them only the model and the data")
+    return plan_for(guarded, True).blockers | {name: needed[name] for name in needed if name in hidden - theirs}
+
+
+def _set_up_of(program: Program, names: set[str], failing: set[ast.stmt]) -> set[ast.stmt]:
+    """Returns the statements that make these variables, and those that they need in turn."""
+    found = set()
+    for statement in reversed(_top_level(program)):
+        if statement not in failing and not is_guard(statement) and names_written(program, statement) & names:
+            found.add(statement)
+            names = names | names_read(program, statement)
+    return found
+
+
+def _fix(program: Program, guarded: Program, *, safe: bool) -> Fix:
+    note = note_for(plan_for(guarded, True))
+    return Fix("Add a `__main__` guard", lambda: cure_steps(program, guarded, True), safe, note=note)

@@ -1,0 +1,82 @@
+"""What comes out otherwise when a child imports the user's other modules again."""
+
+import ast
+from collections.abc import Iterator
+
+from spawnfix.libraries.containers import REPORTERS
+from spawnfix.libraries.effects import Effect
+from spawnfix.processes.environment import environment_writes
+from spawnfix.processes.gaps.gap import Gap, Lack
+from spawnfix.processes.gaps.neighbour_use import import_name, is_neighbour, step_of_parent, variables_read
+from spawnfix.processes.launches import Launch
+from spawnfix.processes.primitives import is_shared
+from spawnfix.processes.repeated_set_up import set_up_at_import
+from spawnfix.processes.varying import varies, varying_source
+from spawnfix.semantics.changes import How, changes_to
+from spawnfix.semantics.effects import effect_of
+from spawnfix.semantics.names import calls_to, qualified_name
+from spawnfix.semantics.references import imported_modules
+from spawnfix.semantics.routes import import_routes
+from spawnfix.syntax.module import module_of
+from spawnfix.syntax.nodes import called_name, function_of, walk, where
+from spawnfix.syntax.scopes import Binding, imported_name
+
+
+def made_anew(launch: Launch) -> Iterator[Gap]:
+    """Yields the globals that a child makes itself as it imports a neighbour, and that are then not the parent's."""
+    entry = launch.entry
+    for binding in variables_read(launch):
+        home = module_of(binding.node)
+        if binding.value is None or binding.is_outer_write or not (ways := import_routes(entry, home)):
+            continue
+        if how := _how_it_differs(launch, binding, binding.value):
+            is_lesser = not is_shared(entry, binding.value) and not launch.start_method.is_default
+            name = f"{import_name(entry, home)}.{binding.name}"
+            yield Gap(
+                Lack.NEIGHBOUR, name, launch.runs[0], ways[0].first, elsewhere=(binding,), is_lesser=is_lesser, what=how
+            )
+
+
+def _how_it_differs(launch: Launch, binding: Binding, value: ast.expr) -> str | None:
+    entry = launch.entry
+    if is_shared(entry, value):
+        return "is not shared"
+    shuffles = [change.node for change in changes_to(entry, binding) if not function_of(change.site)]
+    if varying_source(entry, binding) or any(isinstance(node, ast.Call) and varies(entry, node) for node in shuffles):
+        return "has another value"
+    if isinstance(value, ast.Call) and qualified_name(entry, value.func) == "object":
+        sent = [run.sent for run in launch.runs]
+        for graph in launch.offspring:
+            sent += [held for each, held in graph.variables.items() if module_of(each.node) is entry.main]
+        if any(value in held.possible for held in sent):
+            return "is another object"
+    texts = [node.value for node in walk(value) if isinstance(node, ast.Constant) and isinstance(node.value, str)]
+    writes = [write.node for word in texts for write in environment_writes(entry, word)]
+    imports = import_routes(entry, module_of(value))
+    if Effect.READS_SURROUNDINGS in effect_of(entry, value):
+        for node in (*writes, *calls_to(entry, "os.chdir")):
+            if any(imports[0].position < route.position for route in launch.routes_before(node)):
+                return "has another value"
+    return None
+
+
+def doubts_about_neighbours(launch: Launch) -> Iterator[str]:
+    """Yields, as clauses, how a child's import of the user's other modules may differ, beyond any value to send."""
+    entry = launch.entry
+    if not imported_modules(entry):
+        return
+    used = {module_of(code) for graph in launch.offspring for code in (*graph.functions, *graph.classes)}
+    used |= {module_of(binding.node) for binding in variables_read(launch)}
+    for module in imported_modules(entry):
+        if not is_neighbour(entry, module) or (entry.in_kernel and module not in used):
+            continue
+        for node, act in set_up_at_import(entry, module):
+            yield f"each child {act} as it imports {module.document.path.name}, at {where(node)}"
+        if module in used and any(imported_name(binding).startswith("__main__") for binding in module.index.imports):
+            yield f"{module.document.path.name} imports `__main__`, of which a child has less"
+    for binding in variables_read(launch):
+        for change in changes_to(entry, binding):
+            word = called_name(change.node) if isinstance(change.node, ast.Call) else ""
+            is_unclear = change.how is How.MAY_KEEP and word not in REPORTERS
+            if is_unclear and not launch.offspring_run(change.node) and step_of_parent(launch, change.site):
+                yield f"only the parent runs {where(change.site, launch.call)}, which may change `{binding.name}`"

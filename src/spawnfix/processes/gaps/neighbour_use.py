@@ -1,0 +1,64 @@
+"""What children take from the user's other modules, and what of those only the parent runs."""
+
+import ast
+from pathlib import Path
+
+from spawnfix.processes.launches import Launch
+from spawnfix.project.entry import Entry
+from spawnfix.semantics.moved_code import worker_modules
+from spawnfix.semantics.routes import import_routes
+from spawnfix.syntax.module import Module, module_of
+from spawnfix.syntax.scopes import Binding
+
+
+def variables_read(launch: Launch) -> list[Binding]:
+    """Returns the neighbours' globals that the children read."""
+    variables: dict[Binding, object] = {}
+    for graph in launch.offspring:
+        variables |= graph.variables
+    return [each for each in variables if each.is_global and is_neighbour(launch.entry, module_of(each.node))]
+
+
+def is_neighbour(entry: Entry, module: Module) -> bool:
+    return module is not entry.main and module not in worker_modules(entry).values()
+
+
+def import_name(entry: Entry, module: Module) -> str:
+    """Returns the dotted name under which a neighbour stands in `sys.modules`."""
+    path = module.path or Path()
+    parts = list(path.with_suffix("").parts)
+    if parts[-1] == "__init__":
+        parts.pop()
+    for count in range(1, len(parts) + 1):
+        name = ".".join(parts[-count:])
+        if entry.project.imported(entry.main, name) is module:
+            return name
+    return parts[-1]
+
+
+def step_of_parent(launch: Launch, node: ast.AST) -> ast.AST | None:
+    """Returns where the entry's own code sets out for the node before the launch, unless the children do so too."""
+    entry = launch.entry
+    for route in launch.routes_before(node):
+        is_missed = entry.in_kernel or route.is_main_only
+        if module_of(route.first) is not entry.main or not route.is_evident or not is_missed:
+            continue
+        imports = [step for step in route.steps if isinstance(step, ast.alias)]
+        if not imports or not _import_it_too(launch, module_of(route.steps[route.steps.index(imports[0]) + 1])):
+            return route.first
+    return None
+
+
+def _import_it_too(launch: Launch, module: Module) -> bool:
+    """Tells whether the children load a module, because they need its code, or that of a module which imports it."""
+    entry = launch.entry
+    loaded = [module_of(worker) for worker in launch.workers]
+    for run in launch.runs:
+        bindings = [binding for needs in run.needs for read in needs.reads for binding in read.bindings]
+        loaded += filter(None, (entry.project.loaded_by(each.node) for each in bindings if each.kind == "import"))
+    loaded = [each for each in dict.fromkeys(loaded) if each is not entry.main]
+    for each in loaded:
+        loaded += [other for other in entry.project.imports_of(each) if other not in loaded]
+    return module in loaded or any(
+        not route.is_main_only for route in import_routes(entry, module) if not entry.in_kernel
+    )
