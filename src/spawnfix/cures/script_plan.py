@@ -25,7 +25,8 @@ from spawnfix.processes.copies import Takes
 from spawnfix.processes.gaps.gap import Gap, Lack
 from spawnfix.processes.gaps.library_state import StateGap
 from spawnfix.processes.gaps.script_doubts import doubts_beyond_variables
-from spawnfix.processes.inexact import doubt_about_children, doubt_about_copies
+from spawnfix.processes.inexact import doubt_about_children
+from spawnfix.processes.inexact_copies import doubt_about_copies
 from spawnfix.processes.inheriting import inherit_calls
 from spawnfix.processes.launches import Launch
 from spawnfix.program import Program

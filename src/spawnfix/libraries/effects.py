@@ -102,7 +102,7 @@ _SETTINGS = [
     *("cv2.**.set*", "numpy.**.set_*", "numpy.seterr", "pandas.**.set_*", "seaborn.set*", "torch.**.set_*"),
     *("calendar.setfirstweekday", "csv.field_size_limit", "csv.register_dialect", "locale.setlocale"),
     *("mimetypes.add_type", "sqlite3.register_*", "yaml.**.add_*", "copyreg.pickle", "decimal.setcontext"),
-    "**.*.set_verbosity*",
+    *("**.*.set_verbosity*", "gettext.install", "sys.set_int_max_str_digits"),
 ]
 
 _DRAWS = [
@@ -155,6 +155,8 @@ _METHODS = [
 REGISTERING_DECORATORS = frozenset({"atexit.register"})
 """A process that runs a definition under one of these does something of its own because of it."""
 
+MODULE_IMPORTERS = ("importlib.import_module", "__import__")
+
 READ_NAMES_FROM_TEXT = ("eval", "exec", "globals")
 """Through these, code can read a global without naming it."""
 
@@ -170,6 +172,8 @@ LOG_OPENERS = {"logging.basicConfig": ("filemode", None), "logging.FileHandler":
 """These take a mode here."""
 FOLDER_MAKERS = frozenset({"mkdir", "makedirs"})
 """These fail the second time, unless they are given `exist_ok`."""
+FILE_READERS = re.compile(r"open|Path|glob|listdir|imread|(load|read)\w*")
+"""A function with such a last word may be given the name of a file to read."""
 FILE_WRITERS = frozenset({"write_text", "write_bytes"})
 FILE_REMOVERS = frozenset({"os.remove", "os.unlink", "os.rmdir", "os.rename", "shutil.rmtree", "shutil.move"})
 

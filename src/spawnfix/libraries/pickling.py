@@ -45,6 +45,10 @@ DICT_MAKERS = frozenset(
 """These return a dict, whose views cloudpickle can send and pickle cannot."""
 ATTRIBUTES_THAT_PICKLE = frozenset({"attrs", "columns", "index"})
 """Of what can be set on a table of pandas, only these go along with it."""
+TENSOR_HOOKS = ("register_hook", "register_post_accumulate_grad_hook")
+"""What these methods give a tensor is not pickled with it."""
+NOT_A_NUMBER = frozenset({"math.nan", "numpy.nan", "numpy.NaN", "numpy.NAN", "torch.nan"})
+"""A copy of one of these is neither the same object nor equal to it."""
 XLA_WRAPPERS = ("MpModelWrapper", "MpSerialExecutor")
 """These classes of torch_xla hold a lock of multiprocessing."""
 

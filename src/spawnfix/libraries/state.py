@@ -77,7 +77,7 @@ SETTING_WORDS = re.compile(
 SETTING_MANAGERS = re.compile(r"errstate|printoptions|localcontext|no_grad|inference_mode|autocast|(\w+_)?context")
 """These change their library's state for the length of a `with` block."""
 AMBIENT_MANAGERS = ("contextlib.redirect_std", "unittest.mock.patch", "mock.patch", "freezegun.")
-AMBIENT_PACKAGES = frozenset({"codecs", "copyreg", "locale", "time"})
+AMBIENT_SETTINGS = ("codecs.", "copyreg.", "gettext.install", "locale.", "sys.set_int_max_str_digits", "time.")
 """Code depends on what these set up without naming them."""
 ALSO_SET_UP = {"matplotlib": ("seaborn",), "numpy": ("pandas", "scipy")}
 """These libraries use the settings of another."""

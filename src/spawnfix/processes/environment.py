@@ -56,6 +56,11 @@ def environment_removals(entry: Entry, variable: str, module: Module | None = No
     return _accesses(entry, variable, module or entry.main, "remove")
 
 
+def variables_named(entry: Entry) -> list[str]:
+    """Returns the variables that the entry's own module reads, sets or removes by a name that can be worked out."""
+    return [variable for variable in _by_variable(entry, entry.main) if variable]
+
+
 def tests_variable(entry: Entry, test: ast.expr, variable: str, module: Module | None = None) -> bool:
     """Tells whether a test looks the variable up, itself or through a name."""
     reads = environment_reads(entry, variable, module)

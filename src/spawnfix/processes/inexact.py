@@ -2,21 +2,21 @@
 
 import ast
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from spawnfix.libraries.launchers import Start
-from spawnfix.libraries.pickling import ATTRIBUTES_THAT_PICKLE
-from spawnfix.processes.copies import Sent
+from spawnfix.processes.environment import environment_reads, environment_writes, variables_named
 from spawnfix.processes.gaps.neighbour_imports import doubts_about_neighbours
 from spawnfix.processes.gaps.pools import doubts_about_late_writes
-from spawnfix.processes.launches import Launch
+from spawnfix.processes.inheriting import call_in_effect
+from spawnfix.processes.launches import Launch, launches
 from spawnfix.processes.library_set_up import lost_set_up
-from spawnfix.processes.pickling import is_misbuilt_error
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.changes import changes_to
-from spawnfix.semantics.classes import methods, own_code
+from spawnfix.semantics.classes import own_code
 from spawnfix.semantics.effects import is_repeatable, may_be_set, sets_lined_up
 from spawnfix.semantics.names import qualified_name
+from spawnfix.semantics.order import Route, precedes
 from spawnfix.semantics.values import callers, origins
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import resolve
@@ -27,15 +27,13 @@ from spawnfix.syntax.nodes import (
     ancestors,
     called_name,
     function_of,
-    inside,
     reading_order,
     root_name,
     text,
     walk,
     where,
 )
-from spawnfix.syntax.parts import Attribute
-from spawnfix.syntax.scopes import binding_at, owner_of
+from spawnfix.syntax.scopes import owner_of
 
 _NAMES_A_VARIABLE = re.compile(r"(?<![\w'\"])@([A-Za-z_]\w*)")
 
@@ -43,7 +41,8 @@ _NAMES_A_VARIABLE = re.compile(r"(?<![\w'\"])@([A-Za-z_]\w*)")
 @fact
 def doubt_about_children(entry: Entry, launch: Launch) -> str | None:
     """Returns the first such reason, as a clause."""
-    for search in (_what_they_run, _warm_caches, lost_set_up, doubts_about_neighbours, _late_starters):
+    searches = (_what_they_run, _warm_caches, lost_set_up, doubts_about_neighbours, _late_starters, _old_environment)
+    for search in searches:
         if clause := next(search(launch), None):
             return clause
     return None
@@ -129,78 +128,28 @@ def _is_pure(entry: Entry, function: Function) -> bool:
     return all(function in own_code(entry, call.func) or is_repeatable(entry, call) for call in calls)
 
 
+def _old_environment(launch: Launch) -> Iterator[str]:
+    """A fork server keeps the environment of its first start. Only the helper sends a later one."""
+    entry = launch.entry
+    if launch.method != "forkserver" or any(map(call_in_effect, launch.runs)):
+        return
+    for variable in variables_named(entry):
+        if not any(map(launch.offspring_run, environment_reads(entry, variable))):
+            continue
+        for write in environment_writes(entry, variable):
+            if any(_is_after_a_start(launch, route) for route in launch.routes_before(write.node)):
+                place = where(write.node, launch.call)
+                yield f"the children read `{variable}`, which is set ({place}) after their fork server has started"
+
+
+def _is_after_a_start(launch: Launch, route: Route) -> bool:
+    served = [each for each in launches(launch.entry) if each.method == "forkserver"]
+    starts = [starting for each in served for run in each.runs for starting in run.start_routes]
+    return any(precedes(starting, route) for starting in starts)
+
+
 def _late_starters(launch: Launch) -> Iterator[str]:
     """An executor forks all its processes at the first task. It spawns them one by one, with the values of the time."""
     if launch.launcher.start is Start.TASK and not (isinstance(launch.count, ast.Constant) and launch.count.value == 1):
         for clause in doubts_about_late_writes(launch):
             yield f"only some of {clause}"
-
-
-def doubt_about_copies(values: Iterable[Sent]) -> str | None:
-    """Returns, as a clause, how the pickled copy of one of these values may not be the same."""
-    for sent in values:
-        for trouble in (*_in_classes(sent), *_lost_attributes(sent)):
-            return f"`{sent.name}` ({where(sent.node, sent.run.launch.call)}) {trouble}"
-    return None
-
-
-def _in_classes(sent: Sent) -> Iterator[str]:
-    entry = sent.run.entry
-    made = [item for item in sent.held.possible if isinstance(item, ast.Call)]
-    for class_ in dict.fromkeys(
-        code for call in sorted(made, key=reading_order) for code in own_code(entry, call.func)
-    ):
-        if not isinstance(class_, ast.ClassDef):
-            continue
-        if is_misbuilt_error(entry, class_):
-            yield f"holds a `{class_.name}`, which cannot be unpickled"
-        if methods(entry, class_, "__hash__") and any(map(_makes_set_attribute, walk(class_))):
-            yield f"holds a `{class_.name}`, which may be hashed before it is unpickled"
-        for word in _dropped_by_getstate(entry, class_):
-            uses = [
-                node for node in sent.run.launch.child_nodes if isinstance(node, ast.Attribute) and node.attr == word
-            ]
-            uses = [node for node in uses if getattr(function_of(node), "name", "") not in ("__init__", "__getstate__")]
-            if uses and all(isinstance(node.ctx, ast.Load) for node in uses):
-                yield f"holds a `{class_.name}`, whose `__getstate__` may leave `{word}` behind"
-
-
-def _makes_set_attribute(node: ast.AST) -> bool:
-    match node:
-        case ast.Assign(targets=[ast.Attribute()], value=ast.Call(func=ast.Name(id="set")) | ast.Dict(keys=[])):
-            return True
-    return False
-
-
-def _dropped_by_getstate(entry: Entry, class_: ast.ClassDef) -> list[str]:
-    if methods(entry, class_, "__setstate__"):
-        return []
-    found = []
-    for method in methods(entry, class_, "__getstate__"):
-        for node in walk(method):
-            match node:
-                case ast.Subscript(slice=ast.Constant(value=str(word)), ctx=ast.Store() | ast.Del()):
-                    found.append(word)
-                case ast.Call(func=ast.Attribute(attr="pop"), args=[ast.Constant(value=str(word)), *_]):
-                    found.append(word)
-                case ast.Compare(comparators=[ast.Constant(value=str(word))]):
-                    found.append(word)
-                case ast.Return(value=ast.Dict(values=values)):
-                    kept = {value.attr for value in values if isinstance(value, ast.Attribute)}
-                    stores = [store for store in module_of(class_).index.stores if inside(store, class_)]
-                    found += [each.attr for each in stores if isinstance(each, ast.Attribute) and each.attr not in kept]
-    return found
-
-
-def _lost_attributes(sent: Sent) -> Iterator[str]:
-    """pandas pickles a table's data, and not what has been set on the object."""
-    entry, binding = sent.run.entry, binding_at(sent.node)
-    makers = [qualified_name(entry, item.func) for item in sent.held.possible if isinstance(item, ast.Call)]
-    if binding is None or not any(name.startswith("pandas.") for name in makers) or sent.held.code:
-        return
-    for change in changes_to(entry, binding, False):
-        match change.keys:
-            case (Attribute(name=word),) if (
-                isinstance(change.node, ast.Attribute) and word not in ATTRIBUTES_THAT_PICKLE
-            ):
-                yield f"has been given the attribute `{word}`, which pandas does not pickle"

@@ -26,7 +26,8 @@ def lost_set_up(launch: Launch) -> Iterator[str]:
             yield f"the children may depend on `{name}` ({where(node, launch.call)}), which only the parent has run"
     for manager in _managers_around(launch):
         name = qualified_name(entry, manager.func)
-        is_ambient = name.startswith(table.AMBIENT_MANAGERS)
+        # An author who has asked for spawn does not count on the children being inside it.
+        is_ambient = name.startswith(table.AMBIENT_MANAGERS) and launch.start_method.is_default
         if is_ambient or (
             table.SETTING_MANAGERS.fullmatch(called_name(manager)) and _may_matter(launch, manager, name)
         ):
@@ -52,7 +53,8 @@ def _settings(entry: Entry) -> list[tuple[ast.AST, str]]:
 
 def _in_library(entry: Entry, node: ast.AST, named: ast.expr) -> list[tuple[ast.AST, str]]:
     name = qualified_name(entry, named)
-    if "." not in name or name.startswith(table.HARMLESS_SETTINGS) or is_carried(entry, node):
+    is_harmless = name.startswith(table.HARMLESS_SETTINGS) and not name.startswith(table.AMBIENT_SETTINGS)
+    if "." not in name or is_harmless or is_carried(entry, node):
         return []
     is_users = entry.project.imported(module_of(node), name.partition(".")[0]) or resolve_across_imports(entry, named)
     return [] if is_users else [(node, name)]
@@ -67,7 +69,7 @@ def _may_matter(launch: Launch, node: ast.AST, name: str) -> bool:
     if "display" in name or any(text.startswith("display.") for text in texts) or package == "seaborn":
         return not words.isdisjoint(table.SHOWING_WORDS)
     users = (package, *table.ALSO_SET_UP.get(package, ()))
-    return package in table.AMBIENT_PACKAGES or not _packages_used(launch.entry, launch).isdisjoint(users)
+    return name.startswith(table.AMBIENT_SETTINGS) or not _packages_used(launch.entry, launch).isdisjoint(users)
 
 
 @fact

@@ -9,11 +9,12 @@ from spawnfix.project.entry import Entry
 from spawnfix.semantics.classes import own_code
 from spawnfix.semantics.effects import call_effect, callee_effect, sets_lined_up
 from spawnfix.semantics.names import qualified_name
+from spawnfix.semantics.values import origins
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import resolve
 from spawnfix.syntax.guards import guard_of
 from spawnfix.syntax.module import Module, module_of
-from spawnfix.syntax.nodes import called_name, function_of, walk
+from spawnfix.syntax.nodes import arguments, called_name, function_of, walk
 from spawnfix.syntax.scopes import Binding
 
 
@@ -36,6 +37,8 @@ def varying_source(entry: Entry, binding: Binding) -> ast.AST | None:
 def varies(entry: Entry, call: ast.Call) -> bool:
     if own_code(entry, call.func):
         return Effect.VARIES in callee_effect(entry, call, depth=0) and not _seeds_at_import(entry, module_of(call))
+    if isinstance(call.func, ast.Attribute) and any(map(_is_unseeded_generator, origins(entry, call.func.value))):
+        return True
     if Effect.VARIES not in call_effect(entry, call):
         return False
     if called_name(call) in table.GENERATORS:
@@ -43,6 +46,10 @@ def varies(entry: Entry, call: ast.Call) -> bool:
     return not (
         qualified_name(entry, call.func).startswith(table.SEEDED_DRAWS) and _seeds_at_import(entry, module_of(call))
     )
+
+
+def _is_unseeded_generator(node: ast.AST) -> bool:
+    return isinstance(node, ast.Call) and called_name(node) in table.GENERATORS and not arguments(node)
 
 
 @fact

@@ -147,6 +147,9 @@ def _uses(entry: Entry, mention: ast.expr, across_modules: bool) -> list[_Use]:
         return [Change(node, node, keys, How.SETS, (part,)) if part else Change(node, node, keys, How.ALTERS)]
     if isinstance(holder, ast.keyword):
         holder = parent(holder)
+    is_handed_on = isinstance(holder, ast.Assign) or (isinstance(holder, ast.Call) and holder.func is not node)
+    if is_handed_on and keys and isinstance(node, ast.Attribute) and node.attr in containers.ADDERS:
+        return [Change(node, node, keys[:-1], How.ALTERS)]  # It is called elsewhere, as after `add = items.append`.
     match holder:
         case ast.Call() if holder.func is not node:
             return _as_argument(entry, holder, node, keys, across_modules)

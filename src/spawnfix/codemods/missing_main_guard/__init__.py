@@ -112,6 +112,9 @@ def _failures(program: Program) -> Iterator[tuple[ast.AST, str]]:
         for read in _reads_below_guard(program):
             error = f"NameError: name '{read.id}' is not defined"
             yield read, f"Each child imports this script and runs this line, which is outside the guard: `{error}`."
+        if is_by_default:
+            for read in _reports_below_guard(program):
+                yield read, f"Each child runs this line too, which is outside the guard, and has another `{read.id}`."
 
 
 def _label(launch: Launch) -> str:
@@ -133,6 +136,18 @@ def _reads_below_guard(program: Program) -> Iterator[ast.Name]:
             if function_of(read) or any(isinstance(outer, ast.If | ast.Try | ast.IfExp) for outer in ancestors(read)):
                 continue
             if any(binding in bindings for binding in resolve(read)):
+                yield read
+                break
+
+
+def _reports_below_guard(program: Program) -> Iterator[ast.Name]:
+    """Yields the reads of a variable that a guard sets anew, in calls below it that are made for their effect."""
+    for name, bindings in program.index.globals.bindings.items():
+        guarded = [binding for binding in bindings if guard_of(binding.node) and binding.kind == "assign"]
+        if not guarded or all(guard_of(binding.node) for binding in bindings):
+            continue
+        for read in program.index.reads[name]:
+            if isinstance(top_statement(read), ast.Expr) and any(binding in guarded for binding in resolve(read)):
                 yield read
                 break
 

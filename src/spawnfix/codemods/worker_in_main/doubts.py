@@ -9,12 +9,14 @@ from spawnfix.libraries.effects import READ_NAMES_FROM_TEXT
 from spawnfix.processes.copies import Sent
 from spawnfix.processes.doubts import lost_at
 from spawnfix.processes.gaps.notebook import variables_sent
-from spawnfix.processes.inexact import doubt_about_children, doubt_about_copies
+from spawnfix.processes.inexact import doubt_about_children
+from spawnfix.processes.inexact_copies import doubt_about_copies
 from spawnfix.processes.launches import Launch, Run
 from spawnfix.processes.tensors import writes_in_place, written_to
 from spawnfix.program import Program
 from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import Source, start, where
+from spawnfix.syntax.quoted_names import names_in_annotations
 
 
 def doubt_about_move(program: Program, group: list[LaunchGaps]) -> Blocker | None:
@@ -30,7 +32,18 @@ def doubt_about_by_value(program: Program, group: list[LaunchGaps]) -> Blocker |
     """Returns the first doubt. The notebook keeps its code, so the cells below the launches do not count."""
     last_cell = max(_last_cell(faulty.launch) for faulty in group)
     earlier = [source for source in program.project.unread_cells if source.cell < last_cell]
-    return next(_doubts(program, group, earlier), None)
+    return next(iter([*_doubts(program, group, earlier), *_unfinished_models(program, group)]), None)
+
+
+def _unfinished_models(program: Program, group: list[LaunchGaps]) -> Iterator[Blocker]:
+    """pydantic finishes a model that names a later class only when it is used, and a copy of it cannot do that."""
+    if not program.may_reach("pydantic") or program.index.calls["model_rebuild"]:
+        return
+    for class_ in (each for faulty in group for each in faulty.definitions if isinstance(each, ast.ClassDef)):
+        for name in sorted(names_in_annotations(class_)):
+            if any(start(binding.node) > start(class_) for binding in program.index.globals.all(name)):
+                clause = f"`{class_.name}` names `{name}` before that is defined, so its copy may fail"
+                yield Blocker(clause, is_doubt=True)
 
 
 def _last_cell(launch: Launch) -> int:

@@ -2,9 +2,10 @@
 
 import ast
 from collections.abc import Iterator
+from pathlib import PurePosixPath
 
 from spawnfix.libraries.containers import REPORTERS
-from spawnfix.libraries.effects import Effect
+from spawnfix.libraries.effects import FILE_READERS, MODULE_IMPORTERS, Effect
 from spawnfix.processes.environment import environment_writes
 from spawnfix.processes.gaps.gap import Gap, Lack
 from spawnfix.processes.gaps.neighbour_use import import_name, is_neighbour, step_of_parent, variables_read
@@ -12,13 +13,15 @@ from spawnfix.processes.launches import Launch
 from spawnfix.processes.primitives import is_shared
 from spawnfix.processes.repeated_set_up import set_up_at_import
 from spawnfix.processes.varying import varies, varying_source
+from spawnfix.project.entry import Entry
 from spawnfix.semantics.changes import How, changes_to
 from spawnfix.semantics.effects import effect_of
 from spawnfix.semantics.names import calls_to, qualified_name
 from spawnfix.semantics.references import imported_modules
 from spawnfix.semantics.routes import import_routes
-from spawnfix.syntax.module import module_of
-from spawnfix.syntax.nodes import called_name, function_of, walk, where
+from spawnfix.semantics.values import constant
+from spawnfix.syntax.module import Module, module_of
+from spawnfix.syntax.nodes import called_name, function_of, parent, start, walk, where
 from spawnfix.syntax.scopes import Binding, imported_name
 
 
@@ -67,16 +70,50 @@ def doubts_about_neighbours(launch: Launch) -> Iterator[str]:
         return
     used = {module_of(code) for graph in launch.offspring for code in (*graph.functions, *graph.classes)}
     used |= {module_of(binding.node) for binding in variables_read(launch)}
+    for call in calls_to(entry, *MODULE_IMPORTERS):
+        if isinstance(parent(call), ast.Expr) and used - {entry.main} and step_of_parent(launch, call):
+            yield f"only the parent runs the import at {where(call, launch.call)}, which may set up what they use"
     for module in imported_modules(entry):
         if not is_neighbour(entry, module) or (entry.in_kernel and module not in used):
             continue
+        name = (module.path or module.document.path).name
         for node, act in set_up_at_import(entry, module):
-            yield f"each child {act} as it imports {module.document.path.name}, at {where(node)}"
+            yield f"each child {act} as it imports {name}, at {where(node)}"
+        for node, act in _changes_since_import(launch, module):
+            yield f"each child imports {name} after {where(node, launch.call)} has {act}"
         if module in used and any(imported_name(binding).startswith("__main__") for binding in module.index.imports):
-            yield f"{module.document.path.name} imports `__main__`, of which a child has less"
+            yield f"{name} imports `__main__`, of which a child has less"
     for binding in variables_read(launch):
         for change in changes_to(entry, binding):
             word = called_name(change.node) if isinstance(change.node, ast.Call) else ""
             is_unclear = change.how is How.MAY_KEEP and word not in REPORTERS
             if is_unclear and not launch.offspring_run(change.node) and step_of_parent(launch, change.site):
                 yield f"only the parent runs {where(change.site, launch.call)}, which may change `{binding.name}`"
+
+
+def _changes_since_import(launch: Launch, module: Module) -> Iterator[tuple[ast.AST, str]]:
+    """Yields what the parent does between its import of a neighbour and the launch, and that a new import feels."""
+    entry = launch.entry
+    imports = import_routes(entry, module)
+    if not imports:
+        return
+    changes = [(call, "shortened `sys.path`") for call in calls_to(entry, "sys.path.pop", "sys.path.remove")]
+    if any(_names_relative_file(entry, node) for node in module.nodes() if not function_of(node)):
+        changes += [(call, "changed the folder") for call in calls_to(entry, "os.chdir")]
+    for node, act in changes:
+        is_missed = entry.in_kernel or act == "changed the folder"  # A script's child runs its `sys.path` lines again.
+        if is_missed and any(imports[0].position < route.position for route in launch.routes_before(node)):
+            yield node, act
+    versions = [each for each in entry.project.written if each.path == module.path and each.index.statements]
+    if len(versions) > 1 and not calls_to(entry, "importlib.reload") and not entry.main.mentions("autoreload"):
+        rewrite = versions[-1].index.statements[0]
+        if start(imports[0].first) < start(rewrite) < start(launch.call):
+            yield rewrite, "rewritten it"
+
+
+def _names_relative_file(entry: Entry, node: ast.AST) -> bool:
+    """Tells whether this call may read a file that is found from the current folder."""
+    if not isinstance(node, ast.Call) or not node.args or not FILE_READERS.fullmatch(called_name(node)):
+        return False
+    path = constant(entry, node.args[0])
+    return isinstance(path, str) and not PurePosixPath(path).is_absolute()

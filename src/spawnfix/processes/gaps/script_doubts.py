@@ -34,17 +34,19 @@ from spawnfix.syntax.guards import is_main_only
 from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import (
     Definition,
+    Function,
     ancestors,
     arguments,
     call_of,
     called_name,
     function_of,
+    inside,
     parent,
     walk,
     where,
 )
 from spawnfix.syntax.parts import ANY, Attribute, Keys, overlap, reach_into
-from spawnfix.syntax.scopes import Binding, owner_of
+from spawnfix.syntax.scopes import Binding, defaults, owner_of
 
 
 def script_doubts(launch: Launch) -> Iterator[str]:
@@ -200,6 +202,9 @@ def doubts_beyond_variables(launch: Launch) -> Iterator[str]:
     for node in _changes_to_held_objects(launch):
         if _is_parents_alone(children, node):
             yield f"only the parent runs {where(node)}, which changes an object that its children have too"
+    for function, node in _changes_to_defaults(launch):
+        if children.is_missed(Write("", node)):
+            yield f"the children lack what the parent has put into a default of `{function.name}` at {where(node)}"
     covered = {gap.node for gap in possible_gaps(children)}
     for read in children.enclosed_reads:
         for node in _closure_changes(entry, read):
@@ -318,6 +323,16 @@ def _changes_to_held_objects(launch: Launch) -> Iterator[ast.AST]:
             if _gives_one_object(entry, code):
                 for call in callers(entry, code):
                     yield from (change.site for change in changes_through(entry, call) if change.is_evident)
+
+
+def _changes_to_defaults(launch: Launch) -> Iterator[tuple[Function, ast.AST]]:
+    """Yields where the children's functions change their own defaults, as in `def number(word, seen={})`."""
+    entry = launch.entry
+    for function in dict.fromkeys(code for graph in launch.children for code in graph.functions):
+        if isinstance(function, Function) and module_of(function) is entry.main and list(defaults(function)):
+            for change in changes_to_definition(entry, function):
+                if inside(change.site, function):
+                    yield function, change.site
 
 
 def _names_class(change: Change, class_: ast.ClassDef) -> bool:
