@@ -17,7 +17,7 @@ from spawnfix.semantics.classes import own_code
 from spawnfix.semantics.effects import is_repeatable, may_be_set, sets_lined_up
 from spawnfix.semantics.names import qualified_name
 from spawnfix.semantics.order import Route, precedes
-from spawnfix.semantics.values import callers, origins
+from spawnfix.semantics.values import callers, constant, origins
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import resolve
 from spawnfix.syntax.functions import has_decorator
@@ -25,6 +25,7 @@ from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import (
     Function,
     ancestors,
+    argument,
     called_name,
     function_of,
     reading_order,
@@ -150,6 +151,6 @@ def _is_after_a_start(launch: Launch, route: Route) -> bool:
 
 def _late_starters(launch: Launch) -> Iterator[str]:
     """An executor forks all its processes at the first task. It spawns them one by one, with the values of the time."""
-    if launch.launcher.start is Start.TASK and not (isinstance(launch.count, ast.Constant) and launch.count.value == 1):
+    if launch.launcher.start is Start.TASK and constant(launch.entry, argument(launch.call, "max_workers", 0)) != 1:
         for clause in doubts_about_late_writes(launch):
             yield f"only some of {clause}"

@@ -1,0 +1,89 @@
+"""A guard that would change what the children compute is no safe fix, and one that would not is."""
+
+import pytest
+
+from spawnfix import engine
+from tests.model.sample import Folder, document_of, settings_of
+
+SCRIPT = """\
+import gettext, importlib, multiprocessing as mp, os, sys
+import numpy as np
+{top}
+def work(x):
+    return {result}
+{set_up}
+mp.Pool().map(work, [1])
+"""
+NUMBER = "def number(word, seen={}):\n    return seen.setdefault(word, len(seen))"
+
+
+def report(top, result, set_up, neighbours=None, platform="macos"):
+    code = SCRIPT.format(top=top, result=result, set_up=set_up)
+    return engine.check(document_of(code), settings_of(platform, (3, 14)), Folder(neighbours or {}))
+
+
+DOUBTS = {
+    "a default of `number`": (NUMBER, "number(x)", "for word in input():\n    number(word)"),
+    "has changed the folder": (
+        "import lib",
+        "lib.WORDS",
+        "os.chdir('data')",
+        {"lib": "WORDS = open('w.txt').read()\n"},
+    ),
+    "runs the import": ("import lib", "lib.STEPS[x]", "importlib.import_module(input())", {"lib": "STEPS = {}\n"}),
+    "is a module that the parent may have changed": (
+        "",
+        "plugin.NAME",
+        "plugin = importlib.import_module('plugins.a')\nplugin.configure('a')",
+    ),
+}
+NEAR_MISSES = [
+    (NUMBER, "number(x)", ""),
+    ("import lib", "lib.WORDS", "os.chdir('data')", {"lib": "WORDS = open('/w.txt').read()\n"}),
+    ("import lib", "x", "importlib.import_module(input())", {"lib": "STEPS = {}\n"}),
+    ("", "plugin.NAME", "plugin = importlib.import_module('plugins.a')"),
+    ("", "_('item')", "gettext.install('app')"),
+    ("", "str(10**x)", "sys.set_int_max_str_digits(0)"),
+]
+
+
+@pytest.mark.parametrize("words", DOUBTS)
+def test_a_guard_is_a_guess_and_a_fork_is_exact(words):
+    (finding,) = report(*DOUBTS[words]).findings
+    assert finding.fix == "unsafe"
+    assert words in finding.message
+    (finding,) = report(*DOUBTS[words], platform="linux").findings
+    assert (finding.fix, finding.fix_title) == ("safe", "Fork the children")
+
+
+@pytest.mark.parametrize("script", NEAR_MISSES)
+def test_a_near_miss_gets_its_guard(script):
+    (finding,) = report(*script).findings
+    assert (finding.fix, finding.fix_title) == ("safe", "Add a `__main__` guard")
+
+
+def guarded(top, result, set_up, below=""):
+    head, _, _ = SCRIPT.format(top=top, result=result, set_up="").rpartition("\nmp.Pool")
+    code = f"{head}if __name__ == '__main__':\n    {set_up}\n    done = mp.Pool().map(work, [1])\n{below}"
+    return engine.check(document_of(code), settings_of("macos"), Folder({}))
+
+
+@pytest.mark.parametrize(
+    ("top", "set_up"),
+    [
+        ("G = np.random.default_rng().normal(size=2)", "k = 2"),
+        ("rng = np.random.default_rng()\nG = rng.normal(size=2)", "k = 2"),
+        ("G = []", "k = 2; add = G.append; add(1)"),
+    ],
+)
+def test_a_value_that_would_differ_is_sent_with_the_one_that_is_missing(top, set_up):
+    head, _, _ = SCRIPT.format(top=top, result="G, k", set_up="").rpartition("\nmp.Pool")
+    code = f"{head}if __name__ == '__main__':\n    {set_up}\n    mp.Pool().map(work, [1])\n"
+    result = engine.fix(document_of(code), settings_of("macos"), Folder({}))
+    assert "initargs=(G, k)" in result.changes[-1].after.cells[0].source
+
+
+def test_a_report_below_the_guard_is_not_left_for_the_children_to_repeat():
+    (finding,) = guarded("done = []", "x", "pass", "print(sum(done))\n").findings
+    assert (finding.rule, finding.fix) == ("missing-main-guard", "safe")
+    assert not guarded("done = []", "x", "pass", "print(sys.version)\n").findings
