@@ -149,7 +149,7 @@ def _uses(entry: Entry, mention: ast.expr, across_modules: bool) -> list[_Use]:
         holder = parent(holder)
     is_handed_on = isinstance(holder, ast.Assign) or (isinstance(holder, ast.Call) and holder.func is not node)
     if is_handed_on and keys and isinstance(node, ast.Attribute) and node.attr in containers.ADDERS:
-        return [Change(node, node, keys[:-1], How.ALTERS)]  # It is called elsewhere, as after `add = items.append`.
+        return [Change(each, each, keys[:-1], How.ALTERS) for each in _where_called(entry, node)]
     match holder:
         case ast.Call() if holder.func is not node:
             return _as_argument(entry, holder, node, keys, across_modules)
@@ -170,6 +170,14 @@ def _uses(entry: Entry, mention: ast.expr, across_modules: bool) -> list[_Use]:
     if keys and is_decorator(node):
         return [Change(node, node, keys[:-1], How.MAY_KEEP, (Part(holder),))]
     return []
+
+
+def _where_called(entry: Entry, method: ast.Attribute) -> list[ast.expr]:
+    """Returns the uses of `add` after `add = items.append`, or the method itself if it goes out of sight."""
+    match parent(method):
+        case ast.Assign(targets=[target]) if binding := binding_at(target):
+            return list(references(entry, binding))
+    return [method]
 
 
 def _aliases(targets: list[ast.expr], keys: Keys) -> list[_Use]:
