@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from spawnfix.codemods.registry import RULES
+from spawnfix.support import helper_text
 from tests.harness.cells import read_cells
 from tests.harness.command import findings_of, pinned, read_tree, run_cleanly
 from tests.harness.executed import ExecutedCase, executed_cases, open_case
@@ -40,6 +41,7 @@ def fix(case: ExecutedCase, rule: str, folder: Path) -> None:
         "\n".join(cell.source for cell in read_cells(data)) if name.endswith(".ipynb") else data.decode()
         for name, data in read_tree(folder).items()
     )
+    code = code.replace(helper_text().rstrip(), "")  # Its own words would satisfy `has`, and trip `lacks`.
     assert [text for text in case.has if text not in code] == [], code
     assert [text for text in case.lacks if text in code] == [], code
 

@@ -19,9 +19,9 @@ def programs() -> list[Program]:
 
 def test_every_shape_is_generated_and_parses(programs: list[Program]) -> None:
     missing = {"workers@top", "workers@guard", "workers@main", "workers@locals", "workers-in-a-neighbour"}
-    missing |= {"tutorial", "edit-and-rerun", "edit-a-setting-and-rerun"}
-    for table in (ALL_STATE, CONTEXTS, TORCH_CONTEXTS, LAYOUTS, *LAUNCHES.values()):
-        missing.update(table)
+    missing |= {"tutorial", "edit-and-rerun", "edit-a-setting-and-rerun", *LAYOUTS}
+    for table in (ALL_STATE, CONTEXTS, TORCH_CONTEXTS, *LAUNCHES.values()):
+        missing.update(name for name, piece in table.items() if piece.get("weight") != 0)
     for program in [*programs, *sample(200, 0, Kind.TORCH)]:
         missing.difference_update(program.shapes)
         for source in program.files.values():

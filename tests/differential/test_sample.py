@@ -13,12 +13,12 @@ from tests.differential.program import Kind
 @pytest.mark.parametrize(
     ("kind", "strategy", "count", "fewest_cured"),
     [
-        (Kind.NOTEBOOK, "auto", 12, 9),
-        (Kind.NOTEBOOK, "module", 5, 1),
-        (Kind.NOTEBOOK, "by-value", 5, 1),
-        (Kind.NOTEBOOK, "fork", 5, 1),
-        (Kind.SCRIPT, "auto", 12, 5),
-        (Kind.PROJECT, "auto", 10, 3),
+        (Kind.NOTEBOOK, "auto", 12, 11),
+        (Kind.NOTEBOOK, "module", 5, 3),
+        (Kind.NOTEBOOK, "by-value", 5, 4),
+        (Kind.NOTEBOOK, "fork", 5, 4),
+        (Kind.SCRIPT, "auto", 12, 10),
+        (Kind.PROJECT, "auto", 10, 9),
         (Kind.TORCH, "auto", 2, 1),
     ],
 )

@@ -8,6 +8,7 @@ import pytest
 from spawnfix.documents.model import Cell
 from spawnfix.lsp.edits import NoEditError, folded
 from spawnfix.lsp.ignoring import with_ignore_comment
+from spawnfix.support import helper_text
 from tests.harness.programs import Ending, Machine, run_notebook
 from tests.lsp.client import Editor, ServerError, path_of
 from tests.lsp.samples import POOL, RANKS, TPU
@@ -35,12 +36,12 @@ def test_each_strategy_that_fits_is_offered(platform: str, offered: list[str], e
 def test_a_module_move_is_one_edit_that_creates_the_file(editor: Editor, tmp_path: Path) -> None:
     cells = editor.open_notebook((tmp_path / "a.ipynb").as_uri(), POOL)
     action = editor.request("codeAction/resolve", editor.action(cells[2], "Move"))
-    module = (tmp_path / "a_workers.py").as_uri()
+    module = (tmp_path / "square_workers.py").as_uri()
     assert action["edit"]["documentChanges"][0] == {"kind": "create", "uri": module}
     assert list(tmp_path.iterdir()) == []
     editor.apply(action)
     assert POOL[1] in editor.texts[module]
-    assert "from a_workers import square" in editor.texts[cells[1]]
+    assert "from square_workers import square" in editor.texts[cells[1]]
     assert editor.rules(cells[2]) == []
 
 
@@ -67,9 +68,9 @@ def test_an_untitled_notebook_gets_its_module_in_the_workspace(tmp_path: Path) -
         assert editor.rules(cells[2]) == []
 
 
-def test_without_a_folder_no_move_is_offered(editor: Editor) -> None:
+def test_without_a_folder_nothing_that_needs_a_file_is_offered(editor: Editor) -> None:
     cells = editor.open_notebook("untitled:a.ipynb", POOL)
-    assert strategies(editor, cells[2]) == ["fork", "by-value"]
+    assert strategies(editor, cells[2]) == ["fork"]
     assert editor.actions(cells[0], "source.fixAll") == []
 
 
@@ -106,6 +107,15 @@ def test_a_plain_editor_gets_edits_at_once_and_none_that_creates_a_file(tmp_path
         cells = editor.open_notebook((tmp_path / "a.ipynb").as_uri(), POOL)
         actions = editor.actions(cells[2], "quickfix")
         assert all(action["edit"].keys() == {"changes"} and "Move" not in action["title"] for action in actions)
+        assert [action["title"] for action in actions] == ["Fork the children", "Ignore worker-in-main here"]
+        editor.apply(editor.action(cells[2], "Fork"))
+        assert editor.rules(cells[2]) == []
+
+
+def test_a_plain_editor_can_send_by_value_once_the_helper_is_there(tmp_path: Path) -> None:
+    (tmp_path / "spawnfix_support.py").write_text(helper_text())
+    with Editor(tmp_path, plain=True) as editor:
+        cells = editor.open_notebook((tmp_path / "a.ipynb").as_uri(), POOL)
         editor.apply(editor.action(cells[2], "by value"))
         assert editor.rules(cells[2]) == []
 
@@ -123,9 +133,9 @@ def test_a_stale_quick_fix_is_refused_and_a_stale_fix_all_is_made_anew(editor: E
 def test_a_file_that_appears_meanwhile_is_not_overwritten(editor: Editor, tmp_path: Path) -> None:
     cells = editor.open_notebook((tmp_path / "a.ipynb").as_uri(), POOL)
     action = editor.action(cells[2], "Move")
-    (tmp_path / "a_workers.py").write_text("mine = 1\n")
+    (tmp_path / "square_workers.py").write_text("mine = 1\n")
     editor.apply(action)
-    assert (tmp_path / "a_workers.py").as_uri() not in editor.texts
+    assert (tmp_path / "square_workers.py").as_uri() not in editor.texts
     assert editor.rules(cells[2]) == []
 
 

@@ -170,8 +170,7 @@ def test_changes_after_a_fix_reach_the_workers(kernel: Kernel, with_ids: bool) -
 
 def test_a_failed_cell_counts_as_far_as_it_ran(kernel: Kernel) -> None:
     kernel.run(LOAD, IMPORTS)
-    kernel.fail("\n\nK = 2\nopen('missing')\nK = 9")
-    kernel.run("def work(n):\n    return n * K")
+    kernel.fail("\n\nK = 2\ndef work(n):\n    return n * K\nopen('missing')\nK = 9")
     kernel.fail(LAUNCH)
     assert any("# did not run: K = 9" in cell for cell in cure(kernel).cells_to_copy)
     kernel.run("assert results == [2, 4]")

@@ -134,7 +134,6 @@ DOUBTS = {
     ),
     "an error that names its base": ("linux", error_script("Exception.__init__(self, a)"), "`Bad`"),
     "a neighbour's error": ("linux", script("", launch="mp.Pool().map(lib.fail, [1])"), "`Bad`"),
-    "a neighbour's item": ("macos", script("", "lib.LIMITS['low'] = 1", "mp.Pool().map(lib.low, [1])"), "`LIMITS`"),
     "a replaced function": ("linux", [HEAD, WORK, "old = [work]", WORK, "mp.Pool().map(old[0], [1])"], "its name"),
     "a decorator's object": (
         "linux",
@@ -153,8 +152,6 @@ DOUBTS = {
     ),
     "endless __getattr__": ("linux", config_script("        return self.d[k]"), "`__getattr__`"),
     "an error that cannot be rebuilt": ("linux", error_script("super().__init__(a)"), "`Bad`"),
-    "a neighbour's set": ("macos", [HEAD, "lib.STOP.add(1)", "mp.Pool().map(lib.clean, [1])"], "`STOP` of lib.py"),
-    "a neighbour's setter": ("macos", script("", "lib.ban(1)", "mp.Pool().map(lib.clean, [1])"), "`STOP` of lib.py"),
     "a cached object": ("macos", script(CACHED.format("@functools.cache\n"), "get().k = 2"), "have too"),
     "a class's list": (
         "macos",
@@ -239,6 +236,9 @@ SOUND = {
     ),
 }
 FAULTS = {
+    "a neighbour's item": (script("", "lib.LIMITS['low'] = 1", "mp.Pool().map(lib.low, [1])"), "parent-only-global"),
+    "a neighbour's set": ([HEAD, "lib.STOP.add(1)", "mp.Pool().map(lib.clean, [1])"], "worker-in-main"),
+    "a neighbour's setter": (script("", "lib.ban(1)", "mp.Pool().map(lib.clean, [1])"), "parent-only-global"),
     "a function in a heap": (
         [HEAD, WORK, "todo = []\nheapq.heappush(todo, (1, work))", "mp.Pool().map(heapq.heappop(todo)[1], [1])"],
         "worker-in-main",

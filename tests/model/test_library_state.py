@@ -19,10 +19,10 @@ def lacking(before, body, after="", platform="macos"):
 @pytest.mark.parametrize(
     ("before", "body", "expected"),
     [
-        ("np.random.seed(1)", "np.random.rand()", ["NumPy's seed"]),
-        ("def seed():\n    torch.manual_seed(1)\nseed()", "torch.randn(1)", ["torch's seed"]),
-        ("sys.setrecursionlimit(9000)", "pass", ["the recursion limit"]),
-        ("logging.basicConfig(level=1)", "logging.info('x')", ["the logger root"]),
+        ("np.random.seed(1)", "np.random.rand()", ["numpy.random"]),
+        ("def seed():\n    torch.manual_seed(1)\nseed()", "torch.randn(1)", ["torch.random"]),
+        ("sys.setrecursionlimit(9000)", "pass", ["sys"]),
+        ("logging.basicConfig(level=1)", "logging.info('x')", ["logging"]),
         ("json.indent = 2", "json.dumps(1)", ["json.indent"]),
         ("np.random.seed(1)", "np.zeros(1)", []),
         ("np.random.seed(1)", "np.random.seed(2); np.random.rand()", []),

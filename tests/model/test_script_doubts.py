@@ -51,6 +51,20 @@ def test_a_known_change_by_a_library_is_a_finding(top, guarded):
 
 
 @pytest.mark.parametrize(
+    ("top", "result", "rule"),
+    [
+        ("G = os.getpid()", "G", "parent-only-global"),
+        ("RUN = uuid.uuid4()\nG = f'out/{RUN}'", "G", "parent-only-global"),
+        ("G = np.random.rand(3)", "G", "parent-only-global"),
+        ("open('log', 'w').close()", "x", "missing-main-guard"),
+        ("os.mkdir('out')", "x", "missing-main-guard"),
+    ],
+)
+def test_what_each_child_must_not_repeat_is_a_finding(top, result, rule):
+    assert [(finding.rule, finding.fix) for finding in report(top, "pass", result).findings] == [(rule, "safe")]
+
+
+@pytest.mark.parametrize(
     ("top", "guarded", "result", "words"),
     [
         ("G = 1", "globals().update({'G': 5})", "G", "may change `G`"),
@@ -58,13 +72,8 @@ def test_a_known_change_by_a_library_is_a_finding(top, guarded):
         ("G = somelib.Index()", "G.build(3)", "G", "may change `G`"),
         ("G = somelib.Index()", "G.reset()", "G", "may change `G`"),
         ("G = [1]", "somelib.fill(G)", "G", "may change `G`"),
-        (CLOSURE, "put(4)", "get()", "closure's `k`"),
+        (CLOSURE, "put(4)", "get()", "changes what `get` may hold"),
         ("G = object()", "mp.Pool().map(work, [G])", "x is G", "its own `G`"),
-        ("G = os.getpid()", "pass", "G", "computes `G` anew"),
-        ("RUN = uuid.uuid4()\nG = f'out/{RUN}'", "pass", "G", "computes `G` anew"),
-        ("G = np.random.rand(3)", "pass", "G", "computes `G` anew"),
-        ("open('log', 'w').close()", "pass", "x", "by `open`"),
-        ("os.mkdir('out')", "pass", "x", "by `mkdir`"),
         ("G = sys.argv.pop()", "pass", "x", "`sys.argv`"),
     ],
 )

@@ -1,0 +1,145 @@
+"""Where only a fork is exact, another cure is a guess and says why. Each doubt has a near miss that is none."""
+
+from dataclasses import dataclass
+
+import pytest
+
+from spawnfix import engine
+from tests.model.sample import Folder, document_of, settings_of
+
+IMPORTS = """\
+import contextlib, csv, functools, io, locale, multiprocessing as mp, random, warnings
+from concurrent.futures import ProcessPoolExecutor
+import matplotlib.pyplot as plt, numpy as np, pandas as pd"""
+MAP = "mp.Pool().map(work, [1])"
+
+
+@dataclass(frozen=True)
+class Doubt:
+    words: str
+    set_up: str
+    result: str
+    near_miss: tuple[str, str]
+    """Replacing the first text by the second takes the doubt away."""
+    launch: str = MAP
+    neighbour: str = ""
+
+    def finding(self, old="", new="", platform="macos"):
+        head = f"{IMPORTS}\nimport lib" if self.neighbour else IMPORTS
+        cells = [head, self.set_up, f"def work(x):\n    {self.result}", self.launch]
+        document = document_of([cell.replace(old, new) for cell in cells])
+        folder = Folder({"lib": self.neighbour.replace(old, new)})
+        (finding,) = engine.check(document, settings_of(platform, (3, 14)), folder).findings
+        return finding
+
+
+TAGS = "tags = set(input().split())"
+QUERY = "frame = pd.read_csv('a')\nlimit = int(input())\nrule = 'a > @limit'"
+CACHED = "@functools.cache\ndef draw():\n    return random.random()\ndraw()"
+ERROR = "class Late(Exception):\n    def __init__(self, a, b):\n        super().__init__(a)\nlast = Late(1, input())"
+NODE = """\
+class Node:
+    def __init__(self, name):
+        self.name = name
+        self.links = set()
+    def __hash__(self):
+        return hash(self.name)
+node = Node(input())"""
+MODEL = """\
+class Model:
+    def __init__(self, table):
+        self.table = table
+        self.size = 1
+    def __getstate__(self):
+        state = dict(self.__dict__)
+        del state['table']
+        return state
+model = Model(input())"""
+ROUNDS = "pool = ProcessPoolExecutor(2)\nfor k in range(2):\n    pool.submit(work, 1)"
+
+DOUBTS = {
+    "hash": Doubt("call `hash`", "", "return hash(str(x))", ("hash(", "len(")),
+    "id": Doubt("call `id`", "rows = list(input())", "return id(rows)", ("id(", "len(")),
+    "a set as a list": Doubt("the set `tags`", TAGS, "return list(tags)", ("list(", "sorted(")),
+    "the first of a set": Doubt("the set `tags`", TAGS, "for tag in tags: return tag", ("return tag", "x += len(tag)")),
+    "a set of text": Doubt("the set `tags`", "tags = {'a', 'b'}", "return list(tags)", ("'a', 'b'", "1, 2")),
+    "a query made elsewhere": Doubt("may read `limit`", QUERY, "return frame.query(rule)", ("@limit", "1")),
+    "a warm cache": Doubt("the cache of `draw`", CACHED, "return draw()", ("random.random()", "4")),
+    "a cache that the parent calls": Doubt("the cache of `draw`", CACHED, "return draw()", ("\ndraw()", "")),
+    "an executor that starts late": Doubt(
+        "only some of", "k = int(input())", "return k", ("\nfor k in range(2):", "\nfor _ in range(2):"), ROUNDS
+    ),
+    "an error as a value": Doubt("cannot be unpickled", ERROR, "return last.args", ("__init__(a)", "__init__(a, b)")),
+    "a hashed object in a set": Doubt("may be hashed before", NODE, "return node.name", ("set()", "[]")),
+    "state that is dropped": Doubt("may leave `table` behind", MODEL, "return model.table", ("l.table", "l.size")),
+    "an attribute of a table": Doubt(
+        "the attribute `unit`", "frame = pd.read_csv('a')\nframe.unit = ['m']", "return frame", (".unit", ".columns")
+    ),
+    "a neighbour's set-up": Doubt(
+        "as it imports lib.py", "", "return lib.N", ("'w'", "'r'"), neighbour="N = 1\nopen('log', 'w').close()\n"
+    ),
+    "a registered dialect": Doubt(
+        "`csv.register_dialect`", "csv.register_dialect('bars')", "return csv.reader(x)", ("csv.reader", "list")
+    ),
+    "a setting of a library below": Doubt(
+        "`numpy.seterr`", "np.seterr(all='raise')", "return pd.Series(x)", ("pd.Series", "list")
+    ),
+    "a setting that the children repeat": Doubt(
+        "`numpy.seterr`",
+        "def strict():\n    np.seterr(all='raise')\nstrict()",
+        "return np.log(x)",
+        ("return", "strict(); return"),
+    ),
+    "a setting that nobody names": Doubt(
+        "`locale.setlocale`",
+        "locale.setlocale(locale.LC_ALL, '')",
+        "return x",
+        ("setlocale(locale.LC_ALL, '')", "getlocale()"),
+    ),
+    "warnings as errors": Doubt(
+        "`warnings.simplefilter`", "warnings.simplefilter('error')", "return x", ("error", "ignore")
+    ),
+    "a setting of display": Doubt(
+        "`pandas.set_option`",
+        "pd.set_option('display.precision', 2)",
+        "return pd.Series(x).to_string()",
+        ("to_string", "sum"),
+    ),
+    "an assigned setting": Doubt(
+        "rcParams", "plt.rcParams['savefig.dpi'] = 50", "return plt.savefig(x)", ("plt.savefig", "list")
+    ),
+    "a block around the launch": Doubt(
+        "inside `numpy.errstate`",
+        "",
+        "return np.log(x)",
+        ("np.log", "abs"),
+        f"with np.errstate(all='raise'):\n    {MAP}",
+    ),
+    "redirected output": Doubt(
+        "inside `contextlib.redirect_stdout`",
+        "",
+        "print(x)",
+        ("redirect_stdout", "closing"),
+        f"with contextlib.redirect_stdout(io.StringIO()):\n    {MAP}",
+    ),
+}
+each_doubt = pytest.mark.parametrize("doubt", DOUBTS.values(), ids=DOUBTS)
+
+
+@each_doubt
+def test_without_a_fork_the_fix_is_a_guess(doubt):
+    finding = doubt.finding()
+    assert finding.fix == "unsafe", finding.message
+    assert doubt.words in finding.message
+
+
+@each_doubt
+def test_on_linux_the_children_are_forked(doubt):
+    finding = doubt.finding(platform="linux")
+    assert (finding.fix, finding.fix_title) == ("safe", "Fork the children")
+
+
+@each_doubt
+def test_its_near_miss_is_no_doubt(doubt):
+    finding = doubt.finding(*doubt.near_miss)
+    assert finding.fix == "safe", finding.message
