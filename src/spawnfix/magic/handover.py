@@ -99,6 +99,9 @@ def _cell_offers(
     writing: set[int] = set()
     for module in situation.rewritten_by_cells:
         writing |= {source.cell for source in module.sources}
+    helper = situation.notebook.project.helper_cell
+    if helper and situation.differs(helper.cell):
+        writing.add(helper.cell)
     listed = {source_of(statement).cell for statement in [*needed, *in_whole_cells]}
     for index, cell in enumerate(after.cells):
         if index in writing:
@@ -127,6 +130,8 @@ def _offer(snapshot: KernelNotebook, after: Document, index: int, excerpt: str) 
     if cell.origin is not None:
         old = snapshot.cells[cell.origin]
         title = f"{old.name}, {'unchanged' if old.source == cell.source else 'corrected'}"
+        if not cell.source.strip():
+            title = f"{old.name}, to be deleted"
         return Offer(title, cell.source, excerpt, replaces=old)
     for distance, below in enumerate(after.cells[index:]):
         if below.origin is not None:

@@ -91,8 +91,16 @@ class History:
             if offer.replaces and (offer.replaces.source == offer.source or offer not in self._latest_offers):
                 self._put_after_what_it_needs(offer.replaces, _outline(source))
             self._record_offer(name, source, run, offer)
+            if offer in self._latest_offers:
+                self._drop_emptied_cells()
         elif self._is_commented_out(source, run) or not _OWN_CELL.fullmatch(source):
             self._record(name, source, run)
+
+    def _drop_emptied_cells(self) -> None:
+        """A cell that has lost all its code cannot be run, so it counts as corrected once another cell is."""
+        for offer in self._latest_offers:
+            if offer.replaces and not offer.source.strip():
+                offer.replaces.correct(offer.source)
 
     def _is_commented_out(self, source: str, run: CellRun) -> bool:
         return source.lstrip().startswith("#") and any(run.cell_id in cell.ids for cell in self.cells)
