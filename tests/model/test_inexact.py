@@ -1,16 +1,17 @@
 """Where only a fork is exact, another cure is a guess and says why. Each doubt has a near miss that is none."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pytest
 
 from spawnfix import engine
+from spawnfix.settings import Strategy
 from tests.model.sample import Folder, document_of, settings_of
 
 IMPORTS = """\
 import contextlib, csv, functools, io, locale, multiprocessing as mp, random, warnings
 from concurrent.futures import ProcessPoolExecutor
-import matplotlib.pyplot as plt, numpy as np, pandas as pd"""
+import matplotlib.pyplot as plt, numpy as np, pandas as pd, sys, torch"""
 MAP = "mp.Pool().map(work, [1])"
 
 
@@ -55,6 +56,8 @@ class Model:
         del state['table']
         return state
 model = Model(input())"""
+TRAINED = "net = torch.nn.Linear(2, 1)\nnet(torch.ones(2)).sum().backward()"
+HOOKED = "w = torch.ones(2, requires_grad=True)\nw.register_hook(abs)"
 ROUNDS = "pool = ProcessPoolExecutor(2)\nfor k in range(2):\n    pool.submit(work, 1)"
 
 DOUBTS = {
@@ -68,6 +71,23 @@ DOUBTS = {
     "a cache that the parent calls": Doubt("the cache of `draw`", CACHED, "return draw()", ("\ndraw()", "")),
     "an executor that starts late": Doubt(
         "only some of", "k = int(input())", "return k", ("\nfor k in range(2):", "\nfor _ in range(2):"), ROUNDS
+    ),
+    "an executor with several workers": Doubt(
+        "only some of", "k = int(input())", "return k", ("Executor(2)", "Executor(1)"), ROUNDS
+    ),
+    "gradients": Doubt("the parent's gradients", TRAINED, "return net.weight.grad", (".backward()", "")),
+    "a tensor's hook": Doubt("with a hook", HOOKED, "return (w * x).sum().backward()", ("w.register_hook(abs)", "")),
+    "a test for the NaN": Doubt(
+        "a NaN", "rows = [input(), np.nan]", "return rows[x] is np.nan", ("is np.nan", "is None")
+    ),
+    "the length of numbers": Doubt(
+        "`sys.set_int_max_str_digits`",
+        "sys.set_int_max_str_digits(0)",
+        "return str(x)",
+        ("set_int_max_str_digits(0)", "get_int_max_str_digits()"),
+    ),
+    "a search path that is taken back": Doubt(
+        "shortened `sys.path`", "sys.path.pop(0)", "return lib.N", ("sys.path.pop(0)", ""), neighbour="N = 1\n"
     ),
     "an error as a value": Doubt("cannot be unpickled", ERROR, "return last.args", ("__init__(a)", "__init__(a, b)")),
     "a hashed object in a set": Doubt("may be hashed before", NODE, "return node.name", ("set()", "[]")),
@@ -143,3 +163,34 @@ def test_on_linux_the_children_are_forked(doubt):
 def test_its_near_miss_is_no_doubt(doubt):
     finding = doubt.finding(*doubt.near_miss)
     assert finding.fix == "safe", finding.message
+
+
+def findings_of(cells, platform):
+    return engine.check(document_of(cells), settings_of(platform, (3, 14)), Folder({})).findings
+
+
+def test_a_fork_server_has_the_environment_of_its_first_start():
+    cells = ["import multiprocessing as mp, os", "def work(x):\n    return os.environ['MODE']", "%env MODE=a", MAP]
+    assert "The fix moves" in findings_of(cells, "linux")[0].message
+    assert findings_of([*cells, "%env MODE=b", MAP], "linux")[-1].fix_title == "Fork the children"
+
+
+def test_a_neighbour_that_is_written_again_after_its_import_is_another_in_the_children():
+    first, second = (f"%%writefile steps.py\nSTEP = {step}" for step in (1, 2))
+    imports, worker = "import multiprocessing as mp, steps", "def work(x):\n    return steps.STEP"
+    assert "has rewritten it" in findings_of([first, imports, second, worker, MAP], "macos")[0].message
+    assert findings_of([first, second, imports, worker, MAP], "macos")[0].fix == "safe"
+
+
+def test_a_model_that_pydantic_has_not_finished_is_a_doubt():
+    order, item = "class Order(BaseModel):\n    items: list['Item']", "class Item(BaseModel):\n    n: int"
+    cells = ["import multiprocessing as mp\nfrom pydantic import BaseModel", order, item]
+    document = document_of([*cells, "def work(x):\n    return Order(items=[])", MAP])
+    (finding,) = engine.check(document, replace(settings_of("macos"), strategy=Strategy.BY_VALUE), Folder({})).findings
+    assert "`Order` names `Item` before that is defined" in finding.message
+
+
+def test_a_loader_does_not_depend_on_the_mode_of_the_loop_around_it():
+    data = "class Data:\n    def __getitem__(self, n):\n        return torch.ones(n)"
+    loop = "with torch.no_grad():\n    for batch in torch.utils.data.DataLoader(Data(), num_workers=2):\n        pass"
+    assert findings_of(["import torch", data, loop], "macos")[0].fix == "safe"

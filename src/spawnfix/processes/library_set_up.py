@@ -28,6 +28,8 @@ def lost_set_up(launch: Launch) -> Iterator[str]:
         name = qualified_name(entry, manager.func)
         # An author who has asked for spawn does not count on the children being inside it.
         is_ambient = name.startswith(table.AMBIENT_MANAGERS) and launch.start_method.is_default
+        if launch.launcher.loads_data and name.startswith("torch."):
+            continue  # Torch's modes are meant for the model in the loop.
         if is_ambient or (
             table.SETTING_MANAGERS.fullmatch(called_name(manager)) and _may_matter(launch, manager, name)
         ):
