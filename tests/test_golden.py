@@ -6,7 +6,7 @@ import pytest
 
 from spawnfix.codemods.registry import RULES
 from tests.harness.command import Tree, findings_of, read_tree, run_cleanly
-from tests.harness.diffs import apply_diff, lines_of
+from tests.harness.diffs import apply_diff, deleted_cells, lines_of
 from tests.harness.golden import GoldenCase, golden_cases
 from tests.harness.invariants import assert_untouched_bytes_stay, assert_valid
 
@@ -38,7 +38,7 @@ def test_golden(case: GoldenCase, tmp_path: Path, renew: bool) -> None:
     for name, data in changed.items():
         assert_valid(name, before.get(name), data)
         if name in before:
-            assert_untouched_bytes_stay(name, before[name], data)
+            assert_untouched_bytes_stay(name, before[name], data, deleted_cells(diff.stdout, name))
     assert apply_diff(diff.stdout, before) == lines_of(changed), "--diff and --fix disagree"
 
     run_cleanly(tmp_path, "--fix", *arguments)

@@ -250,3 +250,16 @@ def test_file_lines():
     for place, word in places.items():
         assert word in lines[line_of(*place) - 1]
     assert file_lines(read(SCRIPT, b"a\nb"))(0, 2) == 2
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+@pytest.mark.parametrize("added_at", [None, 0, 1])
+@pytest.mark.parametrize("kept", [(0,), (1,), (3,), (0, 3), (1, 2), (0, 1, 2), (1, 2, 3)])
+def test_dropped_cells_take_one_comma_each_and_no_other_byte(kept, added_at, indent):
+    cells = [code(f"x = {number}") for number in range(4)]
+    document = read(NOTEBOOK, stored(notebook(*cells), indent=indent))
+    remaining, expected = [document.cells[number] for number in kept], [cells[number] for number in kept]
+    if added_at is not None:
+        remaining.insert(added_at, Cell("y = 1"))
+        expected.insert(added_at, code("y = 1"))
+    assert write(replace(document, cells=tuple(remaining))) == stored(notebook(*expected), indent=indent)

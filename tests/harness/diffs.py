@@ -11,7 +11,7 @@ from tests.harness.cells import read_cells, split_lines
 from tests.harness.command import Tree
 
 HUNK = re.compile(r"@@ -(\d+)(?:,(\d+))? \+\d+(?:,(\d+))? @@")
-LABEL = re.compile(r"(?P<path>.+?)(?::cell (?P<cell>\d+)(?P<is_new> \(new\))?)?")
+LABEL = re.compile(r"(?P<path>.+?)(?::cell (?P<cell>\d+)(?P<is_new> \(new\))?(?P<is_gone> \(deleted\))?)?")
 
 Lines = dict[str, list[list[str]]]
 """The lines of each cell of each file, with control characters spelled out as the diff does. A script is one cell."""
@@ -39,7 +39,7 @@ def apply_diff(diff: str, tree: Tree) -> Lines:
     added: list[tuple[str, int, list[str]]] = []
     for old_label, new_label, hunks in _sections(diff):
         old, new = LABEL.fullmatch(old_label), LABEL.fullmatch(new_label)
-        path = new["path"]
+        path = old["path"] if old["is_gone"] else new["path"]
         if path not in result:
             result |= lines_of({path: tree[path]}) if path in tree else {path: [[]]}
         if new["is_new"]:
@@ -47,9 +47,17 @@ def apply_diff(diff: str, tree: Tree) -> Lines:
         else:
             index = int(old["cell"] or 1) - 1
             result[path][index] = _patched(result[path][index], hunks)
+    for path in result:
+        for index in reversed(deleted_cells(diff, path)):
+            assert not result[path].pop(index), "the diff does not show all that is deleted"
     for path, index, lines in added:
         result[path].insert(index, lines)
     return result
+
+
+def deleted_cells(diff: str, path: str) -> list[int]:
+    labels = [LABEL.fullmatch(old_label) for old_label, _, _ in _sections(diff)]
+    return [int(label["cell"]) - 1 for label in labels if label["is_gone"] and label["path"] == path]
 
 
 def _patched(lines: list[str], hunks: list[Hunk]) -> list[str]:

@@ -56,10 +56,10 @@ def _schema_errors(data: bytes) -> int:
     return len(list(nbformat.validator.iter_validate(notebook))) + len(ids) - len(set(ids))
 
 
-def assert_untouched_bytes_stay(name: str, before: bytes, after: bytes) -> None:
+def assert_untouched_bytes_stay(name: str, before: bytes, after: bytes, deleted=()) -> None:
     assert before.startswith(codecs.BOM_UTF8) == after.startswith(codecs.BOM_UTF8)
     if name.endswith(".ipynb"):
-        _assert_same_json(before.decode("utf-8-sig"), after.decode("utf-8-sig"))
+        _assert_same_json(before.decode("utf-8-sig"), after.decode("utf-8-sig"), deleted)
     else:
         _assert_same_lines(before, after)
 
@@ -74,12 +74,12 @@ def _assert_same_lines(before: bytes, after: bytes) -> None:
             assert was == now or gained_or_lost_last_place
 
 
-def _assert_same_json(before: str, after: str) -> None:
-    """The text around the cells is the same, and so is each old cell, apart from the source of code that changed."""
+def _assert_same_json(before: str, after: str, deleted) -> None:
+    """The text around the cells is the same, and so is each cell that stays, but for the source of changed code."""
     (old_frame, old_cells), (new_frame, new_cells) = _frame_and_cells(before), _frame_and_cells(after)
     assert new_frame == old_frame
     candidates = iter(new_cells)
-    for cell in old_cells:
+    for cell in (cell for index, cell in enumerate(old_cells) if index not in deleted):
         assert any(_without_code(cell) == _without_code(new) for new in candidates), f"this cell was damaged: {cell}"
     spellings = set(old_cells)
     values = {json.dumps(json.loads(cell), sort_keys=True) for cell in old_cells}

@@ -15,6 +15,12 @@ def work(x):
 mp.Pool().map(work, [1])
 """
 NUMBER = "def number(word, seen={}):\n    return seen.setdefault(word, len(seen))"
+NODE = """\
+import itertools
+class Node:
+    ids = itertools.count()
+    def __init__(self):
+        self.id = next(self.ids)"""
 
 
 def report(top, result, set_up, neighbours=None, platform="macos"):
@@ -87,3 +93,28 @@ def test_a_report_below_the_guard_is_not_left_for_the_children_to_repeat():
     (finding,) = guarded("done = []", "x", "pass", "print(sum(done))\n").findings
     assert (finding.rule, finding.fix) == ("missing-main-guard", "safe")
     assert not guarded("done = []", "x", "pass", "print(sys.version)\n").findings
+
+
+@pytest.mark.parametrize(
+    ("top", "result", "set_up"),
+    [
+        ("a, b = {'n': 1}, {'n': 1}", "a['n']", "for each in (a, b): each['n'] *= 8"),
+        ("a = {'n': 1}\nboth = [a]", "a['n']", "for each in both: each['n'] *= 8"),
+        ("table = {}\nlook_up = table.get", "look_up(x)", "table[input()] = 1"),
+        ("rate = 1", "rate", "exec(open('override.py').read())"),
+        (NODE, "Node().id", "first = Node()"),
+        ("class Step:\n    pass", "Step.__subclasses__()", "made = type('Mul', (Step,), {})"),
+        (
+            "class Base:\n    pass\nclass Big(Base):\n    pass",
+            "Big.n",
+            "for each in Big.__mro__[:2]: setattr(each, input(), 1)",
+        ),
+        ("def step():\n    return k", "getattr(sys.modules[__name__], x)()", "k = int(input())"),
+        ("class Paths:\n    out = str(len(os.listdir('.')))", "Paths.out", "os.mkdir(Paths.out)"),
+    ],
+)
+def test_a_change_that_is_made_in_a_roundabout_way_is_never_sound(top, result, set_up):
+    (launch,) = guarded(top, result, set_up).launches
+    assert launch.verdict != "sound"
+    (launch,) = guarded(top, "x", "pass").launches
+    assert launch.verdict == "sound"

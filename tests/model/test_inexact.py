@@ -89,6 +89,21 @@ DOUBTS = {
     "a search path that is taken back": Doubt(
         "shortened `sys.path`", "sys.path.pop(0)", "return lib.N", ("sys.path.pop(0)", ""), neighbour="N = 1\n"
     ),
+    "a patched class of a library": Doubt(
+        "`pandas.Series`",
+        "for each in (pd.Series,):\n    setattr(each, 'n', 1)",
+        "return pd.Series(x).n",
+        ("setattr", "print"),
+    ),
+    "an attribute of a counter": Doubt(
+        "does not pickle attributes",
+        "from collections import Counter\nclass Words(Counter):\n    pass\nwords = Words(input())\nwords.lower = True",
+        "return words.lower",
+        ("Words(Counter)", "Words(list)"),
+    ),
+    "a file descriptor": Doubt(
+        "a file descriptor", "import os\nfd = os.open('a', 1)", "return fd", ("os.open('a', 1)", "os.getpid()")
+    ),
     "an error as a value": Doubt("cannot be unpickled", ERROR, "return last.args", ("__init__(a)", "__init__(a, b)")),
     "a hashed object in a set": Doubt("may be hashed before", NODE, "return node.name", ("set()", "[]")),
     "state that is dropped": Doubt("may leave `table` behind", MODEL, "return model.table", ("l.table", "l.size")),
@@ -194,3 +209,32 @@ def test_a_loader_does_not_depend_on_the_mode_of_the_loop_around_it():
     data = "class Data:\n    def __getitem__(self, n):\n        return torch.ones(n)"
     loop = "with torch.no_grad():\n    for batch in torch.utils.data.DataLoader(Data(), num_workers=2):\n        pass"
     assert findings_of(["import torch", data, loop], "macos")[0].fix == "safe"
+
+
+@pytest.mark.parametrize(
+    ("set_up", "result", "reason"),
+    [
+        ("import random\npick = {input(): random.choice}", "pick[x](x)", "a function of `random`"),
+        ("def load():\n    return 1\ntarget = '__main__.load'", "load()", "being in `__main__`"),
+        (
+            "import threading\nclass Own(threading.local):\n    pass\nown = Own()\nown.x = input()",
+            "own.x",
+            "cannot be sent",
+        ),
+    ],
+)
+def test_what_a_plain_move_would_change_is_not_moved(set_up, result, reason):
+    (finding,) = findings_of(
+        ["import multiprocessing as mp", set_up, f"def work(x):\n    return {result}", MAP], "macos"
+    )
+    assert reason in finding.message
+    assert "The fix moves" not in finding.message
+
+
+def test_a_set_that_is_imported_by_name_and_then_extended_is_sent():
+    cells = [
+        "%%writefile words.py\nSTOP = {'a'}\ndef is_stop(x):\n    return x in STOP",
+        "import multiprocessing as mp",
+    ]
+    cells += ["from words import STOP, is_stop\nSTOP |= {'b'}", "def work(x):\n    return is_stop(x)", MAP]
+    assert "`words.STOP`" in findings_of(cells, "macos")[0].message

@@ -102,7 +102,8 @@ def _use_text_bar(program: Program, bar: Bar, only_in_workers: Collection[ast.AS
     if new_import := _swap_import(program, bar, only_in_workers):
         return [*edits, new_import]
     twin = bar.text_twin
-    name, imports = refer_to(f"tqdm.{twin}", bar.node, statement=f"from tqdm import {twin} as text_{twin}")
+    statement, reason = f"from tqdm import {twin} as text_{twin}", "  # widgets do not show from a worker"
+    name, imports = refer_to(f"tqdm.{twin}", bar.node, statement=statement, comment=reason)
     if bar.node not in only_in_workers:
         parent_process, more_imports = refer_to("multiprocessing.parent_process", bar.node)
         name = f"({name} if {parent_process}() else {text(bar.node)})"

@@ -34,7 +34,7 @@ class Hints:
 
 @dataclass(frozen=True, slots=True)
 class Document:
-    """A script is one cell. Fixes change the source of cells and add cells; they never drop or reorder any."""
+    """A script is one cell. Fixes change and add cells, and never reorder any. One that they empty is dropped last."""
 
     path: Path
     cells: tuple[Cell, ...]

@@ -1,4 +1,4 @@
-"""Puts changed sources and new cells into a notebook's bytes, and touches no other byte."""
+"""Changes, adds and drops cells in a notebook's bytes, and touches no other byte."""
 
 import zlib
 from collections.abc import Iterator, Sequence
@@ -29,8 +29,29 @@ def apply(data: bytes, splices: Sequence[Splice]) -> bytes:
     return b"".join([*pieces, view[position:]])
 
 
-def find_splices(data: bytes, layout: Layout, cells: Sequence[Cell]) -> Iterator[Splice]:
-    """Yields what must change in the bytes for them to hold these cells, in the order of the file."""
+def find_splices(data: bytes, layout: Layout, cells: Sequence[Cell]) -> list[Splice]:
+    """Returns what must change in the bytes for them to hold these cells, in the order of the file."""
+    splices = [*_changed_and_new(data, layout, cells), *_dropped(layout, {cell.origin for cell in cells})]
+    return sorted(splices, key=lambda splice: splice.start)
+
+
+def _dropped(layout: Layout, kept: set[int | None]) -> Iterator[Splice]:
+    """A cell goes with the comma before it, or with the one after it if no cell before it stays."""
+    stored = [cell.span for cell in layout.cells]
+    for array in layout.lists:
+        own = [(origin, span) for origin, span in enumerate(stored) if array.start < span.start < array.end]
+        spans = [span for _, span in own]
+        is_after_kept = False
+        for number, (origin, span) in enumerate(own):
+            if origin in kept:
+                is_after_kept = True
+            elif is_after_kept:
+                yield Splice(spans[number - 1].end, span.end, b"")
+            else:
+                yield Splice(span.start, spans[number + 1].start if spans[number + 1 :] else span.end, b"")
+
+
+def _changed_and_new(data: bytes, layout: Layout, cells: Sequence[Cell]) -> Iterator[Splice]:
     style = find_style(data, layout)
     taken: set[str] = set()
     if any(cell.origin is None for cell in cells):

@@ -60,7 +60,7 @@ def write(document: Document) -> bytes:
     from spawnfix.documents.layout import find_layout
     from spawnfix.documents.splicing import apply, find_splices
 
-    return apply(document.data, list(find_splices(document.data, find_layout(document.data), document.cells)))
+    return apply(document.data, find_splices(document.data, find_layout(document.data), document.cells))
 
 
 def new_schema_errors(document: Document) -> list[str]:

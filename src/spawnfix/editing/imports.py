@@ -30,7 +30,7 @@ from spawnfix.syntax.scopes import Binding, imported_name, scope_of
 Import = ast.Import | ast.ImportFrom
 
 
-def refer_to(dotted: str, at: ast.AST, *, statement: str | None = None) -> tuple[str, list[Edit]]:
+def refer_to(dotted: str, at: ast.AST, *, statement: str | None = None, comment: str = "") -> tuple[str, list[Edit]]:
     """Returns how code at `at` can spell a dotted name, and the import to add if the program has none that serves.
 
     `statement` is the import to add, by default `import` of the first part: for `torch_xla.runtime.world_size`
@@ -47,7 +47,7 @@ def refer_to(dotted: str, at: ast.AST, *, statement: str | None = None) -> tuple
     name = alias.asname or alias.name
     if _means_something_else(module, *_first_meaning(new)):
         name = alias.asname = free_name(module, "_" + name.rpartition(".")[2])
-    return name + dotted.removeprefix(imported), add_import(ast.unparse(new), at)
+    return name + dotted.removeprefix(imported), add_import(ast.unparse(new) + comment, at)
 
 
 @fact

@@ -81,6 +81,9 @@ def fix(
     if tidying := unused_new_imports(original, program):
         workspace, _ = workspace.after([tidying])
         program = _program_in(workspace, program)
+    # Only a stored notebook can lose a cell. Those of an editor or a kernel belong to their front end.
+    if document.data is not None and (shorter := workspace.without_emptied_cells()):
+        workspace, program = shorter, _program_in(shorter, program)
     return _outcome(workspace, found, report(program), tuple(errors.values()), notes)
 
 

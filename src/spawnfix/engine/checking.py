@@ -1,8 +1,9 @@
 """Runs each rule on a document by itself, so that a fault in one costs no other its findings."""
 
 import os
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from spawnfix.codemods.registry import RULES, can_fire
 from spawnfix.codemods.rule import Problem, Rule
@@ -10,6 +11,8 @@ from spawnfix.program import Program
 from spawnfix.project.entry import Form, OutOfStepsError
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.ignores import is_ignored
+
+_GENERATED = re.compile(r"(?im)^#.*(@generated|generated.*do not edit|do not edit.*generated)")
 
 
 @dataclass(frozen=True)
@@ -33,8 +36,17 @@ def check_of(program: Program, name: str) -> Check:
         return Check()
     except Exception as error:
         return Check(crash=describe(error))
+    if not program.in_kernel and _GENERATED.search("\n".join(program.main.text.split("\n", 5)[:5])):
+        found = list(map(_in_generated_file, found))
     ignored = tuple(problem for problem in found if is_ignored(problem.node, name))
     return Check(tuple(problem for problem in found if problem not in ignored), ignored)
+
+
+def _in_generated_file(problem: Problem) -> Problem:
+    if problem.fix is None:
+        return problem
+    message = f"{problem.message} This file says that it is generated, so mend its source."
+    return replace(problem, message=message, fix=replace(problem.fix, safe=False))
 
 
 def describe(error: Exception) -> str:

@@ -48,6 +48,18 @@ class Workspace:
         found.append(Change(self.original, self.document))
         return tuple(change for change in found if change.before is None or change.before.cells != change.after.cells)
 
+    def without_emptied_cells(self) -> Workspace | None:
+        """Drops the cells that the fixes have left blank, unless a tag is on them. Returns None if there is none."""
+        cells = []
+        for cell in self.document.cells:
+            was_blank = cell.origin is None or not self.original.cells[cell.origin].source.strip()
+            if cell.source.strip() or was_blank or cell.tags:
+                cells.append(cell)
+        if len(cells) == len(self.document.cells) or all(cell.origin is None for cell in cells):
+            return None
+        shorter = replace(self.document, cells=tuple(cells))
+        return replace(self, changed={**self.changed, _key(self.original.path): shorter})
+
     def touched_since(self, earlier: Workspace) -> list[Change]:
         touched = []
         for path, document in self.changed.items():

@@ -6,7 +6,9 @@ MERGERS = frozenset({"extend", "extendleft", "update"})
 """These adders keep the items of what they are given."""
 COLLECTORS = frozenset({"append", "add", "extend"})
 """These adders do the same whatever the container holds already."""
-KEEPERS = frozenset({"set_transform", "add_module"})
+KEEPERS = frozenset(
+    {"set_transform", "add_module", "register_forward_hook", "register_forward_pre_hook", "register_full_backward_hook"}
+)
 """These methods keep what they are given, but not as an item."""
 
 MUTATORS = ADDERS | {

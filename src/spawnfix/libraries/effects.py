@@ -174,6 +174,7 @@ FOLDER_MAKERS = frozenset({"mkdir", "makedirs"})
 """These fail the second time, unless they are given `exist_ok`."""
 FILE_READERS = re.compile(r"open|Path|glob|listdir|imread|(load|read)\w*")
 """A function with such a last word may be given the name of a file to read."""
+FILE_LISTERS = frozenset({"exists", "glob", "isdir", "isfile", "iterdir", "listdir", "rglob", "scandir"})
 FILE_WRITERS = frozenset({"write_text", "write_bytes"})
 FILE_REMOVERS = frozenset({"os.remove", "os.unlink", "os.rmdir", "os.rename", "shutil.rmtree", "shutil.move"})
 

@@ -51,7 +51,10 @@ def diff_lines(change: Change) -> Iterator[DiffLine]:
     if not after.is_notebook:
         yield from _section(str(before.path), str(after.path), _whole_text(before), _whole_text(after))
         return
+    dropped = sorted(set(range(len(before.cells))) - {cell.origin for cell in after.cells})
     for index, cell in enumerate(after.cells):
+        while dropped and cell.origin is not None and dropped[0] < cell.origin:
+            yield from _dropped_cell(before, dropped.pop(0))
         name = f"{after.path}:cell {index + 1}"
         new = _with_final_line_feed(cell.source)
         if cell.origin is None:
@@ -59,6 +62,13 @@ def diff_lines(change: Change) -> Iterator[DiffLine]:
         else:
             old = _with_final_line_feed(before.cells[cell.origin].source)
             yield from _section(f"{before.path}:cell {cell.origin + 1}", name, old, new)
+    for origin in dropped:
+        yield from _dropped_cell(before, origin)
+
+
+def _dropped_cell(before: Document, origin: int) -> Iterator[DiffLine]:
+    old = _with_final_line_feed(before.cells[origin].source)
+    yield from _section(f"{before.path}:cell {origin + 1} (deleted)", "/dev/null", old, "")
 
 
 def hunks(old_text: str, new_text: str) -> Iterator[DiffLine]:

@@ -17,8 +17,10 @@ from spawnfix.semantics.contents import Contents, contents
 from spawnfix.semantics.names import qualified_name
 from spawnfix.semantics.values import origins
 from spawnfix.syntax.nodes import (
+    call_of,
     called_name,
     last_word,
+    parent,
     root_name,
     text,
     walk,
@@ -101,10 +103,18 @@ def _differences(sent: Sent) -> Iterator[tuple[str, Takes]]:
     marks = [each for word in ("writeable", "setflags") for each in entry.main.index.attributes[word]]
     if any(root and root.id == sent.name for root in map(root_name, marks)):
         yield "an array whose flags pickle would reset", Takes.HELPER
+    if sent.value and any(_is_method_of_global_generator(entry, node) for node in walk(sent.value)):
+        yield "a function of `random`, whose copy would have a generator of its own", Takes.HELPER
     if _would_share_tensors(sent):
         yield "tensors that the children may change, which torch would share between them", Takes.HELPER
     if any(_is_large_array(entry, item) for item in [sent.value, *held.certain]):
         yield "a large array, which pickle would copy twice", Takes.ROOM
+
+
+def _is_method_of_global_generator(entry: Entry, node: ast.AST) -> bool:
+    if not isinstance(node, ast.Name | ast.Attribute) or call_of(node) or isinstance(parent(node), ast.Attribute):
+        return False
+    return qualified_name(entry, node).rpartition(".")[0] in ("random", "numpy.random")
 
 
 def _makes_itself_its_dict(node: ast.AST) -> bool:

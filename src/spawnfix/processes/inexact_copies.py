@@ -3,12 +3,19 @@
 import ast
 from collections.abc import Iterable, Iterator
 
-from spawnfix.libraries.pickling import ATTRIBUTES_THAT_PICKLE, MODULE_LOADERS, NOT_A_NUMBER, TENSOR_HOOKS
+from spawnfix.libraries.pickling import (
+    ATTRIBUTES_THAT_PICKLE,
+    DESCRIPTOR_MAKERS,
+    MODULE_LOADERS,
+    NOT_A_NUMBER,
+    PICKLE_ONLY_ITEMS,
+    TENSOR_HOOKS,
+)
 from spawnfix.processes.copies import Sent
 from spawnfix.processes.pickling import is_misbuilt_error
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.changes import changes_to
-from spawnfix.semantics.classes import methods, own_code
+from spawnfix.semantics.classes import library_bases, methods, own_code
 from spawnfix.semantics.names import qualified_name
 from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import (
@@ -25,7 +32,7 @@ from spawnfix.syntax.scopes import binding_at
 def doubt_about_copies(values: Iterable[Sent]) -> str | None:
     """Returns, as a clause, how the pickled copy of one of these values may not be the same."""
     for sent in values:
-        for search in (_in_classes, _lost_attributes, _lost_from_tensors, _lost_from_modules, _lost_identity):
+        for search in (_in_classes, _lost_attributes, _lost_from_tensors, _lost_from_modules, _lost_meaning):
             if trouble := next(search(sent), None):
                 return f"`{sent.name}` ({where(sent.node, sent.run.launch.call)}) {trouble}"
     return None
@@ -58,8 +65,10 @@ def _lost_from_modules(sent: Sent) -> Iterator[str]:
         yield "is a module that the parent may have changed, and a child imports it as it was"
 
 
-def _lost_identity(sent: Sent) -> Iterator[str]:
+def _lost_meaning(sent: Sent) -> Iterator[str]:
     entry = sent.run.entry
+    if DESCRIPTOR_MAKERS.intersection(_makers(sent)):
+        yield "holds a file descriptor, which only a forked child has open"
     for node in sent.run.launch.child_nodes:
         if isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.Is | ast.IsNot | ast.In | ast.NotIn):
             operands = [inner for inner in walk(node) if isinstance(inner, ast.Name | ast.Attribute)]
@@ -79,6 +88,8 @@ def _in_classes(sent: Sent) -> Iterator[str]:
             yield f"holds a `{class_.name}`, which cannot be unpickled"
         if methods(entry, class_, "__hash__") and any(map(_makes_set_attribute, walk(class_))):
             yield f"holds a `{class_.name}`, which may be hashed before it is unpickled"
+        if _loses_attributes(sent, class_):
+            yield f"holds a `{class_.name}`, whose base does not pickle attributes"
         for word in _dropped_by_getstate(entry, class_):
             uses = [
                 node for node in sent.run.launch.child_nodes if isinstance(node, ast.Attribute) and node.attr == word
@@ -86,6 +97,16 @@ def _in_classes(sent: Sent) -> Iterator[str]:
             uses = [node for node in uses if getattr(function_of(node), "name", "") not in ("__init__", "__getstate__")]
             if uses and all(isinstance(node.ctx, ast.Load) for node in uses):
                 yield f"holds a `{class_.name}`, whose `__getstate__` may leave `{word}` behind"
+
+
+def _loses_attributes(sent: Sent, class_: ast.ClassDef) -> bool:
+    entry, binding = sent.run.entry, binding_at(sent.node)
+    bases = [qualified_name(entry, base) for base in library_bases(entry, class_)]
+    if PICKLE_ONLY_ITEMS.isdisjoint(bases) or methods(entry, class_, "__reduce__"):
+        return False
+    if any(isinstance(store, ast.Attribute) and inside(store, class_) for store in module_of(class_).index.stores):
+        return True
+    return binding is not None and any(isinstance(each.node, ast.Attribute) for each in changes_to(entry, binding))
 
 
 def _makes_set_attribute(node: ast.AST) -> bool:

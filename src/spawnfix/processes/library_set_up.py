@@ -9,8 +9,9 @@ from spawnfix.processes.launches import Launch
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.classes import own_code
 from spawnfix.semantics.imports import resolve_across_imports
-from spawnfix.semantics.names import qualified_name
+from spawnfix.semantics.names import calls_to, qualified_name
 from spawnfix.semantics.references import imported_modules
+from spawnfix.semantics.values import origins
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.functions import is_decorator
 from spawnfix.syntax.module import module_of
@@ -48,9 +49,17 @@ def _settings(entry: Entry) -> list[tuple[ast.AST, str]]:
                     if is_for_effect and (module is entry.main or function_of(call)):
                         found += _in_library(entry, call, call.func)
         if module is entry.main:
+            for call in calls_to(entry, "setattr"):
+                for owner in _owners(entry, call):
+                    found += _in_library(entry, call, owner)
             for store in module.index.stores:
                 found += _in_library(entry, store, store if isinstance(store, ast.Attribute) else store.value)
     return sorted(found, key=lambda pair: reading_order(pair[0]))
+
+
+def _owners(entry: Entry, setter: ast.Call) -> list[ast.Attribute]:
+    """Returns the dotted names on which a `setattr` may set something."""
+    return [each for given in setter.args[:1] for each in origins(entry, given) if isinstance(each, ast.Attribute)]
 
 
 def _in_library(entry: Entry, node: ast.AST, named: ast.expr) -> list[tuple[ast.AST, str]]:

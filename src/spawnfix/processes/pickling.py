@@ -44,6 +44,8 @@ from spawnfix.syntax.nodes import (
 )
 from spawnfix.syntax.scopes import Binding, binding_at, parameters
 
+_OWN_PICKLING = ("__getstate__", "__reduce__", "__reduce_ex__")
+
 
 def sent_back(run: Run) -> frozenset[Item]:
     """Returns what the result of a pool's task surely holds. A result is pickled under every start method."""
@@ -276,6 +278,10 @@ def _never_pickled(entry: Entry, item: Item, at: Moment) -> str | None:
     for callee in origins(entry, item.func, at):
         if isinstance(callee, Function) and is_generator(callee) and not callee.decorator_list:
             return "a generator"
+        if isinstance(callee, ast.ClassDef) and not any(methods(entry, callee, word) for word in _OWN_PICKLING):
+            for base in library_bases(entry, callee):
+                if words := unpicklable_result(qualified_name(entry, base)):
+                    return words
     if isinstance(item.func, ast.Attribute) and item.func.attr in PATTERN_METHODS:
         for pattern in origins(entry, item.func.value, at):
             if isinstance(pattern, ast.Call) and qualified_name(entry, pattern.func) == "re.compile":

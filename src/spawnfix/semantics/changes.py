@@ -158,8 +158,10 @@ def _uses(entry: Entry, mention: ast.expr, across_modules: bool) -> list[_Use]:
         case ast.AugAssign() if node is holder.target and isinstance(node, ast.Name):
             if any(binding.kind == "loop" for binding in resolve(node)):
                 return [Change(node, node, keys, How.MAY_FILL)]  # The row of an array changes in place.
+            is_container = isinstance(holder.value, ast.List | ast.ListComp | ast.Set | ast.Dict)
+            if is_container and any(binding.kind == "import" for binding in resolve(node)):
+                return [Change(node, node, keys, How.ALTERS)]
             if any(binding.kind == "assign" and isinstance(binding.value, ast.Name) for binding in resolve(node)):
-                is_container = isinstance(holder.value, ast.List | ast.ListComp | ast.Set | ast.Dict)
                 return [Change(node, node, keys, How.ALTERS if is_container else How.MAY_FILL)]
         case ast.Assign():
             return _aliases(holder.targets, keys)
@@ -167,9 +169,21 @@ def _uses(entry: Entry, mention: ast.expr, across_modules: bool) -> list[_Use]:
             return _aliases([holder.target], keys)
         case ast.For() | ast.comprehension() if node is holder.iter:
             return _aliases([holder.target], (*keys, EACH))
+        case ast.Tuple() | ast.List():
+            return _aliases(_loop_targets(entry, holder), keys)
     if keys and is_decorator(node):
         return [Change(node, node, keys[:-1], How.MAY_KEEP, (Part(holder),))]
     return []
+
+
+def _loop_targets(entry: Entry, items: ast.Tuple | ast.List) -> list[ast.expr]:
+    """Returns the `each` of `for each in (first, second)`, also where the items are given a name on the way."""
+    iterables: list[ast.expr] = [items]
+    match parent(items):
+        case ast.Assign(targets=[ast.Name() as target]) if binding := binding_at(target):
+            iterables += references(entry, binding)
+    loops = [parent(iterable) for iterable in iterables]
+    return [loop.target for loop in loops if isinstance(loop, ast.For) and loop.iter in iterables]
 
 
 def _where_called(entry: Entry, method: ast.Attribute) -> list[ast.expr]:

@@ -69,7 +69,7 @@ def _changed_expressions(entry: Entry, module: Module) -> dict[ast.AST, list[ast
     targets = [store.value for store in index.stores]
     for word in sorted(CHANGERS | KEEPERS):
         targets += [call.func.value for call in index.calls[word] if isinstance(call.func, ast.Attribute)]
-    for call in index.calls["setattr"]:
+    for call in (*index.calls["setattr"], *index.calls["next"]):
         targets += call.args[:1]
     found: dict[ast.AST, list[ast.expr]] = {}
     for target in targets:

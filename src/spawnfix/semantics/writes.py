@@ -3,6 +3,7 @@
 import ast
 from dataclasses import dataclass
 
+from spawnfix.libraries.effects import READING_METHODS
 from spawnfix.libraries.exports import has_known_exports
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.changes import Change, How, changes_to
@@ -121,6 +122,8 @@ def keys_read(mention: ast.expr) -> Keys:
             keys = (*keys[:-1], key)
         case ast.Call(func=ast.Attribute() as method) if method is node:
             keys = keys[:-1]
+        case _ if keys and isinstance(node, ast.Attribute) and node.attr in READING_METHODS:
+            keys = keys[:-1]  # As in `look_up = table.get`, it is called elsewhere.
     return written_out(keys)
 
 
@@ -137,5 +140,5 @@ def referred_to(binding: Binding) -> list[tuple[str, Keys]]:
     for value in held:
         root = root_name(value)
         if root and reach_into(root)[0] is value:
-            found.append((root.id, written_out(reach_into(root)[1])))
+            found.append((root.id, keys_read(root)))
     return found

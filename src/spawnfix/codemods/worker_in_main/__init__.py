@@ -68,7 +68,7 @@ with Pool(2, initializer=set_sales, initargs=(sales,)) as pool:
   notebook runs the moved code too, one more line calls the initializer.
 - **Settings stay in their cell.** A constant moves only if it stands with the code, and nothing else reads it.
 - **Definitions stay in their section,** which prose sets apart. Each section gets a module, named after what it holds.
-  A cell whose code has joined an earlier one is left empty.
+  A cell whose code has joined an earlier one is deleted.
 - **Editing.** Run the module's cell, the import below it, and any cell that made an object of a moved class.
 - **Adding code.** Run spawnfix again. It also reports a value that no longer reaches the moved code: one that you set
   again before your own call of that code, after the loader was made, or above the module's own.

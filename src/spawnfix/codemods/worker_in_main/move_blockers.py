@@ -28,6 +28,7 @@ def blockers_of_any_layout(names: NameResolution, group: list[LaunchGaps]) -> It
     for faulty in group:
         for run in faulty.launch.runs:
             yield from _in_values(names, run)
+    yield from _named_in_strings(names)
     yield from _global_statements(names)
     yield from _changes_left_behind(names, group)
     yield from _names_from_nowhere(names)
@@ -70,6 +71,14 @@ def _in_definitions(names: NameResolution) -> Iterator[Blocker]:
                     yield blockers.depends_on(name, unit, f"`{word}` in an annotation")
         if "get_ipython" in names.meanings[unit]:
             yield blockers.depends_on(name, unit, "`get_ipython`")
+
+
+def _named_in_strings(names: NameResolution) -> Iterator[Blocker]:
+    """Yields the code that a string finds in the notebook's own module, as that of `patch("__main__.load")` does."""
+    for unit in sorted(names.moved, key=start):
+        for name in names_of(unit):
+            if names.program.main.mentions(f'"__main__.{name}', f"'__main__.{name}"):
+                yield blockers.depends_on(name, unit, "being in `__main__`")
 
 
 def _in_values(names: NameResolution, run: Run) -> Iterator[Blocker]:

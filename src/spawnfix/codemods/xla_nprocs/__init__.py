@@ -22,6 +22,7 @@ xmp.spawn(train, nprocs=FLAGS["cores"])
 ```python
 sampler = DistributedSampler(rows, num_replicas=xr.world_size(), rank=index)
 xmp.spawn(train, nprocs=None)
+# PJRT runs on one device, or with None on all of them
 xmp.spawn(train, nprocs=1 if FLAGS["cores"] == 1 else None)
 ```
 

@@ -8,7 +8,7 @@ from spawnfix.codemods.rule import Problem
 from spawnfix.cures.remedy import Fix
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.expressions import operand
-from spawnfix.editing.statements import replace
+from spawnfix.editing.statements import insert_before, replace
 from spawnfix.processes.counts import asks_runtime, is_count_left_open, option_default
 from spawnfix.processes.launches import Launch
 from spawnfix.program import Program
@@ -16,6 +16,7 @@ from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import (
     inside,
     parent,
+    statement_of,
 )
 
 
@@ -81,4 +82,5 @@ def _one_or_all(count: ast.expr) -> list[Edit]:
     match count:
         case ast.IfExp(body=ast.Constant() as one, orelse=ast.Constant() as other):
             return [replace(choice, "None") for choice in (one, other) if choice.value != 1]
-    return [replace(count, f"1 if {operand(count)} == 1 else None")]
+    choice = replace(count, f"1 if {operand(count)} == 1 else None")
+    return [*insert_before(statement_of(count), "# PJRT runs on one device, or with None on all of them"), choice]

@@ -9,7 +9,7 @@ from spawnfix.codemods.rule import Problem
 from spawnfix.cures.remedy import Fix
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.expressions import substitute
-from spawnfix.editing.statements import edit, remove
+from spawnfix.editing.statements import edit, remove, replace
 from spawnfix.libraries.xla import XM
 from spawnfix.program import Program
 from spawnfix.syntax.conditions import conditions
@@ -81,6 +81,8 @@ def _is_memory_info(program: Program, value: ast.AST) -> bool:
 def _in_kilobytes(entry: ast.Subscript, key: str) -> list[Edit]:
     head, _, tail = text(entry).rpartition(key)
     limit, used = f"{head}bytes_limit{tail}", f"{head}bytes_used{tail}"
-    if key == "kb_total":
-        return [substitute(entry, f"{limit} // 1024")]
-    return [substitute(entry, f"({limit} - {used}) // 1024")]
+    in_bytes = limit if key == "kb_total" else f"({limit} - {used})"
+    match parent(entry):
+        case ast.BinOp(op=ast.Div(), left=left) if left is entry:
+            return [replace(entry, f"{in_bytes} / 1024")]
+    return [substitute(entry, f"{in_bytes} // 1024")]

@@ -7,21 +7,22 @@ from dataclasses import dataclass
 from functools import partial
 
 from spawnfix.codemods.rule import Problem
+from spawnfix.codemods.xla_xrt_setup.leftovers import clear_away, commented_installers
 from spawnfix.codemods.xla_xrt_setup.stripping import Rewrite, without_xrt
 from spawnfix.cures.remedy import Fix
 from spawnfix.documents.edits import Edit
 from spawnfix.documents.shell import parse_lines, parse_magic
 from spawnfix.documents.syntax import MagicCall
 from spawnfix.editing.indentation import indented
-from spawnfix.editing.lines import indent_of, is_elif, line_end, stands_alone
-from spawnfix.editing.statements import edit, remove, replace
+from spawnfix.editing.lines import indent_of, line_end, stands_alone
+from spawnfix.editing.statements import edit, replace
 from spawnfix.editing.style import styled
 from spawnfix.processes.commands import line_in_strings
 from spawnfix.processes.xla_usage import xla_imports
 from spawnfix.program import Program
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import resolve
-from spawnfix.syntax.nodes import Source, block_of, function_of, parent, source_of, span, statement_of, walk
+from spawnfix.syntax.nodes import Source, block_of, function_of, parent, source_of, span, statement_of
 from spawnfix.syntax.scopes import Binding, imported_name
 
 _VERSION = "2.9.0"
@@ -74,7 +75,7 @@ def installers_in_lines(program: Program) -> Iterator[Problem]:
         elif line.rewrite.is_xrt:
             message = "This belongs to the set-up of XRT, which Colab and Kaggle no longer offer. The fix removes it."
         else:
-            message = "This changes torch to suit XRT's wheels, which breaks today's torch_xla. The fix drops that."
+            message = "This chooses versions to suit XRT's wheels, which breaks today's torch_xla. The fix drops that."
         yield Problem(line.statement, message, fix)
 
 
@@ -98,8 +99,10 @@ def _modernize(program: Program, lines: list[XrtLine]) -> list[Edit]:
     with_comment = {}
     for setting in filter(stands_alone, settings):
         with_comment[replace(setting, "pass")] = edit(source_of(setting), span(setting)[0], line_end(setting), "pass")
-    for removal in remove([*_with_emptied_tests(doomed), *settings]):
+    for removal in clear_away(program, [*doomed, *settings]):
         edits.append(with_comment.get(removal, removal))
+    for source in dict.fromkeys(source_of(line.statement) for line in lines):
+        edits += commented_installers(source, edits)
     return edits
 
 
@@ -114,22 +117,6 @@ def _first_installers(lines: list[XrtLine]) -> list[XrtLine]:
         if not any(earlier.statement in block_of(line.statement) for earlier in found):
             found.append(line)
     return found
-
-
-def _with_emptied_tests(doomed: list[ast.stmt]) -> list[ast.stmt]:
-    """Returns the statements, with an `if` in the place of those that were all that it held."""
-    found: list[ast.stmt] = []
-    for statement in doomed:
-        match outer := parent(statement):
-            case ast.If(orelse=[]) if set(outer.body) <= set(doomed) and not is_elif(outer) and _is_idle(outer.test):
-                found.append(outer)
-            case _:
-                found.append(statement)
-    return found
-
-
-def _is_idle(test: ast.expr) -> bool:
-    return not any(isinstance(node, ast.Call | ast.NamedExpr) for node in walk(test))
 
 
 def _install(program: Program, condition: str) -> str:

@@ -25,7 +25,7 @@ _INPUT_FOLDER = "/kaggle/input"
 
 def kaggle_variables(program: Program) -> Iterator[Problem]:
     yield from _pops_without_default(program)
-    if not _is_on_kaggle(program) or _sets_up_processes(program):
+    if not is_on_kaggle(program) or _sets_up_processes(program):
         return
     launches = tuple(launch for launch in program.launches() if _starts_on_tpu(program, launch))
     if launches:
@@ -49,7 +49,7 @@ def _pops_without_default(program: Program) -> Iterator[Problem]:
                 yield Problem(call, f"This raises `KeyError: '{name}'` where it is unset. The fix adds a default.", fix)
 
 
-def _is_on_kaggle(program: Program) -> bool:
+def is_on_kaggle(program: Program) -> bool:
     if program.target.host:
         return program.target.host == "kaggle"
     if not program.in_kernel or not program.main.mentions(_INPUT_FOLDER):

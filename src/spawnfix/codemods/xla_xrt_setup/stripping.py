@@ -12,6 +12,8 @@ _XRT_WHEEL = re.compile(
 _SETUP_SCRIPT = re.compile(r"env[-_]setup\.py")
 _CLIENT = re.compile(r"cloud[-_]tpu[-_]client\b")
 _OLD_TORCH = re.compile(r"torch[=~]=(?:[01]\.|2\.0)")
+_HOLDS_TORCH_BACK = re.compile(r"(fastai)==2\.[0-7](?:\.\d+)?$")
+"""These versions refuse today's torch."""
 _TORCH_FAMILY = re.compile(r"(torch(?:vision|audio|text|data|[-_]xla)?)(?:[=~<>]=?.*)?$")
 _PIP = re.compile(r"\bpip[\d.]*$")
 _PYTHON = re.compile(r"python[\d.]*|run|\{sys\.executable\}")
@@ -26,7 +28,7 @@ class Rewrite:
     installs: bool = False
     """The line installed torch_xla."""
     is_xrt: bool = True
-    """This is False if the line only pins or removes torch, which is a fault only beside an XRT installer."""
+    """This is False if the line only pins or removes packages, which is a fault only beside an XRT installer."""
     condition: str = ""
     """The line ran under this test, such as `[ -d /content ] && `."""
 
@@ -105,6 +107,10 @@ def _rewrite_pip(code: str, command: Command, imported: frozenset[str]) -> Rewri
             if family := _TORCH_FAMILY.match(word.value):
                 stays = is_install and family[1] in imported & _WORK_WITH_TODAYS_TORCH
                 replacements[word] = family[1] if stays else ""
+    if is_install:
+        for word in packages:
+            if pinned := _HOLDS_TORCH_BACK.match(word.value):
+                replacements[word] = pinned[1]
     if not replacements:
         return None
     kept = ""

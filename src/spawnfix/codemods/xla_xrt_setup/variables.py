@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from functools import partial
 
 from spawnfix.codemods.rule import Problem
+from spawnfix.codemods.xla_xrt_setup.leftovers import clear_away
 from spawnfix.cures.remedy import Fix
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.expressions import substitute
 from spawnfix.editing.imports import refer_to
 from spawnfix.editing.lines import is_elif
-from spawnfix.editing.statements import remove
 from spawnfix.editing.style import styled
 from spawnfix.processes.xla_usage import xla_imports
 from spawnfix.program import Program
@@ -26,7 +26,7 @@ def xrt_variables(program: Program) -> Iterator[Problem]:
     for use, name in uses.items():
         if _only_serves_xrt(program, use):
             obsolete.setdefault(statement_of(use), name)
-    fix = Fix("Remove XRT's checks and settings", partial(remove, obsolete))
+    fix = Fix("Remove XRT's checks and settings", partial(clear_away, program, obsolete))
     for statement, name in obsolete.items():
         if isinstance(statement, ast.Assign):
             message = f"PJRT ignores `{name}`. The fix removes the line."

@@ -66,6 +66,10 @@ def _how_it_differs(launch: Launch, binding: Binding, value: ast.expr) -> str | 
 def doubts_about_neighbours(launch: Launch) -> Iterator[str]:
     """Yields, as clauses, how a child's import of the user's other modules may differ, beyond any value to send."""
     entry = launch.entry
+    if entry.in_kernel:  # A script's child runs its `sys.path` lines again.
+        for call in calls_to(entry, "sys.path.pop", "sys.path.remove"):
+            if launch.first_steps(call, parent_only=True):
+                yield f"the children import their modules after {where(call, launch.call)} has shortened `sys.path`"
     if not imported_modules(entry):
         return
     used = {module_of(code) for graph in launch.offspring for code in (*graph.functions, *graph.classes)}
@@ -97,13 +101,10 @@ def _changes_since_import(launch: Launch, module: Module) -> Iterator[tuple[ast.
     imports = import_routes(entry, module)
     if not imports:
         return
-    changes = [(call, "shortened `sys.path`") for call in calls_to(entry, "sys.path.pop", "sys.path.remove")]
     if any(_names_relative_file(entry, node) for node in module.nodes() if not function_of(node)):
-        changes += [(call, "changed the folder") for call in calls_to(entry, "os.chdir")]
-    for node, act in changes:
-        is_missed = entry.in_kernel or act == "changed the folder"  # A script's child runs its `sys.path` lines again.
-        if is_missed and any(imports[0].position < route.position for route in launch.routes_before(node)):
-            yield node, act
+        for call in calls_to(entry, "os.chdir"):
+            if any(imports[0].position < route.position for route in launch.routes_before(call)):
+                yield call, "changed the folder"
     versions = [each for each in entry.project.written if each.path == module.path and each.index.statements]
     if len(versions) > 1 and not calls_to(entry, "importlib.reload") and not entry.main.mentions("autoreload"):
         rewrite = versions[-1].index.statements[0]

@@ -6,11 +6,12 @@ from dataclasses import replace
 
 from spawnfix.libraries import effects as table
 from spawnfix.libraries.containers import ARRAY_PACKAGES, CHANGERS, REPORTERS
-from spawnfix.libraries.effects import READ_NAMES_FROM_TEXT, Effect
+from spawnfix.libraries.effects import Effect
 from spawnfix.processes.copies import arguments_sent
 from spawnfix.processes.environment import environment_reads, environment_writes
 from spawnfix.processes.gaps.gap import Gap, Lack
 from spawnfix.processes.gaps.imported_state import runs_at_import
+from spawnfix.processes.gaps.reflection import doubts_about_reflection
 from spawnfix.processes.gaps.script_globals import Children, children_of
 from spawnfix.processes.handed import is_handed_over
 from spawnfix.processes.launches import Launch
@@ -30,7 +31,6 @@ from spawnfix.semantics.writes import Write, keys_read, writes_to
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import resolve
 from spawnfix.syntax.functions import has_decorator, set_through
-from spawnfix.syntax.guards import is_main_only
 from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import (
     Definition,
@@ -202,6 +202,8 @@ def doubts_beyond_variables(launch: Launch) -> Iterator[str]:
     for node in _changes_to_held_objects(launch):
         if _is_parents_alone(children, node):
             yield f"only the parent runs {where(node)}, which changes an object that its children have too"
+        elif isinstance(node, ast.Call) and called_name(node) == "next" and children.is_missed(Write("", node)):
+            yield f"the children count from the start again at {where(node)}"
     for function, node in _changes_to_defaults(launch):
         if children.is_missed(Write("", node)):
             yield f"the children lack what the parent has put into a default of `{function.name}` at {where(node)}"
@@ -210,9 +212,9 @@ def doubts_beyond_variables(launch: Launch) -> Iterator[str]:
         for node in _closure_changes(entry, read):
             if children.is_missed(Write("", node)) and node not in covered:
                 yield f"only the parent changes a closure's `{read.id}` at {where(node)}, and its children read that"
-    for call in calls_to(entry, *READ_NAMES_FROM_TEXT):
-        if launch.offspring_run(call) and any(map(is_main_only, _variable_bindings(entry))):
-            yield f"the children call `{called_name(call)}` at {where(call)}, so it is not known what they read"
+    yield from doubts_about_reflection(entry, children)
+    for listing in _listings_in_classes(launch):
+        yield f"each child looks at the files again at {where(listing)}, and the parent may have changed them"
     for shift in command_line_shifts(entry):
         if runs_at_import(entry, shift):
             yield f"each child changes `sys.argv` once more at {where(shift)}, as it imports the script"
@@ -220,9 +222,16 @@ def doubts_beyond_variables(launch: Launch) -> Iterator[str]:
         yield f"each child {act} as it imports the script, at {where(node)}"
 
 
-def _variable_bindings(entry: Entry) -> list[ast.AST]:
-    script = entry.main.index.globals
-    return [binding.node for name in script.bindings for binding in script.all(name)]
+def _listings_in_classes(launch: Launch) -> Iterator[ast.Call]:
+    """Yields where the body of one of the children's classes asks which files there are, if the script makes some."""
+    index = launch.entry.main.index
+    makers = [call for word in (*table.FOLDER_MAKERS, *table.FILE_WRITERS) for call in index.calls[word]]
+    if any(launch.first_steps(call, parent_only=False) for call in makers):
+        classes = {class_ for graph in launch.children for class_ in graph.classes}
+        for word in sorted(table.FILE_LISTERS):
+            for call in index.calls[word]:
+                if function_of(call) is None and classes.intersection(ancestors(call)):
+                    yield call
 
 
 def _variables_read(entry: Entry, children: Children) -> list[str]:
@@ -318,7 +327,7 @@ def _changes_to_held_objects(launch: Launch) -> Iterator[ast.AST]:
             if isinstance(code, ast.ClassDef):
                 for change in changes_to_definition(entry, code):
                     is_read = any(isinstance(key, Attribute) and key.name in graph.words for key in change.keys[:1])
-                    if is_read and not _names_class(change, code):
+                    if (is_read or graph.runs(change.site)) and not _names_class(change, code):
                         yield change.site
             if _gives_one_object(entry, code):
                 for call in callers(entry, code):

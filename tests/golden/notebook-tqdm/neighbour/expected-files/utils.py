@@ -1,7 +1,7 @@
 import multiprocessing
 
 from tqdm.auto import tqdm
-from tqdm import tqdm as text_tqdm
+from tqdm import tqdm as text_tqdm  # widgets do not show from a worker
 
 
 def job(n):

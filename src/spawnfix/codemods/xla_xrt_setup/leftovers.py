@@ -1,0 +1,87 @@
+"""Removes statements together with what only stood there for their sake, as their author would."""
+
+import ast
+import re
+from collections.abc import Collection
+
+from spawnfix.codemods.xla_xrt_setup.kaggle import is_on_kaggle
+from spawnfix.documents.edits import Edit
+from spawnfix.editing.lines import is_elif, next_statement
+from spawnfix.editing.statements import edit, remove
+from spawnfix.program import Program
+from spawnfix.syntax.flow import always_bound
+from spawnfix.syntax.nodes import Source, inside, parent, source_of, walk
+from spawnfix.syntax.scopes import imported_name
+
+_OLD_INSTALLER = re.compile(r"(?m)^[ \t]*#[ \t]*!.*(env[-_]setup\.py|tpu-pytorch/wheels).*(\n|\Z)")
+
+
+def clear_away(program: Program, statements: Collection[ast.stmt]) -> list[Edit]:
+    """Removes the statements, an import that only they needed, and an `if` or a cell that held nothing else."""
+    doomed = _with_emptied_tests([*statements, *_idle_imports(program, statements)])
+    emptied = [source for source in dict.fromkeys(map(source_of, doomed)) if _is_emptied(program, source, doomed)]
+    edits = [edit(source, 0, len(source.text), "") for source in emptied]
+    return edits + remove(statement for statement in doomed if source_of(statement) not in emptied)
+
+
+def commented_installers(source: Source, taken: list[Edit]) -> list[Edit]:
+    """Removes the cell's other installers of XRT, which are commented out, where no edit has taken them already."""
+    found: list[Edit] = []
+    for line in _OLD_INSTALLER.finditer(source.text):
+        first, last = line.span()
+        if not line[0].endswith("\n") and first:
+            first -= 1
+        own = [each for each in (*taken, *found) if each.cell == source.cell]
+        if not any(each.start < last and first < each.end for each in own):
+            found.append(edit(source, first, last, ""))
+    return found
+
+
+def _is_emptied(program: Program, source: Source, doomed: list[ast.stmt]) -> bool:
+    tree = source.parsed.tree
+    return program.in_kernel and not source.parsed.cell_magic and tree is not None and set(tree.body) <= set(doomed)
+
+
+def _with_emptied_tests(doomed: list[ast.stmt]) -> list[ast.stmt]:
+    """Returns the statements, with an `if` in the place of those that were all that it held."""
+    found: list[ast.stmt] = []
+    for statement in doomed:
+        match outer := parent(statement):
+            case ast.If(orelse=[]) if set(outer.body) <= set(doomed) and not is_elif(outer) and _is_idle(outer.test):
+                found.append(outer)
+            case _:
+                found.append(statement)
+    return list(dict.fromkeys(found))
+
+
+def _is_idle(test: ast.expr) -> bool:
+    return not any(isinstance(node, ast.Call | ast.NamedExpr) for node in walk(test))
+
+
+def _idle_imports(program: Program, doomed: Collection[ast.stmt]) -> list[ast.stmt]:
+    """Returns each `import os` beside the statements that nothing else needs."""
+    imports = [
+        each for each in program.index.globals.all("os") if each.kind == "import" and imported_name(each) == "os"
+    ]
+    reads = program.index.reads["os"]
+    users = [statement for statement in doomed if any(inside(read, statement) for read in reads)]
+    is_unread = all(any(inside(read, statement) for statement in doomed) for read in reads)
+    # On Kaggle, another part of this fix needs the module.
+    is_unread = is_unread and not is_on_kaggle(program) and not program.project.unread_cells
+    found: list[ast.stmt] = []
+    for binding in imports:
+        statement = binding.statement
+        if not isinstance(statement, ast.Import) or len(statement.names) > 1:
+            continue
+        if not any(source_of(user) is source_of(statement) and _is_beside(statement, user) for user in users):
+            continue
+        earlier = [each for each in imports if each is not binding and each.statement not in found]
+        if is_unread or any(always_bound(each, statement) for each in earlier):
+            found.append(statement)
+    return found
+
+
+def _is_beside(statement: ast.stmt, user: ast.stmt) -> bool:
+    """Tells whether the user comes right after the statement, or is inside what does."""
+    following = next_statement(statement)
+    return following is not None and inside(user, following)
