@@ -17,13 +17,13 @@ from spawnfix.documents.edits import Edit, Step
 from spawnfix.editing.calls import remove_arguments
 from spawnfix.editing.imports import refer_to
 from spawnfix.editing.indentation import indented
-from spawnfix.editing.lines import indent_of, stands_alone
-from spawnfix.editing.statements import replace
+from spawnfix.editing.lines import indent_of, line_start, stands_alone
+from spawnfix.editing.statements import edit, replace
 from spawnfix.editing.style import indent_unit, literal, styled
 from spawnfix.processes.folders import folder_changes
 from spawnfix.processes.launches import Launch
 from spawnfix.program import Program
-from spawnfix.syntax.nodes import argument, function_of, name_of, statement_of, text
+from spawnfix.syntax.nodes import argument, function_of, name_of, source_of, span, statement_of, text
 
 _DROPPED_OPTIONS = (("join", 3), ("daemon", 4), ("start_method", 5))
 _STOP_ON_FAILURE = 'if _exit_code:\n    raise RuntimeError("torchrun failed; see its output above")'
@@ -120,7 +120,9 @@ def _shell_line(program: Program, script: Script, launch: Launch) -> list[Edit]:
     words = [f'!"{{{python}}}" -m torch.distributed.run --standalone --local-addr 127.0.0.1 --nproc_per_node={ranks}']
     words += [f"{script.move.names[script.move.modules[0]]}.py", *(f"{{{name}}}" for name in script.command_line)]
     code = f"{' '.join(words)}\n{styled(program.main, _STOP_ON_FAILURE)}"
-    return [*imports, replace(statement, indented(code, indent_of(statement)).lstrip())]
+    # IPython sees a `!` only at the start of a logical line.
+    line = edit(source_of(statement), line_start(statement), span(statement)[1], indented(code, indent_of(statement)))
+    return [*imports, line]
 
 
 def helper_fix(program: Program, group: list[LaunchGaps], *, safe: bool) -> Fix:
