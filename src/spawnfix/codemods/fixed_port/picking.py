@@ -132,6 +132,8 @@ class _Rewrite:
                 optional.append(group.anchor)
             near = [statement for statement in doomed if _can_hold_pick(self._program, statement, group)]
             place = near[-1] if near else group.anchor
+            if is_optional and not near and (loops := loops_around(place)):
+                place = statement_of(loops[-1])  # Only the first round would set the variable.
             code = self._pick(place, is_optional=is_optional)
             if near:
                 doomed.remove(place)

@@ -27,7 +27,7 @@ from spawnfix.syntax.scopes import Binding, imported_name
 
 _VERSION = "2.9.0"
 _MAGICS = ("!", "pip", "run", "env", "set_env", "system", "sx")
-_NEEDS_TORCHVISION = {"torchvision", "timm", "fastai"}
+_NEEDS_TORCHVISION = {"torchvision", "timm", "fastai", "fastai2", "transformers"}
 _WHEEL_FIELD = re.compile(r"@param.*nightly")
 _FAILURE = "sets up XRT, which Colab and Kaggle no longer offer: its installer and wheels fail or break torch_xla."
 _CURE = "The fix installs today's torch_xla where it is missing, and keeps other packages."

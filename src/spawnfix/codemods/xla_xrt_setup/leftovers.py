@@ -13,7 +13,9 @@ from spawnfix.syntax.flow import always_bound
 from spawnfix.syntax.nodes import Source, inside, parent, source_of, walk
 from spawnfix.syntax.scopes import imported_name
 
-_OLD_INSTALLER = re.compile(r"(?m)^[ \t]*#[ \t]*!.*(env[-_]setup\.py|tpu-pytorch/wheels).*(\n|\Z)")
+_OLD_INSTALLER = re.compile(
+    r"(?m)(^[ \t]*#[ \t]*(!.*(env[-_]setup\.py|tpu-pytorch/wheels)|VERSION *=.*@param.*nightly).*(\n|\Z))+"
+)
 
 
 def clear_away(program: Program, statements: Collection[ast.stmt]) -> list[Edit]:
@@ -27,9 +29,9 @@ def clear_away(program: Program, statements: Collection[ast.stmt]) -> list[Edit]
 def commented_installers(source: Source, taken: list[Edit]) -> list[Edit]:
     """Removes the cell's other installers of XRT, which are commented out, where no edit has taken them already."""
     found: list[Edit] = []
-    for line in _OLD_INSTALLER.finditer(source.text):
-        first, last = line.span()
-        if not line[0].endswith("\n") and first:
+    for lines in _OLD_INSTALLER.finditer(source.text):
+        first, last = lines.span()
+        if not lines[0].endswith("\n") and first:
             first -= 1
         own = [each for each in (*taken, *found) if each.cell == source.cell]
         if not any(each.start < last and first < each.end for each in own):
