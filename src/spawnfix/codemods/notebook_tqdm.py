@@ -13,6 +13,7 @@ ipykernel on Linux; Colab and Kaggle were not tried.
 ## The fix
 
 Code that the workers run gets a text bar, also in a module beside the notebook. Other bars stay widgets.
+If there is no other, the import itself is changed.
 
 ```diff
  from tqdm.auto import tqdm
@@ -120,8 +121,6 @@ def _swap_import(program: Program, bar: Bar, only_in_workers: Collection[ast.AST
         return None
     binding, statement = bindings[0], bindings[0].statement
     if not isinstance(statement, ast.ImportFrom) or len(statement.names) > 1:
-        return None
-    if program.document.is_notebook and function_of(statement) is None:
         return None
     if any(use not in only_in_workers for use in program.references(binding)):
         return None

@@ -14,6 +14,7 @@ from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import always_bound, live
 from spawnfix.syntax.module import Module, module_of
 from spawnfix.syntax.nodes import (
+    Source,
     block_of,
     function_of,
     has_magic,
@@ -104,6 +105,8 @@ def add_import(statement: str, at: ast.AST) -> list[Edit]:
 
 def _among_standard_imports(statement: str, earlier: list[Import]) -> list[Edit]:
     """Puts an import of a standard module into the first cell that has imports."""
+    # A cell that installs packages has imports only for that.
+    earlier = [other for other in earlier if not _installs_packages(source_of(other))] or earlier
     source = source_of(earlier[0])
     standard = [other for other in earlier if source_of(other) is source and _is_standard(other)]
     order = _sort_key(_parse_import(statement))
@@ -115,6 +118,10 @@ def _among_standard_imports(statement: str, earlier: list[Import]) -> list[Edit]
     if not standard and not module_of(following).in_kernel:
         code += "\n"
     return [edit(source, line_start(following), line_start(following), code)]
+
+
+def _installs_packages(source: Source) -> bool:
+    return any(magic.name == "pip" or "pip install" in magic.argument for magic in source.parsed.magics)
 
 
 def add_import_after(statement: str, anchor: ast.stmt, at: ast.AST) -> list[Edit]:

@@ -70,6 +70,8 @@ COPIERS = frozenset({"dict", "Counter", "OrderedDict", "defaultdict", "deque", "
 """These copy the items out of an iterable or a mapping that they are given by position, and let it go."""
 SORTERS = frozenset({"sorted", "sort", "min", "max", "nlargest", "nsmallest", "sort_values", "sort_index"})
 """These call their `key` at once, and keep neither it nor what it returns."""
+LIVE_VIEWS = frozenset({"ChainMap", "MappingProxyType"})
+"""What these make shows each later change of the dicts that they are given."""
 VIEWS = frozenset({"keys", "values", "items"})
 """These methods of a dict return a view of it."""
 OWN_PICKLERS = frozenset({"CloudpickleWrapper", "CloudPickleWrapper"})

@@ -47,7 +47,7 @@ ATTRIBUTES_THAT_PICKLE = frozenset({"attrs", "columns", "index"})
 """Of what can be set on a table of pandas, only these go along with it."""
 DESCRIPTOR_MAKERS = frozenset({"os.open", "os.dup", "os.pipe"})
 """These return numbers that pickle, and that mean nothing in another process."""
-PICKLE_ONLY_ITEMS = frozenset({"collections.Counter", "collections.defaultdict"})
+PICKLE_ONLY_ITEMS = frozenset({"collections.Counter", "collections.defaultdict", "numpy.ndarray"})
 """The attributes of a subclass of these are left behind."""
 TENSOR_HOOKS = ("register_hook", "register_post_accumulate_grad_hook")
 """What these methods give a tensor is not pickled with it."""

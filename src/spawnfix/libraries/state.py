@@ -71,7 +71,7 @@ NO_EFFECT_ON_RESULTS = ("sys.", "os.", "torch.backends.", "pandas.options.", "ma
 
 SETTING_WORDS = re.compile(
     r"(set|register|add|enable|disable|use|configure|install|activate)(_\w+|[a-z]+)?"
-    r"|rc|update|simplefilter|filterwarnings|field_size_limit|tzset|pickle"
+    r"|rc|update|simplefilter|filterwarnings|field_size_limit|tzset|pickle|signal"
 )
 """A library's function of such a name, called only for its effect, is taken to change the library's state."""
 SETTING_MANAGERS = re.compile(r"errstate|printoptions|localcontext|no_grad|inference_mode|autocast|(\w+_)?context")

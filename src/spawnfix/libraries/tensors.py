@@ -21,6 +21,7 @@ MEMORY_MAPS = {"numpy.memmap": ("mode", 2), "numpy.lib.format.open_memmap": ("mo
 VIEW_WORDS = frozenset(
     {"T", "asarray", "atleast_2d", "data", "detach", "expand_dims", "flat", "numpy", "ravel", "reshape", "squeeze"}
     | {"swapaxes", "transpose", "unsqueeze", "view", "buf", "get_obj"}
+    | {"array_split", "broadcast_to", "chunk", "diagonal", "flip", "hsplit", "moveaxis", "split", "unbind", "vsplit"}
 )
 """An attribute, a method or a NumPy function of one of these names gives the same memory in another shape."""
 ARRAY_MAKERS = frozenset({"arange", "empty", "full", "normal", "ones", "rand", "randint", "randn", "random", "zeros"})

@@ -51,7 +51,7 @@ def doubt_about_children(entry: Entry, launch: Launch) -> str | None:
 
 def _what_they_run(launch: Launch) -> Iterator[str]:
     entry = launch.entry
-    kinds = ast.Call | ast.For | ast.ListComp | ast.DictComp | ast.GeneratorExp | ast.List
+    kinds = ast.Subscript | ast.Call | ast.For | ast.ListComp | ast.DictComp | ast.GeneratorExp | ast.List
     for node in sorted((node for node in launch.child_nodes if isinstance(node, kinds)), key=reading_order):
         place = where(node, launch.call)
         name = qualified_name(entry, node.func) if isinstance(node, ast.Call) else ""
@@ -59,6 +59,8 @@ def _what_they_run(launch: Launch) -> Iterator[str]:
             isinstance(each, Function) and each.name == "__hash__" for each in ancestors(node)
         ):
             yield f"the children call `hash` ({place}), which gives each new process other numbers for text"
+        if _is_main_module(entry, node):
+            yield f"the children look into `__main__` ({place}), so it is not known what they read"
         if name == "id":
             yield f"the children call `id` ({place}), which gives another number for a copy"
         if isinstance(node, ast.Call) and (word := _named_in_a_query(entry, node)):
@@ -66,6 +68,15 @@ def _what_they_run(launch: Launch) -> Iterator[str]:
         for iterable in [node.iter] if isinstance(node, ast.For) else sets_lined_up(entry, node):
             if _is_parents_set_of_text(entry, iterable) and _keeps_order(node):
                 yield f"the children go through the set `{text(iterable)}` ({place}), which has another order in each"
+
+
+def _is_main_module(entry: Entry, node: ast.AST) -> bool:
+    match node:
+        case ast.Subscript(value=table, slice=ast.Constant(value="__main__")):
+            return qualified_name(entry, table) == "sys.modules"
+        case ast.Subscript(value=table, slice=ast.Name(id="__name__")) if module_of(node) is entry.main:
+            return qualified_name(entry, table) == "sys.modules"
+    return False
 
 
 def _keeps_order(node: ast.AST) -> bool:

@@ -19,8 +19,10 @@ from spawnfix.semantics.classes import library_bases, methods, own_code
 from spawnfix.semantics.names import qualified_name
 from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import (
+    called_name,
     function_of,
     inside,
+    last_word,
     reading_order,
     walk,
     where,
@@ -79,15 +81,18 @@ def _lost_meaning(sent: Sent) -> Iterator[str]:
 def _in_classes(sent: Sent) -> Iterator[str]:
     entry = sent.run.entry
     made = [item for item in sent.held.possible if isinstance(item, ast.Call)]
-    for class_ in dict.fromkeys(
-        code for call in sorted(made, key=reading_order) for code in own_code(entry, call.func)
-    ):
+    named = [call.func for call in sorted(made, key=reading_order)]
+    if isinstance(sent.value, ast.Call) and called_name(sent.value) == "view":
+        named += sent.value.args
+    for class_ in dict.fromkeys(code for name in named for code in own_code(entry, name)):
         if not isinstance(class_, ast.ClassDef):
             continue
         if is_misbuilt_error(entry, class_):
             yield f"holds a `{class_.name}`, which cannot be unpickled"
         if methods(entry, class_, "__hash__") and any(map(_makes_set_attribute, walk(class_))):
             yield f"holds a `{class_.name}`, which may be hashed before it is unpickled"
+        if _rewrites_its_message(entry, class_):
+            yield f"holds a `{class_.name}`, whose `__init__` runs again on its message as it is unpickled"
         if _loses_attributes(sent, class_):
             yield f"holds a `{class_.name}`, whose base does not pickle attributes"
         for word in _dropped_by_getstate(entry, class_):
@@ -97,6 +102,17 @@ def _in_classes(sent: Sent) -> Iterator[str]:
             uses = [node for node in uses if getattr(function_of(node), "name", "") not in ("__init__", "__getstate__")]
             if uses and all(isinstance(node.ctx, ast.Load) for node in uses):
                 yield f"holds a `{class_.name}`, whose `__getstate__` may leave `{word}` behind"
+
+
+def _rewrites_its_message(entry: Entry, class_: ast.ClassDef) -> bool:
+    is_error = any(last_word(base).endswith(("Error", "Exception")) for base in library_bases(entry, class_))
+    if not is_error or methods(entry, class_, "__reduce__"):
+        return False
+    for method in methods(entry, class_, "__init__"):
+        for node in walk(method):
+            if isinstance(node, ast.Call) and called_name(node) == "__init__":
+                return any(isinstance(given, ast.JoinedStr | ast.BinOp | ast.Call) for given in node.args)
+    return False
 
 
 def _loses_attributes(sent: Sent, class_: ast.ClassDef) -> bool:

@@ -1,6 +1,7 @@
 """What a script does outside its guard, and what does harm when each child that imports it does the same."""
 
 import ast
+from pathlib import PureWindowsPath
 
 from spawnfix.libraries import effects as table
 from spawnfix.project.entry import Entry
@@ -50,6 +51,8 @@ def _harmful_acts(entry: Entry, home: Module, with_logs: list[Module]) -> list[t
                 found.append((call, "removes files", True))
             elif _makes_folder(entry, call):
                 found.append((call, "makes a folder that is there already", False))
+            elif _enters_folder(entry, call):
+                found.append((call, "goes into a folder from the one that it is in already", False))
             elif _writes_file(entry, call):
                 found.append((call, WRITES_FILE, False))
     for module in with_logs:
@@ -70,6 +73,13 @@ def _makes_folder(entry: Entry, call: ast.Call) -> bool:
     if called_name(call) not in table.FOLDER_MAKERS or own_code(entry, call.func):
         return False
     return argument(call, "exist_ok") is None and not any(isinstance(outer, ast.Try) for outer in ancestors(call))
+
+
+def _enters_folder(entry: Entry, call: ast.Call) -> bool:
+    if qualified_name(entry, call.func) != "os.chdir" or not call.args:
+        return False
+    folder = constant(entry, call.args[0])
+    return isinstance(folder, str) and folder != "." and not PureWindowsPath(folder).anchor
 
 
 def _writes_file(entry: Entry, call: ast.Call) -> bool:

@@ -7,6 +7,7 @@ from spawnfix.libraries.pickling import C_LIBRARIES, POINTER_TYPES
 from spawnfix.libraries.tensors import BUFFER_VIEWS, MEMORY_MAPS, TENSOR_VIEWS, VIEW_WORDS
 from spawnfix.processes.primitives import holds_shared_memory, is_shared
 from spawnfix.project.entry import Entry
+from spawnfix.semantics.classes import own_code
 from spawnfix.semantics.contents import Contents
 from spawnfix.semantics.names import qualified_name
 from spawnfix.semantics.values import constant, origins
@@ -47,11 +48,19 @@ def _views_behind(entry: Entry, value: ast.AST, depth: int) -> list[View]:
             match origin:
                 case ast.Subscript(value=whole):
                     found += _views_behind(entry, whole, depth + 1)
+                    if any(_is_array_of_structures(entry, each) for each in origins(entry, whole)):
+                        found.append(View(origin, "a structure in shared memory", needs_fork=True))
                 case ast.Attribute(value=whole, attr=word) if word in VIEW_WORDS:
                     found += _views_of(entry, origin, whole, depth)
                 case ast.Call():
                     found += _made_by(entry, origin, depth)
     return found
+
+
+def _is_array_of_structures(entry: Entry, node: ast.AST) -> bool:
+    if not isinstance(node, ast.Call) or not node.args or not is_shared(entry, node):
+        return False
+    return called_name(node) in ("Array", "RawArray") and bool(own_code(entry, node.args[0]))
 
 
 def _made_by(entry: Entry, call: ast.Call, depth: int) -> list[View]:

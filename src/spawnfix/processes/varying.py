@@ -6,6 +6,7 @@ from spawnfix.libraries import effects as table
 from spawnfix.libraries.effects import Effect
 from spawnfix.processes.gaps.imported_state import runs_at_import
 from spawnfix.project.entry import Entry
+from spawnfix.semantics.changes import changes_to
 from spawnfix.semantics.classes import own_code
 from spawnfix.semantics.effects import call_effect, callee_effect, sets_lined_up
 from spawnfix.semantics.names import qualified_name
@@ -24,6 +25,10 @@ def varying_source(entry: Entry, binding: Binding) -> ast.AST | None:
     for each in pending:
         if each.value is None or guard_of(each.node) or each.is_outer_write:
             continue
+        for change in changes_to(entry, each):
+            is_repeated = not function_of(change.site) and not guard_of(change.site)
+            if is_repeated and isinstance(change.node, ast.Call) and varies(entry, change.node):
+                return change.node
         for node in walk(each.value):
             if function_of(node) is not function_of(each.node):
                 continue

@@ -210,7 +210,7 @@ def _bindings(owner: str, values: dict[str, object]) -> _Call:
             # After `from config import config`, the module's name means something else here.
             attributes.append((sys.modules[path], last, getattr(sys.modules[path], last)))
             values[name] = attributes[-1][2]
-        while path and not isinstance(_look_up(path, known), (types.ModuleType, type)):
+        while path and not isinstance(_look_up(path, known), (types.ModuleType, type, types.FunctionType)):
             path, _, last = path.rpartition(".")  # Any other holder goes whole, as the child cannot import it.
         if path:
             holder = _look_up(path, known)

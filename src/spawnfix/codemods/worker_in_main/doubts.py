@@ -18,6 +18,8 @@ from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import Source, start, where
 from spawnfix.syntax.quoted_names import names_in_annotations
 
+_KERNELS_OWN = ("_", "__", "___", "In", "Out")
+
 
 def doubt_about_move(program: Program, group: list[LaunchGaps]) -> Blocker | None:
     """Returns the first doubt. Even a cell below the launches counts, because it may use the code that has moved."""
@@ -59,6 +61,8 @@ def _doubts(program: Program, group: list[LaunchGaps], unread_cells: list[Source
             name = read.name
             if name.id in READ_NAMES_FROM_TEXT and not read.bindings and module_of(name) is program.main:
                 yield Blocker(f"`{name.id}` ({where(name)}) may need names that cannot be seen", is_doubt=True)
+            if name.id in _KERNELS_OWN and not read.bindings and module_of(name) is program.main:
+                yield Blocker(f"`{name.id}` ({where(name)}) is the kernel's own variable", is_doubt=True)
     for source in unread_cells:
         trouble = "does not parse" if source.parsed.tree is None else "stands under an unknown magic"
         yield Blocker(f"cell {source.cell + 1} {trouble}, and may change what the children need", is_doubt=True)

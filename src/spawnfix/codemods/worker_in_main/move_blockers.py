@@ -190,6 +190,10 @@ def _names_from_nowhere(names: NameResolution) -> Iterator[Blocker]:
     binder = unseen_binder(names.program)
     if binder is None:
         return
+    if binder in ("`%run`", "`exec`"):
+        for unit in sorted(names.moved, key=start):
+            if isinstance(unit, ast.Assign | ast.AnnAssign):
+                yield blockers.depends_on(first_name(unit), unit, f"what {binder} may set")
     bound_by_functions = names.program.index.globals.outer_writes
     for reader, meanings in names.meanings.items():
         for name, meaning in meanings.items():

@@ -16,7 +16,7 @@ assert os.environ["COLAB_TPU_ADDR"]
 ```python
 import importlib.util
 if importlib.util.find_spec("torch_xla") is None:
-    %pip install torch==2.9.0 "torch_xla[tpu]==2.9.0"
+    %pip install torch==2.9.0 torchvision "torch_xla[tpu]==2.9.0"
 !pip install timm
 ```
 

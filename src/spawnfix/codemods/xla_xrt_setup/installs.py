@@ -14,7 +14,7 @@ from spawnfix.documents.edits import Edit
 from spawnfix.documents.shell import parse_lines, parse_magic
 from spawnfix.documents.syntax import MagicCall
 from spawnfix.editing.indentation import indented
-from spawnfix.editing.lines import indent_of, line_end, stands_alone
+from spawnfix.editing.lines import indent_of, is_elif, line_end, stands_alone
 from spawnfix.editing.statements import edit, replace
 from spawnfix.editing.style import styled
 from spawnfix.processes.commands import line_in_strings
@@ -22,12 +22,11 @@ from spawnfix.processes.xla_usage import xla_imports
 from spawnfix.program import Program
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import resolve
-from spawnfix.syntax.nodes import Source, block_of, function_of, parent, source_of, span, statement_of
+from spawnfix.syntax.nodes import Source, block_of, function_of, inside, parent, source_of, span, start
 from spawnfix.syntax.scopes import Binding, imported_name
 
 _VERSION = "2.9.0"
 _MAGICS = ("!", "pip", "run", "env", "set_env", "system", "sx")
-_NEEDS_TORCHVISION = {"torchvision", "timm", "fastai", "fastai2", "transformers"}
 _WHEEL_FIELD = re.compile(r"@param.*nightly")
 _FAILURE = "sets up XRT, which Colab and Kaggle no longer offer: its installer and wheels fail or break torch_xla."
 _CURE = "The fix installs today's torch_xla where it is missing, and keeps other packages."
@@ -82,6 +81,7 @@ def installers_in_lines(program: Program) -> Iterator[Problem]:
 def _modernize(program: Program, lines: list[XrtLine]) -> list[Edit]:
     edits = []
     doomed = []
+    lines = _with_choices_merged(lines)
     installing = _first_installers(lines)
     for line in lines:
         indent = indent_of(line.statement)
@@ -106,6 +106,28 @@ def _modernize(program: Program, lines: list[XrtLine]) -> list[Edit]:
     return edits
 
 
+def _with_choices_merged(lines: list[XrtLine]) -> list[XrtLine]:
+    """Puts an `if` in the place of its lines, where each of its branches only installs another version."""
+    by_statement = {line.statement: line for line in lines}
+    merged = list(lines)
+    for outer in dict.fromkeys(parent(line.statement) for line in lines):
+        if not isinstance(outer, ast.If) or is_elif(outer) or len(branches := _branches(outer)) < 2:
+            continue
+        own = [[by_statement.get(statement) for statement in branch] for branch in branches]
+        is_bare = all(line and not line.rewrite.kept and not line.rewrite.condition for each in own for line in each)
+        if is_bare and all(any(line and line.rewrite.installs for line in each) for each in own):
+            merged = [line for line in merged if not inside(line.statement, outer)]
+            merged.append(XrtLine(outer, "", Rewrite(installs=True)))
+    return sorted(merged, key=lambda line: start(line.statement))
+
+
+def _branches(test: ast.If) -> list[list[ast.stmt]]:
+    match test.orelse:
+        case [ast.If() as following] if is_elif(following):
+            return [test.body, *_branches(following)]
+    return [branch for branch in (test.body, test.orelse) if branch]
+
+
 def _first_installers(lines: list[XrtLine]) -> list[XrtLine]:
     """Returns the lines that get the new install: the first of each block, until one always runs."""
     found: list[XrtLine] = []
@@ -126,12 +148,9 @@ def _install(program: Program, condition: str) -> str:
 
 
 def _requirements(program: Program) -> str:
-    imported = packages_imported(program)
-    packages = [f"torch=={_VERSION}"]
-    # pip replaces a companion that does not suit the new torch only if it is named.
-    if imported & _NEEDS_TORCHVISION:
-        packages.append("torchvision")
-    if "torchaudio" in imported:
+    # pip replaces a companion that does not suit the new torch only if it is named. Many libraries load torchvision.
+    packages = [f"torch=={_VERSION}", "torchvision"]
+    if "torchaudio" in packages_imported(program):
         packages.append("torchaudio")
     return " ".join([*packages, f'"torch_xla[tpu]=={_VERSION}"'])
 
@@ -145,7 +164,7 @@ def _unused_settings(program: Program, lines: list[XrtLine]) -> list[ast.stmt]:
             candidates += resolve(name)
     found = []
     for binding in dict.fromkeys(candidates):
-        is_read = any(statement_of(read) not in gone for read in program.index.reads[binding.name])
+        is_read = not all(any(inside(read, each) for each in gone) for read in program.index.reads[binding.name])
         may_be_read = any(re.search(rf"\b{binding.name}\b", source.text) for source in program.project.unparsed)
         if _is_plain_setting(binding) and not is_read and not may_be_read:
             found.append(binding.statement)

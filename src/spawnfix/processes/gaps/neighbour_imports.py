@@ -8,11 +8,12 @@ from spawnfix.libraries.containers import REPORTERS
 from spawnfix.libraries.effects import FILE_READERS, MODULE_IMPORTERS, Effect
 from spawnfix.processes.environment import environment_writes
 from spawnfix.processes.gaps.gap import Gap, Lack
+from spawnfix.processes.gaps.imported_state import runs_at_import
 from spawnfix.processes.gaps.neighbour_use import import_name, is_neighbour, step_of_parent, variables_read
 from spawnfix.processes.launches import Launch
 from spawnfix.processes.primitives import is_shared
 from spawnfix.processes.repeated_set_up import set_up_at_import
-from spawnfix.processes.varying import varies, varying_source
+from spawnfix.processes.varying import varying_source
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.changes import How, changes_to
 from spawnfix.semantics.effects import effect_of
@@ -44,13 +45,15 @@ def _how_it_differs(launch: Launch, binding: Binding, value: ast.expr) -> str | 
     entry = launch.entry
     if is_shared(entry, value):
         return "is not shared"
-    shuffles = [change.node for change in changes_to(entry, binding) if not function_of(change.site)]
-    if varying_source(entry, binding) or any(isinstance(node, ast.Call) and varies(entry, node) for node in shuffles):
+    if varying_source(entry, binding):
         return "has another value"
     if isinstance(value, ast.Call) and qualified_name(entry, value.func) == "object":
         sent = [run.sent for run in launch.runs]
         for graph in launch.offspring:
-            sent += [held for each, held in graph.variables.items() if module_of(each.node) is entry.main]
+            for each, held in graph.variables.items():
+                # What a child makes itself as it imports the script holds its own marker.
+                if module_of(each.node) is entry.main and (entry.in_kernel or not runs_at_import(entry, each.node)):
+                    sent.append(held)
         if any(value in held.possible for held in sent):
             return "is another object"
     texts = [node.value for node in walk(value) if isinstance(node, ast.Constant) and isinstance(node.value, str)]

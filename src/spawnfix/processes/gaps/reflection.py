@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from spawnfix.libraries.effects import READ_NAMES_FROM_TEXT
 from spawnfix.processes.gaps.script_globals import Children
 from spawnfix.project.entry import Entry
+from spawnfix.semantics.classes import own_code
 from spawnfix.semantics.names import calls_to, qualified_name
 from spawnfix.semantics.writes import Write
+from spawnfix.syntax.functions import has_decorator
 from spawnfix.syntax.guards import is_main_only
 from spawnfix.syntax.nodes import called_name, where
 
@@ -17,21 +19,26 @@ _FAMILY = ("__bases__", "__mro__", "__subclasses__")
 def doubts_about_reflection(entry: Entry, children: Children) -> Iterator[str]:
     """Yields each such place that may make the children differ, as a clause."""
     launch = children.run.launch
-    for call in _reads_by_text(entry):
+    for call in calls_to(entry, *READ_NAMES_FROM_TEXT):
         if launch.offspring_run(call) and any(map(is_main_only, _variable_bindings(entry))):
             yield f"the children call `{called_name(call)}` at {where(call)}, so it is not known what they read"
     for node, act in _changes_by_text(entry, {word for graph in launch.offspring for word in graph.words}):
         if children.is_missed(Write("", node)):
             yield f"only the parent runs {where(node)}, which may {act}"
+    for method in entry.main.index.attributes["register"]:
+        is_read = isinstance(method.value, ast.Name) and method.value.id in children.reads
+        if is_read and children.is_missed(Write("", method)) and _has_hidden_registry(entry, method.value):
+            yield f"only the parent registers something at {where(method)}, where no value shows it"
 
 
-def _reads_by_text(entry: Entry) -> list[ast.Call]:
-    found = list(calls_to(entry, *READ_NAMES_FROM_TEXT))
-    for call in calls_to(entry, "getattr", "vars"):
-        match call.args:
-            case [ast.Subscript(value=table), *_] if qualified_name(entry, table) == "sys.modules":
-                found.append(call)
-    return found
+def _has_hidden_registry(entry: Entry, owner: ast.expr) -> bool:
+    for code in own_code(entry, owner):
+        if has_decorator(code, "singledispatch"):
+            return True
+        if isinstance(code, ast.ClassDef):
+            heads = [*code.bases, *(keyword.value for keyword in code.keywords)]
+            return any(qualified_name(entry, head).startswith("abc.") for head in heads)
+    return False
 
 
 def _changes_by_text(entry: Entry, childrens_words: set[str]) -> Iterator[tuple[ast.AST, str]]:
@@ -43,6 +50,9 @@ def _changes_by_text(entry: Entry, childrens_words: set[str]) -> Iterator[tuple[
         for call in calls_to(entry, "type", "types.new_class"):
             if len(call.args) > 1:
                 yield call, "make a class that the children look for"
+        for statement in entry.main.nodes():
+            if isinstance(statement, ast.ClassDef) and any(own_code(entry, base) for base in statement.bases):
+                yield statement, "make a class that the children look for"
     if calls_to(entry, "setattr"):
         for word in _FAMILY:
             for node in entry.main.index.attributes[word]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from spawnfix.libraries import effects as table
-from spawnfix.libraries.containers import ARRAY_PACKAGES, CHANGERS, REPORTERS
+from spawnfix.libraries.containers import ARRAY_PACKAGES, CHANGERS, LIVE_VIEWS, REPORTERS
 from spawnfix.libraries.effects import Effect
 from spawnfix.processes.copies import arguments_sent
 from spawnfix.processes.environment import environment_reads, environment_writes
@@ -41,6 +41,7 @@ from spawnfix.syntax.nodes import (
     called_name,
     function_of,
     inside,
+    last_word,
     parent,
     walk,
     where,
@@ -188,7 +189,8 @@ def _changes_to_parts(entry: Entry, children: Children, binding: Binding) -> Ite
             is_given = (
                 isinstance(node, ast.Name) and isinstance(parent(node), ast.Call | ast.keyword) and not call_of(node)
             )
-            if is_given and isinstance(node, ast.Name) and held.code and node.id != binding.name:
+            is_kept = held.code or called_name(binding.value) in LIVE_VIEWS
+            if is_given and isinstance(node, ast.Name) and is_kept and node.id != binding.name:
                 changes = [write.node for write in writes_to(entry, node.id) if write.binding is None]
                 yield from (change for change in changes if _is_parents_alone(children, change))
 
@@ -254,10 +256,19 @@ def _possible_changes(entry: Entry, children: Children, name: str) -> Iterator[a
     for call in calls_to(entry, "globals"):
         if any(key in (ANY, name) for key, _ in set_through(call)):
             yield call
+    if any(_numbers_its_keys(binding.value) for binding in entry.main.index.globals.all(name)):
+        yield from (read for read in entry.main.index.reads[name] if isinstance(parent(read), ast.Subscript))
     parts = [keys_read(read) for read in children.reads[name]]
     for site, given, keys in _library_uses(entry, name):
         if any(overlap(keys, part) for part in parts) and _may_hold_state(entry, given):
             yield site
+
+
+def _numbers_its_keys(value: ast.expr | None) -> bool:
+    """Tells whether this is a `defaultdict` whose new entries may depend on those that were looked up before."""
+    if not isinstance(value, ast.Call) or called_name(value) != "defaultdict" or not value.args:
+        return False
+    return any(last_word(node) in ("len", "__len__", "next", "__next__") for node in walk(value.args[0]))
 
 
 def _library_uses(entry: Entry, name: str) -> Iterator[tuple[ast.AST, ast.AST, Keys]]:
@@ -322,9 +333,9 @@ def _changes_to_held_objects(launch: Launch) -> Iterator[ast.AST]:
     entry = launch.entry
     for graph in launch.children:
         for code in (*graph.classes, *graph.functions):
-            if module_of(code) is not entry.main or isinstance(code, ast.Lambda):
+            if isinstance(code, ast.Lambda):
                 continue
-            if isinstance(code, ast.ClassDef):
+            if isinstance(code, ast.ClassDef) and module_of(code) is entry.main:
                 for change in changes_to_definition(entry, code):
                     is_read = any(isinstance(key, Attribute) and key.name in graph.words for key in change.keys[:1])
                     if (is_read or graph.runs(change.site)) and not _names_class(change, code):

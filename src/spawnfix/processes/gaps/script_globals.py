@@ -89,6 +89,9 @@ class Children:
 
     def gaps(self) -> Iterator[Gap]:
         indirect = [write.name for write in all_writes(self._entry) if self._is_read_indirectly(write)]
+        for graph in self._graphs:
+            own = [class_ for class_ in graph.classes if module_of(class_) is self._entry.main]
+            indirect += [each.name for each in own if self._shared_member(Write(each.name, each))]
         for name in dict.fromkeys([*self.reads, *indirect]):
             if gap := self._gap_of(name):
                 yield gap
@@ -248,7 +251,8 @@ class Children:
         """Returns the changes to those parts of a variable that the children read, and do not set themselves."""
         own = writes_to(self._entry, name)
         theirs = [write.keys for write in own if write.replaces and not write.binding and self._make(write)]
-        parts = [keys_read(read) for read in self.reads.get(name, ()) if not _is_only_added_to(read, own)]
+        reads = self.reads.get(name, [])
+        parts = [keys_read(read) for read in reads if self._has_alias(name) or not _is_only_added_to(read, own)]
         found: list[Write] = []
         for write in own:
             if write.binding:
@@ -261,6 +265,15 @@ class Children:
                 if is_read and not is_set_again:
                     found.append(each)
         return [write for write in found if not self._make(write)]
+
+    def _has_alias(self, name: str) -> bool:
+        """Tells whether the children read this object under a second name too. Both must then be sent, or neither."""
+        for other in self.reads:
+            for binding in self._entry.main.index.globals.all(other):
+                for target, _ in referred_to(binding):
+                    if target != other and name in (target, other) and target in self.reads:
+                        return True
+        return False
 
     def changes_made_by_both(self, name: str) -> list[Write]:
         """Returns the changes that the parent has made by code which the children run too, such as a counter's.
