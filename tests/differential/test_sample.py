@@ -1,12 +1,15 @@
 """A seeded sample of the differential test."""
 
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
 from tests.differential.judge import FAILURES, Verdict, judge, machine_for
 from tests.differential.mix import sample
-from tests.differential.program import Kind
+from tests.differential.program import Kind, load_program
+
+HARD = sorted(Path(__file__).with_name("hard").glob("*.program"))
 
 
 @pytest.mark.executed
@@ -29,3 +32,11 @@ def test_no_fix_changes_what_a_program_computes(kind: Kind, strategy: str, count
         assert judgement.verdict not in FAILURES, f"{kind}-0-{number}: {judgement.reason}\n{program}{judgement.details}"
         verdicts[judgement.verdict] += 1
     assert verdicts[Verdict.CURED] >= fewest_cured
+
+
+@pytest.mark.executed
+@pytest.mark.parametrize("path", HARD, ids=lambda path: path.stem)
+def test_a_program_with_a_rare_mix_of_shapes_is_cured(path: Path) -> None:
+    program = load_program(path)
+    judgement = judge(program, "auto", machine_for(program, "auto"))
+    assert judgement.verdict is Verdict.CURED, f"{judgement.reason}\n{judgement.details}"

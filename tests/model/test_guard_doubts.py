@@ -101,6 +101,17 @@ def test_a_report_below_the_guard_is_not_left_for_the_children_to_repeat():
         ("a, b = {'n': 1}, {'n': 1}", "a['n']", "for each in (a, b): each['n'] *= 8"),
         ("a = {'n': 1}\nboth = [a]", "a['n']", "for each in both: each['n'] *= 8"),
         ("table = {}\nlook_up = table.get", "look_up(x)", "table[input()] = 1"),
+        ("import uuid\nrun = uuid.uuid4()", "run", "run = uuid.uuid4()"),
+        ("from collections import ChainMap\nown = {}\nboth = ChainMap(own, {})", "both[x]", "own[1] = 2"),
+        ("from collections import defaultdict\nids = defaultdict(lambda: len(ids))", "ids[x]", "first = ids[0]"),
+        ("import abc\nclass Number(abc.ABC):\n    pass", "isinstance(x, Number)", "Number.register(int)"),
+        ("import functools\n@functools.cache\ndef settings():\n    return {}", "settings()[x]", "settings()[1] = 2"),
+        ("import signal", "signal.alarm(1)", "signal.signal(signal.SIGALRM, print)"),
+        (
+            "class Job:\n    done = mp.Value('i')\n    def run(self):\n        type(self).done.value += 1\njob = Job()",
+            "job.run()",
+            "pass",
+        ),
         ("rate = 1", "rate", "exec(open('override.py').read())"),
         (NODE, "Node().id", "first = Node()"),
         ("class Step:\n    pass", "Step.__subclasses__()", "made = type('Mul', (Step,), {})"),
@@ -118,3 +129,8 @@ def test_a_change_that_is_made_in_a_roundabout_way_is_never_sound(top, result, s
     assert launch.verdict != "sound"
     (launch,) = guarded(top, "x", "pass").launches
     assert launch.verdict == "sound"
+
+
+def test_a_relative_change_of_folder_is_not_left_for_the_children_to_repeat():
+    assert [finding.rule for finding in guarded("os.chdir('out')", "x", "pass").findings] == ["missing-main-guard"]
+    assert not guarded("os.chdir('/out')", "x", "pass").findings

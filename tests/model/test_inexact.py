@@ -104,6 +104,22 @@ DOUBTS = {
     "a file descriptor": Doubt(
         "a file descriptor", "import os\nfd = os.open('a', 1)", "return fd", ("os.open('a', 1)", "os.getpid()")
     ),
+    "a look into the main module": Doubt(
+        "look into `__main__`", "", "return getattr(sys.modules['__main__'], x)", ("'__main__'", "'csv'")
+    ),
+    "the kernel's last result": Doubt("the kernel's own", "1 + 2", "return x + _", ("x + _", "x + 3")),
+    "an attribute of an array": Doubt(
+        "does not pickle attributes",
+        "class Signal(np.ndarray):\n    pass\ns = np.zeros(2).view(Signal)\ns.rate = input()",
+        "return s.rate",
+        ("\ns.rate = input()", ""),
+    ),
+    "an error that words its message": Doubt(
+        "runs again on its message",
+        "class Bad(Exception):\n    def __init__(self, a):\n        super().__init__(f'{a}!')\nlast = Bad(input())",
+        "return str(last)",
+        ("f'{a}!'", "a"),
+    ),
     "an error as a value": Doubt("cannot be unpickled", ERROR, "return last.args", ("__init__(a)", "__init__(a, b)")),
     "a hashed object in a set": Doubt("may be hashed before", NODE, "return node.name", ("set()", "[]")),
     "state that is dropped": Doubt("may leave `table` behind", MODEL, "return model.table", ("l.table", "l.size")),

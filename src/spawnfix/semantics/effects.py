@@ -239,9 +239,6 @@ def may_be_set(entry: Entry, value: ast.AST, depth: int = 0) -> bool:
             case ast.Call(func=ast.Attribute(value=left, attr=word)) if word in table.SET_METHODS and depth < 2:
                 if may_be_set(entry, left, depth + 1):
                     return True
-            case ast.AugAssign(value=right) if depth < 2:
-                if may_be_set(entry, right, depth + 1):
-                    return True
             case ast.BinOp(left=left, right=right) if depth < 2:
                 if may_be_set(entry, left, depth + 1) or may_be_set(entry, right, depth + 1):
                     return True

@@ -9,7 +9,8 @@ and a Lightning `Trainer` with `ddp_spawn` at `fit()`.
 
 A guard that ends too early is reported as well: a later line that uses its variables raises `NameError` in each child.
 So is a line outside the guard that does harm when each child repeats it: one that registers a clean-up with `atexit`,
-removes files or empties a log, and unless the script asks for spawn itself, one that writes a file anew.
+removes files, empties a log or enters a relative folder. Unless the script asks for spawn itself, so is one that writes
+a file anew, or prints what the guard has computed.
 
 Children are spawned by `mp.spawn`, by a spawn or forkserver context, and by default on macOS, on Windows and on Linux
 from Python 3.14. The tests run spawn and forkserver on Linux; macOS and Windows were not run.

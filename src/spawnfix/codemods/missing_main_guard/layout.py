@@ -12,7 +12,7 @@ from spawnfix.program import Program
 from spawnfix.semantics.command_line import command_line_shifts
 from spawnfix.semantics.writes import is_same_write
 from spawnfix.syntax.facts import fact
-from spawnfix.syntax.guards import children_branch, is_guard
+from spawnfix.syntax.guards import children_branch, guard_of, is_guard
 from spawnfix.syntax.nodes import (
     Definition,
     called_name,
@@ -83,7 +83,11 @@ class _Layout:
     def _must_be_guarded(self) -> set[Line]:
         """Returns the launches, the set-up that a child must not repeat, and all that depends on either."""
         repeated = {top_statement(node) for node, _ in repeated_set_up(self._program)}
-        first_launch = min((start(each) for each in self._failing if each not in repeated), default=start(None))
+        launching: list[ast.AST] = [each for each in self._failing if each not in repeated]
+        for launch in self._program.importing_launches():
+            firsts = [route.first for run in launch.runs for route in run.start_routes]
+            launching += [top_statement(first) for first in firsts if guard_of(first)]
+        first_launch = min(map(start, launching), default=start(None))
         found: set[Line] = set()
         bound: set[str] = set()
         parent_only: set[str] = set()

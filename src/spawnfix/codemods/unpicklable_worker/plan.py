@@ -1,6 +1,7 @@
 """What it takes to lift some local code: which definitions go with it, and what each has to be given."""
 
 import ast
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -36,7 +37,7 @@ from spawnfix.syntax.nodes import (
     statement_of,
     top_statement,
 )
-from spawnfix.syntax.scopes import Binding, owner_of
+from spawnfix.syntax.scopes import Binding, imported_name, owner_of
 
 
 @dataclass(eq=False)
@@ -152,7 +153,7 @@ def _lift(plan: Plan, code: Code) -> Lift:
         if owner_of(read).parent is None:
             if any(_must_be_passed(plan.program, read, run) for run in plan.runs):
                 lift.captures.setdefault(read.id, read)
-        elif bindings and all(binding.kind == "import" for binding in bindings):
+        elif bindings and all(binding.kind == "import" for binding in bindings) and _are_alike(bindings):
             lift.imports.setdefault(read.id, bindings[0])
         elif sibling := _sibling(plan.program, bindings, code):
             lift.uses.append(sibling)
@@ -160,6 +161,11 @@ def _lift(plan: Plan, code: Code) -> Lift:
             lift.captures.setdefault(read.id, read)
     lift.stays = own is not None and own.is_global and not lift.captures and _can_stay(plan, code)
     return lift
+
+
+def _are_alike(imports: Collection[Binding]) -> bool:
+    """Otherwise only the running function knows which was made, as after `except ImportError`."""
+    return len(set(map(imported_name, imports))) == 1
 
 
 def _take_over_captures(plan: Plan, lift: Lift) -> None:

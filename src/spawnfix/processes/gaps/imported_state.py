@@ -2,13 +2,15 @@
 
 import ast
 
+from spawnfix.libraries.effects import Effect
 from spawnfix.processes.launches import Run
 from spawnfix.project.entry import Entry
+from spawnfix.semantics.effects import effect_of
 from spawnfix.semantics.order import Route, precedes
 from spawnfix.semantics.routes import evident_routes, routes
 from spawnfix.semantics.writes import Write, is_same_write
 from spawnfix.syntax.guards import guard_of, tells_processes_apart
-from spawnfix.syntax.nodes import function_of, inside, moment_of
+from spawnfix.syntax.nodes import function_of, inside, moment_of, statement_of
 
 
 def runs_at_import(entry: Entry, node: ast.AST) -> bool:
@@ -22,7 +24,7 @@ def is_parent_only(entry: Entry, node: ast.AST) -> bool:
     return bool(routes(entry, node)) and not runs_at_import(entry, node)
 
 
-def has_stand_in(write: Write) -> bool:
+def has_stand_in(entry: Entry, write: Write) -> bool:
     """Tells whether children get the name from the guard's other branch, or from the same statement outside it."""
     if write.binding is None:
         return False
@@ -31,6 +33,8 @@ def has_stand_in(write: Write) -> bool:
     if guard and any(inside(other.node, guard) for other in outside):
         return True
     if not outside or not write.replaces or not is_same_write(write.node, outside[-1].node):
+        return False
+    if Effect.VARIES in effect_of(entry, statement_of(write.node)):
         return False
     # `import a.b` binds what `import a` does, but it loads more.
     is_submodule = isinstance(write.node, ast.alias) and "." in write.node.name

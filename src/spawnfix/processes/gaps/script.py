@@ -84,7 +84,7 @@ def guarded_definition(entry: Entry, item: Item) -> Write | None:
 
 
 def _is_hidden(entry: Entry, write: Write) -> bool:
-    return is_parent_only(entry, write.node) and not has_stand_in(write)
+    return is_parent_only(entry, write.node) and not has_stand_in(entry, write)
 
 
 def _defining_write(entry: Entry, item: Item) -> Write | None:

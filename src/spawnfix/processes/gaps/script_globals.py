@@ -90,8 +90,10 @@ class Children:
     def gaps(self) -> Iterator[Gap]:
         indirect = [write.name for write in all_writes(self._entry) if self._is_read_indirectly(write)]
         for graph in self._graphs:
-            own = [class_ for class_ in graph.classes if module_of(class_) is self._entry.main]
-            indirect += [each.name for each in own if self._shared_member(Write(each.name, each))]
+            for class_ in graph.classes:
+                member = module_of(class_) is self._entry.main and self._shared_member(Write(class_.name, class_))
+                if member and member.name in graph.words:
+                    indirect.append(class_.name)
         for name in dict.fromkeys([*self.reads, *indirect]):
             if gap := self._gap_of(name):
                 yield gap
@@ -105,7 +107,7 @@ class Children:
             return None
         read = reads[0] if reads else None
         seen = self.bindings_seen(name)
-        bound = [write for write in seen if not has_stand_in(write) and not self._make_alike(write)]
+        bound = [write for write in seen if not has_stand_in(self._entry, write) and not self._make_alike(write)]
         changes = self._changes(name)
         missed = list(filter(self.is_missed, [*bound, *self._star_imports(name, seen), *changes]))
         if missed:
@@ -117,7 +119,7 @@ class Children:
             is_made_anew = runs_at_import(self._entry, write.node)
             if is_made_anew and write.binding and _joins_processes(self._entry, write.binding):
                 return Gap(Lack.UNSHARED, name, self.run, write.node, (write,), read)
-        for write in seen:
+        for write in seen or writes_to(self._entry, name):
             if member := self._shared_member(write):
                 own = Write(name, member.node, (Attribute(member.name),))
                 return Gap(Lack.UNSHARED, name, self.run, member.node, (own,), read)
