@@ -112,6 +112,12 @@ def test_a_report_below_the_guard_is_not_left_for_the_children_to_repeat():
             "job.run()",
             "pass",
         ),
+        ("table = {}\nknown = table.keys()", "x in known", "table[input()] = 1"),
+        ("import torch\nw = torch.ones(2)\nsgd = torch.optim.SGD([w])", "w.tolist()", "sgd.step()"),
+        ("last = int(open('last').read())", "last", "open('last', 'w').write('2')"),
+        ("last = int(open('last').read())", "last", "os.chdir('/run')"),
+        ("class Data:\n    size = 1\ndata = Data()", "data.size", "type(data).size = 2"),
+        ("results = mp.SimpleQueue()\ndef put(x, queue=results):\n    queue.put(x)", "put(x)", "pass"),
         ("rate = 1", "rate", "exec(open('override.py').read())"),
         (NODE, "Node().id", "first = Node()"),
         ("class Step:\n    pass", "Step.__subclasses__()", "made = type('Mul', (Step,), {})"),
@@ -134,3 +140,18 @@ def test_a_change_that_is_made_in_a_roundabout_way_is_never_sound(top, result, s
 def test_a_relative_change_of_folder_is_not_left_for_the_children_to_repeat():
     assert [finding.rule for finding in guarded("os.chdir('out')", "x", "pass").findings] == ["missing-main-guard"]
     assert not guarded("os.chdir('/out')", "x", "pass").findings
+
+
+def test_a_field_that_has_the_name_of_its_default_goes_under_the_guard_with_it():
+    top = "seed = os.getpid()\nclass Job:\n    seed: int = seed"
+    code = SCRIPT.format(top=top, result="Job.seed", set_up="")
+    outcome = engine.fix(document_of(code), settings_of("macos"), Folder({}))
+    assert (outcome.internal_errors, outcome.remaining.findings) == ((), ())
+    assert "    class Job:" in outcome.changes[-1].after.cells[0].source
+
+
+def test_an_object_that_is_also_an_argument_is_not_made_again_in_each_child():
+    code = "import multiprocessing as mp\ndef work(given):\n    given[1] = 2\n    print(STATE)\n"
+    code += "if __name__ == '__main__':\n    STATE = {}\n    mp.Process(target=work, args=(STATE,)).start()\n"
+    outcome = engine.fix(document_of(code), settings_of("macos"), Folder({}))
+    assert "\n    STATE = {}\n" in outcome.changes[-1].after.cells[0].source

@@ -120,6 +120,9 @@ DOUBTS = {
         "return str(last)",
         ("f'{a}!'", "a"),
     ),
+    "the name of a level": Doubt(
+        "`logging.addLevelName`", "import logging\nlogging.addLevelName(25, 'A')", "return x", ("addLevelName", "log")
+    ),
     "an error as a value": Doubt("cannot be unpickled", ERROR, "return last.args", ("__init__(a)", "__init__(a, b)")),
     "a hashed object in a set": Doubt("may be hashed before", NODE, "return node.name", ("set()", "[]")),
     "state that is dropped": Doubt("may leave `table` behind", MODEL, "return model.table", ("l.table", "l.size")),
@@ -231,6 +234,11 @@ def test_a_loader_does_not_depend_on_the_mode_of_the_loop_around_it():
     ("set_up", "result", "reason"),
     [
         ("import random\npick = {input(): random.choice}", "pick[x](x)", "a function of `random`"),
+        ("from scipy import stats\nlaw = stats.norm(0, float(input()))", "law.rvs()", "NumPy's global generator"),
+        ("import sympy\ncurve = sympy.lambdify('x', input())", "curve(x)", "a library has compiled"),
+        ("import numpy as np\nout = np.load('a.npy', **eval(input()))", "out.fill(x)", "a writable memory map"),
+        ("%%capture shown\nprint(1)", "shown.stdout", "`%%capture`"),
+        ("#| export\ndef scale(x):\n    return x", "scale(x)", "nbdev exports"),
         ("def load():\n    return 1\ntarget = '__main__.load'", "load()", "being in `__main__`"),
         (
             "import threading\nclass Own(threading.local):\n    pass\nown = Own()\nown.x = input()",

@@ -21,7 +21,7 @@ from spawnfix.cures.script_values import (
     values_behind,
 )
 from spawnfix.cures.strategies import strategy_refusal
-from spawnfix.processes.copies import Takes
+from spawnfix.processes.copies import Takes, arguments_sent
 from spawnfix.processes.gaps.gap import Gap, Lack
 from spawnfix.processes.gaps.library_state import StateGap
 from spawnfix.processes.gaps.script_doubts import doubts_beyond_variables
@@ -146,6 +146,13 @@ class _LaunchPlanner:
             else:
                 self._plan.blockers[gap.name] = blocker
 
+    def _is_also_an_argument(self, gap: Gap) -> bool:
+        """Above the guard each child would make a second object, beside the one that it is sent."""
+        values = [write.binding.value for write in gap.writes if write.binding]
+        if not any(isinstance(value, ast.Dict | ast.List | ast.Set) for value in values):
+            return False
+        return any(sent.name == gap.name for run in self._launch.runs for sent in arguments_sent(run))
+
     def _try_to_move(self, gap: Gap) -> None:
         """Closes a gap by a move above the guard. If it is sent instead, the code that its value holds has to move."""
         program = self._program
@@ -153,7 +160,7 @@ class _LaunchPlanner:
         blocker = Blocker("a child finds it by its name, which {place} gives another meaning", gap.node)
         if self._strategy is Strategy.BY_VALUE:
             blocker = Blocker("by-value was asked for")
-        elif gap.lack not in (Lack.REDEFINED, Lack.UNSHARED):
+        elif gap.lack not in (Lack.REDEFINED, Lack.UNSHARED) and not self._is_also_an_argument(gap):
             settings = gap.settings if isinstance(gap, StateGap) else ()
             try:
                 if statements := hoist(program, [write.name for write in gap.writes], settings):

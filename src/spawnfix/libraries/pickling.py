@@ -49,6 +49,10 @@ DESCRIPTOR_MAKERS = frozenset({"os.open", "os.dup", "os.pipe"})
 """These return numbers that pickle, and that mean nothing in another process."""
 PICKLE_ONLY_ITEMS = frozenset({"collections.Counter", "collections.defaultdict", "numpy.ndarray"})
 """The attributes of a subclass of these are left behind."""
+HOLD_GLOBAL_GENERATOR = ("scipy.stats.", "sklearn.utils.check_random_state")
+"""What is made under these names may draw from NumPy's global generator, which it holds."""
+FUNCTION_MAKERS = frozenset({"sympy.lambdify", "sympy.utilities.lambdify.lambdify"})
+"""These return a function that has no name by which to import it."""
 TENSOR_HOOKS = ("register_hook", "register_post_accumulate_grad_hook")
 """What these methods give a tensor is not pickled with it."""
 NOT_A_NUMBER = frozenset({"math.nan", "numpy.nan", "numpy.NaN", "numpy.NAN", "torch.nan"})

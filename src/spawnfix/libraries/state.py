@@ -71,13 +71,16 @@ NO_EFFECT_ON_RESULTS = ("sys.", "os.", "torch.backends.", "pandas.options.", "ma
 
 SETTING_WORDS = re.compile(
     r"(set|register|add|enable|disable|use|configure|install|activate)(_\w+|[a-z]+)?"
-    r"|rc|update|simplefilter|filterwarnings|field_size_limit|tzset|pickle|signal"
+    r"|rc|update|simplefilter|filterwarnings|field_size_limit|tzset|pickle|signal|addLevelName|setLogRecordFactory"
 )
 """A library's function of such a name, called only for its effect, is taken to change the library's state."""
 SETTING_MANAGERS = re.compile(r"errstate|printoptions|localcontext|no_grad|inference_mode|autocast|(\w+_)?context")
 """These change their library's state for the length of a `with` block."""
 AMBIENT_MANAGERS = ("contextlib.redirect_std", "unittest.mock.patch", "mock.patch", "freezegun.")
-AMBIENT_SETTINGS = ("codecs.", "copyreg.", "gettext.install", "locale.", "sys.set_int_max_str_digits", "time.")
+AMBIENT_SETTINGS = (
+    *("codecs.", "copyreg.", "gettext.install", "locale.", "sys.set_int_max_str_digits", "time."),
+    *("logging.addLevelName", "logging.setLogRecordFactory"),
+)
 """Code depends on what these set up without naming them."""
 ALSO_SET_UP = {"matplotlib": ("seaborn",), "numpy": ("pandas", "scipy")}
 """These libraries use the settings of another."""

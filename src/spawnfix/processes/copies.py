@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 
+from spawnfix.libraries.pickling import FUNCTION_MAKERS, HOLD_GLOBAL_GENERATOR
 from spawnfix.libraries.tensors import ARRAY_MAKERS, VIEW_WORDS
 from spawnfix.processes.launches import Launch, Run
 from spawnfix.processes.pickling import needs_cloudpickle, only_by_value, recurses_when_unpickled, what_cannot_travel
@@ -17,6 +18,7 @@ from spawnfix.semantics.contents import Contents, contents
 from spawnfix.semantics.names import qualified_name
 from spawnfix.semantics.values import origins
 from spawnfix.syntax.nodes import (
+    argument,
     call_of,
     called_name,
     last_word,
@@ -105,6 +107,11 @@ def _differences(sent: Sent) -> Iterator[tuple[str, Takes]]:
         yield "an array whose flags pickle would reset", Takes.HELPER
     if sent.value and any(_is_method_of_global_generator(entry, node) for node in walk(sent.value)):
         yield "a function of `random`, whose copy would have a generator of its own", Takes.HELPER
+    makers = [qualified_name(entry, item.func) for item in held.possible if isinstance(item, ast.Call)]
+    if any(name.startswith(HOLD_GLOBAL_GENERATOR) for name in makers):
+        yield "NumPy's global generator, whose copy no seed would reach", Takes.HELPER
+    if not FUNCTION_MAKERS.isdisjoint(makers):
+        yield "a function that a library has compiled", Takes.CLOUDPICKLE
     if _would_share_tensors(sent):
         yield "tensors that the children may change, which torch would share between them", Takes.HELPER
     if any(_is_large_array(entry, item) for item in [sent.value, *held.certain]):
@@ -158,6 +165,11 @@ def _written(launch: Launch) -> Iterator[ast.expr]:
             yield target
 
 
+def _writes_to_arrays(launch: Launch) -> bool:
+    calls = [node for node in launch.child_nodes if isinstance(node, ast.Call)]
+    return any(_written(launch)) or any(argument(call, "out") for call in calls)
+
+
 def _overlapping_arrays(values: list[Sent]) -> Iterator[Difference]:
     """Yields each array that is a view of another among the values, if the children write to any."""
     names = {sent.name for sent in values}
@@ -171,7 +183,7 @@ def _overlapping_arrays(values: list[Sent]) -> Iterator[Difference]:
                 if not is_view or whole is None or whole.id not in names - {sent.name}:
                     continue
                 makers = [qualified_name(entry, item.func) for item in sent.held.possible if isinstance(item, ast.Call)]
-                if any(name.startswith("numpy.") for name in makers) and any(_written(sent.run.launch)):
+                if any(name.startswith("numpy.") for name in makers) and _writes_to_arrays(sent.run.launch):
                     yield Difference(
                         sent.name, sent.node, f"a view of `{whole.id}`, which pickle would part", Takes.HELPER
                     )

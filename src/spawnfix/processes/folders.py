@@ -1,13 +1,16 @@
 """Where a notebook changes its working folder."""
 
 import ast
+from pathlib import PureWindowsPath
 
 from spawnfix.documents.syntax import MagicCall
+from spawnfix.libraries.effects import FILE_READERS
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.names import calls_to
 from spawnfix.semantics.routes import statements_running
+from spawnfix.semantics.values import constant
 from spawnfix.syntax.facts import fact
-from spawnfix.syntax.nodes import start, top_statement
+from spawnfix.syntax.nodes import called_name, start, top_statement
 
 
 @fact
@@ -21,3 +24,11 @@ def folder_changes(entry: Entry) -> list[ast.stmt]:
             case ast.Expr(value=MagicCall(magic=magic)) if magic.name in ("cd", "pushd", "popd"):
                 found.append(statement)
     return sorted(map(top_statement, found), key=start)
+
+
+def relative_file_read(entry: Entry, node: ast.AST) -> str | None:
+    """Returns the name of the file, if this call may read one that is found from the current folder."""
+    if not isinstance(node, ast.Call) or not node.args or not FILE_READERS.fullmatch(called_name(node)):
+        return None
+    path = constant(entry, node.args[0])
+    return path if isinstance(path, str) and not PureWindowsPath(path).anchor else None

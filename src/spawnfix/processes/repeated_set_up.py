@@ -13,7 +13,7 @@ from spawnfix.semantics.values import constant
 from spawnfix.syntax.conditions import conditions
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.module import Module, module_of
-from spawnfix.syntax.nodes import Definition, ancestors, argument, called_name, function_of, start
+from spawnfix.syntax.nodes import Definition, ancestors, argument, called_name, function_of, start, walk
 
 WRITES_FILE = "writes a file anew"
 
@@ -41,6 +41,17 @@ def set_up_at_import(entry: Entry, module: Module) -> list[tuple[ast.AST, str]]:
         if str(constant(entry, argument(call, "mode", 1))).startswith("a"):
             acts.append((call, "adds to a file"))
     return [(node, act) for node, act in acts if not function_of(node) and not conditions(node)]
+
+
+def writers_of(entry: Entry, path: str) -> list[ast.Call]:
+    """Returns the calls in the script that write anew the file whose name they spell so."""
+    found = []
+    for calls in list(entry.main.index.calls.values()):
+        for call in calls:
+            is_named = any(isinstance(node, ast.Constant) and node.value == path for node in walk(call))
+            if is_named and _writes_file(entry, call):
+                found.append(call)
+    return found
 
 
 def _harmful_acts(entry: Entry, home: Module, with_logs: list[Module]) -> list[tuple[ast.AST, str, bool]]:

@@ -70,7 +70,7 @@ def _made_by(entry: Entry, call: ast.Call, depth: int) -> list[View]:
         return [] if is_private else [View(call, "a memory map", True, _is_minus_one(argument(call, "fileno", 0)))]
     if name in MEMORY_MAPS:
         mode = argument(call, *MEMORY_MAPS[name])
-        is_loaded = name == "numpy.load" and mode is None
+        is_loaded = name == "numpy.load" and mode is None and all(keyword.arg for keyword in call.keywords)
         if is_loaded or (mode and constant(entry, mode) in ("r", "c", None)):
             return []
         return [View(call, "a writable memory map", needs_fork=False, is_anonymous=False)]

@@ -3,6 +3,7 @@
 import ast
 from dataclasses import dataclass
 
+from spawnfix.libraries.containers import VIEWS
 from spawnfix.libraries.effects import READING_METHODS
 from spawnfix.libraries.exports import has_known_exports
 from spawnfix.project.entry import Entry
@@ -10,7 +11,7 @@ from spawnfix.semantics.changes import Change, How, changes_to
 from spawnfix.semantics.imports import is_library_import, star_exports, starred_libraries
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.module import module_of
-from spawnfix.syntax.nodes import end, parent, root_name, statement_of, walk
+from spawnfix.syntax.nodes import called_name, end, parent, root_name, statement_of, walk
 from spawnfix.syntax.parts import ANY, ANY_ATTRIBUTE, EACH, Attribute, Keys, reach_into
 from spawnfix.syntax.scopes import BUILTINS, Binding
 
@@ -139,6 +140,8 @@ def referred_to(binding: Binding) -> list[tuple[str, Keys]]:
     found = []
     for value in held:
         root = root_name(value)
+        if isinstance(value, ast.Call) and called_name(value) in VIEWS:
+            value = value.func
         if root and reach_into(root)[0] is value:
             found.append((root.id, keys_read(root)))
     return found

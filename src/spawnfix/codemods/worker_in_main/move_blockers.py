@@ -1,6 +1,7 @@
 """The ways in which code can be so tied to the notebook that moving it would change the program."""
 
 import ast
+import re
 from collections.abc import Iterator
 
 from spawnfix.codemods.worker_in_main import blockers
@@ -17,9 +18,11 @@ from spawnfix.processes.pickling import needs_cloudpickle, only_by_value
 from spawnfix.program import Program
 from spawnfix.syntax.flow import Moment, is_written_before, resolve
 from spawnfix.syntax.module import module_of
-from spawnfix.syntax.nodes import Definition, Function, arguments, called_name, function_of, inside, start
+from spawnfix.syntax.nodes import Definition, Function, arguments, called_name, function_of, inside, source_of, start
 from spawnfix.syntax.quoted_names import names_in_annotations
 from spawnfix.syntax.scopes import BUILTINS, imported_name
+
+_EXPORT = re.compile(r"(?m)^#\|? ?export[is]?\s*$")
 
 
 def blockers_of_any_layout(names: NameResolution, group: list[LaunchGaps]) -> Iterator[Blocker]:
@@ -63,6 +66,8 @@ def _in_definitions(names: NameResolution) -> Iterator[Blocker]:
                     yield blockers.needed_to_define(name, unit, f"a call of `{called_name(node)}`")
             if program.registers_itself(definition):
                 yield blockers.registers_itself(name, unit)
+        if _EXPORT.search(source_of(unit).text):
+            yield blockers.depends_on(name, unit, "being in a cell that nbdev exports")
         if "__name__" in names.meanings[unit]:
             yield blockers.depends_on(name, unit, "being in `__main__`")
         if program.may_reach("get_type_hints", "pydantic"):

@@ -2,11 +2,11 @@
 
 import ast
 from collections.abc import Iterator
-from pathlib import PurePosixPath
 
 from spawnfix.libraries.containers import REPORTERS
-from spawnfix.libraries.effects import FILE_READERS, MODULE_IMPORTERS, Effect
+from spawnfix.libraries.effects import MODULE_IMPORTERS, Effect
 from spawnfix.processes.environment import environment_writes
+from spawnfix.processes.folders import relative_file_read
 from spawnfix.processes.gaps.gap import Gap, Lack
 from spawnfix.processes.gaps.imported_state import runs_at_import
 from spawnfix.processes.gaps.neighbour_use import import_name, is_neighbour, step_of_parent, variables_read
@@ -14,13 +14,11 @@ from spawnfix.processes.launches import Launch
 from spawnfix.processes.primitives import is_shared
 from spawnfix.processes.repeated_set_up import set_up_at_import
 from spawnfix.processes.varying import varying_source
-from spawnfix.project.entry import Entry
 from spawnfix.semantics.changes import How, changes_to
 from spawnfix.semantics.effects import effect_of
 from spawnfix.semantics.names import calls_to, qualified_name
 from spawnfix.semantics.references import imported_modules
 from spawnfix.semantics.routes import import_routes
-from spawnfix.semantics.values import constant
 from spawnfix.syntax.module import Module, module_of
 from spawnfix.syntax.nodes import called_name, function_of, parent, start, walk, where
 from spawnfix.syntax.scopes import Binding, imported_name
@@ -104,7 +102,7 @@ def _changes_since_import(launch: Launch, module: Module) -> Iterator[tuple[ast.
     imports = import_routes(entry, module)
     if not imports:
         return
-    if any(_names_relative_file(entry, node) for node in module.nodes() if not function_of(node)):
+    if any(relative_file_read(entry, node) for node in module.nodes() if not function_of(node)):
         for call in calls_to(entry, "os.chdir"):
             if any(imports[0].position < route.position for route in launch.routes_before(call)):
                 yield call, "changed the folder"
@@ -113,11 +111,3 @@ def _changes_since_import(launch: Launch, module: Module) -> Iterator[tuple[ast.
         rewrite = versions[-1].index.statements[0]
         if start(imports[0].first) < start(rewrite) < start(launch.call):
             yield rewrite, "rewritten it"
-
-
-def _names_relative_file(entry: Entry, node: ast.AST) -> bool:
-    """Tells whether this call may read a file that is found from the current folder."""
-    if not isinstance(node, ast.Call) or not node.args or not FILE_READERS.fullmatch(called_name(node)):
-        return False
-    path = constant(entry, node.args[0])
-    return isinstance(path, str) and not PurePosixPath(path).is_absolute()

@@ -11,7 +11,7 @@ from spawnfix.semantics.names import calls_to, qualified_name
 from spawnfix.semantics.writes import Write
 from spawnfix.syntax.functions import has_decorator
 from spawnfix.syntax.guards import is_main_only
-from spawnfix.syntax.nodes import called_name, where
+from spawnfix.syntax.nodes import ancestors, called_name, where
 
 _FAMILY = ("__bases__", "__mro__", "__subclasses__")
 
@@ -27,6 +27,7 @@ def doubts_about_reflection(entry: Entry, children: Children) -> Iterator[str]:
             yield f"only the parent runs {where(node)}, which may {act}"
     for method in entry.main.index.attributes["register"]:
         is_read = isinstance(method.value, ast.Name) and method.value.id in children.reads
+        is_read = is_read or not set(own_code(entry, method.value)).isdisjoint(launch.workers)
         if is_read and children.is_missed(Write("", method)) and _has_hidden_registry(entry, method.value):
             yield f"only the parent registers something at {where(method)}, where no value shows it"
 
@@ -53,6 +54,11 @@ def _changes_by_text(entry: Entry, childrens_words: set[str]) -> Iterator[tuple[
         for statement in entry.main.nodes():
             if isinstance(statement, ast.ClassDef) and any(own_code(entry, base) for base in statement.bases):
                 yield statement, "make a class that the children look for"
+    for store in entry.main.index.stores:
+        match store:
+            case ast.Attribute(value=ast.Call(func=ast.Name(id="type")) | ast.Attribute(attr="__class__"), attr=word):
+                if word in childrens_words and not any(isinstance(outer, ast.ClassDef) for outer in ancestors(store)):
+                    yield store, "change a class that the children have"
     if calls_to(entry, "setattr"):
         for word in _FAMILY:
             for node in entry.main.index.attributes[word]:

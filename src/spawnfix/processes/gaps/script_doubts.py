@@ -9,6 +9,7 @@ from spawnfix.libraries.containers import CHANGERS, LIVE_VIEWS
 from spawnfix.libraries.effects import Effect
 from spawnfix.processes.copies import arguments_sent
 from spawnfix.processes.environment import environment_reads, environment_writes
+from spawnfix.processes.folders import relative_file_read
 from spawnfix.processes.gaps.gap import Gap, Lack
 from spawnfix.processes.gaps.imported_state import runs_at_import
 from spawnfix.processes.gaps.reflection import doubts_about_reflection
@@ -22,7 +23,7 @@ from spawnfix.processes.gaps.unclear_changes import (
 )
 from spawnfix.processes.handed import is_handed_over
 from spawnfix.processes.launches import Launch
-from spawnfix.processes.repeated_set_up import repeated_set_up
+from spawnfix.processes.repeated_set_up import repeated_set_up, writers_of
 from spawnfix.processes.varying import varying_source
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.command_line import command_line_shifts
@@ -40,6 +41,7 @@ from spawnfix.syntax.nodes import (
     called_name,
     function_of,
     parent,
+    top_statement,
     walk,
     where,
 )
@@ -248,10 +250,13 @@ def _variables_read(entry: Entry, children: Children) -> list[str]:
 
 
 def _changed_surroundings(entry: Entry, children: Children, binding: Binding) -> ast.AST | None:
-    """Returns where only the parent changes its folder or a variable of its environment, on which a global rests."""
+    """Returns where only the parent changes a file, its folder or its environment, on which a global rests."""
     if binding.value is None or not runs_at_import(entry, binding.node):
         return None
     changes: list[ast.AST] = []
+    if isinstance(binding.value, ast.Call) and called_name(binding.value) != "Path" and not function_of(binding.node):
+        for path in filter(None, (relative_file_read(entry, node) for node in walk(top_statement(binding.node)))):
+            changes += [*calls_to(entry, "os.chdir"), *writers_of(entry, path)]
     nodes = walk(binding.value)
     for node in nodes:
         if isinstance(node, ast.Call) and _asks_for_folder(entry, node):

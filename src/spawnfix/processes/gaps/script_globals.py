@@ -94,7 +94,7 @@ class Children:
                 member = module_of(class_) is self._entry.main and self._shared_member(Write(class_.name, class_))
                 if member and member.name in graph.words:
                     indirect.append(class_.name)
-        for name in dict.fromkeys([*self.reads, *indirect]):
+        for name in dict.fromkeys([*self.reads, *indirect, *self._held]):
             if gap := self._gap_of(name):
                 yield gap
         yield from self._module_gaps()
@@ -115,10 +115,11 @@ class Children:
             is_doubt = all(may_change_outside(self._entry, write.node) for write in missed)
             gap = Gap(lack, name, self.run, missed[0].node, tuple(missed), read)
             return replace(gap, is_doubt=is_doubt, is_held=any(map(self._is_held, missed)))
-        for write in seen:
+        held = writes_to(self._entry, name) if name in self._held and not seen else []
+        for write in (*seen, *held):
             is_made_anew = runs_at_import(self._entry, write.node)
             if is_made_anew and write.binding and _joins_processes(self._entry, write.binding):
-                return Gap(Lack.UNSHARED, name, self.run, write.node, (write,), read)
+                return Gap(Lack.UNSHARED, name, self.run, write.node, (write,), read, is_held=bool(held))
         for write in seen or writes_to(self._entry, name):
             if member := self._shared_member(write):
                 own = Write(name, member.node, (Attribute(member.name),))

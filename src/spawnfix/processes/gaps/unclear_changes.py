@@ -24,6 +24,7 @@ from spawnfix.syntax.nodes import (
     Definition,
     Function,
     ancestors,
+    argument,
     called_name,
     function_of,
     inside,
@@ -42,10 +43,20 @@ def possible_changes(entry: Entry, children: Children, name: str) -> Iterator[as
             yield call
     if any(_numbers_its_keys(binding.value) for binding in entry.main.index.globals.all(name)):
         yield from (read for read in entry.main.index.reads[name] if isinstance(parent(read), ast.Subscript))
+    if any(_goes_to_an_optimizer(entry, read) for read in entry.main.index.reads[name]):
+        yield from entry.main.index.calls["step"]
     parts = [keys_read(read) for read in children.reads[name]]
     for site, given, keys in _library_uses(entry, name):
         if any(overlap(keys, part) for part in parts) and may_hold_state(entry, given):
             yield site
+
+
+def _goes_to_an_optimizer(entry: Entry, read: ast.Name) -> bool:
+    for outer in ancestors(read):
+        if isinstance(outer, ast.Call) and qualified_name(entry, outer.func).startswith("torch.optim."):
+            weights = argument(outer, "params", 0)
+            return weights is not None and inside(read, weights)
+    return False
 
 
 def _numbers_its_keys(value: ast.expr | None) -> bool:
