@@ -234,7 +234,11 @@ def test_a_loader_does_not_depend_on_the_mode_of_the_loop_around_it():
     ("set_up", "result", "reason"),
     [
         ("import random\npick = {input(): random.choice}", "pick[x](x)", "a function of `random`"),
-        ("from scipy import stats\nlaw = stats.norm(0, float(input()))", "law.rvs()", "NumPy's global generator"),
+        (
+            "import numpy as np\nfrom scipy import stats\nlaw = stats.norm(0, float(input()))",
+            "np.random.seed(x), law.rvs()",
+            "NumPy's global generator",
+        ),
         ("import sympy\ncurve = sympy.lambdify('x', input())", "curve(x)", "a library has compiled"),
         ("import numpy as np\nout = np.load('a.npy', **eval(input()))", "out.fill(x)", "a writable memory map"),
         ("%%capture shown\nprint(1)", "shown.stdout", "`%%capture`"),

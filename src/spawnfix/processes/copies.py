@@ -108,7 +108,8 @@ def _differences(sent: Sent) -> Iterator[tuple[str, Takes]]:
     if sent.value and any(_is_method_of_global_generator(entry, node) for node in walk(sent.value)):
         yield "a function of `random`, whose copy would have a generator of its own", Takes.HELPER
     makers = [qualified_name(entry, item.func) for item in held.possible if isinstance(item, ast.Call)]
-    if any(name.startswith(HOLD_GLOBAL_GENERATOR) for name in makers):
+    is_seeded = any("seed" in graph.words for graph in sent.run.launch.offspring)
+    if is_seeded and any(name.startswith(HOLD_GLOBAL_GENERATOR) for name in makers):
         yield "NumPy's global generator, whose copy no seed would reach", Takes.HELPER
     if not FUNCTION_MAKERS.isdisjoint(makers):
         yield "a function that a library has compiled", Takes.CLOUDPICKLE

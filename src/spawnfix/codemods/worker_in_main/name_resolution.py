@@ -253,7 +253,8 @@ def only_imports(statement: ast.stmt) -> bool:
 def unseen_binder(program: Program) -> str | None:
     """Returns a construct by which the notebook may bind names that no statement shows, as a message calls it."""
     for source in program.main.sources:
-        if source.parsed.cell_magic and source.parsed.cell_magic.name == "capture":
+        whole = source.parsed.cell_magic
+        if whole and whole.name == "capture" and any(map(str.isidentifier, whole.argument.split())):
             return "`%%capture`"
         for magic in source.parsed.magics:
             if magic.name in ("run", "store", "pylab", "load"):
