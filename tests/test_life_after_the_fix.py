@@ -42,12 +42,12 @@ def test_edits_reach_the_children(strategy: str, mark: str, tmp_path: Path) -> N
 
     setting = edited(fixed, "RATE = 2", "RATE = 3")
     helper = edited(setting, "amount * RATE", "amount * RATE * 10")
-    worker = edited(helper, "+ 100", "+ 500")
+    worker = edited(helper, "+ 100", "+ 5000")  # Python would take an edit of the same size for none
     typed_above = [*worker[:2], "RATE = 4", *worker[2:]]
     typed_below = [*typed_above[:-1], "RATE = 5", launch]
     session = [*fixed, expect(102), setting[1], launch, expect(103)]
-    session += [*helper, expect(130), *worker, expect(530), *typed_above, expect(540), *typed_below]
-    run = run_notebook(Machine(sys.executable, tmp_path, default_start_method="spawn"), session, expect(550))
+    session += [*helper, expect(130), *worker, expect(5030), *typed_above, expect(5040), *typed_below]
+    run = run_notebook(Machine(sys.executable, tmp_path, default_start_method="spawn"), session, expect(5050))
     assert run.ending is Ending.PASSED, str(run)
 
     path.write_bytes(build_notebook([Cell("code", source) for source in typed_below], {}))
