@@ -13,7 +13,6 @@ ipykernel on Linux; Colab and Kaggle were not tried.
 ## The fix
 
 Code that the workers run gets a text bar, also in a module beside the notebook. Other bars stay widgets.
-If there is no other, the import itself is changed.
 
 ```diff
  from tqdm.auto import tqdm
@@ -122,6 +121,8 @@ def _swap_import(program: Program, bar: Bar, only_in_workers: Collection[ast.AST
     binding, statement = bindings[0], bindings[0].statement
     if not isinstance(statement, ast.ImportFrom) or len(statement.names) > 1:
         return None
+    if program.document.is_notebook and function_of(statement) is None:
+        return None  # The user's next cell may want the widget.
     if any(use not in only_in_workers for use in program.references(binding)):
         return None
     alias = "" if binding.name == bar.text_twin else f" as {binding.name}"
