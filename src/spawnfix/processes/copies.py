@@ -53,6 +53,11 @@ class Sent:
     held: Contents
     run: Run
 
+    @property
+    def makers(self) -> list[str]:
+        """These are the dotted names of the library functions whose results the value may hold."""
+        return [qualified_name(self.run.entry, item.func) for item in self.held.possible if isinstance(item, ast.Call)]
+
     @classmethod
     def of_variable(cls, binding: Binding, held: Contents, run: Run) -> "Sent":
         return cls(binding.name, binding.node, binding.value if binding.kind == "assign" else None, held, run)
@@ -107,7 +112,7 @@ def _differences(sent: Sent) -> Iterator[tuple[str, Takes]]:
         yield "an array whose flags pickle would reset", Takes.HELPER
     if sent.value and any(_is_method_of_global_generator(entry, node) for node in walk(sent.value)):
         yield "a function of `random`, whose copy would have a generator of its own", Takes.HELPER
-    makers = [qualified_name(entry, item.func) for item in held.possible if isinstance(item, ast.Call)]
+    makers = sent.makers
     is_seeded = any("seed" in graph.words for graph in sent.run.launch.offspring)
     if is_seeded and any(name.startswith(HOLD_GLOBAL_GENERATOR) for name in makers):
         yield "NumPy's global generator, whose copy no seed would reach", Takes.HELPER
@@ -183,8 +188,7 @@ def _overlapping_arrays(values: list[Sent]) -> Iterator[Difference]:
                 is_view = isinstance(origin, ast.Subscript) or word in VIEW_WORDS
                 if not is_view or whole is None or whole.id not in names - {sent.name}:
                     continue
-                makers = [qualified_name(entry, item.func) for item in sent.held.possible if isinstance(item, ast.Call)]
-                if any(name.startswith("numpy.") for name in makers) and _writes_to_arrays(sent.run.launch):
+                if any(name.startswith("numpy.") for name in sent.makers) and _writes_to_arrays(sent.run.launch):
                     yield Difference(
                         sent.name, sent.node, f"a view of `{whole.id}`, which pickle would part", Takes.HELPER
                     )

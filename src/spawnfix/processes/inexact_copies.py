@@ -40,16 +40,11 @@ def doubt_about_copies(values: Iterable[Sent]) -> str | None:
     return None
 
 
-def _makers(sent: Sent) -> list[str]:
-    """Returns the dotted names of the library functions whose results the value may hold."""
-    return [qualified_name(sent.run.entry, item.func) for item in sent.held.possible if isinstance(item, ast.Call)]
-
-
 def _lost_from_tensors(sent: Sent) -> Iterator[str]:
     """torch pickles neither the gradient of a parameter nor the hooks of a tensor."""
     launch, calls = sent.run.launch, sent.run.entry.main.index.calls
     words = {word for graph in launch.offspring for word in graph.words}
-    if words.isdisjoint(("backward", "grad")) or not any(name.startswith("torch.") for name in _makers(sent)):
+    if words.isdisjoint(("backward", "grad")) or not any(name.startswith("torch.") for name in sent.makers):
         return
     for word in TENSOR_HOOKS:
         if any(launch.first_steps(call, parent_only=False) for call in calls[word]):
@@ -69,7 +64,7 @@ def _lost_from_modules(sent: Sent) -> Iterator[str]:
 
 def _lost_meaning(sent: Sent) -> Iterator[str]:
     entry = sent.run.entry
-    if DESCRIPTOR_MAKERS.intersection(_makers(sent)):
+    if DESCRIPTOR_MAKERS.intersection(sent.makers):
         yield "holds a file descriptor, which only a forked child has open"
     for node in sent.run.launch.child_nodes:
         if isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.Is | ast.IsNot | ast.In | ast.NotIn):
@@ -155,7 +150,7 @@ def _dropped_by_getstate(entry: Entry, class_: ast.ClassDef) -> list[str]:
 def _lost_attributes(sent: Sent) -> Iterator[str]:
     """pandas pickles a table's data, and not what has been set on the object."""
     entry, binding = sent.run.entry, binding_at(sent.node)
-    if binding is None or not any(name.startswith("pandas.") for name in _makers(sent)) or sent.held.code:
+    if binding is None or not any(name.startswith("pandas.") for name in sent.makers) or sent.held.code:
         return
     for change in changes_to(entry, binding, False):
         match change.keys:
