@@ -128,10 +128,8 @@ def _label(launch: Launch) -> str:
 
 def _reads_below_guard(program: Program) -> Iterator[ast.Name]:
     """Yields the first top-level read of each variable that only a guard binds."""
-    if program.index.star_imports:
-        return
     for name, bindings in program.index.globals.bindings.items():
-        if name in BUILTINS or not all(guard_of(binding.node) for binding in bindings):
+        if name in BUILTINS or not all(guard_of(binding.node) for binding in bindings) or program.star_writes(name):
             continue
         for read in program.index.reads[name]:
             if function_of(read) or any(isinstance(outer, ast.If | ast.Try | ast.IfExp) for outer in ancestors(read)):
