@@ -37,6 +37,7 @@ DOUBTS = {
         {"lib": "WORDS = open('w.txt').read()\n"},
     ),
     "runs the import": ("import lib", "lib.STEPS[x]", "importlib.import_module(input())", {"lib": "STEPS = {}\n"}),
+    "prints again": ("def shown(f):\n    print(f)\n    return f\n@shown\ndef g():\n    pass", "x", ""),
     "is a module that the parent may have changed": (
         "",
         "plugin.NAME",
@@ -118,6 +119,9 @@ def test_a_report_below_the_guard_is_not_left_for_the_children_to_repeat():
         ("last = int(open('last').read())", "last", "os.chdir('/run')"),
         ("class Data:\n    size = 1\ndata = Data()", "data.size", "type(data).size = 2"),
         ("results = mp.SimpleQueue()\ndef put(x, queue=results):\n    queue.put(x)", "put(x)", "pass"),
+        ("def scale():\n    try:\n        return k\n    except NameError:\n        return 1", "scale()", "k = 2"),
+        ("class Mode:\n    on = 1\n    def __enter__(self):\n        Mode.on = 0", "Mode.on", "Mode().__enter__()"),
+        ("def name():\n    return __name__", "name()", "pass"),
         ("rate = 1", "rate", "exec(open('override.py').read())"),
         (NODE, "Node().id", "first = Node()"),
         ("class Step:\n    pass", "Step.__subclasses__()", "made = type('Mul', (Step,), {})"),
@@ -155,3 +159,56 @@ def test_an_object_that_is_also_an_argument_is_not_made_again_in_each_child():
     code += "if __name__ == '__main__':\n    STATE = {}\n    mp.Process(target=work, args=(STATE,)).start()\n"
     outcome = engine.fix(document_of(code), settings_of("macos"), Folder({}))
     assert "\n    STATE = {}\n" in outcome.changes[-1].after.cells[0].source
+
+
+def findings_with(neighbours, top, result, set_up):
+    head, _, _ = SCRIPT.format(top=top, result=result, set_up="").rpartition("\nmp.Pool")
+    code = f"{head}if __name__ == '__main__':\n    {set_up}\n    mp.Pool().map(work, [1])\n"
+    return engine.check(document_of(code), settings_of("macos"), Folder(neighbours))
+
+
+def test_what_a_plug_in_registers_under_the_guard_is_missed():
+    neighbours = {
+        "steps": "STEPS = {}\ndef register(f):\n    STEPS[f.__name__] = f\n",
+        "extra": "from steps import register\n@register\ndef square(x):\n    return x * x\n",
+    }
+    (finding,) = findings_with(neighbours, "import steps", "steps.STEPS[x]", "import extra").findings
+    assert "`steps.STEPS`" in finding.message
+    assert not findings_with(neighbours, "import steps, extra", "steps.STEPS[x]", "pass").findings
+
+
+def test_a_subclass_that_is_imported_under_the_guard_is_a_doubt():
+    neighbours = {"steps": "class Step:\n    pass\n", "extra": "import steps\nclass Clean(steps.Step):\n    pass\n"}
+    result = "steps.Step.__subclasses__()"
+    assert findings_with(neighbours, "import steps", result, "import extra").launches[0].verdict == "not judged"
+    assert findings_with(neighbours, "import steps, extra", result, "pass").launches[0].verdict == "sound"
+
+
+def test_the_methods_of_a_managers_class_run_in_its_server():
+    code = """\
+from multiprocessing.managers import BaseManager
+class Store:
+    def get(self):
+        return LIMIT
+class Server(BaseManager):
+    pass
+LIMIT = 1
+if __name__ == "__main__":
+    LIMIT = 30
+    Server.register("Store", Store)
+    with Server() as server:
+        print(server.Store().get())
+"""
+    (finding,) = engine.check(document_of(code), settings_of("macos"), Folder({})).findings
+    assert "Only the parent changes `LIMIT`" in finding.message
+
+
+def test_a_logger_whose_name_shows_keeps_the_name_of_the_script():
+    top = "import logging\nlogging.basicConfig(format='%(name)s')\nlog = logging.getLogger(__name__)"
+    for text, is_sent in ((top, True), (top.replace("(name)", "(message)"), False)):
+        code = SCRIPT.format(top=text, result="log.error(x)", set_up="")
+        outcome = engine.fix(document_of(code), settings_of("macos"), Folder({}))
+        assert (
+            any('inherit("logging")' in each.after.cells[0].source.replace("'", '"') for each in outcome.changes)
+            is is_sent
+        )

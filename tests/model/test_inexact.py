@@ -46,6 +46,13 @@ class Node:
     def __hash__(self):
         return hash(self.name)
 node = Node(input())"""
+CHAIN = """\
+class Link:
+    def __init__(self, rest):
+        self.rest = rest
+head = None
+for _ in input():
+    head = Link(head)"""
 MODEL = """\
 class Model:
     def __init__(self, table):
@@ -61,8 +68,8 @@ HOOKED = "w = torch.ones(2, requires_grad=True)\nw.register_hook(abs)"
 ROUNDS = "pool = ProcessPoolExecutor(2)\nfor k in range(2):\n    pool.submit(work, 1)"
 
 DOUBTS = {
-    "hash": Doubt("call `hash`", "", "return hash(str(x))", ("hash(", "len(")),
-    "id": Doubt("call `id`", "rows = list(input())", "return id(rows)", ("id(", "len(")),
+    "hash": Doubt("use `hash`", "", "return hash(str(x))", ("hash(", "len(")),
+    "id": Doubt("use `id`", "rows = list(input())", "return id(rows)", ("id(", "len(")),
     "a set as a list": Doubt("the set `tags`", TAGS, "return list(tags)", ("list(", "sorted(")),
     "the first of a set": Doubt("the set `tags`", TAGS, "for tag in tags: return tag", ("return tag", "x += len(tag)")),
     "a set of text": Doubt("the set `tags`", "tags = {'a', 'b'}", "return list(tags)", ("'a', 'b'", "1, 2")),
@@ -95,17 +102,11 @@ DOUBTS = {
         "return pd.Series(x).n",
         ("setattr", "print"),
     ),
-    "an attribute of a counter": Doubt(
-        "does not pickle attributes",
-        "from collections import Counter\nclass Words(Counter):\n    pass\nwords = Words(input())\nwords.lower = True",
-        "return words.lower",
-        ("Words(Counter)", "Words(list)"),
-    ),
     "a file descriptor": Doubt(
         "a file descriptor", "import os\nfd = os.open('a', 1)", "return fd", ("os.open('a', 1)", "os.getpid()")
     ),
     "a look into the main module": Doubt(
-        "look into `__main__`", "", "return getattr(sys.modules['__main__'], x)", ("'__main__'", "'csv'")
+        "use `sys.modules`", "", "return getattr(sys.modules['__main__'], x)", ("sys.modules['__main__']", "csv")
     ),
     "the kernel's last result": Doubt("the kernel's own", "1 + 2", "return x + _", ("x + _", "x + 3")),
     "an attribute of an array": Doubt(
@@ -114,18 +115,68 @@ DOUBTS = {
         "return s.rate",
         ("\ns.rate = input()", ""),
     ),
-    "an error that words its message": Doubt(
-        "runs again on its message",
-        "class Bad(Exception):\n    def __init__(self, a):\n        super().__init__(f'{a}!')\nlast = Bad(input())",
-        "return str(last)",
-        ("f'{a}!'", "a"),
-    ),
     "the name of a level": Doubt(
         "`logging.addLevelName`", "import logging\nlogging.addLevelName(25, 'A')", "return x", ("addLevelName", "log")
     ),
-    "an error as a value": Doubt("cannot be unpickled", ERROR, "return last.args", ("__init__(a)", "__init__(a, b)")),
-    "a hashed object in a set": Doubt("may be hashed before", NODE, "return node.name", ("set()", "[]")),
-    "state that is dropped": Doubt("may leave `table` behind", MODEL, "return model.table", ("l.table", "l.size")),
+    "state that is dropped": Doubt(
+        "`__getstate__` may not", MODEL, "return model.table", ("self.size = 1", "self.log = open('a')")
+    ),
+    "an argument's dropped state": Doubt(
+        "`__getstate__` may not",
+        MODEL,
+        "return x.table",
+        ("__getstate__", "state"),
+        "mp.Process(target=work, args=(model,)).start()",
+    ),
+    "a set that is taken from": Doubt("the set `tags`", TAGS, "return tags.pop()", ("pop()", "isdisjoint(x)")),
+    "a set with ties": Doubt("the set `tags`", TAGS, "return max(tags, key=len)", (", key=len", "")),
+    "a set for a library": Doubt("the set `tags`", TAGS, "return next(iter(tags))", ("next(iter(", "bool(len(")),
+    "a loop that depends on the last round": Doubt(
+        "the set `tags`", TAGS, "for tag in tags: x = x.replace(tag, '')", ("x = x.replace(tag, '')", "x.add(tag)")
+    ),
+    "a set that each child makes alike": Doubt(
+        "the set `set(words)`", "words = input().split()", "return list(set(words))", ("set(words)", "set(x)")
+    ),
+    "a probe for the kernel": Doubt("use `get_ipython`", "", "return get_ipython", ("get_ipython", "print")),
+    "any call of an unknown library": Doubt(
+        "`cutter.load_words`",
+        "import cutter\ncutter.load_words('a')",
+        "return cutter.cut(x)",
+        ("load_words", "download"),
+    ),
+    "a call that does not end its cell": Doubt(
+        "`cutter.learn`", "import cutter\nw = input()\ncutter.learn(w)\nk = 1", "return cutter.cut(x)", ("\nk = 1", "")
+    ),
+    "a library's object in a helper": Doubt(
+        "`cutter.options`",
+        "from cutter import cut, options\ndef tune(o):\n    o.depth = 2\ntune(options)",
+        "return cut(x)",
+        ("o.depth = 2", "print(o.depth)"),
+    ),
+    "a getter's result": Doubt(
+        "`cutter.get_options`",
+        "import cutter\no = cutter.get_options()\no['depth'] = 2",
+        "return cutter.cut(x)",
+        ("get_options", "Options"),
+    ),
+    "a library's own list": Doubt(
+        "`cutter.STOP", "import cutter\ncutter.STOP.append('a')", "return cutter.cut(x)", ("cutter.cut", "len")
+    ),
+    "a class that only a library finds": Doubt(
+        "`yaml.YAMLObject`",
+        "import yaml\nclass Unit(yaml.YAMLObject):\n    yaml_tag = '!unit'",
+        "return yaml.safe_load(x)",
+        ("yaml.YAMLObject", "object"),
+    ),
+    "a module that is put in by hand": Doubt(
+        "`sys.modules`", "sys.modules['old'] = csv", "return x", ("sys.modules['old']", "old")
+    ),
+    "a table as text": Doubt(
+        "`pandas.set_option`", "pd.set_option('display.precision', 2)", "return str(pd.Series(x))", ("str(", "len(")
+    ),
+    "a neighbour that prints": Doubt(
+        "prints again", "", "return lib.N", ("print(N)", "if N > 1: print(N)"), neighbour="N = 1\nprint(N)\n"
+    ),
     "an attribute of a table": Doubt(
         "the attribute `unit`", "frame = pd.read_csv('a')\nframe.unit = ['m']", "return frame", (".unit", ".columns")
     ),
@@ -239,6 +290,19 @@ def test_a_loader_does_not_depend_on_the_mode_of_the_loop_around_it():
             "np.random.seed(x), law.rvs()",
             "NumPy's global generator",
         ),
+        (ERROR, "last.args", "`__init__` pickle would run again"),
+        (NODE, "node.name", "objects that hold each other"),
+        (CHAIN, "head.rest", "objects that hold each other"),
+        ("import collections\nclass W(collections.Counter):\n    pass\nw = W(input())", "w", "would leave behind"),
+        ("class V(tuple):\n    def __new__(cls, a, b):\n        pass\nv = V(1, input())", "v", "with other arguments"),
+        ("import numpy as np\ndraws = [input(), np.random]", "draws", "holds a module"),
+        ("import itertools\nids = itertools.count(int(input()))", "ids", "`itertools.count` makes"),
+        (
+            "import collections\nids = collections.defaultdict()\nids.default_factory = ids.__len__",
+            "ids[x]",
+            "leads back to it",
+        ),
+        ("class A:\n    pass", "A.__module__", "being in `__main__`"),
         ("import sympy\ncurve = sympy.lambdify('x', input())", "curve(x)", "a library has compiled"),
         ("import numpy as np\nout = np.load('a.npy', **eval(input()))", "out.fill(x)", "a writable memory map"),
         ("%%capture shown\nprint(1)", "shown.stdout", "`%%capture`"),
@@ -266,3 +330,10 @@ def test_a_set_that_is_imported_by_name_and_then_extended_is_sent():
     ]
     cells += ["from words import STOP, is_stop\nSTOP |= {'b'}", "def work(x):\n    return is_stop(x)", MAP]
     assert "`words.STOP`" in findings_of(cells, "macos")[0].message
+
+
+def test_a_function_that_gives_a_builtins_name_back_is_not_moved():
+    cells = ["import multiprocessing as mp", "def work(x):\n    return round(x)", "def round(x):\n    return 0"]
+    findings = findings_of([*cells, MAP, "del round", MAP], "macos")
+    assert findings
+    assert not any("The fix moves" in finding.message for finding in findings)

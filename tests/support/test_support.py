@@ -48,7 +48,7 @@ def assert_passed(run: Run) -> None:
 
 
 @pytest.mark.parametrize(("method", "version"), [("fork", "main"), *AFRESH])
-@pytest.mark.parametrize("name", ["notebook_values", "notebook_code", "notebook_module", "notebook_arrays"])
+@pytest.mark.parametrize("name", [f"notebook_{word}" for word in ("values", "objects", "code", "module", "arrays")])
 def test_notebook(name: str, method: str, version: str, tmp_path: Path) -> None:
     machine = machine_for(tmp_path, method, version)
     assert_passed(run_script(machine, ["-c", AS_NOTEBOOK.format(name=f"{name}.py")]))

@@ -21,7 +21,7 @@ from spawnfix.cures.script_values import (
     values_behind,
 )
 from spawnfix.cures.strategies import strategy_refusal
-from spawnfix.processes.copies import Takes, arguments_sent
+from spawnfix.processes.copies import Takes, arguments_meant_for_a_fork, arguments_sent
 from spawnfix.processes.gaps.gap import Gap, Lack
 from spawnfix.processes.gaps.library_state import StateGap
 from spawnfix.processes.gaps.script_doubts import doubts_beyond_variables
@@ -210,7 +210,8 @@ class _LaunchPlanner:
     def _doubt_about_children(self) -> str | None:
         """Returns how the values that are sent, or children that begin to work with this fix, may not be exact."""
         program, launch = self._program, self._launch
-        of_copies = doubt_about_copies(sent for gap in self._unmoved for sent in values_behind(program, gap))
+        values = [sent for gap in self._unmoved for sent in values_behind(program, gap)]
+        of_copies = doubt_about_copies(values + (arguments_meant_for_a_fork(launch) if self._has_failed else []))
         if of_copies or not self._has_failed:
             return of_copies
         return doubt_about_children(program, launch) or next(doubts_beyond_variables(launch), None)

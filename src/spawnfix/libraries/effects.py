@@ -157,6 +157,17 @@ REGISTERING_DECORATORS = frozenset({"atexit.register"})
 
 MODULE_IMPORTERS = ("importlib.import_module", "__import__")
 
+SEE_THEIR_PROCESS = {
+    "hash": "gives each new process other numbers for text",
+    "id": "gives another number for a copy",
+    "get_ipython": "only a kernel and its forks have",
+    "IPython.get_ipython": "finds a kernel only there and in its forks",
+    "sys.modules": "holds other modules in a new process",
+    "gc.get_objects": "finds other objects in a new process",
+    "inspect.stack": "shows other callers in a new process",
+}
+"""Code that uses one of these can tell a fork from a process that has started afresh, whatever that is sent."""
+
 READ_NAMES_FROM_TEXT = ("eval", "exec", "globals")
 """Through these, code can read a global without naming it."""
 
@@ -198,6 +209,9 @@ SET_METHODS = frozenset({"copy", "difference", "intersection", "symmetric_differ
 """These methods of a set return another."""
 
 IGNORE_ORDER = frozenset({"all", "any", "frozenset", "len", "max", "min", "set", "sorted"})
+
+LOOK_UP_ITEMS = frozenset({"bool", "copy", "deepcopy", "isinstance", "partial", "type"})
+"""These take a set without going through it."""
 
 READERS = frozenset(
     {"enumerate", "len", "list", "max", "min", "print", "range", "sorted", "str", "sum", "tuple", "zip"}

@@ -28,6 +28,34 @@ PICKLABLE_PACKAGES = frozenset(
     {"argparse", "array", "collections", "configparser", "copy", "dataclasses", "datetime", "decimal", "enum"}
     | {"fractions", "functools", "glob", "json", "logging", "math", "multiprocessing", "operator", "os", "pathlib"}
     | {"pickle", "random", "re", "statistics", "string", "tempfile", "time", "tomllib", "types", "typing", "uuid"}
+    | {
+        "ast",
+        "base64",
+        "bisect",
+        "calendar",
+        "cmath",
+        "csv",
+        "ctypes",
+        "difflib",
+        "email",
+        "fnmatch",
+        "hashlib",
+        "heapq",
+    }
+    | {
+        "html",
+        "io",
+        "ipaddress",
+        "mimetypes",
+        "platform",
+        "secrets",
+        "shlex",
+        "shutil",
+        "socket",
+        "struct",
+        "subprocess",
+    }
+    | {"sys", "textwrap", "unicodedata", "urllib", "xml", "zoneinfo"}
 )
 """Pickle takes what these parts of the standard library make, but for the names above."""
 PATTERN_METHODS = frozenset({"finditer", "fullmatch", "match", "search"})
@@ -47,8 +75,18 @@ ATTRIBUTES_THAT_PICKLE = frozenset({"attrs", "columns", "index"})
 """Of what can be set on a table of pandas, only these go along with it."""
 DESCRIPTOR_MAKERS = frozenset({"os.open", "os.dup", "os.pipe"})
 """These return numbers that pickle, and that mean nothing in another process."""
-PICKLE_ONLY_ITEMS = frozenset({"collections.Counter", "collections.defaultdict", "numpy.ndarray"})
-"""The attributes of a subclass of these are left behind."""
+STANDARD_BASES = frozenset(
+    {"dict", "list", "set", "frozenset", "tuple", "str", "bytes", "int", "float"}
+    | {f"collections.{word}" for word in ("Counter", "OrderedDict", "defaultdict", "deque")}
+)
+"""The helper copies an object of a subclass of these, or of an exception, without calling any of its methods."""
+REBUILDING_METHODS = ("__new__", "__init__", "__setitem__", "append", "extend")
+"""Pickle rebuilds such an object through these. Only of a `dict` and a `list` it does not call `__init__`."""
+WITHOUT_ATTRIBUTES = frozenset(
+    {"collections.Counter", "collections.defaultdict", "numpy.ndarray", "pandas.DataFrame", "pandas.Series"}
+    | {"datetime.date", "datetime.datetime", "decimal.Decimal", "fractions.Fraction", "pathlib.Path", "random.Random"}
+)
+"""Pickle leaves the attributes of a subclass of these behind."""
 HOLD_GLOBAL_GENERATOR = ("scipy.stats.", "sklearn.utils.check_random_state")
 """What is made under these names may draw from NumPy's global generator, which it holds."""
 FUNCTION_MAKERS = frozenset({"sympy.lambdify", "sympy.utilities.lambdify.lambdify"})

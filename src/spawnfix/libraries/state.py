@@ -74,12 +74,27 @@ SETTING_WORDS = re.compile(
     r"|rc|update|simplefilter|filterwarnings|field_size_limit|tzset|pickle|signal|addLevelName|setLogRecordFactory"
 )
 """A library's function of such a name, called only for its effect, is taken to change the library's state."""
+SURE_SETTING_WORDS = re.compile(r"register(_\w+)?|seterr|setlocale|field_size_limit")
+"""These do so also where their result is used, or as a decorator."""
+WITH_KNOWN_SETTERS = frozenset(
+    {"numpy", "pandas", "scipy", "sklearn", "torch", "torchvision", "matplotlib", "seaborn", "PIL", "cv2", "pydantic"}
+    | {"transformers", "accelerate", "datasets", "lightning", "pytorch_lightning", "fastai", "fastcore", "numba"}
+    | {"abc", "asyncio", "bisect", "collections", "concurrent", "contextlib", "csv", "dataclasses", "enum", "functools"}
+    | {"heapq", "itertools", "json", "math", "pathlib", "pickle", "pprint", "re", "shutil", "subprocess", "threading"}
+    | {"time", "traceback", "typing", "unittest", "warnings", "pytest", "glob"}
+)
+"""Of these packages, only the functions with such names do. Of any other, any call that is made for its effect may."""
+OUTWARD_WORDS = re.compile(r"(download|login|finish|display|draw|plot|show|save|write|dump|print|assert|close)\w*")
+"""These act outside the process, in whichever package."""
+GETTERS = re.compile(r"(get|current)\w*")
+"""What these functions return may be the library's own object, and not a copy."""
 SETTING_MANAGERS = re.compile(r"errstate|printoptions|localcontext|no_grad|inference_mode|autocast|(\w+_)?context")
 """These change their library's state for the length of a `with` block."""
 AMBIENT_MANAGERS = ("contextlib.redirect_std", "unittest.mock.patch", "mock.patch", "freezegun.")
 AMBIENT_SETTINGS = (
-    *("codecs.", "copyreg.", "gettext.install", "locale.", "sys.set_int_max_str_digits", "time."),
-    *("logging.addLevelName", "logging.setLogRecordFactory"),
+    *("codecs.", "copyreg.", "gettext.install", "locale.", "socket.setdefaulttimeout", "time.tzset"),
+    *("logging.addLevelName", "logging.captureWarnings", "logging.Formatter.", "logging.Logger.", "logging.set"),
+    *("os.register_at_fork", "sys.meta_path", "sys.modules", "sys.path_hooks", "sys.set_int_max_str_digits"),
 )
 """Code depends on what these set up without naming them."""
 ALSO_SET_UP = {"matplotlib": ("seaborn",), "numpy": ("pandas", "scipy")}

@@ -1,33 +1,42 @@
 """Where what a new process is sent differs from what a forked one has, and which cure makes up for that."""
 
 import ast
+import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 
-from spawnfix.libraries.pickling import FUNCTION_MAKERS, HOLD_GLOBAL_GENERATOR
+from spawnfix.libraries.containers import ONLY_LOOK
+from spawnfix.libraries.pickling import FUNCTION_MAKERS, HOLD_GLOBAL_GENERATOR, PICKLABLE_PACKAGES
 from spawnfix.libraries.tensors import ARRAY_MAKERS, VIEW_WORDS
+from spawnfix.processes.class_copies import classes_made, is_linked, rebuilt_otherwise
 from spawnfix.processes.launches import Launch, Run
-from spawnfix.processes.pickling import needs_cloudpickle, only_by_value, recurses_when_unpickled, what_cannot_travel
+from spawnfix.processes.pickling import (
+    modules_among,
+    needs_cloudpickle,
+    only_by_value,
+    what_cannot_travel,
+)
 from spawnfix.processes.primitives import holds_shared_memory
 from spawnfix.processes.shared_views import shared_view
 from spawnfix.processes.tensors import is_torch_state, may_hold_tensors, uses_torch, writes_in_place, written_to
 from spawnfix.project.entry import Entry
-from spawnfix.semantics.classes import methods
 from spawnfix.semantics.contents import Contents, contents
 from spawnfix.semantics.names import qualified_name
 from spawnfix.semantics.values import origins
+from spawnfix.syntax.flow import resolve
 from spawnfix.syntax.nodes import (
     argument,
     call_of,
     called_name,
     last_word,
     parent,
+    reading_order,
     root_name,
     text,
     walk,
 )
-from spawnfix.syntax.scopes import Binding
+from spawnfix.syntax.scopes import Binding, binding_at
 
 _LARGE_ARRAY = 1 << 24
 """From this many items on, it matters that pickle's usual protocol copies an array twice."""
@@ -58,6 +67,13 @@ class Sent:
         """These are the dotted names of the library functions whose results the value may hold."""
         return [qualified_name(self.run.entry, item.func) for item in self.held.possible if isinstance(item, ast.Call)]
 
+    @property
+    def binding(self) -> Binding | None:
+        """This gives the variable its value, also if an argument merely names it."""
+        if isinstance(self.node, ast.Name) and isinstance(self.node.ctx, ast.Load):
+            return next(iter(resolve(self.node, self.run.at)), None)
+        return binding_at(self.node)
+
     @classmethod
     def of_variable(cls, binding: Binding, held: Contents, run: Run) -> "Sent":
         return cls(binding.name, binding.node, binding.value if binding.kind == "assign" else None, held, run)
@@ -83,6 +99,11 @@ def arguments_sent(run: Run) -> list[Sent]:
     return found
 
 
+def arguments_meant_for_a_fork(launch: Launch) -> list[Sent]:
+    """Returns the arguments of a launch whose author has not asked for spawn, and so may never have pickled them."""
+    return [sent for run in launch.runs for sent in arguments_sent(run)] if launch.start_method.is_default else []
+
+
 def worst_difference(values: Iterable[Sent]) -> Difference | None:
     """Returns the difference that takes most to make up for, or None if plain pickle is exact."""
     values = list(values)
@@ -101,20 +122,25 @@ def _differences(sent: Sent) -> Iterator[tuple[str, Takes]]:
     if item := needs_cloudpickle(entry, held.certain, at):
         yield only_by_value(entry, item, at) or "a lambda or a nested definition", Takes.CLOUDPICKLE
     for code in held.code:
-        if isinstance(code, ast.ClassDef) and methods(entry, code, "__del__"):
-            yield f"a `{code.name}`, whose `__del__` each child would run as it ends", Takes.HELPER
-        if isinstance(code, ast.ClassDef) and recurses_when_unpickled(entry, code):
-            yield f"a `{code.name}`, whose `__getattr__` fails as it is unpickled", Takes.HELPER
-        if isinstance(code, ast.ClassDef) and any(map(_makes_itself_its_dict, walk(code))):
-            yield f"a `{code.name}` that is its own `__dict__`, which pickle would part", Takes.HELPER
+        if isinstance(code, ast.ClassDef) and (how := rebuilt_otherwise(entry, code)):
+            yield f"a `{code.name}`, {how}", Takes.HELPER
+    for class_ in classes_made(entry, held):
+        if is_linked(entry, class_):
+            yield f"`{class_.name}` objects that hold each other, on which pickle may fail", Takes.HELPER
+    if modules_among(entry, held, at):
+        yield "a module", Takes.HELPER
+    for item in sorted(held.certain, key=reading_order):
+        if isinstance(item, ast.Call) and _is_unlisted_standard(name := qualified_name(entry, item.func)):
+            yield f"what `{name}` makes, which pickle may refuse", Takes.HELPER
+    if _is_its_own_factory(sent):
+        yield "a `defaultdict` whose factory leads back to it", Takes.HELPER
     marks = [each for word in ("writeable", "setflags") for each in entry.main.index.attributes[word]]
     if any(root and root.id == sent.name for root in map(root_name, marks)):
         yield "an array whose flags pickle would reset", Takes.HELPER
     if sent.value and any(_is_method_of_global_generator(entry, node) for node in walk(sent.value)):
         yield "a function of `random`, whose copy would have a generator of its own", Takes.HELPER
     makers = sent.makers
-    is_seeded = any("seed" in graph.words for graph in sent.run.launch.offspring)
-    if is_seeded and any(name.startswith(HOLD_GLOBAL_GENERATOR) for name in makers):
+    if "seed" in sent.run.launch.words and any(name.startswith(HOLD_GLOBAL_GENERATOR) for name in makers):
         yield "NumPy's global generator, whose copy no seed would reach", Takes.HELPER
     if not FUNCTION_MAKERS.isdisjoint(makers):
         yield "a function that a library has compiled", Takes.CLOUDPICKLE
@@ -130,11 +156,15 @@ def _is_method_of_global_generator(entry: Entry, node: ast.AST) -> bool:
     return qualified_name(entry, node).rpartition(".")[0] in ("random", "numpy.random")
 
 
-def _makes_itself_its_dict(node: ast.AST) -> bool:
-    match node:
-        case ast.Assign(targets=[ast.Attribute(value=ast.Name(id=owner), attr="__dict__")], value=ast.Name(id=value)):
-            return owner == value
-    return False
+def _is_unlisted_standard(name: str) -> bool:
+    package, dot, _ = name.partition(".")
+    return bool(dot) and package in sys.stdlib_module_names - PICKLABLE_PACKAGES
+
+
+def _is_its_own_factory(sent: Sent) -> bool:
+    factories = sent.run.entry.main.index.attributes["default_factory"]
+    owners = [root_name(each) for each in factories if isinstance(each.ctx, ast.Store)]
+    return any(owner and owner.id == sent.name for owner in owners)
 
 
 def _would_share_tensors(sent: Sent) -> bool:
@@ -172,8 +202,13 @@ def _written(launch: Launch) -> Iterator[ast.expr]:
 
 
 def _writes_to_arrays(launch: Launch) -> bool:
-    calls = [node for node in launch.child_nodes if isinstance(node, ast.Call)]
-    return any(_written(launch)) or any(argument(call, "out") for call in calls)
+    """Any call that is made for its effect may, as `rows.sort()` and `np.put(rows, ...)` do."""
+    for node in launch.child_nodes:
+        if isinstance(node, ast.Call):
+            is_for_effect = isinstance(parent(node), ast.Expr) and called_name(node) not in ONLY_LOOK
+            if is_for_effect or argument(node, "out"):
+                return True
+    return any(_written(launch))
 
 
 def _overlapping_arrays(values: list[Sent]) -> Iterator[Difference]:

@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 
+from spawnfix.libraries.effects import SEE_THEIR_PROCESS
 from spawnfix.libraries.launchers import Start
 from spawnfix.processes.environment import environment_reads, environment_writes, variables_named
 from spawnfix.processes.gaps.neighbour_imports import doubts_about_neighbours
@@ -11,13 +12,14 @@ from spawnfix.processes.gaps.pools import doubts_about_late_writes
 from spawnfix.processes.inheriting import call_in_effect
 from spawnfix.processes.launches import Launch, launches
 from spawnfix.processes.library_set_up import lost_set_up
+from spawnfix.processes.set_order import doubts_about_sets
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.changes import changes_to
 from spawnfix.semantics.classes import own_code
-from spawnfix.semantics.effects import is_repeatable, may_be_set, sets_lined_up
+from spawnfix.semantics.effects import is_repeatable
 from spawnfix.semantics.names import qualified_name
 from spawnfix.semantics.order import Route, precedes
-from spawnfix.semantics.values import callers, constant, origins
+from spawnfix.semantics.values import callers, constant
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import resolve
 from spawnfix.syntax.functions import has_decorator
@@ -28,81 +30,61 @@ from spawnfix.syntax.nodes import (
     argument,
     called_name,
     function_of,
+    last_word,
+    parent,
     reading_order,
-    root_name,
-    text,
     walk,
     where,
 )
 from spawnfix.syntax.scopes import owner_of
 
+_ANSWERS = SEE_THEIR_PROCESS | {"__name__": "is `__mp_main__` in a script's new process"}
+_ASKING_WORDS = {name.rpartition(".")[2] for name in _ANSWERS}
 _NAMES_A_VARIABLE = re.compile(r"(?<![\w'\"])@([A-Za-z_]\w*)")
 
 
 @fact
 def doubt_about_children(entry: Entry, launch: Launch) -> str | None:
     """Returns the first such reason, as a clause."""
-    searches = (_what_they_run, _warm_caches, lost_set_up, doubts_about_neighbours, _late_starters, _old_environment)
+    searches = (
+        _what_they_ask,
+        doubts_about_sets,
+        _warm_caches,
+        lost_set_up,
+        doubts_about_neighbours,
+        _late_starters,
+        _old_environment,
+    )
     for search in searches:
         if clause := next(search(launch), None):
             return clause
     return None
 
 
-def _what_they_run(launch: Launch) -> Iterator[str]:
+def _what_they_ask(launch: Launch) -> Iterator[str]:
+    """Yields where the children look at their own process, or find a variable by a string."""
     entry = launch.entry
-    kinds = ast.Subscript | ast.Call | ast.For | ast.ListComp | ast.DictComp | ast.GeneratorExp | ast.List
+    kinds = ast.Name | ast.Attribute | ast.Call
     for node in sorted((node for node in launch.child_nodes if isinstance(node, kinds)), key=reading_order):
-        place = where(node, launch.call)
-        name = qualified_name(entry, node.func) if isinstance(node, ast.Call) else ""
-        if name == "hash" and not any(
-            isinstance(each, Function) and each.name == "__hash__" for each in ancestors(node)
-        ):
-            yield f"the children call `hash` ({place}), which gives each new process other numbers for text"
-        if _is_main_module(entry, node):
-            yield f"the children look into `__main__` ({place}), so it is not known what they read"
-        if name == "id":
-            yield f"the children call `id` ({place}), which gives another number for a copy"
-        if isinstance(node, ast.Call) and (word := _named_in_a_query(entry, node)):
-            yield f"the children's query ({place}) may read `{word}`, which only a string names"
-        for iterable in [node.iter] if isinstance(node, ast.For) else sets_lined_up(entry, node):
-            if _is_parents_set_of_text(entry, iterable) and _keeps_order(node):
-                yield f"the children go through the set `{text(iterable)}` ({place}), which has another order in each"
+        if isinstance(node, ast.Call):
+            if word := _named_in_a_query(entry, node):
+                yield f"the children's query ({where(node, launch.call)}) may read `{word}`, which only a string names"
+        elif last_word(node) in _ASKING_WORDS and (name := _question(entry, node)):
+            yield f"the children use `{name}` ({where(node, launch.call)}), which {_ANSWERS[name]}"
 
 
-def _is_main_module(entry: Entry, node: ast.AST) -> bool:
-    match node:
-        case ast.Subscript(value=table, slice=ast.Constant(value="__main__")):
-            return qualified_name(entry, table) == "sys.modules"
-        case ast.Subscript(value=table, slice=ast.Name(id="__name__")) if module_of(node) is entry.main:
-            return qualified_name(entry, table) == "sys.modules"
-    return False
+def _question(entry: Entry, node: ast.expr) -> str | None:
+    name = qualified_name(entry, node) or (node.id if isinstance(node, ast.Name) and not resolve(node) else "")
+    if name == "hash" and any(isinstance(each, Function) and each.name == "__hash__" for each in ancestors(node)):
+        return None
+    if name == "__name__" and (entry.in_kernel or module_of(node) is not entry.main or _names_a_logger(node)):
+        return None
+    return name if name in _ANSWERS else None
 
 
-def _keeps_order(node: ast.AST) -> bool:
-    """A loop's result depends on the order if it lists things, or stops at the first that fits."""
-    if not isinstance(node, ast.For):
-        return True
-    for inner in walk(node):
-        if isinstance(inner, ast.Break | ast.Yield) or (isinstance(inner, ast.Call) and called_name(inner) == "append"):
-            return True
-        if isinstance(inner, ast.Return) and not isinstance(inner.value, ast.Constant):
-            return True
-    return False
-
-
-def _is_parents_set_of_text(entry: Entry, value: ast.expr) -> bool:
-    root = root_name(value)
-    if root is None or not resolve(root) or not may_be_set(entry, value):
-        return False
-    made = origins(entry, value)
-    if owner_of(root).parent is not None and all(function_of(origin) is function_of(value) for origin in made):
-        return False
-    for origin in made:
-        items = origin.elts if isinstance(origin, ast.Set) else []
-        if not items or not all(isinstance(item, ast.Constant) and isinstance(item.value, int) for item in items):
-            return True
-    return False
+def _names_a_logger(node: ast.AST) -> bool:
+    holder = parent(node)
+    return isinstance(holder, ast.Call) and called_name(holder) == "getLogger"
 
 
 def _named_in_a_query(entry: Entry, call: ast.Call) -> str | None:

@@ -158,6 +158,11 @@ class Launch(Site):
                             found += inner.children
         return found
 
+    @cached_property
+    def words(self) -> set[str]:
+        """The children and their offspring read attributes with these names."""
+        return {word for graph in self.offspring for word in graph.words}
+
     def offspring_run(self, node: ast.AST) -> bool:
         return any(graph.runs(node) for graph in self.offspring)
 

@@ -4,18 +4,33 @@ import ast
 from collections.abc import Iterator
 
 from spawnfix.libraries import state as table
+from spawnfix.libraries.containers import CHANGERS, REPORTERS
+from spawnfix.libraries.effects import SEEDERS
 from spawnfix.processes.gaps.library_state import is_carried, names_used
 from spawnfix.processes.launches import Launch
 from spawnfix.project.entry import Entry
+from spawnfix.semantics.changes import changes_through
 from spawnfix.semantics.classes import own_code
-from spawnfix.semantics.imports import resolve_across_imports
-from spawnfix.semantics.names import calls_to, qualified_name
-from spawnfix.semantics.references import imported_modules
+from spawnfix.semantics.imports import is_library_import, resolve_across_imports
+from spawnfix.semantics.names import qualified_name
+from spawnfix.semantics.references import imported_modules, references
 from spawnfix.semantics.values import origins
 from spawnfix.syntax.facts import fact
-from spawnfix.syntax.functions import is_decorator
 from spawnfix.syntax.module import module_of
-from spawnfix.syntax.nodes import Definition, ancestors, called_name, function_of, parent, reading_order, walk, where
+from spawnfix.syntax.nodes import (
+    Definition,
+    ancestors,
+    block_of,
+    call_of,
+    called_name,
+    function_of,
+    parent,
+    reading_order,
+    statement_of,
+    top_statement,
+    walk,
+    where,
+)
 
 
 def lost_set_up(launch: Launch) -> Iterator[str]:
@@ -39,27 +54,75 @@ def lost_set_up(launch: Launch) -> Iterator[str]:
 
 @fact
 def _settings(entry: Entry) -> list[tuple[ast.AST, str]]:
-    """Returns the calls, decorators and assignments that look as if they set a library up, with their dotted names."""
+    """Returns all by which the program may set a library up, with the dotted name of what is called or changed."""
     found: list[tuple[ast.AST, str]] = []
     for module in (entry.main, *imported_modules(entry)):
         for word, calls in list(module.index.calls.items()):
-            if table.SETTING_WORDS.fullmatch(word):
+            if module is entry.main or table.SETTING_WORDS.fullmatch(word):
                 for call in calls:
-                    is_for_effect = isinstance(parent(call), ast.Expr) or (is_decorator(call) and "register" in word)
-                    if is_for_effect and (module is entry.main or function_of(call)):
+                    if (module is entry.main or function_of(call)) and _may_set_up(entry, call):
                         found += _in_library(entry, call, call.func)
-        if module is entry.main:
-            for call in calls_to(entry, "setattr"):
-                for owner in _owners(entry, call):
-                    found += _in_library(entry, call, owner)
-            for store in module.index.stores:
-                found += _in_library(entry, store, store if isinstance(store, ast.Attribute) else store.value)
-    return sorted(found, key=lambda pair: reading_order(pair[0]))
+    for node, named in (*_changes_inside(entry), *_definitions_for_effect(entry)):
+        found += _in_library(entry, node, named)
+    return sorted(dict.fromkeys(found), key=lambda pair: reading_order(pair[0]))
 
 
-def _owners(entry: Entry, setter: ast.Call) -> list[ast.Attribute]:
-    """Returns the dotted names on which a `setattr` may set something."""
-    return [each for given in setter.args[:1] for each in origins(entry, given) if isinstance(each, ast.Attribute)]
+def _may_set_up(entry: Entry, call: ast.Call) -> bool:
+    """A library whose setters are not known may keep state in any call that is made only for its effect."""
+    word = called_name(call)
+    if table.SURE_SETTING_WORDS.fullmatch(word):
+        return True
+    if not isinstance(parent(call), ast.Expr):
+        return False
+    if table.SETTING_WORDS.fullmatch(word):
+        return True
+    if word in REPORTERS or any(words.fullmatch(word) for words in (table.OUTWARD_WORDS, table.GETTERS, SEEDERS)):
+        return False
+    package = qualified_name(entry, call.func).partition(".")[0]
+    return package not in table.WITH_KNOWN_SETTERS and not _shows_result(entry, call)
+
+
+def _shows_result(entry: Entry, call: ast.Call) -> bool:
+    """Tells whether the call ends a cell and is about a variable, as `nx.density(graph)` is."""
+    statement = statement_of(call)
+    is_last = entry.in_kernel and statement is top_statement(call) and statement is block_of(statement)[-1]
+    return is_last and any(isinstance(given, ast.Name) for given in call.args)
+
+
+def _changes_inside(entry: Entry) -> Iterator[tuple[ast.AST, ast.expr]]:
+    """Yields the changes to what a library owns, also through an alias, a helper, or a getter's result."""
+    index = entry.main.index
+    for store in index.stores:
+        yield store, store if isinstance(store, ast.Attribute) else store.value
+    for binding in index.imports:
+        if not is_library_import(entry, binding):
+            continue
+        for read in references(entry, binding):
+            node: ast.expr = read
+            while isinstance(holder := parent(node), ast.Attribute) and isinstance(holder.ctx, ast.Load):
+                node = holder
+            call = call_of(node)
+            if call and not table.GETTERS.fullmatch(called_name(call)):
+                is_changed = called_name(call) in CHANGERS and isinstance(parent(call), ast.Expr)
+                if is_changed and isinstance(node, ast.Attribute) and node.value is not read:
+                    yield call, node.value
+            elif call or not isinstance(parent(node), ast.Attribute | ast.Subscript):
+                for change in changes_through(entry, call or node, across_modules=False):
+                    if change.is_evident and not is_carried(entry, change.node):
+                        yield change.site, node
+
+
+def _definitions_for_effect(entry: Entry) -> Iterator[tuple[ast.AST, ast.expr]]:
+    """Yields the bases and decorators of definitions that nothing names. A library may find those by itself."""
+    index = entry.main.index
+    for statement in index.statements:
+        if isinstance(statement, Definition) and (statement.name == "_" or not index.reads[statement.name]):
+            bases = statement.bases if isinstance(statement, ast.ClassDef) else []
+            for head in (*bases, *statement.decorator_list):
+                named = head.func if isinstance(head, ast.Call) else head
+                name = qualified_name(entry, named)
+                if name.partition(".")[0] not in table.WITH_KNOWN_SETTERS or "register" in name:
+                    yield head, named
 
 
 def _in_library(entry: Entry, node: ast.AST, named: ast.expr) -> list[tuple[ast.AST, str]]:
@@ -67,7 +130,9 @@ def _in_library(entry: Entry, node: ast.AST, named: ast.expr) -> list[tuple[ast.
     is_harmless = name.startswith(table.HARMLESS_SETTINGS) and not name.startswith(table.AMBIENT_SETTINGS)
     if "." not in name or is_harmless or is_carried(entry, node):
         return []
-    is_users = entry.project.imported(module_of(node), name.partition(".")[0]) or resolve_across_imports(entry, named)
+    if entry.project.imported(module_of(node), name.partition(".")[0]):
+        return []
+    is_users = any(module_of(each.node) is not module_of(node) for each in resolve_across_imports(entry, named))
     return [] if is_users else [(node, name)]
 
 
@@ -76,11 +141,22 @@ def _may_matter(launch: Launch, node: ast.AST, name: str) -> bool:
     texts = [str(each.value) for each in walk(node) if isinstance(each, ast.Constant)]
     if package == "warnings":
         return "error" in texts
-    words = {word for graph in launch.offspring for word in graph.words}
     if "display" in name or any(text.startswith("display.") for text in texts) or package == "seaborn":
-        return not words.isdisjoint(table.SHOWING_WORDS)
+        return not launch.words.isdisjoint(table.SHOWING_WORDS) or _format_objects_of(launch, package)
     users = (package, *table.ALSO_SET_UP.get(package, ()))
     return name.startswith(table.AMBIENT_SETTINGS) or not _packages_used(launch.entry, launch).isdisjoint(users)
+
+
+def _format_objects_of(launch: Launch, package: str) -> bool:
+    """Tells whether the children make text of a whole object of this library."""
+    entry = launch.entry
+    for node in launch.child_nodes:
+        match node:
+            case ast.Call(func=ast.Name(id="str" | "repr"), args=[value]) | ast.FormattedValue(value=value):
+                made = [origin for origin in origins(entry, value) if isinstance(origin, ast.Call)]
+                if any(qualified_name(entry, call.func).startswith(f"{package}.") for call in made):
+                    return True
+    return False
 
 
 @fact

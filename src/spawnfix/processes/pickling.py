@@ -21,7 +21,7 @@ from spawnfix.processes.launches import Run, launch_calls
 from spawnfix.processes.primitives import lock_made
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.classes import library_bases, members, methods, own_code
-from spawnfix.semantics.contents import Item, contents, contents_of_variable, is_view
+from spawnfix.semantics.contents import Contents, Item, contents, contents_of_variable, is_view
 from spawnfix.semantics.imports import module_named
 from spawnfix.semantics.names import qualified_name
 from spawnfix.semantics.values import constant, origins
@@ -43,8 +43,6 @@ from spawnfix.syntax.nodes import (
     walk,
 )
 from spawnfix.syntax.scopes import Binding, binding_at, parameters
-
-_OWN_PICKLING = ("__getstate__", "__reduce__", "__reduce_ex__")
 
 
 def sent_back(run: Run) -> frozenset[Item]:
@@ -161,7 +159,7 @@ def is_misbuilt_error(entry: Entry, class_: ast.ClassDef) -> bool:
     """An exception is unpickled by calling its class with the arguments that it gave to its base."""
     if not any(last_word(base).endswith(("Error", "Exception")) for base in class_.bases):
         return False
-    if pickles_itself(entry, class_):
+    if own_pickling(entry, class_):
         return False
     for init in methods(entry, class_, "__init__"):
         required = len(init.args.args) - 1 - len(init.args.defaults)
@@ -173,8 +171,9 @@ def is_misbuilt_error(entry: Entry, class_: ast.ClassDef) -> bool:
     return False
 
 
-def pickles_itself(entry: Entry, class_: ast.ClassDef) -> bool:
-    return any(methods(entry, class_, name) for name in (*OWN_PICKLING, "__setstate__"))
+def own_pickling(entry: Entry, class_: ast.ClassDef) -> Function | None:
+    """Returns a method by which the class chooses what its copy has."""
+    return next((each for word in (*OWN_PICKLING, "__setstate__") for each in methods(entry, class_, word)), None)
 
 
 def only_by_value(entry: Entry, item: Item, at: Moment) -> str | None:
@@ -208,13 +207,13 @@ def _is_global_under_its_name(entry: Entry, made: ast.Call) -> bool:
     return any(binding.value and made in origins(entry, binding.value) for binding in bindings)
 
 
-def modules_sent(run: Run) -> list[ast.expr]:
-    """Returns the mentions of modules that the run sends as values."""
+def modules_among(entry: Entry, held: Contents, at: Moment) -> list[ast.expr]:
+    """Returns the mentions of modules that a value surely holds."""
     found: list[ast.expr] = []
-    for node in sorted(run.sent.imported, key=reading_order):
-        bindings = resolve(node, run.at) if isinstance(node, ast.Name) else []
+    for node in sorted(held.imported, key=reading_order):
+        bindings = resolve(node, at) if isinstance(node, ast.Name) else []
         is_imported = any(each.kind == "import" and isinstance(each.statement, ast.Import) for each in bindings)
-        if is_imported or qualified_name(run.entry, node) in SUBMODULES or module_named(run.entry, node):
+        if is_imported or qualified_name(entry, node) in SUBMODULES or module_named(entry, node):
             found.append(node)
     return found
 
@@ -278,7 +277,7 @@ def _never_pickled(entry: Entry, item: Item, at: Moment) -> str | None:
     for callee in origins(entry, item.func, at):
         if isinstance(callee, Function) and is_generator(callee) and not callee.decorator_list:
             return "a generator"
-        if isinstance(callee, ast.ClassDef) and not any(methods(entry, callee, word) for word in _OWN_PICKLING):
+        if isinstance(callee, ast.ClassDef) and not any(methods(entry, callee, word) for word in OWN_PICKLING):
             for base in library_bases(entry, callee):
                 if words := unpicklable_result(qualified_name(entry, base)):
                     return words

@@ -13,9 +13,9 @@ from spawnfix.processes.pickling import (
     is_dict_view,
     is_misbuilt_error,
     local_code,
-    modules_sent,
+    modules_among,
     obstacle,
-    pickles_itself,
+    own_pickling,
     recurses_when_unpickled,
     sent_back,
     started_processes_sent,
@@ -60,7 +60,7 @@ def doubts_about_sent(run: Run) -> Iterator[str]:
             yield f"`{item.name}` ({place}) is sent while its name stands for something else, which pickle refuses"
         if isinstance(item, ast.ClassDef) and recurses_when_unpickled(entry, item) and not call_in_effect(run):
             yield f"the `__getattr__` of `{item.name}` ({place}) may call itself for ever as a child unpickles it"
-    for mention in modules_sent(run):
+    for mention in modules_among(entry, run.sent, run.at):
         yield f"what is sent holds a module ({where(mention, launch.call)}), which pickle refuses"
     for process in started_processes_sent(run):
         yield f"what is sent may hold a process that has started ({where(process, launch.call)}), which pickle refuses"
@@ -86,7 +86,7 @@ def _has_lost_its_name(run: Run, definition: Definition) -> bool:
         return False
     for decorator in definition.decorator_list:
         for class_ in own_code(entry, decorator):
-            if isinstance(class_, ast.ClassDef) and not pickles_itself(entry, class_):
+            if isinstance(class_, ast.ClassDef) and not own_pickling(entry, class_):
                 return not methods(entry, class_, "__new__")
     if run.at is None or module_of(run.at) is not module_of(definition):
         return False

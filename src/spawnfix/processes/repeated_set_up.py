@@ -6,12 +6,14 @@ from pathlib import PureWindowsPath
 from spawnfix.libraries import effects as table
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.classes import own_code
+from spawnfix.semantics.defining import run_when_defined
 from spawnfix.semantics.names import calls_to, qualified_name
 from spawnfix.semantics.references import modules_naming
 from spawnfix.semantics.routes import evident_routes
 from spawnfix.semantics.values import constant
 from spawnfix.syntax.conditions import conditions
 from spawnfix.syntax.facts import fact
+from spawnfix.syntax.guards import guard_of
 from spawnfix.syntax.module import Module, module_of
 from spawnfix.syntax.nodes import Definition, ancestors, argument, called_name, function_of, start, walk
 
@@ -35,12 +37,28 @@ def repeated_set_up(entry: Entry) -> list[tuple[ast.AST, str]]:
 
 @fact
 def set_up_at_import(entry: Entry, module: Module) -> list[tuple[ast.AST, str]]:
-    """Returns the same for the top level of a neighbour, where appending to a file counts too."""
+    """Returns the same for the top level of a neighbour, where appending to a file and printing count too."""
     acts = [(node, act) for node, act, _ in _harmful_acts(entry, module, [module])]
     for call in calls_to(entry, *table.FILE_OPENERS, module=module):
         if str(constant(entry, argument(call, "mode", 1))).startswith("a"):
             acts.append((call, "adds to a file"))
+    acts += [(call, "prints again") for call in calls_to(entry, "print", module=module) if not _is_in_handler(call)]
     return [(node, act) for node, act in acts if not function_of(node) and not conditions(node)]
+
+
+def _is_in_handler(node: ast.AST) -> bool:
+    return any(isinstance(outer, ast.ExceptHandler) for outer in ancestors(node))
+
+
+def prints_of_definitions(entry: Entry) -> list[ast.Call]:
+    """Returns the prints that a decorator or the body of a class makes outside the guard. No guard can cover those."""
+    found = []
+    for statement in entry.main.index.statements:
+        if isinstance(statement, Definition) and not guard_of(statement):
+            for node in run_when_defined(entry, statement):
+                if isinstance(node, ast.Call) and qualified_name(entry, node.func) == "print":
+                    found.append(node)
+    return found
 
 
 def writers_of(entry: Entry, path: str) -> list[ast.Call]:

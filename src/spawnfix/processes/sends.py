@@ -10,7 +10,7 @@ from spawnfix.processes.start_sites import start_moments, start_sites
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.arguments import Invocation, handed_invocation, written_argument
 from spawnfix.semantics.calls import CallGraph
-from spawnfix.semantics.classes import methods
+from spawnfix.semantics.classes import all_methods, methods
 from spawnfix.semantics.contents import Contents, contents
 from spawnfix.semantics.edges import run_by_call
 from spawnfix.semantics.launch_sites import Site
@@ -120,6 +120,8 @@ def children_graph(entry: Entry, send: WrittenSend, at: Moment, started: Moment)
     roots: list[Routine] = []
     for worker in workers:
         roots += run_by_call(entry, worker)
+        if send.site.launcher.registered and isinstance(worker, ast.ClassDef):
+            roots += all_methods(entry, worker)  # The parent calls them through a proxy.
     held = [*sent_at(entry, send, at).code, *(worker for worker in workers if isinstance(worker, ast.ClassDef))]
     return _graph(entry, started, tuple(roots), tuple(held))
 

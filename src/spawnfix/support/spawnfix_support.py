@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import builtins
 import codecs
+import collections
 import contextlib
 import copyreg
 import ctypes
@@ -33,7 +34,7 @@ import weakref
 from multiprocessing import context, heap, process, reduction
 from typing import IO, Any, Callable, Iterable, Iterator, NewType
 
-SPAWNFIX_SUPPORT_VERSION = 1
+SPAWNFIX_SUPPORT_VERSION = 2
 
 __all__ = ["inherit", "torchrun"]
 
@@ -58,6 +59,12 @@ _SINGLETONS = [
 _SCALARS = (type(None), bool, int, float, complex, str, bytes)
 _CODE = (type, types.FunctionType, type(functools.lru_cache(print)))
 _VIEWS: tuple[type, ...] = (types.MappingProxyType, type({}.keys()), type({}.values()), type({}.items()))
+_FROZEN: tuple[type, ...] = (int, float, str, bytes, tuple, frozenset)
+_DICTS: tuple[type, ...] = (dict, collections.OrderedDict, collections.defaultdict)
+_BASES: tuple[type, ...] = (object, list, set, collections.deque, *_DICTS, *_FROZEN)
+_PICKLING_HOOKS = ("__reduce_ex__", "__reduce__", "__getstate__", "__setstate__")
+_DEEPEST = 30
+"""Objects that lie further inside each other are filled later, so that a long chain needs no deep recursion."""
 _FOLDER = os.path.dirname(os.path.abspath(__file__))
 
 _lists: dict[str, tuple[dict[str, Any], tuple[str, ...]]] = {}
@@ -180,6 +187,7 @@ def _send(item: object, file: IO[bytes], environ: dict[str, str] | None = None) 
     before = [_Call(_enter), _Call(_set_environ, environ), bindings]
     after = [
         *settings.values(),
+        _Late(_keep, pickler.take_put_off),
         _Late(_take_code, lambda: (dict(pickler.definitions), dict(pickler.sources), list(values.values()))),
         _Late(_rebind, lambda: (list(_aliases(values.values())),)),
         _Call(_set_environ, environ),
@@ -308,6 +316,9 @@ class _Pickler(pickle.Pickler):
         self._cells: dict[int, _Call] = {}
         self._memory: dict[int, object] = {}
         self._storages: dict[int, Any] = {}
+        self._bases: dict[type, Any] = {}
+        self._depth = 0
+        self._put_off: list[_Call] = []
         self._singletons = {}
         for module, name in _SINGLETONS:
             if hasattr(sys.modules.get(module), name):
@@ -319,7 +330,7 @@ class _Pickler(pickle.Pickler):
             return getattr, self._singletons[id(value)]
         if issubclass(kind, _CODE) and kind not in copyreg.dispatch_table:
             return NotImplemented if self._can_be_imported(value) else self._code(value)
-        for reduce in (self._array, self._tensor, _handler, _standard, _wrapper):
+        for reduce in (self._array, self._tensor, _handler, _standard, self._instance):
             if (reduced := reduce(value)) is not None:
                 return reduced
         # cloudpickle would send a copy of what is in a file or behind a memoryview.
@@ -376,7 +387,7 @@ class _Pickler(pickle.Pickler):
             members: dict[str, Any] = dict(kind.__members__)
             args[3].update({name: member.value for name, member in members.items()})  # with the aliases
             for name, member in members.items():
-                steps.append(_Call(_fill, _Call(getattr, kind, name), (dict(vars(member)), None)))
+                steps.append(_Call(_fill, _Call(getattr, kind, name), (dict(vars(member)), {}, None, object)))
                 state[0].pop(name, None)
         elif vars(kind).get("__slots__"):
             args[3]["__slots__"] = vars(kind)["__slots__"]
@@ -397,6 +408,31 @@ class _Pickler(pickle.Pickler):
             # The functions get the child's own globals, in place of a dict that nothing else would see.
             self._by_value.globals_ref[id(_main_globals())] = _Call(_main_globals)
         return self._by_value
+
+    def _instance(self, value: Any) -> Any:
+        """Copies an object as it lies in memory. Pickle would rebuild it through the class's own methods."""
+        kind = type(value)
+        if kind not in self._bases:
+            self._bases[kind] = _base_to_copy(kind)
+        if (base := self._bases[kind]) is None:
+            return None
+        state = _state_of(value, base)
+        # An object in a circle may be hashed before it is filled, as a rule by a name or a number.
+        early = [{key: part for key, part in (parts or {}).items() if _is_flat(part)} for parts in state[:2]]
+        blank = _blank, (base, kind, _content_of(value, base), early)
+        if self._depth >= _DEEPEST:
+            self._put_off.append(_Call(_fill, value, state))
+            return blank
+        self._depth += 1
+        return (*blank, (*state, _Late(tuple, self._leave)), None, None, _fill)
+
+    def _leave(self) -> tuple[()]:
+        self._depth -= 1
+        return ()
+
+    def take_put_off(self) -> tuple[object, ...]:
+        steps, self._put_off = self._put_off, []
+        return (steps, _Late(_keep, self.take_put_off)) if steps else ()
 
     def _array(self, array: Any) -> Any:
         """Arrays that are views of the same memory stay so."""
@@ -529,22 +565,63 @@ def _standard(value: Any) -> Any:
     return None
 
 
-def _wrapper(value: Any) -> Any:
-    """Pickle asks an empty object for `__setstate__`, which a `__getattr__` that forwards does not survive."""
-    kind: Any = type(value)
-    is_own_dict = issubclass(kind, dict) and kind.__dictoffset__ and vars(value) is value
-    if not (is_own_dict or hasattr(kind, "__getattr__")) or kind in copyreg.dispatch_table:
+def _base_to_copy(kind: Any) -> type | None:
+    """Returns the built-in type behind a class whose objects can be copied as they are, or else None."""
+    is_users = kind.__module__ in _MAIN or _is_users(sys.modules.get(kind.__module__))
+    is_forwarder = issubclass(kind, dict) or hasattr(kind, "__getattr__")
+    if not (is_users or is_forwarder) or kind in copyreg.dispatch_table or kind is collections.OrderedDict:
         return None
-    if any(vars(each).get("__slots__") for each in kind.__mro__):
-        return None
-    for name in ("__reduce_ex__", "__reduce__", "__getstate__", "__setstate__", "__getnewargs__"):
-        if getattr(kind, name, None) is not getattr(object, name, None):
+    for each in kind.__mro__:
+        own = vars(each)
+        if each in _BASES or (each.__module__ == "builtins" and issubclass(each, BaseException)):
+            return None if hasattr(each, "exceptions") else each  # A group of errors cannot be made empty.
+        if each is not collections.Counter and any(hook in own for hook in _PICKLING_HOOKS):
             return None
-    base: Any = next(each for each in kind.__mro__ if each.__module__ == "builtins")
-    if base not in (object, dict, list) or not kind.__dictoffset__:
-        return None
-    items = None if base is object else base.copy(value)
-    return _blank, (base, kind), (None if is_own_dict else dict(vars(value)), items), None, None, _fill
+        if "__new__" in own and not (is_users and _must_be_bypassed(kind, each.__new__)):
+            return None
+    return None
+
+
+def _must_be_bypassed(kind: type, new: Any) -> bool:
+    """A `__new__` without arguments may return the one object that there is, and pickle then fills that."""
+    if not isinstance(new, types.FunctionType):
+        return False
+    return issubclass(kind, _FROZEN) or new.__code__.co_argcount - len(new.__defaults__ or ()) > 1
+
+
+def _is_flat(value: Any) -> bool:
+    return type(value) in _SCALARS or (type(value) is tuple and all(type(part) in _SCALARS for part in value))
+
+
+def _content_of(value: Any, base: Any) -> tuple[object, ...]:
+    """Returns what an object of this base must be given as it is made."""
+    if base in _FROZEN:
+        return (list(frozenset.__iter__(value)),) if base is frozenset else tuple(base.__getnewargs__(value))
+    return ()
+
+
+def _state_of(value: Any, base: Any) -> tuple[Any, ...]:
+    """Returns an object's attributes, or None if it is its own `__dict__`, and its slots, its items and its base."""
+    kind = type(value)
+    attributes = object.__getattribute__(value, "__dict__") if kind.__dictoffset__ else {}
+    slots = {}
+    for each in kind.__mro__:
+        for name, slot in vars(each).items():
+            if isinstance(slot, types.MemberDescriptorType) and not name.startswith("__"):
+                with contextlib.suppress(AttributeError):
+                    slots[name] = slot.__get__(value)
+                if each.__module__ == "builtins" and slots.get(name) is None:
+                    slots.pop(name, None)  # A built-in error tells None from a slot that was never set.
+    items: object = None
+    if base in _DICTS:
+        items = dict(base.items(value))
+    elif base is collections.deque:
+        items = list(base.__iter__(value)), base.maxlen.__get__(value)
+    elif base in (list, set):
+        items = list(base.__iter__(value))
+    elif issubclass(base, BaseException):
+        slots["args"] = value.args
+    return None if attributes is value else dict(attributes), slots, items, base
 
 
 # What the child does as it unpickles
@@ -691,18 +768,35 @@ def _with_gradient(tensor: Any, gradient: object) -> object:
     return tensor
 
 
-def _blank(base: Any, kind: type) -> object:
-    return base.__new__(kind)
+def _keep(*values: object) -> object:
+    return values
 
 
-def _fill(value: Any, state: tuple[Any, Any]) -> None:
-    attributes, items = state
+def _blank(base: Any, kind: type, content: tuple[object, ...], early: list[dict[str, object]]) -> object:
+    value = base.__new__(kind, *content)
+    _fill(value, (*early, None, base))
+    return value
+
+
+def _fill(value: Any, state: tuple[Any, ...]) -> None:
+    attributes, slots, items, base = state[:4]
     if attributes is None:
         object.__setattr__(value, "__dict__", value)
+    elif attributes:
+        own = object.__getattribute__(value, "__dict__")
+        own.clear()  # This keeps their order.
+        own.update(attributes)
+    for name, part in slots.items():
+        object.__setattr__(value, name, part)
+    if items is None:
+        return
+    if base in _DICTS:
+        for key, part in items.items():
+            base.__setitem__(value, key, part)
+    elif base is collections.deque:
+        base.__init__(value, *items)
     else:
-        object.__getattribute__(value, "__dict__").update(attributes)
-    if items is not None:
-        type(items).__init__(value, items)
+        base.__init__(value, items)
 
 
 if __name__ == "__main__":

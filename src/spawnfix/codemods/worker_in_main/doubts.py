@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from spawnfix.codemods.worker_in_main.launch_gaps import LaunchGaps
 from spawnfix.cures.remedy import Blocker
 from spawnfix.libraries.effects import READ_NAMES_FROM_TEXT
-from spawnfix.processes.copies import Sent
+from spawnfix.processes.copies import Sent, arguments_meant_for_a_fork
 from spawnfix.processes.doubts import lost_at
 from spawnfix.processes.gaps.notebook import variables_sent
 from spawnfix.processes.inexact import doubt_about_children
@@ -69,6 +69,7 @@ def _doubts(program: Program, group: list[LaunchGaps], unread_cells: list[Source
     for faulty in group:
         runs = faulty.launch.runs
         values = [Sent.of_variable(binding, held, run) for run in runs for binding, held in variables_sent(run)]
+        values += arguments_meant_for_a_fork(faulty.launch)
         if clause := doubt_about_children(program, faulty.launch) or doubt_about_copies(values):
             yield Blocker(clause, is_doubt=True)
         if doubt := faulty.doubt_about_seeds:

@@ -68,7 +68,7 @@ def _in_definitions(names: NameResolution) -> Iterator[Blocker]:
                 yield blockers.registers_itself(name, unit)
         if _EXPORT.search(source_of(unit).text):
             yield blockers.depends_on(name, unit, "being in a cell that nbdev exports")
-        if "__name__" in names.meanings[unit]:
+        if "__name__" in names.meanings[unit] or program.index.attributes["__module__"]:
             yield blockers.depends_on(name, unit, "being in `__main__`")
         if program.may_reach("get_type_hints", "pydantic"):
             for word in sorted(names_in_annotations(unit) - {*names.meanings[unit], *names_of(unit)}):

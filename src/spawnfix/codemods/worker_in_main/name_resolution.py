@@ -65,6 +65,7 @@ class NameResolution:
         self._move_constants = move_constants
         self._bindings_seen: dict[Reader, dict[str, set[Binding]]] = {}
         self._read_at_import: set[str] = set()
+        self._read_as_builtins: set[str] = set()
 
         needed = Needs()
         for faulty in group:
@@ -120,6 +121,8 @@ class NameResolution:
         for read in reads:
             if read.bindings and not any(binding.is_global for binding in read.bindings):
                 continue
+            if not read.bindings and read.name.id in BUILTINS and module_of(read.name) is self.program.main:
+                self._read_as_builtins.add(read.name.id)
             reader = self.reader_of(read.code)
             seen = {binding for binding in read.bindings if binding.scope is notebook}
             if seen or isinstance(reader, ast.stmt):
@@ -182,6 +185,8 @@ class NameResolution:
                 return Value()
             return Unbound()
         first = own[0]
+        if name in self._read_as_builtins:
+            raise BlockedError(blockers.redefined(name, first.node))
         is_code = any(binding.kind in ("import", "function", "class") for binding in own)
         if is_code and _is_named_through_globals(self.program, name):
             raise BlockedError(blockers.redefined(name, self.program.index.calls["globals"][0]))

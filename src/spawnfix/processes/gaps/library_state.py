@@ -44,6 +44,11 @@ def _gap(launch: Launch, state: State, nodes: list[ast.AST]) -> StateGap | None:
     made = [node for node in nodes if launch.first_steps(node, parent_only=False)]
     missed = [node for node in made if launch.first_steps(node, parent_only=True)]
     draws = _draws_before(launch, state) if made and state.is_seed and not entry.in_kernel else []
+    if state is LOGGING and made and (logger := _logger_named_after_script(launch)):
+        # No move helps: only the helper and a fork keep the name `__main__`.
+        return StateGap(
+            Lack.LIBRARY_STATE, state.name, launch.runs[0], logger, is_lesser=not missed, state=state, settings=()
+        )
     if not missed and not draws:
         return None
     first = launch.first_steps((missed or draws)[0], parent_only=True)[0]
@@ -52,6 +57,19 @@ def _gap(launch: Launch, state: State, nodes: list[ast.AST]) -> StateGap | None:
     is_lesser = state is not LOGGING and not launch.start_method.is_default
     run = launch.runs[0]
     return StateGap(Lack.LIBRARY_STATE, state.name, run, first, is_lesser=is_lesser, state=state, settings=settings)
+
+
+def _logger_named_after_script(launch: Launch) -> ast.Call | None:
+    """Returns the script's `getLogger(__name__)`, if its name shows. A child that starts afresh has `__mp_main__`."""
+    entry = launch.entry
+    if entry.in_kernel or not launch.start_method.is_default:
+        return None
+    if not entry.main.mentions("%(name)", "{name}", 'getLogger("__main__"', "getLogger('__main__'"):
+        return None
+    for call in calls_to(entry, "logging.getLogger"):
+        if [last_word(given) for given in call.args] == ["__name__"]:
+            return call
+    return None
 
 
 def _draws_before(launch: Launch, seed: State) -> list[ast.AST]:
@@ -81,7 +99,7 @@ def _depends_on(launch: Launch, state: State) -> bool:
         return any(_writes_record(launch.entry, node) for graph in launch.offspring for node in graph.nodes())
     if not state.users or _has_unknown_worker(launch):
         return True
-    if any(word in graph.words for graph in launch.offspring for word in state.methods):
+    if launch.words.intersection(state.methods):
         return True
     return any(_uses(name, state) for name in names_used(launch.entry, launch))
 

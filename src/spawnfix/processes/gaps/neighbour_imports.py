@@ -9,12 +9,19 @@ from spawnfix.processes.environment import environment_writes
 from spawnfix.processes.folders import relative_file_read
 from spawnfix.processes.gaps.gap import Gap, Lack
 from spawnfix.processes.gaps.imported_state import runs_at_import
-from spawnfix.processes.gaps.neighbour_use import import_name, is_neighbour, step_of_parent, variables_read
+from spawnfix.processes.gaps.neighbour_use import (
+    import_name,
+    is_imported_by_children,
+    is_neighbour,
+    step_of_parent,
+    variables_read,
+)
 from spawnfix.processes.launches import Launch
 from spawnfix.processes.primitives import is_shared
 from spawnfix.processes.repeated_set_up import set_up_at_import
 from spawnfix.processes.varying import varying_source
 from spawnfix.semantics.changes import How, changes_to
+from spawnfix.semantics.classes import lineage
 from spawnfix.semantics.effects import effect_of
 from spawnfix.semantics.names import calls_to, qualified_name
 from spawnfix.semantics.references import imported_modules
@@ -79,9 +86,13 @@ def doubts_about_neighbours(launch: Launch) -> Iterator[str]:
         if isinstance(parent(call), ast.Expr) and used - {entry.main} and step_of_parent(launch, call):
             yield f"only the parent runs the import at {where(call, launch.call)}, which may set up what they use"
     for module in imported_modules(entry):
-        if not is_neighbour(entry, module) or (entry.in_kernel and module not in used):
+        if not is_neighbour(entry, module):
             continue
         name = (module.path or module.document.path).name
+        if "__subclasses__" in launch.words and (heir := _heir_in(launch, module)):
+            yield f"only the parent may have `{heir.name}` of {name}, and the children look for subclasses"
+        if entry.in_kernel and module not in used:
+            continue
         for node, act in set_up_at_import(entry, module):
             yield f"each child {act} as it imports {name}, at {where(node)}"
         for node, act in _changes_since_import(launch, module):
@@ -94,6 +105,16 @@ def doubts_about_neighbours(launch: Launch) -> Iterator[str]:
             is_unclear = change.how is How.MAY_KEEP and word not in REPORTERS
             if is_unclear and not launch.offspring_run(change.node) and step_of_parent(launch, change.site):
                 yield f"only the parent runs {where(change.site, launch.call)}, which may change `{binding.name}`"
+
+
+def _heir_in(launch: Launch, module: Module) -> ast.ClassDef | None:
+    """Returns a class in a neighbour that only the parent imports, if it derives from one that the children have."""
+    entry = launch.entry
+    if is_imported_by_children(launch, module):
+        return None
+    theirs = {class_ for graph in launch.offspring for class_ in graph.classes}
+    classes = [each for each in module.index.statements if isinstance(each, ast.ClassDef)]
+    return next((class_ for class_ in classes if theirs.intersection(lineage(entry, class_))), None)
 
 
 def _changes_since_import(launch: Launch, module: Module) -> Iterator[tuple[ast.AST, str]]:

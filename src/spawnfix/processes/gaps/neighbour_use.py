@@ -5,9 +5,12 @@ from pathlib import Path
 
 from spawnfix.processes.launches import Launch
 from spawnfix.project.entry import Entry
+from spawnfix.semantics.calls import graphs_running
 from spawnfix.semantics.moved_code import worker_modules
+from spawnfix.semantics.references import imported_modules
 from spawnfix.semantics.routes import import_routes
 from spawnfix.syntax.module import Module, module_of
+from spawnfix.syntax.nodes import name_of, outermost_code
 from spawnfix.syntax.scopes import Binding
 
 
@@ -44,12 +47,27 @@ def step_of_parent(launch: Launch, node: ast.AST) -> ast.AST | None:
         if module_of(route.first) is not entry.main or not route.is_evident or not is_missed:
             continue
         imports = [step for step in route.steps if isinstance(step, ast.alias)]
-        if not imports or not _import_it_too(launch, module_of(route.steps[route.steps.index(imports[0]) + 1])):
+        loaded = module_of(route.steps[route.steps.index(imports[0]) + 1]) if imports else None
+        if loaded is None or not is_imported_by_children(launch, loaded):
             return route.first
+    return _import_that_runs(launch, node)
+
+
+def _import_that_runs(launch: Launch, node: ast.AST) -> ast.AST | None:
+    """Returns the parent's import of a third module whose top level comes to the node, as a plug-in's does."""
+    entry, code = launch.entry, outermost_code(node)
+    if code is None or module_of(node) is entry.main:
+        return None
+    for module in imported_modules(entry):
+        if module is module_of(node) or not module.mentions(name_of(code)):
+            continue
+        before = [route for route in import_routes(entry, module) if launch.routes_before(route.first)]
+        if before and not is_imported_by_children(launch, module) and graphs_running(entry, node, module):
+            return before[0].first
     return None
 
 
-def _import_it_too(launch: Launch, module: Module) -> bool:
+def is_imported_by_children(launch: Launch, module: Module) -> bool:
     """Tells whether the children load a module, because they need its code, or that of a module which imports it."""
     entry = launch.entry
     loaded = [module_of(worker) for worker in launch.workers]

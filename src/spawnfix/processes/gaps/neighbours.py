@@ -100,8 +100,7 @@ def _added_attributes(launch: Launch) -> Iterator[_Change]:
         for key, node in settings:
             if not isinstance(key, str) or any(each.kind == "assign" for each in home.index.globals.all(key)):
                 continue
-            is_named = any(key in graph.words for graph in launch.offspring)
-            if is_named or any(map(launch.offspring_run, home.index.reads[key])):
+            if key in launch.words or any(map(launch.offspring_run, home.index.reads[key])):
                 yield f"{import_name(entry, home)}.{key}", node, ()
 
 

@@ -22,7 +22,7 @@ def doubts_about_reflection(entry: Entry, children: Children) -> Iterator[str]:
     for call in calls_to(entry, *READ_NAMES_FROM_TEXT):
         if launch.offspring_run(call) and any(map(is_main_only, _variable_bindings(entry))):
             yield f"the children call `{called_name(call)}` at {where(call)}, so it is not known what they read"
-    for node, act in _changes_by_text(entry, {word for graph in launch.offspring for word in graph.words}):
+    for node, act in _changes_by_text(entry, launch.words):
         if children.is_missed(Write("", node)):
             yield f"only the parent runs {where(node)}, which may {act}"
     for method in entry.main.index.attributes["register"]:

@@ -23,7 +23,7 @@ from spawnfix.processes.gaps.unclear_changes import (
 )
 from spawnfix.processes.handed import is_handed_over
 from spawnfix.processes.launches import Launch
-from spawnfix.processes.repeated_set_up import repeated_set_up, writers_of
+from spawnfix.processes.repeated_set_up import prints_of_definitions, repeated_set_up, writers_of
 from spawnfix.processes.varying import varying_source
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.command_line import command_line_shifts
@@ -152,6 +152,9 @@ def _about_variable(entry: Entry, children: Children, name: str) -> Iterator[tup
                 write.node,
                 f"the children may lack what was put into `{name}` at {where(write.node)}",
             )
+    if children.only_probe(name):
+        for write in filter(children.is_missed, children.bindings_seen(name)):
+            yield Lack.STALE, write.node, f"the children make do without `{name}` ({where(write.node)})"
     for node in possible_changes(entry, children, name):
         if _is_parents_alone(children, node):
             clause = f"only the parent runs {where(node)}, which may change `{name}`, and its children read that"
@@ -218,6 +221,8 @@ def doubts_beyond_variables(launch: Launch) -> Iterator[str]:
     for shift in command_line_shifts(entry):
         if runs_at_import(entry, shift):
             yield f"each child changes `sys.argv` once more at {where(shift)}, as it imports the script"
+    for call in prints_of_definitions(entry):
+        yield f"each child prints again at {where(call)}, as it imports the script"
     for node, act in repeated_set_up(entry):
         yield f"each child {act} as it imports the script, at {where(node)}"
 
@@ -239,7 +244,8 @@ def _variables_read(entry: Entry, children: Children) -> list[str]:
     found = []
     for name in children.reads:
         kinds = {binding.kind for binding in entry.main.index.globals.all(name)}
-        if kinds - {"import", "function", "class"} and (
+        is_changed_class = "class" in kinds and bool(children.changes_made_by_both(name))
+        if (is_changed_class or kinds - {"import", "function", "class"}) and (
             not children.bind_before_reading(name) or _lost_on_the_way(entry, children, name)
         ):
             found.append(name)

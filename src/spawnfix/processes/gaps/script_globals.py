@@ -103,7 +103,7 @@ class Children:
 
     def _gap_of(self, name: str) -> Gap | None:
         reads = self.reads.get(name, [])
-        if self.bind_before_reading(name) or (reads and all(map(_is_probed, reads))):
+        if self.bind_before_reading(name) or self.only_probe(name):
             return None
         read = reads[0] if reads else None
         seen = self.bindings_seen(name)
@@ -127,6 +127,11 @@ class Children:
         if later := self._made_too_early(name, changes):
             return Gap(Lack.REDEFINED, name, self.run, later.node, (), read)
         return None
+
+    def only_probe(self, name: str) -> bool:
+        """Tells whether the children make do without the variable if they do not have it."""
+        reads = self.reads.get(name, [])
+        return bool(reads) and all(map(_is_probed, reads))
 
     def _shared_member(self, write: Write) -> Binding | None:
         """Returns a queue or a lock in the body of a class that the children define again, unless they replace it."""
@@ -281,13 +286,16 @@ class Children:
     def changes_made_by_both(self, name: str) -> list[Write]:
         """Returns the changes that the parent has made by code which the children run too, such as a counter's.
 
-        Children that set one named part for themselves lose nothing by them.
+        Children that surely set one named part for themselves lose nothing by them.
         """
         own = writes_to(self._entry, name)
         if all(_is_only_added_to(read, own) for read in self.reads.get(name, ())):
             return []
-        shared = [write for write in own if write.binding is None and not (write.replaces and write.keys)]
-        return [write for write in shared if self._make(write) and self.is_missed(write)]
+        shared = [write for write in own if write.binding is None and self._make(write) and self.is_missed(write)]
+        return [write for write in shared if not (write.replaces and write.keys and self._evidently_make(write))]
+
+    def _evidently_make(self, write: Write) -> bool:
+        return any(route.is_evident for graph in self._graphs for route in routes_in(self._entry, graph, write.node))
 
     def _changes_to_shared_objects(self, binding: Binding) -> Iterator[Write]:
         """Yields the changes to `config` that show in `train`, after `train = config["train"]`."""
