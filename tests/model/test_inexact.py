@@ -169,7 +169,10 @@ DOUBTS = {
         ("yaml.YAMLObject", "object"),
     ),
     "a module that is put in by hand": Doubt(
-        "`sys.modules`", "sys.modules['old'] = csv", "return x", ("sys.modules['old']", "old")
+        "`sys.modules`",
+        "sys.modules['old'] = csv",
+        "return x",
+        ("sys.modules['old'] = csv", "sys.modules.pop('old', None)"),
     ),
     "a table as text": Doubt(
         "`pandas.set_option`", "pd.set_option('display.precision', 2)", "return str(pd.Series(x))", ("str(", "len(")

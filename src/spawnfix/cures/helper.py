@@ -8,9 +8,9 @@ from spawnfix.cures.places import first_launching
 from spawnfix.cures.remedy import Blocker
 from spawnfix.documents.edits import Edit, NewCell, NewFile, Step
 from spawnfix.editing.calls import add_argument, bracketed
-from spawnfix.editing.imports import add_import
-from spawnfix.editing.lines import indent_of
-from spawnfix.editing.statements import edit, insert_before, remove, replace
+from spawnfix.editing.imports import add_import, add_import_to_cell, first_statement
+from spawnfix.editing.lines import indent_of, stands_alone
+from spawnfix.editing.statements import define_before, edit, insert_before, remove, replace
 from spawnfix.editing.style import free_name, indent_unit, literal
 from spawnfix.processes.folders import folder_changes
 from spawnfix.processes.inheriting import (
@@ -84,11 +84,12 @@ def inherit_edits(program: Program, launches: Collection[Launch], names: Iterabl
     function, import_line, imports = _imported(program, "inherit", statement)
     line, remark = inherit_line(program.main, function, wanted), _REMARK if wanted else _REMARK_WITHOUT_NAMES
     line = f"{line}  {remark}" if len(line) <= _LONGEST_BEFORE_REMARK else f"{remark}\n{line}"
-    return [
-        *imports,
-        *insert_before(statement, import_line + line),
-        *(each for call in calls for each in _superseded(call, wanted)),
-    ]
+    edits = [*imports, *(each for call in calls for each in _superseded(call, wanted))]
+    if not program.in_kernel or not stands_alone(statement):
+        return [*edits, *insert_before(statement, import_line + line)]
+    if import_line:
+        return [*edits, *insert_before(statement, f"{import_line}\n{line}\n")]
+    return [*edits, define_before(statement, line)]
 
 
 def extend_call(call: ast.Call, names: set[str]) -> list[Edit]:
@@ -132,8 +133,10 @@ def _imported(program: Program, function: str, at: ast.stmt) -> tuple[str, str, 
             return binding.name, "", []
     name = present[0].name if present else free_name(program.main, function)
     line = import_line(program.main, function, name)
-    if program.in_kernel:
+    if program.in_kernel and first_statement(at) is at:
         return name, f"{line}\n", []
+    if program.in_kernel:
+        return name, "", add_import_to_cell(line, at)
     return name, "", add_import(line, at)
 
 

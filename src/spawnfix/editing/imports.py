@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 from itertools import pairwise
 
 from spawnfix.documents.edits import Edit
-from spawnfix.editing.lines import indent_of, line_start, previous_statement, stands_alone
+from spawnfix.editing.lines import indent_of, line_start, next_statement, previous_statement, stands_alone
 from spawnfix.editing.statements import edit, insert_after, insert_before, remove
 from spawnfix.editing.style import free_name
 from spawnfix.syntax.facts import fact
@@ -94,7 +94,7 @@ def add_import(statement: str, at: ast.AST) -> list[Edit]:
     new = _parse_import(statement)
     earlier = [other for other in _top_imports(module_of(at)) if start(other) < start(top)]
     if earlier and _is_standard(new):
-        return _among_standard_imports(statement, earlier)
+        return _among_standard_imports(statement, earlier, source_of(top))
     same_package = [other for other in earlier if _package(other) == _package(new)]
     if same_package:
         return insert_after(same_package[-1], statement)
@@ -103,10 +103,11 @@ def add_import(statement: str, at: ast.AST) -> list[Edit]:
     return insert_before(first_statement(top), statement + "\n")
 
 
-def _among_standard_imports(statement: str, earlier: list[Import]) -> list[Edit]:
-    """Puts an import of a standard module into the first cell that has imports."""
-    # A cell that installs packages has imports only for that.
-    earlier = [other for other in earlier if not _installs_packages(source_of(other))] or earlier
+def _among_standard_imports(statement: str, earlier: list[Import], user: Source) -> list[Edit]:
+    """Puts an import of a standard module into the first cell that has imports, unless the user's has such itself."""
+    earlier = [other for other in earlier if not _sets_up_machine(source_of(other))] or earlier
+    if any(source_of(other) is user and _is_standard(other) for other in earlier):
+        earlier = [other for other in earlier if source_of(other) is user]
     source = source_of(earlier[0])
     standard = [other for other in earlier if source_of(other) is source and _is_standard(other)]
     order = _sort_key(_parse_import(statement))
@@ -120,8 +121,21 @@ def _among_standard_imports(statement: str, earlier: list[Import]) -> list[Edit]
     return [edit(source, line_start(following), line_start(following), code)]
 
 
-def _installs_packages(source: Source) -> bool:
+def _sets_up_machine(source: Source) -> bool:
+    """A cell that installs packages or mounts a drive has imports only for that, and is often skipped."""
+    if "google.colab" in source.text:
+        return True
     return any(magic.name == "pip" or "pip install" in magic.argument for magic in source.parsed.magics)
+
+
+def add_import_to_cell(statement: str, at: ast.stmt) -> list[Edit]:
+    """Puts an import after those that open the cell of `at`, or else at its top. `at` must not open the cell itself."""
+    first = last = first_statement(at)
+    if not isinstance(first, Import):
+        return insert_before(first, statement + "\n")
+    while isinstance(following := next_statement(last), Import) and following is not at:
+        last = following
+    return insert_after(last, statement)
 
 
 def add_import_after(statement: str, anchor: ast.stmt, at: ast.AST) -> list[Edit]:

@@ -5,7 +5,8 @@ import re
 
 from spawnfix.editing.indentation import LEADING_SPACE, indent_in
 from spawnfix.editing.rows import Row, classify_rows
-from spawnfix.syntax.nodes import block_of, children, source_of, span, text
+from spawnfix.syntax.module import module_of
+from spawnfix.syntax.nodes import Definition, block_of, children, source_of, span, text
 
 # These comments speak about the cell or the file, and so stay where they are.
 _DIRECTIVE = re.compile(
@@ -57,11 +58,25 @@ def block_end(statement: ast.stmt) -> int:
 
 
 def comment_start(statement: ast.stmt) -> int:
-    """Returns the offset of the comment lines directly above a statement, or of its own line if there are none."""
+    """Returns the offset of the comment lines directly above a statement, or of its own line if there are none.
+
+    In a notebook, a comment that stands alone between two statements is about a definition one blank line below it.
+    """
+    first = _top_of_comment(statement, line_start(statement))
+    if not isinstance(statement, Definition) or not module_of(statement).in_kernel or not previous_statement(statement):
+        return first
     code = source_of(statement).text
+    if first == line_start(statement) and code.endswith("\n\n", 0, first):
+        apart = _top_of_comment(statement, first - 1)
+        if apart < first - 1 and code.endswith("\n\n", 0, apart):
+            return apart
+    return first
+
+
+def _top_of_comment(statement: ast.stmt, first: int) -> int:
+    code, indent = source_of(statement).text, indent_of(statement)
     previous = previous_statement(statement)
     limit = span(previous)[1] if previous else 0
-    first, indent = line_start(statement), indent_of(statement)
     while first > limit:
         above = code.rfind("\n", 0, first - 1) + 1
         line = code[above:first]
@@ -102,6 +117,16 @@ def next_statement(statement: ast.stmt) -> ast.stmt | None:
     if statement is block[-1]:
         return None
     return block[block.index(statement) + 1]
+
+
+def in_same_paragraph(statement: ast.stmt) -> list[ast.stmt]:
+    """Returns the statements next to this one from which no blank line parts it."""
+    found = []
+    code = source_of(statement).text
+    for above, below in ((previous_statement(statement), statement), (statement, next_statement(statement))):
+        if above and below and "\n\n" not in code[block_end(above) : comment_start(below)]:
+            found.append(below if above is statement else above)
+    return found
 
 
 def has_block(statement: ast.stmt) -> bool:

@@ -105,7 +105,7 @@ def _changes_inside(entry: Entry) -> Iterator[tuple[ast.AST, ast.expr]]:
             if call and not table.GETTERS.fullmatch(called_name(call)):
                 is_changed = called_name(call) in CHANGERS and isinstance(parent(call), ast.Expr)
                 if is_changed and isinstance(node, ast.Attribute) and node.value is not read:
-                    yield call, node.value
+                    yield call, node
             elif call or not isinstance(parent(node), ast.Attribute | ast.Subscript):
                 for change in changes_through(entry, call or node, across_modules=False):
                     if change.is_evident and not is_carried(entry, change.node):
@@ -128,7 +128,7 @@ def _definitions_for_effect(entry: Entry) -> Iterator[tuple[ast.AST, ast.expr]]:
 def _in_library(entry: Entry, node: ast.AST, named: ast.expr) -> list[tuple[ast.AST, str]]:
     name = qualified_name(entry, named)
     is_harmless = name.startswith(table.HARMLESS_SETTINGS) and not name.startswith(table.AMBIENT_SETTINGS)
-    if "." not in name or is_harmless or is_carried(entry, node):
+    if "." not in name or is_harmless or name == "sys.modules.pop" or is_carried(entry, node):
         return []
     if entry.project.imported(module_of(node), name.partition(".")[0]):
         return []

@@ -6,6 +6,8 @@ from collections.abc import Collection, Iterable
 from spawnfix.cures.global_uses import names_read, names_written, writes_with_stars
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.guards import Line, rearrange, top_level_lines
+from spawnfix.editing.lines import in_same_paragraph
+from spawnfix.libraries.launchers import Pickler
 from spawnfix.processes.gaps.library_state import names_used
 from spawnfix.processes.repeated_set_up import repeated_set_up
 from spawnfix.program import Program
@@ -55,7 +57,7 @@ class _Layout:
 
     def edits(self) -> list[Edit]:
         guarded = self._must_be_guarded()
-        guarded |= self._not_needed_outside(guarded)
+        guarded |= self._not_needed_outside(guarded) | self._seeds_of_parent(guarded)
         edits = []
         for source in self._program.main.sources:
             layout = self._ordered(top_level_lines(source), guarded)
@@ -155,16 +157,37 @@ class _Layout:
     def _not_needed_outside(self, guarded: set[Line]) -> set[Line]:
         """Returns the plain lines that join the guard once it has begun, since nothing outside needs them."""
         first = min(start(line[0]) for line in guarded if any(map(self._is_more_than_print, line)))
-        needed = set(read_by_code(self._program))
+        needed = self._read_by_children()
+        beside = {statement for line in guarded for statement in line}
         found = set()
         for line in reversed(self._lines):
             if line in guarded or start(line[0]) <= first:
                 continue
-            if self._writes(line) & needed or any(map(self._belongs_outside, line)):
+            is_among_guarded = any(other in beside for other in in_same_paragraph(line[0]))
+            wanted = needed if is_among_guarded else needed | read_by_code(self._program)
+            if self._writes(line) & wanted or any(map(self._belongs_outside, line)):
                 needed |= self._reads(line)
             else:
                 found.add(line)
         return found
+
+    def _read_by_children(self) -> set[str]:
+        """Returns the globals that their code reads. Where that is out of sight, any function may be theirs."""
+        found: set[str] = set()
+        for launch in self._program.importing_launches():
+            if launch.launcher.pickler is not Pickler.PICKLE:
+                return set(read_by_code(self._program))
+            for run in (run for each in launch.with_descendants for run in each.runs):
+                found.update(read.name.id for needs in run.needs for read in needs.reads)
+        return found
+
+    def _seeds_of_parent(self, guarded: set[Line]) -> set[Line]:
+        """Returns the seeds among the guarded lines, if the children get seeds of their own, as a loader's do."""
+        if not all(launch.launcher.prepares_children for launch in self._program.importing_launches()):
+            return set()
+        first = min(start(line[0]) for line in guarded)
+        later = [line for line in self._lines if start(line[0]) > first and line[0] not in self._kept]
+        return {line for line in later if isinstance(line[0], ast.Expr) and all(map(self._program.sets_seed, line))}
 
     def _belongs_outside(self, statement: ast.stmt) -> bool:
         if statement in self._kept or children_branch(statement):

@@ -3,12 +3,9 @@
 import ast
 
 from spawnfix.editing.lines import (
-    block_end,
-    comment_start,
+    in_same_paragraph,
     line_end,
     line_start,
-    next_statement,
-    previous_statement,
     stands_alone,
 )
 from spawnfix.program import Program
@@ -65,16 +62,7 @@ def _belongs(program: Program, binding: Binding, code: set[ast.stmt]) -> bool:
     for name in _inputs(program, binding.statement):
         if any(each.kind != "import" and each.statement not in code for each in resolve(name)):
             return False
-    return all(other in code or _binding_of(other) is None for other in _in_same_paragraph(binding.statement))
-
-
-def _in_same_paragraph(statement: ast.stmt) -> list[ast.stmt]:
-    found = []
-    code = source_of(statement).text
-    for above, below in ((previous_statement(statement), statement), (statement, next_statement(statement))):
-        if above and below and "\n\n" not in code[block_end(above) : comment_start(below)]:
-            found += [above, below]
-    return found
+    return all(other in code or _binding_of(other) is None for other in in_same_paragraph(binding.statement))
 
 
 def _binding_of(statement: ast.stmt) -> Binding | None:

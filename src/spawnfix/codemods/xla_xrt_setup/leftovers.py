@@ -16,6 +16,7 @@ from spawnfix.syntax.scopes import imported_name
 _OLD_INSTALLER = re.compile(
     r"(?m)(^[ \t]*#[ \t]*(!.*(env[-_]setup\.py|tpu-pytorch/wheels)|VERSION *=.*@param.*nightly).*(\n|\Z))+"
 )
+_REMARK_ABOVE = re.compile(r"(?im)^[ \t]*#[^!\n]*(nightly|version|xla|tpu)[^!\n]*\n\Z")
 
 
 def clear_away(program: Program, statements: Collection[ast.stmt]) -> list[Edit]:
@@ -31,6 +32,9 @@ def commented_installers(source: Source, taken: list[Edit]) -> list[Edit]:
     found: list[Edit] = []
     for lines in _OLD_INSTALLER.finditer(source.text):
         first, last = lines.span()
+        ends_paragraph = not source.text[last:].partition("\n")[0].strip()
+        if ends_paragraph and (remark := _REMARK_ABOVE.search(source.text, 0, first)):
+            first = remark.start()
         if not lines[0].endswith("\n") and first:
             first -= 1
         own = [each for each in (*taken, *found) if each.cell == source.cell]

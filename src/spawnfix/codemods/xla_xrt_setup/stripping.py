@@ -12,8 +12,8 @@ _XRT_WHEEL = re.compile(
 _SETUP_SCRIPT = re.compile(r"env[-_]setup\.py")
 _CLIENT = re.compile(r"cloud[-_]tpu[-_]client\b")
 _OLD_TORCH = re.compile(r"torch[=~]=(?:[01]\.|2\.0)")
-_HOLDS_TORCH_BACK = re.compile(r"(fastai)==2\.[0-7](?:\.\d+)?$")
-"""These versions refuse today's torch."""
+_HOLDS_TORCH_BACK = re.compile(r"(fastai(?===2\.[0-7]\b)|fastcore(?===1\.[0-5]\b))==[\d.]+$")
+"""These versions of fastai refuse today's torch, and today's fastai refuses those of fastcore."""
 _TORCH_FAMILY = re.compile(r"(torch(?:vision|audio|text|data|[-_]xla)?)(?:[=~<>]=?.*)?$")
 _PIP = re.compile(r"\bpip[\d.]*$")
 _PYTHON = re.compile(r"python[\d.]*|run|\{sys\.executable\}")
