@@ -8,6 +8,7 @@ A spawned child imports the script again and skips `if __name__ == "__main__":`.
 | The parent alone | The child |
 |---|---|
 | binds a variable, imports a module or defines a helper | fails with `NameError: name 'args' is not defined` |
+| imports a submodule that they reach through its package, as `PIL.Image` | fails with `AttributeError` |
 | rebinds a variable, or changes an item, an attribute or a class attribute | silently uses the old value |
 | fills a cache on first use, from an argument that the children give another value | silently fills it anew |
 | changes a neighbouring module's variable or class, directly or through a function | silently uses the old value |
@@ -74,11 +75,14 @@ possible, the finding names the variable and the reason.
 """
 
 from collections.abc import Iterator
+from functools import partial
 
 from spawnfix.codemods.rule import Problem, Rule
 from spawnfix.cures.gap_words import children_of, is_about_state, lost_state
 from spawnfix.cures.script_findings import gaps_for
 from spawnfix.processes.gaps.gap import Gap, Lack
+from spawnfix.processes.gaps.submodules import unloaded_submodules
+from spawnfix.processes.launches import Launch
 from spawnfix.program import Program
 from spawnfix.syntax.nodes import where
 
@@ -92,6 +96,18 @@ def check(program: Program) -> Iterator[Problem]:
 
         remedy = remedy_for(program, gap, _advice(gap))
         yield Problem(gap.node, f"{_failure(gap)} {remedy.sentence}", remedy.fix, launches)
+    for launch in program.importing_launches():
+        yield from _missing_submodules(launch)
+
+
+def _missing_submodules(launch: Launch) -> Iterator[Problem]:
+    for name, binding, use in unloaded_submodules(launch):
+        from spawnfix.cures.remedy import Fix
+        from spawnfix.editing.imports import add_import
+
+        failure = f"The children do not run this import of `{name}`, and fail at {where(use)} with `AttributeError`."
+        fix = Fix("Import it at the top", partial(add_import, f"import {name}", use))
+        yield Problem(binding.node, f"{failure} The fix imports it at the top.", fix, (launch,))
 
 
 def _failure(gap: Gap) -> str:

@@ -27,6 +27,6 @@ def lost_state(gap: Gap) -> str:
         return (
             f"Only the parent changes `{gap.name}` ({where(gap.node)}): {children_of(gap)} silently read its old value."
         )
-    if not gap.settings:
+    if gap.state.is_seed and not gap.settings:
         return f"Only the parent draws at {where(gap.node)}: {children_of(gap)} set the seed again, and repeat that."
     return f"Only the parent has {gap.state.words} ({where(gap.node)}): {children_of(gap)} silently go without it."

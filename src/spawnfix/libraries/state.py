@@ -28,8 +28,11 @@ _RECURSION = State("sys", "the recursion limit", ())
 DECIMAL_CONTEXT = State("decimal", "the decimal context", ("decimal.",))
 LOGGING = State("logging", "the set-up of `logging`", ("logging.",))
 LOGGER_SETTERS = ("addHandler", "setLevel", "addFilter")
-LOG_WRITERS = frozenset({"debug", "info", "warning", "warn", "error", "exception", "critical", "log"})
-"""These functions of `logging` are also methods of a logger."""
+LOG_WRITERS = frozenset(
+    {"debug", "info", "warning", "warn", "error", "exception", "critical", "log"}
+    | {"getEffectiveLevel", "isEnabledFor"}
+)
+"""These functions of `logging` and methods of a logger depend on its set-up."""
 OWN_GENERATORS = ("numpy.random.default_rng", "numpy.random.RandomState", "numpy.random.Generator", "numpy.random.seed")
 """These do not draw from the library's own generator."""
 

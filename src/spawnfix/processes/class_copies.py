@@ -15,7 +15,7 @@ from spawnfix.semantics.values import classes_behind
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import arguments, inside, last_word, parent, reading_order, walk
-from spawnfix.syntax.parts import reach_into
+from spawnfix.syntax.parts import assigned_part, reach_into
 
 
 def classes_made(entry: Entry, held: Contents) -> Iterator[ast.ClassDef]:
@@ -67,7 +67,9 @@ def is_linked(entry: Entry, class_: ast.ClassDef) -> bool:
     if methods(entry, class_, "__hash__") and any(map(_makes_set_attribute, walk(class_))):
         return True
     index = module_of(class_).index
-    stored = [value for call in index.calls[class_.name] for value in arguments(call) if fields(entry, class_)]
+    stored: list[ast.AST] = [
+        value for call in index.calls[class_.name] for value in arguments(call) if fields(entry, class_)
+    ]
     for word in sorted({*self_reads(entry, class_), *fields(entry, class_)}):
         for attribute in index.attributes[word]:
             if (values := _put_into(attribute)) and class_ in classes_behind(entry, attribute.value):
@@ -75,14 +77,14 @@ def is_linked(entry: Entry, class_: ast.ClassDef) -> bool:
     return any(class_ in classes_behind(entry, value) for value in stored)
 
 
-def _put_into(attribute: ast.Attribute) -> list[ast.expr]:
+def _put_into(attribute: ast.Attribute) -> list[ast.AST]:
     """Returns the values that this mention of an attribute stores in it."""
     reached, _ = reach_into(attribute)
+    if part := assigned_part(reached):
+        return [part.node]
     match parent(reached):
-        case ast.Assign(value=value) if reached is not value:
-            return [value]
         case ast.Call(func=ast.Attribute(attr=word) as method, args=values) if method is reached and word in ADDERS:
-            return values
+            return [*values]
     return []
 
 

@@ -142,6 +142,8 @@ def _differences(sent: Sent) -> Iterator[tuple[str, Takes]]:
     makers = sent.makers
     if "seed" in sent.run.launch.words and any(name.startswith(HOLD_GLOBAL_GENERATOR) for name in makers):
         yield "NumPy's global generator, whose copy no seed would reach", Takes.HELPER
+    if "torch.Generator" in makers:
+        yield "a generator of torch, whose state torch's own pickling loses", Takes.HELPER
     if not FUNCTION_MAKERS.isdisjoint(makers):
         yield "a function that a library has compiled", Takes.CLOUDPICKLE
     if _would_share_tensors(sent):

@@ -31,6 +31,7 @@ from spawnfix.syntax.nodes import (
     walk,
     where,
 )
+from spawnfix.syntax.scopes import BUILTINS
 
 
 def lost_set_up(launch: Launch) -> Iterator[str]:
@@ -128,7 +129,7 @@ def _definitions_for_effect(entry: Entry) -> Iterator[tuple[ast.AST, ast.expr]]:
 def _in_library(entry: Entry, node: ast.AST, named: ast.expr) -> list[tuple[ast.AST, str]]:
     name = qualified_name(entry, named)
     is_harmless = name.startswith(table.HARMLESS_SETTINGS) and not name.startswith(table.AMBIENT_SETTINGS)
-    if "." not in name or is_harmless or name == "sys.modules.pop" or is_carried(entry, node):
+    if not name or name in BUILTINS or is_harmless or name == "sys.modules.pop" or is_carried(entry, node):
         return []
     if entry.project.imported(module_of(node), name.partition(".")[0]):
         return []
@@ -164,6 +165,7 @@ def _packages_used(entry: Entry, launch: Launch) -> set[str]:
     """Returns the libraries that the children name, or whose objects they have."""
     names = set(names_used(entry, launch))
     for run in launch.runs:
+        names.update(qualified_name(entry, mention) for mention in run.sent.imported)
         for held in (run.sent, *(held for needs in run.needs for held in needs.variables.values())):
             names.update(qualified_name(entry, item.func) for item in held.certain if isinstance(item, ast.Call))
     return {name.partition(".")[0] for name in names}

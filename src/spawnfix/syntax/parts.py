@@ -129,5 +129,12 @@ def may_be_same(one: object, other: object) -> bool:
 
 
 def overlap(one: Keys, other: Keys) -> bool:
-    """Tells whether two parts of one value can be the same, or one can lie within the other."""
-    return all(map(may_be_same, one, other))
+    """Tells whether two parts of one value can be the same, or one can lie within the other.
+
+    Many classes of settings offer each item as an attribute too.
+    """
+    return all(may_be_same(key, rival) or _word(key) == _word(rival) for key, rival in zip(one, other, strict=False))
+
+
+def _word(key: object) -> object:
+    return key.name if isinstance(key, Attribute) else key

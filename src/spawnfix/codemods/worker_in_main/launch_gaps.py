@@ -8,6 +8,7 @@ from spawnfix.cures.gap_words import GUESSED_SEED, is_about_state, is_seed
 from spawnfix.cures.remedy import Blocker
 from spawnfix.processes.gaps import all_gaps
 from spawnfix.processes.gaps.gap import Gap, Lack
+from spawnfix.processes.gaps.neighbours import changed_by_any_cell
 from spawnfix.processes.gaps.notebook import definitions_needed
 from spawnfix.processes.launches import Launch
 from spawnfix.semantics.needs import Needs, Read
@@ -35,7 +36,10 @@ class LaunchGaps:
     def states(self) -> list[str]:
         """The children also lack these states of libraries and neighbours, as the helper names them."""
         gaps = all_gaps(self.launch.entry, self.launch)
-        return list(dict.fromkeys(gap.name for gap in gaps if is_about_state(gap)))
+        names = [gap.name for gap in gaps if is_about_state(gap)]
+        if self.definitions:
+            names += changed_by_any_cell(self.launch)
+        return list(dict.fromkeys(names))
 
     @property
     def overwritten(self) -> list[Gap]:

@@ -27,7 +27,7 @@ _WORDS = (*{name.rpartition(".")[2] for name in (*table.SETTERS, *table.SEED_ALL
 class StateGap(Gap):
     state: State
     settings: tuple[ast.AST, ...]
-    """These calls and assignments make the state. There is none if the parent has drawn from it since."""
+    """These calls and assignments make the state. There is none if it would not help to repeat them."""
 
 
 def library_state_gaps(launch: Launch) -> list[StateGap]:
@@ -44,17 +44,15 @@ def _gap(launch: Launch, state: State, nodes: list[ast.AST]) -> StateGap | None:
     made = [node for node in nodes if launch.first_steps(node, parent_only=False)]
     missed = [node for node in made if launch.first_steps(node, parent_only=True)]
     draws = _draws_before(launch, state) if made and state.is_seed and not entry.in_kernel else []
-    if state is LOGGING and made and (logger := _logger_named_after_script(launch)):
-        # No move helps: only the helper and a fork keep the name `__main__`.
-        return StateGap(
-            Lack.LIBRARY_STATE, state.name, launch.runs[0], logger, is_lesser=not missed, state=state, settings=()
-        )
-    if not missed and not draws:
+    logger = _logger_named_after_script(launch) if state is LOGGING and made else None
+    if not missed and not draws and not logger:
         return None
-    first = launch.first_steps((missed or draws)[0], parent_only=True)[0]
-    settings = () if draws else tuple(missed)
+    first = launch.first_steps((missed or draws)[0], parent_only=True)[0] if missed or draws else logger
+    assert first
+    # No move above the guard makes up for a draw, or keeps a logger's name.
+    settings = () if draws or logger else tuple(missed)
     # An author who has asked for spawn has seen the program run without the state. Only lost records go unnoticed.
-    is_lesser = state is not LOGGING and not launch.start_method.is_default
+    is_lesser = not missed if state is LOGGING else not launch.start_method.is_default
     run = launch.runs[0]
     return StateGap(Lack.LIBRARY_STATE, state.name, run, first, is_lesser=is_lesser, state=state, settings=settings)
 

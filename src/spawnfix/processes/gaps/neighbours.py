@@ -12,6 +12,7 @@ from spawnfix.semantics.changes import changes_to
 from spawnfix.semantics.imports import module_named
 from spawnfix.semantics.names import calls_to
 from spawnfix.semantics.references import imported_modules, references
+from spawnfix.semantics.routes import statements_running
 from spawnfix.semantics.values import constant, origins
 from spawnfix.semantics.writes import keys_read, written_out
 from spawnfix.syntax.facts import fact
@@ -32,7 +33,7 @@ def neighbour_gaps(launch: Launch) -> list[Gap]:
     if not imported_modules(entry):
         return []
     found: dict[str, Gap] = {}
-    changes = [*_changed_variables(launch), *_changed_classes(launch), *_added_attributes(launch)]
+    changes = _changes(entry, launch)
     set_by_children = {name for name, node, _ in changes if _is_plain_store(node) and launch.offspring_run(node)}
     for name, node, bindings in changes:
         step = step_of_parent(launch, node)
@@ -46,11 +47,26 @@ def neighbour_gaps(launch: Launch) -> list[Gap]:
     return list(found.values())
 
 
+def changed_by_any_cell(launch: Launch) -> list[str]:
+    """Returns the children's globals in neighbours that a notebook changes anywhere. A launch may be run again."""
+    entry = launch.entry
+    if not imported_modules(entry):
+        return []
+    changes = _changes(entry, launch)
+    theirs = {name for name, node, _ in changes if launch.offspring_run(node)}
+    return [name for name, node, _ in changes if name not in theirs and statements_running(entry, node)]
+
+
 def _is_plain_store(node: ast.AST) -> bool:
     return isinstance(node, ast.Attribute) and isinstance(parent(node), ast.Assign)
 
 
 _Change = tuple[str, ast.AST, tuple[Binding, ...]]
+
+
+@fact
+def _changes(entry: Entry, launch: Launch) -> list[_Change]:
+    return [*_changed_variables(launch), *_changed_classes(launch), *_added_attributes(launch)]
 
 
 def _changed_variables(launch: Launch) -> Iterator[_Change]:
