@@ -30,3 +30,13 @@ def test_a_shell_reads_the_name_back(name: str, header: str, tmp_path: Path) -> 
     shown = subprocess.run(["bash", "-c", f"printf %s {word}"], capture_output=True, check=True).stdout.decode()
     assert tmp_path / shown == script
     assert not shown.startswith("-")
+
+
+def test_a_script_with_relative_imports_is_run_as_a_module(tmp_path: Path) -> None:
+    folder = tmp_path / "app" / "jobs"
+    folder.mkdir(parents=True)
+    for name in ("../__init__.py", "__init__.py", "data.py"):
+        (folder / name).write_text("SIZE = 1\n")
+    (folder / "train.py").write_text("from .data import SIZE\n" + SCRIPT)
+    assert run_cleanly(tmp_path, "--fix", "--strategy", "torchrun", "app/jobs/train.py").status == 0
+    assert "--nproc_per_node=2 -m app.jobs.train\n" in (folder / "train.py").read_text()

@@ -2,8 +2,9 @@
 
 import ast
 
+from spawnfix.cures.rank_settings import group_set_ups, modules_run, overrides
 from spawnfix.cures.remedy import Blocker
-from spawnfix.cures.rendezvous import address_blocker, group_set_ups, modules_run, overrides
+from spawnfix.cures.rendezvous import address_blocker
 from spawnfix.libraries.pickling import MEMORY_SHARERS
 from spawnfix.libraries.state import RANK_VARIABLES
 from spawnfix.processes.gaps.notebook import items_sent

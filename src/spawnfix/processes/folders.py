@@ -30,5 +30,10 @@ def relative_file_read(entry: Entry, node: ast.AST) -> str | None:
     """Returns the name of the file, if this call may read one that is found from the current folder."""
     if not isinstance(node, ast.Call) or not node.args or not FILE_READERS.fullmatch(called_name(node)):
         return None
-    path = constant(entry, node.args[0])
+    return relative_path(entry, node.args[0])
+
+
+def relative_path(entry: Entry, value: ast.expr) -> str | None:
+    """Returns the path, if the value is always one that is found from the current folder."""
+    path = constant(entry, value)
     return path if isinstance(path, str) and not PureWindowsPath(path).anchor else None

@@ -1,9 +1,9 @@
 """What a script does outside its guard, and what does harm when each child that imports it does the same."""
 
 import ast
-from pathlib import PureWindowsPath
 
 from spawnfix.libraries import effects as table
+from spawnfix.processes.folders import relative_path
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.classes import own_code
 from spawnfix.semantics.defining import run_when_defined
@@ -107,8 +107,7 @@ def _makes_folder(entry: Entry, call: ast.Call) -> bool:
 def _enters_folder(entry: Entry, call: ast.Call) -> bool:
     if qualified_name(entry, call.func) != "os.chdir" or not call.args:
         return False
-    folder = constant(entry, call.args[0])
-    return isinstance(folder, str) and folder != "." and not PureWindowsPath(folder).anchor
+    return relative_path(entry, call.args[0]) not in (None, ".")
 
 
 def _writes_file(entry: Entry, call: ast.Call) -> bool:

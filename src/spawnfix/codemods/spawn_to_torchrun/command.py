@@ -15,8 +15,26 @@ UNKNOWN_COUNT = "N"
 def torchrun_command(program: Program, launch: Launch) -> str:
     """Returns one line for a shell, which is also fit for a comment in the script."""
     declares_encoding = any("coding" in line for line in program.main.text.split("\n", 2)[:2])
-    script = _shell_word(program.document.path.name, only_ascii=declares_encoding)
+    module = _name_in_package(program)
+    script = _shell_word(module or program.document.path.name, only_ascii=declares_encoding)
+    if module:
+        script = f"-m {script}"
     return f"torchrun --standalone --nproc_per_node={process_count(program, launch)} {script}"
+
+
+def _name_in_package(program: Program) -> str | None:
+    """Returns the dotted name of a script with relative imports, which only runs as part of its package."""
+    statements = [binding.statement for binding in program.index.imports]
+    depth = max((each.level for each in statements if isinstance(each, ast.ImportFrom)), default=0)
+    path = program.document.path.absolute()
+    if not depth:
+        return None
+    words = [path.stem]
+    for folder in path.parents:
+        if len(words) > depth and "__init__.py" not in program.project.files.names(folder):
+            break
+        words.insert(0, folder.name)
+    return ".".join(words)
 
 
 def process_count(program: Program, launch: Launch) -> str:

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 
 from spawnfix.codemods.spawn_to_torchrun.numbering import ranks, world_sizes
+from spawnfix.cures.rank_settings import overrides, own_urls
 from spawnfix.cures.remedy import Blocker
-from spawnfix.cures.rendezvous import overrides, own_urls
 from spawnfix.libraries.effects import Effect
 from spawnfix.processes.counts import is_same_count, option_default
 from spawnfix.processes.launches import Launch

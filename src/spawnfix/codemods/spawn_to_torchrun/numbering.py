@@ -2,7 +2,7 @@
 
 import ast
 
-from spawnfix.cures.rendezvous import group_set_ups, overrides
+from spawnfix.cures.rank_settings import group_set_ups, overrides
 from spawnfix.processes.launches import Launch
 from spawnfix.program import Program
 from spawnfix.syntax.nodes import argument
