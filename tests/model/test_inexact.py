@@ -174,6 +174,12 @@ DOUBTS = {
         "return x",
         ("sys.modules['old'] = csv", "sys.modules.pop('old', None)"),
     ),
+    "the type of new tensors": Doubt(
+        "`torch.set_default_tensor_type`",
+        "torch.set_default_tensor_type('torch.DoubleTensor')",
+        "return torch.ones(x)",
+        ("Double", "Float"),
+    ),
     "a table as text": Doubt(
         "`pandas.set_option`", "pd.set_option('display.precision', 2)", "return str(pd.Series(x))", ("str(", "len(")
     ),

@@ -96,3 +96,8 @@ PASS_ITEMS_ON = frozenset({"enumerate", "zip", "tqdm", "islice", "cycle", "chain
 
 ARRAY_PACKAGES = ("numpy.", "torch.")
 """A loop over what their functions make may get views, which `+=` changes in place."""
+
+
+def is_changer(word: str) -> bool:
+    """Tells whether a method of this name changes its object."""
+    return word in CHANGERS or (word.endswith("_") and not word.startswith("_"))

@@ -27,6 +27,7 @@ from spawnfix.syntax.nodes import (
     parent,
     reading_order,
     statement_of,
+    text,
     top_statement,
     walk,
     where,
@@ -140,9 +141,11 @@ def _in_library(entry: Entry, node: ast.AST, named: ast.expr) -> list[tuple[ast.
 def _may_matter(launch: Launch, node: ast.AST, name: str) -> bool:
     package = name.partition(".")[0]
     texts = [str(each.value) for each in walk(node) if isinstance(each, ast.Constant)]
+    if name == "torch.set_default_tensor_type" and text(node).rstrip("'\")").endswith("torch.FloatTensor"):
+        return False  # That is the default.
     if package == "warnings":
         return "error" in texts
-    if "display" in name or any(text.startswith("display.") for text in texts) or package == "seaborn":
+    if "display" in name or any(each.startswith("display.") for each in texts) or package == "seaborn":
         return not launch.words.isdisjoint(table.SHOWING_WORDS) or _format_objects_of(launch, package)
     users = (package, *table.ALSO_SET_UP.get(package, ()))
     return name.startswith(table.AMBIENT_SETTINGS) or not _packages_used(launch.entry, launch).isdisjoint(users)

@@ -273,7 +273,7 @@ def _by_library_method(call: ast.Call, word: str, keys: Keys) -> list[Change]:
         case "pop", [ast.Constant(value=str(name)), *_]:
             return [Change(call, call, (*keys, name), How.SETS)]
     found = []
-    if word in containers.CHANGERS or (word.endswith("_") and not word.startswith("_")) or _is_in_place(call):
+    if containers.is_changer(word) or _is_in_place(call):
         found.append(Change(call, call, keys, How.ALTERS))
     if word in containers.KEEPERS:
         found.append(Change(call, call, keys, How.KEEPS, values))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from spawnfix.libraries import effects as table
-from spawnfix.libraries.containers import CHANGERS, LIVE_VIEWS
+from spawnfix.libraries.containers import LIVE_VIEWS, is_changer
 from spawnfix.libraries.effects import Effect
 from spawnfix.processes.copies import arguments_sent
 from spawnfix.processes.environment import environment_reads, environment_writes
@@ -141,7 +141,7 @@ def _also_an_argument(entry: Entry, children: Children, value: ast.expr) -> ast.
 def _changes_an_object(node: ast.AST) -> bool:
     if isinstance(node, ast.Attribute | ast.Subscript):
         return not isinstance(node.ctx, ast.Load)
-    return isinstance(node, ast.Call) and called_name(node) in CHANGERS
+    return isinstance(node, ast.Call) and is_changer(called_name(node))
 
 
 def _about_variable(entry: Entry, children: Children, name: str) -> Iterator[tuple[Lack, ast.AST, str]]:
