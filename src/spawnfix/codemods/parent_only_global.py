@@ -12,7 +12,7 @@ A spawned child imports the script again and skips `if __name__ == "__main__":`.
 | rebinds a variable, or changes an item, an attribute or a class attribute | silently uses the old value |
 | fills a cache on first use, from an argument that the children give another value | silently fills it anew |
 | changes a neighbouring module's variable or class, directly or through a function | silently uses the old value |
-| sets up `logging` | silently drops its records |
+| sets up `logging` | silently drops its records, or logs them as `__mp_main__` |
 | sets a seed, or draws after one that the child sets again | silently draws other numbers, or the same again |
 
 Some top-level code gives a child that repeats it another result, and is reported too: a queue, lock or anonymous map,

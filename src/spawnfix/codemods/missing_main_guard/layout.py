@@ -169,6 +169,7 @@ class _Layout:
                 needed |= self._reads(line)
             else:
                 found.add(line)
+                beside.update(line)
         return found
 
     def _read_by_children(self) -> set[str]:

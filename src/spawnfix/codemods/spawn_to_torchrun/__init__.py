@@ -31,7 +31,7 @@ the command that the finding and the new comment give, followed by the script's 
 
 The command has `gpu` for a count of the CUDA devices, and `N` for a count that cannot be worked out. An option of the
 script's that gave the count no longer starts ranks: `--nproc_per_node` does. A script without a `__main__` guard
-gets one.
+gets one. One with relative imports is started with `-m`.
 
 Ranks that keep an address of their own would wait there for half an hour. So whatever sets `MASTER_ADDR`, `MASTER_PORT`
 or one of the three variables above yields to torchrun's value, and an `init_method` that may be `tcp://` becomes `env://`.

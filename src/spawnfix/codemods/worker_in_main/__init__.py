@@ -82,6 +82,7 @@ or if the launch has no place for the values. Plain pickle is not exact for:
 | a tensor or a model that they change | torch would share it between them |
 | a view of shared memory, or a writable `memmap` | they would write to a copy |
 | an object with `__del__`, or with a `__getattr__` that forwards | it would clean up in each child, or fail to unpickle |
+| objects that hold each other, or a subclass of a container or an error | pickle may fail on a circle, or run their methods again |
 | a seed, logging, or a neighbour's variable that the notebook has set | they import the module as it was |
 | a value that their own children need too | an argument reaches only them |
 
@@ -121,7 +122,7 @@ Where a result could change silently, `auto` forks if it can. Otherwise the fix 
 | is rebound by `global` while the notebook runs that code | no move |
 | is changed after its definition, as in `CFG.size = 8`, or by a `@show.register` that cannot move with it | no move |
 | holds a lambda, a nested function or a module | no move |
-| depends on `%run`, `exec`, or its `__name__` | no move |
+| depends on `%run`, `exec`, its `__name__` or its `__module__` | no move |
 | can only be imported below code that needs it, for instance after `!pip install` | no move |
 | also goes to joblib or a library like it, or to the `map` of `datasets`, whose cache would miss later edits | no move |
 

@@ -35,6 +35,8 @@ def commented_installers(source: Source, taken: list[Edit]) -> list[Edit]:
         ends_paragraph = not source.text[last:].partition("\n")[0].strip()
         if ends_paragraph and (remark := _REMARK_ABOVE.search(source.text, 0, first)):
             first = remark.start()
+        if source.text.endswith("\n\n", 0, first) and source.text.startswith("\n", last):
+            last += 1
         if not lines[0].endswith("\n") and first:
             first -= 1
         own = [each for each in (*taken, *found) if each.cell == source.cell]

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterator
+from itertools import accumulate
 
 from spawnfix.libraries.exports import is_lazy_submodule
 from spawnfix.processes.gaps.imported_state import runs_at_import
@@ -15,20 +16,20 @@ from spawnfix.syntax.scopes import Binding
 def unloaded_submodules(launch: Launch) -> Iterator[tuple[str, Binding, ast.Attribute]]:
     """Yields the dotted name of each, an import of it that they miss, and a place where the children need it."""
     entry = launch.entry
+    importers: dict[str, list[Binding]] = {}
     for binding in entry.main.index.imports:
-        name = _loaded_by(binding)
-        if not is_lazy_submodule(name):
-            continue
-        others = [each for each in entry.main.index.imports if f"{_loaded_by(each)}.".startswith(f"{name}.")]
-        if any(runs_at_import(entry, each.node) for each in others):
+        for name in filter(is_lazy_submodule, accumulate(_loaded_by(binding).split("."), "{}.{}".format)):
+            importers.setdefault(name, []).append(binding)
+    for name, imports in importers.items():
+        if any(runs_at_import(entry, each.node) for each in imports):
             continue
         for use in entry.main.index.attributes[name.rpartition(".")[2]]:
             root = root_name(use)
-            if root is None or binding in resolve(root) or qualified_name(entry, use) != name:
+            if root is None or not set(imports).isdisjoint(resolve(root)) or qualified_name(entry, use) != name:
                 continue  # Where the children read the import's own variable, they lack that.
             graphs = [graph for graph in launch.offspring if graph.runs(use)]
-            if any(not any(graph.runs(each.node) for each in others) for graph in graphs):
-                yield name, binding, use
+            if any(not any(graph.runs(each.node) for each in imports) for graph in graphs):
+                yield name, imports[0], use
                 break
 
 

@@ -1,0 +1,20 @@
+import torch
+from torch.utils.data import DataLoader, TensorDataset
+
+data = TensorDataset(torch.load("rows.pt"))
+loader = DataLoader(data, num_workers=2)
+
+torch.manual_seed(0)
+
+total = 0
+rounds = 2
+for _ in range(rounds):
+    for (row,) in loader:
+        total += row.sum()
+
+
+def show():
+    print(rounds, total)
+
+
+show()
