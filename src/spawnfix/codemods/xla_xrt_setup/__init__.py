@@ -22,7 +22,8 @@ if importlib.util.find_spec("torch_xla") is None:
 
 Where torch_xla is present, as on Kaggle, nothing is installed. Lines that pin or uninstall torch for the old wheels go
 too, as do `XRT_TPU_CONFIG`, a variable that only chose the wheel's version, and an `if`, an import or a cell that held
-or served nothing else. Versions of fastai and fastcore that hold torch back lose their pins.
+or served nothing else. Versions of fastai and fastcore that hold torch back lose their pins, and a comment names the old
+one. Code that needs that version has to be updated by hand.
 
 A test for `COLAB_TPU_ADDR` becomes one for `PJRT_DEVICE`. That is unsafe before torch_xla is imported, since the import
 is what sets it. On Kaggle, `os.environ.pop("TPU_PROCESS_ADDRESSES", None)` goes before the first launch, and such a `pop`

@@ -74,7 +74,9 @@ def installers_in_lines(program: Program) -> Iterator[Problem]:
         elif line.rewrite.is_xrt:
             message = "This belongs to the set-up of XRT, which Colab and Kaggle no longer offer. The fix removes it."
         else:
-            message = "This chooses versions to suit XRT's wheels, which breaks today's torch_xla. The fix drops that."
+            message = "This chooses versions of XRT's time, which break today's torch_xla. The fix drops that."
+        if pins := line.rewrite.pins:
+            message += f" Code that needs `{' '.join(pins)}` has to be updated by hand."
         yield Problem(line.statement, message, fix)
 
 
@@ -88,8 +90,7 @@ def _modernize(program: Program, lines: list[XrtLine]) -> list[Edit]:
         parts = []
         if line in installing:
             parts.append(indented(_install(program, line.rewrite.condition), indent).lstrip())
-        if line.rewrite.kept:
-            parts.append(line.escape + line.rewrite.kept)
+        parts += line.rewrite.lines(line.escape)
         if parts:
             edits.append(replace(line.statement, f"\n{indent}".join(parts)))
         else:
@@ -226,8 +227,7 @@ def _shell_edits(program: Program, source: Source, body_start: int) -> list[Edit
         if rewrite.installs and (margin or not is_installed):
             is_installed = True
             parts.append(f'python -c "import torch_xla" 2>/dev/null || pip install {_requirements(program)}')
-        if rewrite.kept:
-            parts.append(rewrite.kept)
+        parts += rewrite.lines()
         if parts or margin:
             # A block of the shell must not be left empty.
             edits.append(edit(source, line.start, line.end, f"\n{margin}".join(parts) or ":"))

@@ -31,6 +31,15 @@ class Rewrite:
     """This is False if the line only pins or removes packages, which is a fault only beside an XRT installer."""
     condition: str = ""
     """The line ran under this test, such as `[ -d /content ] && `."""
+    pins: tuple[str, ...] = ()
+    """These requirements of other libraries than torch lose their versions."""
+
+    def lines(self, escape: str = "") -> list[str]:
+        """Returns what is left of the line, below the reason for any lost pins."""
+        if not self.kept:
+            return []
+        reason = [f"# unpinned: {' '.join(self.pins)} would hold torch back, and break torch_xla"] if self.pins else []
+        return [*reason, escape + self.kept]
 
 
 def without_xrt(code: str, line: ShellLine, imported: frozenset[str]) -> Rewrite | None:
@@ -60,7 +69,8 @@ def without_xrt(code: str, line: ShellLine, imported: frozenset[str]) -> Rewrite
         case [(test,)] if test.name in ("[", "test"):
             is_required = code[test.end : line.end].lstrip().startswith("&&")
             return replace(whole, condition=f"{kept} && " if is_required else "")
-    return replace(whole, kept=kept + code[position : line.end].rstrip())
+    pins = tuple(pin for each in rewrites for pin in each.pins)
+    return replace(whole, kept=kept + code[position : line.end].rstrip(), pins=pins)
 
 
 def _placeholder(command: Command) -> str:
@@ -107,16 +117,17 @@ def _rewrite_pip(code: str, command: Command, imported: frozenset[str]) -> Rewri
             if family := _TORCH_FAMILY.match(word.value):
                 stays = is_install and family[1] in imported & _WORK_WITH_TODAYS_TORCH
                 replacements[word] = family[1] if stays else ""
-    if is_install:
-        for word in packages:
-            if pinned := _HOLDS_TORCH_BACK.match(word.value):
-                replacements[word] = pinned[1]
+    pins = []
+    for word in packages:
+        if is_install and (pinned := _HOLDS_TORCH_BACK.match(word.value)):
+            replacements[word] = pinned[1]
+            pins.append(pinned[0])
     if not replacements:
         return None
     kept = ""
     if any(replacements.get(word, word.value) for word in packages):
         kept = _with_replacements(code, command, replacements)
-    return Rewrite(kept, installs=is_xrt and bool(wheels), is_xrt=is_xrt)
+    return Rewrite(kept, installs=is_xrt and bool(wheels), is_xrt=is_xrt, pins=tuple(pins))
 
 
 def _pip_request(command: Command) -> tuple[str, list[Word]]:
