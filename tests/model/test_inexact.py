@@ -82,7 +82,15 @@ DOUBTS = {
     "an executor with several workers": Doubt(
         "only some of", "k = int(input())", "return k", ("Executor(2)", "Executor(1)"), ROUNDS
     ),
-    "gradients": Doubt("the parent's gradients", TRAINED, "return net.weight.grad", (".backward()", "")),
+    "text that is joined in a loop": Doubt(
+        "the set `tags`", TAGS, "out = ''\n    for tag in tags: out += x[tag]", ("''", "0")
+    ),
+    "a dict that is filled from a set": Doubt(
+        "the set `tags`", TAGS, "for tag in tags: x[tag] = 1", ("in tags", "in sorted(tags)")
+    ),
+    "the keys that two dicts share": Doubt(
+        "the set `both`", "both = vars(csv).keys() & vars(io).keys()", "return list(both)", ("list(", "sorted(")
+    ),
     "a tensor's hook": Doubt("with a hook", HOOKED, "return (w * x).sum().backward()", ("w.register_hook(abs)", "")),
     "a test for the NaN": Doubt(
         "a NaN", "rows = [input(), np.nan]", "return rows[x] is np.nan", ("is np.nan", "is None")
@@ -119,7 +127,13 @@ DOUBTS = {
         "`logging.addLevelName`", "import logging\nlogging.addLevelName(25, 'A')", "return x", ("addLevelName", "log")
     ),
     "state that is dropped": Doubt(
-        "`__getstate__` may not", MODEL, "return model.table", ("self.size = 1", "self.log = open('a')")
+        "`__getstate__` may not", MODEL, "return model.table", ("self.table = table", "self.table = open(table)")
+    ),
+    "state that is dropped beside a file": Doubt(
+        "`__getstate__` may not",
+        MODEL.replace("self.size = 1", "self.log = open('a')"),
+        "return model.table",
+        ("['table']", "['log']"),
     ),
     "an argument's dropped state": Doubt(
         "`__getstate__` may not",
@@ -298,6 +312,12 @@ def test_a_loader_does_not_depend_on_the_mode_of_the_loop_around_it():
             "import numpy as np\nfrom scipy import stats\nlaw = stats.norm(0, float(input()))",
             "np.random.seed(x), law.rvs()",
             "NumPy's global generator",
+        ),
+        (f"import torch\n{TRAINED}", "net.weight.grad", "the parent's gradients"),
+        (
+            "import numpy as np\na = np.array(input(), dtype=object)\nb = a[:2]",
+            "np.add(a, 1, out=a), b",
+            "a view of `a`",
         ),
         (ERROR, "last.args", "`__init__` pickle would run again"),
         (NODE, "node.name", "objects that hold each other"),

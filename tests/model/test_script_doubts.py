@@ -1,4 +1,4 @@
-"""A script's launch is not called sound if its children may differ from forked ones, but harmless code stays so."""
+"""Every rule that mends a script asks the same question about its children, and the verdict asks it too."""
 
 import pytest
 
@@ -6,101 +6,113 @@ from spawnfix import engine
 from tests.model.sample import Folder, document_of, settings_of
 
 SCRIPT = """\
-import argparse, configparser, heapq, itertools, logging, multiprocessing as mp, os, random, sys, tempfile, uuid
-import numpy as np, pandas as pd, somelib
+import inspect, itertools, mmap, multiprocessing as mp, os
+import numpy as np
 {top}
 def work(x):
     return {result}
 if __name__ == "__main__":
-    {guarded}
-    mp.Pool().map(work, [1])
+    {set_up}
+    {launch}
 """
-CLOSURE = """\
-def make():
-    k = 1
-    def get():
-        return k
-    def put(value):
-        nonlocal k
-        k = value
-    return get, put
-get, put = make()"""
+MAP = "mp.Pool().map(work, [1])"
+PROCESS = "mp.Process(target=work, args=(given,)).start()"
+LOSSY = "class Scaler:\n    def __getstate__(self):\n        return {}"
+STORE = {"store": "PRICES = {}\n", "bill": "from store import PRICES\ndef total(p=PRICES):\n    return len(p)\n"}
+STEPS = {"config": "BATCH = 4\n", "model": "import config\nSTEPS = 64 // config.BATCH\n"}
 
 
-def report(top, guarded, result="G"):
-    code = SCRIPT.format(top=top, guarded=guarded, result=result)
-    return engine.check(document_of(code), settings_of("macos"), Folder({}))
+def document(top, result, set_up, launch=MAP):
+    return document_of(SCRIPT.format(top=top, result=result, set_up=set_up.replace("\n", "\n    "), launch=launch))
 
 
-@pytest.mark.parametrize(
-    ("top", "guarded"),
-    [
-        ("G = configparser.ConfigParser()", "G.read_string('[a]')"),
-        ("G = random.Random(0)", "G.seed(42)"),
-        ("G = itertools.count()", "next(G)"),
-        ("G = [5, 3]", "heapq.heapify(G)"),
-        ("G = np.zeros(2)", "np.copyto(G, [1, 2])"),
-        ("G = np.zeros(2)", "np.add(1, [1, 2], out=G)"),
-        ("G = pd.DataFrame()", "G.dropna(inplace=True)"),
-        ("G = argparse.Namespace()", "argparse.ArgumentParser().parse_args(namespace=G)"),
-    ],
-)
-def test_a_known_change_by_a_library_is_a_finding(top, guarded):
-    (launch,) = report(top, guarded).launches
-    assert (launch.verdict, launch.rules) == ("faulty", ("parent-only-global",))
+def report(top, result, set_up, launch=MAP, neighbours=None, platform="macos"):
+    return engine.check(document(top, result, set_up, launch), settings_of(platform, (3, 14)), Folder(neighbours or {}))
 
 
-@pytest.mark.parametrize(
-    ("top", "result", "rule"),
-    [
-        ("G = os.getpid()", "G", "parent-only-global"),
-        ("RUN = uuid.uuid4()\nG = f'out/{RUN}'", "G", "parent-only-global"),
-        ("G = np.random.rand(3)", "G", "parent-only-global"),
-        ("open('log', 'w').close()", "x", "missing-main-guard"),
-        ("os.mkdir('out')", "x", "missing-main-guard"),
-    ],
-)
-def test_what_each_child_must_not_repeat_is_a_finding(top, result, rule):
-    assert [(finding.rule, finding.fix) for finding in report(top, "pass", result).findings] == [(rule, "safe")]
+GUESSES = {
+    "the set `TAGS`": ("TAGS = {'a', 'b'}\nk = 0", "k, list(TAGS)", "k = 1"),
+    "call `eval`": ("k = 0", "k, eval('k')", "k = len(input())"),
+    "use `__module__`": ("k = 0", "k, type(x).__module__", "k = 1"),
+    "reads `MODE`": ("old = os.environ.get('MODE')\nos.environ['MODE'] = 'b'", "k, old", "k = 1"),
+    "reads `FLAGS`": ("os.environ['FLAGS'] = os.environ['FLAGS'] + ' -v'", "k", "k = 1"),
+    "a memory map": ("", "x.fill(k)", "k = 1\ngiven = np.frombuffer(mmap.mmap(-1, 8))", PROCESS),
+    "is also the default": (
+        "from store import PRICES\nfrom bill import total",
+        "total(), PRICES",
+        "PRICES.update(a=input())",
+        MAP,
+        STORE,
+    ),
+    "set `BATCH`": ("import config", "model.STEPS", "config.BATCH = int(input())\nimport model", MAP, STEPS),
+    "the set `tags`": (
+        "def main(tags):\n    mp.Process(target=lambda: print(list(tags))).start()",
+        "x",
+        "pass",
+        "main({'a', 'b'})",
+    ),
+}
 
 
-@pytest.mark.parametrize(
-    ("top", "guarded", "result", "words"),
-    [
-        ("G = 1", "globals().update({'G': 5})", "G", "may change `G`"),
-        ("G = 1", "globals()[input()] = 5", "G", "may change `G`"),
-        ("G = somelib.Index()", "G.build(3)", "G", "may change `G`"),
-        ("G = somelib.Index()", "G.reset()", "G", "may change `G`"),
-        ("G = [1]", "somelib.fill(G)", "G", "may change `G`"),
-        (CLOSURE, "put(4)", "get()", "changes what `get` may hold"),
-        ("G = object()", "mp.Pool().map(work, [G])", "x is G", "its own `G`"),
-        ("G = sys.argv.pop()", "pass", "x", "`sys.argv`"),
-    ],
-)
-def test_a_possible_difference_is_a_doubt(top, guarded, result, words):
-    found = report(top, guarded, result)
-    assert found.findings == ()
-    assert found.launches[0].verdict == "not judged"
-    assert words in found.launches[0].reason
+@pytest.mark.parametrize("words", GUESSES)
+def test_only_a_fork_is_exact(words):
+    finding = report(*GUESSES[words]).findings[0]
+    assert finding.fix == "unsafe"
+    assert words in finding.message
+    finding = report(*GUESSES[words], platform="linux").findings[0]
+    assert (finding.fix, finding.fix_title) == ("safe", "Fork the children")
 
 
 @pytest.mark.parametrize(
-    ("top", "guarded", "result"),
+    "top",
     [
-        ("G = logging.getLogger()", "G.warning('start')", "G.info(x)"),
-        ("G = {'a': 1}", "print(G)", "G"),
-        ("G = 'out'", "somelib.prepare_folder(G)", "G"),
-        ("G = argparse.ArgumentParser().parse_args()", "somelib.start_run(G.name)", "G.name"),
-        ("G = 1", "globals()['other'] = 5", "G"),
-        ("G = somelib.Index()", "G.reset()", "x"),
-        (CLOSURE, "get()", "get()"),
-        ("G = object()", "pass", "x is G"),
-        ("G = os.getpid()", "print(G)", "x"),
-        ("np.random.seed(0)\nG = np.random.rand(3)", "pass", "G"),
-        ("G = np.random.default_rng(0)", "pass", "G"),
-        ("os.makedirs('out', exist_ok=True)", "open('log', 'w').close()", "x"),
-        ("if not os.path.exists('out'):\n    os.mkdir('out')", "pass", "x"),
+        "os.environ['MODE'] = os.environ.get('MODE', 'a')",
+        "mode = os.environ.get('MODE', 'a')\nos.environ['MODE'] = mode",
+        "os.environ['MODE'] = 'a'\nmode = os.environ['MODE']",
     ],
 )
-def test_harmless_code_stays_sound(top, guarded, result):
-    assert [launch.verdict for launch in report(top, guarded, result).launches] == ["sound"]
+def test_a_variable_that_each_child_sets_alike_is_no_doubt(top):
+    assert report(top, "k", "k = 1").findings[0].fix == "safe"
+
+
+def test_a_global_goes_along_with_the_value_that_holds_its_object():
+    script = document("class Team:\n    pass\nTEAMS = [Team()]", "home in TEAMS", "home = TEAMS[int(input())]")
+    (fixed,) = engine.fix(script, settings_of("macos"), Folder({})).documents
+    assert "initargs=(TEAMS, home)" in fixed.cells[0].source
+
+
+@pytest.mark.parametrize(
+    ("top", "result", "set_up", "launch"),
+    [
+        (LOSSY, "x", "given = Scaler()", PROCESS),
+        ("colours = itertools.cycle('rgb')", "next(colours)", "legend = dict(zip('ab', colours))", MAP),
+        ("weights = np.ones(2)", "weights[x]", "clean = np.nan_to_num(weights, copy=False)", MAP),
+        ("import fit\nscaler = fit.Scaler()\npipe = fit.Pipe(scaler)", "scaler.transform(x)", "y = pipe.fit(1)", MAP),
+        ("class Pipe:\n    pass\npipe = Pipe()", "pipe.steps", "pipe >> print", MAP),
+    ],
+)
+def test_what_may_differ_is_not_called_sound(top, result, set_up, launch):
+    assert [each.verdict for each in report(top, result, set_up, launch).launches] == ["not judged"]
+
+
+@pytest.mark.parametrize(
+    ("body", "words"),
+    [
+        ("def step():\n        return k\n    given = [step], {step}", "tells them apart"),
+        ("given = lambda: k\n    inspect.signature(given)", "more parameters"),
+        ("class Box:\n        def get(self):\n            return k, self.__dict__\n    given = Box()", "reads `k`"),
+    ],
+)
+def test_code_is_not_lifted_where_the_program_would_notice(body, words):
+    (finding,) = report(f"def main(k):\n    {body}\n    {PROCESS}", "x", "pass", "main(1)").findings
+    assert "It does not lift the code" in finding.message
+    assert words in finding.message
+
+
+def test_a_guard_does_not_let_a_registration_pass_a_launch():
+    code = f"import multiprocessing as mp\nfrom rules import check, rule\n{{}}\n{{}}\n{MAP.replace('work', 'check')}\n"
+    rules = "RULES = []\ndef rule(f):\n    RULES.append(f)\ndef check(x):\n    return len(RULES)\n"
+    launch, definition = MAP.replace("work", "check"), "@rule\ndef even():\n    pass"
+    for lines, fix in (((launch, definition), "unsafe"), ((definition, launch), "safe")):
+        found = engine.check(document_of(code.format(*lines)), settings_of("macos"), Folder({"rules": rules}))
+        assert found.findings[0].fix == fix

@@ -21,12 +21,11 @@ from spawnfix.cures.script_values import (
     values_behind,
 )
 from spawnfix.cures.strategies import strategy_refusal
-from spawnfix.processes.copies import Takes, arguments_meant_for_a_fork, arguments_sent
+from spawnfix.processes.copies import Sent, Takes, arguments_sent
+from spawnfix.processes.gaps.companions import companions
 from spawnfix.processes.gaps.gap import Gap, Lack
 from spawnfix.processes.gaps.library_state import StateGap
-from spawnfix.processes.gaps.script_doubts import doubts_beyond_variables
 from spawnfix.processes.inexact import doubt_about_children
-from spawnfix.processes.inexact_copies import doubt_about_copies
 from spawnfix.processes.inheriting import inherit_calls
 from spawnfix.processes.launches import Launch
 from spawnfix.program import Program
@@ -113,8 +112,10 @@ class _LaunchPlanner:
             return
         for gap in self._gaps:
             self._try_to_move(gap)
+        for gap in companions(launch, self._values()):
+            self._unmoved[gap] = None
         may_fork = self._strategy is Strategy.AUTO and not fork_blocker(program, [launch])
-        doubt = self._doubt_about_children()
+        doubt = doubt_about_children(launch, self._values())
         reason = self._why_not_plain()
         blocked = self._beyond_the_helper() if reason else {}
         if may_fork and (blocked or doubt or (reason and not prefers_helper(program, [launch]))):
@@ -123,6 +124,9 @@ class _LaunchPlanner:
             return
         self._keep(reason, blocked)
         self._plan.doubts += filter(None, [doubt, *self._doubts_about_gaps()])
+
+    def _values(self) -> list[Sent]:
+        return [sent for gap in self._unmoved for sent in values_behind(self._program, gap)]
 
     def _keep(self, reason: str | None, blocked: dict[Gap, Blocker]) -> None:
         plan, launch = self._plan, self._launch
@@ -206,15 +210,6 @@ class _LaunchPlanner:
             elif blocker := helper_blocker(self._program):
                 found[gap] = blocker
         return found
-
-    def _doubt_about_children(self) -> str | None:
-        """Returns how the values that are sent, or children that begin to work with this fix, may not be exact."""
-        program, launch = self._program, self._launch
-        values = [sent for gap in self._unmoved for sent in values_behind(program, gap)]
-        of_copies = doubt_about_copies(values + (arguments_meant_for_a_fork(launch) if self._has_failed else []))
-        if of_copies or not self._has_failed:
-            return of_copies
-        return doubt_about_children(program, launch) or next(doubts_beyond_variables(launch), None)
 
     def _doubts_about_gaps(self) -> list[str]:
         if self._has_failed:

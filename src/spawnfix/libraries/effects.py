@@ -152,6 +152,8 @@ _METHODS = [
 ]
 """These are known by their last word, whatever object they are called on."""
 
+CLEAN_UP_REGISTRARS = frozenset({"atexit.register", "weakref.finalize"})
+"""What these are given runs when the process ends, at the latest."""
 REGISTERING_DECORATORS = frozenset({"atexit.register"})
 """A process that runs a definition under one of these does something of its own because of it."""
 

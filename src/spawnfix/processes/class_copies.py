@@ -2,7 +2,9 @@
 
 import ast
 from collections.abc import Iterator
+from typing import TypeGuard
 
+from spawnfix.libraries.callbacks import OWN_PICKLING
 from spawnfix.libraries.containers import ADDERS
 from spawnfix.libraries.pickling import REBUILDING_METHODS, STANDARD_BASES, WITHOUT_ATTRIBUTES
 from spawnfix.processes.pickling import own_pickling, recurses_when_unpickled, what_cannot_travel
@@ -14,7 +16,7 @@ from spawnfix.semantics.names import qualified_name
 from spawnfix.semantics.values import classes_behind
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.module import module_of
-from spawnfix.syntax.nodes import arguments, inside, last_word, parent, reading_order, walk
+from spawnfix.syntax.nodes import arguments, last_word, parent, reading_order, walk
 from spawnfix.syntax.parts import assigned_part, reach_into
 
 
@@ -95,15 +97,25 @@ def _makes_set_attribute(node: ast.AST) -> bool:
     return False
 
 
-def keeps_a_handle(entry: Entry, class_: ast.ClassDef) -> bool:
-    """Tells whether the class makes something that cannot travel. Its own pickling is then meant for just this."""
-    for owner in lineage(entry, class_):
-        calls = [call for calls in list(module_of(owner).index.calls.values()) for call in calls if inside(call, owner)]
-        if what_cannot_travel(entry, [call for call in calls if _is_stored(call)]):
-            return True
-    return False
+def drops_only_handles(entry: Entry, class_: ast.ClassDef) -> bool:
+    """Tells whether the class's own pickling leaves out what cannot travel, and keeps every other attribute."""
+    stores = [node for owner in lineage(entry, class_) for node in walk(owner) if _stores_own_attribute(node)]
+    handles = set()
+    for store in stores:
+        part = assigned_part(store)
+        if part and isinstance(part.node, ast.Call) and what_cannot_travel(entry, [part.node]):
+            handles.add(last_word(store))
+    hooks = [hook for word in OWN_PICKLING for hook in methods(entry, class_, word)]
+    restorers = methods(entry, class_, "__setstate__")
+    if not handles or any(last_word(node) == "__init__" for each in restorers for node in walk(each)):
+        return False
+    nodes = [node for hook in hooks for node in walk(hook)]
+    mentioned = {last_word(node) for node in nodes}
+    others = {last_word(store) for store in stores} - handles
+    if mentioned.isdisjoint(("__dict__", "vars")):
+        return others <= mentioned
+    return others.isdisjoint(node.value for node in nodes if isinstance(node, ast.Constant))
 
 
-def _is_stored(call: ast.Call) -> bool:
-    holder = parent(call)
-    return isinstance(holder, ast.Assign) and isinstance(holder.targets[0], ast.Attribute)
+def _stores_own_attribute(node: ast.AST) -> TypeGuard[ast.Attribute]:
+    return isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store) and last_word(node.value) == "self"

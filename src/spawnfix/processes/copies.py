@@ -8,7 +8,8 @@ from enum import IntEnum
 
 from spawnfix.libraries.containers import ONLY_LOOK
 from spawnfix.libraries.pickling import FUNCTION_MAKERS, HOLD_GLOBAL_GENERATOR, PICKLABLE_PACKAGES
-from spawnfix.libraries.tensors import ARRAY_MAKERS, VIEW_WORDS
+from spawnfix.libraries.tensors import TENSOR_VIEWS, VIEW_WORDS
+from spawnfix.processes.array_sizes import is_large_array
 from spawnfix.processes.class_copies import classes_made, is_linked, rebuilt_otherwise
 from spawnfix.processes.launches import Launch, Run
 from spawnfix.processes.pickling import (
@@ -37,9 +38,6 @@ from spawnfix.syntax.nodes import (
     walk,
 )
 from spawnfix.syntax.scopes import Binding, binding_at
-
-_LARGE_ARRAY = 1 << 24
-"""From this many items on, it matters that pickle's usual protocol copies an array twice."""
 
 
 class Takes(IntEnum):
@@ -146,9 +144,11 @@ def _differences(sent: Sent) -> Iterator[tuple[str, Takes]]:
         yield "a generator of torch, whose state torch's own pickling loses", Takes.HELPER
     if not FUNCTION_MAKERS.isdisjoint(makers):
         yield "a function that a library has compiled", Takes.CLOUDPICKLE
+    if _may_hold_gradients(sent):
+        yield "the parent's gradients, perhaps, which torch does not pickle", Takes.HELPER
     if _would_share_tensors(sent):
         yield "tensors that the children may change, which torch would share between them", Takes.HELPER
-    if any(_is_large_array(entry, item) for item in [sent.value, *held.certain]):
+    if any(is_large_array(entry, item) for item in [sent.value, *held.certain]):
         yield "a large array, which pickle would copy twice", Takes.ROOM
 
 
@@ -167,6 +167,14 @@ def _is_its_own_factory(sent: Sent) -> bool:
     factories = sent.run.entry.main.index.attributes["default_factory"]
     owners = [root_name(each) for each in factories if isinstance(each.ctx, ast.Store)]
     return any(owner and owner.id == sent.name for owner in owners)
+
+
+def _may_hold_gradients(sent: Sent) -> bool:
+    launch = sent.run.launch
+    if launch.words.isdisjoint(("backward", "grad")) or "zero_grad" in launch.words:
+        return False
+    is_computed = any(launch.first_steps(call, parent_only=False) for call in launch.entry.main.index.calls["backward"])
+    return is_computed and any(name.startswith("torch.") for name in sent.makers)
 
 
 def _would_share_tensors(sent: Sent) -> bool:
@@ -214,41 +222,31 @@ def _writes_to_arrays(launch: Launch) -> bool:
 
 
 def _overlapping_arrays(values: list[Sent]) -> Iterator[Difference]:
-    """Yields each array that is a view of another among the values, if the children write to any."""
-    names = {sent.name for sent in values}
+    """Yields each array or tensor that is a view of another among the values, if the children write to any."""
+    by_name = {sent.name: sent for sent in values}
     for sent in values:
         entry = sent.run.entry
-        if sent.value:
-            for origin in origins(entry, sent.value, sent.run.at):
-                word = last_word(origin.func if isinstance(origin, ast.Call) else origin)
-                whole = root_name(origin)
-                is_view = isinstance(origin, ast.Subscript) or word in VIEW_WORDS
-                if not is_view or whole is None or whole.id not in names - {sent.name}:
-                    continue
-                if any(name.startswith("numpy.") for name in sent.makers) and _writes_to_arrays(sent.run.launch):
-                    yield Difference(
-                        sent.name, sent.node, f"a view of `{whole.id}`, which pickle would part", Takes.HELPER
-                    )
+        for origin in origins(entry, sent.value, sent.run.at) if sent.value else ():
+            root, crosses = _viewed_by(entry, origin)
+            whole = by_name.get(root.id) if root and root.id != sent.name else None
+            if whole is None or not (crosses or any(name.startswith("numpy.") for name in sent.makers)):
+                continue
+            if _writes_to_arrays(sent.run.launch) and not shared_view(entry, sent.value, sent.held):
+                # The helper joins only the views of a plain array of numbers.
+                takes = Takes.FORK if crosses or _is_array_of_objects(whole) else Takes.HELPER
+                yield Difference(sent.name, sent.node, f"a view of `{whole.name}`, which pickle would part", takes)
 
 
-def _is_large_array(entry: Entry, item: ast.AST | None) -> bool:
-    if not isinstance(item, ast.Call) or called_name(item) not in ARRAY_MAKERS:
-        return False
-    size = 1.0
-    for given in [*item.args, *(each.value for each in item.keywords if each.arg in ("size", "shape"))]:
-        size *= _number(entry, given, depth=0)
-    return size >= _LARGE_ARRAY
+def _viewed_by(entry: Entry, origin: ast.AST) -> tuple[ast.Name | None, bool]:
+    """Returns the variable of which this may be a view, and whether one is a tensor and the other an array."""
+    word = last_word(origin.func if isinstance(origin, ast.Call) else origin)
+    if isinstance(origin, ast.Call) and origin.args and qualified_name(entry, origin.func) in TENSOR_VIEWS:
+        return root_name(origin.args[0]), True
+    if isinstance(origin, ast.Subscript) or word in VIEW_WORDS:
+        return root_name(origin), word == "numpy"
+    return None, False
 
 
-def _number(entry: Entry, node: ast.AST, depth: int) -> float:
-    """Returns the product of the numbers in a size or a shape, with 1 for all that is not written out."""
-    match origins(entry, node) if depth < 4 else []:
-        case [ast.Constant(value=int(number) | float(number))] if number > 0:
-            return min(number, _LARGE_ARRAY)
-        case [ast.BinOp(left=left, op=ast.Pow(), right=right)]:
-            return float(
-                min(_number(entry, left, depth + 1) ** min(_number(entry, right, depth + 1), 30), _LARGE_ARRAY)
-            )
-        case [ast.BinOp(left=left, op=ast.Mult(), right=right)] | [ast.Tuple(elts=[left, right])]:
-            return _number(entry, left, depth + 1) * _number(entry, right, depth + 1)
-    return 1
+def _is_array_of_objects(sent: Sent) -> bool:
+    kinds = [argument(item, "dtype") for item in [sent.value, *sent.held.certain] if isinstance(item, ast.Call)]
+    return any(kind and text(kind).strip("'\"") in ("object", "O") for kind in kinds)

@@ -32,10 +32,7 @@ _FORMS = {
 
 def doubt_about(launch: Launch) -> str | None:
     """Returns the first reason why the launch cannot be called sound, as a clause."""
-    doubt = next(_doubts(launch), None)
-    if doubt is None and launch.entry.cut_off:
-        return f"the analysis reached one of its limits at {where(launch.entry.cut_off[0], launch.call)}"
-    return doubt
+    return next(_doubts(launch), None) or launch.entry.limit_reached(launch.call)
 
 
 def _doubts(launch: Launch) -> Iterator[str]:
@@ -83,7 +80,7 @@ def _doubts(launch: Launch) -> Iterator[str]:
         # Most launches fork, and need none of this code.
         from spawnfix.processes.inexact import doubt_about_children
 
-        if clause := doubt_about_children(entry, launch):
+        if clause := doubt_about_children(launch):
             yield clause
 
 

@@ -1,17 +1,21 @@
-"""Why children that start afresh may differ from forked ones, whatever they are sent. Only a fork is then exact."""
+"""Why children that start afresh may differ from forked ones. Only a fork is then exact."""
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from spawnfix.libraries.effects import SEE_THEIR_PROCESS
 from spawnfix.libraries.launchers import Start
+from spawnfix.processes.copies import Sent, arguments_meant_for_a_fork
 from spawnfix.processes.environment import environment_reads, environment_writes, variables_named
 from spawnfix.processes.gaps.neighbour_imports import doubts_about_neighbours
 from spawnfix.processes.gaps.pools import doubts_about_late_writes
+from spawnfix.processes.gaps.script_doubts import doubts_beyond_variables
+from spawnfix.processes.inexact_copies import doubt_about_copies
 from spawnfix.processes.inheriting import call_in_effect
 from spawnfix.processes.launches import Launch, launches
 from spawnfix.processes.library_set_up import lost_set_up
+from spawnfix.processes.reimport import imports_script, unguarded_routes
 from spawnfix.processes.set_order import doubts_about_sets
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.changes import changes_to
@@ -38,14 +42,19 @@ from spawnfix.syntax.nodes import (
 )
 from spawnfix.syntax.scopes import owner_of
 
-_ANSWERS = SEE_THEIR_PROCESS | {"__name__": "is `__mp_main__` in a script's new process"}
+_ANSWERS = SEE_THEIR_PROCESS | dict.fromkeys(("__name__", "__module__"), "is `__mp_main__` in a script's new process")
 _ASKING_WORDS = {name.rpartition(".")[2] for name in _ANSWERS}
 _NAMES_A_VARIABLE = re.compile(r"(?<![\w'\"])@([A-Za-z_]\w*)")
 
 
+def doubt_about_children(launch: Launch, values: Iterable[Sent] = ()) -> str | None:
+    """Returns the first such reason, as a clause. The verdict asks, and each cure with the values that it sends."""
+    of_copies = doubt_about_copies([*values, *arguments_meant_for_a_fork(launch)])
+    return of_copies or _whatever_is_sent(launch.entry, launch) or launch.entry.limit_reached(launch.call)
+
+
 @fact
-def doubt_about_children(entry: Entry, launch: Launch) -> str | None:
-    """Returns the first such reason, as a clause."""
+def _whatever_is_sent(entry: Entry, launch: Launch) -> str | None:
     searches = (
         _what_they_ask,
         doubts_about_sets,
@@ -58,6 +67,9 @@ def doubt_about_children(entry: Entry, launch: Launch) -> str | None:
     for search in searches:
         if clause := next(search(launch), None):
             return clause
+    # What the top level does is asked by the fix that adds a guard, of the script as it will then be.
+    if imports_script(launch) and not unguarded_routes(launch):
+        return next(doubts_beyond_variables(launch), None)
     return None
 
 
@@ -74,6 +86,8 @@ def _what_they_ask(launch: Launch) -> Iterator[str]:
 
 
 def _question(entry: Entry, node: ast.expr) -> str | None:
+    if isinstance(node, ast.Attribute) and node.attr == "__module__":
+        return None if entry.in_kernel or module_of(node) is not entry.main else node.attr
     name = qualified_name(entry, node) or (node.id if isinstance(node, ast.Name) and not resolve(node) else "")
     if name == "hash" and any(isinstance(each, Function) and each.name == "__hash__" for each in ancestors(node)):
         return None

@@ -12,11 +12,13 @@ from spawnfix.libraries.pickling import (
     TENSOR_HOOKS,
     WITHOUT_ATTRIBUTES,
 )
-from spawnfix.processes.class_copies import classes_made, keeps_a_handle
+from spawnfix.processes.class_copies import classes_made, drops_only_handles
 from spawnfix.processes.copies import Sent
 from spawnfix.processes.pickling import own_pickling
+from spawnfix.processes.shared_views import shared_view
 from spawnfix.semantics.changes import changes_to
 from spawnfix.semantics.classes import library_bases, members, own_code
+from spawnfix.semantics.imports import imported_bindings, resolve_across_imports
 from spawnfix.semantics.names import qualified_name
 from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import (
@@ -26,29 +28,52 @@ from spawnfix.syntax.nodes import (
     where,
 )
 from spawnfix.syntax.parts import Attribute
+from spawnfix.syntax.scopes import defaults
 
 
 def doubt_about_copies(values: Iterable[Sent]) -> str | None:
     """Returns, as a clause, how the pickled copy of one of these values may not be the same."""
     for sent in values:
-        for search in (_in_classes, _lost_attributes, _lost_from_tensors, _lost_from_modules, _lost_meaning):
+        for search in (
+            _only_for_a_fork,
+            _held_by_neighbours,
+            _in_classes,
+            _lost_attributes,
+            _lost_from_tensors,
+            _lost_from_modules,
+            _lost_meaning,
+        ):
             if trouble := next(search(sent), None):
                 return f"`{sent.name}` ({where(sent.node, sent.run.launch.call)}) {trouble}"
     return None
 
 
+def _only_for_a_fork(sent: Sent) -> Iterator[str]:
+    view = shared_view(sent.run.entry, sent.value, sent.held)
+    if view and view.needs_fork:
+        yield f"holds {view.words}, which only a forked child can have"
+
+
+def _held_by_neighbours(sent: Sent) -> Iterator[str]:
+    """A copy takes the place of a variable's object. A default that was made from that object keeps the old one."""
+    entry = sent.run.entry
+    imports = [binding for binding in entry.main.index.globals.all(sent.name) if binding.node is sent.node]
+    own = {behind for binding in imports for behind in imported_bindings(entry, binding)}
+    if not own:
+        return
+    for function in (function for graph in sent.run.launch.children for function in graph.functions):
+        for _, default in defaults(function) if module_of(function) is not entry.main else ():
+            if own.intersection(resolve_across_imports(entry, default)):
+                yield f"is also the default at {where(default, sent.run.launch.call)}, which would keep the old object"
+
+
 def _lost_from_tensors(sent: Sent) -> Iterator[str]:
-    """torch pickles neither the gradient of a parameter nor the hooks of a tensor."""
     launch, calls = sent.run.launch, sent.run.entry.main.index.calls
     if launch.words.isdisjoint(("backward", "grad")) or not any(name.startswith("torch.") for name in sent.makers):
         return
     for word in TENSOR_HOOKS:
         if any(launch.first_steps(call, parent_only=False) for call in calls[word]):
             yield "may hold a tensor with a hook, which torch does not pickle"
-    if "zero_grad" not in launch.words and any(
-        launch.first_steps(call, parent_only=False) for call in calls["backward"]
-    ):
-        yield "may hold the parent's gradients, which torch does not pickle"
 
 
 def _lost_from_modules(sent: Sent) -> Iterator[str]:
@@ -80,7 +105,7 @@ def _in_classes(sent: Sent) -> Iterator[str]:
         if not isinstance(class_, ast.ClassDef):
             continue
         if hook := own_pickling(entry, class_):
-            if not keeps_a_handle(entry, class_):
+            if not drops_only_handles(entry, class_):
                 yield f"holds a `{class_.name}`, whose `{hook.name}` may not make an exact copy"
         elif _loses_attributes(sent, class_):
             yield f"holds a `{class_.name}`, whose base does not pickle attributes"

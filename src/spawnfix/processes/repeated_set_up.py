@@ -90,7 +90,7 @@ def _harmful_acts(entry: Entry, home: Module, with_logs: list[Module]) -> list[t
             found += [
                 (call, "empties a log", False) for call in calls if _is_writing_mode(entry, argument(call, *parameter))
             ]
-    clean_ups: list[ast.AST] = [*calls_to(entry, *table.REGISTERING_DECORATORS, module=home)]
+    clean_ups: list[ast.AST] = [*calls_to(entry, *table.CLEAN_UP_REGISTRARS, module=home)]
     for statement in home.index.statements:
         if isinstance(statement, Definition):
             decorators = statement.decorator_list

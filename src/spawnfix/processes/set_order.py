@@ -75,14 +75,18 @@ def _commutes(statement: ast.stmt) -> bool:
     match statement:
         case ast.If(body=body, orelse=orelse) | ast.For(body=body, orelse=orelse):
             return all(map(_commutes, [*body, *orelse]))
-        case ast.AugAssign(value=value):
-            return not any(isinstance(node, ast.JoinedStr | ast.List) for node in walk(value))
+        case ast.AugAssign(target=ast.Name(), value=ast.Constant() | ast.Call(func=ast.Name(id="len"))):
+            return True
+        case ast.AugAssign(target=ast.Name() as total):
+            starts = [each.value for each in owner_of(total).all(total.id) if each.kind == "assign"]
+            return bool(starts) and all(map(_is_number, starts))
         case ast.Expr(value=ast.Call() as call):
             return called_name(call) in ("add", "discard", "remove")
-        case ast.Assign(targets=[ast.Subscript(slice=ast.Name())], value=value):
-            # `ids[word] = len(ids)` numbers them.
-            return not any(isinstance(node, ast.Call) and called_name(node) == "len" for node in walk(value))
     return isinstance(statement, ast.Continue | ast.Pass) or _returns_constant(statement)
+
+
+def _is_number(value: ast.AST | None) -> bool:
+    return isinstance(value, ast.Constant) and isinstance(value.value, int | float)
 
 
 def _returns_constant(statement: ast.stmt) -> bool:

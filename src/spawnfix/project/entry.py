@@ -10,7 +10,7 @@ from spawnfix.project.project import Project
 from spawnfix.project.surroundings import MOST_MODULES, surrounding_modules
 from spawnfix.syntax.functions import has_decorator
 from spawnfix.syntax.module import Module
-from spawnfix.syntax.nodes import Function
+from spawnfix.syntax.nodes import Function, where
 
 _STEPS = 45_000
 _STEPS_PER_STATEMENT = 400
@@ -76,6 +76,12 @@ class Entry:
     @cached_property
     def surroundings(self) -> list[Module]:
         return surrounding_modules(self.project, self.main)
+
+    def limit_reached(self, seen_from: ast.AST) -> str | None:
+        """Returns, as a clause, where the first search was cut off."""
+        if not self.cut_off:
+            return None
+        return f"the analysis reached one of its limits at {where(self.cut_off[0], seen_from)}"
 
     def spend(self, steps: int = 1) -> None:
         """Counts work. Steps, unlike seconds, give the same result on every machine."""

@@ -2,11 +2,13 @@
 
 import ast
 
+from spawnfix.libraries.containers import ADDERS
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.classes import methods, own_code
 from spawnfix.semantics.values import origins
 from spawnfix.syntax.facts import fact
-from spawnfix.syntax.nodes import Code, Definition, Function, children, function_of, parent
+from spawnfix.syntax.nodes import Code, Definition, Function, children, function_of, last_word, parent, root_name
+from spawnfix.syntax.scopes import owner_of
 
 
 @fact
@@ -26,6 +28,26 @@ def run_when_defined(entry: Entry, code: Code) -> list[ast.AST]:
 
     visit(code, function_of(code))
     return found
+
+
+def registers_itself(entry: Entry, definition: Definition) -> bool:
+    """Tells whether a decorator puts the definition into something outside it, which other code may then consult."""
+    if any(
+        last_word(each.func if isinstance(each, ast.Call) else each) == "register" for each in definition.decorator_list
+    ):
+        return True
+    for node in run_when_defined(entry, definition) if definition.decorator_list else ():
+        match node:
+            case ast.Subscript(ctx=ast.Store(), value=table):
+                pass
+            case ast.Call(func=ast.Attribute(value=table, attr=word)) if word in ADDERS:
+                pass
+            case _:
+                continue
+        root = root_name(table)
+        if function_of(node) and root and (root.id in ("self", "cls") or owner_of(root).parent is None):
+            return True
+    return False
 
 
 def expressions_run(root: ast.AST, function: ast.AST | None) -> list[ast.expr]:

@@ -240,6 +240,8 @@ def may_be_set(entry: Entry, value: ast.AST, depth: int = 0) -> bool:
                 if may_be_set(entry, left, depth + 1):
                     return True
             case ast.BinOp(left=left, right=right) if depth < 2:
+                if any(isinstance(side, ast.Call) and called_name(side) in ("keys", "items") for side in (left, right)):
+                    return True
                 if may_be_set(entry, left, depth + 1) or may_be_set(entry, right, depth + 1):
                     return True
     return False

@@ -13,7 +13,8 @@ from spawnfix.semantics.defining import expressions_run
 from spawnfix.semantics.effects import call_effect, callee_effect, is_library_setting
 from spawnfix.semantics.names import qualified_name
 from spawnfix.semantics.values import origins
-from spawnfix.syntax.nodes import Function, called_name, function_of, is_definition, parent, start, walk
+from spawnfix.syntax.flow import resolve
+from spawnfix.syntax.nodes import Function, called_name, function_of, is_definition, parent, root_name, start, walk
 
 _FETCHING_WORDS = frozenset({("-m", "pip"), ("uv", "pip"), ("git", "clone")})
 
@@ -71,14 +72,23 @@ def affects_imports(entry: Entry, statement: ast.stmt) -> bool:
 
 def _steers_imports(entry: Entry, node: ast.expr) -> bool:
     match node:
+        case ast.Attribute(ctx=ast.Store()) if _belongs_to_neighbour(entry, node):
+            return True
         case ast.Name() | ast.Attribute():
             return qualified_name(entry, node) == "sys.path"
         case ast.Subscript(ctx=ast.Store(), value=mapping):
-            return qualified_name(entry, mapping) == "os.environ"
+            return qualified_name(entry, mapping) == "os.environ" or _belongs_to_neighbour(entry, node)
         case ast.Call(func=callee):
             is_listed = table.IMPORT_STEERERS.fullmatch(qualified_name(entry, callee)) is not None
             return is_listed or _may_provide_modules(entry, node)
     return False
+
+
+def _belongs_to_neighbour(entry: Entry, target: ast.expr) -> bool:
+    """Another neighbour may read such a setting as it is imported."""
+    root = root_name(target)
+    aliases = [binding.node for binding in resolve(root)] if root else []
+    return any(isinstance(alias, ast.alias) and entry.project.loaded_by(alias) for alias in aliases)
 
 
 def _may_provide_modules(entry: Entry, call: ast.Call) -> bool:

@@ -12,6 +12,7 @@ from spawnfix.processes.gaps.library_state import names_used
 from spawnfix.processes.repeated_set_up import repeated_set_up
 from spawnfix.program import Program
 from spawnfix.semantics.command_line import command_line_shifts
+from spawnfix.semantics.defining import registers_itself
 from spawnfix.semantics.writes import is_same_write
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.guards import children_branch, guard_of, is_guard
@@ -231,6 +232,10 @@ class _Layout:
             layout.append((line, False))
         return layout + [(other, True) for other in waiting]
 
+    def _launches(self, statements: list[ast.stmt]) -> bool:
+        runs = [run for launch in self._program.importing_launches() for run in launch.runs]
+        return any(top_statement(route.first) in statements for run in runs for route in run.start_routes)
+
     def _may_pass(self, statement: ast.stmt, passed: list[ast.stmt], touched: set[str]) -> bool:
         """Tells whether a statement can move above others, which read or write the names in `touched`."""
         program = self._program
@@ -240,7 +245,9 @@ class _Layout:
         if isinstance(statement, _Import):
             return not any(self._gives_new_meaning(statement, name) for name in shared)
         if isinstance(statement, Definition):
-            is_ordered = program.looks_outside(statement)
+            is_ordered = program.looks_outside(statement) or (
+                registers_itself(program, statement) and self._launches(passed)
+            )
         else:
             is_set_up = program.sets_up_process(statement) or not program.is_repeatable(statement)
             is_ordered = is_set_up and not program.may_run_earlier(statement)

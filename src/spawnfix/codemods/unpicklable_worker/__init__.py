@@ -63,10 +63,13 @@ In a notebook, `worker-in-main` then moves the lifted code into a module where t
 
 The fix is unsafe where functions made in a loop start after it: they would all see the loop's last value, and the fix
 gives each its own. It is also unsafe where a captured variable is only assigned on some paths.
+Where the children depend on [something that only a fork carries](../limits.md#what-only-a-fork-carries), the launch
+forks if it can, and otherwise the fix is unsafe.
 
 The code cannot be lifted when it captures an open file, a lock, a generator or the like, when a captured variable is
-assigned again before the child starts, when it shares a `nonlocal` with other calls, or when its decorator or class
-body needs a local value. If it is pickled only because the children start afresh, the launch then forks where it can,
+assigned again before the child starts, when it shares a `nonlocal` with other calls, when its decorator or class
+body needs a local value, or when the program would notice the change, by `is`, `inspect.signature` or `vars`.
+If it is pickled only because the children start afresh, the launch then forks where it can,
 and otherwise [the helper](../helper.md) sends the code by value. `--strategy fork` and `by-value` go straight to those.
 
 In a pool's task, such code has no fix, and the finding says why. Nor is there one for a private `__method`, or for a
@@ -85,11 +88,13 @@ The XLA cases were run with torch_xla on the CPU, never on a TPU. For macOS and 
 
 import ast
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from spawnfix.codemods.rule import Problem, Rule
 from spawnfix.codemods.unpicklable_worker.blockers import blocker_of
-from spawnfix.codemods.unpicklable_worker.in_place import as_asked, instead_of_lift
+from spawnfix.codemods.unpicklable_worker.exactness import as_a_guess, doubt_about_sending
+from spawnfix.codemods.unpicklable_worker.in_place import as_asked, fork_for_doubt, instead_of_lift
 from spawnfix.codemods.unpicklable_worker.launch_arguments import launch_for_captures
 from spawnfix.codemods.unpicklable_worker.lifting import lift_all
 from spawnfix.codemods.unpicklable_worker.naming import global_name
@@ -177,17 +182,23 @@ def _local_code_problems(program: Program, runs: list[Run], taken: set[str]) -> 
         in_place = as_asked(program, code, own)
         if blocker and not (in_place or keeps_closure or (short and short.fix and short.fix.safe)):
             in_place = None if blocker.is_doubt else instead_of_lift(program, code, own, blocker)
+        doubt = doubt_about_sending(program, code, own)
+        if doubt and not in_place:
+            in_place = fork_for_doubt(program, own, doubt)
         if in_place:
             remedy = in_place
         elif short and short.fix and (short.fix.safe or not keeps_closure):
-            remedy = Remedy(short.sentence, _in_turn(short.fix, [code], fixes))
+            short = as_a_guess(short, doubt)
+            remedy = replace(short, fix=short.fix and _in_turn(short.fix, [code], fixes))
         elif keeps_closure:
             remedy = make_global(program, code, taken)
         elif blocker and not blocker.is_doubt:
             remedy = Remedy(blocker.sentence)
         else:
             sentence = blocker.sentence if blocker else _what_lifting_does(plan)
-            remedy = Remedy(sentence, _lifting(plan, fixes, taken, safe=blocker is None))
+            if doubt and not blocker:
+                sentence += f" It is unsafe, because {doubt.clause}."
+            remedy = Remedy(sentence, _lifting(plan, fixes, taken, safe=not (blocker or doubt)))
             for captured in _captured_code(plan):
                 if captured not in senders:
                     senders[captured] = own

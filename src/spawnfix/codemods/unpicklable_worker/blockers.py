@@ -11,6 +11,7 @@ from spawnfix.libraries.workers import PASS_KEYWORDS_ON, PLAIN_BASES
 from spawnfix.processes.pickling import inherited_only, is_wraps, obstacle
 from spawnfix.processes.signatures import argument_count, decorator_name
 from spawnfix.program import Program
+from spawnfix.semantics.values import classes_behind
 from spawnfix.syntax.closures import computed_defaults, nonlocal_writes, outer_reads, runs_when_defined
 from spawnfix.syntax.flow import resolve
 from spawnfix.syntax.functions import is_decorator
@@ -25,6 +26,7 @@ from spawnfix.syntax.nodes import (
     inside,
     last_word,
     name_of,
+    parent,
     start,
     text,
     walk,
@@ -71,6 +73,12 @@ def _as_partial(plan: Plan, lift: Lift) -> Iterator[Blocker]:
         yield Blocker(cause, advice="use it with `@` here")
     if isinstance(code, ast.ClassDef):
         return
+    for mention in lift.references or ():
+        if isinstance(parent(mention), ast.Compare | ast.Set) or _is_key(mention):
+            cause = f"Each mention of `{mention.id}` would be another `partial`, and {{place}} tells them apart"
+            yield Blocker(cause, mention, "define it at the top level")
+    for look in _looks_at_parameters(program, code):
+        yield Blocker("It would get more parameters, which {place} can see", look, "define it at the top level")
     for use in _name_uses(program, code):
         yield Blocker(f"It would become a `partial`, which has no `{use.attr}` ({{place}})", use, "do without that")
     for name in lift.captures:
@@ -81,7 +89,23 @@ def _as_partial(plan: Plan, lift: Lift) -> Iterator[Blocker]:
 
 def needs_function(program: Program, code: Code) -> bool:
     """Tells whether the program uses the code in a way that a `partial` does not allow."""
-    return bool(_decorator_around(program, code) or _name_uses(program, code))
+    return bool(_decorator_around(program, code) or _name_uses(program, code) or _looks_at_parameters(program, code))
+
+
+def _is_key(mention: ast.Name) -> bool:
+    holder = parent(mention)
+    return isinstance(holder, ast.Dict) and mention in holder.keys
+
+
+def _looks_at_parameters(program: Program, code: Code) -> list[ast.AST]:
+    calls = program.calls_to("inspect.signature", "inspect.getfullargspec")
+    looks = {call: call.args[0] for call in calls if call.args}
+    attributes = module_of(code).index.attributes["__code__"]
+    return [
+        look
+        for look, of in [*looks.items(), *((each, each.value) for each in attributes)]
+        if code in program.origins(of)
+    ]
 
 
 def _name_uses(program: Program, code: Code) -> list[ast.Attribute]:
@@ -152,7 +176,11 @@ def _can_take_captures(program: Program, lift: Lift, class_: ast.ClassDef) -> bo
 def _can_read_captures_from_self(plan: Plan, lift: Lift, class_: ast.ClassDef) -> bool:
     members = set(module_of(class_).index.inner[class_].bindings)
     members.update(node.attr for node in walk(class_) if isinstance(node, ast.Attribute))
-    if members & {"__slots__", "__new__", "__setattr__", *lift.captures}:
+    if members & {"__slots__", "__new__", "__setattr__", "__dict__", *lift.captures}:
+        return False
+    if any(
+        call.args and class_ in classes_behind(plan.program, call.args[0]) for call in plan.program.calls_to("vars")
+    ):
         return False
     if any(plan.lifts[used].captures for used in lift.uses if used is not class_):
         return False

@@ -1,17 +1,18 @@
 """The cures that leave local code where it is. They fit where it is pickled only because the children start afresh."""
 
 from spawnfix import support
+from spawnfix.codemods.unpicklable_worker.exactness import as_a_guess, doubt_about_sending, values_with
 from spawnfix.cures.fork_policy import prefers_helper
 from spawnfix.cures.forking import fork_blocker, fork_fix
 from spawnfix.cures.helper import CLOUDPICKLE_NOTE, helper_blocker, inherit_steps
 from spawnfix.cures.remedy import Blocker, Fix, Remedy
-from spawnfix.processes.copies import Sent, Takes, worst_difference
+from spawnfix.processes.copies import Takes, worst_difference
 from spawnfix.processes.launches import Run
 from spawnfix.processes.reimport import unguarded_routes
 from spawnfix.program import Program
 from spawnfix.settings import Strategy
 from spawnfix.syntax.module import module_of
-from spawnfix.syntax.nodes import Code, name_of
+from spawnfix.syntax.nodes import Code
 
 
 def as_asked(program: Program, code: Code, runs: list[Run]) -> Remedy | None:
@@ -36,20 +37,26 @@ def instead_of_lift(program: Program, code: Code, runs: list[Run], obstacle: Blo
     launches = list(dict.fromkeys(run.launch for run in runs))
     reason = f" It does not lift the code. {obstacle.clause}."
     by_value = _by_value(program, code, runs, reason)
-    if fork_blocker(program, launches) or (by_value and prefers_helper(program, launches)):
+    is_exact = by_value and by_value.fix and by_value.fix.safe
+    if fork_blocker(program, launches) or (is_exact and prefers_helper(program, launches)):
         return by_value
     return Remedy(f"The fix forks the children.{reason}", fork_fix(program, launches))
+
+
+def fork_for_doubt(program: Program, runs: list[Run], doubt: Blocker) -> Remedy | None:
+    """Returns the fork that `auto` makes where no other cure is known to be exact."""
+    launches = list(dict.fromkeys(run.launch for run in runs))
+    if program.settings.strategy is not Strategy.AUTO or any(run.send.is_queued for run in runs):
+        return None
+    if fork_blocker(program, launches):
+        return None
+    return Remedy(f"The fix forks the children, since {doubt.clause}.", fork_fix(program, launches))
 
 
 def _by_value(program: Program, code: Code, runs: list[Run], reason: str) -> Remedy | None:
     if helper_blocker(program) or module_of(code) is not program.main:
         return None
-    values = []
-    for run in runs:
-        values.append(Sent(name_of(code), code, None, run.sent, run))
-        variables = program.needs(run.at, [code]).variables
-        values += [Sent.of_variable(binding, held, run) for binding, held in variables.items()]
-    difference = worst_difference(values)
+    difference = worst_difference(sent for run in runs for sent in values_with(program, code, run))
     if difference and difference.takes is Takes.FORK:
         return None
     launches = list(dict.fromkeys(run.launch for run in runs))
@@ -57,4 +64,5 @@ def _by_value(program: Program, code: Code, runs: list[Run], reason: str) -> Rem
     if not program.in_kernel and any(map(unguarded_routes, launches)):
         return None
     fix = Fix("Send it by value", lambda: inherit_steps(program, launches, ()), note=CLOUDPICKLE_NOTE)
-    return Remedy(f"The fix has {support.FILE} send it, which needs cloudpickle.{reason}", fix)
+    remedy = Remedy(f"The fix has {support.FILE} send it, which needs cloudpickle.{reason}", fix)
+    return as_a_guess(remedy, doubt_about_sending(program, code, runs))

@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from spawnfix.codemods.worker_in_main.launch_gaps import LaunchGaps
 from spawnfix.cures.remedy import Blocker
 from spawnfix.libraries.effects import READ_NAMES_FROM_TEXT
-from spawnfix.processes.copies import Sent, arguments_meant_for_a_fork
+from spawnfix.processes.copies import Sent
 from spawnfix.processes.doubts import lost_at
 from spawnfix.processes.gaps.notebook import variables_sent
 from spawnfix.processes.inexact import doubt_about_children
-from spawnfix.processes.inexact_copies import doubt_about_copies
 from spawnfix.processes.launches import Launch, Run
 from spawnfix.processes.tensors import writes_in_place, written_to
 from spawnfix.program import Program
@@ -69,8 +68,7 @@ def _doubts(program: Program, group: list[LaunchGaps], unread_cells: list[Source
     for faulty in group:
         runs = faulty.launch.runs
         values = [Sent.of_variable(binding, held, run) for run in runs for binding, held in variables_sent(run)]
-        values += arguments_meant_for_a_fork(faulty.launch)
-        if clause := doubt_about_children(program, faulty.launch) or doubt_about_copies(values):
+        if clause := doubt_about_children(faulty.launch, values):
             yield Blocker(clause, is_doubt=True)
         if doubt := faulty.doubt_about_seeds:
             yield doubt

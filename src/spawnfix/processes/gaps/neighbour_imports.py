@@ -23,11 +23,12 @@ from spawnfix.processes.varying import varying_source
 from spawnfix.semantics.changes import How, changes_to
 from spawnfix.semantics.classes import lineage
 from spawnfix.semantics.effects import effect_of
+from spawnfix.semantics.imports import module_named
 from spawnfix.semantics.names import calls_to, qualified_name
 from spawnfix.semantics.references import imported_modules
-from spawnfix.semantics.routes import import_routes
+from spawnfix.semantics.routes import import_routes, routes
 from spawnfix.syntax.module import Module, module_of
-from spawnfix.syntax.nodes import called_name, function_of, parent, start, walk, where
+from spawnfix.syntax.nodes import called_name, function_of, last_word, parent, start, walk, where
 from spawnfix.syntax.scopes import Binding, imported_name
 
 
@@ -127,6 +128,12 @@ def _changes_since_import(launch: Launch, module: Module) -> Iterator[tuple[ast.
         for call in calls_to(entry, "os.chdir"):
             if any(imports[0].position < route.position for route in launch.routes_before(call)):
                 yield call, "changed the folder"
+    named = {last_word(node) for node in module.nodes() if isinstance(node, ast.expr) and not function_of(node)}
+    for store in entry.main.index.stores:
+        if isinstance(store, ast.Attribute) and store.attr in named and module_named(entry, store.value):
+            settings = [route for route in routes(entry, store) if entry.in_kernel or route.is_main_only]
+            if any(route.position < imports[0].position for route in settings):
+                yield store, f"set `{store.attr}` in the parent alone"
     versions = [each for each in entry.project.written if each.path == module.path and each.index.statements]
     if len(versions) > 1 and not calls_to(entry, "importlib.reload") and not entry.main.mentions("autoreload"):
         rewrite = versions[-1].index.statements[0]

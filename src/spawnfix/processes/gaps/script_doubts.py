@@ -13,6 +13,7 @@ from spawnfix.processes.folders import relative_file_read
 from spawnfix.processes.gaps.gap import Gap, Lack
 from spawnfix.processes.gaps.imported_state import runs_at_import
 from spawnfix.processes.gaps.reflection import doubts_about_reflection
+from spawnfix.processes.gaps.replaying import doubts_about_replaying
 from spawnfix.processes.gaps.script_globals import Children, children_of
 from spawnfix.processes.gaps.unclear_changes import (
     changes_to_defaults,
@@ -56,7 +57,6 @@ def script_doubts(launch: Launch) -> Iterator[str]:
     for gap, clause in _about_variables(launch.entry, children):
         if not is_handed_over(gap):
             yield clause
-    yield from doubts_beyond_variables(launch)
 
 
 def possible_gaps(children: Children) -> list[Gap]:
@@ -216,6 +216,7 @@ def doubts_beyond_variables(launch: Launch) -> Iterator[str]:
             if children.is_missed(Write("", node)) and node not in covered:
                 yield f"only the parent changes a closure's `{read.id}` at {where(node)}, and its children read that"
     yield from doubts_about_reflection(entry, children)
+    yield from doubts_about_replaying(launch)
     for listing in _listings_in_classes(launch):
         yield f"each child looks at the files again at {where(listing)}, and the parent may have changed them"
     for shift in command_line_shifts(entry):

@@ -84,6 +84,10 @@ class Children:
             if owner_of(default).parent is None and len(self._entry.main.index.globals.all(default.id)) == 1:
                 self._held.setdefault(default.id, []).append(keys_read(name))
 
+    def hold_by_default(self, name: str) -> bool:
+        """Tells whether the global is the default of a parameter that they read."""
+        return name in self._held
+
     def _is_held(self, write: Write) -> bool:
         return write.binding is None and any(overlap(write.keys, keys) for keys in self._held.get(write.name, ()))
 

@@ -12,11 +12,11 @@ from spawnfix.processes.launches import Launch
 from spawnfix.processes.primitives import is_shared
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.changes import Change, changes_through, changes_to
-from spawnfix.semantics.classes import methods, named_code
+from spawnfix.semantics.classes import methods, named_code, own_code
 from spawnfix.semantics.definition_changes import changes_to_definition
 from spawnfix.semantics.effects import call_effect
 from spawnfix.semantics.names import calls_to, qualified_name
-from spawnfix.semantics.values import callers, origins
+from spawnfix.semantics.values import callers, classes_behind, constant, origins
 from spawnfix.semantics.writes import keys_read
 from spawnfix.syntax.functions import has_decorator, set_through
 from spawnfix.syntax.module import module_of
@@ -30,10 +30,11 @@ from spawnfix.syntax.nodes import (
     inside,
     last_word,
     parent,
+    statement_of,
     walk,
 )
 from spawnfix.syntax.parts import ANY, Attribute, Keys, overlap, reach_into
-from spawnfix.syntax.scopes import defaults, owner_of
+from spawnfix.syntax.scopes import binding_at, defaults, owner_of
 
 
 def possible_changes(entry: Entry, children: Children, name: str) -> Iterator[ast.AST]:
@@ -41,14 +42,51 @@ def possible_changes(entry: Entry, children: Children, name: str) -> Iterator[as
     for call in calls_to(entry, "globals"):
         if any(key in (ANY, name) for key, _ in set_through(call)):
             yield call
-    if any(_numbers_its_keys(binding.value) for binding in entry.main.index.globals.all(name)):
-        yield from (read for read in entry.main.index.reads[name] if isinstance(parent(read), ast.Subscript))
+    reads, made = entry.main.index.reads[name], [binding.value for binding in entry.main.index.globals.all(name)]
+    if any(map(_numbers_its_keys, made)) or any(last_word(parent(read)) == "default_factory" for read in reads):
+        yield from (read for read in reads if isinstance(parent(read), ast.Subscript))
+    if any(_changes_when_used(entry, value) for value in made if value):
+        yield from (read for read in reads if isinstance(parent(read), ast.Call | ast.For | ast.comprehension))
+    for read in reads:
+        yield from _indirect_changes(entry, read)
     if any(_goes_to_an_optimizer(entry, read) for read in entry.main.index.reads[name]):
         yield from entry.main.index.calls["step"]
     parts = [keys_read(read) for read in children.reads[name]]
     for site, given, keys in _library_uses(entry, name):
         if any(overlap(keys, part) for part in parts) and may_hold_state(entry, given):
             yield site
+
+
+def _changes_when_used(entry: Entry, value: ast.expr) -> bool:
+    """Tells whether this makes an iterator, or a model with running statistics."""
+    if isinstance(value, ast.Call) and qualified_name(entry, value.func).startswith("itertools."):
+        return True
+    return any(isinstance(node, ast.Call) and "BatchNorm" in called_name(node) for node in walk(value))
+
+
+def _indirect_changes(entry: Entry, read: ast.Name) -> Iterator[ast.AST]:
+    """Yields where an operator, a library or an object that was made around the value may change it."""
+    match parent(read):
+        case ast.BinOp() as operation if isinstance(statement_of(read), ast.Expr):
+            if classes_behind(entry, read) and not any(isinstance(outer, ast.Call) for outer in ancestors(read)):
+                yield operation
+        case ast.Call() as call if read in call.args and constant(entry, argument(call, "copy")) is False:
+            yield call
+        case ast.List() | ast.Tuple() as items if isinstance(mapping := parent(items), ast.Call):
+            if qualified_name(entry, mapping.func) == "map" and _changes_its_argument(entry, mapping.args[0]):
+                yield mapping
+    for call in (*entry.main.index.calls["fit"], *entry.main.index.calls["fit_transform"]):
+        fitted = origins(entry, call.func.value) if isinstance(call.func, ast.Attribute) else []
+        if any(inside(read, each) for each in fitted) and may_hold_state(entry, read):
+            yield call
+
+
+def _changes_its_argument(entry: Entry, named: ast.expr) -> bool:
+    for code in own_code(entry, named):
+        first = binding_at(code.args.args[0]) if isinstance(code, Function) and code.args.args else None
+        if first and any(change.is_evident for change in changes_to(entry, first)):
+            return True
+    return False
 
 
 def _goes_to_an_optimizer(entry: Entry, read: ast.Name) -> bool:

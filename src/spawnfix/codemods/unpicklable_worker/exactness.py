@@ -1,0 +1,35 @@
+"""Once local code can be pickled, its launch starts children that it never has. They may differ from forked ones."""
+
+from dataclasses import replace
+
+from spawnfix.cures.remedy import Blocker, Remedy
+from spawnfix.processes.copies import Sent
+from spawnfix.processes.launches import Run
+from spawnfix.program import Program
+from spawnfix.syntax.nodes import Code, name_of
+
+
+def values_with(program: Program, code: Code, run: Run) -> list[Sent]:
+    """Returns what is pickled with the code, and the variables that it needs."""
+    variables = program.needs(run.at, [code]).variables
+    own = [Sent.of_variable(binding, held, run) for binding, held in variables.items()]
+    return [Sent(name_of(code), code, None, run.sent, run), *own]
+
+
+def doubt_about_sending(program: Program, code: Code, runs: list[Run]) -> Blocker | None:
+    # Most launches fork, and need none of this code.
+    from spawnfix.processes.inexact import doubt_about_children
+
+    for run in runs:
+        if not run.launch.imports_main:
+            continue
+        captured = [sent for sent in values_with(program, code, run) if sent.binding and not sent.binding.is_global]
+        if clause := doubt_about_children(run.launch, captured):
+            return Blocker(clause, is_doubt=True)
+    return None
+
+
+def as_a_guess(remedy: Remedy, doubt: Blocker | None) -> Remedy:
+    if doubt is None or remedy.fix is None or not remedy.fix.safe:
+        return remedy
+    return Remedy(f"{remedy.sentence} It is unsafe, because {doubt.clause}.", replace(remedy.fix, safe=False))

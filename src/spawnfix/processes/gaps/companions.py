@@ -1,0 +1,46 @@
+"""The globals that must go along with a value that is sent, because one object is part of both."""
+
+import ast
+from collections.abc import Collection
+from dataclasses import replace
+
+from spawnfix.libraries.effects import GENERATORS
+from spawnfix.processes.copies import Sent
+from spawnfix.processes.gaps.gap import Gap, Lack
+from spawnfix.processes.gaps.imported_state import runs_at_import
+from spawnfix.processes.gaps.script_globals import children_of
+from spawnfix.processes.launches import Launch
+from spawnfix.project.entry import Entry
+from spawnfix.semantics.classes import own_code
+from spawnfix.semantics.contents import contents_of_variable
+from spawnfix.semantics.names import qualified_name
+from spawnfix.syntax.nodes import called_name, function_of
+
+
+def companions(launch: Launch, values: Collection[Sent]) -> list[Gap]:
+    """Returns a gap for each global that a child would make anew around an object of which it is sent a copy."""
+    entry = launch.entry
+    children = children_of(entry, launch)
+    objects = {item for sent in values for item in sent.held.possible if _has_identity(entry, item)}
+    if children is None or not objects:
+        return []
+    found = []
+    for name in sorted(set(children.reads) - {sent.name for sent in values}):
+        for write in children.bindings_seen(name):
+            binding = write.binding
+            if binding is None or binding.kind != "assign" or not runs_at_import(entry, binding.node):
+                continue
+            if not objects.isdisjoint(contents_of_variable(entry, binding).possible):
+                read, is_held = children.reads[name][0], children.hold_by_default(name)
+                gap = Gap(Lack.DOUBLED, name, children.run, binding.node, read=read, is_held=is_held)
+                found.append(replace(gap, is_lesser=True))
+                break
+    return found
+
+
+def _has_identity(entry: Entry, item: ast.AST) -> bool:
+    """Tells whether the top level makes an object here that a copy cannot stand for."""
+    if not isinstance(item, ast.Call) or function_of(item) or not runs_at_import(entry, item):
+        return False
+    is_own = any(isinstance(code, ast.ClassDef) for code in own_code(entry, item.func))
+    return is_own or called_name(item) in GENERATORS or qualified_name(entry, item.func) == "object"
