@@ -77,8 +77,8 @@ def test_a_variable_that_each_child_sets_alike_is_no_doubt(top):
 
 def test_a_global_goes_along_with_the_value_that_holds_its_object():
     script = document("class Team:\n    pass\nTEAMS = [Team()]", "home in TEAMS", "home = TEAMS[int(input())]")
-    (fixed,) = engine.fix(script, settings_of("macos"), Folder({})).documents
-    assert "initargs=(TEAMS, home)" in fixed.cells[0].source
+    fixed = engine.fix(script, settings_of("macos"), Folder({})).changes[-1].after
+    assert "initargs=(home, TEAMS)" in fixed.cells[0].source
 
 
 @pytest.mark.parametrize(

@@ -147,6 +147,8 @@ def _may_matter(launch: Launch, node: ast.AST, name: str) -> bool:
         return "error" in texts
     if "display" in name or any(each.startswith("display.") for each in texts) or package == "seaborn":
         return not launch.words.isdisjoint(table.SHOWING_WORDS) or _format_objects_of(launch, package)
+    if "accessor" in name and not launch.words.isdisjoint(texts):
+        return True  # As in `table.geo`, which may be the children's only mention of the library.
     users = (package, *table.ALSO_SET_UP.get(package, ()))
     return name.startswith(table.AMBIENT_SETTINGS) or not _packages_used(launch.entry, launch).isdisjoint(users)
 
