@@ -182,6 +182,12 @@ DOUBTS = {
         "return yaml.safe_load(x)",
         ("yaml.YAMLObject", "object"),
     ),
+    "an accessor of pandas": Doubt(
+        "`pandas.api.extensions.register_series_accessor`",
+        "@pd.api.extensions.register_series_accessor('geo')\nclass Geo:\n    pass",
+        "return x.geo",
+        ("x.geo", "x.size"),
+    ),
     "a module that is put in by hand": Doubt(
         "`sys.modules`",
         "sys.modules['old'] = csv",
