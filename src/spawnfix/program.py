@@ -121,7 +121,7 @@ class Program(Entry):
     is_repeatable = spawnfix.semantics.effects.is_repeatable
     may_run_at_import = spawnfix.semantics.effects.may_run_at_import
     only_shows = spawnfix.semantics.effects.only_shows
-    registers_itself = spawnfix.semantics.effects.registers_itself
+    registers_clean_up = spawnfix.semantics.effects.registers_clean_up
     looks_outside = spawnfix.semantics.effects.looks_outside
     run_when_defined = spawnfix.semantics.defining.run_when_defined
     is_immutable = spawnfix.semantics.constants.is_immutable

@@ -188,6 +188,60 @@ DOUBTS = {
         "return x.geo",
         ("x.geo", "x.size"),
     ),
+    "the order of an array's memory": Doubt(
+        "lie otherwise", "vol = np.zeros((2, 3)).T", "return list(np.nditer(vol))", ("np.nditer", "np.ravel")
+    ),
+    "an array's byte order": Doubt(
+        "byte order", "raw = np.fromfile('a', '>u2')", "return raw.tobytes()", ("tobytes", "tolist")
+    ),
+    "a hard mask": Doubt("hard mask", "sst = np.ma.array([1], hard_mask=True)", "return sst", (", hard_mask=True", "")),
+    "the frames of an image": Doubt(
+        "has no file", "from PIL import Image\nim = Image.open('a')", "return im.seek(x)", ("seek", "rotate")
+    ),
+    "an unevaluated expression": Doubt(
+        "is evaluated", "import sympy\ne = sympy.sympify('2*3', evaluate=False)", "return e", (", evaluate=False", "")
+    ),
+    "the rows of a table": Doubt(
+        "pandas has made", "rows = list(pd.read_csv('a').itertuples())", "return rows", ("itertuples", "iterrows")
+    ),
+    "the cause of an error": Doubt(
+        "`__cause__`", "last = ValueError(input())", "return last.__cause__", ("__cause__", "args")
+    ),
+    "a library's marker": Doubt(
+        "marker",
+        "from dataclasses import MISSING\ngiven = [input(), MISSING]",
+        "return given[x] is MISSING",
+        ("is MISSING", "is None"),
+    ),
+    "an attribute of an optimizer": Doubt(
+        "the attribute `clip`", "opt = torch.optim.SGD([])\nopt.clip = 1", "return opt", ("\nopt.clip = 1", "")
+    ),
+    "the bars of pandas": Doubt(
+        "`tqdm.pandas`",
+        "from tqdm import tqdm\ntqdm.pandas()",
+        "return x.progress_apply(abs)",
+        ("progress_apply", "apply"),
+    ),
+    "an import that switches something on": Doubt(
+        "`enable_iterative_imputer`",
+        "import sklearn.impute\nfrom sklearn.experimental import enable_iterative_imputer",
+        "return sklearn.impute.IterativeImputer()",
+        ("IterativeImputer", "SimpleImputer"),
+    ),
+    "a manager on a stack": Doubt(
+        "`numpy.errstate`",
+        "old = contextlib.ExitStack().enter_context(np.errstate(all='raise'))",
+        "return np.log(x)",
+        ("np.log", "abs"),
+    ),
+    "the kernel's precision": Doubt("`%precision`", "%precision 3", "return str(x)", ("str(", "len(")),
+    "a statement for timeit": Doubt(
+        "finds names in text",
+        "import timeit",
+        "return timeit.timeit('f()', 'from __main__ import f')",
+        ("__main__ import f", "os import getpid as f"),
+    ),
+    "an expression for pandas": Doubt("finds names in text", "", "return pd.eval(x)", ("pd.eval", "pd.isna")),
     "a module that is put in by hand": Doubt(
         "`sys.modules`",
         "sys.modules['old'] = csv",

@@ -116,3 +116,89 @@ def test_a_guard_does_not_let_a_registration_pass_a_launch():
     for lines, fix in (((launch, definition), "unsafe"), ((definition, launch), "safe")):
         found = engine.check(document_of(code.format(*lines)), settings_of("macos"), Folder({"rules": rules}))
         assert found.findings[0].fix == fix
+
+
+OWN = "class Own:\n    {}\nown = Own()"
+UNKNOWN_USES = {
+    "a view that a library made": ("import nx\nG = nx.graph()\nH = G.view()", "H", "G.add_edge(0, 2)", "G.is_empty()"),
+    "a pen on a canvas": ("import gfx\nim = gfx.new()\npen = gfx.Draw(im)", "im", "pen.line(1)", "pen.get_ink()"),
+    "a result that is kept": ("import db\nrows = db.open()", "rows", "n = rows.insert_all(1)", "n = rows.count(1)"),
+    "a scaler without a copy": (
+        "import fit\nX = np.ones(2)",
+        "X[x]",
+        "Z = fit.Scaler(copy=False).transform(X)",
+        "Z = fit.Scaler().transform(X)",
+    ),
+    "an iterator in a loop": ("rows = iter('ab')", "list(rows)", "first = [r for r in rows]", "first = rows"),
+    "a mapped method": ("G = {1: [2, 1]}", "G[1]", "r = [*map(list.sort, G.values())]", "r = [*map(len, G.values())]"),
+    "a manager": (OWN.format("def __enter__(self):\n        self.on = 1"), "own.on", "with own: pass", "k = own"),
+    "a cached property": (
+        "import functools\n" + OWN.format("@functools.cached_property\n    def n(self):\n        return 1"),
+        "own.n",
+        "k = own.n",
+        "k = own",
+    ),
+    "a setter": (
+        OWN.format("@property\n    def n(self):\n        self.seen = 1"),
+        "own.seen",
+        "k = own.n",
+        "k = own",
+    ),
+    "a library's method of a class": (
+        "import yaml\nclass Loader(yaml.SafeLoader):\n    pass",
+        "yaml.load(x, Loader)",
+        "Loader.add_constructor('!k', int)",
+        "k = Loader",
+    ),
+    "a class's list that an instance extends": (
+        "class Report:\n    rows = []\n    def __init__(self):\n        self.rows += [1]",
+        "Report().rows",
+        "k = Report()",
+        "k = Report",
+    ),
+}
+
+
+@pytest.mark.parametrize(("top", "result", "unknown", "harmless"), UNKNOWN_USES.values(), ids=UNKNOWN_USES)
+def test_a_use_that_may_change_an_object_is_a_doubt(top, result, unknown, harmless):
+    assert [each.verdict for each in report(top, result, unknown).launches] == ["not judged"]
+    assert [each.verdict for each in report(top, result, harmless).launches] == ["sound"]
+
+
+@pytest.mark.parametrize(
+    ("top", "result", "seeded"),
+    [
+        ("import pandas as pd\npart = pd.read_csv('a').sample(frac=0.5)", "part", ("0.5", "0.5, random_state=0")),
+        ("import uuid\nclass Run:\n    name = uuid.uuid4().hex", "Run.name", ("uuid4()", "UUID(int=1)")),
+    ],
+)
+def test_a_draw_at_the_top_level_is_not_called_sound(top, result, seeded):
+    assert [each.verdict for each in report(top, result, "pass").launches] != ["sound"]
+    assert [each.verdict for each in report(top.replace(*seeded), result, "pass").launches] == ["sound"]
+
+
+@pytest.mark.parametrize(
+    ("top", "result", "set_up"),
+    [
+        ("X = np.ones(2)", "X[x]", "y = np.divide(X, 2, X)"),
+        ("STOP = {1}\ndef stop_words():\n    return STOP", "x in STOP", "words = stop_words()\nwords |= {2}"),
+    ],
+)
+def test_a_change_by_a_roundabout_way_is_found(top, result, set_up):
+    assert [each.rule for each in report(top, result, set_up).findings] == ["parent-only-global"]
+
+
+@pytest.mark.parametrize(
+    ("top", "result", "later"),
+    [
+        ("STEPS = []\ndef step(f):\n    STEPS.append(f)", "len(STEPS)", "@step\ndef double(x): pass"),
+        ("class Model: pass", "Model.__subclasses__()", "class Lasso(Model): pass"),
+        ("", "sum(x, 1)", "from numpy import *"),
+    ],
+)
+def test_a_guard_is_unsafe_if_the_children_would_notice_later_code(top, result, later):
+    def fix_of(end):
+        code = f"import multiprocessing as mp\n{top}\ndef work(x):\n    return {result}\n{MAP}\n{end}\n"
+        return engine.check(document_of(code), settings_of("macos"), Folder({})).findings[0].fix
+
+    assert (fix_of(later), fix_of("")) == ("unsafe", "safe")

@@ -22,7 +22,7 @@ from spawnfix.cures.script_values import (
 )
 from spawnfix.cures.strategies import strategy_refusal
 from spawnfix.processes.copies import Sent, Takes, arguments_sent
-from spawnfix.processes.gaps.companions import companions
+from spawnfix.processes.gaps.companions import companions, makes_identity
 from spawnfix.processes.gaps.gap import Gap, Lack
 from spawnfix.processes.gaps.library_state import StateGap
 from spawnfix.processes.inexact import doubt_about_children
@@ -153,9 +153,12 @@ class _LaunchPlanner:
     def _is_also_an_argument(self, gap: Gap) -> bool:
         """Above the guard each child would make a second object, beside the one that it is sent."""
         values = [write.binding.value for write in gap.writes if write.binding]
-        if not any(isinstance(value, ast.Dict | ast.List | ast.Set) for value in values):
-            return False
-        return any(sent.name == gap.name for run in self._launch.runs for sent in arguments_sent(run))
+        given = [sent for run in self._launch.runs for sent in arguments_sent(run)]
+        objects = {item for sent in given for item in sent.held.possible if makes_identity(self._program, item)}
+        if objects and not objects.isdisjoint(self._program.contents(list(filter(None, values)), gap.run.at).possible):
+            return True
+        is_container = any(isinstance(value, ast.Dict | ast.List | ast.Set) for value in values)
+        return is_container and any(sent.name == gap.name for sent in given)
 
     def _try_to_move(self, gap: Gap) -> None:
         """Closes a gap by a move above the guard. If it is sent instead, the code that its value holds has to move."""

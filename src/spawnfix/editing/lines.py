@@ -61,11 +61,16 @@ def comment_start(statement: ast.stmt) -> int:
     """Returns the offset of the comment lines directly above a statement, or of its own line if there are none.
 
     In a notebook, a comment that stands alone between two statements is about a definition one blank line below it.
+    So are whole sentences that open a cell. Any other comment there is the cell's heading.
     """
     first = _top_of_comment(statement, line_start(statement))
-    if not isinstance(statement, Definition) or not module_of(statement).in_kernel or not previous_statement(statement):
+    if not isinstance(statement, Definition) or not module_of(statement).in_kernel:
         return first
     code = source_of(statement).text
+    if not previous_statement(statement):
+        while code.endswith(".\n\n", 0, first) and (apart := _top_of_comment(statement, first - 1)) < first - 1:
+            first = apart
+        return first
     if first == line_start(statement) and code.endswith("\n\n", 0, first):
         apart = _top_of_comment(statement, first - 1)
         if apart < first - 1 and code.endswith("\n\n", 0, apart):

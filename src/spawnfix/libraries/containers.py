@@ -94,6 +94,20 @@ ITERATORS = ("iter", "list", "fit", "validate", "test", "predict")
 PASS_ITEMS_ON = frozenset({"enumerate", "zip", "tqdm", "islice", "cycle", "chain", "prepare"})
 """Iterating the results of these iterates their arguments."""
 
+ITERATOR_MAKERS = frozenset({"iter", "map", "filter", "zip", "enumerate", "reversed", "reader", "DictReader"})
+"""A loop uses up what these make."""
+WITH_KNOWN_CHANGERS = frozenset(
+    {"numpy", "pandas", "torch", "sklearn", "transformers", "datasets", "multiprocessing", "concurrent", "threading"}
+    | {"argparse", "collections", "datetime", "json", "logging", "os", "pathlib", "random", "re", "time", "yaml"}
+)
+"""The tables above name the methods that change the objects of these packages. Of any other, each method may."""
+ELEMENTWISE = {
+    **dict.fromkeys(("abs", "exp", "log", "log1p", "negative", "sqrt", "square"), 1),
+    **dict.fromkeys(("add", "divide", "maximum", "minimum", "multiply", "power", "subtract"), 2),
+    "clip": 3,
+}
+"""These functions of NumPy take this many inputs, and write to an array that follows those."""
+
 ARRAY_PACKAGES = ("numpy.", "torch.")
 """A loop over what their functions make may get views, which `+=` changes in place."""
 

@@ -173,6 +173,11 @@ SEE_THEIR_PROCESS = {
 READ_NAMES_FROM_TEXT = ("eval", "exec", "globals")
 """Through these, code can read a global without naming it."""
 
+EVALUATE_TEXT = ("doctest.", "numexpr.evaluate", "pandas.eval")
+"""These functions of libraries look up their caller's globals by the names in a text."""
+PICKLE_LOADERS = ("joblib.load", "pandas.read_pickle", "pickle.load")
+"""These look for a stored object's class in the module that had it then."""
+
 FEWEST_ARGUMENTS = {"get": 1, "join": 1, "replace": 2}
 """With fewer arguments, the method is a queue's `get`, a process's `join` or a file's `replace`."""
 

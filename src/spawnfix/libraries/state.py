@@ -109,6 +109,16 @@ HARMLESS_SETTINGS = (
     *("datasets.disable_", "datasets.logging.", "wandb.", "random."),
 )
 """What is set up under these names reaches a child anyway, is another rule's matter, or changes no result."""
+PANDAS_WITH_BARS = ("progress_aggregate", "progress_apply", "progress_applymap", "progress_map", "progress_transform")
+"""`tqdm.pandas()` adds these methods."""
+FORMATTING_WORDS = ("array2string", "array_str", "repr", "str")
+SWITCHING_IMPORTS = {
+    "sklearn.experimental.enable_iterative_imputer": ("IterativeImputer",),
+    "sklearn.experimental.enable_halving_search_cv": ("HalvingGridSearchCV", "HalvingRandomSearchCV"),
+}
+"""Each of these imports makes those names importable."""
+KEPT_BY_FORK_SERVER = ("os.umask", "os.nice", "resource.setrlimit", "os.sched_setaffinity")
+"""A new process inherits what these set from the process that starts it, which may be a fork server."""
 SHOWING_WORDS = frozenset({"savefig", "to_html", "to_latex", "to_markdown", "to_string"})
 """Settings of display matter only to code that calls one of these."""
 

@@ -1,9 +1,13 @@
 """Which calls of torch and its like make tensors, and which write to them."""
 
+import re
+
 MODEL_MAKERS = ("torch.nn.", "torch.optim.", "torchvision.models.", "timm.", "transformers.AutoModel")
 """The dotted names of models and optimizers start with one of these."""
 BUILT_ON_TORCH = ("timm.", "transformers.")
 """These libraries compute with torch, and their objects hold its tensors."""
+PREPROCESSORS = re.compile(r"^transformers\..*(Tokenizer|Processor|FeatureExtractor|Config)")
+"""What is made under these names holds no tensor, though its library is built on torch."""
 WITHOUT_TENSORS = frozenset({"torch.device", "torch.cuda.device_count", "torch.cuda.is_available"})
 """The results of these hold no tensor."""
 

@@ -207,7 +207,7 @@ def _is_shared_on_purpose(sent: Sent, value: ast.expr) -> bool:
 
 def _written(launch: Launch) -> Iterator[ast.expr]:
     for node in launch.child_nodes:
-        if (target := written_to(node)) and writes_in_place(launch.entry, node):
+        if (target := written_to(launch.entry, node)) and writes_in_place(launch.entry, node):
             yield target
 
 

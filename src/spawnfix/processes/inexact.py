@@ -4,8 +4,9 @@ import ast
 import re
 from collections.abc import Iterable, Iterator
 
-from spawnfix.libraries.effects import SEE_THEIR_PROCESS
+from spawnfix.libraries.effects import EVALUATE_TEXT, SEE_THEIR_PROCESS
 from spawnfix.libraries.launchers import Start
+from spawnfix.libraries.state import KEPT_BY_FORK_SERVER
 from spawnfix.processes.copies import Sent, arguments_meant_for_a_fork
 from spawnfix.processes.environment import environment_reads, environment_writes, variables_named
 from spawnfix.processes.gaps.neighbour_imports import doubts_about_neighbours
@@ -21,7 +22,7 @@ from spawnfix.project.entry import Entry
 from spawnfix.semantics.changes import changes_to
 from spawnfix.semantics.classes import own_code
 from spawnfix.semantics.effects import is_repeatable
-from spawnfix.semantics.names import qualified_name
+from spawnfix.semantics.names import calls_to, qualified_name
 from spawnfix.semantics.order import Route, precedes
 from spawnfix.semantics.values import callers, constant
 from spawnfix.syntax.facts import fact
@@ -81,8 +82,18 @@ def _what_they_ask(launch: Launch) -> Iterator[str]:
         if isinstance(node, ast.Call):
             if word := _named_in_a_query(entry, node):
                 yield f"the children's query ({where(node, launch.call)}) may read `{word}`, which only a string names"
+            if _finds_names_in_text(entry, node):
+                yield f"the children call `{called_name(node)}` ({where(node, launch.call)}), which finds names in text"
         elif last_word(node) in _ASKING_WORDS and (name := _question(entry, node)):
             yield f"the children use `{name}` ({where(node, launch.call)}), which {_ANSWERS[name]}"
+
+
+def _finds_names_in_text(entry: Entry, call: ast.Call) -> bool:
+    if not entry.in_kernel or not entry.main.mentions("eval", "doctest", "__main__ import"):
+        return False
+    if any(isinstance(node, ast.Constant) and "__main__ import" in str(node.value) for node in walk(call)):
+        return True
+    return qualified_name(entry, call.func).startswith(EVALUATE_TEXT)
 
 
 def _question(entry: Entry, node: ast.expr) -> str | None:
@@ -137,9 +148,14 @@ def _is_pure(entry: Entry, function: Function) -> bool:
 
 
 def _old_environment(launch: Launch) -> Iterator[str]:
-    """A fork server keeps the environment of its first start. Only the helper sends a later one."""
+    """A fork server keeps the environment of its first start. The helper sends later variables, and nothing else."""
     entry = launch.entry
-    if launch.method != "forkserver" or any(map(call_in_effect, launch.runs)):
+    if launch.method != "forkserver":
+        return
+    for call in calls_to(entry, *KEPT_BY_FORK_SERVER):
+        if any(_is_after_a_start(launch, route) for route in launch.routes_before(call)):
+            yield f"`{called_name(call)}` is called ({where(call, launch.call)}) after their fork server has started"
+    if any(map(call_in_effect, launch.runs)):
         return
     for variable in variables_named(entry):
         if not any(map(launch.offspring_run, environment_reads(entry, variable))):

@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterable, Iterator
 
+from spawnfix.libraries import lossy
 from spawnfix.libraries.pickling import (
     ATTRIBUTES_THAT_PICKLE,
     DESCRIPTOR_MAKERS,
@@ -22,8 +23,10 @@ from spawnfix.semantics.imports import imported_bindings, resolve_across_imports
 from spawnfix.semantics.names import qualified_name
 from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import (
+    argument,
     called_name,
     inside,
+    last_word,
     walk,
     where,
 )
@@ -38,6 +41,7 @@ def doubt_about_copies(values: Iterable[Sent]) -> str | None:
             _only_for_a_fork,
             _held_by_neighbours,
             _in_classes,
+            _lost_by_libraries,
             _lost_attributes,
             _lost_from_tensors,
             _lost_from_modules,
@@ -67,6 +71,22 @@ def _held_by_neighbours(sent: Sent) -> Iterator[str]:
                 yield f"is also the default at {where(default, sent.run.launch.call)}, which would keep the old object"
 
 
+def _lost_by_libraries(sent: Sent) -> Iterator[str]:
+    entry, words = sent.run.entry, sent.run.launch.words
+    calls = [
+        item for item in (*sent.held.possible, *(walk(sent.value) if sent.value else ())) if isinstance(item, ast.Call)
+    ]
+    for loss in lossy.LOSSES:
+        if loss.noticed_by and words.isdisjoint(loss.noticed_by):
+            continue
+        for call in calls:
+            is_maker = (qualified_name(entry, call.func) or called_name(call)).startswith(loss.makers)
+            if is_maker and (not loss.keyword or argument(call, loss.keyword)):
+                yield f"may hold {loss.what}"
+    if lost := lossy.LOST_FROM_ERRORS & words:
+        yield f"may hold an error, whose copy has no `{min(lost)}`"
+
+
 def _lost_from_tensors(sent: Sent) -> Iterator[str]:
     launch, calls = sent.run.launch, sent.run.entry.main.index.calls
     if launch.words.isdisjoint(("backward", "grad")) or not any(name.startswith("torch.") for name in sent.makers):
@@ -94,6 +114,18 @@ def _lost_meaning(sent: Sent) -> Iterator[str]:
             operands = [inner for inner in walk(node) if isinstance(inner, ast.Name | ast.Attribute)]
             if any(qualified_name(entry, each) in NOT_A_NUMBER for each in operands):
                 yield f"may hold a NaN, whose copy fails the test at {where(node, sent.run.launch.call)}"
+            elif isinstance(node.ops[0], ast.Is | ast.IsNot) and _holds_marker(sent, node.comparators[0]):
+                yield f"may hold a library's marker, whose copy fails the test at {where(node, sent.run.launch.call)}"
+
+
+def _holds_marker(sent: Sent, compared: ast.expr) -> bool:
+    entry = sent.run.entry
+    name = qualified_name(entry, compared)
+    if sent.value is None or "." not in name or name in lossy.SAME_WHEN_UNPICKLED or not last_word(compared).isupper():
+        return False
+    mentions = [node for node in walk(sent.value) if isinstance(node, ast.Name | ast.Attribute)]
+    is_users = entry.project.imported(module_of(compared), name.partition(".")[0])
+    return not is_users and any(qualified_name(entry, node) == name for node in mentions)
 
 
 def _in_classes(sent: Sent) -> Iterator[str]:
@@ -122,13 +154,13 @@ def _loses_attributes(sent: Sent, class_: ast.ClassDef) -> bool:
 
 
 def _lost_attributes(sent: Sent) -> Iterator[str]:
-    """pandas pickles a table's data, and not what has been set on the object."""
+    """pandas pickles a table's data, and not what has been set on the object. Some other libraries do likewise."""
     entry, binding = sent.run.entry, sent.binding
-    if binding is None or not any(name.startswith("pandas.") for name in sent.makers) or sent.held.code:
+    if binding is None or not any(name.startswith(lossy.DROP_ATTRIBUTES) for name in sent.makers) or sent.held.code:
         return
     for change in changes_to(entry, binding, False):
         match change.keys:
             case (Attribute(name=word),) if (
                 isinstance(change.node, ast.Attribute) and word not in ATTRIBUTES_THAT_PICKLE
             ):
-                yield f"has been given the attribute `{word}`, which pandas does not pickle"
+                yield f"has been given the attribute `{word}`, which its library does not pickle"

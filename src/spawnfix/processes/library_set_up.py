@@ -3,6 +3,8 @@
 import ast
 from collections.abc import Iterator
 
+from spawnfix.documents.magics import Magic
+from spawnfix.documents.syntax import MagicCall
 from spawnfix.libraries import state as table
 from spawnfix.libraries.containers import CHANGERS, REPORTERS
 from spawnfix.libraries.effects import SEEDERS
@@ -24,6 +26,7 @@ from spawnfix.syntax.nodes import (
     call_of,
     called_name,
     function_of,
+    last_word,
     parent,
     reading_order,
     statement_of,
@@ -32,7 +35,7 @@ from spawnfix.syntax.nodes import (
     walk,
     where,
 )
-from spawnfix.syntax.scopes import BUILTINS
+from spawnfix.syntax.scopes import BUILTINS, imported_name
 
 
 def lost_set_up(launch: Launch) -> Iterator[str]:
@@ -40,6 +43,10 @@ def lost_set_up(launch: Launch) -> Iterator[str]:
     entry = launch.entry
     for node, name in _settings(entry):
         is_needed = _may_matter(launch, node, name) and not launch.offspring_run(node)
+        if is_needed and launch.first_steps(node, parent_only=True):
+            yield f"the children may depend on `{name}` ({where(node, launch.call)}), which only the parent has run"
+    for node, name, words in _switches(entry):
+        is_needed = any(last_word(each) in words for each in launch.child_nodes) and not launch.offspring_run(node)
         if is_needed and launch.first_steps(node, parent_only=True):
             yield f"the children may depend on `{name}` ({where(node, launch.call)}), which only the parent has run"
     for manager in _managers_around(launch):
@@ -69,12 +76,33 @@ def _settings(entry: Entry) -> list[tuple[ast.AST, str]]:
     return sorted(dict.fromkeys(found), key=lambda pair: reading_order(pair[0]))
 
 
+@fact
+def _switches(entry: Entry) -> list[tuple[ast.AST, str, tuple[str, ...]]]:
+    """Returns the set-up that no setter's name gives away, each with the words of code that depends on it."""
+    index = entry.main.index
+    found: list[tuple[ast.AST, str, tuple[str, ...]]] = []
+    for call in index.calls["pandas"]:
+        if qualified_name(entry, call.func).startswith("tqdm."):
+            found.append((call, "tqdm.pandas", table.PANDAS_WITH_BARS))
+    for statement in index.statements:
+        match statement:
+            case ast.Expr(value=MagicCall(magic=Magic(name="precision")) as line):
+                found.append((line, "%precision", table.FORMATTING_WORDS))
+    for binding in index.imports:
+        if words := table.SWITCHING_IMPORTS.get(imported_name(binding)):
+            found.append((binding.statement, binding.name, words))
+    return found
+
+
 def _may_set_up(entry: Entry, call: ast.Call) -> bool:
     """A library whose setters are not known may keep state in any call that is made only for its effect."""
     word = called_name(call)
     if table.SURE_SETTING_WORDS.fullmatch(word):
         return True
-    if not isinstance(parent(call), ast.Expr):
+    holder = parent(call)
+    if isinstance(holder, ast.Call) and called_name(holder) == "enter_context":
+        return bool(table.SETTING_MANAGERS.fullmatch(word))
+    if not isinstance(holder, ast.Expr):
         return False
     if table.SETTING_WORDS.fullmatch(word):
         return True

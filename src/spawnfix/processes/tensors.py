@@ -2,14 +2,21 @@
 
 import ast
 
-from spawnfix.libraries.tensors import BUILT_ON_TORCH, MODEL_MAKERS, UPDATES, WITHOUT_TENSORS, WRITING_COLLECTIVES
+from spawnfix.libraries.tensors import (
+    BUILT_ON_TORCH,
+    MODEL_MAKERS,
+    PREPROCESSORS,
+    UPDATES,
+    WITHOUT_TENSORS,
+    WRITING_COLLECTIVES,
+)
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.classes import lineage
 from spawnfix.semantics.imports import resolve_across_imports
 from spawnfix.semantics.names import qualified_name
 from spawnfix.semantics.references import modules_naming
 from spawnfix.syntax.facts import fact
-from spawnfix.syntax.nodes import called_name
+from spawnfix.syntax.nodes import argument, called_name
 from spawnfix.syntax.scopes import imported_name
 
 
@@ -47,6 +54,8 @@ def may_hold_tensors(entry: Entry, item: ast.AST) -> bool:
     if not isinstance(item, ast.Call):
         return False
     name = qualified_name(entry, item.func)
+    if PREPROCESSORS.search(name):
+        return False
     return name.startswith(("torch", *BUILT_ON_TORCH)) and "multiprocessing" not in name and name not in WITHOUT_TENSORS
 
 
@@ -63,6 +72,8 @@ def writes_in_place(entry: Entry, node: ast.AST) -> bool:
         word = called_name(node)
         if word in UPDATES or (word.endswith("_") and not word.startswith("_")):
             return True
+        if _is_told_in_place(entry, node):
+            return True
         is_collective = qualified_name(entry, node.func).startswith("torch.distributed.")
         return is_collective and word.startswith(WRITING_COLLECTIVES)
     if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store):
@@ -70,9 +81,18 @@ def writes_in_place(entry: Entry, node: ast.AST) -> bool:
     return isinstance(node, ast.AugAssign)
 
 
-def written_to(node: ast.AST) -> ast.expr | None:
+def _is_told_in_place(entry: Entry, call: ast.Call) -> bool:
+    if not call.args or not qualified_name(entry, call.func).startswith("torch.nn.functional."):
+        return False
+    flag = argument(call, "inplace", 1 if called_name(call) == "relu" else None)
+    return isinstance(flag, ast.Constant) and flag.value is True
+
+
+def written_to(entry: Entry, node: ast.AST) -> ast.expr | None:
     """Returns the value that the node changes, if `writes_in_place` holds for it."""
     match node:
+        case ast.Call(args=[target, *_]) if _is_told_in_place(entry, node):
+            return target
         case ast.Subscript(value=target) | ast.AugAssign(target=target) | ast.Call(func=ast.Attribute(value=target)):
             return target
     return None

@@ -15,7 +15,7 @@ from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import resolve
 from spawnfix.syntax.guards import guard_of
 from spawnfix.syntax.module import Module, module_of
-from spawnfix.syntax.nodes import arguments, called_name, function_of, walk
+from spawnfix.syntax.nodes import argument, arguments, called_name, function_of, walk
 from spawnfix.syntax.scopes import Binding
 
 
@@ -44,6 +44,8 @@ def varies(entry: Entry, call: ast.Call) -> bool:
         return Effect.VARIES in callee_effect(entry, call, depth=0) and not _seeds_at_import(entry, module_of(call))
     if isinstance(call.func, ast.Attribute) and any(map(_is_unseeded_generator, origins(entry, call.func.value))):
         return True
+    if _samples_a_table(call):
+        return not _seeds_at_import(entry, module_of(call))
     if Effect.VARIES not in call_effect(entry, call):
         return False
     if called_name(call) in table.GENERATORS:
@@ -51,6 +53,14 @@ def varies(entry: Entry, call: ast.Call) -> bool:
     return not (
         qualified_name(entry, call.func).startswith(table.SEEDED_DRAWS) and _seeds_at_import(entry, module_of(call))
     )
+
+
+def _samples_a_table(call: ast.Call) -> bool:
+    if called_name(call) == "sample":
+        is_draw = any(keyword.arg in ("frac", "n") for keyword in call.keywords)
+    else:
+        is_draw = called_name(call) == "train_test_split" and argument(call, "shuffle") is None
+    return is_draw and argument(call, "random_state") is None
 
 
 def _is_unseeded_generator(node: ast.AST) -> bool:

@@ -14,10 +14,17 @@ from spawnfix.semantics.invocations import callees_by_name
 from spawnfix.semantics.names import qualified_name
 from spawnfix.semantics.references import references
 from spawnfix.syntax.facts import fact
-from spawnfix.syntax.flow import resolve
-from spawnfix.syntax.functions import class_of_receiver, class_of_self, is_decorator, parameter_binding, receives_class
+from spawnfix.syntax.flow import is_parameter, resolve
+from spawnfix.syntax.functions import (
+    class_of_receiver,
+    class_of_self,
+    is_decorator,
+    parameter_binding,
+    receives_class,
+    returned,
+)
 from spawnfix.syntax.module import module_of
-from spawnfix.syntax.nodes import Function, argument, arguments, called_name, parent, root_name
+from spawnfix.syntax.nodes import Function, argument, arguments, call_of, called_name, function_of, parent, root_name
 from spawnfix.syntax.parts import ANY, EACH, Attribute, Keys, Part, as_attribute, assigned_part, reach_into
 from spawnfix.syntax.scopes import Binding, binding_at
 
@@ -161,7 +168,7 @@ def _uses(entry: Entry, mention: ast.expr, across_modules: bool) -> list[_Use]:
             is_container = isinstance(holder.value, ast.List | ast.ListComp | ast.Set | ast.Dict)
             if is_container and any(binding.kind == "import" for binding in resolve(node)):
                 return [Change(node, node, keys, How.ALTERS)]
-            if any(binding.kind == "assign" and isinstance(binding.value, ast.Name) for binding in resolve(node)):
+            if any(binding.kind == "assign" and _is_alias(entry, binding.value) for binding in resolve(node)):
                 return [Change(node, node, keys, How.ALTERS if is_container else How.MAY_FILL)]
         case ast.Assign():
             return _aliases(holder.targets, keys)
@@ -169,11 +176,23 @@ def _uses(entry: Entry, mention: ast.expr, across_modules: bool) -> list[_Use]:
             return _aliases([holder.target], keys)
         case ast.For() | ast.comprehension() if node is holder.iter:
             return _aliases([holder.target], (*keys, EACH))
+        case ast.Return() if not keys and not is_parameter(mention):
+            return _through_result(entry, holder, across_modules)
         case ast.Tuple() | ast.List():
             return _aliases(_loop_targets(entry, holder), keys)
     if keys and is_decorator(node):
         return [Change(node, node, keys[:-1], How.MAY_KEEP, (Part(holder),))]
     return []
+
+
+def _through_result(entry: Entry, result: ast.Return, across_modules: bool) -> list[_Use]:
+    """Follows a global out of a function that returns it, as a getter does."""
+    function, value = function_of(result), result.value
+    getter = binding_at(function) if function else None
+    if getter is None or not isinstance(value, ast.Name) or not all(each.is_global for each in resolve(value)):
+        return []
+    calls = filter(None, map(call_of, references(entry, getter)))
+    return [use for call in calls if function_of(call) is not function for use in _uses(entry, call, across_modules)]
 
 
 def _loop_targets(entry: Entry, items: ast.Tuple | ast.List) -> list[ast.expr]:
@@ -184,6 +203,13 @@ def _loop_targets(entry: Entry, items: ast.Tuple | ast.List) -> list[ast.expr]:
             iterables += references(entry, binding)
     loops = [parent(iterable) for iterable in iterables]
     return [loop.target for loop in loops if isinstance(loop, ast.For) and loop.iter in iterables]
+
+
+def _is_alias(entry: Entry, value: ast.expr | None) -> bool:
+    if isinstance(value, ast.Call):
+        results = [each for code in callees_by_name(entry, value.func) for each in returned(code)]
+        return any(isinstance(each, ast.Name) and all(one.is_global for one in resolve(each)) for each in results)
+    return isinstance(value, ast.Name)
 
 
 def _where_called(entry: Entry, method: ast.Attribute) -> list[ast.expr]:
@@ -219,6 +245,12 @@ def _as_argument(entry: Entry, call: ast.Call, node: ast.AST, keys: Keys, across
             return [Change(call, call, keys, How.ALTERS), Change(call, call, (*keys, EACH), How.SETS, (Part(item),))]
         case _ if name in ("enumerate", "zip") and node in call.args:
             return _aliases_in_rows(call, call.args.index(node) + (name == "enumerate"), keys)
+        case [ast.Name(id="getattr"), _, first] if name == "functools.reduce" and first is node:
+            inside = _uses(entry, call, across_modules)
+            return [replace(use, keys=keys, how=How.ALTERS) for use in inside if isinstance(use, Change)]
+        case [*inputs, last] if last is node and name.startswith("numpy."):
+            if containers.ELEMENTWISE.get(name.removeprefix("numpy.")) == len(inputs):
+                return [Change(call, call, keys, How.ALTERS)]
         case [first, *_] if name in containers.CHANGE_FIRST_ARGUMENT and first is node:
             return [Change(call, call, keys, How.ALTERS)]
     found: list[_Use] = []

@@ -9,7 +9,7 @@ from spawnfix.semantics.references import references
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.functions import class_of_method, class_of_self
 from spawnfix.syntax.module import module_of
-from spawnfix.syntax.nodes import Code, Definition, Function, ancestors, last_word, parent
+from spawnfix.syntax.nodes import Code, Definition, Function, ancestors, last_word, parent, walk
 from spawnfix.syntax.scopes import Binding, binding_at
 
 
@@ -103,7 +103,8 @@ def fields(entry: Entry, class_: ast.ClassDef) -> list[str]:
         for statement in current.body:
             match statement:
                 case ast.AnnAssign(target=ast.Name(id=name)) if name not in found:
-                    found.append(name)
+                    if not any(last_word(node) == "ClassVar" for node in walk(statement.annotation)):
+                        found.append(name)
     return found
 
 

@@ -117,7 +117,7 @@ def _statement_effect(entry: Entry, statement: ast.stmt, depth: int) -> Effect:
     if isinstance(statement, Definition):
         # Children cannot do without a definition. It is held back only if theirs would surely be another.
         effect = _defining_effect(entry, statement, depth) | _effect_of_all(entry, _head_of(statement), depth)
-        if registers_itself(entry, statement):
+        if registers_clean_up(entry, statement):
             return Effect.OTHER
         return effect & Effect.VARIES
     if is_definition(statement):
@@ -138,7 +138,7 @@ def _statement_effect(entry: Entry, statement: ast.stmt, depth: int) -> Effect:
     return Effect.OTHER | _effect_of_all(entry, children(statement), depth)
 
 
-def registers_itself(entry: Entry, definition: Definition) -> bool:
+def registers_clean_up(entry: Entry, definition: Definition) -> bool:
     """Tells whether each process that runs the definition would act on it, as it does after `@atexit.register`."""
     return any(qualified_name(entry, each) in table.REGISTERING_DECORATORS for each in definition.decorator_list)
 

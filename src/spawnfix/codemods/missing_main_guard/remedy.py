@@ -13,6 +13,7 @@ from spawnfix.cures.script_gaps import cure_steps, note_for
 from spawnfix.cures.script_plan import Plan, plan_for
 from spawnfix.cures.stages import after
 from spawnfix.cures.strategies import strategy_refusal
+from spawnfix.processes.gaps.replaying import doubts_about_later_code
 from spawnfix.program import Program
 from spawnfix.settings import Strategy
 from spawnfix.syntax.guards import children_branch, guard_of, is_guard
@@ -31,7 +32,11 @@ def guard_remedy(program: Program, failing: set[ast.stmt]) -> Remedy:
         return Remedy("The fix forks the children, which then import nothing.", fork_fix(program, launches))
     guarded = after(program, add_guard(program, failing))
     plan, blockers = plan_for(guarded, True), _blockers(guarded)
-    if (blockers or plan.forked) and program.settings.strategy is Strategy.AUTO and not fork_blocker(program, launches):
+    # The guard and the moves that follow it leave no trace of where these stood.
+    too_early = [clause for launch in launches for clause in doubts_about_later_code(launch)]
+    plan = replace(plan, doubts=[*plan.doubts, *too_early])
+    is_inexact = blockers or plan.forked or too_early
+    if is_inexact and program.settings.strategy is Strategy.AUTO and not fork_blocker(program, launches):
         reason = f"a guard would hide `{next(iter(blockers))}` from them" if blockers else "a guard alone is not exact"
         return Remedy(f"The fix forks the children, since {reason}.", fork_fix(program, launches))
     if not blockers:

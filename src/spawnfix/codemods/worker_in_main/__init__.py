@@ -74,7 +74,7 @@ with Pool(2, initializer=set_sales, initargs=(sales,)) as pool:
   again before your own call of that code, after the loader was made, or above the module's own.
 - **Checkpoints.** A saved object of a moved class needs the module to load. A `state_dict` does not.
 
-A move is not clean if it needs more than three modules, or two and values; if a default or a class body needs a setting;
+A move is not clean if it needs more than four modules, or two and values; if a default or a class body needs a setting;
 or if the launch has no place for the values. Plain pickle is not exact for:
 
 | The children need | Because |

@@ -80,7 +80,7 @@ def _writes_to_unknown(program: Program, run: Run) -> Iterator[Blocker]:
     if not unknown or run.launch.launcher.loads_data:
         return
     for node in run.launch.child_nodes:
-        target = written_to(node)
+        target = written_to(program, node)
         if target is None or not writes_in_place(program, node):
             continue
         for lost in program.values(target, run.inside).unknown:

@@ -183,9 +183,13 @@ def _first_use(names: NameResolution, module: WorkerModule, passed: dict[Launch,
     targets = lists.pop()
     if not needed <= set(targets):
         raise BlockedError(blocker)
+    last = top_statement(max(uses, key=start))
     for name in targets:
         bindings = program.index.globals.all(name)
-        is_settled = all(not each.is_outer_write and each.position <= start(first) for each in bindings)
-        if not is_settled or not any(always_bound(each, first) for each in bindings):
+        changes_between = any(
+            each.is_outer_write or (each.position > start(first) and start(top_statement(each.node)) <= start(last))
+            for each in bindings
+        )
+        if changes_between or not any(always_bound(each, first) for each in bindings):
             raise BlockedError(blocker)
     return first

@@ -11,6 +11,7 @@ from spawnfix.codemods.worker_in_main.name_resolution import NameResolution, Rea
 from spawnfix.codemods.worker_in_main.notebook_use import graph_of
 from spawnfix.codemods.worker_in_main.units import definitions_in, first_name, names_of, parts_of, unit_of
 from spawnfix.cures.remedy import Blocker
+from spawnfix.libraries.effects import PICKLE_LOADERS
 from spawnfix.libraries.launchers import BY_VALUE_LIBRARIES, BY_VALUE_SENDERS, CACHED_BY_DATASETS
 from spawnfix.processes.gaps.notebook import variables_sent
 from spawnfix.processes.launches import Run
@@ -32,6 +33,7 @@ def blockers_of_any_layout(names: NameResolution, group: list[LaunchGaps]) -> It
         for run in faulty.launch.runs:
             yield from _in_values(names, run)
     yield from _named_in_strings(names)
+    yield from _named_in_pickles(names, group)
     yield from _global_statements(names)
     yield from _changes_left_behind(names, group)
     yield from _names_from_nowhere(names)
@@ -64,7 +66,7 @@ def _in_definitions(names: NameResolution) -> Iterator[Blocker]:
                 is_own = module_of(node) is program.main
                 if isinstance(node, ast.Call) and is_own and not program.may_run_at_import(node):
                     yield blockers.needed_to_define(name, unit, f"a call of `{called_name(node)}`")
-            if program.registers_itself(definition):
+            if program.registers_clean_up(definition):
                 yield blockers.registers_itself(name, unit)
         if _EXPORT.search(source_of(unit).text):
             yield blockers.depends_on(name, unit, "being in a cell that nbdev exports")
@@ -74,6 +76,8 @@ def _in_definitions(names: NameResolution) -> Iterator[Blocker]:
             for word in sorted(names_in_annotations(unit) - {*names.meanings[unit], *names_of(unit)}):
                 if any(not names.moves(binding.node) for binding in program.index.globals.all(word)):
                     yield blockers.depends_on(name, unit, f"`{word}` in an annotation")
+        if "__file__" in names.meanings[unit]:
+            yield blockers.depends_on(name, unit, "having no `__file__`")
         if "get_ipython" in names.meanings[unit]:
             yield blockers.depends_on(name, unit, "`get_ipython`")
 
@@ -84,6 +88,16 @@ def _named_in_strings(names: NameResolution) -> Iterator[Blocker]:
         for name in names_of(unit):
             if names.program.main.mentions(f'"__main__.{name}', f"'__main__.{name}"):
                 yield blockers.depends_on(name, unit, "being in `__main__`")
+
+
+def _named_in_pickles(names: NameResolution, group: list[LaunchGaps]) -> Iterator[Blocker]:
+    """Yields the classes that move, if the children load a pickle that the notebook does not save again."""
+    loads = names.program.calls_to(*PICKLE_LOADERS)
+    is_saved = names.program.main.mentions("dump(", "to_pickle(")
+    if not is_saved and any(faulty.launch.children_run(call) for faulty in group for call in loads):
+        for unit in sorted(names.moved, key=start):
+            if isinstance(unit, ast.ClassDef) and not unit.bases:
+                yield blockers.depends_on(unit.name, unit, "being in `__main__`, where a saved pickle may look for it")
 
 
 def _in_values(names: NameResolution, run: Run) -> Iterator[Blocker]:

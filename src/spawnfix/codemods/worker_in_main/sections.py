@@ -11,7 +11,7 @@ from spawnfix.cures.remedy import Blocker
 from spawnfix.processes.gaps.notebook import notebook_definitions
 from spawnfix.syntax.nodes import start
 
-_MOST_MODULES = 3
+_MOST_MODULES = 4
 
 
 def untidy_parts(names: NameResolution, modules: list[WorkerModule]) -> Iterator[Blocker]:

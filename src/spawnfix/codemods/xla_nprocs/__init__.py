@@ -22,16 +22,18 @@ xmp.spawn(train, nprocs=FLAGS["cores"])
 ```python
 sampler = DistributedSampler(rows, num_replicas=xr.world_size(), rank=index)
 xmp.spawn(train, nprocs=None)
-# PJRT runs on one device, or with None on all of them
+# PJRT takes only nprocs=1, or None for all devices
 xmp.spawn(train, nprocs=1 if FLAGS["cores"] == 1 else None)
 ```
 
 The variable keeps its value, since it often sizes other things. In a dict of keywords the entry is changed, which is
 unsafe if other code reads the dict. `num_shards=` is treated like `num_replicas=`.
 Where the launch names no count, the fix for a sampler's fixed count is unsafe. A learning rate that is multiplied by
-the count is reported without a fix, because changing it changes the training.
+the count is reported without a fix, because changing it changes the training. So is a `range` of the count after the
+launch, as in a loop that reads one file for each replica.
 
-A shared model is copied for each replica. `MpModelWrapper` goes, because its lock cannot be copied:
+A shared model is copied for each replica. `MpModelWrapper` goes, because its lock cannot be copied, and so does a
+variable that would then only be the model's second name:
 
 ```diff
 -WRAPPED = xmp.MpModelWrapper(Net())
@@ -66,7 +68,7 @@ from dataclasses import replace as with_fields
 
 from spawnfix.codemods.rule import Problem, Rule
 from spawnfix.codemods.xla_nprocs.count import rejected_count
-from spawnfix.codemods.xla_nprocs.dependents import samplers, scaled_rates
+from spawnfix.codemods.xla_nprocs.dependents import loops_over_replicas, samplers, scaled_rates
 from spawnfix.codemods.xla_nprocs.shared_models import shared_models
 from spawnfix.processes.xla_usage import xla_launches
 from spawnfix.program import Program
@@ -76,7 +78,7 @@ def check(program: Program) -> Iterator[Problem]:
     found: dict[ast.AST, Problem] = {}
     for launch in xla_launches(program):
         problems = [*rejected_count(program, launch), *samplers(program, launch), *scaled_rates(program, launch)]
-        for problem in problems:
+        for problem in (*problems, *loops_over_replicas(program, launch)):
             first = found.get(problem.node, problem)
             found[problem.node] = with_fields(first, launches=(*first.launches, launch))
     yield from found.values()

@@ -83,4 +83,4 @@ def _one_or_all(count: ast.expr) -> list[Edit]:
         case ast.IfExp(body=ast.Constant() as one, orelse=ast.Constant() as other):
             return [replace(choice, "None") for choice in (one, other) if choice.value != 1]
     choice = replace(count, f"1 if {operand(count)} == 1 else None")
-    return [*insert_before(statement_of(count), "# PJRT runs on one device, or with None on all of them"), choice]
+    return [*insert_before(statement_of(count), "# PJRT takes only nprocs=1, or None for all devices"), choice]

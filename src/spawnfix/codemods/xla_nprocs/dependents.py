@@ -1,4 +1,4 @@
-"""Samplers and learning rates that rely on a fixed number of replicas."""
+"""Samplers, learning rates and loops that rely on a fixed number of replicas."""
 
 import ast
 import re
@@ -89,6 +89,22 @@ def scaled_rates(program: Program, launch: Launch) -> Iterator[Problem]:
                 factor,
                 "This learning rate is scaled by a fixed count, but PJRT uses all devices, however many. "
                 "If it should follow them, multiply by `torch_xla.runtime.world_size()` in the worker.",
+            )
+
+
+def loops_over_replicas(program: Program, launch: Launch) -> Iterator[Problem]:
+    """Reports where the parent goes through the replicas after the launch, as it does to collect their results."""
+    for call in program.index.calls["range"]:
+        if len(call.args) != 1 or launch.children_run(call) or launch.first_steps(call, parent_only=True):
+            continue
+        count = call.args[0]
+        if not is_same_count(launch, count, by_value=False):
+            continue
+        if program.constant(count) != 1 and not is_runtime_count(program, count):
+            yield Problem(
+                call,
+                "This expects a fixed count of replicas, but PJRT uses all devices, however many. "
+                "Have the worker save `torch_xla.runtime.world_size()`, and go by that.",
             )
 
 

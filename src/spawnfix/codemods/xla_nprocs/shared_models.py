@@ -10,7 +10,7 @@ from spawnfix.cures.remedy import Blocker, Fix, Remedy
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.expressions import detached, substitute
 from spawnfix.editing.imports import refer_to
-from spawnfix.editing.statements import replace
+from spawnfix.editing.statements import remove, replace
 from spawnfix.libraries.tensors import MODEL_MAKERS
 from spawnfix.libraries.xla import DEVICE_GETTERS, MODEL_WRAPPER
 from spawnfix.processes.launches import Launch
@@ -28,6 +28,7 @@ from spawnfix.syntax.nodes import (
     last_word,
     parent,
     span,
+    statement_of,
     text,
     walk,
     where,
@@ -263,14 +264,31 @@ def _is_built_on(program: Program, origin: ast.AST, originals: set[ast.AST], dep
 
 
 def _copy(program: Program, shared: _Shared) -> list[Edit]:
-    edits = [_unwrap(wrapper) for wrapper in _wrappers(program, shared)]
+    wrappers = _wrappers(program, shared)
+    bare = _bare_name(program, shared)
+    edits = remove([statement_of(wrappers[0])]) if bare else list(map(_unwrap, wrappers))
     for move in shared.moves:
         deepcopy, imports = refer_to("copy.deepcopy", move.call)
-        copied = f"{deepcopy}({text(move.model)})"
+        copied = f"{deepcopy}({bare or text(move.model)})"
         if isinstance(parent(move.call), ast.Expr):
             copied = f"{text(move.model)} = {copied}"
         edits += [*imports, replace(move.model, copied)]
     return list(dict.fromkeys(edits))
+
+
+def _bare_name(program: Program, shared: _Shared) -> str | None:
+    """Returns `model` for `wrapped = MpModelWrapper(model)`, if that name can stand for each mention of the wrapper."""
+    match [parent(maker) for maker in shared.makers]:
+        case [ast.Assign(targets=[ast.Name(id=wrapped)], value=ast.Call(args=[ast.Name(id=bare)]) as maker) as line]:
+            index = program.index
+            is_plain = _is_wrapper(program, maker) and not function_of(line) and not program.project.unread_cells
+            if not is_plain or any(len(index.globals.all(name)) != 1 for name in (wrapped, bare)):
+                return None
+            is_hidden = any(bare in scope.bindings for scope in index.inner.values())
+            moved = {move.model for move in shared.moves if not isinstance(parent(move.call), ast.Expr)}
+            is_all = len(moved) == len(shared.moves) and moved == set(index.reads[wrapped])
+            return bare if is_all and not is_hidden else None
+    return None
 
 
 def _unwrap(wrapper: ast.Call) -> Edit:

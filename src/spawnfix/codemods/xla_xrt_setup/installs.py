@@ -28,6 +28,7 @@ from spawnfix.syntax.scopes import Binding, imported_name
 _VERSION = "2.9.0"
 _MAGICS = ("!", "pip", "run", "env", "set_env", "system", "sx")
 _WHEEL_FIELD = re.compile(r"@param.*nightly")
+_QUIET = re.compile(r" -U?q+U?\b| --quiet\b|> */dev/null")
 _FAILURE = "sets up XRT, which Colab and Kaggle no longer offer: its installer and wheels fail or break torch_xla."
 _CURE = "The fix installs today's torch_xla where it is missing, and keeps other packages."
 
@@ -89,7 +90,7 @@ def _modernize(program: Program, lines: list[XrtLine]) -> list[Edit]:
         indent = indent_of(line.statement)
         parts = []
         if line in installing:
-            parts.append(indented(_install(program, line.rewrite.condition), indent).lstrip())
+            parts.append(indented(_install(program, line), indent).lstrip())
         parts += line.rewrite.lines(line.escape)
         if parts:
             edits.append(replace(line.statement, f"\n{indent}".join(parts)))
@@ -142,10 +143,12 @@ def _first_installers(lines: list[XrtLine]) -> list[XrtLine]:
     return found
 
 
-def _install(program: Program, condition: str) -> str:
-    pip = f"!{condition}pip" if condition else "%pip"
+def _install(program: Program, line: XrtLine) -> str:
+    pip = f"!{line.rewrite.condition}pip" if line.rewrite.condition else "%pip"
+    first, last = span(line.statement)
+    quiet = "-q " if _QUIET.search(source_of(line.statement).text, first, last) else ""
     guard = styled(program.main, 'import importlib.util\nif importlib.util.find_spec("torch_xla") is None:\n    ')
-    return f"{guard}{pip} install {_requirements(program)}"
+    return f"{guard}{pip} install {quiet}{_requirements(program)}"
 
 
 def _requirements(program: Program) -> str:

@@ -39,8 +39,13 @@ def companions(launch: Launch, values: Collection[Sent]) -> list[Gap]:
 
 
 def _has_identity(entry: Entry, item: ast.AST) -> bool:
-    """Tells whether the top level makes an object here that a copy cannot stand for."""
-    if not isinstance(item, ast.Call) or function_of(item) or not runs_at_import(entry, item):
+    """Tells whether the top level makes such an object here."""
+    return makes_identity(entry, item) and not function_of(item) and runs_at_import(entry, item)
+
+
+def makes_identity(entry: Entry, item: ast.AST) -> bool:
+    """Tells whether this makes an object that a copy cannot stand for."""
+    if not isinstance(item, ast.Call):
         return False
     is_own = any(isinstance(code, ast.ClassDef) for code in own_code(entry, item.func))
     return is_own or called_name(item) in GENERATORS or qualified_name(entry, item.func) == "object"

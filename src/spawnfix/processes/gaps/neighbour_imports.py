@@ -21,14 +21,14 @@ from spawnfix.processes.primitives import is_shared
 from spawnfix.processes.repeated_set_up import set_up_at_import
 from spawnfix.processes.varying import varying_source
 from spawnfix.semantics.changes import How, changes_to
-from spawnfix.semantics.classes import lineage
+from spawnfix.semantics.classes import lineage, own_code
 from spawnfix.semantics.effects import effect_of
-from spawnfix.semantics.imports import module_named
+from spawnfix.semantics.imports import module_named, resolve_across_imports
 from spawnfix.semantics.names import calls_to, qualified_name
 from spawnfix.semantics.references import imported_modules
 from spawnfix.semantics.routes import import_routes, routes
 from spawnfix.syntax.module import Module, module_of
-from spawnfix.syntax.nodes import called_name, function_of, last_word, parent, start, walk, where
+from spawnfix.syntax.nodes import arguments, called_name, function_of, last_word, parent, start, walk, where
 from spawnfix.syntax.scopes import Binding, imported_name
 
 
@@ -100,12 +100,26 @@ def doubts_about_neighbours(launch: Launch) -> Iterator[str]:
             yield f"each child imports {name} after {where(node, launch.call)} has {act}"
         if module in used and any(imported_name(binding).startswith("__main__") for binding in module.index.imports):
             yield f"{name} imports `__main__`, of which a child has less"
+    for site, name in _changes_to_what_imports_keep(launch):
+        yield f"only the parent runs {where(site, launch.call)}, which changes the `{name}` that a neighbour has kept"
     for binding in variables_read(launch):
         for change in changes_to(entry, binding):
             word = called_name(change.node) if isinstance(change.node, ast.Call) else ""
             is_unclear = change.how is How.MAY_KEEP and word not in REPORTERS
             if is_unclear and not launch.offspring_run(change.node) and step_of_parent(launch, change.site):
                 yield f"only the parent runs {where(change.site, launch.call)}, which may change `{binding.name}`"
+
+
+def _changes_to_what_imports_keep(launch: Launch) -> Iterator[tuple[ast.AST, str]]:
+    """Yields the parent's changes to a neighbour's variable around which one of the children's objects was made."""
+    entry, read = launch.entry, variables_read(launch)
+    for binding in read:
+        if not isinstance(binding.value, ast.Call) or not own_code(entry, binding.value.func):
+            continue
+        for kept in (each for given in arguments(binding.value) for each in resolve_across_imports(entry, given)):
+            for change in changes_to(entry, kept) if kept not in read else ():
+                if change.is_evident and step_of_parent(launch, change.site):
+                    yield change.site, kept.name
 
 
 def _heir_in(launch: Launch, module: Module) -> ast.ClassDef | None:

@@ -3,10 +3,12 @@
 import ast
 from collections.abc import Iterator
 
+from spawnfix.libraries.exports import OFTEN_REPLACED_BUILTINS
 from spawnfix.processes.environment import environment_reads, environment_writes, variables_named
 from spawnfix.processes.gaps.imported_state import runs_at_import
 from spawnfix.processes.launches import Launch
 from spawnfix.project.entry import Entry
+from spawnfix.semantics.classes import own_code
 from spawnfix.semantics.defining import registers_itself
 from spawnfix.syntax.guards import guard_of
 from spawnfix.syntax.nodes import Definition, function_of, inside, parent, start, statement_of, where
@@ -17,11 +19,29 @@ def doubts_about_replaying(launch: Launch) -> Iterator[str]:
     entry = launch.entry
     for variable, read in _reads_of_replaced_variables(entry):
         yield f"each child reads `{variable}` at {where(read)}, after the parent has changed it"
+    yield from doubts_about_later_code(launch)
+
+
+def doubts_about_later_code(launch: Launch) -> Iterator[str]:
+    """Yields the definitions and imports below the launch that its children can notice without naming them."""
+    entry = launch.entry
     first = min((start(route.first) for run in launch.runs for route in run.start_routes), default=None)
     for statement in entry.main.index.statements:
-        is_later = first is not None and start(statement) > first and not guard_of(statement)
-        if is_later and isinstance(statement, Definition) and registers_itself(entry, statement):
+        if first is None or start(statement) <= first or guard_of(statement):
+            continue
+        if isinstance(statement, Definition) and (registers_itself(entry, statement) or _is_heir(launch, statement)):
             yield f"the children find `{statement.name}` ({where(statement)}) registered before the parent does"
+        if statement in entry.main.index.star_imports and (replaced := OFTEN_REPLACED_BUILTINS & _names_read(launch)):
+            yield f"the import at {where(statement)} may replace the children's `{min(replaced)}` before its time"
+
+
+def _is_heir(launch: Launch, definition: Definition) -> bool:
+    bases = definition.bases if isinstance(definition, ast.ClassDef) else []
+    return "__subclasses__" in launch.words and any(own_code(launch.entry, base) for base in bases)
+
+
+def _names_read(launch: Launch) -> set[str]:
+    return {node.id for node in launch.child_nodes if isinstance(node, ast.Name)}
 
 
 def _reads_of_replaced_variables(entry: Entry) -> Iterator[tuple[str, ast.expr]]:

@@ -25,7 +25,7 @@ from spawnfix.processes.gaps.unclear_changes import (
 from spawnfix.processes.handed import is_handed_over
 from spawnfix.processes.launches import Launch
 from spawnfix.processes.repeated_set_up import prints_of_definitions, repeated_set_up, writers_of
-from spawnfix.processes.varying import varying_source
+from spawnfix.processes.varying import varies, varying_source
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.command_line import command_line_shifts
 from spawnfix.semantics.contents import contents_of_variable
@@ -35,6 +35,7 @@ from spawnfix.semantics.values import origins
 from spawnfix.semantics.writes import Write, writes_to
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import resolve
+from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import (
     ancestors,
     arguments,
@@ -42,6 +43,7 @@ from spawnfix.syntax.nodes import (
     called_name,
     function_of,
     parent,
+    statement_of,
     top_statement,
     walk,
     where,
@@ -205,7 +207,7 @@ def doubts_beyond_variables(launch: Launch) -> Iterator[str]:
     for node in changes_to_held_objects(launch):
         if _is_parents_alone(children, node):
             yield f"only the parent runs {where(node)}, which changes an object that its children have too"
-        elif isinstance(node, ast.Call) and called_name(node) == "next" and children.is_missed(Write("", node)):
+        elif _counts_on(node) and children.is_missed(Write("", node)):
             yield f"the children count from the start again at {where(node)}"
     for function, node in changes_to_defaults(launch):
         if children.is_missed(Write("", node)):
@@ -219,6 +221,8 @@ def doubts_beyond_variables(launch: Launch) -> Iterator[str]:
     yield from doubts_about_replaying(launch)
     for listing in _listings_in_classes(launch):
         yield f"each child looks at the files again at {where(listing)}, and the parent may have changed them"
+    for call in _draws_in_classes(launch):
+        yield f"each child gets another value at {where(call)}, as it imports the script"
     for shift in command_line_shifts(entry):
         if runs_at_import(entry, shift):
             yield f"each child changes `sys.argv` once more at {where(shift)}, as it imports the script"
@@ -226,6 +230,12 @@ def doubts_beyond_variables(launch: Launch) -> Iterator[str]:
         yield f"each child prints again at {where(call)}, as it imports the script"
     for node, act in repeated_set_up(entry):
         yield f"each child {act} as it imports the script, at {where(node)}"
+
+
+def _counts_on(change: ast.AST) -> bool:
+    """Tells whether the change builds on those that were made before it."""
+    is_next = isinstance(change, ast.Call) and called_name(change) == "next"
+    return is_next or isinstance(statement_of(change), ast.AugAssign)
 
 
 def _listings_in_classes(launch: Launch) -> Iterator[ast.Call]:
@@ -238,6 +248,17 @@ def _listings_in_classes(launch: Launch) -> Iterator[ast.Call]:
             for call in index.calls[word]:
                 if function_of(call) is None and classes.intersection(ancestors(call)):
                     yield call
+
+
+def _draws_in_classes(launch: Launch) -> Iterator[ast.Call]:
+    """Yields what varies in the attributes that the children read of their classes."""
+    entry = launch.entry
+    for class_ in dict.fromkeys(class_ for graph in launch.children for class_ in graph.classes):
+        if module_of(class_) is entry.main and runs_at_import(entry, class_):
+            for word, members in entry.main.index.inner[class_].bindings.items():
+                if word in launch.words and members[-1].value:
+                    calls = [node for node in walk(members[-1].value) if isinstance(node, ast.Call)]
+                    yield from (call for call in calls if not function_of(call) and varies(entry, call))
 
 
 def _variables_read(entry: Entry, children: Children) -> list[str]:

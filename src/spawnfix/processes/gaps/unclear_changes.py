@@ -8,15 +8,16 @@ from spawnfix.libraries.containers import ARRAY_PACKAGES, REPORTERS
 from spawnfix.libraries.effects import Effect
 from spawnfix.processes.gaps.imported_state import runs_at_import
 from spawnfix.processes.gaps.script_globals import Children
+from spawnfix.processes.gaps.unknown_uses import unknown_uses
 from spawnfix.processes.launches import Launch
 from spawnfix.processes.primitives import is_shared
 from spawnfix.project.entry import Entry
-from spawnfix.semantics.changes import Change, changes_through, changes_to
+from spawnfix.semantics.changes import Change, How, changes_through, changes_to, self_reads
 from spawnfix.semantics.classes import methods, named_code, own_code
 from spawnfix.semantics.definition_changes import changes_to_definition
 from spawnfix.semantics.effects import call_effect
 from spawnfix.semantics.names import calls_to, qualified_name
-from spawnfix.semantics.values import callers, classes_behind, constant, origins
+from spawnfix.semantics.values import callers, classes_behind, origins
 from spawnfix.semantics.writes import keys_read
 from spawnfix.syntax.functions import has_decorator, set_through
 from spawnfix.syntax.module import module_of
@@ -33,7 +34,7 @@ from spawnfix.syntax.nodes import (
     statement_of,
     walk,
 )
-from spawnfix.syntax.parts import ANY, Attribute, Keys, overlap, reach_into
+from spawnfix.syntax.parts import ANY, EACH, Attribute, Keys, overlap, reach_into
 from spawnfix.syntax.scopes import binding_at, defaults, owner_of
 
 
@@ -42,6 +43,7 @@ def possible_changes(entry: Entry, children: Children, name: str) -> Iterator[as
     for call in calls_to(entry, "globals"):
         if any(key in (ANY, name) for key, _ in set_through(call)):
             yield call
+    yield from unknown_uses(entry, name)
     reads, made = entry.main.index.reads[name], [binding.value for binding in entry.main.index.globals.all(name)]
     if any(map(_numbers_its_keys, made)) or any(last_word(parent(read)) == "default_factory" for read in reads):
         yield from (read for read in reads if isinstance(parent(read), ast.Subscript))
@@ -70,8 +72,6 @@ def _indirect_changes(entry: Entry, read: ast.Name) -> Iterator[ast.AST]:
         case ast.BinOp() as operation if isinstance(statement_of(read), ast.Expr):
             if classes_behind(entry, read) and not any(isinstance(outer, ast.Call) for outer in ancestors(read)):
                 yield operation
-        case ast.Call() as call if read in call.args and constant(entry, argument(call, "copy")) is False:
-            yield call
         case ast.List() | ast.Tuple() as items if isinstance(mapping := parent(items), ast.Call):
             if qualified_name(entry, mapping.func) == "map" and _changes_its_argument(entry, mapping.args[0]):
                 yield mapping
@@ -173,9 +173,22 @@ def changes_to_held_objects(launch: Launch) -> Iterator[ast.AST]:
                     is_read = any(isinstance(key, Attribute) and key.name in graph.words for key in change.keys[:1])
                     if (is_read or graph.runs(change.site)) and not _names_class(change, code):
                         yield change.site
+                yield from _unclear_changes_to_class(entry, code)
             if _gives_one_object(entry, code):
                 for call in callers(entry, code):
                     yield from (change.site for change in changes_through(entry, call) if change.is_evident)
+
+
+def _unclear_changes_to_class(entry: Entry, class_: ast.ClassDef) -> Iterator[ast.AST]:
+    """Yields where a library's method of the class, a loop over an enum or a `+=` on an instance may change it."""
+    binding, own = binding_at(class_), entry.main.index.inner[class_].bindings
+    for change in changes_to(entry, binding) if binding else ():
+        is_registration = isinstance(change.node, ast.Call) and called_name(change.node) == "register"
+        if EACH in change.keys or (change.how is How.MAY_KEEP and not is_registration):
+            yield change.site
+    for word, mentions in self_reads(entry, class_).items():
+        if word in own and isinstance(own[word][-1].value, ast.List | ast.Set | ast.Dict):
+            yield from (each for each in mentions if isinstance(parent(parent(each)), ast.AugAssign))
 
 
 def changes_to_defaults(launch: Launch) -> Iterator[tuple[Function, ast.AST]]:

@@ -1,0 +1,41 @@
+"""The libraries' objects whose pickled copy differs from them, or does not arrive."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Loss:
+    makers: tuple[str, ...]
+    """A call makes such an object if its dotted name starts with one of these, or its method is called so."""
+    what: str
+    noticed_by: tuple[str, ...] = ()
+    """The loss matters only to children that use one of these words. Without any, it always does."""
+    keyword: str = ""
+    """It happens only to what was made with this keyword."""
+
+
+LOSSES = (
+    Loss(("numpy.",), "an array, whose copy may lie otherwise in memory", ("byteorder", "nditer", "strides")),
+    Loss(("numpy.frombuffer", "numpy.fromfile"), "an array, whose copy may have another byte order", ("tobytes",)),
+    Loss(("numpy.ma.",), "a hard mask, which pickle softens", keyword="hard_mask"),
+    Loss(("PIL.Image.open",), "an image, whose copy has no file", ("format", "getexif", "n_frames", "seek")),
+    Loss(("sympy.",), "an expression that is evaluated as it is unpickled", keyword="evaluate"),
+    Loss(("sympy.utilities.lambdify.implemented_function",), "a function of SymPy, which may not pickle"),
+    Loss(("itertuples",), "rows of a class that pandas has made, which may not pickle"),
+    Loss(("scipy.stats.gaussian_kde",), "an estimator with a lambda, which may not pickle", keyword="bw_method"),
+    Loss(
+        tuple(f"scipy.sparse.linalg.{word}" for word in ("factorized", "spilu", "splu")),
+        "a factorization, which does not pickle",
+    ),
+    Loss(
+        ("torch.nn.utils.parametriz", "torch.jit.script", "torch.jit.trace", "torch.jit.load"),
+        "a model that torch refuses to pickle",
+    ),
+)
+
+DROP_ATTRIBUTES = ("pandas.", "torch.optim.", "PIL.")
+"""Pickle leaves behind what has been set on an object that was made under one of these names."""
+LOST_FROM_ERRORS = frozenset({"__cause__", "__context__", "__traceback__"})
+"""A pickled exception has none of these."""
+SAME_WHEN_UNPICKLED = frozenset({"pandas.NA"})
+"""Any other constant of a library may arrive as a copy, which fails a test with `is`."""

@@ -1,0 +1,118 @@
+"""Uses of a script's objects that are not known to leave them as they were."""
+
+import ast
+from collections.abc import Iterator
+
+from spawnfix.libraries import containers
+from spawnfix.libraries.effects import READING_METHODS, Effect
+from spawnfix.libraries.state import GETTERS, OUTWARD_WORDS
+from spawnfix.processes.primitives import is_shared
+from spawnfix.project.entry import Entry
+from spawnfix.semantics.changes import changes_to
+from spawnfix.semantics.classes import methods, own_code
+from spawnfix.semantics.effects import call_effect
+from spawnfix.semantics.names import qualified_name
+from spawnfix.semantics.values import classes_behind, constant
+from spawnfix.syntax.functions import has_decorator
+from spawnfix.syntax.nodes import argument, arguments, call_of, function_of, last_word, parent, root_name, walk
+from spawnfix.syntax.parts import reach_into
+from spawnfix.syntax.scopes import Binding
+
+
+def unknown_uses(entry: Entry, name: str) -> Iterator[ast.AST]:
+    """Yields the places that may change a global, since it is not known what its object does there."""
+    for binding in entry.main.index.globals.all(name):
+        if binding.value is None:
+            continue
+        yield from _of_object(entry, binding)
+        for linked in _linked_to(entry, binding):
+            yield from _of_object(entry, linked)
+            yield from (change.site for change in changes_to(entry, linked))
+
+
+def _of_object(entry: Entry, binding: Binding) -> Iterator[ast.AST]:
+    is_foreign = _is_foreign(entry, binding.value)
+    is_iterator = isinstance(binding.value, ast.Call) and last_word(binding.value.func) in containers.ITERATOR_MAKERS
+    for read in entry.main.index.reads[binding.name]:
+        reached, _ = reach_into(read)
+        match parent(reached):
+            case ast.withitem() if is_foreign or classes_behind(entry, reached):
+                yield read
+            case ast.For() | ast.comprehension() if is_iterator:
+                yield read
+            case ast.Call() as call if call.func is reached:
+                if is_foreign and reached is not read and not _only_reads(last_word(reached)):
+                    yield read
+                elif last_word(reached) == "values" and _is_mapped_in_place(call):
+                    yield read
+            case ast.Call() as call if _works_in_place(entry, call) or _is_mapped_in_place(reached):
+                yield read
+        if _runs_a_property(entry, read):
+            yield read
+
+
+def _is_foreign(entry: Entry, value: ast.expr | None) -> bool:
+    """Tells whether a library makes the object, and the tables do not say which of its methods change it."""
+    if not isinstance(value, ast.Call) or own_code(entry, value.func) or is_shared(entry, value):
+        return False
+    root = value
+    while isinstance(root.func, ast.Attribute) and isinstance(root.func.value, ast.Call):
+        root = root.func.value
+    package, dot, _ = qualified_name(entry, root.func).partition(".")
+    is_listed = package in containers.WITH_KNOWN_CHANGERS or call_effect(entry, value) in Effect.MUTABLE
+    return bool(dot) and not is_listed
+
+
+def _only_reads(word: str) -> bool:
+    is_listed = word in READING_METHODS | containers.REPORTERS or word.startswith(("is", "has_", "to_"))
+    return is_listed or any(words.fullmatch(word) for words in (GETTERS, OUTWARD_WORDS))
+
+
+def _works_in_place(entry: Entry, call: ast.Call) -> bool:
+    """Tells whether the call, or the one that made its object, is told to make no copy."""
+    calls = [node for node in (call, *walk(call.func)) if isinstance(node, ast.Call)]
+    return any(constant(entry, argument(each, "copy")) is False for each in calls)
+
+
+def _is_mapped_in_place(items: ast.AST) -> bool:
+    """Tells whether these are the items in `map(list.sort, items)`."""
+    match parent(items):
+        case ast.Call(func=ast.Name(id="map"), args=[ast.Attribute(attr=word), *_]):
+            return containers.is_changer(word)
+    return False
+
+
+def _runs_a_property(entry: Entry, read: ast.Name) -> bool:
+    """Tells whether this runs one of the program's properties that keeps something."""
+    use = parent(read)
+    if not isinstance(use, ast.Attribute) or call_of(use):
+        return False
+    for method in (each for class_ in classes_behind(entry, read) for each in methods(entry, class_, use.attr)):
+        if has_decorator(method, "cached_property"):
+            return True
+        is_run = has_decorator(method, "property" if isinstance(use.ctx, ast.Load) else "setter")
+        if is_run and any(isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store) for node in walk(method)):
+            return True
+    return False
+
+
+def _linked_to(entry: Entry, binding: Binding) -> Iterator[Binding]:
+    """Yields the globals that a library has made this one from, or from this one. Either may be a view of the other."""
+    script = entry.main.index.globals
+    for name in _made_from(entry, binding):
+        yield from script.all(name)
+    for name in script.bindings:
+        for other in script.all(name):
+            if _is_foreign(entry, other.value) and binding.name in _made_from(entry, other):
+                yield other
+
+
+def _made_from(entry: Entry, binding: Binding) -> list[str]:
+    """Returns the foreign objects that go into the call which makes a global."""
+    call = binding.value
+    if not isinstance(call, ast.Call) or function_of(call) or own_code(entry, call.func):
+        return []
+    given = [root_name(call.func), *arguments(call)]
+    names = [each.id for each in given if isinstance(each, ast.Name) and each.id != binding.name]
+    script = entry.main.index.globals
+    return [name for name in names if any(_is_foreign(entry, each.value) for each in script.all(name))]
