@@ -90,3 +90,9 @@ def test_remove_arguments(before, after):
 def test_detached(written, needs_brackets):
     argument = Sample(f"f({written})").find("f", ast.Call).args[0]
     assert detached(argument) == (f"({written})" if needs_brackets else written)
+
+
+def test_an_argument_goes_below_a_row_that_is_full():
+    row = ", ".join(["first_of_many"] * 6)
+    sample = Sample(f"f(\n    {row}\n)")
+    assert sample.after(add_argument(sample.find("", ast.Call), "one_more=1")) == f"f(\n    {row},\n    one_more=1\n)"

@@ -138,12 +138,42 @@ UNKNOWN_USES = {
         "k = own.n",
         "k = own",
     ),
-    "a setter": (
+    "a property that keeps something": (
         OWN.format("@property\n    def n(self):\n        self.seen = 1"),
         "own.seen",
         "k = own.n",
         "k = own",
     ),
+    "an iterator in a call": ("rows = iter('ab')", "list(rows)", "first = dict(zip('a', rows))", "first = rows"),
+    "an operator": (
+        OWN.format("def __or__(self, other):\n        self.next = other"),
+        "own.next",
+        "k = own | 1",
+        "k = own",
+    ),
+    "a setter of a global": (
+        "N = 1\n" + OWN.format("@property\n    def n(self): pass\n    @n.setter\n    def n(self, v):\n        N.x = v"),
+        "N",
+        "own.n = 2",
+        "k = own.n",
+    ),
+    "a live attribute": ("import nx\nG = nx.Graph()\ndegree = G.degree", "degree", "nx.add_path(G, [1])", "k = G"),
+    "a part of an array": ("raw = np.ones(4)\nX, y = np.hsplit(raw, 2)", "X[x]", "raw -= 1", "k = raw - 1"),
+    "the groups of a table": (
+        "import pandas as pd\ndf = pd.read_csv('a')\ngroups = df.groupby('g')",
+        "groups.sum()",
+        "df['w'] = 1",
+        "k = df['w']",
+    ),
+    "an object that keeps it": (
+        "STOP = []\nclass Cleaner:\n    def __init__(self, stop):\n        self.stop = stop\n"
+        "    def learn(self):\n        self.stop += [1]",
+        "len(STOP)",
+        "k = Cleaner(STOP)",
+        "k = Cleaner(list(STOP))",
+    ),
+    "a list of files": ("import glob\nFILES = glob.glob('*')", "FILES[x]", "np.save('a', 1)", "np.load('a')"),
+    "a silenced output": ("import io, sys", "print(x)", "sys.stdout = io.StringIO()", "out = io.StringIO()"),
     "a library's method of a class": (
         "import yaml\nclass Loader(yaml.SafeLoader):\n    pass",
         "yaml.load(x, Loader)",
@@ -169,6 +199,7 @@ def test_a_use_that_may_change_an_object_is_a_doubt(top, result, unknown, harmle
     ("top", "result", "seeded"),
     [
         ("import pandas as pd\npart = pd.read_csv('a').sample(frac=0.5)", "part", ("0.5", "0.5, random_state=0")),
+        ("import torch\npass\nnet = torch.nn.Linear(2, 2)", "net(x)", ("pass", "torch.manual_seed(0)")),
         ("import uuid\nclass Run:\n    name = uuid.uuid4().hex", "Run.name", ("uuid4()", "UUID(int=1)")),
     ],
 )
@@ -202,3 +233,18 @@ def test_a_guard_is_unsafe_if_the_children_would_notice_later_code(top, result, 
         return engine.check(document_of(code), settings_of("macos"), Folder({})).findings[0].fix
 
     assert (fix_of(later), fix_of("")) == ("unsafe", "safe")
+
+
+@pytest.mark.parametrize(
+    ("view", "words"),
+    [
+        ("np.frombuffer(whole)", "a view of `whole`"),
+        ("pd.DataFrame(whole, copy=False)", "spawnfix_support.py"),
+        ("np.lib.stride_tricks.sliding_window_view(whole, 2)", "spawnfix_support.py"),
+    ],
+)
+def test_views_are_not_sent_apart(view, words):
+    set_up = f"whole = np.load(input())\npart = {view}"
+    found = report("import pandas as pd", "np.copyto(whole, 1, out=whole), part", set_up).findings
+    assert words in found[-1].message
+    assert (found[-1].fix is None) is ("frombuffer" in view)

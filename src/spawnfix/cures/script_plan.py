@@ -204,8 +204,9 @@ class _LaunchPlanner:
 
     def _beyond_the_helper(self) -> dict[Gap, Blocker]:
         found = {}
+        together = difference_for(self._program, list(self._unmoved))
         for gap in self._unmoved:
-            difference = difference_for(self._program, [gap])
+            difference = together if together and together.name == gap.name else difference_for(self._program, [gap])
             if difference and difference.takes is Takes.FORK:
                 found[gap] = as_blocker(difference)
             elif gap.is_held:

@@ -15,12 +15,15 @@ from spawnfix.syntax.nodes import Source
 if TYPE_CHECKING:
     import libcst
 
+_WIDEST_ROW = 100
+
 
 def append(
     source: Source, first: int, last: int, items: Sequence[str], *, shift: int = 0, keep_comma: bool = True
 ) -> Edit:
     """Adds items to the list that stands from `first` to `last`, each on its own line if the last one has one.
 
+    So they are if the list starts below its bracket, and its last row is full.
     New lines start `shift` columns further right than the last item's. A comma that follows the last item moves to the
     new end; without `keep_comma` it does so only where the closing bracket is on a later line.
     """
@@ -36,6 +39,8 @@ def append(
     gap = _space_after(arguments[-1]) if arguments else old.whitespace_before_args
     if isinstance(gap, libcst.ParenthesizedWhitespace):
         gap = _bare_line_break(gap, shift)
+    elif isinstance(old.whitespace_before_args, libcst.ParenthesizedWhitespace) and _is_full(source, last, items):
+        gap = _bare_line_break(old.whitespace_before_args, shift)
     else:
         gap = libcst.SimpleWhitespace(" ")
     is_closed_below = isinstance(closing, libcst.ParenthesizedWhitespace)
@@ -54,6 +59,12 @@ def append(
     else:
         arguments.append(added[-1].with_changes(whitespace_after_arg=closing))
     return _edit_to(source, first, last, old.with_changes(args=arguments))
+
+
+def _is_full(source: Source, last: int, items: Sequence[str]) -> bool:
+    """Tells whether the list's last row has no room for the items."""
+    row = source.text[:last].rstrip().rpartition("\n")[2]
+    return len(", ".join([row, *items])) > _WIDEST_ROW
 
 
 def drop(source: Source, first: int, last: int, positions: Collection[int]) -> Edit:

@@ -1,5 +1,6 @@
 """Which of the program's functions and methods Python and its libraries call."""
 
+import ast
 import re
 
 CONSTRUCTORS = ("__new__", "__init__", "__post_init__")
@@ -7,6 +8,18 @@ OWN_PICKLING = ("__getstate__", "__reduce__", "__reduce_ex__")
 """With one of these methods, a class chooses what its pickle holds."""
 ONLY_ON_REQUEST = frozenset({*CONSTRUCTORS, *OWN_PICKLING, "__repr__", "__str__", "__init_subclass__"})
 """Having an object at hand does not run these special methods."""
+
+OPERATOR_METHODS = {
+    "__add__": ast.Add,
+    "__and__": ast.BitAnd,
+    "__lshift__": ast.LShift,
+    "__matmul__": ast.MatMult,
+    "__mul__": ast.Mult,
+    "__or__": ast.BitOr,
+    "__rshift__": ast.RShift,
+    "__sub__": ast.Sub,
+}
+"""Programs chain their objects with these."""
 
 HOOKS = re.compile(r"run|forward|setup|configure_\w+|on_\w+|\w+_step|\w+_dataloader")
 """Frameworks call methods with these names."""

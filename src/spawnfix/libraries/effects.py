@@ -194,6 +194,7 @@ FILE_READERS = re.compile(r"open|Path|glob|listdir|imread|(load|read)\w*")
 """A function with such a last word may be given the name of a file to read."""
 FILE_LISTERS = frozenset({"exists", "glob", "isdir", "isfile", "iterdir", "listdir", "rglob", "scandir"})
 FILE_WRITERS = frozenset({"write_text", "write_bytes"})
+DATA_SAVERS = frozenset({"save", "savez", "to_csv", "to_json", "to_parquet", "touch"})
 FILE_REMOVERS = frozenset({"os.remove", "os.unlink", "os.rmdir", "os.rename", "shutil.rmtree", "shutil.move"})
 
 SEEDED_DRAWS = ("random.", "numpy.random.", "torch.rand")

@@ -26,7 +26,10 @@ VIEW_WORDS = frozenset(
     {"T", "asarray", "atleast_2d", "data", "detach", "expand_dims", "flat", "numpy", "ravel", "reshape", "squeeze"}
     | {"swapaxes", "transpose", "unsqueeze", "view", "buf", "get_obj"}
     | {"array_split", "broadcast_to", "chunk", "diagonal", "flip", "hsplit", "moveaxis", "split", "unbind", "vsplit"}
+    | {"as_strided", "sliding_window_view"}
 )
 """An attribute, a method or a NumPy function of one of these names gives the same memory in another shape."""
+LIVE_WORDS = (VIEW_WORDS - {"split"}) | {"expanding", "groupby", "resample", "rolling"}
+"""What a method or a function of one of these names returns shows each later change of what it was made from."""
 ARRAY_MAKERS = frozenset({"arange", "empty", "full", "normal", "ones", "rand", "randint", "randn", "random", "zeros"})
 """These take the size of the array that they make."""

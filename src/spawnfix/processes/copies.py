@@ -24,7 +24,7 @@ from spawnfix.processes.tensors import is_torch_state, may_hold_tensors, uses_to
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.contents import Contents, contents
 from spawnfix.semantics.names import qualified_name
-from spawnfix.semantics.values import origins
+from spawnfix.semantics.values import constant, origins
 from spawnfix.syntax.flow import resolve
 from spawnfix.syntax.nodes import (
     argument,
@@ -229,7 +229,7 @@ def _overlapping_arrays(values: list[Sent]) -> Iterator[Difference]:
         for origin in origins(entry, sent.value, sent.run.at) if sent.value else ():
             root, crosses = _viewed_by(entry, origin)
             whole = by_name.get(root.id) if root and root.id != sent.name else None
-            if whole is None or not (crosses or any(name.startswith("numpy.") for name in sent.makers)):
+            if whole is None or not (crosses or any(name.startswith("numpy.") for name in sent.makers + whole.makers)):
                 continue
             if _writes_to_arrays(sent.run.launch) and not shared_view(entry, sent.value, sent.held):
                 # The helper joins only the views of a plain array of numbers.
@@ -238,10 +238,14 @@ def _overlapping_arrays(values: list[Sent]) -> Iterator[Difference]:
 
 
 def _viewed_by(entry: Entry, origin: ast.AST) -> tuple[ast.Name | None, bool]:
-    """Returns the variable of which this may be a view, and whether one is a tensor and the other an array."""
+    """Returns the variable of which this may be a view, and whether the helper cannot join the two."""
     word = last_word(origin.func if isinstance(origin, ast.Call) else origin)
-    if isinstance(origin, ast.Call) and origin.args and qualified_name(entry, origin.func) in TENSOR_VIEWS:
-        return root_name(origin.args[0]), True
+    if isinstance(origin, ast.Call) and origin.args:
+        name, copies = qualified_name(entry, origin.func), constant(entry, argument(origin, "copy"))
+        if name in (*TENSOR_VIEWS, "numpy.frombuffer"):
+            return root_name(origin.args[0]), True
+        if copies is False or (name.startswith("numpy.") and word in VIEW_WORDS):
+            return root_name(origin.args[0]), False
     if isinstance(origin, ast.Subscript) or word in VIEW_WORDS:
         return root_name(origin), word == "numpy"
     return None, False

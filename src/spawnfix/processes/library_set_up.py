@@ -88,6 +88,9 @@ def _switches(entry: Entry) -> list[tuple[ast.AST, str, tuple[str, ...]]]:
         match statement:
             case ast.Expr(value=MagicCall(magic=Magic(name="precision")) as line):
                 found.append((line, "%precision", table.FORMATTING_WORDS))
+    for store in index.attributes["stdout"] if not entry.in_kernel else ():
+        if isinstance(store.ctx, ast.Store) and qualified_name(entry, store) == "sys.stdout":
+            found.append((store, "sys.stdout", ("print",)))
     for binding in index.imports:
         if words := table.SWITCHING_IMPORTS.get(imported_name(binding)):
             found.append((binding.statement, binding.name, words))

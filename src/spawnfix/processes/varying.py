@@ -5,6 +5,7 @@ import ast
 from spawnfix.libraries import effects as table
 from spawnfix.libraries.effects import Effect
 from spawnfix.processes.gaps.imported_state import runs_at_import
+from spawnfix.processes.tensors import is_torch_state
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.changes import changes_to
 from spawnfix.semantics.classes import own_code
@@ -37,6 +38,17 @@ def varying_source(entry: Entry, binding: Binding) -> ast.AST | None:
             if isinstance(node, ast.Name):
                 pending += [earlier for earlier in resolve(node) if earlier not in pending]
     return None
+
+
+def draws_weights(entry: Entry, binding: Binding) -> bool:
+    """Tells whether the global is a new model of torch that no seed and no loaded weights make the same everywhere."""
+    value, module = binding.value, module_of(binding.node)
+    if not isinstance(value, ast.Call) or not is_torch_state(entry, value) or _seeds_at_import(entry, module):
+        return False
+    is_model = own_code(entry, value.func) or qualified_name(entry, value.func).startswith("torch.nn.")
+    is_drawn = call_effect(entry, value) is Effect.OTHER or any(own_code(entry, value.func))
+    is_loaded = any(runs_at_import(entry, call) for call in module.index.calls["load_state_dict"])
+    return bool(is_model) and is_drawn and not is_loaded
 
 
 def varies(entry: Entry, call: ast.Call) -> bool:

@@ -7,10 +7,10 @@ from collections.abc import Collection
 from spawnfix.codemods.xla_xrt_setup.kaggle import is_on_kaggle
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.lines import is_elif, next_statement
-from spawnfix.editing.statements import edit, remove
+from spawnfix.editing.statements import edit, remove, replace
 from spawnfix.program import Program
 from spawnfix.syntax.flow import always_bound
-from spawnfix.syntax.nodes import Source, inside, parent, source_of, walk
+from spawnfix.syntax.nodes import Source, inside, parent, source_of, text, walk
 from spawnfix.syntax.scopes import imported_name
 
 _OLD_INSTALLER = re.compile(
@@ -24,7 +24,19 @@ def clear_away(program: Program, statements: Collection[ast.stmt]) -> list[Edit]
     doomed = _with_emptied_tests([*statements, *_idle_imports(program, statements)])
     emptied = [source for source in dict.fromkeys(map(source_of, doomed)) if _is_emptied(program, source, doomed)]
     edits = [edit(source, 0, len(source.text), "") for source in emptied]
+    for test in dict.fromkeys(map(parent, doomed)):
+        if isinstance(test, ast.If) and (needed := _lone_import(test, doomed)):
+            edits.append(replace(test, text(needed)))
+            doomed = [statement for statement in doomed if statement not in test.body]
     return edits + remove(statement for statement in doomed if source_of(statement) not in emptied)
+
+
+def _lone_import(test: ast.If, doomed: list[ast.stmt]) -> ast.stmt | None:
+    """Returns the `import os` that would be all that is left of an `if`, and that needs no condition."""
+    match [statement for statement in test.body if statement not in doomed]:
+        case [ast.Import(names=[ast.alias(name="os")]) as needed] if not test.orelse and not is_elif(test):
+            return needed if _is_idle(test.test) else None
+    return None
 
 
 def commented_installers(source: Source, taken: list[Edit]) -> list[Edit]:

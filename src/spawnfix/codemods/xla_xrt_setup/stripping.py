@@ -38,8 +38,11 @@ class Rewrite:
         """Returns what is left of the line, below the reason for any lost pins."""
         if not self.kept:
             return []
-        reason = [f"# unpinned: {' '.join(self.pins)} would hold torch back, and break torch_xla"] if self.pins else []
-        return [*reason, escape + self.kept]
+        if not self.pins:
+            return [escape + self.kept]
+        is_fastai = any(pin.startswith("fastai") for pin in self.pins)
+        reason = "would hold torch back, and break torch_xla" if is_fastai else "is too old for today's fastai"
+        return [f"# unpinned: {' '.join(self.pins)} {reason}", escape + self.kept]
 
 
 def without_xrt(code: str, line: ShellLine, imported: frozenset[str]) -> Rewrite | None:

@@ -11,6 +11,7 @@ from spawnfix.processes.copies import arguments_sent
 from spawnfix.processes.environment import environment_reads, environment_writes
 from spawnfix.processes.folders import relative_file_read
 from spawnfix.processes.gaps.gap import Gap, Lack
+from spawnfix.processes.gaps.implicit_calls import implicit_changes
 from spawnfix.processes.gaps.imported_state import runs_at_import
 from spawnfix.processes.gaps.reflection import doubts_about_reflection
 from spawnfix.processes.gaps.replaying import doubts_about_replaying
@@ -25,8 +26,9 @@ from spawnfix.processes.gaps.unclear_changes import (
 from spawnfix.processes.handed import is_handed_over
 from spawnfix.processes.launches import Launch
 from spawnfix.processes.repeated_set_up import prints_of_definitions, repeated_set_up, writers_of
-from spawnfix.processes.varying import varies, varying_source
+from spawnfix.processes.varying import draws_weights, varies, varying_source
 from spawnfix.project.entry import Entry
+from spawnfix.semantics.classes import own_code
 from spawnfix.semantics.command_line import command_line_shifts
 from spawnfix.semantics.contents import contents_of_variable
 from spawnfix.semantics.effects import call_effect
@@ -168,6 +170,8 @@ def _about_variable(entry: Entry, children: Children, name: str) -> Iterator[tup
         anew = f"each child computes `{name}` anew"
         if source := varying_source(entry, binding):
             yield Lack.RECOMPUTED, binding.node, f"{anew}, and may get another value at {where(source)}"
+        if draws_weights(entry, binding):
+            yield Lack.STALE, binding.node, f"{anew}, and may draw other weights at {where(binding.node)}"
         if _is_sent_marker(children.run.launch, binding):
             clause = f"each child makes its own `{name}` at {where(write.node)}, and is sent a copy of the parent's"
             yield Lack.STALE, binding.node, clause
@@ -204,7 +208,7 @@ def doubts_beyond_variables(launch: Launch) -> Iterator[str]:
     children = children_of(entry, launch)
     if children is None:
         return
-    for node in changes_to_held_objects(launch):
+    for node in (*changes_to_held_objects(launch), *implicit_changes(entry, children)):
         if _is_parents_alone(children, node):
             yield f"only the parent runs {where(node)}, which changes an object that its children have too"
         elif _counts_on(node) and children.is_missed(Write("", node)):
@@ -241,8 +245,7 @@ def _counts_on(change: ast.AST) -> bool:
 def _listings_in_classes(launch: Launch) -> Iterator[ast.Call]:
     """Yields where the body of one of the children's classes asks which files there are, if the script makes some."""
     index = launch.entry.main.index
-    makers = [call for word in (*table.FOLDER_MAKERS, *table.FILE_WRITERS) for call in index.calls[word]]
-    if any(launch.first_steps(call, parent_only=False) for call in makers):
+    if any(launch.first_steps(call, parent_only=False) for call in _file_makers(launch.entry)):
         classes = {class_ for graph in launch.children for class_ in graph.classes}
         for word in sorted(table.FILE_LISTERS):
             for call in index.calls[word]:
@@ -286,6 +289,9 @@ def _changed_surroundings(entry: Entry, children: Children, binding: Binding) ->
         for path in filter(None, (relative_file_read(entry, node) for node in walk(top_statement(binding.node)))):
             changes += [*calls_to(entry, "os.chdir"), *writers_of(entry, path)]
     nodes = walk(binding.value)
+    called = [code for node in nodes if isinstance(node, ast.Call) for code in own_code(entry, node.func)]
+    if any(_lists_files(node) for part in (binding.value, *called) for node in walk(part)):
+        changes += _file_makers(entry)
     for node in nodes:
         if isinstance(node, ast.Call) and _asks_for_folder(entry, node):
             changes += calls_to(entry, "os.chdir")
@@ -293,6 +299,15 @@ def _changed_surroundings(entry: Entry, children: Children, binding: Binding) ->
         if isinstance(variable, str) and any(read in nodes for read in environment_reads(entry, variable)):
             changes += [write.node for write in environment_writes(entry, variable)]
     return next((node for node in changes if children.is_missed(Write(binding.name, node))), None)
+
+
+def _lists_files(node: ast.AST) -> bool:
+    return isinstance(node, ast.Call) and called_name(node) in table.FILE_LISTERS
+
+
+def _file_makers(entry: Entry) -> list[ast.Call]:
+    words = (*table.FOLDER_MAKERS, *table.FILE_WRITERS, *table.DATA_SAVERS)
+    return [call for word in sorted(words) for call in entry.main.index.calls[word]]
 
 
 def _asks_for_folder(entry: Entry, call: ast.Call) -> bool:

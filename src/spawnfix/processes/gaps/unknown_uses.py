@@ -6,22 +6,27 @@ from collections.abc import Iterator
 from spawnfix.libraries import containers
 from spawnfix.libraries.effects import READING_METHODS, Effect
 from spawnfix.libraries.state import GETTERS, OUTWARD_WORDS
+from spawnfix.libraries.tensors import LIVE_WORDS
 from spawnfix.processes.primitives import is_shared
 from spawnfix.project.entry import Entry
-from spawnfix.semantics.changes import changes_to
-from spawnfix.semantics.classes import methods, own_code
+from spawnfix.semantics.changes import How, changes_to, changes_to_attribute, self_reads
+from spawnfix.semantics.classes import own_code
 from spawnfix.semantics.effects import call_effect
 from spawnfix.semantics.names import qualified_name
-from spawnfix.semantics.values import classes_behind, constant
-from spawnfix.syntax.functions import has_decorator
-from spawnfix.syntax.nodes import argument, arguments, call_of, function_of, last_word, parent, root_name, walk
-from spawnfix.syntax.parts import reach_into
+from spawnfix.semantics.values import constant, origins
+from spawnfix.semantics.writes import Write, writes_to
+from spawnfix.syntax.flow import resolve
+from spawnfix.syntax.nodes import argument, arguments, function_of, last_word, parent, root_name, walk
+from spawnfix.syntax.parts import assigned_part, reach_into
 from spawnfix.syntax.scopes import Binding
 
 
 def unknown_uses(entry: Entry, name: str) -> Iterator[ast.AST]:
     """Yields the places that may change a global, since it is not known what its object does there."""
     for binding in entry.main.index.globals.all(name):
+        for whole in _viewed_by(entry, binding):
+            yield from (write.node for write in writes_to(entry, whole.name) if _is_in_place(write))
+            yield from (change.site for change in changes_to(entry, whole))
         if binding.value is None:
             continue
         yield from _of_object(entry, binding)
@@ -30,13 +35,17 @@ def unknown_uses(entry: Entry, name: str) -> Iterator[ast.AST]:
             yield from (change.site for change in changes_to(entry, linked))
 
 
+def _is_in_place(write: Write) -> bool:
+    return isinstance(parent(write.node), ast.AugAssign)
+
+
 def _of_object(entry: Entry, binding: Binding) -> Iterator[ast.AST]:
     is_foreign = _is_foreign(entry, binding.value)
     is_iterator = isinstance(binding.value, ast.Call) and last_word(binding.value.func) in containers.ITERATOR_MAKERS
     for read in entry.main.index.reads[binding.name]:
         reached, _ = reach_into(read)
         match parent(reached):
-            case ast.withitem() if is_foreign or classes_behind(entry, reached):
+            case ast.withitem() if is_foreign:
                 yield read
             case ast.For() | ast.comprehension() if is_iterator:
                 yield read
@@ -45,10 +54,10 @@ def _of_object(entry: Entry, binding: Binding) -> Iterator[ast.AST]:
                     yield read
                 elif last_word(reached) == "values" and _is_mapped_in_place(call):
                     yield read
-            case ast.Call() as call if _works_in_place(entry, call) or _is_mapped_in_place(reached):
+            case ast.Call() as call if is_iterator or _works_in_place(entry, call) or _is_mapped_in_place(reached):
                 yield read
-        if _runs_a_property(entry, read):
-            yield read
+            case ast.Call() as call if _is_kept_and_changed(entry, call, reached):
+                yield read
 
 
 def _is_foreign(entry: Entry, value: ast.expr | None) -> bool:
@@ -82,18 +91,33 @@ def _is_mapped_in_place(items: ast.AST) -> bool:
     return False
 
 
-def _runs_a_property(entry: Entry, read: ast.Name) -> bool:
-    """Tells whether this runs one of the program's properties that keeps something."""
-    use = parent(read)
-    if not isinstance(use, ast.Attribute) or call_of(use):
-        return False
-    for method in (each for class_ in classes_behind(entry, read) for each in methods(entry, class_, use.attr)):
-        if has_decorator(method, "cached_property"):
-            return True
-        is_run = has_decorator(method, "property" if isinstance(use.ctx, ast.Load) else "setter")
-        if is_run and any(isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store) for node in walk(method)):
-            return True
+def _is_kept_and_changed(entry: Entry, call: ast.Call, given: ast.AST) -> bool:
+    """Tells whether the call makes an object that keeps this argument in an attribute which its methods change."""
+    for class_ in own_code(entry, call.func):
+        if not isinstance(class_, ast.ClassDef):
+            continue
+        for word in self_reads(entry, class_):
+            changes = [change for change in changes_to_attribute(entry, class_, word) if change.is_evident]
+            sets = [change for change in changes if change.how is How.SETS and len(change.keys) == 1]
+            kept = {origin for change in sets for part in change.values for origin in origins(entry, part.node)}
+            if len(sets) < len(changes) and not kept.isdisjoint(origins(entry, given)):
+                return True
     return False
+
+
+def _viewed_by(entry: Entry, binding: Binding) -> Iterator[Binding]:
+    """Yields the globals of which this one may be a view, as `groups = table.groupby("a")` is."""
+    part = assigned_part(binding.node)
+    match part.node if part else None:
+        case ast.Call(func=ast.Attribute(value=owner, attr=word), args=given) if word in LIVE_WORDS:
+            wholes = [owner, *given[:1]]
+        case ast.Attribute(value=ast.Name() as owner):
+            wholes = [owner] if any(_is_foreign(entry, each.value) for each in resolve(owner)) else []
+        case _:
+            wholes = []
+    for whole in wholes:
+        if isinstance(whole, ast.Name) and whole.id != binding.name:
+            yield from (each for each in resolve(whole) if each.kind == "assign")
 
 
 def _linked_to(entry: Entry, binding: Binding) -> Iterator[Binding]:
