@@ -194,6 +194,12 @@ DOUBTS = {
     "an array's byte order": Doubt(
         "byte order", "raw = np.fromfile('a', '>u2')", "return raw.tobytes()", ("tobytes", "tolist")
     ),
+    "a type's identity": Doubt(
+        "copy's type", "img = np.load('a')", "return img.dtype is np.dtype('u1')", ("dtype is", "dtype ==")
+    ),
+    "a tensor with a history": Doubt(
+        "needs gradients", "w = torch.ones(2, requires_grad=True)\nv = w * 3", "return v", ("=True", "=False")
+    ),
     "a hard mask": Doubt("hard mask", "sst = np.ma.array([1], hard_mask=True)", "return sst", (", hard_mask=True", "")),
     "the frames of an image": Doubt(
         "has no file", "from PIL import Image\nim = Image.open('a')", "return im.seek(x)", ("seek", "rotate")
@@ -426,3 +432,30 @@ def test_a_function_that_gives_a_builtins_name_back_is_not_moved():
     findings = findings_of([*cells, MAP, "del round", MAP], "macos")
     assert findings
     assert not any("The fix moves" in finding.message for finding in findings)
+
+
+WRAPPED = "\n@keep\ndef cost(x):\n    return x"
+KEPT_STATE = {
+    "a count": ("def keep(f):\n    def w(x):\n        w.calls += 1\n    return w" + WRAPPED, "cost(1)"),
+    "a closure": (
+        "def keep(f):\n    box = []\n    def w(x):\n        box.add(x)\n    return w" + WRAPPED,
+        "cost(1)",
+    ),
+    "a class's list": ("class cost:\n    words = []\n    def __init__(self, x):\n        self.words += [x]", "cost(1)"),
+    "one dict for all": (
+        "class cost:\n    state = {}\n    def __init__(self, x):\n        self.__dict__ = self.state",
+        "cost(1).scale = 4",
+    ),
+    "a descriptor": (
+        "class Field:\n    def __set__(self, owner, value):\n        self.last = value\n"
+        "class cost:\n    mass = Field()\n    def __init__(self, x):\n        self.mass = x",
+        "cost(1)",
+    ),
+}
+
+
+@pytest.mark.parametrize(("definitions", "use"), KEPT_STATE.values(), ids=KEPT_STATE)
+def test_code_that_keeps_what_the_notebook_did_with_it_does_not_move(definitions, use):
+    doubt = Doubt("", f"{definitions}\n{use}", "return cost(x)", ("", ""))
+    assert "is changed after its definition" in doubt.finding().message
+    assert "The fix moves" in doubt.finding(f"\n{use}", "").message

@@ -5,7 +5,7 @@ import ast
 from spawnfix.program import Program
 from spawnfix.semantics.writes import Write
 from spawnfix.syntax.facts import fact
-from spawnfix.syntax.flow import resolve
+from spawnfix.syntax.flow import may_be_global
 from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import Definition, ancestors, end, function_of, parent, walk
 from spawnfix.syntax.scopes import owner_of, scope_of
@@ -30,17 +30,12 @@ def names_read(program: Program, statement: ast.stmt) -> set[str]:
                 nodes += program.run_when_defined(node)
     found = set()
     for node in nodes:
-        if not isinstance(node, ast.Name) or module_of(node) is not program.main or not _may_be_global(node):
+        if not isinstance(node, ast.Name) or module_of(node) is not program.main or not may_be_global(node):
             continue
         # A `del` needs its name as much as a read does.
         if not isinstance(node.ctx, ast.Store) or isinstance(parent(node), ast.AugAssign):
             found.add(node.id)
     return found
-
-
-def _may_be_global(name: ast.Name) -> bool:
-    """In a class's body, `seed = seed` reads the global."""
-    return owner_of(name).parent is None or any(binding.is_global for binding in resolve(name))
 
 
 def _names_used(program: Program, statement: ast.stmt) -> list[ast.Name]:

@@ -204,9 +204,11 @@ class _LaunchPlanner:
 
     def _beyond_the_helper(self) -> dict[Gap, Blocker]:
         found = {}
-        together = difference_for(self._program, list(self._unmoved))
-        for gap in self._unmoved:
-            difference = together if together and together.name == gap.name else difference_for(self._program, [gap])
+        alone = {gap: difference_for(self._program, [gap]) for gap in self._unmoved}
+        if not any(each and each.takes is Takes.FORK for each in alone.values()):
+            # Two views of one memory can each be sent, but not both.
+            alone = dict.fromkeys(alone, difference_for(self._program, list(alone)))
+        for gap, difference in alone.items():
             if difference and difference.takes is Takes.FORK:
                 found[gap] = as_blocker(difference)
             elif gap.is_held:

@@ -1,5 +1,6 @@
 """The libraries' objects whose pickled copy differs from them, or does not arrive."""
 
+import re
 from dataclasses import dataclass
 
 
@@ -16,7 +17,7 @@ class Loss:
 
 LOSSES = (
     Loss(("numpy.",), "an array, whose copy may lie otherwise in memory", ("byteorder", "nditer", "strides")),
-    Loss(("numpy.frombuffer", "numpy.fromfile"), "an array, whose copy may have another byte order", ("tobytes",)),
+    Loss(("edge_subgraph", "networkx.edge_subgraph", "networkx.subgraph_view"), "a view of a graph, with a lambda"),
     Loss(("numpy.ma.",), "a hard mask, which pickle softens", keyword="hard_mask"),
     Loss(("PIL.Image.open",), "an image, whose copy has no file", ("format", "getexif", "n_frames", "seek")),
     Loss(("sympy.",), "an expression that is evaluated as it is unpickled", keyword="evaluate"),
@@ -33,6 +34,8 @@ LOSSES = (
     ),
 )
 
+BIG_ENDIAN = re.compile(r">[a-zA-Z]\d*")
+"""An array of such a type arrives in the machine's own byte order."""
 DROP_ATTRIBUTES = ("pandas.", "torch.optim.", "PIL.")
 """Pickle leaves behind what has been set on an object that was made under one of these names."""
 LOST_FROM_ERRORS = frozenset({"__cause__", "__context__", "__traceback__"})

@@ -17,10 +17,13 @@ from spawnfix.processes.class_copies import classes_made, drops_only_handles
 from spawnfix.processes.copies import Sent
 from spawnfix.processes.pickling import own_pickling
 from spawnfix.processes.shared_views import shared_view
+from spawnfix.processes.tensors import is_torch_state
+from spawnfix.project.entry import Entry
 from spawnfix.semantics.changes import changes_to
 from spawnfix.semantics.classes import library_bases, members, own_code
 from spawnfix.semantics.imports import imported_bindings, resolve_across_imports
 from spawnfix.semantics.names import qualified_name
+from spawnfix.semantics.values import constant, origins
 from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import (
     argument,
@@ -83,17 +86,29 @@ def _lost_by_libraries(sent: Sent) -> Iterator[str]:
             is_maker = (qualified_name(entry, call.func) or called_name(call)).startswith(loss.makers)
             if is_maker and (not loss.keyword or argument(call, loss.keyword)):
                 yield f"may hold {loss.what}"
+    texts = [str(node.value) for call in calls for node in walk(call) if isinstance(node, ast.Constant)]
+    if "tobytes" in words and any(map(lossy.BIG_ENDIAN.fullmatch, texts)):
+        yield "may hold an array whose copy has another byte order"
     if lost := lossy.LOST_FROM_ERRORS & words:
         yield f"may hold an error, whose copy has no `{min(lost)}`"
 
 
 def _lost_from_tensors(sent: Sent) -> Iterator[str]:
     launch, calls = sent.run.launch, sent.run.entry.main.index.calls
+    if isinstance(sent.value, ast.BinOp) and any(_needs_gradient(sent.run.entry, each) for each in walk(sent.value)):
+        yield "is computed from a tensor that needs gradients, and torch does not pickle how"
     if launch.words.isdisjoint(("backward", "grad")) or not any(name.startswith("torch.") for name in sent.makers):
         return
     for word in TENSOR_HOOKS:
         if any(launch.first_steps(call, parent_only=False) for call in calls[word]):
             yield "may hold a tensor with a hook, which torch does not pickle"
+
+
+def _needs_gradient(entry: Entry, node: ast.AST) -> bool:
+    if isinstance(node, ast.Attribute):
+        return node.attr == "weight" and any(is_torch_state(entry, each) for each in origins(entry, node.value))
+    made = [each for each in origins(entry, node) if isinstance(each, ast.Call)] if isinstance(node, ast.Name) else []
+    return any(constant(entry, argument(call, "requires_grad")) is True for call in made)
 
 
 def _lost_from_modules(sent: Sent) -> Iterator[str]:
@@ -114,8 +129,14 @@ def _lost_meaning(sent: Sent) -> Iterator[str]:
             operands = [inner for inner in walk(node) if isinstance(inner, ast.Name | ast.Attribute)]
             if any(qualified_name(entry, each) in NOT_A_NUMBER for each in operands):
                 yield f"may hold a NaN, whose copy fails the test at {where(node, sent.run.launch.call)}"
+            elif isinstance(node.ops[0], ast.Is | ast.IsNot) and last_word(node.left) == "dtype" and _is_array(sent):
+                yield f"may hold an array, whose copy's type fails the test at {where(node, sent.run.launch.call)}"
             elif isinstance(node.ops[0], ast.Is | ast.IsNot) and _holds_marker(sent, node.comparators[0]):
                 yield f"may hold a library's marker, whose copy fails the test at {where(node, sent.run.launch.call)}"
+
+
+def _is_array(sent: Sent) -> bool:
+    return any(name.startswith("numpy.") for name in sent.makers)
 
 
 def _holds_marker(sent: Sent, compared: ast.expr) -> bool:

@@ -1,11 +1,13 @@
 """What changes a function or a class after it is made. Defining it afresh loses all of that."""
 
 import ast
+from collections.abc import Iterator
 
-from spawnfix.libraries.callbacks import PATCHING_DECORATORS
+from spawnfix.libraries.callbacks import CONSTRUCTORS, PATCHING_DECORATORS
 from spawnfix.libraries.containers import CHANGERS, KEEPERS
 from spawnfix.project.entry import Entry
-from spawnfix.semantics.changes import Change, How, changes_through, changes_to
+from spawnfix.semantics.changes import Change, How, changes_through, changes_to, self_reads
+from spawnfix.semantics.classes import own_code
 from spawnfix.semantics.constants import is_immutable
 from spawnfix.semantics.references import references
 from spawnfix.semantics.values import origins
@@ -20,9 +22,9 @@ from spawnfix.syntax.functions import (
     receives_class,
 )
 from spawnfix.syntax.module import Module, module_of
-from spawnfix.syntax.nodes import Definition, Function, called_name, parent
+from spawnfix.syntax.nodes import Definition, Function, called_name, function_of, name_of, parent, root_name, walk
 from spawnfix.syntax.parts import Part
-from spawnfix.syntax.scopes import binding_at, defaults
+from spawnfix.syntax.scopes import binding_at, defaults, owner_of
 
 
 @fact
@@ -48,7 +50,60 @@ def changes_to_definition(entry: Entry, definition: Definition) -> list[Change]:
                 found += changes_to_definition(entry, statement)
     for mention in mentions:
         found += changes_through(entry, mention)
+    sites = [*_changes_in_wrappers(entry, definition), *_changes_by_instances(entry, definition)]
+    found += [Change(site, site, (), How.ALTERS) for site in sites]
     return [change for change in dict.fromkeys(found) if change.is_evident or is_decorator(change.node)]
+
+
+def _changes_in_wrappers(entry: Entry, definition: Definition) -> Iterator[ast.AST]:
+    """Yields where the wrapper that one of the program's decorators makes keeps something, such as a count."""
+    for decorator in definition.decorator_list:
+        for maker in own_code(entry, decorator.func if isinstance(decorator, ast.Call) else decorator):
+            for node in walk(maker):
+                wrapper = function_of(node)
+                if wrapper in (None, maker) or name_of(wrapper) in CONSTRUCTORS:
+                    continue
+                if isinstance(node, ast.Nonlocal):
+                    yield node
+                elif (root := _changed_root(node)) and _outlives_call(root):
+                    yield node
+
+
+def _changed_root(node: ast.AST) -> ast.Name | None:
+    match node:
+        case ast.Attribute(ctx=ast.Store()) | ast.Subscript(ctx=ast.Store()):
+            return root_name(node)
+        case ast.Call(func=ast.Attribute(value=owner, attr=word)) if word in CHANGERS:
+            return root_name(owner)
+    return None
+
+
+def _outlives_call(name: ast.Name) -> bool:
+    """Tells whether this is a variable of a function around its own, or the wrapper's own instance."""
+    is_enclosed = owner_of(name).function not in (None, function_of(name))
+    return is_enclosed or any(map(class_of_self, resolve(name)))
+
+
+def _changes_by_instances(entry: Entry, class_: Definition) -> Iterator[ast.AST]:
+    """Yields where an instance changes a class attribute that it seems to replace, or lets it go to be changed."""
+    if not isinstance(class_, ast.ClassDef):
+        return
+    index = module_of(class_).index
+    for word, bindings in index.inner[class_].bindings.items():
+        value = bindings[-1].value
+        if isinstance(value, ast.List | ast.Set | ast.Dict):
+            for use in (parent(each) for each in self_reads(entry, class_).get(word, ())):
+                match parent(use):
+                    case ast.AugAssign() | ast.Assign(targets=[ast.Attribute(attr="__dict__")]):
+                        yield use
+        elif isinstance(value, ast.Call) and any(map(_keeps_for_instances, own_code(entry, value.func))):
+            yield from (use for use in index.attributes[word] if isinstance(use.ctx, ast.Store))
+
+
+def _keeps_for_instances(descriptor: Definition) -> bool:
+    setters = [each for each in descriptor.body if isinstance(each, Function) and each.name == "__set__"]
+    roots = filter(None, (_changed_root(node) for setter in setters for node in walk(setter)))
+    return any(map(_outlives_call, roots))
 
 
 def _made_with(definition: Definition) -> list[ast.expr]:

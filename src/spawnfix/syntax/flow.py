@@ -20,7 +20,7 @@ from spawnfix.syntax.nodes import (
     parent,
     start,
 )
-from spawnfix.syntax.scopes import Binding, Scope, scope_of
+from spawnfix.syntax.scopes import Binding, Scope, owner_of, scope_of
 
 Moment = ast.stmt | None
 """A moment is the statement outside all functions that is running. None says that it is not known which."""
@@ -177,3 +177,8 @@ def _binds(statement: ast.stmt, binders: set[ast.stmt]) -> bool:
         case _:
             return isinstance(statement, ast.Raise) or (statement in binders and not isinstance(statement, Loop))
     return all(any(_binds(inner, binders) for inner in branch) for branch in branches)
+
+
+def may_be_global(name: ast.Name) -> bool:
+    """Tells whether a mention can mean a global. In a class's body, the second `seed` of `seed = seed` does."""
+    return owner_of(name).parent is None or any(binding.is_global for binding in resolve(name))

@@ -9,7 +9,7 @@ from spawnfix.editing.lines import (
     stands_alone,
 )
 from spawnfix.program import Program
-from spawnfix.syntax.flow import loops_around, resolve
+from spawnfix.syntax.flow import loops_around, may_be_global, resolve
 from spawnfix.syntax.functions import set_through_globals
 from spawnfix.syntax.nodes import ancestors, function_of, source_of
 from spawnfix.syntax.parts import ANY
@@ -77,7 +77,7 @@ def _inputs(program: Program, statement: ast.stmt) -> list[ast.Name]:
 
 
 def reads_global(name: ast.Name) -> bool:
-    return isinstance(name.ctx, ast.Load) and owner_of(name).parent is None
+    return isinstance(name.ctx, ast.Load) and may_be_global(name)
 
 
 def _is_set_from_outside(program: Program, assignment: ast.stmt) -> bool:

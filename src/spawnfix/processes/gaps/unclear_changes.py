@@ -12,7 +12,7 @@ from spawnfix.processes.gaps.unknown_uses import unknown_uses
 from spawnfix.processes.launches import Launch
 from spawnfix.processes.primitives import is_shared
 from spawnfix.project.entry import Entry
-from spawnfix.semantics.changes import Change, How, changes_through, changes_to, self_reads
+from spawnfix.semantics.changes import Change, How, changes_through, changes_to
 from spawnfix.semantics.classes import methods, named_code, own_code
 from spawnfix.semantics.definition_changes import changes_to_definition
 from spawnfix.semantics.effects import call_effect
@@ -180,15 +180,12 @@ def changes_to_held_objects(launch: Launch) -> Iterator[ast.AST]:
 
 
 def _unclear_changes_to_class(entry: Entry, class_: ast.ClassDef) -> Iterator[ast.AST]:
-    """Yields where a library's method of the class, a loop over an enum or a `+=` on an instance may change it."""
-    binding, own = binding_at(class_), entry.main.index.inner[class_].bindings
+    """Yields where a library's method of the class, or a loop over an enum, may change it."""
+    binding = binding_at(class_)
     for change in changes_to(entry, binding) if binding else ():
         is_registration = isinstance(change.node, ast.Call) and called_name(change.node) == "register"
         if EACH in change.keys or (change.how is How.MAY_KEEP and not is_registration):
             yield change.site
-    for word, mentions in self_reads(entry, class_).items():
-        if word in own and isinstance(own[word][-1].value, ast.List | ast.Set | ast.Dict):
-            yield from (each for each in mentions if isinstance(parent(parent(each)), ast.AugAssign))
 
 
 def changes_to_defaults(launch: Launch) -> Iterator[tuple[Function, ast.AST]]:
