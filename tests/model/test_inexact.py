@@ -441,6 +441,7 @@ KEPT_STATE = {
         "def keep(f):\n    box = []\n    def w(x):\n        box.add(x)\n    return w" + WRAPPED,
         "cost(1)",
     ),
+    "an object as wrapper": ("class keep:\n    def __call__(self, x):\n        self.last = x" + WRAPPED, "cost(1)"),
     "a class's list": ("class cost:\n    words = []\n    def __init__(self, x):\n        self.words += [x]", "cost(1)"),
     "one dict for all": (
         "class cost:\n    state = {}\n    def __init__(self, x):\n        self.__dict__ = self.state",

@@ -22,7 +22,17 @@ from spawnfix.syntax.functions import (
     receives_class,
 )
 from spawnfix.syntax.module import Module, module_of
-from spawnfix.syntax.nodes import Definition, Function, called_name, function_of, name_of, parent, root_name, walk
+from spawnfix.syntax.nodes import (
+    Definition,
+    Function,
+    call_of,
+    called_name,
+    function_of,
+    name_of,
+    parent,
+    root_name,
+    walk,
+)
 from spawnfix.syntax.parts import Part
 from spawnfix.syntax.scopes import binding_at, defaults, owner_of
 
@@ -59,14 +69,19 @@ def _changes_in_wrappers(entry: Entry, definition: Definition) -> Iterator[ast.A
     """Yields where the wrapper that one of the program's decorators makes keeps something, such as a count."""
     for decorator in definition.decorator_list:
         for maker in own_code(entry, decorator.func if isinstance(decorator, ast.Call) else decorator):
-            for node in walk(maker):
-                wrapper = function_of(node)
-                if wrapper in (None, maker) or name_of(wrapper) in CONSTRUCTORS:
-                    continue
-                if isinstance(node, ast.Nonlocal):
-                    yield node
-                elif (root := _changed_root(node)) and _outlives_call(root):
-                    yield node
+            changes = [node for node in walk(maker) if _keeps_between_calls(maker, node)]
+            yield from changes
+            # No edge leads from a call of the definition to the `__call__` of an object that stands in for it.
+            if changes and isinstance(maker, ast.ClassDef) and (binding := binding_at(definition)):
+                yield from filter(None, map(call_of, references(entry, binding)))
+
+
+def _keeps_between_calls(decorator: Definition, node: ast.AST) -> bool:
+    wrapper = function_of(node)
+    if wrapper is None or wrapper is decorator or name_of(wrapper) in CONSTRUCTORS:
+        return False
+    root = _changed_root(node)
+    return isinstance(node, ast.Nonlocal) or (root is not None and _outlives_call(root))
 
 
 def _changed_root(node: ast.AST) -> ast.Name | None:
