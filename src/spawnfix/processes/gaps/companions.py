@@ -9,11 +9,13 @@ from spawnfix.processes.copies import Sent
 from spawnfix.processes.gaps.gap import Gap, Lack
 from spawnfix.processes.gaps.imported_state import runs_at_import
 from spawnfix.processes.gaps.script_globals import children_of
+from spawnfix.processes.gaps.unclear_changes import may_hold_state
 from spawnfix.processes.launches import Launch
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.classes import own_code
 from spawnfix.semantics.contents import contents_of_variable
 from spawnfix.semantics.names import qualified_name
+from spawnfix.semantics.writes import referred_to
 from spawnfix.syntax.nodes import called_name, function_of
 
 
@@ -22,19 +24,32 @@ def companions(launch: Launch, values: Collection[Sent]) -> list[Gap]:
     entry = launch.entry
     children = children_of(entry, launch)
     objects = {item for sent in values for item in sent.held.possible if _has_identity(entry, item)}
-    if children is None or not objects:
+    if children is None or not values:
         return []
+    aliases = _aliases(entry, {sent.name for sent in values})
     found = []
     for name in sorted(set(children.reads) - {sent.name for sent in values}):
         for write in children.bindings_seen(name):
             binding = write.binding
             if binding is None or binding.kind != "assign" or not runs_at_import(entry, binding.node):
                 continue
-            if not objects.isdisjoint(contents_of_variable(entry, binding).possible):
+            if name in aliases or (objects and not objects.isdisjoint(contents_of_variable(entry, binding).possible)):
                 read, is_held = children.reads[name][0], children.hold_by_default(name)
                 gap = Gap(Lack.DOUBLED, name, children.run, binding.node, read=read, is_held=is_held)
                 found.append(replace(gap, is_lesser=True))
                 break
+    return found
+
+
+def _aliases(entry: Entry, names: set[str]) -> set[str]:
+    """Returns the globals that are another name for one of these, or for a part of it that can change."""
+    script = entry.main.index.globals
+    found: set[str] = set()
+    for name in script.bindings:
+        for binding in script.all(name):
+            for other, _ in referred_to(binding):
+                if names & {name, other} and binding.value and may_hold_state(entry, binding.value):
+                    found |= {name, other}
     return found
 
 
