@@ -58,6 +58,9 @@ def plain_handover(names: NameResolution, group: list[LaunchGaps], modules: list
         reason = why_not_passable(program, launch, values)
         if reason or names.moves(launch.call) or launch not in [faulty.launch for faulty in group]:
             raise BlockedError(Blocker(reason or f"the launch at {where(launch.call)} cannot pass `{values[0]}`"))
+        worker = open_worker(program, launch)
+        if worker and names.reader_of(worker) not in holders[0].statements:
+            raise BlockedError(Blocker(f"`{worker.name}` would be given `{values[0]}`, which another module reads"))
     handover = Handover(passed, _first_use(names, holders[0], passed) if holders else None)
     too_large = []
     for faulty in group:

@@ -66,7 +66,7 @@ _Change = tuple[str, ast.AST, tuple[Binding, ...]]
 
 @fact
 def _changes(entry: Entry, launch: Launch) -> list[_Change]:
-    return [*_changed_variables(launch), *_changed_classes(launch), *_added_attributes(launch)]
+    return [*_changed_variables(launch), *_changed_definitions(launch), *_added_attributes(launch)]
 
 
 def _changed_variables(launch: Launch) -> Iterator[_Change]:
@@ -95,18 +95,18 @@ def _changes_to_what_is_read(launch: Launch, binding: Binding) -> list[ast.AST]:
     return found
 
 
-def _changed_classes(launch: Launch) -> Iterator[_Change]:
+def _changed_definitions(launch: Launch) -> Iterator[_Change]:
     entry = launch.entry
     for graph in launch.offspring:
-        for class_ in graph.classes:
-            binding = binding_at(class_)
-            if binding is None or not binding.is_global or not is_neighbour(entry, module_of(class_)):
+        for code in (*graph.classes, *graph.functions):
+            binding = binding_at(code)
+            if binding is None or not binding.is_global or not is_neighbour(entry, module_of(code)):
                 continue
             for change in changes_to(entry, binding):
                 keys = written_out(change.keys)
                 word = keys[0].name if keys and isinstance(keys[0], Attribute) else "*"
                 if change.is_evident and change.keys and (word == "*" or word in graph.words):
-                    yield f"{import_name(entry, module_of(class_))}.{class_.name}.{word}", change.site, ()
+                    yield f"{import_name(entry, module_of(code))}.{binding.name}.{word}", change.site, ()
 
 
 def _added_attributes(launch: Launch) -> Iterator[_Change]:
