@@ -17,7 +17,8 @@ A spawned child imports the script again and skips `if __name__ == "__main__":`.
 
 Some top-level code gives a child that repeats it another result, and is reported too: a queue, lock or anonymous map,
 which is then not shared; a value from chance, the clock or the order of a set; an object that is also an argument, and
-arrives as two. So is a change below the guard, which a child makes before the work of an earlier launch.
+arrives as two. So is a change below the guard, which a child makes before the work of an earlier launch,
+and a loader whose workers write to the parent's tensors, unless the script asks for spawn.
 
 Children are spawned by `mp.spawn`, by a spawn or forkserver context, and by default on macOS, on Windows and on Linux
 from Python 3.14. The tests run spawn and forkserver on Linux; macOS and Windows were not run.
@@ -123,7 +124,7 @@ def _failure(gap: Gap) -> str:
         case Lack.DOUBLED:
             return f"`{gap.name}` is both a global and an argument: {children} get two objects where there was one."
         case Lack.ARGUMENT:
-            return f"`{gap.name}` holds {gap.what}."
+            return f"`{gap.name}` does not reach {children} as it would under fork."
         case Lack.MISSING:
             error = f"NameError: name '{gap.name}' is not defined"
             return f"Only the parent binds `{gap.name}`: {children} fail{place} with `{error}`."

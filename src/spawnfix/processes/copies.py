@@ -195,6 +195,20 @@ def _would_share_tensors(sent: Sent) -> bool:
     return has_statistics or any(writes_in_place(entry, node) for node in (*nodes, *launch.child_nodes))
 
 
+def surely_writes_to_tensors(run: Run) -> bool:
+    """Tells whether the children write to a part of a tensor that the parent has made and sends, unshared."""
+    entry = run.entry
+    made = {item for sent in arguments_sent(run) for item in sent.held.certain if is_torch_state(entry, item)}
+    made = {item for item in made if not run.launch.children_run(item) and not holds_shared_memory(entry, item, run.at)}
+    for target in _written(run.launch) if made else ():
+        wholes = [
+            each.value if isinstance(each, ast.Subscript) else each for each in origins(entry, target, run.inside)
+        ]
+        if any(made.intersection(origins(entry, whole, run.inside)) for whole in wholes):
+            return True
+    return False
+
+
 def _is_shared_on_purpose(sent: Sent, value: ast.expr) -> bool:
     """Tells whether all the value's own tensors are shared, and not only some that it holds beside others."""
     entry, at = sent.run.entry, sent.run.at

@@ -75,7 +75,8 @@ with Pool(2, initializer=set_sales, initargs=(sales,)) as pool:
 - **Checkpoints.** A saved object of a moved class needs the module to load. A `state_dict` does not.
 
 A move is not clean if it needs more than four modules, or two and values; if a default or a class body needs a setting;
-or if the launch has no place for the values. Plain pickle is not exact for:
+if a wrapper or a class keeps what the notebook has done with it; or if the launch has no place for the values.
+Plain pickle is not exact for:
 
 | The children need | Because |
 |---|---|

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from spawnfix.libraries.containers import CLASS_FACTORIES
-from spawnfix.processes.copies import Takes, arguments_sent, worst_difference
+from spawnfix.processes.copies import Takes, arguments_sent, surely_writes_to_tensors, worst_difference
 from spawnfix.processes.gaps.gap import Gap, Lack
 from spawnfix.processes.gaps.imported_state import has_stand_in, is_parent_only, is_too_early
 from spawnfix.processes.gaps.script_doubts import possible_gaps
@@ -71,10 +71,15 @@ def _code_gaps(run: Run) -> Iterator[Gap]:
 
 
 def _argument_gaps(run: Run) -> Iterator[Gap]:
-    """The script may count on what spawn does to its arguments, so these are lesser gaps."""
+    """The script may count on what spawn does to its arguments, so these are lesser gaps.
+
+    None counts on a loader's workers writing to the parent's tensors, unless it has asked for spawn.
+    """
     difference = worst_difference(arguments_sent(run))
     if difference and difference.takes is Takes.HELPER and not call_in_effect(run):
-        yield Gap(Lack.ARGUMENT, difference.name, run, difference.node, is_lesser=True, what=difference.what)
+        launch = run.launch
+        is_fault = launch.launcher.loads_data and launch.start_method.is_default and surely_writes_to_tensors(run)
+        yield Gap(Lack.ARGUMENT, difference.name, run, difference.node, is_lesser=not is_fault, what=difference.what)
 
 
 def guarded_definition(entry: Entry, item: Item) -> Write | None:
