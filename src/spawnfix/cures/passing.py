@@ -18,7 +18,9 @@ from spawnfix.libraries.launchers import Start
 from spawnfix.processes.launches import Launch
 from spawnfix.program import Program
 from spawnfix.semantics.order import Route, precedes
+from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import always_bound, resolve
+from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import Function, function_of, has_unpacking, inside, moment_of, parent, statement_of, where
 from spawnfix.syntax.scopes import Binding, owner_of, parameters, scope_of
 
@@ -55,7 +57,12 @@ def _has_fresh_grandchildren(program: Program, launch: Launch) -> bool:
     own = [graph for each in launch.with_descendants for graph in each.children]
     if len(launch.offspring) > len(own):
         return True  # Another module starts them.
-    return any(inner.imports_main and launch.children_run(inner.call) for inner in program.launches())
+    return any(inner.imports_main and launch.children_run(inner.call) for inner in _inner_launches(program))
+
+
+@fact
+def _inner_launches(program: Program) -> list[Launch]:
+    return [launch for launch in program.launches() if function_of(launch.call)]
 
 
 def pass_values(program: Program, wanted: Mapping[Launch, list[str]]) -> Passing:
@@ -162,8 +169,17 @@ def open_worker(program: Program, launch: Launch) -> Function | None:
 
 
 def _senders(program: Program, worker: Function) -> list[Launch]:
-    reads = program.index.reads[worker.name]
-    return [launch for launch in program.launches() if launch.imports_main and _worker_given(launch) in reads]
+    return _senders_by_name(program).get(worker.name, [])
+
+
+@fact
+def _senders_by_name(program: Program) -> dict[str, list[Launch]]:
+    found: dict[str, list[Launch]] = {}
+    for launch in program.launches():
+        given = _worker_given(launch)
+        if launch.imports_main and isinstance(given, ast.Name) and module_of(given) is program.main:
+            found.setdefault(given.id, []).append(launch)
+    return found
 
 
 def _lists_arguments(launch: Launch, count: int) -> bool:

@@ -15,6 +15,7 @@ from spawnfix.libraries.pickling import (
 )
 from spawnfix.processes.class_copies import classes_made, drops_only_handles
 from spawnfix.processes.copies import Sent
+from spawnfix.processes.launches import Launch
 from spawnfix.processes.pickling import own_pickling
 from spawnfix.processes.shared_views import shared_view
 from spawnfix.processes.tensors import is_torch_state
@@ -24,6 +25,7 @@ from spawnfix.semantics.classes import library_bases, members, own_code
 from spawnfix.semantics.imports import imported_bindings, resolve_across_imports
 from spawnfix.semantics.names import qualified_name
 from spawnfix.semantics.values import constant, origins
+from spawnfix.syntax.facts import fact
 from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import (
     argument,
@@ -124,15 +126,24 @@ def _lost_meaning(sent: Sent) -> Iterator[str]:
     entry = sent.run.entry
     if DESCRIPTOR_MAKERS.intersection(sent.makers):
         yield "holds a file descriptor, which only a forked child has open"
-    for node in sent.run.launch.child_nodes:
-        if isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.Is | ast.IsNot | ast.In | ast.NotIn):
-            operands = [inner for inner in walk(node) if isinstance(inner, ast.Name | ast.Attribute)]
-            if any(qualified_name(entry, each) in NOT_A_NUMBER for each in operands):
-                yield f"may hold a NaN, whose copy fails the test at {where(node, sent.run.launch.call)}"
-            elif isinstance(node.ops[0], ast.Is | ast.IsNot) and last_word(node.left) == "dtype" and _is_array(sent):
-                yield f"may hold an array, whose copy's type fails the test at {where(node, sent.run.launch.call)}"
-            elif isinstance(node.ops[0], ast.Is | ast.IsNot) and _holds_marker(sent, node.comparators[0]):
-                yield f"may hold a library's marker, whose copy fails the test at {where(node, sent.run.launch.call)}"
+    for node in _identity_tests(entry, sent.run.launch):
+        fails = f"fails the test at {where(node, sent.run.launch.call)}"
+        operands = [inner for inner in walk(node) if isinstance(inner, ast.Name | ast.Attribute)]
+        if any(qualified_name(entry, each) in NOT_A_NUMBER for each in operands):
+            yield f"may hold a NaN, whose copy {fails}"
+        elif isinstance(node.ops[0], ast.In | ast.NotIn):
+            continue
+        elif last_word(node.left) == "dtype" and _is_array(sent):
+            yield f"may hold an array, whose copy's type {fails}"
+        elif _holds_marker(sent, node.comparators[0]):
+            yield f"may hold a library's marker, whose copy {fails}"
+
+
+@fact
+def _identity_tests(_entry: Entry, launch: Launch) -> list[ast.Compare]:
+    """Returns the children's tests that may tell an object from its copy."""
+    tests = [node for node in launch.child_nodes if isinstance(node, ast.Compare)]
+    return [test for test in tests if isinstance(test.ops[0], ast.Is | ast.IsNot | ast.In | ast.NotIn)]
 
 
 def _is_array(sent: Sent) -> bool:

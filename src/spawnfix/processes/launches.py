@@ -138,7 +138,7 @@ class Launch(Site):
         """These are the launch itself, and those that its children and their children make."""
         found = [self]
         for outer in found:
-            for other in launch_calls(self.entry, module_of(self.call)):
+            for other in inner_launch_calls(self.entry, module_of(self.call)):
                 is_inner = other not in found and function_of(other.call) and other.starts_processes
                 if is_inner and any(run.within and run.within.launch is outer for run in other.runs):
                     found.append(other)
@@ -152,7 +152,7 @@ class Launch(Site):
         for graph in found:
             for module in dict.fromkeys(map(module_of, graph.functions)):
                 if module.mentions(*SEARCH_WORDS):
-                    for inner in launch_calls(self.entry, module):
+                    for inner in inner_launch_calls(self.entry, module):
                         if inner not in seen and graph.runs(inner.call):
                             seen.add(inner)
                             found += inner.children
@@ -427,3 +427,9 @@ def _is_never_started(launch: Launch) -> bool:
 def launches(entry: Entry) -> list[Launch]:
     """Returns the launches whose children are followed in full: those that send the program's code by name."""
     return [launch for launch in every_launch(entry) if launch.launcher.pickler is Pickler.PICKLE]
+
+
+@fact
+def inner_launch_calls(entry: Entry, module: Module) -> list[Launch]:
+    """Returns those of a module's launches that a child may make, which the entry's own top level are not."""
+    return [each for each in launch_calls(entry, module) if function_of(each.call) or module is not entry.main]
