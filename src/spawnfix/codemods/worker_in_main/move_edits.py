@@ -66,7 +66,12 @@ class _MoveWriter:
         for launch in move.launches:
             edits += match_contexts(program, launch, items_sent(launch))
         self._edits = list(dict.fromkeys(edits))
-        self._moving = [each for each in self._edits if any(is_inside(each, unit) for unit in move.moved)]
+        by_cell: dict[int, list[ast.stmt]] = {}
+        for unit in move.moved:
+            by_cell.setdefault(source_of(unit).cell, []).append(unit)
+        self._moving = [
+            each for each in self._edits if any(is_inside(each, unit) for unit in by_cell.get(each.cell, ()))
+        ]
 
     def steps(self, of_script: Extras | None) -> Iterator[Step]:
         program, move = self._program, self._move

@@ -69,16 +69,24 @@ def _quoted_gaps(run: Run) -> Iterator[Gap]:
                 yield Gap(Lack.MISSING, read.name.id, run, read.bindings[0].node)
 
 
+@fact
+def _imported_settings(entry: Entry) -> dict[Binding, list[Binding]]:
+    """Returns the notebook's imports of a worker module's variables, each with those."""
+    found: dict[Binding, list[Binding]] = {}
+    for imported in entry.main.index.imports:
+        for own in imported_bindings(entry, imported):
+            if own.kind == "assign" and module_of(own.node) in worker_modules(entry).values():
+                found.setdefault(imported, []).append(own)
+    return found
+
+
 def _overwritten(run: Run) -> Iterator[Gap]:
     """Yields the settings that the notebook makes in vain, above the import that brings a worker module's own."""
     entry = run.entry
     notebook = entry.main.index
-    for imported in notebook.imports:
-        for own in imported_bindings(entry, imported):
-            is_setting = own.kind == "assign" and module_of(own.node) in worker_modules(entry).values()
-            if not is_setting or not any(
-                needs.covers(read) for needs in run.needs for read in module_of(own.node).index.reads[own.name]
-            ):
+    for imported, settings in _imported_settings(entry).items():
+        for own in settings:
+            if not any(needs.covers(read) for needs in run.needs for read in module_of(own.node).index.reads[own.name]):
                 continue
             earlier = [each for each in notebook.globals.all(imported.name) if each.position < imported.position]
             if not earlier or earlier[-1].kind != "assign" or earlier[-1].value is None or own.value is None:
