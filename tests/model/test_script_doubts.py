@@ -212,6 +212,7 @@ def test_a_draw_at_the_top_level_is_not_called_sound(top, result, seeded):
     ("top", "result", "set_up"),
     [
         ("X = np.ones(2)", "X[x]", "y = np.divide(X, 2, X)"),
+        ("import torch\nnet = torch.load('a')", "net.parameters()", "torch.nn.init.zeros_(net.head.bias)"),
         ("STOP = {1}\ndef stop_words():\n    return STOP", "x in STOP", "words = stop_words()\nwords |= {2}"),
     ],
 )

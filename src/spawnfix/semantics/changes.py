@@ -245,6 +245,8 @@ def _as_argument(entry: Entry, call: ast.Call, node: ast.AST, keys: Keys, across
             return [Change(call, call, keys, How.ALTERS), Change(call, call, (*keys, EACH), How.SETS, (Part(item),))]
         case _ if name in ("enumerate", "zip") and node in call.args:
             return _aliases_in_rows(call, call.args.index(node) + (name == "enumerate"), keys)
+        case [first, *_] if name.startswith("torch.nn.init.") and name.endswith("_") and first is node:
+            return [Change(call, call, (), How.ALTERS)]
         case [ast.Name(id="getattr"), _, first] if name == "functools.reduce" and first is node:
             inside = _uses(entry, call, across_modules)
             return [replace(use, keys=keys, how=How.ALTERS) for use in inside if isinstance(use, Change)]
