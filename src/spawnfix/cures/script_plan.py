@@ -204,11 +204,11 @@ class _LaunchPlanner:
 
     def _beyond_the_helper(self) -> dict[Gap, Blocker]:
         found = {}
-        alone = {gap: difference_for(self._program, [gap]) for gap in self._unmoved}
-        if not any(each and each.takes is Takes.FORK for each in alone.values()):
+        differences = {gap: difference_for(self._program, [gap]) for gap in self._unmoved}
+        if not any(each and each.takes is Takes.FORK for each in differences.values()):
             # Two views of one memory can each be sent, but not both.
-            alone = dict.fromkeys(alone, difference_for(self._program, list(alone)))
-        for gap, difference in alone.items():
+            differences = dict.fromkeys(differences, difference_for(self._program, list(differences)))
+        for gap, difference in differences.items():
             if difference and difference.takes is Takes.FORK:
                 found[gap] = as_blocker(difference)
             elif gap.is_held:

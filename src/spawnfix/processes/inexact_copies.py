@@ -88,7 +88,7 @@ def _lost_by_libraries(sent: Sent) -> Iterator[str]:
             is_maker = (qualified_name(entry, call.func) or called_name(call)).startswith(loss.makers)
             if is_maker and (not loss.keyword or argument(call, loss.keyword)):
                 yield f"may hold {loss.what}"
-    texts = [str(node.value) for call in calls for node in walk(call) if isinstance(node, ast.Constant)]
+    texts = (str(node.value) for call in calls for node in walk(call) if isinstance(node, ast.Constant))
     if "tobytes" in words and any(map(lossy.BIG_ENDIAN.fullmatch, texts)):
         yield "may hold an array whose copy has another byte order"
     if lost := lossy.LOST_FROM_ERRORS & words:

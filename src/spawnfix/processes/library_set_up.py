@@ -41,13 +41,8 @@ from spawnfix.syntax.scopes import BUILTINS, imported_name
 def lost_set_up(launch: Launch) -> Iterator[str]:
     """Yields, as clauses, what the parent has set up in a library that the children use."""
     entry = launch.entry
-    for node, name in _settings(entry):
-        is_needed = _may_matter(launch, node, name) and not launch.offspring_run(node)
-        if is_needed and launch.first_steps(node, parent_only=True):
-            yield f"the children may depend on `{name}` ({where(node, launch.call)}), which only the parent has run"
-    for node, name, words in _switches(entry):
-        is_needed = any(last_word(each) in words for each in launch.child_nodes) and not launch.offspring_run(node)
-        if is_needed and launch.first_steps(node, parent_only=True):
+    for node, name in _set_up_in_use(launch):
+        if not launch.offspring_run(node) and launch.first_steps(node, parent_only=True):
             yield f"the children may depend on `{name}` ({where(node, launch.call)}), which only the parent has run"
     for manager in _managers_around(launch):
         name = qualified_name(entry, manager.func)
@@ -59,6 +54,15 @@ def lost_set_up(launch: Launch) -> Iterator[str]:
             table.SETTING_MANAGERS.fullmatch(called_name(manager)) and _may_matter(launch, manager, name)
         ):
             yield f"only a forked child would be inside `{name}` ({where(manager, launch.call)}) too"
+
+
+def _set_up_in_use(launch: Launch) -> Iterator[tuple[ast.AST, str]]:
+    for node, name in _settings(launch.entry):
+        if _may_matter(launch, node, name):
+            yield node, name
+    for node, name, words in _switches(launch.entry):
+        if any(last_word(each) in words for each in launch.child_nodes):
+            yield node, name
 
 
 @fact

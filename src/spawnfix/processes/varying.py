@@ -45,10 +45,9 @@ def draws_weights(entry: Entry, binding: Binding) -> bool:
     value, module = binding.value, module_of(binding.node)
     if not isinstance(value, ast.Call) or not is_torch_state(entry, value) or _seeds_at_import(entry, module):
         return False
-    is_model = own_code(entry, value.func) or qualified_name(entry, value.func).startswith("torch.nn.")
-    is_drawn = call_effect(entry, value) is Effect.OTHER or any(own_code(entry, value.func))
+    is_layer = qualified_name(entry, value.func).startswith("torch.nn.") and call_effect(entry, value) is Effect.OTHER
     is_loaded = any(runs_at_import(entry, call) for call in module.index.calls["load_state_dict"])
-    return bool(is_model) and is_drawn and not is_loaded
+    return (is_layer or bool(own_code(entry, value.func))) and not is_loaded
 
 
 def varies(entry: Entry, call: ast.Call) -> bool:

@@ -187,9 +187,9 @@ def _uses(entry: Entry, mention: ast.expr, across_modules: bool) -> list[_Use]:
 
 def _through_result(entry: Entry, result: ast.Return, across_modules: bool) -> list[_Use]:
     """Follows a global out of a function that returns it, as a getter does."""
-    function, value = function_of(result), result.value
+    function = function_of(result)
     getter = binding_at(function) if function else None
-    if getter is None or not isinstance(value, ast.Name) or not all(each.is_global for each in resolve(value)):
+    if getter is None or not _names_global(result.value):
         return []
     calls = filter(None, map(call_of, references(entry, getter)))
     return [use for call in calls if function_of(call) is not function for use in _uses(entry, call, across_modules)]
@@ -205,10 +205,13 @@ def _loop_targets(entry: Entry, items: ast.Tuple | ast.List) -> list[ast.expr]:
     return [loop.target for loop in loops if isinstance(loop, ast.For) and loop.iter in iterables]
 
 
+def _names_global(value: ast.AST | None) -> bool:
+    return isinstance(value, ast.Name) and all(binding.is_global for binding in resolve(value))
+
+
 def _is_alias(entry: Entry, value: ast.expr | None) -> bool:
     if isinstance(value, ast.Call):
-        results = [each for code in callees_by_name(entry, value.func) for each in returned(code)]
-        return any(isinstance(each, ast.Name) and all(one.is_global for one in resolve(each)) for each in results)
+        return any(_names_global(each) for code in callees_by_name(entry, value.func) for each in returned(code))
     return isinstance(value, ast.Name)
 
 
@@ -246,7 +249,7 @@ def _as_argument(entry: Entry, call: ast.Call, node: ast.AST, keys: Keys, across
         case _ if name in ("enumerate", "zip") and node in call.args:
             return _aliases_in_rows(call, call.args.index(node) + (name == "enumerate"), keys)
         case [first, *_] if name.startswith("torch.nn.init.") and name.endswith("_") and first is node:
-            return [Change(call, call, (), How.ALTERS)]
+            return [Change(call, call, (), How.ALTERS)]  # Any use of the model may reach this weight.
         case [ast.Name(id="getattr"), _, first] if name == "functools.reduce" and first is node:
             inside = _uses(entry, call, across_modules)
             return [replace(use, keys=keys, how=How.ALTERS) for use in inside if isinstance(use, Change)]

@@ -77,8 +77,8 @@ from spawnfix.program import Program
 def check(program: Program) -> Iterator[Problem]:
     found: dict[ast.AST, Problem] = {}
     for launch in xla_launches(program):
-        problems = [*rejected_count(program, launch), *samplers(program, launch), *scaled_rates(program, launch)]
-        for problem in (*problems, *loops_over_replicas(program, launch)):
+        searches = (rejected_count, samplers, scaled_rates, loops_over_replicas)
+        for problem in [each for search in searches for each in search(program, launch)]:
             first = found.get(problem.node, problem)
             found[problem.node] = with_fields(first, launches=(*first.launches, launch))
     yield from found.values()

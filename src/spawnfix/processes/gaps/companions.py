@@ -2,7 +2,6 @@
 
 import ast
 from collections.abc import Collection
-from dataclasses import replace
 
 from spawnfix.libraries.effects import GENERATORS
 from spawnfix.processes.copies import Sent
@@ -23,20 +22,21 @@ def companions(launch: Launch, values: Collection[Sent]) -> list[Gap]:
     """Returns a gap for each global that a child would make anew around an object of which it is sent a copy."""
     entry = launch.entry
     children = children_of(entry, launch)
-    objects = {item for sent in values for item in sent.held.possible if _has_identity(entry, item)}
     if children is None or not values:
         return []
-    aliases = _aliases(entry, {sent.name for sent in values})
+    objects = {item for sent in values for item in sent.held.possible if _has_identity(entry, item)}
+    names = {sent.name for sent in values}
+    aliases = _aliases(entry, names)
     found = []
-    for name in sorted(set(children.reads) - {sent.name for sent in values}):
+    for name in sorted(set(children.reads) - names):
         for write in children.bindings_seen(name):
             binding = write.binding
             if binding is None or binding.kind != "assign" or not runs_at_import(entry, binding.node):
                 continue
             if name in aliases or (objects and not objects.isdisjoint(contents_of_variable(entry, binding).possible)):
                 read, is_held = children.reads[name][0], children.hold_by_default(name)
-                gap = Gap(Lack.DOUBLED, name, children.run, binding.node, read=read, is_held=is_held)
-                found.append(replace(gap, is_lesser=True))
+                gap = Gap(Lack.DOUBLED, name, children.run, binding.node, read=read, is_held=is_held, is_lesser=True)
+                found.append(gap)
                 break
     return found
 

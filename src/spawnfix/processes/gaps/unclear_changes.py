@@ -51,7 +51,7 @@ def possible_changes(entry: Entry, children: Children, name: str) -> Iterator[as
         yield from (read for read in reads if isinstance(parent(read), ast.Call | ast.For | ast.comprehension))
     for read in reads:
         yield from _indirect_changes(entry, read)
-    if any(_goes_to_an_optimizer(entry, read) for read in entry.main.index.reads[name]):
+    if any(_goes_to_an_optimizer(entry, read) for read in reads):
         yield from entry.main.index.calls["step"]
     parts = [keys_read(read) for read in children.reads[name]]
     for site, given, keys in _library_uses(entry, name):
