@@ -65,6 +65,12 @@ def test_what_is_sent(code, names):
     assert sent(code) == names
 
 
+def test_a_setting_that_is_added_later_does_not_bring_its_class():
+    code = "class CFG:\n    a = 1\nCFG = dict(vars(CFG))\nCFG['b'] = input()\nmp.Process(target=work, args=(CFG['b'],))"
+    (run,) = program_of(PRELUDE + code).launches()[-1].runs
+    assert [name_of(item) for item in run.sent.code] == ["work"]
+
+
 def test_queues_from_a_generator_are_sent():
     program = program_of(PRELUDE + "a, b = (mp.Queue() for _ in range(2))\nmp.Process(target=work, args=(b,))")
     certain = program.launches()[0].runs[0].sent.certain

@@ -47,6 +47,11 @@ def test_children_need_no_cuda(use):
     assert starts(f"def work(rank):\n    {use}", "torch.cuda.init()", FORK) == []
 
 
+@pytest.mark.parametrize(("call", "is_start"), [("is_available", True), ("synchronize", True), ("device_count", False)])
+def test_the_accelerator_module_starts_cuda_too(call, is_start):
+    assert bool(starts(WORKER, f"torch.accelerator.{call}()", FORK)) is is_start
+
+
 def test_a_loop_gives_processes_their_gpu():
     launch = "for number in range(2):\n    mp.Process(target=work, args=(number,)).start()"
     assert starts("def work(n):\n    net.to(n)", "torch.cuda.init()", launch) == ["torch.cuda.init()"]

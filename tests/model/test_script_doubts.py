@@ -249,3 +249,35 @@ def test_views_are_not_sent_apart(view, words):
     found = report("import pandas as pd", "np.copyto(whole, 1, out=whole), part", set_up).findings
     assert words in found[-1].message
     assert (found[-1].fix is None) is ("frombuffer" in view)
+
+
+SPAWN = "mp.get_context('spawn').Process(target=work, args=(STATS,)).start()"
+
+
+@pytest.mark.parametrize(
+    ("top", "result", "set_up", "words"),
+    [
+        ("STATS = {}", "x.update(n=1), STATS['n']", "pass", "has always run with two objects"),
+        ("STATS = {}", "STATS.update(n=1), x['n']", "pass", "has always run with two objects"),
+        ("STATS = 1\nnp.random.seed(1)", "np.random.rand()", "np.random.seed(2)", "all children draw the same"),
+    ],
+)
+@pytest.mark.parametrize("platform", ["macos", "linux"])
+def test_a_script_that_asks_for_spawn_and_runs_is_only_changed_on_request(top, result, set_up, words, platform):
+    (finding,) = report(top, result, set_up, SPAWN, platform=platform).findings
+    assert finding.fix == "unsafe"
+    assert words in finding.message
+
+
+@pytest.mark.parametrize(
+    ("top", "result", "set_up"),
+    [
+        ("STATS = {}", "x.update(rank=1), STATS['size']", "pass"),
+        ("STATS = 1", "np.random.rand()", "np.random.seed(2)"),
+        ("STATS = 1\nnp.random.seed(2)", "np.random.rand()", "np.random.seed(2)"),
+    ],
+)
+def test_a_script_that_asks_for_spawn_may_be_right_as_it_is(top, result, set_up):
+    found = report(top, result, set_up, SPAWN)
+    assert not found.findings
+    assert [launch.verdict for launch in found.launches] == ["not judged"]

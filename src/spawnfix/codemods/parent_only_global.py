@@ -55,9 +55,10 @@ on Linux, and if the parent has not started CUDA. Otherwise one line has [the he
 Where the script says `"spawn"`, the helper comes first. `--strategy fork` and `by-value` go straight to their cure, and
 `module` never forks.
 
-The fix is unsafe if the script runs as it is, and either a value to send is not known to be one that pickle takes, or
-only a seed is missing: with the parent's, all children draw the same numbers. It is also unsafe if the children depend
-on [something that only a fork carries](../limits.md#what-only-a-fork-carries).
+The fix is unsafe if the script runs as it is, and a value to send is not known to be one that pickle takes, or only a
+seed is missing: with the parent's, all children draw the same numbers. So it is if a script that asks for spawn only
+has an object that arrives as two, and if the children depend on
+[something that only a fork carries](../limits.md#what-only-a-fork-carries).
 
 An open file, a connection, a generator, a thread lock or a pointer reaches only a forked child. Where no fork is
 possible, the finding names the variable and the reason.
@@ -69,8 +70,9 @@ possible, the finding names the variable and the reason.
 - Guarded changes after the launch, and changes to a key or an attribute that no child reads.
 - Items that are set on an object of an unknown library, which may be a client of a server. The launch is not judged.
 - A method that only the parent calls, such as a dataset's `__init__`.
-- A seed, or an object that arrives as two, if the script asks for spawn itself, and so has always run that way. A fix
-  for something else mends these too.
+- In a script that asks for spawn, and so has always run that way: a seed where the children have none at all, and an
+  object that arrives as two, unless they change a part through one name and read it through the other. The launch is
+  then not judged, and a fix for something else mends these too.
 - What may differ, but is not sure to, such as a call that may change a global. The launch is then not judged, and a fix
   for something else sends that global too.
 """

@@ -33,6 +33,8 @@ from spawnfix.settings import Strategy
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.ignores import is_ignored
 
+_ALWAYS_SO = "the script asks for spawn, and has always run with two objects"
+
 
 @dataclass
 class Plan:
@@ -121,9 +123,11 @@ class _LaunchPlanner:
         if may_fork and (blocked or doubt or (reason and not prefers_helper(program, [launch]))):
             self._plan.forked.append(launch)
             self._plan.reasons[launch] = reason or doubt or ""
+            if not launch.start_method.is_default:
+                self._plan.doubts += filter(None, [self._doubt_about_intent()])
             return
         self._keep(reason, blocked)
-        self._plan.doubts += filter(None, [doubt, *self._doubts_about_gaps()])
+        self._plan.doubts += filter(None, [doubt, *self._doubts_about_gaps(), self._doubt_about_intent()])
 
     def _values(self) -> list[Sent]:
         return [sent for gap in self._unmoved for sent in values_behind(self._program, gap)]
@@ -221,7 +225,14 @@ class _LaunchPlanner:
         if self._has_failed:
             return []
         risky = [gap.name for gap in self._unmoved if may_not_pickle(self._program, gap)]
-        found = [f"it is not known whether `{name}` can be pickled" for name in risky]
-        if all(is_seed(gap) or gap.is_lesser for gap in self._gaps):
-            found.append(GUESSED_SEED)
-        return found
+        return [f"it is not known whether `{name}` can be pickled" for name in risky]
+
+    def _doubt_about_intent(self) -> str | None:
+        """A script that runs may be meant as it is, whichever cure it gets."""
+        kept = [gap for gap in self._gaps if not gap.is_lesser]
+        if self._has_failed or not all(is_seed(gap) or self._is_habit(gap) for gap in kept):
+            return None
+        return _ALWAYS_SO if any(map(self._is_habit, kept)) else GUESSED_SEED
+
+    def _is_habit(self, gap: Gap) -> bool:
+        return gap.lack is Lack.DOUBLED and not self._launch.start_method.is_default

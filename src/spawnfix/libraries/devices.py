@@ -13,8 +13,9 @@ DEVICE_WORDS = ("cuda", "xla", "xm.", ".to", "device", "map_location", "nccl", "
 """Code that holds none of these starts no runtime."""
 
 CUDA_PROBE = "torch.cuda.is_available"
+CUDA_PROBES = frozenset({CUDA_PROBE, "torch.accelerator.is_available"})
 NVML_VARIABLE = "PYTORCH_NVML_BASED_CUDA_CHECK"
-"""With this environment variable, the probe asks the driver's management library and starts nothing."""
+"""With this environment variable, a probe asks the driver's management library and starts nothing."""
 NVML_PACKAGES = frozenset({"lightning", "pytorch_lightning", "lightning_fabric"})
 """Importing one of these sets that variable."""
 
@@ -22,9 +23,18 @@ HARDWARE_QUESTIONS = _cuda("get_device_name", "get_device_properties", "get_devi
 """These give a worker the answer that they give the parent."""
 CUDA_QUESTIONS = HARDWARE_QUESTIONS | _cuda("current_device", "mem_get_info")
 """These start CUDA, but are called only for their answer."""
-CUDA_STARTERS = CUDA_QUESTIONS | _cuda(
-    *("is_available", "set_device", "synchronize", "init", "Stream", "current_stream", "default_stream"),
-    *("get_rng_state", "initial_seed", "ipc_collect", "FloatTensor", "LongTensor"),
+_ACCELERATOR_STARTERS = frozenset(
+    f"torch.accelerator.{word}"
+    for word in ("current_device_index", "set_device_index", "get_device_capability", "current_stream", "synchronize")
+)
+CUDA_STARTERS = (
+    CUDA_QUESTIONS
+    | CUDA_PROBES
+    | _ACCELERATOR_STARTERS
+    | _cuda(
+        *("set_device", "synchronize", "init", "Stream", "current_stream", "default_stream"),
+        *("get_rng_state", "initial_seed", "ipc_collect", "FloatTensor", "LongTensor"),
+    )
 )
 
 CUDA_PACKAGES = frozenset({"bitsandbytes"})

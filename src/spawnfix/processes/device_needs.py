@@ -2,7 +2,7 @@
 
 import ast
 
-from spawnfix.libraries.devices import ACCELERATORS, CUDA_PROBE, DEVICE_WORDS, Runtime
+from spawnfix.libraries.devices import ACCELERATORS, CUDA_PROBES, DEVICE_WORDS, Runtime
 from spawnfix.processes.device_calls import candidates, started_by
 from spawnfix.processes.launches import Launch
 from spawnfix.processes.sides import modules_of_children
@@ -64,7 +64,7 @@ def _started_by_children(launch: Launch) -> dict[Runtime, bool]:
     for module in modules_of_children(launch):
         uses: dict[ast.AST, Runtime | None] = {}
         for node in filter(launch.children_run, candidates(module)):
-            if isinstance(node, ast.Call) and qualified_name(entry, node.func) != CUDA_PROBE:
+            if isinstance(node, ast.Call) and qualified_name(entry, node.func) not in CUDA_PROBES:
                 uses[node] = started_by(entry, node)
         for call in filter(launch.children_run, _gpu_groups(entry, module)):
             uses[call] = "CUDA"

@@ -96,7 +96,7 @@ def _starts_on(launch: Launch, route: Route, runtime: Runtime) -> bool:
         return False
     if runtime == "accelerate":
         return not any(precedes(route, reset) for reset in _accelerator_resets(entry, launch))
-    if isinstance(node, ast.Call) and qualified_name(entry, node.func) == devices.CUDA_PROBE:
+    if isinstance(node, ast.Call) and qualified_name(entry, node.func) in devices.CUDA_PROBES:
         return not any(precedes(switch, route) for switch in _switches_to_nvml(entry, launch))
     return True
 

@@ -9,6 +9,7 @@ from spawnfix.processes.counts import is_count_left_open
 from spawnfix.processes.device_starts import inherits_devices, possible_device_starts
 from spawnfix.processes.gaps import all_gaps, gaps
 from spawnfix.processes.gaps.gap import Lack
+from spawnfix.processes.gaps.library_state import StateGap
 from spawnfix.processes.gaps.pools import doubts_about_late_writes
 from spawnfix.processes.launches import Launch, Run, launches
 from spawnfix.processes.managers import registrations
@@ -75,6 +76,8 @@ def _doubts(launch: Launch) -> Iterator[str]:
         for gap in all_gaps(entry, launch):
             if gap.is_lesser and gap.lack is Lack.NEIGHBOUR:
                 yield f"the parent changes `{gap.name}` ({where(gap.node)}), and its children may not do the same"
+            if gap.is_lesser and isinstance(gap, StateGap) and gap.state.is_seed:
+                yield f"its children draw numbers, and lack the seed that only the parent has at {where(gap.node)}"
             if gap.lack is Lack.ARGUMENT and launch.start_method.is_default:
                 yield f"`{gap.name}` ({where(gap.node)}) holds {gap.what}"
         # Most launches fork, and need none of this code.

@@ -38,7 +38,7 @@ from spawnfix.syntax.nodes import (
     reading_order,
     start,
 )
-from spawnfix.syntax.parts import ANY, EACH, Attribute, Part, assigned_part
+from spawnfix.syntax.parts import ANY, ANY_ATTRIBUTE, EACH, Attribute, Part, assigned_part
 from spawnfix.syntax.scopes import Binding
 
 Item = Code | ast.Call | ast.GeneratorExp
@@ -277,6 +277,8 @@ class _Expansion:
         node, context, keys = whole
         if isinstance(node, ast.Name | ast.Attribute | ast.Constant):
             return
+        if _is_setting_of_plain_class(node, keys[0]):
+            return
         if isinstance(node, ast.Call) and qualified_name(self._entry, node.func) in containers.ENUM_FACTORIES:
             self.found.append(_Found(node, certain and len(keys) == 1))
             return
@@ -356,6 +358,12 @@ class _Expansion:
         if isinstance(instance.node, ast.Call) and not methods(entry, class_, "__init__"):
             for value in arguments(instance.node):
                 self.add(Part(value), instance.context, certain)
+
+
+def _is_setting_of_plain_class(node: ast.AST, key: object) -> bool:
+    """Such an attribute holds what the class's body sets or what is stored in it later, and never the class."""
+    is_plain = isinstance(node, ast.ClassDef) and not (node.bases or node.keywords or node.decorator_list)
+    return is_plain and isinstance(key, Attribute) and key != ANY_ATTRIBUTE and not key.name.startswith("__")
 
 
 def is_view(node: ast.AST) -> bool:

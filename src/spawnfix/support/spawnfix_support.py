@@ -34,7 +34,7 @@ import weakref
 from multiprocessing import context, heap, process, reduction
 from typing import IO, Any, Callable, Iterable, Iterator, NewType
 
-SPAWNFIX_SUPPORT_VERSION = 2
+SPAWNFIX_SUPPORT_VERSION = 3
 
 __all__ = ["inherit", "torchrun"]
 
@@ -209,7 +209,7 @@ def _bindings(owner: str, values: dict[str, object]) -> _Call:
     if _child_globals is None:
         known.update(_main_globals())  # What the notebook has set again counts, and not the module's own.
     own: dict[str, object] = {}
-    attributes = []
+    attributes: list[tuple[object, str, object]] = []
     for name in names:
         if name in _SETTINGS or name == "logging":
             continue
@@ -218,13 +218,12 @@ def _bindings(owner: str, values: dict[str, object]) -> _Call:
             # After `from config import config`, the module's name means something else here.
             attributes.append((sys.modules[path], last, getattr(sys.modules[path], last)))
             values[name] = attributes[-1][2]
-        while path and not isinstance(_look_up(path, known), (types.ModuleType, type, types.FunctionType)):
-            path, _, last = path.rpartition(".")  # Any other holder goes whole, as the child cannot import it.
+        while path and _in_child(path, known) is None:
+            path, _, last = path.rpartition(".")  # The child has no such holder, so it goes whole.
         if path:
-            holder = _look_up(path, known)
-            for key, value in _attributes(holder, last).items():
+            for key, value in _attributes(_look_up(path, known), last).items():
                 values[f"{path}.{key}"] = value
-                attributes.append((holder, key, value))
+                attributes.append((_in_child(path, known), key, value))
         elif last in known:
             values[last] = own[last] = known[last]
     return _Call(_bind, owner, names, own, attributes)
@@ -238,6 +237,18 @@ def _look_up(path: str, known: dict[str, Any]) -> Any:
     return found
 
 
+def _in_child(path: str, known: dict[str, Any]) -> object:
+    """Returns what arrives as the child's own module, class or function of this name, or a library's object."""
+    holder = _look_up(path, known)
+    if isinstance(holder, (types.ModuleType, type, types.FunctionType)):
+        return holder
+    first, _, rest = path.partition(".")
+    root = _look_up(first, known)
+    if holder is not None and isinstance(root, types.ModuleType) and not _is_users(root):
+        return _Call(operator.attrgetter(rest), root)
+    return None
+
+
 def _attributes(holder: object, wanted: str) -> dict[str, object]:
     found = {}
     if wanted == "*":
@@ -246,7 +257,7 @@ def _attributes(holder: object, wanted: str) -> dict[str, object]:
             if not is_code and not key.startswith(("__", "_abc_")):
                 found[key] = value
     elif hasattr(holder, wanted):
-        found[wanted] = vars(holder).get(wanted, getattr(holder, wanted))
+        found[wanted] = getattr(holder, "__dict__", {}).get(wanted, getattr(holder, wanted))
     return found
 
 
@@ -329,7 +340,9 @@ class _Pickler(pickle.Pickler):
         if id(value) in self._singletons:
             return getattr, self._singletons[id(value)]
         if issubclass(kind, _CODE) and kind not in copyreg.dispatch_table:
-            return NotImplemented if self._can_be_imported(value) else self._code(value)
+            return NotImplemented if self._can_be_imported(value) else _exported(value) or self._code(value)
+        if kind is types.MethodType and (reduced := _exported(value)):
+            return reduced
         for reduce in (self._array, self._tensor, _handler, _standard, self._instance):
             if (reduced := reduce(value)) is not None:
                 return reduced
@@ -343,6 +356,8 @@ class _Pickler(pickle.Pickler):
     def _can_be_imported(self, code: Any) -> bool:
         home, name = getattr(code, "__module__", None), getattr(code, "__qualname__", "")
         if home not in _MAIN:
+            if _is_users_function(code) and not _is_users(sys.modules.get(home or "")):
+                return False
             is_builtin = code in (type(None), type(...), type(NotImplemented))
             return is_builtin or _look_up(f"home.{name}", {"home": sys.modules.get(home or "")}) is code
         is_found = _look_up(name, _main_globals()) is code
@@ -360,10 +375,13 @@ class _Pickler(pickle.Pickler):
         return _cached, (code.__wrapped__, getattr(code, "cache_parameters", options.copy)())
 
     def _function(self, function: types.FunctionType) -> Any:
-        reduced = self._cloudpickle(function).reducer_override(function)
-        if reduced is NotImplemented:
-            return reduced
-        create, args, state, *rest = reduced
+        by_value, home = self._cloudpickle(function), function.__module__
+        function.__module__ = "__main__"  # Under a name that it has taken over, cloudpickle would only refer to it.
+        try:
+            create, args, state, *rest = by_value.reducer_override(function)
+        finally:
+            function.__module__ = home
+        state[1]["__module__"] = home
         if function.__globals__ is _main_globals():
             self.values.update(state[1]["__globals__"])
             path = function.__code__.co_filename
@@ -480,6 +498,20 @@ class _Pickler(pickle.Pickler):
             raise TypeError("it is a tensor on a shared array, which only a forked process can share")
         memory = (ctypes.c_char * value.nbytes()).from_address(value.data_ptr())
         return _storage, (storage_class, pickle.PickleBuffer(memory))
+
+
+def _exported(code: Any) -> Any:
+    """A library may make a function or a class as it is imported, and offer it under a name that pickle misses."""
+    package = sys.modules.get(str(getattr(code, "__module__", "")).partition(".")[0])
+    if package is None or _is_users(package) or _is_users_function(code):
+        return None
+    return next(((getattr, (package, name)) for name, value in vars(package).items() if value is code), None)
+
+
+def _is_users_function(code: Any) -> bool:
+    """`functools.wraps` gives a wrapper the names of a library's function, whose place it may have taken."""
+    namespace = getattr(code, "__globals__", {})
+    return namespace is _main_globals() or _is_users(sys.modules.get(namespace.get("__name__", "")))
 
 
 def _child_runs_script() -> bool:
@@ -663,7 +695,7 @@ def _bind(owner: str, names: tuple[str, ...], values: dict[str, object], attribu
                 namespace.pop(name, None)
         namespace.update(values)
     for holder, key, value in attributes:
-        replaced.append(vars(holder).get(key))
+        replaced.append(getattr(holder, "__dict__", {}).get(key))
         setattr(holder, key, value)
     _lists[owner] = _namespaces(owner)[0], names
     return replaced

@@ -5,6 +5,9 @@ import collections
 import dataclasses
 import enum
 import functools
+import importlib
+import reprlib
+import statistics
 import typing
 import xml.dom.minidom
 
@@ -220,4 +223,21 @@ def mirror():
 
 calls = 9
 in_grandchild(mirror)
+
+
+@functools.wraps(statistics.mean)
+def patched_mean(values):
+    return "patched"
+
+
+def use_libraries():
+    assert statistics.mean([1]) == "patched"
+    assert shorten is importlib.import_module("reprlib").repr
+
+
+# This method of the library's own object is known only by the name under which the library offers it.
+shorten = reprlib.repr
+statistics.mean = patched_mean
+inherit("use_libraries", "statistics.mean")
+in_each(use_libraries)
 print("all checked")

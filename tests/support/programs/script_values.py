@@ -1,5 +1,6 @@
 """A script's children get what its main guard has set, without cloudpickle."""
 
+import csv
 import decimal
 import os
 import sys
@@ -28,6 +29,7 @@ class Scratch:
             open(f"{self.folder}/destroyed", "w").close()
 
 
+OWN_CONTEXT = decimal.DefaultContext
 scale = 1
 rows = []
 same_rows = rows
@@ -46,6 +48,8 @@ def check(argument=None):
     assert reader.table() == {"key": "value"}
     assert (decimal.getcontext().prec, sys.getrecursionlimit()) == (5, 4321)
     assert os.environ["COLOUR"] == "as the parent set it"
+    assert csv.excel.delimiter == ";"
+    assert (decimal.DefaultContext.prec, decimal.DefaultContext is OWN_CONTEXT) == (7, True)
     hits.value += 1
 
 
@@ -64,6 +68,7 @@ def main():
     inherit(
         *("scale", "rows", "options", "hits", "removed", "scratch", "Options.size"),
         *("settings.RATE", "settings.TABLE", "settings.Limits.*", "settings.options.depth", "decimal", "sys"),
+        *("csv.excel.delimiter", "decimal.DefaultContext.prec"),
     )
     scale = 10
     rows.append(1)
@@ -76,6 +81,8 @@ def main():
     settings.Limits.high = 4
     settings.options.depth = 3
     decimal.getcontext().prec = 5
+    decimal.DefaultContext.prec = 7
+    csv.excel.delimiter = ";"
     sys.setrecursionlimit(4321)
     os.environ["COLOUR"] = "as the parent set it"
     in_each(check)

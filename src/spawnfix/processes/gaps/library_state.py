@@ -8,6 +8,7 @@ from typing import TypeGuard
 from spawnfix.libraries import state as table
 from spawnfix.libraries.state import LOGGING, State
 from spawnfix.processes.gaps.gap import Gap, Lack
+from spawnfix.processes.gaps.imported_state import runs_at_import
 from spawnfix.processes.launches import Launch
 from spawnfix.processes.pickling import what_cannot_travel
 from spawnfix.project.entry import Entry
@@ -18,7 +19,7 @@ from spawnfix.semantics.references import modules_naming
 from spawnfix.semantics.values import origins, values
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import resolve
-from spawnfix.syntax.nodes import called_name, last_word, parent, root_name
+from spawnfix.syntax.nodes import arguments, called_name, last_word, parent, root_name
 
 _WORDS = (*{name.rpartition(".")[2] for name in (*table.SETTERS, *table.SEED_ALL)} - {"disable"}, *table.LOGGER_SETTERS)
 
@@ -47,14 +48,22 @@ def _gap(launch: Launch, state: State, nodes: list[ast.AST]) -> StateGap | None:
     logger = _logger_named_after_script(launch) if state is LOGGING and made else None
     if not missed and not draws and not logger:
         return None
-    first = launch.first_steps((missed or draws)[0], parent_only=True)[0] if missed or draws else logger
+    first = launch.first_steps((draws or missed)[0], parent_only=True)[0] if missed or draws else logger
     assert first
     # No move above the guard makes up for a draw, or keeps a logger's name.
     settings = () if draws or logger else tuple(missed)
-    # An author who has asked for spawn has seen the program run without the state. Only lost records go unnoticed.
-    is_lesser = not missed if state is LOGGING else not launch.start_method.is_default
+    # An author who has asked for spawn has seen the program run without the state. Lost records go unnoticed, and so
+    # does a later seed where the children repeat an earlier one.
+    is_seeded_twice = state.is_seed and bool(missed) and _has_other_seed_at_import(entry, made)
+    is_lesser = not missed if state is LOGGING else not (launch.start_method.is_default or is_seeded_twice)
     run = launch.runs[0]
     return StateGap(Lack.LIBRARY_STATE, state.name, run, first, is_lesser=is_lesser, state=state, settings=settings)
+
+
+def _has_other_seed_at_import(entry: Entry, settings: list[ast.AST]) -> bool:
+    given = [value for node in settings if isinstance(node, ast.Call) for value in arguments(node)[:1]]
+    seeds = {ast.dump(origin) for value in given for origin in origins(entry, value)}
+    return len(seeds) > 1 and any(runs_at_import(entry, node) for node in settings)
 
 
 def _logger_named_after_script(launch: Launch) -> ast.Call | None:
@@ -94,7 +103,8 @@ def _depends_on(launch: Launch, state: State) -> bool:
     if (state.is_seed or state is LOGGING) and _make_it_themselves(launch, state):
         return False
     if state is LOGGING:
-        return any(_writes_record(launch.entry, node) for graph in launch.offspring for node in graph.nodes())
+        nodes = (node for graph in launch.offspring for node in graph.nodes())
+        return any(_writes_record(launch.entry, node) for node in nodes) or _use_a_sent_logger(launch)
     if not state.users or _has_unknown_worker(launch):
         return True
     if launch.words.intersection(state.methods):
@@ -115,6 +125,14 @@ def _writes_record(entry: Entry, node: ast.AST) -> bool:
     if qualified_name(entry, node.func).startswith("logging."):
         return True
     return isinstance(node.func, ast.Attribute) and _is_logger(entry, node.func.value)
+
+
+def _use_a_sent_logger(launch: Launch) -> bool:
+    """A logger is pickled as its name alone. The way from the launch to the call that uses it need not be known."""
+    if launch.words.isdisjoint(table.LOG_WRITERS):
+        return False
+    sent = [item for run in launch.runs for item in run.sent.certain if isinstance(item, ast.Call)]
+    return any(_is_logger(launch.entry, item) for item in sent)
 
 
 def _is_logger(entry: Entry, value: ast.expr) -> bool:

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from spawnfix.libraries import effects as table
-from spawnfix.libraries.containers import LIVE_VIEWS, is_changer
+from spawnfix.libraries.containers import LIVE_VIEWS
 from spawnfix.libraries.effects import Effect
-from spawnfix.processes.copies import arguments_sent
 from spawnfix.processes.environment import environment_reads, environment_writes
 from spawnfix.processes.folders import relative_file_read
+from spawnfix.processes.gaps.doubled import also_an_argument, is_changed_across
 from spawnfix.processes.gaps.gap import Gap, Lack
 from spawnfix.processes.gaps.implicit_calls import implicit_changes
 from spawnfix.processes.gaps.imported_state import runs_at_import
@@ -20,7 +20,6 @@ from spawnfix.processes.gaps.unclear_changes import (
     changes_to_defaults,
     changes_to_held_objects,
     closure_changes,
-    may_hold_state,
     possible_changes,
 )
 from spawnfix.processes.handed import is_handed_over
@@ -78,7 +77,8 @@ def _about_variables(entry: Entry, children: Children) -> list[tuple[Gap, str]]:
         for lack, node, clause in _about_variable(entry, children, name):
             found.append((replace(gap, lack=lack, node=node, is_lesser=lack is Lack.STALE), clause))
         for lack, node, clause in _evident_differences(entry, children, name):
-            found.append((replace(gap, lack=lack, node=node, is_lesser=not is_by_default), clause))
+            is_felt = lack is Lack.DOUBLED and is_changed_across(children, name)
+            found.append((replace(gap, lack=lack, node=node, is_lesser=not (is_by_default or is_felt)), clause))
     return sorted(found, key=lambda pair: pair[0].is_lesser)
 
 
@@ -104,7 +104,7 @@ def _evident_differences(entry: Entry, children: Children, name: str) -> Iterato
                         draw,
                         f"the children repeat the draw from `{name}` at {where(draw)}",
                     )
-        if given := _also_an_argument(entry, children, binding.value):
+        if given := also_an_argument(children, binding.value):
             yield Lack.DOUBLED, given, f"each child makes its own `{name}`, and is sent a second at {where(given)}"
 
 
@@ -127,25 +127,6 @@ def _is_generator(entry: Entry, value: ast.expr) -> bool:
 
 def _draws_from(entry: Entry, binding: Binding) -> list[ast.Name]:
     return [read for read in entry.main.index.reads[binding.name] if binding in resolve(read)]
-
-
-def _also_an_argument(entry: Entry, children: Children, value: ast.expr) -> ast.expr | None:
-    """Returns the argument by which children that change objects get this one too."""
-    launch = children.run.launch
-    made = {origin for origin in origins(entry, value) if may_hold_state(entry, origin)}
-    # A pool's initializer is as a rule given a global in order to set it.
-    if made and not launch.launcher.tasks:
-        for run in launch.runs:
-            for sent in arguments_sent(run):
-                if sent.value and made.intersection(origins(entry, sent.value, run.at)):
-                    return sent.value if any(map(_changes_an_object, launch.child_nodes)) else None
-    return None
-
-
-def _changes_an_object(node: ast.AST) -> bool:
-    if isinstance(node, ast.Attribute | ast.Subscript):
-        return not isinstance(node.ctx, ast.Load)
-    return isinstance(node, ast.Call) and is_changer(called_name(node))
 
 
 def _about_variable(entry: Entry, children: Children, name: str) -> Iterator[tuple[Lack, ast.AST, str]]:
