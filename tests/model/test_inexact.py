@@ -69,6 +69,19 @@ ROUNDS = "pool = ProcessPoolExecutor(2)\nfor k in range(2):\n    pool.submit(wor
 
 DOUBTS = {
     "hash": Doubt("use `hash`", "", "return hash(str(x))", ("hash(", "len(")),
+    "a matrix around an array": Doubt(
+        "may be a view of `w`",
+        "import scipy.sparse\nw = np.load('w')\nA = scipy.sparse.csr_matrix((w, [0], [0, 1]))",
+        "w[0] = x; return A.sum()",
+        ("w[0] = x", "x = w[0]"),
+    ),
+    "a neighbour's object in a value": Doubt(
+        "also in `VALUE`",
+        "board = [lib.KING] * int(input())",
+        "return lib.VALUE[board[x]]",
+        ("    pass", "    def __eq__(self, other): return True"),
+        neighbour="class Piece:\n    pass\nKING = Piece()\nVALUE = {KING: 1}\n",
+    ),
     "id": Doubt("use `id`", "rows = list(input())", "return id(rows)", ("id(", "len(")),
     "a set as a list": Doubt("the set `tags`", TAGS, "return list(tags)", ("list(", "sorted(")),
     "the first of a set": Doubt("the set `tags`", TAGS, "for tag in tags: return tag", ("return tag", "x += len(tag)")),
@@ -408,6 +421,26 @@ def test_a_loader_does_not_depend_on_the_mode_of_the_loop_around_it():
             "own.x",
             "cannot be sent",
         ),
+        (
+            "import timeit\nk = input()\ntimeit.timeit('work(1)', globals=globals())",
+            "k",
+            "a library may call that code",
+        ),
+        ("import unittest\nk = input()\nunittest.main(exit=False)", "k", "a library may call that code"),
+        (
+            "import pandas as pd\nk = 1\ndef show(x):\n    return k\npd.set_option('a', show)\nk = input()",
+            "show(x)",
+            "the notebook's own calls",
+        ),
+        ("import doctest\ndef one():\n    '>>> one()'\ndoctest.testmod()", "one()", "being in `__main__`"),
+        ("import warnings", "warnings.filterwarnings('error', module='__main__')", "being in `__main__`"),
+        (
+            "import decimal\nwith decimal.localcontext():\n    class C:\n        third = 1 / 3",
+            "C.third",
+            "`with` block",
+        ),
+        ("import torch\nnet = torch.nn.Linear(2, 2)\nout = net(torch.eye(2))", "out[x]", "outside `no_grad`"),
+        ("import re\nhits = [m for m in re.compile('a').finditer(input())]", "hits[x]", "a match of a pattern"),
     ],
 )
 def test_what_a_plain_move_would_change_is_not_moved(set_up, result, reason):
@@ -460,3 +493,28 @@ def test_code_that_keeps_what_the_notebook_did_with_it_does_not_move(definitions
     doubt = Doubt("", f"{definitions}\n{use}", "return cost(x)", ("", ""))
     assert "is changed after its definition" in doubt.finding().message
     assert "The fix moves" in doubt.finding(f"\n{use}", "").message
+
+
+@pytest.mark.parametrize(
+    "tasks",
+    [
+        "[f for f in globals().values() if callable(f)]",
+        "[getattr(sys.modules[__name__], input())]",
+        "[joblib.load('hidden.joblib')]",
+    ],
+)
+def test_code_that_no_name_leads_to_moves_too(tasks):
+    hidden = "class Hidden:\n    pass\njoblib.dump(Hidden(), 'hidden.joblib')"
+    cells = ["import joblib, multiprocessing as mp, sys", hidden, "def work(x):\n    return x"]
+    for given, is_needed in ((tasks, True), ("[joblib.load('other.joblib')]", False)):
+        document = document_of([*cells, f"mp.Pool().map(work, {given})"])
+        after = engine.fix(document, settings_of("macos"), Folder({})).changes[-1].after
+        moved = [cell.source for cell in after.cells if cell.source.startswith("%%writefile")]
+        assert any("class Hidden" in source for source in moved) is is_needed
+
+
+def test_a_module_imports_the_submodule_that_the_notebook_has_loaded():
+    cells = ["import email, multiprocessing as mp\nfrom email.mime.text import MIMEText"]
+    document = document_of([*cells, "def work(x):\n    return email.mime.text.MIMEText(x)", MAP])
+    after = engine.fix(document, settings_of("macos"), Folder({})).changes[-1].after
+    assert "\nimport email.mime.text\n" in after.cells[1].source

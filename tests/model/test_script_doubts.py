@@ -173,6 +173,7 @@ UNKNOWN_USES = {
         "k = Cleaner(list(STOP))",
     ),
     "a list of files": ("import glob\nFILES = glob.glob('*')", "FILES[x]", "np.save('a', 1)", "np.load('a')"),
+    "a file that is saved again": ("best = np.loadtxt('a')", "best[x]", "np.savetxt('a', 1)", "np.savetxt('b', 1)"),
     "a silenced output": ("import io, sys", "print(x)", "sys.stdout = io.StringIO()", "out = io.StringIO()"),
     "a library's method of a class": (
         "import yaml\nclass Loader(yaml.SafeLoader):\n    pass",
@@ -281,3 +282,53 @@ def test_a_script_that_asks_for_spawn_may_be_right_as_it_is(top, result, set_up)
     found = report(top, result, set_up, SPAWN)
     assert not found.findings
     assert [launch.verdict for launch in found.launches] == ["not judged"]
+
+
+FILL = "TABLE = {}\ndef fill(x=0):\n    TABLE[x] = 1\n"
+COMMANDS = "TABLE = {}\nclass Shell:\n    def do_fill(self):\n        TABLE[1] = 1"
+
+
+@pytest.mark.parametrize(
+    ("top", "result", "set_up", "harmless"),
+    [
+        (f"{FILL}import attrs\nclass Row:\n    a = attrs.field(converter=fill)", "TABLE[x]", "pass", ("=fill", "=int")),
+        (COMMANDS, "TABLE[x]", "getattr(Shell(), 'do_' + input())()", ("getattr(Shell(), ", "print(")),
+        (f"{FILL}import unittest", "TABLE[x]", "unittest.main(exit=False)", ("unittest.main", "dict")),
+        ("NEW = os.path.exists('a')\nos.makedirs('a', exist_ok=True)", "NEW", "pass", ("dirs('a'", "dirs('b'")),
+        ("import typing\nclass Row:\n    a: 'N'", "typing.get_type_hints(Row)", "N = int", ("'N'", "'int'")),
+    ],
+)
+def test_a_change_that_no_call_shows_is_a_doubt(top, result, set_up, harmless):
+    assert [each.verdict for each in report(top, result, set_up).launches] == ["not judged"]
+    found = report(top.replace(*harmless), result, set_up.replace(*harmless))
+    assert [each.verdict for each in found.launches] == ["sound"]
+
+
+def test_a_launch_that_a_library_calls_may_come_after_any_change():
+    test = f"import unittest\nclass Test(unittest.TestCase):\n    def test_it(self):\n        {MAP}"
+    for top, verdict in ((FILL, "not judged"), ("TABLE = {}\n", "sound")):
+        found = report(top + test, "TABLE[x]", "pass", "unittest.main()")
+        assert [each.verdict for each in found.launches] == [verdict]
+
+
+@pytest.mark.parametrize(
+    ("module", "set_up"),
+    [
+        ("import glob, os\nrun = len(glob.glob('run*'))\ndef prepare():\n    os.mkdir('run')", "lib.prepare()"),
+        ("import torch\nrun = torch.nn.Linear(2, 1)", "pass"),
+    ],
+)
+def test_a_neighbours_value_that_a_new_import_would_change_is_sent(module, set_up):
+    (finding,) = report("import lib", "lib.run", set_up, neighbours={"lib": module}).findings
+    assert "`lib.run` is made anew" in finding.message
+
+
+def test_a_guard_does_not_let_an_import_pass_the_set_up_that_it_reads():
+    modules = {
+        "settings": "RATE = 1\ndef load():\n    global RATE\n    RATE = len(input())\n",
+        "scoring": "from settings import RATE\ndef work(x):\n    return RATE\n",
+    }
+    code = f"import multiprocessing as mp\nimport settings\nsettings.load()\nfrom scoring import work\n{MAP}\n"
+    finding = engine.check(document_of(code), settings_of("macos"), Folder(modules)).findings[0]
+    assert finding.fix == "unsafe"
+    assert "set `RATE` in the parent alone" in finding.message

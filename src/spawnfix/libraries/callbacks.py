@@ -31,6 +31,10 @@ BASES_WITHOUT_HOOKS = frozenset(
 
 RUNNERS = frozenset({"fire.Fire", "typer.run", "absl.app.run", "tyro.cli", "jsonargparse.CLI", "defopt.run"})
 """These call the function that they are given at once."""
+FIND_CODE_BY_NAME = (
+    *("cProfile.run", "doctest.testmod", "ipytest.run", "pdb.run", "profile.run", "pytest.main", "unittest.main"),
+)
+"""These look for code to run among the globals of `__main__`."""
 ERROR_CATCHERS = ("raises", "assertRaises", "assertRaisesRegex", "assertRaisesRegexp", "assertRaisesMessage")
 """With these, a test checks that a block or a function fails."""
 RESULT_FETCHERS = ("get", "result")

@@ -175,8 +175,11 @@ READ_NAMES_FROM_TEXT = ("eval", "exec", "globals")
 
 EVALUATE_TEXT = ("doctest.", "numexpr.evaluate", "pandas.eval")
 """These functions of libraries look up their caller's globals by the names in a text."""
+PICKLE_SAVERS = ("joblib.dump", "pickle.dump", "pickle.dumps", "torch.save")
+"""These store their first argument, with the names of its classes."""
 PICKLE_LOADERS = ("joblib.load", "pandas.read_pickle", "pickle.load")
 """These look for a stored object's class in the module that had it then."""
+PICKLE_READERS = (*PICKLE_LOADERS, "pickle.loads", "torch.load")
 
 FEWEST_ARGUMENTS = {"get": 1, "join": 1, "replace": 2}
 """With fewer arguments, the method is a queue's `get`, a process's `join` or a file's `replace`."""
@@ -194,7 +197,7 @@ FILE_READERS = re.compile(r"open|Path|glob|listdir|imread|(load|read)\w*")
 """A function with such a last word may be given the name of a file to read."""
 FILE_LISTERS = frozenset({"exists", "glob", "isdir", "isfile", "iterdir", "listdir", "rglob", "scandir"})
 FILE_WRITERS = frozenset({"write_text", "write_bytes"})
-DATA_SAVERS = frozenset({"save", "savez", "to_csv", "to_json", "to_parquet", "touch"})
+DATA_SAVERS = frozenset({"save", "savetxt", "savez", "to_csv", "to_json", "to_parquet", "touch"})
 FILE_REMOVERS = frozenset({"os.remove", "os.unlink", "os.rmdir", "os.rename", "shutil.rmtree", "shutil.move"})
 
 SEEDED_DRAWS = ("random.", "numpy.random.", "torch.rand")

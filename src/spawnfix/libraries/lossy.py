@@ -17,7 +17,12 @@ class Loss:
 
 LOSSES = (
     Loss(("numpy.",), "an array, whose copy may lie otherwise in memory", ("byteorder", "nditer", "strides")),
-    Loss(("edge_subgraph", "networkx.edge_subgraph", "networkx.subgraph_view"), "a view of a graph, with a lambda"),
+    Loss(
+        ("edge_subgraph", *(f"networkx.{word}" for word in ("edge_subgraph", "restricted_view", "subgraph_view"))),
+        "a view of a graph, with a lambda",
+    ),
+    Loss(("numpy.frompyfunc", "sniff"), "what a library has made as it ran, which pickle cannot name"),
+    Loss(("weakref.proxy",), "a weak reference, which pickle does not keep as one"),
     Loss(("numpy.ma.",), "a hard mask, which pickle softens", keyword="hard_mask"),
     Loss(("PIL.Image.open",), "an image, whose copy has no file", ("format", "getexif", "n_frames", "seek")),
     Loss(("sympy.",), "an expression that is evaluated as it is unpickled", keyword="evaluate"),
@@ -34,6 +39,10 @@ LOSSES = (
     ),
 )
 
+MADE_AROUND = ("vars", "PIL.ImageDraw.", "scipy.sparse.")
+"""What is made under these names may keep the memory of what it is given. In a pickle the two are parted."""
+LIVE_ATTRIBUTES = ("__dict__", "flat", "imag", "real")
+"""So do these attributes."""
 BIG_ENDIAN = re.compile(r">[a-zA-Z]\d*")
 """An array of such a type arrives in the machine's own byte order."""
 DROP_ATTRIBUTES = ("pandas.", "torch.optim.", "PIL.")

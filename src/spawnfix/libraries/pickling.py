@@ -15,7 +15,7 @@ _UNPICKLABLE = {
     "a manager": "multiprocessing.Manager torch.multiprocessing.Manager",
     "a SummaryWriter": "torch.utils.tensorboard.SummaryWriter",
     "a progress bar": "tqdm.tqdm tqdm.auto.tqdm tqdm.notebook.tqdm",
-    "a view of another object": "memoryview types.MappingProxyType weakref.ref",
+    "a view of another object": "memoryview types.MappingProxyType weakref.proxy weakref.ref",
     "a compiled struct": "struct.Struct",
     "a match of a pattern": "re.match re.search re.fullmatch re.finditer",
     "a running hash": "hashlib.new hashlib.md5 hashlib.sha1 hashlib.sha256 hashlib.sha512 hashlib.blake2b",

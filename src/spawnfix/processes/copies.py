@@ -8,7 +8,7 @@ from enum import IntEnum
 
 from spawnfix.libraries.containers import ONLY_LOOK
 from spawnfix.libraries.pickling import FUNCTION_MAKERS, HOLD_GLOBAL_GENERATOR, PICKLABLE_PACKAGES
-from spawnfix.libraries.tensors import TENSOR_VIEWS, VIEW_WORDS
+from spawnfix.libraries.tensors import TENSOR_VIEWS, VIEW_WORDS, WITHOUT_GRADIENTS
 from spawnfix.processes.array_sizes import is_large_array
 from spawnfix.processes.class_copies import classes_made, is_linked, rebuilt_otherwise
 from spawnfix.processes.launches import Launch, Run
@@ -27,6 +27,7 @@ from spawnfix.semantics.names import qualified_name
 from spawnfix.semantics.values import constant, origins
 from spawnfix.syntax.flow import resolve
 from spawnfix.syntax.nodes import (
+    ancestors,
     argument,
     call_of,
     called_name,
@@ -144,6 +145,8 @@ def _differences(sent: Sent) -> Iterator[tuple[str, Takes]]:
         yield "a generator of torch, whose state torch's own pickling loses", Takes.HELPER
     if not FUNCTION_MAKERS.isdisjoint(makers):
         yield "a function that a library has compiled", Takes.CLOUDPICKLE
+    if _is_computed_with_gradients(sent):
+        yield "what a model has computed outside `no_grad`, which torch refuses to send", Takes.HELPER
     if _may_hold_gradients(sent):
         yield "the parent's gradients, perhaps, which torch does not pickle", Takes.HELPER
     if _would_share_tensors(sent):
@@ -167,6 +170,16 @@ def _is_its_own_factory(sent: Sent) -> bool:
     factories = sent.run.entry.main.index.attributes["default_factory"]
     owners = [root_name(each) for each in factories if isinstance(each.ctx, ast.Store)]
     return any(owner and owner.id == sent.name for owner in owners)
+
+
+def _is_computed_with_gradients(sent: Sent) -> bool:
+    entry, call = sent.run.entry, sent.value
+    if not isinstance(call, ast.Call) or not uses_torch(entry):
+        return False
+    managers = [item.context_expr for outer in ancestors(call) if isinstance(outer, ast.With) for item in outer.items]
+    if any(isinstance(each, ast.Call) and called_name(each) in WITHOUT_GRADIENTS for each in managers):
+        return False
+    return any(is_torch_state(entry, model) for model in origins(entry, call.func, sent.run.at))
 
 
 def _may_hold_gradients(sent: Sent) -> bool:

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 from spawnfix.libraries import lossy
 from spawnfix.libraries.pickling import (
@@ -15,6 +16,8 @@ from spawnfix.libraries.pickling import (
 )
 from spawnfix.processes.class_copies import classes_made, drops_only_handles
 from spawnfix.processes.copies import Sent
+from spawnfix.processes.gaps.companions import makes_identity
+from spawnfix.processes.gaps.neighbour_use import is_neighbour, variables_read
 from spawnfix.processes.launches import Launch
 from spawnfix.processes.pickling import own_pickling
 from spawnfix.processes.shared_views import shared_view
@@ -22,6 +25,7 @@ from spawnfix.processes.tensors import is_torch_state
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.changes import changes_to
 from spawnfix.semantics.classes import library_bases, members, own_code
+from spawnfix.semantics.contents import contents_of_variable
 from spawnfix.semantics.imports import imported_bindings, resolve_across_imports
 from spawnfix.semantics.names import qualified_name
 from spawnfix.semantics.values import constant, origins
@@ -30,6 +34,7 @@ from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import (
     argument,
     called_name,
+    function_of,
     inside,
     last_word,
     walk,
@@ -41,10 +46,13 @@ from spawnfix.syntax.scopes import defaults
 
 def doubt_about_copies(values: Iterable[Sent]) -> str | None:
     """Returns, as a clause, how the pickled copy of one of these values may not be the same."""
+    values = list(values)
     for sent in values:
         for search in (
             _only_for_a_fork,
+            partial(_views_of_others, values),
             _held_by_neighbours,
+            _made_by_neighbours,
             _in_classes,
             _lost_by_libraries,
             _lost_attributes,
@@ -74,6 +82,45 @@ def _held_by_neighbours(sent: Sent) -> Iterator[str]:
         for _, default in defaults(function) if module_of(function) is not entry.main else ():
             if own.intersection(resolve_across_imports(entry, default)):
                 yield f"is also the default at {where(default, sent.run.launch.call)}, which would keep the old object"
+
+
+def _made_by_neighbours(sent: Sent) -> Iterator[str]:
+    """A child makes its own of each object at a neighbour's top level, and a copy of the parent's is not that one."""
+    entry = sent.run.entry
+    made = {item for item in sent.held.possible if is_neighbour(entry, module_of(item)) and not function_of(item)}
+    made = {item for item in made if makes_identity(entry, item) and not _is_equal_to_copy(entry, item)}
+    own = imported_bindings(entry, sent.binding) if sent.binding and sent.binding.kind == "import" else []
+    for binding in variables_read(sent.run.launch) if made and not own else ():
+        if binding is not sent.binding and not made.isdisjoint(contents_of_variable(entry, binding).possible):
+            yield f"may hold an object that is also in `{binding.name}` of another module, and would become two"
+
+
+def _is_equal_to_copy(entry: Entry, call: ast.AST) -> bool:
+    classes = own_code(entry, call.func) if isinstance(call, ast.Call) else []
+    return any(
+        isinstance(class_, ast.ClassDef) and (class_.decorator_list or members(entry, class_, "__eq__"))
+        for class_ in classes
+    )
+
+
+def _views_of_others(values: list[Sent], sent: Sent) -> Iterator[str]:
+    """A library may make one value around another without a copy. That shows if the children change either."""
+    entry = sent.run.entry
+    match sent.value:
+        case ast.Call(func=callee) if (qualified_name(entry, callee)).startswith(lossy.MADE_AROUND):
+            given = {node.id for node in walk(sent.value) if isinstance(node, ast.Name)}
+        case ast.Attribute(value=ast.Name(id=owner), attr=word) if word in lossy.LIVE_ATTRIBUTES:
+            given = {owner}
+        case _:
+            return
+    for other in values:
+        if other.name in given and other.name != sent.name and any(map(_may_be_changed_by_children, (sent, other))):
+            yield f"may be a view of `{other.name}`, unlike its copy"
+
+
+def _may_be_changed_by_children(sent: Sent) -> bool:
+    changes = changes_to(sent.run.entry, sent.binding) if sent.binding else []
+    return any(sent.run.launch.children_run(change.node) for change in changes)
 
 
 def _lost_by_libraries(sent: Sent) -> Iterator[str]:

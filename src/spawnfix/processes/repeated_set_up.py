@@ -67,7 +67,7 @@ def writers_of(entry: Entry, path: str) -> list[ast.Call]:
     for calls in list(entry.main.index.calls.values()):
         for call in calls:
             is_named = any(isinstance(node, ast.Constant) and node.value == path for node in walk(call))
-            if is_named and _writes_file(entry, call):
+            if is_named and (_writes_file(entry, call) or called_name(call) in table.DATA_SAVERS):
                 found.append(call)
     return found
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from spawnfix.libraries import containers
 from spawnfix.libraries.callbacks import CONSTRUCTORS, OWN_PICKLING
+from spawnfix.libraries.effects import PICKLE_READERS, PICKLE_SAVERS
 from spawnfix.libraries.launchers import Launcher
 from spawnfix.libraries.pickling import PATTERN_METHODS
 from spawnfix.project.entry import Entry
@@ -15,7 +16,7 @@ from spawnfix.semantics.changes import Change, changes_to, changes_to_attribute,
 from spawnfix.semantics.classes import class_of_super, lineage, methods, named_code
 from spawnfix.semantics.graph import gather
 from spawnfix.semantics.invocations import handover_of
-from spawnfix.semantics.names import qualified_name
+from spawnfix.semantics.names import calls_to, qualified_name
 from spawnfix.semantics.target_tests import is_off_target
 from spawnfix.semantics.traces import Context, Place, Trace, context_at, context_within, place_of
 from spawnfix.semantics.tracing import classes_of, trace
@@ -25,8 +26,10 @@ from spawnfix.syntax.conditions import conditions
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import Moment, is_written_before, loops_around
 from spawnfix.syntax.functions import Routine, class_of_method, class_of_receiver, own_nodes, returned, yields
+from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import (
     Code,
+    Definition,
     Function,
     arguments,
     called_name,
@@ -174,6 +177,9 @@ class _Expansion:
         traced = trace(self._entry, place)
         if certain:
             self.found += [_Found(node, certain, is_unknown=True) for node in traced.unknown]
+        for node in traced.unknown:
+            if isinstance(node, ast.Call):
+                self._add_unnamed(node, qualified_name(self._entry, node.func))
         for origin in traced.origins:
             if is_used_up:
                 self._outcome_of(origin, certain)
@@ -275,13 +281,18 @@ class _Expansion:
     def _part_of(self, whole: Place, certain: bool) -> None:
         """Adds what a hidden part can hold. A batch, for one, may hold what its loader does, but need not."""
         node, context, keys = whole
+        if len(keys) > 2 and keys[0] == Attribute("modules") and qualified_name(self._entry, node) == "sys":
+            self._add_definitions(node)
         if isinstance(node, ast.Name | ast.Attribute | ast.Constant):
             return
         if _is_setting_of_plain_class(node, keys[0]):
             return
-        if isinstance(node, ast.Call) and qualified_name(self._entry, node.func) in containers.ENUM_FACTORIES:
+        maker = qualified_name(self._entry, node.func) if isinstance(node, ast.Call) else ""
+        if maker in containers.ENUM_FACTORIES:
             self.found.append(_Found(node, certain and len(keys) == 1))
             return
+        if maker in containers.CLASS_FACTORIES and keys == (Attribute("_make"),):
+            self.found.append(_Found(node, certain))
         word = called_name(node) if isinstance(node, ast.Call) and not classes_of(self._entry, whole) else ""
         if isinstance(node, ast.Call) and word and not isinstance(keys[0], Attribute):
             if word in containers.SPLITTERS:
@@ -289,7 +300,7 @@ class _Expansion:
                 return
             is_made_by_factory = word == "defaultdict" and len(arguments(node)) == 1
             if keys[0] is EACH or word in containers.CONSUMERS or is_made_by_factory:
-                is_passed_on = word in containers.WRAPPERS or word in containers.CONSUMERS
+                is_passed_on = word in containers.WRAPPERS or word in containers.CONSUMERS or word == "finditer"
                 self._library_call(node, context, certain and is_passed_on and len(keys) == 1, is_used_up=True)
                 return
         self.add(Part(node), context, False)
@@ -316,8 +327,9 @@ class _Expansion:
             return
         # Libraries name their classes with a capital, and an object keeps what it is made from.
         is_class = word[:1].isupper()
-        if not is_used_up and (name or is_class or is_view(call) or word in PATTERN_METHODS):
+        if word == "finditer" or (not is_used_up and (name or is_class or is_view(call) or word in PATTERN_METHODS)):
             self.found.append(_Found(call, certain))
+        self._add_unnamed(call, name)
         row = handover_of(entry, call)
         if isinstance(row, Launcher) and row.functions and not row.loads_data and name != "threading.Thread":
             return  # What a process or a pool is given runs elsewhere, never in the process that holds it.
@@ -344,6 +356,20 @@ class _Expansion:
                 is_iterated = is_view(value) and word != "partial"
                 self.add(Part(value), context, certain, consumes or is_iterated)
 
+    def _add_unnamed(self, call: ast.Call, name: str) -> None:
+        """Adds the program's code that a call may come up with, though it is given none."""
+        entry = self._entry
+        if name == "globals":
+            self._add_definitions(call)
+        elif name in PICKLE_READERS and module_of(call) is entry.main:
+            for saving in calls_to(entry, *PICKLE_SAVERS):
+                if saving.args and _may_be_same_file(saving, call):
+                    self.add(Part(saving.args[0]), context_at(entry, None), False)
+
+    def _add_definitions(self, node: ast.AST) -> None:
+        statements = module_of(node).index.statements
+        self.found += [_Found(each, False) for each in statements if isinstance(each, Definition)]
+
     def _instance(self, class_: ast.ClassDef, instance: Place, certain: bool) -> None:
         """Adds the class, and what its methods store. Only what the constructor leaves in the object is certain."""
         entry = self._entry
@@ -364,6 +390,14 @@ def _is_setting_of_plain_class(node: ast.AST, key: object) -> bool:
     """Such an attribute holds what the class's body sets or what is stored in it later, and never the class."""
     is_plain = isinstance(node, ast.ClassDef) and not (node.bases or node.keywords or node.decorator_list)
     return is_plain and isinstance(key, Attribute) and key != ANY_ATTRIBUTE and not key.name.startswith("__")
+
+
+def _may_be_same_file(saving: ast.Call, loading: ast.Call) -> bool:
+    """Only two names that are written out tell files apart."""
+    match saving.args, loading.args:
+        case [_, ast.Constant(value=saved), *_], [ast.Constant(value=loaded), *_]:
+            return saved == loaded
+    return True
 
 
 def is_view(node: ast.AST) -> bool:

@@ -10,10 +10,11 @@ from spawnfix.libraries.effects import Effect
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.classes import own_code
 from spawnfix.semantics.defining import expressions_run
-from spawnfix.semantics.effects import call_effect, callee_effect, is_library_setting
+from spawnfix.semantics.effects import call_effect, callee_effect, effect_of, is_library_setting, is_repeatable
 from spawnfix.semantics.names import qualified_name
 from spawnfix.semantics.values import origins
 from spawnfix.syntax.flow import resolve
+from spawnfix.syntax.module import Module, module_of
 from spawnfix.syntax.nodes import Function, called_name, function_of, is_definition, parent, root_name, start, walk
 
 _FETCHING_WORDS = frozenset({("-m", "pip"), ("uv", "pip"), ("git", "clone")})
@@ -68,6 +69,18 @@ def affects_imports(entry: Entry, statement: ast.stmt) -> bool:
     if is_definition(statement):
         return False
     return any(_steers_imports(entry, node) for node in expressions_run(statement, function_of(statement)))
+
+
+def affects_neighbour(entry: Entry, statement: ast.stmt, module: Module) -> bool:
+    """Tells whether a later import of one of the user's modules may come out otherwise because of this statement."""
+    if is_definition(statement):
+        return False
+    may_draw = not all(is_definition(each) or is_repeatable(entry, each) for each in module.index.statements)
+    if may_draw and Effect.VARIES in effect_of(entry, statement):
+        return True
+    calls = [node for node in expressions_run(statement, None) if isinstance(node, ast.Call)]
+    homes = {module_of(code) for call in calls for code in own_code(entry, call.func)}
+    return not homes.isdisjoint(entry.project.imports_of(module))
 
 
 def _steers_imports(entry: Entry, node: ast.expr) -> bool:

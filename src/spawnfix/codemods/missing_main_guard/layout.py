@@ -13,6 +13,7 @@ from spawnfix.processes.repeated_set_up import repeated_set_up
 from spawnfix.program import Program
 from spawnfix.semantics.command_line import command_line_shifts
 from spawnfix.semantics.defining import registers_itself
+from spawnfix.semantics.set_up import affects_neighbour
 from spawnfix.semantics.writes import is_same_write
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.guards import children_branch, guard_of, is_guard
@@ -226,11 +227,18 @@ class _Layout:
                 passed += filter(self._is_more_than_print, line)
                 touched |= self._reads(line) | self._writes(line)
                 continue
-            if children_branch(line[0]) or not all(self._may_pass(statement, passed, touched) for statement in line):
+            is_free = all(self._may_pass(statement, passed, touched) for statement in line)
+            if children_branch(line[0]) or not is_free or self._import_feels(line, waiting):
                 layout += [(other, True) for other in waiting]
                 waiting, passed, touched = [], [], set()
             layout.append((line, False))
         return layout + [(other, True) for other in waiting]
+
+    def _import_feels(self, line: Line, earlier: list[Line]) -> bool:
+        program = self._program
+        aliases = [alias for statement in line if isinstance(statement, _Import) for alias in statement.names]
+        loaded = filter(None, map(program.project.loaded_by, aliases))
+        return any(affects_neighbour(program, each, module) for module in loaded for other in earlier for each in other)
 
     def _launches(self, statements: list[ast.stmt]) -> bool:
         runs = [run for launch in self._program.importing_launches() for run in launch.runs]

@@ -12,6 +12,7 @@ from spawnfix.codemods.worker_in_main.picklability import difference_after_move
 from spawnfix.cures.helper import helper_blocker
 from spawnfix.cures.passing import open_worker, why_not_passable
 from spawnfix.cures.remedy import BlockedError, Blocker
+from spawnfix.libraries.state import SETTING_WORDS
 from spawnfix.processes.copies import Takes
 from spawnfix.processes.gaps.notebook import made_by_children
 from spawnfix.processes.handed import listed_by_machinery
@@ -19,9 +20,10 @@ from spawnfix.processes.inheriting import listed_in_module
 from spawnfix.processes.launches import Launch
 from spawnfix.program import Program
 from spawnfix.semantics.needs import Read
+from spawnfix.semantics.unseen_calls import finders_of_code
 from spawnfix.syntax.flow import always_bound, resolve
 from spawnfix.syntax.module import module_of
-from spawnfix.syntax.nodes import function_of, start, top_statement, where
+from spawnfix.syntax.nodes import called_name, function_of, start, top_statement, where
 from spawnfix.syntax.scopes import Binding
 
 _MOST_MODULES_WITH_VALUES = 2
@@ -53,6 +55,8 @@ def plain_handover(names: NameResolution, group: list[LaunchGaps], modules: list
         raise BlockedError(Blocker("several modules, or one that is there already, would need the notebook's values"))
     if holders and sum(not module.existing for module in modules) > _MOST_MODULES_WITH_VALUES:
         raise BlockedError(Blocker(f"the code would need {len(modules)} modules, and the notebook's values too"))
+    for finder in finders_of_code(program) if holders else ():
+        raise BlockedError(Blocker(f"a library may call that code at {where(finder)}, where it needs the values too"))
     passed = _needed_by_launch(names, holders[0]) if holders else {}
     for launch, values in passed.items():
         reason = why_not_passable(program, launch, values)
@@ -186,7 +190,7 @@ def _first_use(names: NameResolution, module: WorkerModule, passed: dict[Launch,
     targets = lists.pop()
     if not needed <= set(targets):
         raise BlockedError(blocker)
-    last = top_statement(max(uses, key=start))
+    last = top_statement(max(program.index.statements if any(map(_hands_over_for_later, uses)) else uses, key=start))
     for name in targets:
         bindings = program.index.globals.all(name)
         changes_between = any(
@@ -196,3 +200,11 @@ def _first_use(names: NameResolution, module: WorkerModule, passed: dict[Launch,
         if changes_between or not any(always_bound(each, first) for each in bindings):
             raise BlockedError(blocker)
     return first
+
+
+def _hands_over_for_later(statement: ast.stmt) -> bool:
+    """Tells whether a library may keep what the statement gives it, and call that in any later cell."""
+    match statement:
+        case ast.Expr(value=ast.Call(func=ast.Attribute()) as call):
+            return SETTING_WORDS.fullmatch(called_name(call)) is not None
+    return False

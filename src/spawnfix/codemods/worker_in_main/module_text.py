@@ -53,13 +53,15 @@ def _submodule_imports(program: Program, module: WorkerModule) -> list[str]:
     imported = {
         binding.node.name for binding in _imports_wanted(program, module) if isinstance(binding.node, ast.alias)
     }
+    loaded = {statement.module for statement in program.index.statements if isinstance(statement, ast.ImportFrom)}
     found = set()
     for unit in module.statements:
         for node in walk(unit):
             name = program.qualified_name(node) if isinstance(node, ast.Attribute) else ""
             package = name.partition(".")[0]
             is_free = module.meanings.get(package) in (None, Imported(package))
-            if is_lazy_submodule(name) and is_free and not any(f"{each}.".startswith(f"{name}.") for each in imported):
+            is_submodule = is_lazy_submodule(name) or (name in loaded and package in sys.stdlib_module_names - {"os"})
+            if is_submodule and is_free and not any(f"{each}.".startswith(f"{name}.") for each in imported):
                 found.add(name)
     return [f"import {name}" for name in sorted(found) if not any(other.startswith(f"{name}.") for other in found)]
 

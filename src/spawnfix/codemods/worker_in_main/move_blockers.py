@@ -19,7 +19,19 @@ from spawnfix.processes.pickling import needs_cloudpickle, only_by_value
 from spawnfix.program import Program
 from spawnfix.syntax.flow import Moment, is_written_before, resolve
 from spawnfix.syntax.module import module_of
-from spawnfix.syntax.nodes import Definition, Function, arguments, called_name, function_of, inside, source_of, start
+from spawnfix.syntax.nodes import (
+    Definition,
+    Function,
+    argument,
+    arguments,
+    called_name,
+    function_of,
+    inside,
+    parent,
+    source_of,
+    start,
+    text,
+)
 from spawnfix.syntax.quoted_names import names_in_annotations
 from spawnfix.syntax.scopes import BUILTINS, imported_name
 
@@ -70,7 +82,9 @@ def _in_definitions(names: NameResolution) -> Iterator[Blocker]:
                 yield blockers.registers_itself(name, unit)
         if _EXPORT.search(source_of(unit).text):
             yield blockers.depends_on(name, unit, "being in a cell that nbdev exports")
-        if "__name__" in names.meanings[unit] or program.index.attributes["__module__"]:
+        if isinstance(parent(unit), ast.With) and isinstance(unit, ast.ClassDef) and _computes(program, unit):
+            yield blockers.depends_on(name, unit, "the `with` block around it")
+        if "__name__" in names.meanings[unit] or _is_looked_for_in_main(program, unit):
             yield blockers.depends_on(name, unit, "being in `__main__`")
         if program.may_reach("get_type_hints", "pydantic"):
             for word in sorted(names_in_annotations(unit) - {*names.meanings[unit], *names_of(unit)}):
@@ -80,6 +94,19 @@ def _in_definitions(names: NameResolution) -> Iterator[Blocker]:
             yield blockers.depends_on(name, unit, "having no `__file__`")
         if "get_ipython" in names.meanings[unit]:
             yield blockers.depends_on(name, unit, "`get_ipython`")
+
+
+def _computes(program: Program, class_: ast.ClassDef) -> bool:
+    return any(isinstance(node, ast.Call | ast.BinOp) for node in program.run_when_defined(class_))
+
+
+def _is_looked_for_in_main(program: Program, unit: ast.stmt) -> bool:
+    """Tells whether the notebook tells its own code from others', as a filter of warnings and doctest do."""
+    if program.index.attributes["__module__"]:
+        return True
+    if any(program.constant(argument(call, "module")) == "__main__" for call in program.index.keywords["module"]):
+        return True
+    return bool(program.calls_to("doctest.testmod")) and ">>>" in text(unit)
 
 
 def _named_in_strings(names: NameResolution) -> Iterator[Blocker]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from spawnfix.libraries.containers import REPORTERS
 from spawnfix.libraries.effects import MODULE_IMPORTERS, Effect
 from spawnfix.processes.environment import environment_writes
-from spawnfix.processes.folders import relative_file_read
+from spawnfix.processes.folders import file_makers, lists_files, relative_file_read
 from spawnfix.processes.gaps.gap import Gap, Lack
 from spawnfix.processes.gaps.imported_state import runs_at_import
 from spawnfix.processes.gaps.neighbour_use import (
@@ -19,11 +19,12 @@ from spawnfix.processes.gaps.neighbour_use import (
 from spawnfix.processes.launches import Launch
 from spawnfix.processes.primitives import is_shared
 from spawnfix.processes.repeated_set_up import set_up_at_import
-from spawnfix.processes.varying import varying_source
+from spawnfix.processes.varying import draws_weights, varying_source
+from spawnfix.project.entry import Entry
 from spawnfix.semantics.changes import How, changes_to
 from spawnfix.semantics.classes import lineage, own_code
 from spawnfix.semantics.effects import effect_of
-from spawnfix.semantics.imports import module_named, resolve_across_imports
+from spawnfix.semantics.imports import imported_bindings, module_named, resolve_across_imports
 from spawnfix.semantics.names import calls_to, qualified_name
 from spawnfix.semantics.references import imported_modules
 from spawnfix.semantics.routes import import_routes, routes
@@ -51,7 +52,7 @@ def _how_it_differs(launch: Launch, binding: Binding, value: ast.expr) -> str | 
     entry = launch.entry
     if is_shared(entry, value):
         return "is not shared"
-    if varying_source(entry, binding):
+    if varying_source(entry, binding) or draws_weights(entry, binding):
         return "has another value"
     if isinstance(value, ast.Call) and qualified_name(entry, value.func) == "object":
         sent = [run.sent for run in launch.runs]
@@ -65,7 +66,9 @@ def _how_it_differs(launch: Launch, binding: Binding, value: ast.expr) -> str | 
     texts = [node.value for node in walk(value) if isinstance(node, ast.Constant) and isinstance(node.value, str)]
     writes = [write.node for word in texts for write in environment_writes(entry, word)]
     imports = import_routes(entry, module_of(value))
-    if Effect.READS_SURROUNDINGS in effect_of(entry, value):
+    if any(map(lists_files, walk(value))):
+        writes += [*file_makers(entry.main), *file_makers(module_of(value))]
+    if Effect.READS_SURROUNDINGS in effect_of(entry, value) or any(map(lists_files, walk(value))):
         for node in (*writes, *calls_to(entry, "os.chdir")):
             if any(imports[0].position < route.position for route in launch.routes_before(node)):
                 return "has another value"
@@ -122,6 +125,16 @@ def _changes_to_what_imports_keep(launch: Launch) -> Iterator[tuple[ast.AST, str
                     yield change.site, kept.name
 
 
+def _copied_at_import(entry: Entry, module: Module) -> Iterator[tuple[str, ast.AST]]:
+    """Yields each variable that a module takes from another as it is imported, with where a function there sets it."""
+    taken = [each for own in module.index.imports if own.is_global for each in imported_bindings(entry, own)]
+    for node in module.nodes():
+        if isinstance(node, ast.Attribute) and not function_of(node):
+            taken += resolve_across_imports(entry, node)
+    for binding in taken:
+        yield from ((binding.name, setter.node) for setter in binding.scope.outer_writes.get(binding.name, ()))
+
+
 def _heir_in(launch: Launch, module: Module) -> ast.ClassDef | None:
     """Returns a class in a neighbour that only the parent imports, if it derives from one that the children have."""
     entry = launch.entry
@@ -148,6 +161,10 @@ def _changes_since_import(launch: Launch, module: Module) -> Iterator[tuple[ast.
             settings = [route for route in routes(entry, store) if entry.in_kernel or route.is_main_only]
             if any(route.position < imports[0].position for route in settings):
                 yield store, f"set `{store.attr}` in the parent alone"
+    for name, setter in _copied_at_import(entry, module):
+        for route in launch.routes_before(setter):
+            if (entry.in_kernel or route.is_main_only) and route.position < imports[0].position:
+                yield route.first, f"set `{name}` in the parent alone"
     versions = [each for each in entry.project.written if each.path == module.path and each.index.statements]
     if len(versions) > 1 and not calls_to(entry, "importlib.reload") and not entry.main.mentions("autoreload"):
         rewrite = versions[-1].index.statements[0]

@@ -11,7 +11,9 @@ from spawnfix.semantics.names import calls_to, qualified_name
 from spawnfix.semantics.writes import Write
 from spawnfix.syntax.functions import has_decorator
 from spawnfix.syntax.guards import is_main_only
+from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import ancestors, called_name, where
+from spawnfix.syntax.quoted_names import names_in_annotations
 
 _FAMILY = ("__bases__", "__mro__", "__subclasses__")
 
@@ -22,6 +24,8 @@ def doubts_about_reflection(entry: Entry, children: Children) -> Iterator[str]:
     for call in calls_to(entry, *READ_NAMES_FROM_TEXT):
         if launch.offspring_run(call) and any(map(is_main_only, _variable_bindings(entry))):
             yield f"the children call `{called_name(call)}` at {where(call)}, so it is not known what they read"
+    if "get_type_hints" in launch.words:
+        yield from _named_in_annotations(entry, children)
     for node, act in _changes_by_text(entry, launch.words):
         if children.is_missed(Write("", node)):
             yield f"only the parent runs {where(node)}, which may {act}"
@@ -30,6 +34,14 @@ def doubts_about_reflection(entry: Entry, children: Children) -> Iterator[str]:
         is_read = is_read or not set(own_code(entry, method.value)).isdisjoint(launch.workers)
         if is_read and children.is_missed(Write("", method)) and _has_hidden_registry(entry, method.value):
             yield f"only the parent registers something at {where(method)}, where no value shows it"
+
+
+def _named_in_annotations(entry: Entry, children: Children) -> Iterator[str]:
+    for graph in children.run.launch.children:
+        for code in (*graph.classes, *graph.functions):
+            for name in sorted(names_in_annotations(code)) if module_of(code) is entry.main else ():
+                if any(is_main_only(binding.node) for binding in entry.main.index.globals.all(name)):
+                    yield f"the children may look for `{name}`, which only an annotation at {where(code)} names"
 
 
 def _has_hidden_registry(entry: Entry, owner: ast.expr) -> bool:

@@ -8,7 +8,7 @@ from spawnfix.libraries import effects as table
 from spawnfix.libraries.containers import LIVE_VIEWS
 from spawnfix.libraries.effects import Effect
 from spawnfix.processes.environment import environment_reads, environment_writes
-from spawnfix.processes.folders import relative_file_read
+from spawnfix.processes.folders import file_makers, lists_files, relative_file_read
 from spawnfix.processes.gaps.doubled import also_an_argument, is_changed_across
 from spawnfix.processes.gaps.gap import Gap, Lack
 from spawnfix.processes.gaps.implicit_calls import implicit_changes
@@ -32,18 +32,22 @@ from spawnfix.semantics.command_line import command_line_shifts
 from spawnfix.semantics.contents import contents_of_variable
 from spawnfix.semantics.effects import call_effect
 from spawnfix.semantics.names import calls_to, qualified_name
+from spawnfix.semantics.routes import evident_routes
+from spawnfix.semantics.unseen_calls import may_run_unseen
 from spawnfix.semantics.values import origins
 from spawnfix.semantics.writes import Write, writes_to
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import resolve
 from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import (
+    Function,
     ancestors,
     arguments,
     call_of,
     called_name,
     function_of,
     parent,
+    start,
     statement_of,
     top_statement,
     walk,
@@ -56,10 +60,22 @@ def script_doubts(launch: Launch) -> Iterator[str]:
     """Yields each reason to think that the children differ, as a clause."""
     children = children_of(launch.entry, launch)
     if children is None:
+        yield from _when_launched_unseen(launch)
         return
     for gap, clause in _about_variables(launch.entry, children):
         if not is_handed_over(gap):
             yield clause
+
+
+def _when_launched_unseen(launch: Launch) -> Iterator[str]:
+    """A launch that a library calls, as it does a test, may come after any change that the parent can make."""
+    for run in launch.runs[:1]:
+        children = Children(run)
+        for name in _variables_read(run.entry, children) if run.within is None else ():
+            for write in writes_to(run.entry, name):
+                is_theirs = children.run_in_child(write.node) or runs_at_import(run.entry, write.node)
+                if not is_theirs:
+                    yield f"it is not known whether the parent changes `{name}` at {where(write.node)} before it starts"
 
 
 def possible_gaps(children: Children) -> list[Gap]:
@@ -140,6 +156,9 @@ def _about_variable(entry: Entry, children: Children, name: str) -> Iterator[tup
     if children.only_probe(name):
         for write in filter(children.is_missed, children.bindings_seen(name)):
             yield Lack.STALE, write.node, f"the children make do without `{name}` ({where(write.node)})"
+    for write in writes_to(entry, name):
+        if _may_be_parents_unseen(entry, children, write.node):
+            yield Lack.STALE, write.node, f"the parent may run {where(write.node)} unseen, which changes `{name}`"
     for node in possible_changes(entry, children, name):
         if _is_parents_alone(children, node):
             clause = f"only the parent runs {where(node)}, which may change `{name}`, and its children read that"
@@ -164,6 +183,13 @@ def _about_variable(entry: Entry, children: Children, name: str) -> Iterator[tup
 
 def _is_parents_alone(children: Children, node: ast.AST) -> bool:
     return children.is_missed(Write("", node)) and not children.run_in_child(node)
+
+
+def _may_be_parents_unseen(entry: Entry, children: Children, node: ast.AST) -> bool:
+    function = function_of(node)
+    if not isinstance(function, Function) or children.run_in_child(node) or evident_routes(entry, node):
+        return False
+    return may_run_unseen(entry, function)
 
 
 def _changes_to_parts(entry: Entry, children: Children, binding: Binding) -> Iterator[ast.AST]:
@@ -192,6 +218,8 @@ def doubts_beyond_variables(launch: Launch) -> Iterator[str]:
     for node in (*changes_to_held_objects(launch), *implicit_changes(entry, children)):
         if _is_parents_alone(children, node):
             yield f"only the parent runs {where(node)}, which changes an object that its children have too"
+        elif _may_be_parents_unseen(entry, children, node):
+            yield f"the parent may run {where(node)} unseen, which changes an object that its children have too"
         elif _counts_on(node) and children.is_missed(Write("", node)):
             yield f"the children count from the start again at {where(node)}"
     for function, node in changes_to_defaults(launch):
@@ -226,7 +254,7 @@ def _counts_on(change: ast.AST) -> bool:
 def _listings_in_classes(launch: Launch) -> Iterator[ast.Call]:
     """Yields where the body of one of the children's classes asks which files there are, if the script makes some."""
     index = launch.entry.main.index
-    if any(launch.first_steps(call, parent_only=False) for call in _file_makers(launch.entry)):
+    if any(launch.first_steps(call, parent_only=False) for call in file_makers(launch.entry.main)):
         classes = {class_ for graph in launch.children for class_ in graph.classes}
         for word in sorted(table.FILE_LISTERS):
             for call in index.calls[word]:
@@ -271,24 +299,32 @@ def _changed_surroundings(entry: Entry, children: Children, binding: Binding) ->
             changes += [*calls_to(entry, "os.chdir"), *writers_of(entry, path)]
     nodes = walk(binding.value)
     called = [code for node in nodes if isinstance(node, ast.Call) for code in own_code(entry, node.func)]
-    if any(_lists_files(node) for part in (binding.value, *called) for node in walk(part)):
-        changes += _file_makers(entry)
+    if any(lists_files(node) for part in (binding.value, *called) for node in walk(part)):
+        changes += file_makers(entry.main)
     for node in nodes:
         if isinstance(node, ast.Call) and _asks_for_folder(entry, node):
             changes += calls_to(entry, "os.chdir")
         variable = node.value if isinstance(node, ast.Constant) else None
         if isinstance(variable, str) and any(read in nodes for read in environment_reads(entry, variable)):
             changes += [write.node for write in environment_writes(entry, variable)]
-    return next((node for node in changes if children.is_missed(Write(binding.name, node))), None)
+    missed = [node for node in changes if children.is_missed(Write(binding.name, node))]
+    return next(iter([*missed, *_made_after_asking(entry, binding.value)]), None)
 
 
-def _lists_files(node: ast.AST) -> bool:
-    return isinstance(node, ast.Call) and called_name(node) in table.FILE_LISTERS
+def _made_after_asking(entry: Entry, value: ast.expr) -> Iterator[ast.Call]:
+    """Yields where the top level goes on to make the very file that it has asked about. A child then finds it."""
+    for question in filter(lists_files, walk(value)):
+        for maker in file_makers(entry.main):
+            if start(maker) > start(value) and runs_at_import(entry, maker) and _paths(question) & _paths(maker):
+                yield maker
 
 
-def _file_makers(entry: Entry) -> list[ast.Call]:
-    words = (*table.FOLDER_MAKERS, *table.FILE_WRITERS, *table.DATA_SAVERS)
-    return [call for word in sorted(words) for call in entry.main.index.calls[word]]
+def _paths(call: ast.AST) -> set[str]:
+    """Returns the texts and the variables by which a call names files."""
+    nodes = [node for node in walk(call) if isinstance(node, ast.Constant | ast.Name) and not call_of(node)]
+    texts = {node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)}
+    names = [node for node in nodes if isinstance(node, ast.Name)]
+    return texts | {name.id for name in names if any(each.kind == "assign" for each in resolve(name))}
 
 
 def _asks_for_folder(entry: Entry, call: ast.Call) -> bool:

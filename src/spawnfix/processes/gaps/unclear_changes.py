@@ -192,7 +192,7 @@ def changes_to_defaults(launch: Launch) -> Iterator[tuple[Function, ast.AST]]:
     """Yields where the children's functions change their own defaults, as in `def number(word, seen={})`."""
     entry = launch.entry
     for function in dict.fromkeys(code for graph in launch.children for code in graph.functions):
-        if isinstance(function, Function) and module_of(function) is entry.main and list(defaults(function)):
+        if isinstance(function, Function) and list(defaults(function)):
             for change in changes_to_definition(entry, function):
                 if inside(change.site, function):
                     yield function, change.site
