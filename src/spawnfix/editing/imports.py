@@ -122,8 +122,8 @@ def _among_standard_imports(statement: str, earlier: list[Import], user: Source)
 
 
 def _sets_up_machine(source: Source) -> bool:
-    """A cell that installs packages or mounts a drive has imports only for that, and is often skipped."""
-    if "google.colab" in source.text:
+    """A cell that installs packages, mounts a drive or logs in has imports only for that, and is often skipped."""
+    if "google.colab" in source.text or "login(" in source.text:
         return True
     return any(magic.name == "pip" or "pip install" in magic.argument for magic in source.parsed.magics)
 

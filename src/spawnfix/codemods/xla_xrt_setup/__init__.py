@@ -22,8 +22,10 @@ if importlib.util.find_spec("torch_xla") is None:
 
 Where torch_xla is present, as on Kaggle, nothing is installed. Lines that pin or uninstall torch for the old wheels go
 too, as do `XRT_TPU_CONFIG`, a variable that only chose the wheel's version, and an `if`, an import or a cell that held
-or served nothing else. Versions of fastai and fastcore that hold torch back lose their pins, and a comment names the old
-one. Code that needs that version has to be updated by hand.
+or served nothing else.
+
+A pin of fastai or fastcore that holds torch back is a finding of its own. The fix that drops it is unsafe, since
+code that needs the old version has to be updated by hand.
 
 A test for `COLAB_TPU_ADDR` becomes one for `PJRT_DEVICE`. That is unsafe before torch_xla is imported, since the import
 is what sets it. On Kaggle, `os.environ.pop("TPU_PROCESS_ADDRESSES", None)` goes before the first launch, and such a `pop`
@@ -54,6 +56,7 @@ from spawnfix.codemods.xla_xrt_setup.installs import (
     xrt_lines,
 )
 from spawnfix.codemods.xla_xrt_setup.kaggle import kaggle_variables
+from spawnfix.codemods.xla_xrt_setup.pins import old_pins
 from spawnfix.codemods.xla_xrt_setup.variables import xrt_variables
 from spawnfix.program import Program
 
@@ -62,6 +65,7 @@ _OTHER_FRAMEWORKS = {"tensorflow", "jax", "keras", "flax"}
 
 
 def check(program: Program) -> Iterator[Problem]:
+    yield from old_pins(program)
     if not _uses_torch_xla(program):
         return
     yield from installers_in_lines(program)

@@ -76,8 +76,6 @@ def installers_in_lines(program: Program) -> Iterator[Problem]:
             message = "This belongs to the set-up of XRT, which Colab and Kaggle no longer offer. The fix removes it."
         else:
             message = "This chooses versions of XRT's time, which break today's torch_xla. The fix drops that."
-        if pins := line.rewrite.pins:
-            message += f" Code that needs `{' '.join(pins)}` has to be updated by hand."
         yield Problem(line.statement, message, fix)
 
 

@@ -12,8 +12,6 @@ _XRT_WHEEL = re.compile(
 _SETUP_SCRIPT = re.compile(r"env[-_]setup\.py")
 _CLIENT = re.compile(r"cloud[-_]tpu[-_]client\b")
 _OLD_TORCH = re.compile(r"torch[=~]=(?:[01]\.|2\.0)")
-_HOLDS_TORCH_BACK = re.compile(r"(fastai(?===2\.[0-7]\b)|fastcore(?===1\.[0-5]\b))==[\d.]+$")
-"""These versions of fastai refuse today's torch, and today's fastai refuses those of fastcore."""
 _TORCH_FAMILY = re.compile(r"(torch(?:vision|audio|text|data|[-_]xla)?)(?:[=~<>]=?.*)?$")
 _PIP = re.compile(r"\bpip[\d.]*$")
 _PYTHON = re.compile(r"python[\d.]*|run|\{sys\.executable\}")
@@ -31,18 +29,9 @@ class Rewrite:
     """This is False if the line only pins or removes packages, which is a fault only beside an XRT installer."""
     condition: str = ""
     """The line ran under this test, such as `[ -d /content ] && `."""
-    pins: tuple[str, ...] = ()
-    """These requirements of other libraries than torch lose their versions."""
 
     def lines(self, escape: str = "") -> list[str]:
-        """Returns what is left of the line, below the reason for any lost pins."""
-        if not self.kept:
-            return []
-        if not self.pins:
-            return [escape + self.kept]
-        is_fastai = any(pin.startswith("fastai") for pin in self.pins)
-        reason = "would hold torch back, and break torch_xla" if is_fastai else "is too old for today's fastai"
-        return [f"# unpinned: {' '.join(self.pins)} {reason}", escape + self.kept]
+        return [escape + self.kept] if self.kept else []
 
 
 def without_xrt(code: str, line: ShellLine, imported: frozenset[str]) -> Rewrite | None:
@@ -72,8 +61,7 @@ def without_xrt(code: str, line: ShellLine, imported: frozenset[str]) -> Rewrite
         case [(test,)] if test.name in ("[", "test"):
             is_required = code[test.end : line.end].lstrip().startswith("&&")
             return replace(whole, condition=f"{kept} && " if is_required else "")
-    pins = tuple(pin for each in rewrites for pin in each.pins)
-    return replace(whole, kept=kept + code[position : line.end].rstrip(), pins=pins)
+    return replace(whole, kept=kept + code[position : line.end].rstrip())
 
 
 def _placeholder(command: Command) -> str:
@@ -109,7 +97,7 @@ def _rewrite_pipeline(code: str, pipeline: Pipeline, imported: frozenset[str]) -
 
 
 def _rewrite_pip(code: str, command: Command, imported: frozenset[str]) -> Rewrite | None:
-    verb, packages = _pip_request(command)
+    verb, packages = pip_request(command)
     is_install = verb == "install"
     wheels = [word for word in packages if _XRT_WHEEL.search(word.value)]
     clients = [word for word in packages if _CLIENT.match(word.value)]
@@ -120,20 +108,15 @@ def _rewrite_pip(code: str, command: Command, imported: frozenset[str]) -> Rewri
             if family := _TORCH_FAMILY.match(word.value):
                 stays = is_install and family[1] in imported & _WORK_WITH_TODAYS_TORCH
                 replacements[word] = family[1] if stays else ""
-    pins = []
-    for word in packages:
-        if is_install and (pinned := _HOLDS_TORCH_BACK.match(word.value)):
-            replacements[word] = pinned[1]
-            pins.append(pinned[0])
     if not replacements:
         return None
     kept = ""
     if any(replacements.get(word, word.value) for word in packages):
         kept = _with_replacements(code, command, replacements)
-    return Rewrite(kept, installs=is_xrt and bool(wheels), is_xrt=is_xrt, pins=tuple(pins))
+    return Rewrite(kept, installs=is_xrt and bool(wheels), is_xrt=is_xrt)
 
 
-def _pip_request(command: Command) -> tuple[str, list[Word]]:
+def pip_request(command: Command) -> tuple[str, list[Word]]:
     """Returns `install` or `uninstall` with the packages, or nothing if the command is not pip's."""
     verb = ""
     packages = []
