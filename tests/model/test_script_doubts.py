@@ -174,6 +174,44 @@ UNKNOWN_USES = {
     ),
     "a list of files": ("import glob\nFILES = glob.glob('*')", "FILES[x]", "np.save('a', 1)", "np.load('a')"),
     "a file that is saved again": ("best = np.loadtxt('a')", "best[x]", "np.savetxt('a', 1)", "np.savetxt('b', 1)"),
+    "an index of objects": (
+        "class Account:\n    pass\nALL = [Account()]\nBY_ID = {1: a for a in ALL}",
+        "BY_ID[x].sum",
+        "ALL[0].sum = 1",
+        "ALL.append(1)",
+    ),
+    "a partial": (
+        "import functools as f\nCUTS = [1]\nat = f.partial(max, CUTS)",
+        "at()",
+        "CUTS.clear()",
+        "len(CUTS)",
+    ),
+    "an operator in place": ("STOP = {1}\nLANGS = {'en': STOP}", "x in LANGS['en']", "STOP -= {1}", "k = STOP - {1}"),
+    "a field's factory": (
+        "from dataclasses import field\nTAGS = []\nclass Row:\n    tags: list = field(default_factory=TAGS.copy)",
+        "Row().tags",
+        "TAGS.append(1)",
+        "len(TAGS)",
+    ),
+    "a generator in an object": (
+        "import random\nrng = random.Random(1)\nclass Die:\n    def __init__(s, r): s.r = r\ndie = Die(rng)",
+        "die.r",
+        "k = rng.random()",
+        "k = rng",
+    ),
+    "a vocabulary": ("import collections as c\nids = c.defaultdict(lambda: len(ids))", "ids[x]", "work(1)", "k = 1"),
+    "a signal's handler": (
+        "import signal\nWAIT = 1\ndef late(*_):\n    raise OSError(WAIT)\nsignal.signal(14, late)",
+        "x",
+        "WAIT = 2",
+        "OTHER = 2",
+    ),
+    "an error's text": (
+        "WORD = 1\nclass Bad(Exception):\n    def __str__(self):\n        return WORD",
+        "Bad",
+        "WORD = 2",
+        "OTHER = 2",
+    ),
     "a silenced output": ("import io, sys", "print(x)", "sys.stdout = io.StringIO()", "out = io.StringIO()"),
     "a library's method of a class": (
         "import yaml\nclass Loader(yaml.SafeLoader):\n    pass",
@@ -332,3 +370,17 @@ def test_a_guard_does_not_let_an_import_pass_the_set_up_that_it_reads():
     finding = engine.check(document_of(code), settings_of("macos"), Folder(modules)).findings[0]
     assert finding.fix == "unsafe"
     assert "set `RATE` in the parent alone" in finding.message
+
+
+def test_a_sample_of_a_table_is_a_draw():
+    top = "import pandas as pd\nnp.random.seed(1)\ndf = pd.read_csv('a')"
+    (finding,) = report(top, "df.sample(5)", "work(0)").findings
+    assert "Only the parent draws" in finding.message
+    assert not report(top, "df.sample(5)", "pass").findings
+
+
+def test_a_named_tuple_that_the_parent_changes_is_no_plain_value():
+    top = "import collections\nRun = collections.namedtuple('Run', 'a b')"
+    (finding,) = report(top, "Run(x)", "Run.__new__.__defaults__ = (input(),)").findings
+    assert finding.fix == "unsafe"
+    assert "a child makes it as it was" in finding.message

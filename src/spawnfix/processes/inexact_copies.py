@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 
 from spawnfix.libraries import lossy
+from spawnfix.libraries.containers import CLASS_FACTORIES
 from spawnfix.libraries.pickling import (
     ATTRIBUTES_THAT_PICKLE,
     DESCRIPTOR_MAKERS,
@@ -161,12 +162,15 @@ def _needs_gradient(entry: Entry, node: ast.AST) -> bool:
 
 
 def _lost_from_modules(sent: Sent) -> Iterator[str]:
-    """A module is sent as its name."""
+    """A module is sent as its name, and so is a class that a child makes as it imports the script."""
     entry, binding = sent.run.entry, sent.binding
     if binding is None or not isinstance(sent.value, ast.Call):
         return
     if qualified_name(entry, sent.value.func) in MODULE_LOADERS and changes_to(entry, binding, False):
         yield "is a module that the parent may have changed, and a child imports it as it was"
+    is_named_class = qualified_name(entry, sent.value.func) in CLASS_FACTORIES and not entry.in_kernel
+    if is_named_class and any(change.is_evident for change in changes_to(entry, binding, False)):
+        yield "is a class that the parent has changed, and a child makes it as it was"
 
 
 def _lost_meaning(sent: Sent) -> Iterator[str]:

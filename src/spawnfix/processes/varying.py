@@ -55,7 +55,7 @@ def varies(entry: Entry, call: ast.Call) -> bool:
         return Effect.VARIES in callee_effect(entry, call, depth=0) and not _seeds_at_import(entry, module_of(call))
     if isinstance(call.func, ast.Attribute) and any(map(_is_unseeded_generator, origins(entry, call.func.value))):
         return True
-    if _samples_a_table(call):
+    if samples_a_table(call):
         return not _seeds_at_import(entry, module_of(call))
     if Effect.VARIES not in call_effect(entry, call):
         return False
@@ -66,9 +66,11 @@ def varies(entry: Entry, call: ast.Call) -> bool:
     )
 
 
-def _samples_a_table(call: ast.Call) -> bool:
+def samples_a_table(call: ast.Call) -> bool:
+    """Tells whether pandas or scikit-learn draws from NumPy's own generator here."""
     if called_name(call) == "sample":
-        is_draw = any(keyword.arg in ("frac", "n") for keyword in call.keywords)
+        is_draw = len(call.args) == 1 and not call.keywords and isinstance(call.args[0], ast.Constant)
+        is_draw = is_draw or any(keyword.arg in ("frac", "n") for keyword in call.keywords)
     else:
         is_draw = called_name(call) == "train_test_split" and argument(call, "shuffle") is None
     return is_draw and argument(call, "random_state") is None

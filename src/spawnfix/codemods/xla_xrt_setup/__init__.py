@@ -65,14 +65,13 @@ _OTHER_FRAMEWORKS = {"tensorflow", "jax", "keras", "flax"}
 
 
 def check(program: Program) -> Iterator[Problem]:
+    if _uses_torch_xla(program):
+        yield from installers_in_lines(program)
+        yield from xrt_variables(program)
+        yield from kaggle_variables(program)
+        yield from installers_in_python(program)
+        yield from installers_in_shell_cells(program)
     yield from old_pins(program)
-    if not _uses_torch_xla(program):
-        return
-    yield from installers_in_lines(program)
-    yield from xrt_variables(program)
-    yield from kaggle_variables(program)
-    yield from installers_in_python(program)
-    yield from installers_in_shell_cells(program)
 
 
 def _uses_torch_xla(program: Program) -> bool:

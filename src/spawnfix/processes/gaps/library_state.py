@@ -11,6 +11,7 @@ from spawnfix.processes.gaps.gap import Gap, Lack
 from spawnfix.processes.gaps.imported_state import runs_at_import
 from spawnfix.processes.launches import Launch
 from spawnfix.processes.pickling import what_cannot_travel
+from spawnfix.processes.varying import samples_a_table
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.contents import contents
 from spawnfix.semantics.imports import is_library_import
@@ -83,11 +84,12 @@ def _draws_before(launch: Launch, seed: State) -> list[ast.AST]:
     """Returns the draws that only the parent makes. A child that sets the seed again would get the same numbers."""
     entry = launch.entry
     found: list[ast.AST] = []
-    for module in modules_naming(entry, "rand", "nn"):
+    for module in modules_naming(entry, "rand", "nn", "sample"):
         for calls in list(module.index.calls.values()):
             for call in calls:
                 name = qualified_name(entry, call.func)
                 is_draw = _uses(name, seed) and name not in table.SETTERS
+                is_draw = is_draw or (called_name(call) in seed.methods and samples_a_table(call))
                 if is_draw and launch.first_steps(call, parent_only=True):
                     found.append(call)
     return found

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from spawnfix.libraries import effects as table
-from spawnfix.libraries.containers import LIVE_VIEWS
 from spawnfix.libraries.effects import Effect
 from spawnfix.processes.environment import environment_reads, environment_writes
 from spawnfix.processes.folders import file_makers, lists_files, relative_file_read
@@ -13,6 +12,8 @@ from spawnfix.processes.gaps.doubled import also_an_argument, is_changed_across
 from spawnfix.processes.gaps.gap import Gap, Lack
 from spawnfix.processes.gaps.implicit_calls import implicit_changes
 from spawnfix.processes.gaps.imported_state import runs_at_import
+from spawnfix.processes.gaps.neighbour_use import variables_read
+from spawnfix.processes.gaps.other_ways import changes_to_parts, reads_out_of_sight
 from spawnfix.processes.gaps.reflection import doubts_about_reflection
 from spawnfix.processes.gaps.replaying import doubts_about_replaying
 from spawnfix.processes.gaps.script_globals import Children, children_of
@@ -20,6 +21,7 @@ from spawnfix.processes.gaps.unclear_changes import (
     changes_to_defaults,
     changes_to_held_objects,
     closure_changes,
+    numbering_look_ups,
     possible_changes,
 )
 from spawnfix.processes.handed import is_handed_over
@@ -46,7 +48,6 @@ from spawnfix.syntax.nodes import (
     call_of,
     called_name,
     function_of,
-    parent,
     start,
     statement_of,
     top_statement,
@@ -159,6 +160,9 @@ def _about_variable(entry: Entry, children: Children, name: str) -> Iterator[tup
     for write in writes_to(entry, name):
         if _may_be_parents_unseen(entry, children, write.node):
             yield Lack.STALE, write.node, f"the parent may run {where(write.node)} unseen, which changes `{name}`"
+    for read in numbering_look_ups(entry, name):
+        if children.is_missed(Write("", read)):
+            yield Lack.STALE, read, f"the children lack the keys that the parent adds to `{name}` at {where(read)}"
     for node in possible_changes(entry, children, name):
         if _is_parents_alone(children, node):
             clause = f"only the parent runs {where(node)}, which may change `{name}`, and its children read that"
@@ -198,15 +202,10 @@ def _changes_to_parts(entry: Entry, children: Children, binding: Binding) -> Ite
     for read in children.enclosed_reads:
         if function_of(read) in held.possible:
             yield from (node for node in closure_changes(entry, read) if children.is_missed(Write("", node)))
-    if isinstance(binding.value, ast.Call):
-        for node in walk(binding.value):
-            is_given = (
-                isinstance(node, ast.Name) and isinstance(parent(node), ast.Call | ast.keyword) and not call_of(node)
-            )
-            is_kept = held.code or called_name(binding.value) in LIVE_VIEWS
-            if is_given and isinstance(node, ast.Name) and is_kept and node.id != binding.name:
-                changes = [write.node for write in writes_to(entry, node.id) if write.binding is None]
-                yield from (change for change in changes if _is_parents_alone(children, change))
+    if binding.value:
+        own = {write.node for write in writes_to(entry, binding.name)}
+        changes = [node for node in changes_to_parts(entry, binding.value) if node not in own]
+        yield from (node for node in changes if _is_parents_alone(children, node))
 
 
 def doubts_beyond_variables(launch: Launch) -> Iterator[str]:
@@ -230,6 +229,13 @@ def doubts_beyond_variables(launch: Launch) -> Iterator[str]:
         for node in closure_changes(entry, read):
             if children.is_missed(Write("", node)) and node not in covered:
                 yield f"only the parent changes a closure's `{read.id}` at {where(node)}, and its children read that"
+    for read, write in reads_out_of_sight(entry, children):
+        yield f"the children may read `{read.id}` at {where(read)}, which only the parent sets at {where(write)}"
+    for value in _values_elsewhere(launch):
+        for node in changes_to_parts(entry, value):
+            if _is_parents_alone(children, node):
+                holder = where(value, launch.call)
+                yield f"only the parent runs {where(node, launch.call)}, which changes what {holder} holds"
     yield from doubts_about_reflection(entry, children)
     yield from doubts_about_replaying(launch)
     for listing in _listings_in_classes(launch):
@@ -243,6 +249,15 @@ def doubts_beyond_variables(launch: Launch) -> Iterator[str]:
         yield f"each child prints again at {where(call)}, as it imports the script"
     for node, act in repeated_set_up(entry):
         yield f"each child {act} as it imports the script, at {where(node)}"
+
+
+def _values_elsewhere(launch: Launch) -> list[ast.expr]:
+    """Returns what the children's classes and the neighbours' variables that they read are made from."""
+    bindings = [*variables_read(launch)]
+    for class_ in dict.fromkeys(class_ for graph in launch.children for class_ in graph.classes):
+        members = module_of(class_).index.inner[class_].bindings
+        bindings += [members[word][-1] for word in members if word in launch.words]
+    return [binding.value for binding in bindings if binding.value and binding.kind == "assign"]
 
 
 def _counts_on(change: ast.AST) -> bool:

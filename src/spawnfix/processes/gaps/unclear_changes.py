@@ -45,8 +45,6 @@ def possible_changes(entry: Entry, children: Children, name: str) -> Iterator[as
             yield call
     yield from unknown_uses(entry, name)
     reads, made = entry.main.index.reads[name], [binding.value for binding in entry.main.index.globals.all(name)]
-    if any(map(_numbers_its_keys, made)) or any(last_word(parent(read)) == "default_factory" for read in reads):
-        yield from (read for read in reads if isinstance(parent(read), ast.Subscript))
     if any(_changes_when_used(entry, value) for value in made if value):
         yield from (read for read in reads if isinstance(parent(read), ast.Call | ast.For | ast.comprehension))
     for read in reads:
@@ -57,6 +55,15 @@ def possible_changes(entry: Entry, children: Children, name: str) -> Iterator[as
     for site, given, keys in _library_uses(entry, name):
         if any(overlap(keys, part) for part in parts) and may_hold_state(entry, given):
             yield site
+
+
+def numbering_look_ups(entry: Entry, name: str) -> list[ast.Name]:
+    """Returns the look-ups in a global that gives a new key a value which may depend on the earlier ones."""
+    reads, made = entry.main.index.reads[name], [binding.value for binding in entry.main.index.globals.all(name)]
+    has_factory = any(last_word(parent(read)) == "default_factory" for read in reads)
+    if has_factory or any(_numbers_its_keys(entry, value) for value in made):
+        return [read for read in reads if isinstance(parent(read), ast.Subscript)]
+    return []
 
 
 def _changes_when_used(entry: Entry, value: ast.expr) -> bool:
@@ -97,11 +104,12 @@ def _goes_to_an_optimizer(entry: Entry, read: ast.Name) -> bool:
     return False
 
 
-def _numbers_its_keys(value: ast.expr | None) -> bool:
-    """Tells whether this is a `defaultdict` whose new entries may depend on those that were looked up before."""
-    if not isinstance(value, ast.Call) or called_name(value) != "defaultdict" or not value.args:
+def _numbers_its_keys(entry: Entry, value: ast.expr | None) -> bool:
+    if not isinstance(value, ast.Call):
         return False
-    return any(last_word(node) in ("len", "__len__", "next", "__next__") for node in walk(value.args[0]))
+    factories: list[ast.AST] = [*value.args[:1]] if called_name(value) == "defaultdict" else []
+    factories += [method for class_ in classes_behind(entry, value) for method in methods(entry, class_, "__missing__")]
+    return any(last_word(node) in ("len", "__len__", "next", "__next__") for each in factories for node in walk(each))
 
 
 def _library_uses(entry: Entry, name: str) -> Iterator[tuple[ast.AST, ast.AST, Keys]]:

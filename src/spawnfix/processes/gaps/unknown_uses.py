@@ -13,7 +13,7 @@ from spawnfix.semantics.changes import How, changes_to, changes_to_attribute, se
 from spawnfix.semantics.classes import own_code
 from spawnfix.semantics.effects import call_effect
 from spawnfix.semantics.names import qualified_name
-from spawnfix.semantics.values import constant, origins
+from spawnfix.semantics.values import constant, origins, values
 from spawnfix.semantics.writes import Write, writes_to
 from spawnfix.syntax.flow import resolve
 from spawnfix.syntax.nodes import argument, arguments, function_of, last_word, parent, root_name, walk
@@ -99,7 +99,8 @@ def _is_kept_and_changed(entry: Entry, call: ast.Call, given: ast.AST) -> bool:
         for word in self_reads(entry, class_):
             changes = [change for change in changes_to_attribute(entry, class_, word) if change.is_evident]
             sets = [change for change in changes if change.how is How.SETS and len(change.keys) == 1]
-            kept = {origin for change in sets for part in change.values for origin in origins(entry, part.node)}
+            parts = [part for change in sets for part in change.values]
+            kept = {origin for part in parts for origin in values(entry, part.node, None, part.keys).origins}
             if len(sets) < len(changes) and not kept.isdisjoint(origins(entry, given)):
                 return True
     return False
