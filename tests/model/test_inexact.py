@@ -82,6 +82,13 @@ DOUBTS = {
         ("    pass", "    def __eq__(self, other): return True"),
         neighbour="class Piece:\n    pass\nKING = Piece()\nVALUE = {KING: 1}\n",
     ),
+    "a text that is tested with is": Doubt(
+        "a text or a number", "WALL = 'a b'\nrow = [WALL] * int(input())", "return row[x] is WALL", (" is ", " == ")
+    ),
+    "a NaN that is counted": Doubt("a NaN", "row = eval(input())", "return row.count(np.nan)", ("np.nan", "1")),
+    "the decimal context": Doubt(
+        "the context in use", "import decimal\nmoney = decimal.getcontext()", "money.prec = x", ("getc", "C")
+    ),
     "id": Doubt("use `id`", "rows = list(input())", "return id(rows)", ("id(", "len(")),
     "a set as a list": Doubt("the set `tags`", TAGS, "return list(tags)", ("list(", "sorted(")),
     "the first of a set": Doubt("the set `tags`", TAGS, "for tag in tags: return tag", ("return tag", "x += len(tag)")),
@@ -411,7 +418,13 @@ def test_a_loader_does_not_depend_on_the_mode_of_the_loop_around_it():
             "leads back to it",
         ),
         ("class A:\n    pass", "A.__module__", "being in `__main__`"),
-        ("import sympy\ncurve = sympy.lambdify('x', input())", "curve(x)", "a library has compiled"),
+        ("import sympy\ncurve = sympy.lambdify('x', input())", "curve(x)", "a library has made"),
+        ("import argparse\nparser = argparse.ArgumentParser(input())", "parser.format_help()", "a library has made"),
+        ("import torch\ng = torch.manual_seed(1)", "g.seed()", "a generator of torch"),
+        ("import numpy as np\nrows = np.broadcast_to(input(), 2)", "rows.flags", "flags pickle would reset"),
+        ("import sympy\nsympy.var('y')", "y", "perhaps from `sympy.var`"),
+        ("get_ipython().push({'y': 1})", "y", "perhaps from `push`"),
+        ("names = globals()", "names[x]", "all the globals"),
         ("import numpy as np\nout = np.load('a.npy', **eval(input()))", "out.fill(x)", "a writable memory map"),
         ("%%capture shown\nprint(1)", "shown.stdout", "`%%capture`"),
         ("#| export\ndef scale(x):\n    return x", "scale(x)", "nbdev exports"),

@@ -23,6 +23,8 @@ LOSSES = (
     ),
     Loss(("numpy.frompyfunc", "sniff"), "what a library has made as it ran, which pickle cannot name"),
     Loss(("weakref.proxy",), "a weak reference, which pickle does not keep as one"),
+    Loss(("decimal.getcontext",), "the context in use, whose copy is not in use"),
+    Loss(("argparse.ArgumentParser",), "a parser, whose copy loses `SUPPRESS`", ("parse_args", "parse_known_args")),
     Loss(("numpy.ma.",), "a hard mask, which pickle softens", keyword="hard_mask"),
     Loss(("PIL.Image.open",), "an image, whose copy has no file", ("format", "getexif", "n_frames", "seek")),
     Loss(("sympy.",), "an expression that is evaluated as it is unpickled", keyword="evaluate"),

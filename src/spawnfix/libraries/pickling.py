@@ -21,6 +21,7 @@ _UNPICKLABLE = {
     "a running hash": "hashlib.new hashlib.md5 hashlib.sha1 hashlib.sha256 hashlib.sha512 hashlib.blake2b",
     "a pointer into a C library": "ctypes.CDLL ctypes.cdll.LoadLibrary ctypes.pointer ctypes.cast ctypes.c_char_p "
     "ctypes.c_void_p",
+    "all the globals": "globals",
     "a context variable": "contextvars.ContextVar",
     "a video stream": "cv2.VideoCapture cv2.VideoWriter",
 }
@@ -89,8 +90,9 @@ WITHOUT_ATTRIBUTES = frozenset(
 """Pickle leaves the attributes of a subclass of these behind."""
 HOLD_GLOBAL_GENERATOR = ("scipy.stats.", "sklearn.utils.check_random_state")
 """What is made under these names may draw from NumPy's global generator, which it holds."""
-FUNCTION_MAKERS = frozenset({"sympy.lambdify", "sympy.utilities.lambdify.lambdify"})
-"""These return a function that has no name by which to import it."""
+FUNCTION_MAKERS = frozenset({"argparse.ArgumentParser", "sympy.lambdify", "sympy.utilities.lambdify.lambdify"})
+"""What these return is or holds a function that has no name by which to import it."""
+TORCH_GENERATORS = frozenset({"torch.Generator", "torch.manual_seed", "torch.random.manual_seed"})
 TENSOR_HOOKS = ("register_hook", "register_post_accumulate_grad_hook")
 """What these methods give a tensor is not pickled with it."""
 NOT_A_NUMBER = frozenset({"math.nan", "numpy.nan", "numpy.NaN", "numpy.NAN", "torch.nan"})

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from spawnfix.libraries.containers import ONLY_LOOK
-from spawnfix.libraries.pickling import FUNCTION_MAKERS, HOLD_GLOBAL_GENERATOR, PICKLABLE_PACKAGES
+from spawnfix.libraries.pickling import FUNCTION_MAKERS, HOLD_GLOBAL_GENERATOR, PICKLABLE_PACKAGES, TORCH_GENERATORS
 from spawnfix.libraries.tensors import TENSOR_VIEWS, VIEW_WORDS, WITHOUT_GRADIENTS
 from spawnfix.processes.array_sizes import is_large_array
 from spawnfix.processes.class_copies import classes_made, is_linked, rebuilt_otherwise
@@ -134,17 +134,17 @@ def _differences(sent: Sent) -> Iterator[tuple[str, Takes]]:
     if _is_its_own_factory(sent):
         yield "a `defaultdict` whose factory leads back to it", Takes.HELPER
     marks = [each for word in ("writeable", "setflags") for each in entry.main.index.attributes[word]]
-    if any(root and root.id == sent.name for root in map(root_name, marks)):
+    if any(root and root.id == sent.name for root in map(root_name, marks)) or "numpy.broadcast_to" in sent.makers:
         yield "an array whose flags pickle would reset", Takes.HELPER
     if sent.value and any(_is_method_of_global_generator(entry, node) for node in walk(sent.value)):
         yield "a function of `random`, whose copy would have a generator of its own", Takes.HELPER
     makers = sent.makers
     if "seed" in sent.run.launch.words and any(name.startswith(HOLD_GLOBAL_GENERATOR) for name in makers):
         yield "NumPy's global generator, whose copy no seed would reach", Takes.HELPER
-    if "torch.Generator" in makers:
+    if not TORCH_GENERATORS.isdisjoint(makers):
         yield "a generator of torch, whose state torch's own pickling loses", Takes.HELPER
-    if not FUNCTION_MAKERS.isdisjoint(makers):
-        yield "a function that a library has compiled", Takes.CLOUDPICKLE
+    if any(isinstance(item, ast.Call) and qualified_name(entry, item.func) in FUNCTION_MAKERS for item in held.certain):
+        yield "a function that a library has made", Takes.CLOUDPICKLE
     if _is_computed_with_gradients(sent):
         yield "what a model has computed outside `no_grad`, which torch refuses to send", Takes.HELPER
     if _may_hold_gradients(sent):

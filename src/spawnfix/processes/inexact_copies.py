@@ -177,6 +177,8 @@ def _lost_meaning(sent: Sent) -> Iterator[str]:
     entry = sent.run.entry
     if DESCRIPTOR_MAKERS.intersection(sent.makers):
         yield "holds a file descriptor, which only a forked child has open"
+    if any(qualified_name(entry, given) in NOT_A_NUMBER for given in _searched_for(entry, sent.run.launch)):
+        yield "may hold a NaN, whose copy `count` and `index` do not find"
     for node in _identity_tests(entry, sent.run.launch):
         fails = f"fails the test at {where(node, sent.run.launch.call)}"
         operands = [inner for inner in walk(node) if isinstance(inner, ast.Name | ast.Attribute)]
@@ -186,8 +188,16 @@ def _lost_meaning(sent: Sent) -> Iterator[str]:
             continue
         elif last_word(node.left) == "dtype" and _is_array(sent):
             yield f"may hold an array, whose copy's type {fails}"
+        elif any(_is_text_or_number(entry, origin) for origin in origins(entry, node.comparators[0])):
+            yield f"may hold a text or a number, whose copy {fails}"
         elif _holds_marker(sent, node.comparators[0]):
             yield f"may hold a library's marker, whose copy {fails}"
+
+
+@fact
+def _searched_for(_entry: Entry, launch: Launch) -> list[ast.expr]:
+    calls = [node for node in launch.child_nodes if isinstance(node, ast.Call)]
+    return [call.args[0] for call in calls if call.args and called_name(call) in ("count", "index", "remove")]
 
 
 @fact
@@ -195,6 +205,12 @@ def _identity_tests(_entry: Entry, launch: Launch) -> list[ast.Compare]:
     """Returns the children's tests that may tell an object from its copy."""
     tests = [node for node in launch.child_nodes if isinstance(node, ast.Compare)]
     return [test for test in tests if isinstance(test.ops[0], ast.Is | ast.IsNot | ast.In | ast.NotIn)]
+
+
+def _is_text_or_number(entry: Entry, node: ast.AST) -> bool:
+    if isinstance(node, ast.Call):
+        return qualified_name(entry, node.func) == "float"
+    return isinstance(node, ast.Constant) and isinstance(node.value, str | float)
 
 
 def _is_array(sent: Sent) -> bool:

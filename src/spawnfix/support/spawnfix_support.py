@@ -396,6 +396,8 @@ class _Pickler(pickle.Pickler):
         if reduced is NotImplemented or len(reduced) == 2:
             return reduced
         create, args, state, *rest = reduced
+        for name in filter(state[0].__contains__, vars(kind)):
+            state[0][name] = state[0].pop(name)  # cloudpickle has sorted the attributes.
         steps = [_Call(setattr, kind, "__qualname__", kind.__qualname__)]
         # Its own instances may arrive before it is filled, and be put in a set.
         for name in ("__eq__", "__hash__", "__setstate__"):

@@ -230,7 +230,13 @@ def patched_mean(values):
     return "patched"
 
 
+class Weights:
+    zinc = 1
+    iron = 2
+
+
 def use_libraries():
+    assert [name for name in vars(Weights) if not name.startswith("_")] == ["zinc", "iron"]
     assert statistics.mean([1]) == "patched"
     assert shorten is importlib.import_module("reprlib").repr
 

@@ -236,7 +236,7 @@ def _names_from_nowhere(names: NameResolution) -> Iterator[Blocker]:
     binder = unseen_binder(names.program)
     if binder is None:
         return
-    if binder in ("`%run`", "`exec`"):
+    if binder in ("`%run`", "`exec`", "`push`"):
         for unit in sorted(names.moved, key=start):
             if isinstance(unit, ast.Assign | ast.AnnAssign):
                 yield blockers.depends_on(first_name(unit), unit, f"what {binder} may set")

@@ -19,7 +19,7 @@ from spawnfix.semantics.needs import Needs, Read
 from spawnfix.syntax.flow import loops_around, resolve
 from spawnfix.syntax.functions import set_through_globals
 from spawnfix.syntax.module import Module, module_of
-from spawnfix.syntax.nodes import Definition, function_of, start, top_statement
+from spawnfix.syntax.nodes import Definition, function_of, start, text, top_statement
 from spawnfix.syntax.scopes import BUILTINS, Binding, imported_name
 
 FROM_IPYTHON = frozenset({"display", "get_ipython"})
@@ -268,4 +268,8 @@ def unseen_binder(program: Program) -> str | None:
         return "`exec`"
     if set_through_globals(program.main):
         return "`globals()`"
+    if program.calls_to("sympy.var"):
+        return "`sympy.var`"
+    if any(text(call.func).startswith("get_ipython()") for call in program.index.calls["push"]):
+        return "`push`"
     return None
