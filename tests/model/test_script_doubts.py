@@ -364,7 +364,8 @@ def test_a_neighbours_value_that_a_new_import_would_change_is_sent(module, set_u
 def test_a_guard_does_not_let_an_import_pass_the_set_up_that_it_reads():
     modules = {
         "settings": "RATE = 1\ndef load():\n    global RATE\n    RATE = len(input())\n",
-        "scoring": "from settings import RATE\ndef work(x):\n    return RATE\n",
+        "middle": "from settings import RATE\n",
+        "scoring": "from middle import RATE\ndef work(x):\n    return RATE\n",
     }
     code = f"import multiprocessing as mp\nimport settings\nsettings.load()\nfrom scoring import work\n{MAP}\n"
     finding = engine.check(document_of(code), settings_of("macos"), Folder(modules)).findings[0]
@@ -377,6 +378,7 @@ def test_a_sample_of_a_table_is_a_draw():
     (finding,) = report(top, "df.sample(5)", "work(0)").findings
     assert "Only the parent draws" in finding.message
     assert not report(top, "df.sample(5)", "pass").findings
+    assert not report("class Grid:\n    def sample(self, n): pass\nP = Grid().sample(5)", "P", "pass").findings
 
 
 def test_a_named_tuple_that_the_parent_changes_is_no_plain_value():

@@ -101,8 +101,11 @@ def lifted(statement: ast.stmt, *, comments: bool = True, edits: Iterable[Edit] 
     return reindented(code, indent_of(statement), "").lstrip(" \t\f\\\n")
 
 
-def remove(statements: Iterable[ast.stmt], *, comments: bool = False) -> list[Edit]:
-    """Takes statements out with their trailing comments, and if asked those above. An emptied block gets `pass`."""
+def remove(statements: Iterable[ast.stmt], *, comments: bool = False, headed: Collection[ast.stmt] = ()) -> list[Edit]:
+    """Takes statements out with their trailing comments. An emptied block gets `pass`.
+
+    The comments above them go too with `comments`, or else only those above the ones in `headed`.
+    """
     doomed = dict.fromkeys(statements)
     edits = []
     lines: dict[Source, list[tuple[int, int]]] = {}
@@ -112,7 +115,8 @@ def remove(statements: Iterable[ast.stmt], *, comments: bool = False) -> list[Ed
             edits.append(replace(statement, "pass"))
         elif stands_alone(statement):
             last = min(line_end(statement) + 1, len(source.text))
-            lines.setdefault(source, []).append((_first_line(statement, comments=comments), last))
+            first = _first_line(statement, comments=comments or statement in headed)
+            lines.setdefault(source, []).append((first, last))
         else:
             edits.append(_remove_from_line(statement, doomed))
 

@@ -175,11 +175,16 @@ READ_NAMES_FROM_TEXT = ("eval", "exec", "globals")
 
 EVALUATE_TEXT = ("doctest.", "numexpr.evaluate", "pandas.eval")
 """These functions of libraries look up their caller's globals by the names in a text."""
-PICKLE_SAVERS = ("joblib.dump", "pickle.dump", "pickle.dumps", "torch.save")
-"""These store their first argument, with the names of its classes."""
 PICKLE_LOADERS = ("joblib.load", "pandas.read_pickle", "pickle.load")
 """These look for a stored object's class in the module that had it then."""
-PICKLE_READERS = (*PICKLE_LOADERS, "pickle.loads", "torch.load")
+PICKLE_FORMATS = {
+    "joblib.load": "joblib.dump",
+    "pandas.read_pickle": "pickle.dump",
+    "pickle.load": "pickle.dump",
+    "pickle.loads": "pickle.dumps",
+    "torch.load": "torch.save",
+}
+"""Each of these returns a copy of the first argument of the other."""
 
 FEWEST_ARGUMENTS = {"get": 1, "join": 1, "replace": 2}
 """With fewer arguments, the method is a queue's `get`, a process's `join` or a file's `replace`."""

@@ -61,6 +61,8 @@ PICKLABLE_PACKAGES = frozenset(
 """Pickle takes what these parts of the standard library make, but for the names above."""
 PATTERN_METHODS = frozenset({"finditer", "fullmatch", "match", "search"})
 """A compiled pattern has these of `re`'s functions as methods."""
+MATCH_FINDER = "finditer"
+"""The items of what this one returns are matches too."""
 HANDLE_METHODS = PATTERN_METHODS | {"connect", "cursor", "execute", "open"}
 """What a method of one of these names returns often cannot be pickled."""
 MODULE_LOADERS = ("importlib.import_module", "importlib.util.module_from_spec", "types.ModuleType", "__import__")

@@ -11,7 +11,7 @@ PREPROCESSORS = re.compile(r"^transformers\..*(Tokenizer|Processor|FeatureExtrac
 WITHOUT_TENSORS = frozenset({"torch.device", "torch.cuda.device_count", "torch.cuda.is_available"})
 """The results of these hold no tensor."""
 
-WITHOUT_GRADIENTS = ("no_grad", "inference_mode")
+WITHOUT_GRADIENTS = ("no_grad", "inference_mode", "set_grad_enabled")
 UPDATES = frozenset({"step", "backward", "train", "load_state_dict"})
 """These methods write to the tensors of their object. So does one whose name ends in `_`."""
 WRITING_COLLECTIVES = ("all_", "broadcast", "re")

@@ -10,9 +10,7 @@ from spawnfix.syntax.module import Module
 
 def outdated_modules(project: Project, rewritten: Collection[Path]) -> list[Module]:
     """Returns the modules that the notebook imports and that were rewritten, and those that lead to them."""
-    imported = project.imports_of(project.main)
-    for module in imported:
-        imported += [other for other in project.imports_of(module) if other not in imported]
+    imported = project.loaded_with(project.imports_of(project.main))
     found = [module for module in imported if module.path in rewritten]
     for outdated in found:
         found += [module for module in imported if module not in found and outdated in project.imports_of(module)]

@@ -23,10 +23,11 @@ from spawnfix.processes.shared_views import shared_view
 from spawnfix.processes.tensors import is_torch_state, may_hold_tensors, uses_torch, writes_in_place, written_to
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.contents import Contents, contents
-from spawnfix.semantics.names import qualified_name
+from spawnfix.semantics.names import calls_to, qualified_name
 from spawnfix.semantics.values import constant, origins
 from spawnfix.syntax.flow import resolve
 from spawnfix.syntax.nodes import (
+    Function,
     ancestors,
     argument,
     call_of,
@@ -146,7 +147,7 @@ def _differences(sent: Sent) -> Iterator[tuple[str, Takes]]:
     if any(isinstance(item, ast.Call) and qualified_name(entry, item.func) in FUNCTION_MAKERS for item in held.certain):
         yield "a function that a library has made", Takes.CLOUDPICKLE
     if _is_computed_with_gradients(sent):
-        yield "what a model has computed outside `no_grad`, which torch refuses to send", Takes.HELPER
+        yield "what a model has computed, perhaps outside `no_grad`, and torch would then refuse", Takes.HELPER
     if _may_hold_gradients(sent):
         yield "the parent's gradients, perhaps, which torch does not pickle", Takes.HELPER
     if _would_share_tensors(sent):
@@ -176,8 +177,13 @@ def _is_computed_with_gradients(sent: Sent) -> bool:
     entry, call = sent.run.entry, sent.value
     if not isinstance(call, ast.Call) or not uses_torch(entry):
         return False
-    managers = [item.context_expr for outer in ancestors(call) if isinstance(outer, ast.With) for item in outer.items]
-    if any(isinstance(each, ast.Call) and called_name(each) in WITHOUT_GRADIENTS for each in managers):
+    around: list[ast.expr] = [*calls_to(entry, "torch.set_grad_enabled")]
+    for outer in ancestors(call):
+        if isinstance(outer, ast.With):
+            around += [item.context_expr for item in outer.items]
+        elif isinstance(outer, Function):
+            around += outer.decorator_list
+    if any(last_word(each.func if isinstance(each, ast.Call) else each) in WITHOUT_GRADIENTS for each in around):
         return False
     return any(is_torch_state(entry, model) for model in origins(entry, call.func, sent.run.at))
 

@@ -11,7 +11,7 @@ from spawnfix.semantics.changes import changes_to
 from spawnfix.semantics.classes import own_code
 from spawnfix.semantics.effects import call_effect, callee_effect, sets_lined_up
 from spawnfix.semantics.names import qualified_name
-from spawnfix.semantics.values import origins
+from spawnfix.semantics.values import code_behind, origins
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import resolve
 from spawnfix.syntax.guards import guard_of
@@ -55,7 +55,7 @@ def varies(entry: Entry, call: ast.Call) -> bool:
         return Effect.VARIES in callee_effect(entry, call, depth=0) and not _seeds_at_import(entry, module_of(call))
     if isinstance(call.func, ast.Attribute) and any(map(_is_unseeded_generator, origins(entry, call.func.value))):
         return True
-    if samples_a_table(call):
+    if samples_a_table(entry, call):
         return not _seeds_at_import(entry, module_of(call))
     if Effect.VARIES not in call_effect(entry, call):
         return False
@@ -66,14 +66,14 @@ def varies(entry: Entry, call: ast.Call) -> bool:
     )
 
 
-def samples_a_table(call: ast.Call) -> bool:
+def samples_a_table(entry: Entry, call: ast.Call) -> bool:
     """Tells whether pandas or scikit-learn draws from NumPy's own generator here."""
     if called_name(call) == "sample":
         is_draw = len(call.args) == 1 and not call.keywords and isinstance(call.args[0], ast.Constant)
         is_draw = is_draw or any(keyword.arg in ("frac", "n") for keyword in call.keywords)
     else:
         is_draw = called_name(call) == "train_test_split" and argument(call, "shuffle") is None
-    return is_draw and argument(call, "random_state") is None
+    return is_draw and argument(call, "random_state") is None and not code_behind(entry, call.func)
 
 
 def _is_unseeded_generator(node: ast.AST) -> bool:

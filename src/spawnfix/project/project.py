@@ -3,6 +3,7 @@
 import ast
 import os
 import sys
+from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
@@ -149,6 +150,13 @@ class Project:
         aliases = [binding.node for binding in module.index.imports]
         aliases += [star.names[0] for star in module.index.star_imports]
         return list(dict.fromkeys(filter(None, map(self.loaded_by, aliases))))
+
+    def loaded_with(self, modules: Iterable[Module]) -> list[Module]:
+        """Returns these modules, and the user's own that they import at any remove."""
+        found = list(dict.fromkeys(modules))
+        for module in found:
+            found += [other for other in self.imports_of(module) if other not in found]
+        return found
 
     def importer_of(self, module: Module) -> Module | None:
         """Returns the first script in the same folder that imports this module."""

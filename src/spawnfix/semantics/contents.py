@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from spawnfix.libraries import containers
 from spawnfix.libraries.callbacks import CONSTRUCTORS, OWN_PICKLING
-from spawnfix.libraries.effects import PICKLE_READERS, PICKLE_SAVERS
+from spawnfix.libraries.effects import PICKLE_FORMATS
 from spawnfix.libraries.launchers import Launcher
-from spawnfix.libraries.pickling import PATTERN_METHODS
+from spawnfix.libraries.pickling import MATCH_FINDER, PATTERN_METHODS
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.changes import Change, changes_to, changes_to_attribute, self_reads
 from spawnfix.semantics.classes import class_of_super, lineage, methods, named_code
@@ -21,8 +21,8 @@ from spawnfix.semantics.target_tests import is_off_target
 from spawnfix.semantics.traces import Context, Place, Trace, context_at, context_within, place_of
 from spawnfix.semantics.tracing import classes_of, trace
 from spawnfix.semantics.tracing.instances import constructor_context
-from spawnfix.semantics.values import When, place_for
-from spawnfix.syntax.conditions import conditions
+from spawnfix.semantics.values import When, constant, origins, place_for
+from spawnfix.syntax.conditions import UNKNOWN, conditions
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import Moment, is_written_before, loops_around
 from spawnfix.syntax.functions import Routine, class_of_method, class_of_receiver, own_nodes, returned, yields
@@ -300,7 +300,7 @@ class _Expansion:
                 return
             is_made_by_factory = word == "defaultdict" and len(arguments(node)) == 1
             if keys[0] is EACH or word in containers.CONSUMERS or is_made_by_factory:
-                is_passed_on = word in containers.WRAPPERS or word in containers.CONSUMERS or word == "finditer"
+                is_passed_on = word in containers.WRAPPERS or word in containers.CONSUMERS or word == MATCH_FINDER
                 self._library_call(node, context, certain and is_passed_on and len(keys) == 1, is_used_up=True)
                 return
         self.add(Part(node), context, False)
@@ -327,7 +327,7 @@ class _Expansion:
             return
         # Libraries name their classes with a capital, and an object keeps what it is made from.
         is_class = word[:1].isupper()
-        if word == "finditer" or (not is_used_up and (name or is_class or is_view(call) or word in PATTERN_METHODS)):
+        if word == MATCH_FINDER or (not is_used_up and (name or is_class or is_view(call) or word in PATTERN_METHODS)):
             self.found.append(_Found(call, certain))
         self._add_unnamed(call, name)
         row = handover_of(entry, call)
@@ -361,9 +361,9 @@ class _Expansion:
         entry = self._entry
         if name == "globals":
             self._add_definitions(call)
-        elif name in PICKLE_READERS and module_of(call) is entry.main:
-            for saving in calls_to(entry, *PICKLE_SAVERS):
-                if saving.args and _may_be_same_file(saving, call):
+        elif name in PICKLE_FORMATS and module_of(call) is entry.main:
+            for saving in calls_to(entry, PICKLE_FORMATS[name]):
+                if saving.args and _may_be_same_file(entry, saving, call):
                     self.add(Part(saving.args[0]), context_at(entry, None), False)
 
     def _add_definitions(self, node: ast.AST) -> None:
@@ -392,12 +392,17 @@ def _is_setting_of_plain_class(node: ast.AST, key: object) -> bool:
     return is_plain and isinstance(key, Attribute) and key != ANY_ATTRIBUTE and not key.name.startswith("__")
 
 
-def _may_be_same_file(saving: ast.Call, loading: ast.Call) -> bool:
+def _may_be_same_file(entry: Entry, saving: ast.Call, loading: ast.Call) -> bool:
     """Only two names that are written out tell files apart."""
-    match saving.args, loading.args:
-        case [_, ast.Constant(value=saved), *_], [ast.Constant(value=loaded), *_]:
-            return saved == loaded
-    return True
+    names = [_file_name(entry, given) for given in (*saving.args[1:2], *loading.args[:1])]
+    return len(names) < 2 or UNKNOWN in names or names[0] == names[1]
+
+
+def _file_name(entry: Entry, file: ast.expr) -> object:
+    match origins(entry, file):
+        case [ast.Call(func=ast.Name(id="open"), args=[path, *_])]:
+            return constant(entry, path)
+    return constant(entry, file)
 
 
 def is_view(node: ast.AST) -> bool:

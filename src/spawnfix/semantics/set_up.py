@@ -7,6 +7,7 @@ from itertools import pairwise
 from spawnfix.documents.shell import Command, parse_commands
 from spawnfix.libraries import effects as table
 from spawnfix.libraries.effects import Effect
+from spawnfix.libraries.state import SETTING_WORDS
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.classes import own_code
 from spawnfix.semantics.defining import expressions_run
@@ -71,6 +72,13 @@ def affects_imports(entry: Entry, statement: ast.stmt) -> bool:
     return any(_steers_imports(entry, node) for node in expressions_run(statement, function_of(statement)))
 
 
+def registers_arguments(entry: Entry, call: ast.Call) -> bool:
+    """Tells whether a library may keep what the call gives it, and call that at any later time but the very end."""
+    is_setter = isinstance(call.func, ast.Attribute) and SETTING_WORDS.fullmatch(called_name(call)) is not None
+    is_for_the_end = qualified_name(entry, call.func).startswith("atexit.")
+    return is_setter and isinstance(parent(call), ast.Expr) and not is_for_the_end
+
+
 def affects_neighbour(entry: Entry, statement: ast.stmt, module: Module) -> bool:
     """Tells whether a later import of one of the user's modules may come out otherwise because of this statement."""
     if is_definition(statement):
@@ -80,7 +88,7 @@ def affects_neighbour(entry: Entry, statement: ast.stmt, module: Module) -> bool
         return True
     calls = [node for node in expressions_run(statement, None) if isinstance(node, ast.Call)]
     homes = {module_of(code) for call in calls for code in own_code(entry, call.func)}
-    return not homes.isdisjoint(entry.project.imports_of(module))
+    return not homes.isdisjoint(entry.project.loaded_with(entry.project.imports_of(module)))
 
 
 def _steers_imports(entry: Entry, node: ast.expr) -> bool:

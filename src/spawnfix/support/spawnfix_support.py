@@ -46,6 +46,8 @@ _SETTINGS = {
     "torch": [("get_default_dtype", "set_default_dtype"), ("is_grad_enabled", "set_grad_enabled")],
     "torch.random": [("get_rng_state", "set_rng_state")],
 }
+# These make their settings, and mpmath its functions too, as they are imported. A copy would not be in use.
+_SELF_MADE = ("decimal", "mpmath")
 # Each process has its own of these, and a copy would not stand in for it.
 _SINGLETONS = [
     ("dataclasses", "MISSING"),
@@ -238,13 +240,12 @@ def _look_up(path: str, known: dict[str, Any]) -> Any:
 
 
 def _in_child(path: str, known: dict[str, Any]) -> object:
-    """Returns what arrives as the child's own module, class or function of this name, or a library's object."""
+    """Returns what arrives as the child's own module, class or function of this name, or its `_SELF_MADE` object."""
     holder = _look_up(path, known)
     if isinstance(holder, (types.ModuleType, type, types.FunctionType)):
         return holder
     first, _, rest = path.partition(".")
-    root = _look_up(first, known)
-    if holder is not None and isinstance(root, types.ModuleType) and not _is_users(root):
+    if holder is not None and first in _SELF_MADE and isinstance(root := _look_up(first, known), types.ModuleType):
         return _Call(operator.attrgetter(rest), root)
     return None
 
@@ -356,8 +357,9 @@ class _Pickler(pickle.Pickler):
     def _can_be_imported(self, code: Any) -> bool:
         home, name = getattr(code, "__module__", None), getattr(code, "__qualname__", "")
         if home not in _MAIN:
-            if _is_users_function(code) and not _is_users(sys.modules.get(home or "")):
-                return False
+            is_wrapper = isinstance(code, types.FunctionType) and code.__globals__.get("__name__") != home
+            if is_wrapper and f"{home}.{name}" in self._listed:
+                return False  # It has taken the place of a library's function, and with `functools.wraps` its names.
             is_builtin = code in (type(None), type(...), type(NotImplemented))
             return is_builtin or _look_up(f"home.{name}", {"home": sys.modules.get(home or "")}) is code
         is_found = _look_up(name, _main_globals()) is code
@@ -503,17 +505,10 @@ class _Pickler(pickle.Pickler):
 
 
 def _exported(code: Any) -> Any:
-    """A library may make a function or a class as it is imported, and offer it under a name that pickle misses."""
-    package = sys.modules.get(str(getattr(code, "__module__", "")).partition(".")[0])
-    if package is None or _is_users(package) or _is_users_function(code):
-        return None
-    return next(((getattr, (package, name)) for name, value in vars(package).items() if value is code), None)
-
-
-def _is_users_function(code: Any) -> bool:
-    """`functools.wraps` gives a wrapper the names of a library's function, whose place it may have taken."""
-    namespace = getattr(code, "__globals__", {})
-    return namespace is _main_globals() or _is_users(sys.modules.get(namespace.get("__name__", "")))
+    """Refers to a function or a class by the name under which one of the `_SELF_MADE` offers it."""
+    home = str(getattr(code, "__module__", "")).partition(".")[0]
+    offered = vars(sys.modules[home]) if home in _SELF_MADE and home in sys.modules else {}
+    return next(((getattr, (sys.modules[home], name)) for name, value in offered.items() if value is code), None)
 
 
 def _child_runs_script() -> bool:

@@ -5,9 +5,8 @@ import collections
 import dataclasses
 import enum
 import functools
-import importlib
-import reprlib
 import statistics
+import types
 import typing
 import xml.dom.minidom
 
@@ -238,11 +237,10 @@ class Weights:
 def use_libraries():
     assert [name for name in vars(Weights) if not name.startswith("_")] == ["zinc", "iron"]
     assert statistics.mean([1]) == "patched"
-    assert shorten is importlib.import_module("reprlib").repr
+    assert KINDS[0] is types.FunctionType
 
 
-# This method of the library's own object is known only by the name under which the library offers it.
-shorten = reprlib.repr
+KINDS = (types.FunctionType,)
 statistics.mean = patched_mean
 inherit("use_libraries", "statistics.mean")
 in_each(use_libraries)

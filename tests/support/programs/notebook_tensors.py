@@ -1,8 +1,10 @@
 """Each child has its own tensors, unless the author has shared them."""
 
+import mpmath
 import numpy as np
 import torch
 from launching import METHOD, context, in_process, raises
+from mpmath import mpf, sqrt
 from spawnfix_support import inherit
 from torch.utils.data import DataLoader, Dataset
 
@@ -66,6 +68,15 @@ dataset = Doubling(torch.ones(3))
 loader = DataLoader(dataset, batch_size=3, num_workers=1, multiprocessing_context=context)
 assert [batch.tolist() for batch in loader] == [[2, 2, 2]]
 assert dataset.rows.tolist() == [1, 1, 1]
+
+
+def take_root():
+    assert len(str(sqrt(mpf(2)))) == 40
+
+
+mpmath.mp.dps = 40
+inherit("take_root", "mpmath.mp.dps")
+in_process(take_root)
 
 if METHOD != "fork":
     cache = torch.from_numpy(np.frombuffer(context.RawArray("d", 2)))

@@ -12,7 +12,6 @@ from spawnfix.codemods.worker_in_main.picklability import difference_after_move
 from spawnfix.cures.helper import helper_blocker
 from spawnfix.cures.passing import open_worker, why_not_passable
 from spawnfix.cures.remedy import BlockedError, Blocker
-from spawnfix.libraries.state import SETTING_WORDS
 from spawnfix.processes.copies import Takes
 from spawnfix.processes.gaps.notebook import made_by_children
 from spawnfix.processes.handed import listed_by_machinery
@@ -20,10 +19,11 @@ from spawnfix.processes.inheriting import listed_in_module
 from spawnfix.processes.launches import Launch
 from spawnfix.program import Program
 from spawnfix.semantics.needs import Read
+from spawnfix.semantics.set_up import registers_arguments
 from spawnfix.semantics.unseen_calls import finders_of_code
 from spawnfix.syntax.flow import always_bound, resolve
 from spawnfix.syntax.module import module_of
-from spawnfix.syntax.nodes import called_name, function_of, start, top_statement, where
+from spawnfix.syntax.nodes import function_of, start, top_statement, where
 from spawnfix.syntax.scopes import Binding
 
 _MOST_MODULES_WITH_VALUES = 2
@@ -190,7 +190,9 @@ def _first_use(names: NameResolution, module: WorkerModule, passed: dict[Launch,
     targets = lists.pop()
     if not needed <= set(targets):
         raise BlockedError(blocker)
-    last = top_statement(max(program.index.statements if any(map(_hands_over_for_later, uses)) else uses, key=start))
+    calls = [each.value for each in uses if isinstance(each, ast.Expr) and isinstance(each.value, ast.Call)]
+    is_kept = any(registers_arguments(program, call) for call in calls)
+    last = top_statement(max(program.index.statements if is_kept else uses, key=start))
     for name in targets:
         bindings = program.index.globals.all(name)
         changes_between = any(
@@ -200,11 +202,3 @@ def _first_use(names: NameResolution, module: WorkerModule, passed: dict[Launch,
         if changes_between or not any(always_bound(each, first) for each in bindings):
             raise BlockedError(blocker)
     return first
-
-
-def _hands_over_for_later(statement: ast.stmt) -> bool:
-    """Tells whether a library may keep what the statement gives it, and call that in any later cell."""
-    match statement:
-        case ast.Expr(value=ast.Call(func=ast.Attribute()) as call):
-            return SETTING_WORDS.fullmatch(called_name(call)) is not None
-    return False

@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 from spawnfix.codemods.xla_xrt_setup.kaggle import is_on_kaggle
 from spawnfix.documents.edits import Edit
-from spawnfix.editing.lines import is_elif, next_statement
+from spawnfix.editing.lines import is_elif, line_end, line_start, next_statement
 from spawnfix.editing.statements import edit, remove, replace
 from spawnfix.program import Program
 from spawnfix.syntax.flow import always_bound
@@ -28,7 +28,18 @@ def clear_away(program: Program, statements: Collection[ast.stmt]) -> list[Edit]
         if isinstance(test, ast.If) and (needed := _lone_import(test, doomed)):
             edits.append(replace(test, text(needed)))
             doomed = [statement for statement in doomed if statement not in test.body]
-    return edits + remove(statement for statement in doomed if source_of(statement) not in emptied)
+    doomed = [statement for statement in doomed if source_of(statement) not in emptied]
+    return edits + remove(doomed, headed=list(filter(_has_own_heading, doomed)))
+
+
+def _has_own_heading(statement: ast.stmt) -> bool:
+    """Tells whether a remark on XLA and this statement are all that their paragraph holds."""
+    code = source_of(statement).text
+    remark = _REMARK_ABOVE.search(code, 0, line_start(statement))
+    if remark is None or not remark.start():
+        return False
+    above, below = code[: remark.start() - 1].rpartition("\n")[2], code[line_end(statement) + 1 :].partition("\n")[0]
+    return not above.strip() and not below.strip()
 
 
 def _lone_import(test: ast.If, doomed: list[ast.stmt]) -> ast.stmt | None:

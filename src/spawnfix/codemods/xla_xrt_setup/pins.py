@@ -25,7 +25,7 @@ def old_pins(program: Program) -> Iterator[Problem]:
         return
     installed = [(source, word) for source, line in _lines(program) for word in _packages(line)]
     has_installer = any(line.rewrite.installs for line in xrt_lines(program))
-    if not has_installer and not any("torch_xla" in word.value for _, word in installed):
+    if not has_installer and not any("torch_xla" in word.value.replace("-", "_") for _, word in installed):
         return
     pins = [(source, word) for source, word in installed if _HOLDS_TORCH_BACK.match(word.value)]
     fix = Fix("Drop the pins", partial(_unpin, pins), safe=False)
@@ -56,10 +56,11 @@ def _packages(line: ShellLine) -> Iterator[Word]:
 
 
 def _place_of(program: Program, source: Source, word: Word) -> ast.stmt | None:
-    """A `%%bash` cell has no statements, so its pins are reported at the import of torch_xla, which then fails."""
+    """A `%%bash` cell has no statements, so its pins are reported at the import of torch_xla, or the first one."""
     own = [each for each in program.index.statements if source_of(each) is source]
     holding = [each for each in own if span(each)[0] <= word.start < span(each)[1]]
-    return holding[-1] if holding else next((each.statement for each in xla_imports(program.main)), None)
+    others = [*(each.statement for each in xla_imports(program.main)), *program.index.statements]
+    return holding[-1] if holding else next(iter(others), None)
 
 
 def _unpin(pins: list[tuple[Source, Word]]) -> list[Edit]:

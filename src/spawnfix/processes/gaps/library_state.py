@@ -89,7 +89,7 @@ def _draws_before(launch: Launch, seed: State) -> list[ast.AST]:
             for call in calls:
                 name = qualified_name(entry, call.func)
                 is_draw = _uses(name, seed) and name not in table.SETTERS
-                is_draw = is_draw or (called_name(call) in seed.methods and samples_a_table(call))
+                is_draw = is_draw or (called_name(call) in seed.methods and samples_a_table(entry, call))
                 if is_draw and launch.first_steps(call, parent_only=True):
                     found.append(call)
     return found

@@ -74,9 +74,7 @@ def is_imported_by_children(launch: Launch, module: Module) -> bool:
     for run in launch.runs:
         bindings = [binding for needs in run.needs for read in needs.reads for binding in read.bindings]
         loaded += filter(None, (entry.project.loaded_by(each.node) for each in bindings if each.kind == "import"))
-    loaded = [each for each in dict.fromkeys(loaded) if each is not entry.main]
-    for each in loaded:
-        loaded += [other for other in entry.project.imports_of(each) if other not in loaded]
+    loaded = entry.project.loaded_with(each for each in loaded if each is not entry.main)
     return module in loaded or any(
         not route.is_main_only for route in import_routes(entry, module) if not entry.in_kernel
     )

@@ -10,10 +10,10 @@ from spawnfix.processes.environment import environment_reads, environment_writes
 from spawnfix.processes.folders import file_makers, lists_files, relative_file_read
 from spawnfix.processes.gaps.doubled import also_an_argument, is_changed_across
 from spawnfix.processes.gaps.gap import Gap, Lack
+from spawnfix.processes.gaps.held_globals import changes_to_parts
 from spawnfix.processes.gaps.implicit_calls import implicit_changes
 from spawnfix.processes.gaps.imported_state import runs_at_import
 from spawnfix.processes.gaps.neighbour_use import variables_read
-from spawnfix.processes.gaps.other_ways import changes_to_parts, reads_out_of_sight
 from spawnfix.processes.gaps.reflection import doubts_about_reflection
 from spawnfix.processes.gaps.replaying import doubts_about_replaying
 from spawnfix.processes.gaps.script_globals import Children, children_of
@@ -24,6 +24,7 @@ from spawnfix.processes.gaps.unclear_changes import (
     numbering_look_ups,
     possible_changes,
 )
+from spawnfix.processes.gaps.unseen_reads import reads_out_of_sight
 from spawnfix.processes.handed import is_handed_over
 from spawnfix.processes.launches import Launch
 from spawnfix.processes.repeated_set_up import prints_of_definitions, repeated_set_up, writers_of
@@ -69,7 +70,7 @@ def script_doubts(launch: Launch) -> Iterator[str]:
 
 
 def _when_launched_unseen(launch: Launch) -> Iterator[str]:
-    """A launch that a library calls, as it does a test, may come after any change that the parent can make."""
+    """A launch of which no call is in sight, as that in a test, may come after any change that the parent can make."""
     for run in launch.runs[:1]:
         children = Children(run)
         for name in _variables_read(run.entry, children) if run.within is None else ():
