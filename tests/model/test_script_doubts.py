@@ -32,6 +32,7 @@ def report(top, result, set_up, launch=MAP, neighbours=None, platform="macos"):
 
 GUESSES = {
     "the set `TAGS`": ("TAGS = {'a', 'b'}\nk = 0", "k, list(TAGS)", "k = 1"),
+    "an earlier `act`": ("def act(): pass\nold = act\ndef act(): pass\nk = 0", "k()", "k = [old, act][int(input())]"),
     "call `eval`": ("k = 0", "k, eval('k')", "k = len(input())"),
     "use `__module__`": ("k = 0", "k, type(x).__module__", "k = 1"),
     "reads `MODE`": ("old = os.environ.get('MODE')\nos.environ['MODE'] = 'b'", "k, old", "k = 1"),
@@ -212,6 +213,18 @@ UNKNOWN_USES = {
         "WORD = 2",
         "OTHER = 2",
     ),
+    "the first free folder": (
+        "n = 0\nwhile os.path.exists(f'run{n}'):\n    n += 1\nOUT = f'run{n}'",
+        "OUT",
+        "os.mkdir(OUT)",
+        "print(OUT)",
+    ),
+    "a file of settings": (
+        "import configparser\ncfg = configparser.ConfigParser()\ncfg.read('a.ini')\nN = cfg.getint('a', 'n')",
+        "N",
+        "open('a.ini', 'w')",
+        "open('b.ini', 'w')",
+    ),
     "a silenced output": ("import io, sys", "print(x)", "sys.stdout = io.StringIO()", "out = io.StringIO()"),
     "a library's method of a class": (
         "import yaml\nclass Loader(yaml.SafeLoader):\n    pass",
@@ -239,6 +252,8 @@ def test_a_use_that_may_change_an_object_is_a_doubt(top, result, unknown, harmle
     [
         ("import pandas as pd\npart = pd.read_csv('a').sample(frac=0.5)", "part", ("0.5", "0.5, random_state=0")),
         ("import torch\npass\nnet = torch.nn.Linear(2, 2)", "net(x)", ("pass", "torch.manual_seed(0)")),
+        ("from sklearn.cluster import KMeans\nmodel = KMeans(2).fit(1)", "model", ("(2)", "(2, random_state=0)")),
+        ("import networkx as nx\nG = nx.gnp_random_graph(9, 0.5)", "G", ("0.5", "0.5, seed=1")),
         ("import uuid\nclass Run:\n    name = uuid.uuid4().hex", "Run.name", ("uuid4()", "UUID(int=1)")),
     ],
 )

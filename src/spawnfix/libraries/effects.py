@@ -207,6 +207,11 @@ FILE_REMOVERS = frozenset({"os.remove", "os.unlink", "os.rmdir", "os.rename", "s
 
 SEEDED_DRAWS = ("random.", "numpy.random.", "torch.rand")
 """What these draw is the same in each process that has set the same seed."""
+DRAW_UNLESS_SEEDED = re.compile(
+    r"sklearn\..*\.(RandomForest\w+|ExtraTrees\w+|IsolationForest|\w*KMeans|MLP\w+|SGD\w+|GaussianMixture|TSNE)"
+    r"|sklearn\.datasets\.make_\w+|networkx\.(.*random.*|.*(barabasi_albert|erdos_renyi|watts_strogatz)_graph)"
+)
+"""These use chance, unless they are given `random_state` or `seed`."""
 GENERATORS = frozenset({"Random", "RandomState", "default_rng", "Generator", "SeedSequence", "PCG64", "MT19937"})
 """These make a random generator."""
 

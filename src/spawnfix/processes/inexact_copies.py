@@ -18,6 +18,7 @@ from spawnfix.libraries.pickling import (
 from spawnfix.processes.class_copies import classes_made, drops_only_handles
 from spawnfix.processes.copies import Sent
 from spawnfix.processes.gaps.companions import makes_identity
+from spawnfix.processes.gaps.imported_state import runs_at_import
 from spawnfix.processes.gaps.neighbour_use import is_neighbour, variables_read
 from spawnfix.processes.launches import Launch
 from spawnfix.processes.pickling import own_pickling
@@ -42,7 +43,7 @@ from spawnfix.syntax.nodes import (
     where,
 )
 from spawnfix.syntax.parts import Attribute
-from spawnfix.syntax.scopes import defaults
+from spawnfix.syntax.scopes import binding_at, defaults
 
 
 def doubt_about_copies(values: Iterable[Sent]) -> str | None:
@@ -60,6 +61,7 @@ def doubt_about_copies(values: Iterable[Sent]) -> str | None:
             _lost_from_tensors,
             _lost_from_modules,
             _lost_meaning,
+            _named_otherwise,
         ):
             if trouble := next(search(sent), None):
                 return f"`{sent.name}` ({where(sent.node, sent.run.launch.call)}) {trouble}"
@@ -171,6 +173,17 @@ def _lost_from_modules(sent: Sent) -> Iterator[str]:
     is_named_class = qualified_name(entry, sent.value.func) in CLASS_FACTORIES and not entry.in_kernel
     if is_named_class and any(change.is_evident for change in changes_to(entry, binding, False)):
         yield "is a class that the parent has changed, and a child makes it as it was"
+
+
+def _named_otherwise(sent: Sent) -> Iterator[str]:
+    """A function is sent as its name. A child has run the whole script, and finds the last one that is called so."""
+    entry = sent.run.entry
+    for code in sent.held.code if not entry.in_kernel and sent.binding and sent.binding.kind == "assign" else ():
+        own = binding_at(code)
+        if own and own.is_global and module_of(code) is entry.main:
+            later = [each for each in own.scope.all(own.name) if each.position > own.position]
+            if any(each.kind == own.kind and runs_at_import(entry, each.node) for each in later):
+                yield f"may hold an earlier `{own.name}` than the one that a child finds under that name"
 
 
 def _lost_meaning(sent: Sent) -> Iterator[str]:

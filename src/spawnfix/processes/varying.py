@@ -55,7 +55,7 @@ def varies(entry: Entry, call: ast.Call) -> bool:
         return Effect.VARIES in callee_effect(entry, call, depth=0) and not _seeds_at_import(entry, module_of(call))
     if isinstance(call.func, ast.Attribute) and any(map(_is_unseeded_generator, origins(entry, call.func.value))):
         return True
-    if samples_a_table(entry, call):
+    if samples_a_table(entry, call) or _draws_without_seed(entry, call):
         return not _seeds_at_import(entry, module_of(call))
     if Effect.VARIES not in call_effect(entry, call):
         return False
@@ -74,6 +74,13 @@ def samples_a_table(entry: Entry, call: ast.Call) -> bool:
     else:
         is_draw = called_name(call) == "train_test_split" and argument(call, "shuffle") is None
     return is_draw and argument(call, "random_state") is None and not code_behind(entry, call.func)
+
+
+def _draws_without_seed(entry: Entry, call: ast.Call) -> bool:
+    name = qualified_name(entry, call.func)
+    # networkx takes a seed by position too, after at most three other arguments.
+    is_seeded = any(keyword.arg in ("random_state", "seed", None) for keyword in call.keywords) or len(call.args) > 3
+    return table.DRAW_UNLESS_SEEDED.fullmatch(name) is not None and not is_seeded
 
 
 def _is_unseeded_generator(node: ast.AST) -> bool:

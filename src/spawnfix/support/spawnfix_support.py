@@ -191,7 +191,7 @@ def _send(item: object, file: IO[bytes], environ: dict[str, str] | None = None) 
         *settings.values(),
         _Late(_keep, pickler.take_put_off),
         _Late(_take_code, lambda: (dict(pickler.definitions), dict(pickler.sources), list(values.values()))),
-        _Late(_rebind, lambda: (list(_aliases(values.values())),)),
+        _Late(_rebind, lambda: (list(_aliases(values)),)),
         _Call(_set_environ, environ),
     ]
     try:
@@ -262,14 +262,16 @@ def _attributes(holder: object, wanted: str) -> dict[str, object]:
     return found
 
 
-def _aliases(values: Iterable[object]) -> Iterator[tuple[str, str, object]]:
+def _aliases(values: dict[str, object]) -> Iterator[tuple[str, str, object]]:
     """Yields the other globals that hold one of these objects, as `from settings import TABLE` leaves them."""
-    wanted = {id(value) for value in values if not isinstance(value, (*_SCALARS, *_CODE, types.ModuleType))}
+    wanted = {id(value) for value in values.values() if not isinstance(value, (*_SCALARS, *_CODE, types.ModuleType))}
+    # A number or a text has no identity, so it counts under the attribute's own name.
+    named = {key.rpartition(".")[2] for key, value in values.items() if "." in key and isinstance(value, _SCALARS)}
     for name, module in list(sys.modules.items()):
-        if wanted and name != "__mp_main__" and _is_users(module):
+        if (wanted or named) and name != "__mp_main__" and _is_users(module):
             namespace = _main_globals() if name == "__main__" else vars(module)
             for key, value in list(namespace.items()):
-                if id(value) in wanted:
+                if id(value) in wanted or (key in named and type(value) in _SCALARS):
                     yield name, key, value
 
 

@@ -9,6 +9,7 @@ from multiprocessing import parent_process
 import reader
 import settings
 from launching import context, hide_cloudpickle, in_each, in_grandchild
+from settings import RUN
 from spawnfix_support import inherit
 
 hide_cloudpickle()
@@ -50,6 +51,7 @@ def check(argument=None):
     assert os.environ["COLOUR"] == "as the parent set it"
     assert csv.excel.delimiter == ";"
     assert (decimal.DefaultContext.prec, decimal.DefaultContext is OWN_CONTEXT) == (7, True)
+    assert RUN == settings.RUN != os.getpid()
     hits.value += 1
 
 
@@ -68,7 +70,7 @@ def main():
     inherit(
         *("scale", "rows", "options", "hits", "removed", "scratch", "Options.size"),
         *("settings.RATE", "settings.TABLE", "settings.Limits.*", "settings.options.depth", "decimal", "sys"),
-        *("csv.excel.delimiter", "decimal.DefaultContext.prec"),
+        *("settings.RUN", "csv.excel.delimiter", "decimal.DefaultContext.prec"),
     )
     scale = 10
     rows.append(1)

@@ -1,7 +1,9 @@
 """A neighbour whose state the programs change."""
 
+import os
 import types
 
+RUN = os.getpid()
 RATE = 1
 TABLE = {}
 options = types.SimpleNamespace(depth=1)

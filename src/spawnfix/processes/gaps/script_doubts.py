@@ -5,9 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from spawnfix.libraries import effects as table
-from spawnfix.libraries.effects import Effect
-from spawnfix.processes.environment import environment_reads, environment_writes
-from spawnfix.processes.folders import file_makers, lists_files, relative_file_read
+from spawnfix.processes.folders import file_makers
 from spawnfix.processes.gaps.doubled import also_an_argument, is_changed_across
 from spawnfix.processes.gaps.gap import Gap, Lack
 from spawnfix.processes.gaps.held_globals import changes_to_parts
@@ -17,6 +15,7 @@ from spawnfix.processes.gaps.neighbour_use import variables_read
 from spawnfix.processes.gaps.reflection import doubts_about_reflection
 from spawnfix.processes.gaps.replaying import doubts_about_replaying
 from spawnfix.processes.gaps.script_globals import Children, children_of
+from spawnfix.processes.gaps.surroundings import changed_surroundings
 from spawnfix.processes.gaps.unclear_changes import (
     changes_to_defaults,
     changes_to_held_objects,
@@ -27,14 +26,12 @@ from spawnfix.processes.gaps.unclear_changes import (
 from spawnfix.processes.gaps.unseen_reads import reads_out_of_sight
 from spawnfix.processes.handed import is_handed_over
 from spawnfix.processes.launches import Launch
-from spawnfix.processes.repeated_set_up import prints_of_definitions, repeated_set_up, writers_of
+from spawnfix.processes.repeated_set_up import prints_of_definitions, repeated_set_up
 from spawnfix.processes.varying import draws_weights, varies, varying_source
 from spawnfix.project.entry import Entry
-from spawnfix.semantics.classes import own_code
 from spawnfix.semantics.command_line import command_line_shifts
 from spawnfix.semantics.contents import contents_of_variable
-from spawnfix.semantics.effects import call_effect
-from spawnfix.semantics.names import calls_to, qualified_name
+from spawnfix.semantics.names import qualified_name
 from spawnfix.semantics.routes import evident_routes
 from spawnfix.semantics.unseen_calls import may_run_unseen
 from spawnfix.semantics.values import origins
@@ -46,12 +43,9 @@ from spawnfix.syntax.nodes import (
     Function,
     ancestors,
     arguments,
-    call_of,
     called_name,
     function_of,
-    start,
     statement_of,
-    top_statement,
     walk,
     where,
 )
@@ -180,7 +174,7 @@ def _about_variable(entry: Entry, children: Children, name: str) -> Iterator[tup
         if _is_sent_marker(children.run.launch, binding):
             clause = f"each child makes its own `{name}` at {where(write.node)}, and is sent a copy of the parent's"
             yield Lack.STALE, binding.node, clause
-        if change := _changed_surroundings(entry, children, binding):
+        if change := changed_surroundings(entry, children, binding):
             yield Lack.STALE, change, f"{anew}, after {where(change)} has changed what it is made from"
         for node in _changes_to_parts(entry, children, binding):
             yield Lack.STALE, node, f"only the parent runs {where(node)}, which changes what `{name}` may hold"
@@ -242,7 +236,7 @@ def doubts_beyond_variables(launch: Launch) -> Iterator[str]:
     for listing in _listings_in_classes(launch):
         yield f"each child looks at the files again at {where(listing)}, and the parent may have changed them"
     for call in _draws_in_classes(launch):
-        yield f"each child gets another value at {where(call)}, as it imports the script"
+        yield f"each child gets another value at {where(call, launch.call)}, as it imports the class"
     for shift in command_line_shifts(entry):
         if runs_at_import(entry, shift):
             yield f"each child changes `sys.argv` once more at {where(shift)}, as it imports the script"
@@ -282,8 +276,8 @@ def _draws_in_classes(launch: Launch) -> Iterator[ast.Call]:
     """Yields what varies in the attributes that the children read of their classes."""
     entry = launch.entry
     for class_ in dict.fromkeys(class_ for graph in launch.children for class_ in graph.classes):
-        if module_of(class_) is entry.main and runs_at_import(entry, class_):
-            for word, members in entry.main.index.inner[class_].bindings.items():
+        if module_of(class_) is not entry.main or runs_at_import(entry, class_):
+            for word, members in module_of(class_).index.inner[class_].bindings.items():
                 if word in launch.words and members[-1].value:
                     calls = [node for node in walk(members[-1].value) if isinstance(node, ast.Call)]
                     yield from (call for call in calls if not function_of(call) and varies(entry, call))
@@ -300,53 +294,6 @@ def _variables_read(entry: Entry, children: Children) -> list[str]:
         ):
             found.append(name)
     return found
-
-
-# What each child makes anew
-
-
-def _changed_surroundings(entry: Entry, children: Children, binding: Binding) -> ast.AST | None:
-    """Returns where only the parent changes a file, its folder or its environment, on which a global rests."""
-    if binding.value is None or not runs_at_import(entry, binding.node):
-        return None
-    changes: list[ast.AST] = []
-    if isinstance(binding.value, ast.Call) and called_name(binding.value) != "Path" and not function_of(binding.node):
-        for path in filter(None, (relative_file_read(entry, node) for node in walk(top_statement(binding.node)))):
-            changes += [*calls_to(entry, "os.chdir"), *writers_of(entry, path)]
-    nodes = walk(binding.value)
-    called = [code for node in nodes if isinstance(node, ast.Call) for code in own_code(entry, node.func)]
-    if any(lists_files(node) for part in (binding.value, *called) for node in walk(part)):
-        changes += file_makers(entry.main)
-    for node in nodes:
-        if isinstance(node, ast.Call) and _asks_for_folder(entry, node):
-            changes += calls_to(entry, "os.chdir")
-        variable = node.value if isinstance(node, ast.Constant) else None
-        if isinstance(variable, str) and any(read in nodes for read in environment_reads(entry, variable)):
-            changes += [write.node for write in environment_writes(entry, variable)]
-    missed = [node for node in changes if children.is_missed(Write(binding.name, node))]
-    return next(iter([*missed, *_made_after_asking(entry, binding.value)]), None)
-
-
-def _made_after_asking(entry: Entry, value: ast.expr) -> Iterator[ast.Call]:
-    """Yields where the top level goes on to make the very file that it has asked about. A child then finds it."""
-    for question in filter(lists_files, walk(value)):
-        for maker in file_makers(entry.main):
-            if start(maker) > start(value) and runs_at_import(entry, maker) and _paths(question) & _paths(maker):
-                yield maker
-
-
-def _paths(call: ast.AST) -> set[str]:
-    """Returns the texts and the variables by which a call names files."""
-    nodes = [node for node in walk(call) if isinstance(node, ast.Constant | ast.Name) and not call_of(node)]
-    texts = {node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)}
-    names = [node for node in nodes if isinstance(node, ast.Name)]
-    return texts | {name.id for name in names if any(each.kind == "assign" for each in resolve(name))}
-
-
-def _asks_for_folder(entry: Entry, call: ast.Call) -> bool:
-    name = qualified_name(entry, call.func) or called_name(call)
-    is_reader = name in table.FOLDER_READERS or called_name(call) in ("getcwd", "cwd")
-    return is_reader and call_effect(entry, call) is not Effect.NONE
 
 
 def _is_sent_marker(launch: Launch, binding: Binding) -> bool:
