@@ -89,6 +89,15 @@ DOUBTS = {
     "the decimal context": Doubt(
         "the context in use", "import decimal\nmoney = decimal.getcontext()", "money.prec = x", ("getc", "C")
     ),
+    "a dict as attributes": Doubt(
+        "a `__dict__` of its own",
+        "class Bunch:\n    def __init__(self, d):\n        self.__dict__ = d\nP = Bunch({1: input()})",
+        "return P",
+        ("= d\n", "= dict(d)\n"),
+    ),
+    "a class that a call makes": Doubt(
+        "look for the class", "class A: pass\ntype('B', (A,), {})", "return A.__subclasses__()", ("type(", "print(")
+    ),
     "id": Doubt("use `id`", "rows = list(input())", "return id(rows)", ("id(", "len(")),
     "a set as a list": Doubt("the set `tags`", TAGS, "return list(tags)", ("list(", "sorted(")),
     "the first of a set": Doubt("the set `tags`", TAGS, "for tag in tags: return tag", ("return tag", "x += len(tag)")),
@@ -424,6 +433,20 @@ def test_a_loader_does_not_depend_on_the_mode_of_the_loop_around_it():
         ("import numpy as np\nrows = np.broadcast_to(input(), 2)", "rows.flags", "flags pickle would reset"),
         ("import sympy\nsympy.var('y')", "y", "perhaps from `sympy.var`"),
         ("get_ipython().push({'y': 1})", "y", "perhaps from `push`"),
+        ("class T:\n    def close(self): pass\n    __del__ = close\nt = T()", "t", "whose `__del__`"),
+        (
+            "class Bad(Exception):\n    def __init__(self): pass\ndef check():\n    raise Bad()\nbad = []\n"
+            "try:\n    check()\nexcept Bad as error:\n    bad.append(error)",
+            "bad[x]",
+            "a `Bad`",
+        ),
+        (
+            "class A: pass\nclass B(A): pass\nfor each in A.__subclasses__():\n    each.size = 1",
+            "B.size",
+            "is changed after its definition",
+        ),
+        ("import random\ndraw = [getattr(random, input())]", "draw[x]()", "a function of `random`"),
+        ("import dataclasses as d\nfound = eval(input())", "found is d.MISSING", "`dataclasses.MISSING`"),
         ("names = globals()", "names[x]", "all the globals"),
         ("import numpy as np\nout = np.load('a.npy', **eval(input()))", "out.fill(x)", "a writable memory map"),
         ("%%capture shown\nprint(1)", "shown.stdout", "`%%capture`"),

@@ -25,6 +25,7 @@ LOSSES = (
     Loss(("weakref.proxy",), "a weak reference, which pickle does not keep as one"),
     Loss(("decimal.getcontext",), "the context in use, whose copy is not in use"),
     Loss(("argparse.ArgumentParser",), "a parser, whose copy loses `SUPPRESS`", ("parse_args", "parse_known_args")),
+    Loss(("harden_mask",), "a hard mask, which pickle softens"),
     Loss(("numpy.ma.",), "a hard mask, which pickle softens", keyword="hard_mask"),
     Loss(("PIL.Image.open",), "an image, whose copy has no file", ("format", "getexif", "n_frames", "seek")),
     Loss(("sympy.",), "an expression that is evaluated as it is unpickled", keyword="evaluate"),
@@ -49,7 +50,7 @@ BIG_ENDIAN = re.compile(r">[a-zA-Z]\d*")
 """An array of such a type arrives in the machine's own byte order."""
 DROP_ATTRIBUTES = ("pandas.", "torch.optim.", "PIL.")
 """Pickle leaves behind what has been set on an object that was made under one of these names."""
-LOST_FROM_ERRORS = frozenset({"__cause__", "__context__", "__traceback__"})
-"""A pickled exception has none of these."""
+LOST_FROM_ERRORS = frozenset({"__cause__", "__context__", "__traceback__", "format_exception", "print_exception"})
+"""A pickled exception has none of these attributes, which the functions show."""
 SAME_WHEN_UNPICKLED = frozenset({"pandas.NA"})
 """Any other constant of a library may arrive as a copy, which fails a test with `is`."""

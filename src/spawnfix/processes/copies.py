@@ -132,6 +132,8 @@ def _differences(sent: Sent) -> Iterator[tuple[str, Takes]]:
     for item in sorted(held.certain, key=reading_order):
         if isinstance(item, ast.Call) and _is_unlisted_standard(name := qualified_name(entry, item.func)):
             yield f"what `{name}` makes, which pickle may refuse", Takes.HELPER
+    if "MISSING" in sent.run.launch.words and entry.main.mentions("dataclasses"):
+        yield "`dataclasses.MISSING`, perhaps, whose copy is another object", Takes.HELPER
     if _is_its_own_factory(sent):
         yield "a `defaultdict` whose factory leads back to it", Takes.HELPER
     marks = [each for word in ("writeable", "setflags") for each in entry.main.index.attributes[word]]
@@ -157,6 +159,8 @@ def _differences(sent: Sent) -> Iterator[tuple[str, Takes]]:
 
 
 def _is_method_of_global_generator(entry: Entry, node: ast.AST) -> bool:
+    if isinstance(node, ast.Call) and called_name(node) == "getattr" and node.args and not call_of(node):
+        return qualified_name(entry, node.args[0]) in ("random", "numpy.random")
     if not isinstance(node, ast.Name | ast.Attribute) or call_of(node) or isinstance(parent(node), ast.Attribute):
         return False
     return qualified_name(entry, node).rpartition(".")[0] in ("random", "numpy.random")

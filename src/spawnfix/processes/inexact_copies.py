@@ -32,6 +32,7 @@ from spawnfix.semantics.imports import imported_bindings, resolve_across_imports
 from spawnfix.semantics.names import qualified_name
 from spawnfix.semantics.values import constant, origins
 from spawnfix.syntax.facts import fact
+from spawnfix.syntax.flow import resolve
 from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import (
     argument,
@@ -142,7 +143,7 @@ def _lost_by_libraries(sent: Sent) -> Iterator[str]:
     if "tobytes" in words and any(map(lossy.BIG_ENDIAN.fullmatch, texts)):
         yield "may hold an array whose copy has another byte order"
     if lost := lossy.LOST_FROM_ERRORS & words:
-        yield f"may hold an error, whose copy has no `{min(lost)}`"
+        yield f"may hold an error, whose copy has lost what `{min(lost)}` shows"
 
 
 def _lost_from_tensors(sent: Sent) -> Iterator[str]:
@@ -251,8 +252,23 @@ def _in_classes(sent: Sent) -> Iterator[str]:
         if hook := own_pickling(entry, class_):
             if not drops_only_handles(entry, class_):
                 yield f"holds a `{class_.name}`, whose `{hook.name}` may not make an exact copy"
+        elif any(map(_takes_over_a_dict, walk(class_))):
+            yield f"holds a `{class_.name}`, whose copy has a `__dict__` of its own"
         elif _loses_attributes(sent, class_):
             yield f"holds a `{class_.name}`, whose base does not pickle attributes"
+
+
+def _takes_over_a_dict(node: ast.AST) -> bool:
+    match node:
+        case ast.Assign(targets=[ast.Attribute(value=ast.Name(id=owner), attr="__dict__")], value=ast.Name() as table):
+            return table.id != owner and any(each.kind == "parameter" for each in resolve(table)) and _is_in_init(node)
+    return False
+
+
+def _is_in_init(node: ast.AST) -> bool:
+    """A `**` parameter is a new dict, and so is the state that `__setstate__` gets."""
+    function = function_of(node)
+    return isinstance(function, ast.FunctionDef) and function.name == "__init__" and function.args.kwarg is None
 
 
 def _loses_attributes(sent: Sent, class_: ast.ClassDef) -> bool:

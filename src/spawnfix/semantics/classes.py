@@ -7,6 +7,7 @@ from spawnfix.project.entry import Entry
 from spawnfix.semantics.imports import resolve_across_imports
 from spawnfix.semantics.references import references
 from spawnfix.syntax.facts import fact
+from spawnfix.syntax.flow import resolve
 from spawnfix.syntax.functions import class_of_method, class_of_self
 from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import Code, Definition, Function, ancestors, last_word, parent, walk
@@ -69,8 +70,11 @@ def members(entry: Entry, class_: ast.ClassDef, name: str, *, inherited: bool = 
 
 
 def methods(entry: Entry, class_: ast.ClassDef, name: str) -> list[Function]:
-    """Returns the definitions of a method that the class has or inherits."""
-    return [member.node for member in members(entry, class_, name) if isinstance(member.node, Function)]
+    """Returns the definitions of a method that the class has or inherits, also by way of `__del__ = close`."""
+    found = members(entry, class_, name)
+    aliased = [each for member in found if isinstance(member.value, ast.Name) for each in resolve(member.value)]
+    own = [each for each in aliased if isinstance(each.scope.node, ast.ClassDef)]
+    return [member.node for member in (*found, *own) if isinstance(member.node, Function)]
 
 
 @fact

@@ -13,9 +13,9 @@ from spawnfix.libraries.launchers import Launcher
 from spawnfix.libraries.pickling import MATCH_FINDER, PATTERN_METHODS
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.changes import Change, changes_to, changes_to_attribute, self_reads
-from spawnfix.semantics.classes import class_of_super, lineage, methods, named_code
+from spawnfix.semantics.classes import class_of_super, lineage, methods, named_code, own_code
 from spawnfix.semantics.graph import gather
-from spawnfix.semantics.invocations import handover_of
+from spawnfix.semantics.invocations import handover_of, invocations
 from spawnfix.semantics.names import calls_to, qualified_name
 from spawnfix.semantics.target_tests import is_off_target
 from spawnfix.semantics.traces import Context, Place, Trace, context_at, context_within, place_of
@@ -40,6 +40,7 @@ from spawnfix.syntax.nodes import (
     parent,
     reading_order,
     start,
+    walk,
 )
 from spawnfix.syntax.parts import ANY, ANY_ATTRIBUTE, EACH, Attribute, Part, assigned_part
 from spawnfix.syntax.scopes import Binding
@@ -177,6 +178,9 @@ class _Expansion:
         traced = trace(self._entry, place)
         if certain:
             self.found += [_Found(node, certain, is_unknown=True) for node in traced.unknown]
+        for node in traced.nodes:
+            if isinstance(node, ast.ExceptHandler) and node.type:
+                self._add_errors(node.type)
         for node in traced.unknown:
             if isinstance(node, ast.Call):
                 self._add_unnamed(node, qualified_name(self._entry, node.func))
@@ -365,6 +369,13 @@ class _Expansion:
             for saving in calls_to(entry, PICKLE_FORMATS[name]):
                 if saving.args and _may_be_same_file(entry, saving, call):
                     self.add(Part(saving.args[0]), context_at(entry, None), False)
+
+    def _add_errors(self, caught: ast.expr) -> None:
+        """Adds each object that the program makes of its own classes among those that a handler names."""
+        for name in walk(caught):
+            for class_ in own_code(self._entry, name):
+                for call in invocations(self._entry, class_).found:
+                    self.add(Part(call.site), context_at(self._entry, None), False)
 
     def _add_definitions(self, node: ast.AST) -> None:
         statements = module_of(node).index.statements

@@ -62,6 +62,9 @@ def _doubts(program: Program, group: list[LaunchGaps], unread_cells: list[Source
                 yield Blocker(f"`{name.id}` ({where(name)}) may need names that cannot be seen", is_doubt=True)
             if name.id in _KERNELS_OWN and not read.bindings and module_of(name) is program.main:
                 yield Blocker(f"`{name.id}` ({where(name)}) is the kernel's own variable", is_doubt=True)
+        if "__subclasses__" in faulty.launch.words:
+            for call in (call for call in program.calls_to("type", "types.new_class") if len(call.args) > 1):
+                yield Blocker(f"the children may look for the class that is made at {where(call)}", is_doubt=True)
     for source in unread_cells:
         trouble = "does not parse" if source.parsed.tree is None else "stands under an unknown magic"
         yield Blocker(f"cell {source.cell + 1} {trouble}, and may change what the children need", is_doubt=True)

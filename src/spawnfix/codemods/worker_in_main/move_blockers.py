@@ -22,6 +22,7 @@ from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import (
     Definition,
     Function,
+    ancestors,
     argument,
     arguments,
     called_name,
@@ -84,6 +85,8 @@ def _in_definitions(names: NameResolution) -> Iterator[Blocker]:
             yield blockers.depends_on(name, unit, "being in a cell that nbdev exports")
         if isinstance(parent(unit), ast.With) and isinstance(unit, ast.ClassDef) and _computes(program, unit):
             yield blockers.depends_on(name, unit, "the `with` block around it")
+        if isinstance(unit, ast.ClassDef) and unit.bases and (loop := _change_to_subclasses(program)):
+            yield blockers.changed(name, loop)
         if "__name__" in names.meanings[unit] or _is_looked_for_in_main(program, unit):
             yield blockers.depends_on(name, unit, "being in `__main__`")
         if program.may_reach("get_type_hints", "pydantic"):
@@ -94,6 +97,17 @@ def _in_definitions(names: NameResolution) -> Iterator[Blocker]:
             yield blockers.depends_on(name, unit, "having no `__file__`")
         if "get_ipython" in names.meanings[unit]:
             yield blockers.depends_on(name, unit, "`get_ipython`")
+
+
+def _change_to_subclasses(program: Program) -> ast.AST | None:
+    """Returns a loop over `__subclasses__()` that sets attributes."""
+    for use in program.index.attributes["__subclasses__"]:
+        for loop in ancestors(use):
+            if isinstance(loop, ast.For) and inside(use, loop.iter):
+                stores = [each for each in program.index.stores if isinstance(each, ast.Attribute)]
+                if any(inside(store, loop) for store in stores):
+                    return loop
+    return None
 
 
 def _computes(program: Program, class_: ast.ClassDef) -> bool:
