@@ -8,25 +8,24 @@ from typing import NamedTuple
 
 from spawnfix.libraries import containers
 from spawnfix.libraries.callbacks import CONSTRUCTORS, OWN_PICKLING
-from spawnfix.libraries.effects import PICKLE_FORMATS
 from spawnfix.libraries.launchers import Launcher
 from spawnfix.libraries.pickling import MATCH_FINDER, PATTERN_METHODS
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.changes import Change, changes_to, changes_to_attribute, self_reads
-from spawnfix.semantics.classes import class_of_super, lineage, methods, named_code, own_code
+from spawnfix.semantics.classes import class_of_super, lineage, methods, named_code
 from spawnfix.semantics.graph import gather
-from spawnfix.semantics.invocations import handover_of, invocations
-from spawnfix.semantics.names import calls_to, qualified_name
+from spawnfix.semantics.invocations import handover_of
+from spawnfix.semantics.names import qualified_name
 from spawnfix.semantics.target_tests import is_off_target
 from spawnfix.semantics.traces import Context, Place, Trace, context_at, context_within, place_of
 from spawnfix.semantics.tracing import classes_of, trace
 from spawnfix.semantics.tracing.instances import constructor_context
-from spawnfix.semantics.values import When, constant, origins, place_for
-from spawnfix.syntax.conditions import UNKNOWN, conditions
+from spawnfix.semantics.unnamed_values import definitions_beside, errors_caught, found_by
+from spawnfix.semantics.values import When, place_for
+from spawnfix.syntax.conditions import conditions
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import Moment, is_written_before, loops_around
 from spawnfix.syntax.functions import Routine, class_of_method, class_of_receiver, own_nodes, returned, yields
-from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import (
     Code,
     Definition,
@@ -40,7 +39,6 @@ from spawnfix.syntax.nodes import (
     parent,
     reading_order,
     start,
-    walk,
 )
 from spawnfix.syntax.parts import ANY, ANY_ATTRIBUTE, EACH, Attribute, Part, assigned_part
 from spawnfix.syntax.scopes import Binding
@@ -180,10 +178,10 @@ class _Expansion:
             self.found += [_Found(node, certain, is_unknown=True) for node in traced.unknown]
         for node in traced.nodes:
             if isinstance(node, ast.ExceptHandler) and node.type:
-                self._add_errors(node.type)
+                self._add_unnamed(errors_caught(self._entry, node.type))
         for node in traced.unknown:
             if isinstance(node, ast.Call):
-                self._add_unnamed(node, qualified_name(self._entry, node.func))
+                self._add_unnamed(found_by(self._entry, node, qualified_name(self._entry, node.func)))
         for origin in traced.origins:
             if is_used_up:
                 self._outcome_of(origin, certain)
@@ -286,7 +284,7 @@ class _Expansion:
         """Adds what a hidden part can hold. A batch, for one, may hold what its loader does, but need not."""
         node, context, keys = whole
         if len(keys) > 2 and keys[0] == Attribute("modules") and qualified_name(self._entry, node) == "sys":
-            self._add_definitions(node)
+            self._add_unnamed(definitions_beside(node))
         if isinstance(node, ast.Name | ast.Attribute | ast.Constant):
             return
         if _is_setting_of_plain_class(node, keys[0]):
@@ -333,7 +331,7 @@ class _Expansion:
         is_class = word[:1].isupper()
         if word == MATCH_FINDER or (not is_used_up and (name or is_class or is_view(call) or word in PATTERN_METHODS)):
             self.found.append(_Found(call, certain))
-        self._add_unnamed(call, name)
+        self._add_unnamed(found_by(entry, call, name))
         row = handover_of(entry, call)
         if isinstance(row, Launcher) and row.functions and not row.loads_data and name != "threading.Thread":
             return  # What a process or a pool is given runs elsewhere, never in the process that holds it.
@@ -360,26 +358,12 @@ class _Expansion:
                 is_iterated = is_view(value) and word != "partial"
                 self.add(Part(value), context, certain, consumes or is_iterated)
 
-    def _add_unnamed(self, call: ast.Call, name: str) -> None:
-        """Adds the program's code that a call may come up with, though it is given none."""
-        entry = self._entry
-        if name == "globals":
-            self._add_definitions(call)
-        elif name in PICKLE_FORMATS and module_of(call) is entry.main:
-            for saving in calls_to(entry, PICKLE_FORMATS[name]):
-                if saving.args and _may_be_same_file(entry, saving, call):
-                    self.add(Part(saving.args[0]), context_at(entry, None), False)
-
-    def _add_errors(self, caught: ast.expr) -> None:
-        """Adds each object that the program makes of its own classes among those that a handler names."""
-        for name in walk(caught):
-            for class_ in own_code(self._entry, name):
-                for call in invocations(self._entry, class_).found:
-                    self.add(Part(call.site), context_at(self._entry, None), False)
-
-    def _add_definitions(self, node: ast.AST) -> None:
-        statements = module_of(node).index.statements
-        self.found += [_Found(each, False) for each in statements if isinstance(each, Definition)]
+    def _add_unnamed(self, nodes: Iterable[ast.AST]) -> None:
+        for node in nodes:
+            if isinstance(node, Definition):
+                self.found.append(_Found(node, False))
+            else:
+                self.add(Part(node), context_at(self._entry, None), False)
 
     def _instance(self, class_: ast.ClassDef, instance: Place, certain: bool) -> None:
         """Adds the class, and what its methods store. Only what the constructor leaves in the object is certain."""
@@ -401,19 +385,6 @@ def _is_setting_of_plain_class(node: ast.AST, key: object) -> bool:
     """Such an attribute holds what the class's body sets or what is stored in it later, and never the class."""
     is_plain = isinstance(node, ast.ClassDef) and not (node.bases or node.keywords or node.decorator_list)
     return is_plain and isinstance(key, Attribute) and key != ANY_ATTRIBUTE and not key.name.startswith("__")
-
-
-def _may_be_same_file(entry: Entry, saving: ast.Call, loading: ast.Call) -> bool:
-    """Only two names that are written out tell files apart."""
-    names = [_file_name(entry, given) for given in (*saving.args[1:2], *loading.args[:1])]
-    return len(names) < 2 or UNKNOWN in names or names[0] == names[1]
-
-
-def _file_name(entry: Entry, file: ast.expr) -> object:
-    match origins(entry, file):
-        case [ast.Call(func=ast.Name(id="open"), args=[path, *_])]:
-            return constant(entry, path)
-    return constant(entry, file)
 
 
 def is_view(node: ast.AST) -> bool:
