@@ -225,6 +225,43 @@ UNKNOWN_USES = {
         "open('a.ini', 'w')",
         "open('b.ini', 'w')",
     ),
+    "a bound method": (
+        OWN.format("def keep(self, x):\n        self.x = x"),
+        "own.x",
+        "fn(own.keep)",
+        "k = own",
+    ),
+    "a picked method": (
+        OWN.format("def keep(self):\n        self.x = 1"),
+        "own.x",
+        "getattr(own, K)()",
+        "k = own",
+    ),
+    "a print's file": (
+        "import io\nHEAD = io.StringIO()",
+        "HEAD.getvalue()",
+        "print(file=HEAD)",
+        "print(HEAD)",
+    ),
+    "a path that is written": (
+        "import pathlib\nP = pathlib.Path('a')\nstate = P.read_text()",
+        "state",
+        "P.write_text('')",
+        "print(P)",
+    ),
+    "a loop over subclasses": (
+        "class A: pass\nclass B(A):\n    size = 1",
+        "B().size",
+        "for each in A.__subclasses__(): each.size = 2",
+        "for each in A.__subclasses__(): print(each)",
+    ),
+    "a field that counts": (
+        "from dataclasses import field\nclass Order:\n    n: int = field(default_factory=itertools.count().__next__)",
+        "Order()",
+        "k = Order()",
+        "k = Order",
+    ),
+    "a mapped function": ("A = {}\ndef mark(d):\n    d[1] = 2", "A", "k = [*map(mark, [A])]", "k = [*map(len, [A])]"),
     "a silenced output": ("import io, sys", "print(x)", "sys.stdout = io.StringIO()", "out = io.StringIO()"),
     "a library's method of a class": (
         "import yaml\nclass Loader(yaml.SafeLoader):\n    pass",

@@ -25,9 +25,11 @@ from spawnfix.syntax.module import Module, module_of
 from spawnfix.syntax.nodes import (
     Definition,
     Function,
+    ancestors,
     call_of,
     called_name,
     function_of,
+    inside,
     name_of,
     parent,
     root_name,
@@ -63,6 +65,15 @@ def changes_to_definition(entry: Entry, definition: Definition) -> list[Change]:
     sites = [*_changes_in_wrappers(entry, definition), *_changes_by_instances(entry, definition)]
     found += [Change(site, site, (), How.ALTERS) for site in sites]
     return [change for change in dict.fromkeys(found) if change.is_evident or is_decorator(change.node)]
+
+
+def changes_to_subclasses(module: Module) -> Iterator[ast.Attribute]:
+    """Yields the attributes that a loop over `__subclasses__()` sets. Any class that has a base may get them."""
+    for use in module.index.attributes["__subclasses__"]:
+        for loop in ancestors(use):
+            if isinstance(loop, ast.For) and inside(use, loop.iter):
+                stores = [each for each in module.index.stores if isinstance(each, ast.Attribute)]
+                yield from (store for store in stores if inside(store, loop))
 
 
 def _changes_in_wrappers(entry: Entry, definition: Definition) -> Iterator[ast.AST]:

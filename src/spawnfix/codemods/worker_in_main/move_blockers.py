@@ -17,12 +17,12 @@ from spawnfix.processes.gaps.notebook import variables_sent
 from spawnfix.processes.launches import Run
 from spawnfix.processes.pickling import needs_cloudpickle, only_by_value
 from spawnfix.program import Program
+from spawnfix.semantics.definition_changes import changes_to_subclasses
 from spawnfix.syntax.flow import Moment, is_written_before, resolve
 from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import (
     Definition,
     Function,
-    ancestors,
     argument,
     arguments,
     called_name,
@@ -85,8 +85,8 @@ def _in_definitions(names: NameResolution) -> Iterator[Blocker]:
             yield blockers.depends_on(name, unit, "being in a cell that nbdev exports")
         if isinstance(parent(unit), ast.With) and isinstance(unit, ast.ClassDef) and _computes(program, unit):
             yield blockers.depends_on(name, unit, "the `with` block around it")
-        if isinstance(unit, ast.ClassDef) and unit.bases and (loop := _change_to_subclasses(program)):
-            yield blockers.changed(name, loop)
+        if isinstance(unit, ast.ClassDef) and unit.bases:
+            yield from (blockers.changed(name, store) for store in changes_to_subclasses(program.main))
         if "__name__" in names.meanings[unit] or _is_looked_for_in_main(program, unit):
             yield blockers.depends_on(name, unit, "being in `__main__`")
         if program.may_reach("get_type_hints", "pydantic"):
@@ -97,17 +97,6 @@ def _in_definitions(names: NameResolution) -> Iterator[Blocker]:
             yield blockers.depends_on(name, unit, "having no `__file__`")
         if "get_ipython" in names.meanings[unit]:
             yield blockers.depends_on(name, unit, "`get_ipython`")
-
-
-def _change_to_subclasses(program: Program) -> ast.AST | None:
-    """Returns a loop over `__subclasses__()` that sets attributes."""
-    for use in program.index.attributes["__subclasses__"]:
-        for loop in ancestors(use):
-            if isinstance(loop, ast.For) and inside(use, loop.iter):
-                stores = [each for each in program.index.stores if isinstance(each, ast.Attribute)]
-                if any(inside(store, loop) for store in stores):
-                    return loop
-    return None
 
 
 def _computes(program: Program, class_: ast.ClassDef) -> bool:

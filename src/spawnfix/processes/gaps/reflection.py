@@ -7,6 +7,7 @@ from spawnfix.libraries.effects import READ_NAMES_FROM_TEXT
 from spawnfix.processes.gaps.script_globals import Children
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.classes import own_code
+from spawnfix.semantics.definition_changes import changes_to_subclasses
 from spawnfix.semantics.names import calls_to, qualified_name
 from spawnfix.semantics.writes import Write
 from spawnfix.syntax.functions import has_decorator
@@ -71,6 +72,9 @@ def _changes_by_text(entry: Entry, childrens_words: set[str]) -> Iterator[tuple[
             case ast.Attribute(value=ast.Call(func=ast.Name(id="type")) | ast.Attribute(attr="__class__"), attr=word):
                 if word in childrens_words and not any(isinstance(outer, ast.ClassDef) for outer in ancestors(store)):
                     yield store, "change a class that the children have"
+    for attribute in changes_to_subclasses(entry.main):
+        if attribute.attr in childrens_words:
+            yield attribute, "change a class that the children have"
     if calls_to(entry, "setattr"):
         for word in _FAMILY:
             for node in entry.main.index.attributes[word]:

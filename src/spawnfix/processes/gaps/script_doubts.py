@@ -31,10 +31,11 @@ from spawnfix.processes.varying import draws_weights, varies, varying_source
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.command_line import command_line_shifts
 from spawnfix.semantics.contents import contents_of_variable
+from spawnfix.semantics.defining import run_when_defined
 from spawnfix.semantics.names import qualified_name
 from spawnfix.semantics.routes import evident_routes
 from spawnfix.semantics.unseen_calls import may_run_unseen
-from spawnfix.semantics.values import origins
+from spawnfix.semantics.values import callers, origins
 from spawnfix.semantics.writes import Write, writes_to
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import resolve
@@ -45,6 +46,7 @@ from spawnfix.syntax.nodes import (
     arguments,
     called_name,
     function_of,
+    last_word,
     statement_of,
     walk,
     where,
@@ -235,6 +237,9 @@ def doubts_beyond_variables(launch: Launch) -> Iterator[str]:
     yield from doubts_about_replaying(launch)
     for listing in _listings_in_classes(launch):
         yield f"each child looks at the files again at {where(listing)}, and the parent may have changed them"
+    for call in _objects_numbered_by_class(launch):
+        if children.is_missed(Write("", call)):
+            yield f"the children count from the start again, though the parent has made objects at {where(call)}"
     for call in _draws_in_classes(launch):
         yield f"each child gets another value at {where(call, launch.call)}, as it imports the class"
     for shift in command_line_shifts(entry):
@@ -270,6 +275,14 @@ def _listings_in_classes(launch: Launch) -> Iterator[ast.Call]:
             for call in index.calls[word]:
                 if function_of(call) is None and classes.intersection(ancestors(call)):
                     yield call
+
+
+def _objects_numbered_by_class(launch: Launch) -> Iterator[ast.Call]:
+    """Yields the calls of the children's classes whose body holds a counter, as a field's factory may."""
+    entry = launch.entry
+    for class_ in dict.fromkeys(class_ for graph in launch.children for class_ in graph.classes):
+        if any(last_word(node) == "__next__" for node in run_when_defined(entry, class_)):
+            yield from callers(entry, class_)
 
 
 def _draws_in_classes(launch: Launch) -> Iterator[ast.Call]:

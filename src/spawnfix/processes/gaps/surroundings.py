@@ -60,6 +60,8 @@ def _changes_felt_by(entry: Entry, source: ast.expr) -> Iterator[ast.AST]:
         for path in filter(None, (relative_file_read(entry, node) for node in walk(top_statement(source)))):
             yield from (*calls_to(entry, "os.chdir"), *writers_of(entry, path))
     nodes = walk(source)
+    for read in (node for node in nodes if isinstance(node, ast.Call) and called_name(node).startswith("read_")):
+        yield from (maker for maker in file_makers(entry.main) if _paths(read.func) & _paths(maker))
     called = [code for node in nodes if isinstance(node, ast.Call) for code in own_code(entry, node.func)]
     if any(lists_files(node) for part in (source, *called) for node in walk(part)):
         yield from file_makers(entry.main)

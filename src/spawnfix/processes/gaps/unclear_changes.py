@@ -19,7 +19,7 @@ from spawnfix.semantics.effects import call_effect
 from spawnfix.semantics.names import calls_to, qualified_name
 from spawnfix.semantics.values import callers, classes_behind, origins
 from spawnfix.semantics.writes import keys_read
-from spawnfix.syntax.functions import has_decorator, set_through
+from spawnfix.syntax.functions import has_decorator, parameter_binding, set_through
 from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import (
     Definition,
@@ -90,7 +90,7 @@ def _indirect_changes(entry: Entry, read: ast.Name) -> Iterator[ast.AST]:
 
 def _changes_its_argument(entry: Entry, named: ast.expr) -> bool:
     for code in own_code(entry, named):
-        first = binding_at(code.args.args[0]) if isinstance(code, Function) and code.args.args else None
+        first = parameter_binding(code.args.args[0]) if isinstance(code, Function) and code.args.args else None
         if first and any(change.is_evident for change in changes_to(entry, first)):
             return True
     return False

@@ -4,19 +4,21 @@ import ast
 from collections.abc import Iterator
 
 from spawnfix.libraries import containers
+from spawnfix.libraries.callbacks import CONSTRUCTORS
 from spawnfix.libraries.effects import READING_METHODS, Effect
 from spawnfix.libraries.state import GETTERS, OUTWARD_WORDS
 from spawnfix.libraries.tensors import LIVE_WORDS
 from spawnfix.processes.primitives import is_shared
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.changes import How, changes_to, changes_to_attribute, self_reads
-from spawnfix.semantics.classes import own_code
+from spawnfix.semantics.classes import all_methods, methods, own_code
 from spawnfix.semantics.effects import call_effect
 from spawnfix.semantics.names import qualified_name
-from spawnfix.semantics.values import constant, origins, values
+from spawnfix.semantics.values import classes_behind, constant, origins, values
 from spawnfix.semantics.writes import Write, writes_to
 from spawnfix.syntax.flow import resolve
-from spawnfix.syntax.nodes import argument, arguments, function_of, last_word, parent, root_name, walk
+from spawnfix.syntax.functions import parameter_binding
+from spawnfix.syntax.nodes import argument, arguments, call_of, function_of, last_word, parent, root_name, walk
 from spawnfix.syntax.parts import assigned_part, reach_into
 from spawnfix.syntax.scopes import Binding
 
@@ -45,6 +47,10 @@ def _of_object(entry: Entry, binding: Binding) -> Iterator[ast.AST]:
     for read in entry.main.index.reads[binding.name]:
         reached, _ = reach_into(read)
         match parent(reached):
+            case ast.keyword(arg="file"):
+                yield read
+            case ast.Call() | ast.keyword() if not call_of(reached) and _may_call_changer(entry, read, reached):
+                yield read
             case ast.withitem() if is_foreign:
                 yield read
             case ast.For() | ast.comprehension() if is_iterator:
@@ -58,6 +64,19 @@ def _of_object(entry: Entry, binding: Binding) -> Iterator[ast.AST]:
                 yield read
             case ast.Call() as call if _is_kept_and_changed(entry, call, reached):
                 yield read
+
+
+def _may_call_changer(entry: Entry, read: ast.Name, given: ast.AST) -> bool:
+    """Tells whether the object is given away as a method that changes it, or `getattr` may pick such a one."""
+    match parent(given), given:
+        case _, ast.Attribute(value=owner, attr=word) if owner is read:
+            found = [method for class_ in classes_behind(entry, read) for method in methods(entry, class_, word)]
+        case ast.Call(func=ast.Name(id="getattr")) as picking, ast.Name() if call_of(picking):
+            found = [method for class_ in classes_behind(entry, read) for method in all_methods(entry, class_)]
+        case _:
+            return False
+    receivers = [each.args.args[0] for each in found if each.args.args and each.name not in CONSTRUCTORS]
+    return any(change.is_evident for own in receivers for change in changes_to(entry, parameter_binding(own)))
 
 
 def _is_foreign(entry: Entry, value: ast.expr | None) -> bool:
@@ -79,7 +98,8 @@ def _only_reads(word: str) -> bool:
 
 def _works_in_place(entry: Entry, call: ast.Call) -> bool:
     """Tells whether the call, or the one that made its object, is told to make no copy."""
-    calls = [node for node in (call, *walk(call.func)) if isinstance(node, ast.Call)]
+    makers = origins(entry, call.func.value) if isinstance(call.func, ast.Attribute) else []
+    calls = [node for node in (call, *walk(call.func), *makers) if isinstance(node, ast.Call)]
     return any(constant(entry, argument(each, "copy")) is False for each in calls)
 
 
