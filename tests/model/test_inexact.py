@@ -98,6 +98,14 @@ DOUBTS = {
     "a class that a call makes": Doubt(
         "look for the class", "class A: pass\ntype('B', (A,), {})", "return A.__subclasses__()", ("type(", "print(")
     ),
+    "a neighbour's default": Doubt(
+        "what `steps` reads as it is defined",
+        "import os\nos.environ['MODE'] = 'fast'",
+        "return lib.steps()",
+        ("'MODE'] =", "'OTHER'] ="),
+        neighbour="import os\ndef steps(mode=os.getenv('MODE')):\n    return mode\n",
+    ),
+    "a later hard mask": Doubt("a hard mask", "a = np.load('a')\na.harden_mask()", "return a", ("harden", "soften")),
     "id": Doubt("use `id`", "rows = list(input())", "return id(rows)", ("id(", "len(")),
     "a set as a list": Doubt("the set `tags`", TAGS, "return list(tags)", ("list(", "sorted(")),
     "the first of a set": Doubt("the set `tags`", TAGS, "for tag in tags: return tag", ("return tag", "x += len(tag)")),
@@ -447,6 +455,8 @@ def test_a_loader_does_not_depend_on_the_mode_of_the_loop_around_it():
         ),
         ("import random\ndraw = [getattr(random, input())]", "draw[x]()", "a function of `random`"),
         ("import dataclasses as d\nfound = eval(input())", "found is d.MISSING", "`dataclasses.MISSING`"),
+        ("import os\ndef unit(u=os.getenv('U')):\n    return u\n%env U=mi", "unit()", "being defined before"),
+        ("import os\nclass Paths:\n    data = os.path.abspath('a')\n%cd out", "Paths.data", "being defined before"),
         ("names = globals()", "names[x]", "all the globals"),
         ("import numpy as np\nout = np.load('a.npy', **eval(input()))", "out.fill(x)", "a writable memory map"),
         ("%%capture shown\nprint(1)", "shown.stdout", "`%%capture`"),

@@ -26,6 +26,7 @@ LOSSES = (
     Loss(("decimal.getcontext",), "the context in use, whose copy is not in use"),
     Loss(("argparse.ArgumentParser",), "a parser, whose copy loses `SUPPRESS`", ("parse_args", "parse_known_args")),
     Loss(("harden_mask",), "a hard mask, which pickle softens"),
+    Loss(("register_step_",), "a hook of an optimizer, which torch does not pickle"),
     Loss(("numpy.ma.",), "a hard mask, which pickle softens", keyword="hard_mask"),
     Loss(("PIL.Image.open",), "an image, whose copy has no file", ("format", "getexif", "n_frames", "seek")),
     Loss(("sympy.",), "an expression that is evaluated as it is unpickled", keyword="evaluate"),
@@ -42,6 +43,8 @@ LOSSES = (
     ),
 )
 
+LOSSY_METHODS = ("harden_mask", "register_step_post_hook", "register_step_pre_hook")
+"""These rows are about a method that changes the object in place."""
 MADE_AROUND = ("vars", "PIL.ImageDraw.", "scipy.sparse.")
 """What is made under these names may keep the memory of what it is given. In a pickle the two are parted."""
 LIVE_ATTRIBUTES = ("__dict__", "flat", "imag", "real")

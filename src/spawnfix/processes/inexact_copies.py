@@ -36,10 +36,12 @@ from spawnfix.syntax.flow import resolve
 from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import (
     argument,
+    call_of,
     called_name,
     function_of,
     inside,
     last_word,
+    parent,
     walk,
     where,
 )
@@ -132,6 +134,9 @@ def _lost_by_libraries(sent: Sent) -> Iterator[str]:
     calls = [
         item for item in (*sent.held.possible, *(walk(sent.value) if sent.value else ())) if isinstance(item, ast.Call)
     ]
+    if binding := sent.binding:
+        methods = [parent(read) for read in module_of(binding.node).index.reads[binding.name]]
+        calls += [call for method in methods if last_word(method) in lossy.LOSSY_METHODS and (call := call_of(method))]
     for loss in lossy.LOSSES:
         if loss.noticed_by and words.isdisjoint(loss.noticed_by):
             continue

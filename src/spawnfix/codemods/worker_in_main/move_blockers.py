@@ -14,6 +14,7 @@ from spawnfix.cures.remedy import Blocker
 from spawnfix.libraries.effects import PICKLE_LOADERS
 from spawnfix.libraries.launchers import BY_VALUE_LIBRARIES, BY_VALUE_SENDERS, CACHED_BY_DATASETS
 from spawnfix.processes.gaps.notebook import variables_sent
+from spawnfix.processes.gaps.surroundings import changes_felt_when_defined
 from spawnfix.processes.launches import Run
 from spawnfix.processes.pickling import needs_cloudpickle, only_by_value
 from spawnfix.program import Program
@@ -32,6 +33,7 @@ from spawnfix.syntax.nodes import (
     source_of,
     start,
     text,
+    where,
 )
 from spawnfix.syntax.quoted_names import names_in_annotations
 from spawnfix.syntax.scopes import BUILTINS, imported_name
@@ -79,6 +81,9 @@ def _in_definitions(names: NameResolution) -> Iterator[Blocker]:
                 is_own = module_of(node) is program.main
                 if isinstance(node, ast.Call) and is_own and not program.may_run_at_import(node):
                     yield blockers.needed_to_define(name, unit, f"a call of `{called_name(node)}`")
+            for change in changes_felt_when_defined(program, definition):
+                if start(change) > start(definition) or function_of(change):
+                    yield blockers.depends_on(name, unit, f"being defined before {where(change)} runs")
             if program.registers_clean_up(definition):
                 yield blockers.registers_itself(name, unit)
         if _EXPORT.search(source_of(unit).text):

@@ -16,6 +16,7 @@ from spawnfix.processes.gaps.neighbour_use import (
     step_of_parent,
     variables_read,
 )
+from spawnfix.processes.gaps.surroundings import changes_felt_when_defined
 from spawnfix.processes.launches import Launch
 from spawnfix.processes.primitives import is_shared
 from spawnfix.processes.repeated_set_up import set_up_at_import
@@ -29,7 +30,7 @@ from spawnfix.semantics.names import calls_to, qualified_name
 from spawnfix.semantics.references import imported_modules
 from spawnfix.semantics.routes import import_routes, routes
 from spawnfix.syntax.module import Module, module_of
-from spawnfix.syntax.nodes import arguments, called_name, function_of, last_word, parent, start, walk, where
+from spawnfix.syntax.nodes import Definition, arguments, called_name, function_of, last_word, parent, start, walk, where
 from spawnfix.syntax.scopes import Binding, imported_name
 
 
@@ -155,6 +156,10 @@ def _changes_since_import(launch: Launch, module: Module) -> Iterator[tuple[ast.
         for call in calls_to(entry, "os.chdir"):
             if any(imports[0].position < route.position for route in launch.routes_before(call)):
                 yield call, "changed the folder"
+    for definition in (each for each in module.index.statements if isinstance(each, Definition)):
+        for change in changes_felt_when_defined(entry, definition):
+            if any(imports[0].position < route.position for route in launch.routes_before(change)):
+                yield change, f"changed what `{definition.name}` reads as it is defined"
     named = {last_word(node) for node in module.nodes() if isinstance(node, ast.expr) and not function_of(node)}
     for store in entry.main.index.stores:
         if isinstance(store, ast.Attribute) and store.attr in named and module_named(entry, store.value):

@@ -1,23 +1,26 @@
-"""The files, the folder and the environment from which a script's top level computes a global in each child."""
+"""The files, the folder and the environment from which a child computes something anew as it imports."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from spawnfix.libraries import effects as table
 from spawnfix.libraries.effects import Effect
 from spawnfix.processes.environment import environment_reads, environment_writes
-from spawnfix.processes.folders import file_makers, lists_files, relative_file_read
+from spawnfix.processes.folders import file_makers, folder_changes, lists_files, relative_file_read
 from spawnfix.processes.gaps.imported_state import runs_at_import
 from spawnfix.processes.gaps.script_globals import Children
 from spawnfix.processes.repeated_set_up import writers_of
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.changes import changes_to
 from spawnfix.semantics.classes import own_code
+from spawnfix.semantics.defining import run_when_defined
 from spawnfix.semantics.effects import call_effect
 from spawnfix.semantics.names import calls_to, qualified_name
 from spawnfix.semantics.writes import Write
 from spawnfix.syntax.flow import resolve
+from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import (
+    Definition,
     ancestors,
     call_of,
     called_name,
@@ -68,9 +71,7 @@ def _changes_felt_by(entry: Entry, source: ast.expr) -> Iterator[ast.AST]:
     for node in nodes:
         if isinstance(node, ast.Call) and _asks_for_folder(entry, node):
             yield from calls_to(entry, "os.chdir")
-        variable = node.value if isinstance(node, ast.Constant) else None
-        if isinstance(variable, str) and any(read in nodes for read in environment_reads(entry, variable)):
-            yield from (write.node for write in environment_writes(entry, variable))
+        yield from _writes_to_variable_read(entry, node, nodes)
 
 
 def _made_after_asking(entry: Entry, value: ast.expr) -> Iterator[ast.Call]:
@@ -93,3 +94,21 @@ def _asks_for_folder(entry: Entry, call: ast.Call) -> bool:
     name = qualified_name(entry, call.func) or called_name(call)
     is_reader = name in table.FOLDER_READERS or called_name(call) in ("getcwd", "cwd")
     return is_reader and call_effect(entry, call) is not Effect.NONE
+
+
+def changes_felt_when_defined(entry: Entry, definition: Definition) -> Iterator[ast.AST]:
+    """Yields where the entry changes the variable of the environment, or the folder, that a default or a body reads."""
+    nodes = run_when_defined(entry, definition)
+    for node in nodes:
+        if isinstance(node, ast.Call) and _asks_for_folder(entry, node):
+            yield from folder_changes(entry)
+        else:
+            yield from _writes_to_variable_read(entry, node, nodes)
+
+
+def _writes_to_variable_read(entry: Entry, name: ast.AST, nodes: Collection[ast.AST]) -> list[ast.AST]:
+    """Returns where the entry sets the variable of the environment, if this text names one that the nodes read."""
+    variable = name.value if isinstance(name, ast.Constant) else None
+    if isinstance(variable, str) and any(read in nodes for read in environment_reads(entry, variable, module_of(name))):
+        return [write.node for write in environment_writes(entry, variable)]
+    return []
