@@ -43,6 +43,10 @@ MODULE_NAMES = ("common", "helpers", "core", "shared", "extras")
 """These modules hold the pieces of state.toml that a project keeps out of its main file."""
 
 
+def draws_from_numpy(state: Piece) -> bool:
+    return state.get("group") == "numpy-seed" and state.get("stateful", False)
+
+
 class Writer:
     """Draws the choices for one program, and remembers their names, imports and files."""
 
@@ -156,6 +160,9 @@ class Writer:
         fitting = {}
         for name, launcher in LAUNCHES["torch-launchers" if self.kind is Kind.TORCH else "launchers"].items():
             if passed and "$arguments" not in launcher["code"]:
+                continue
+            # A loader seeds NumPy in its workers from torch's generator, so a fork would differ from run to run.
+            if "DataLoader" in launcher["code"] and any(map(draws_from_numpy, states)):
                 continue
             if not (self.workers_are_imported and "cells" in launcher):
                 fitting[name] = launcher
