@@ -124,6 +124,11 @@ class Launch(Site):
         return list(dict.fromkeys(found))
 
     @cached_property
+    def child_classes(self) -> list[ast.ClassDef]:
+        """These are the classes that the children have at hand."""
+        return list(dict.fromkeys(class_ for graph in self.children for class_ in graph.classes))
+
+    @cached_property
     def child_nodes(self) -> dict[ast.AST, None]:
         """These are all the nodes of the functions that the children can enter, and the bases of their classes."""
         found: dict[ast.AST, None] = {}

@@ -83,8 +83,8 @@ def affects_neighbour(entry: Entry, statement: ast.stmt, module: Module) -> bool
     """Tells whether a later import of one of the user's modules may come out otherwise because of this statement."""
     if is_definition(statement):
         return False
-    may_draw = not all(is_definition(each) or is_repeatable(entry, each) for each in module.index.statements)
-    if may_draw and Effect.VARIES in effect_of(entry, statement):
+    may_draw = (not is_definition(each) and not is_repeatable(entry, each) for each in module.index.statements)
+    if Effect.VARIES in effect_of(entry, statement) and any(may_draw):
         return True
     calls = [node for node in expressions_run(statement, None) if isinstance(node, ast.Call)]
     homes = {module_of(code) for call in calls for code in own_code(entry, call.func)}

@@ -29,6 +29,11 @@ def definitions_beside(node: ast.AST) -> list[Definition]:
     return [each for each in module_of(node).index.statements if isinstance(each, Definition)]
 
 
+def classes_made_by_calls(entry: Entry) -> list[ast.Call]:
+    """Returns the calls that make a class without a definition, as `type(name, bases, members)` does."""
+    return [call for call in calls_to(entry, "type", "types.new_class") if len(call.args) > 1]
+
+
 def errors_caught(entry: Entry, caught: ast.expr) -> Iterator[ast.AST]:
     """Yields where the program makes an object of its own classes among those that a handler names."""
     for name in walk(caught):

@@ -13,6 +13,7 @@ from spawnfix.processes.inexact import doubt_about_children
 from spawnfix.processes.launches import Launch, Run
 from spawnfix.processes.tensors import writes_in_place, written_to
 from spawnfix.program import Program
+from spawnfix.semantics.unnamed_values import classes_made_by_calls
 from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import Source, start, where
 from spawnfix.syntax.quoted_names import names_in_annotations
@@ -63,7 +64,7 @@ def _doubts(program: Program, group: list[LaunchGaps], unread_cells: list[Source
             if name.id in _KERNELS_OWN and not read.bindings and module_of(name) is program.main:
                 yield Blocker(f"`{name.id}` ({where(name)}) is the kernel's own variable", is_doubt=True)
         if "__subclasses__" in faulty.launch.words:
-            for call in (call for call in program.calls_to("type", "types.new_class") if len(call.args) > 1):
+            for call in classes_made_by_calls(program):
                 yield Blocker(f"the children may look for the class that is made at {where(call)}", is_doubt=True)
     for source in unread_cells:
         trouble = "does not parse" if source.parsed.tree is None else "stands under an unknown magic"

@@ -55,8 +55,9 @@ def plain_handover(names: NameResolution, group: list[LaunchGaps], modules: list
         raise BlockedError(Blocker("several modules, or one that is there already, would need the notebook's values"))
     if holders and sum(not module.existing for module in modules) > _MOST_MODULES_WITH_VALUES:
         raise BlockedError(Blocker(f"the code would need {len(modules)} modules, and the notebook's values too"))
-    for finder in finders_of_code(program) if holders else ():
-        raise BlockedError(Blocker(f"a library may call that code at {where(finder)}, where it needs the values too"))
+    if holders and (finders := finders_of_code(program)):
+        place = where(finders[0])
+        raise BlockedError(Blocker(f"a library may call that code at {place}, where it needs the values too"))
     passed = _needed_by_launch(names, holders[0]) if holders else {}
     for launch, values in passed.items():
         reason = why_not_passable(program, launch, values)

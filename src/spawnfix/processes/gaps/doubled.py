@@ -21,9 +21,8 @@ from spawnfix.syntax.scopes import Binding
 
 def also_an_argument(children: Children, value: ast.expr) -> ast.expr | None:
     """Returns the argument by which children that change objects get this one too."""
-    for _, given in _arguments_that_are(children, value):
-        return given if any(map(_changes_an_object, children.run.launch.child_nodes)) else None
-    return None
+    given = next((given for _, given in _arguments_that_are(children, value)), None)
+    return given if given and any(map(_changes_an_object, children.run.launch.child_nodes)) else None
 
 
 def is_changed_across(children: Children, name: str) -> bool:

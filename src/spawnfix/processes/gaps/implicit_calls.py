@@ -15,7 +15,7 @@ from spawnfix.syntax.nodes import Function, called_name, walk
 
 def implicit_changes(entry: Entry, children: Children) -> Iterator[ast.AST]:
     """Yields the places that so run a method which keeps something, in an object or a global of the children."""
-    theirs = {class_ for graph in children.run.launch.children for class_ in graph.classes}
+    theirs = set(children.run.launch.child_classes)
     for method in entry.main.index.inner:
         if not isinstance(method, Function) or not (class_ := class_of_method(method)):
             continue

@@ -66,14 +66,20 @@ def _how_it_differs(launch: Launch, binding: Binding, value: ast.expr) -> str | 
             return "is another object"
     texts = [node.value for node in walk(value) if isinstance(node, ast.Constant) and isinstance(node.value, str)]
     writes = [write.node for word in texts for write in environment_writes(entry, word)]
-    imports = import_routes(entry, module_of(value))
-    if any(map(lists_files, walk(value))):
+    is_listing = any(map(lists_files, walk(value)))
+    if is_listing:
         writes += [*file_makers(entry.main), *file_makers(module_of(value))]
-    if Effect.READS_SURROUNDINGS in effect_of(entry, value) or any(map(lists_files, walk(value))):
+    if is_listing or Effect.READS_SURROUNDINGS in effect_of(entry, value):
         for node in (*writes, *calls_to(entry, "os.chdir")):
-            if any(imports[0].position < route.position for route in launch.routes_before(node)):
+            if _runs_after_import(launch, node, module_of(value)):
                 return "has another value"
     return None
+
+
+def _runs_after_import(launch: Launch, node: ast.AST, module: Module) -> bool:
+    """Tells whether the parent comes to the node between its first import of the module and the launch."""
+    imports = import_routes(launch.entry, module)
+    return any(imports[0].position < route.position for route in launch.routes_before(node))
 
 
 def doubts_about_neighbours(launch: Launch) -> Iterator[str]:
@@ -154,11 +160,11 @@ def _changes_since_import(launch: Launch, module: Module) -> Iterator[tuple[ast.
         return
     if any(relative_file_read(entry, node) for node in module.nodes() if not function_of(node)):
         for call in calls_to(entry, "os.chdir"):
-            if any(imports[0].position < route.position for route in launch.routes_before(call)):
+            if _runs_after_import(launch, call, module):
                 yield call, "changed the folder"
     for definition in (each for each in module.index.statements if isinstance(each, Definition)):
         for change in changes_felt_when_defined(entry, definition):
-            if any(imports[0].position < route.position for route in launch.routes_before(change)):
+            if _runs_after_import(launch, change, module):
                 yield change, f"changed what `{definition.name}` reads as it is defined"
     named = {last_word(node) for node in module.nodes() if isinstance(node, ast.expr) and not function_of(node)}
     for store in entry.main.index.stores:

@@ -9,6 +9,7 @@ from spawnfix.project.entry import Entry
 from spawnfix.semantics.classes import own_code
 from spawnfix.semantics.definition_changes import changes_to_subclasses
 from spawnfix.semantics.names import calls_to, qualified_name
+from spawnfix.semantics.unnamed_values import classes_made_by_calls
 from spawnfix.semantics.writes import Write
 from spawnfix.syntax.functions import has_decorator
 from spawnfix.syntax.guards import is_main_only
@@ -61,9 +62,8 @@ def _changes_by_text(entry: Entry, childrens_words: set[str]) -> Iterator[tuple[
             case [_] | [_, ast.Call(func=ast.Name(id="globals")), *_]:
                 yield call, "set any variable"
     if "__subclasses__" in childrens_words:
-        for call in calls_to(entry, "type", "types.new_class"):
-            if len(call.args) > 1:
-                yield call, "make a class that the children look for"
+        for call in classes_made_by_calls(entry):
+            yield call, "make a class that the children look for"
         for statement in entry.main.nodes():
             if isinstance(statement, ast.ClassDef) and any(own_code(entry, base) for base in statement.bases):
                 yield statement, "make a class that the children look for"

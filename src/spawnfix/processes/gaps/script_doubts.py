@@ -67,13 +67,13 @@ def script_doubts(launch: Launch) -> Iterator[str]:
 
 def _when_launched_unseen(launch: Launch) -> Iterator[str]:
     """A launch of which no call is in sight, as that in a test, may come after any change that the parent can make."""
-    for run in launch.runs[:1]:
-        children = Children(run)
-        for name in _variables_read(run.entry, children) if run.within is None else ():
-            for write in writes_to(run.entry, name):
-                is_theirs = children.run_in_child(write.node) or runs_at_import(run.entry, write.node)
-                if not is_theirs:
-                    yield f"it is not known whether the parent changes `{name}` at {where(write.node)} before it starts"
+    if not launch.runs or launch.runs[0].within is not None:
+        return
+    entry, children = launch.entry, Children(launch.runs[0])
+    for name in _variables_read(entry, children):
+        for write in writes_to(entry, name):
+            if not children.run_in_child(write.node) and not runs_at_import(entry, write.node):
+                yield f"it is not known whether the parent changes `{name}` at {where(write.node)} before it starts"
 
 
 def possible_gaps(children: Children) -> list[Gap]:
@@ -254,7 +254,7 @@ def doubts_beyond_variables(launch: Launch) -> Iterator[str]:
 def _values_elsewhere(launch: Launch) -> list[ast.expr]:
     """Returns what the children's classes and the neighbours' variables that they read are made from."""
     bindings = [*variables_read(launch)]
-    for class_ in dict.fromkeys(class_ for graph in launch.children for class_ in graph.classes):
+    for class_ in launch.child_classes:
         members = module_of(class_).index.inner[class_].bindings
         bindings += [members[word][-1] for word in members if word in launch.words]
     return [binding.value for binding in bindings if binding.value and binding.kind == "assign"]
@@ -270,7 +270,7 @@ def _listings_in_classes(launch: Launch) -> Iterator[ast.Call]:
     """Yields where the body of one of the children's classes asks which files there are, if the script makes some."""
     index = launch.entry.main.index
     if any(launch.first_steps(call, parent_only=False) for call in file_makers(launch.entry.main)):
-        classes = {class_ for graph in launch.children for class_ in graph.classes}
+        classes = set(launch.child_classes)
         for word in sorted(table.FILE_LISTERS):
             for call in index.calls[word]:
                 if function_of(call) is None and classes.intersection(ancestors(call)):
@@ -280,7 +280,7 @@ def _listings_in_classes(launch: Launch) -> Iterator[ast.Call]:
 def _objects_numbered_by_class(launch: Launch) -> Iterator[ast.Call]:
     """Yields the calls of the children's classes whose body holds a counter, as a field's factory may."""
     entry = launch.entry
-    for class_ in dict.fromkeys(class_ for graph in launch.children for class_ in graph.classes):
+    for class_ in launch.child_classes:
         if any(last_word(node) == "__next__" for node in run_when_defined(entry, class_)):
             yield from callers(entry, class_)
 
@@ -288,7 +288,7 @@ def _objects_numbered_by_class(launch: Launch) -> Iterator[ast.Call]:
 def _draws_in_classes(launch: Launch) -> Iterator[ast.Call]:
     """Yields what varies in the attributes that the children read of their classes."""
     entry = launch.entry
-    for class_ in dict.fromkeys(class_ for graph in launch.children for class_ in graph.classes):
+    for class_ in launch.child_classes:
         if module_of(class_) is not entry.main or runs_at_import(entry, class_):
             for word, members in module_of(class_).index.inner[class_].bindings.items():
                 if word in launch.words and members[-1].value:

@@ -43,7 +43,7 @@ def _may_run_in_child(entry: Entry, children: Children, function: ast.AST) -> bo
     loads = [call for call in calls_to(entry, *PICKLE_FORMATS) if launch.children_run(call)]
     if class_ in contents(entry, loads).possible:
         return True
-    return any(class_ in graph.classes for graph in launch.children) and may_run_unseen(entry, function)
+    return class_ in launch.child_classes and may_run_unseen(entry, function)
 
 
 def _is_registered(entry: Entry, mention: ast.AST) -> bool:
