@@ -69,6 +69,8 @@ class Report:
     launches: tuple[Launch, ...] = ()
     internal_errors: tuple[str, ...] = ()
     """Each names a rule that crashed, which is a bug in spawnfix. The other rules' findings and fixes still count."""
+    without_caller: frozenset[Launch] = frozenset()
+    """Nothing in the document's own code leads to these launches, so a caller's verdict says more."""
 
 
 @dataclass(frozen=True, slots=True)

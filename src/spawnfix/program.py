@@ -43,9 +43,16 @@ from spawnfix.syntax.module import Module
 class Program(Entry):
     """An entry with all the questions that can be asked about it. Each is described where it is defined."""
 
-    def __init__(self, project: Project, script: Module | None = None, notebook: Entry | None = None) -> None:
+    def __init__(
+        self,
+        project: Project,
+        script: Module | None = None,
+        notebook: Entry | None = None,
+        *,
+        follows_imports: bool = True,
+    ) -> None:
         """Without `script`, this is the entry of the project's own document."""
-        super().__init__(project, script or project.main, notebook)
+        super().__init__(project, script or project.main, notebook, follows_imports=follows_imports)
 
     @property
     def index(self) -> Index:
@@ -54,6 +61,11 @@ class Program(Entry):
     @property
     def document(self) -> Document:
         return self.main.document
+
+    @cached_property
+    def alone(self) -> "Program":
+        """This is the same entry, without the launches that it makes through other modules."""
+        return Program(self.project, self.main, self.notebook, follows_imports=False) if self.on_the_way else self
 
     @cached_property
     def scripts(self) -> list["Program"]:

@@ -37,6 +37,13 @@ class Settings:
     travels_alone: bool = False
     """The document comes from stdin or a kernel, so no file can be put beside it."""
 
+    is_in_editor: bool = False
+
+    @property
+    def shows_one_document(self) -> bool:
+        """Whether a finding in another file has to be shown at the document's own step towards it."""
+        return self.travels_alone or self.is_in_editor
+
     def enables(self, rule: str) -> bool:
         is_selected = self.select is None or rule in self.select
         return is_selected and rule not in self.ignore

@@ -14,6 +14,9 @@ class NoFiles:
     def script(self, path):
         return None
 
+    def stamp(self, path):
+        return None
+
     def names(self, folder):
         return frozenset()
 

@@ -67,7 +67,7 @@ def test_fixes_are_followed_by_the_verdicts_of_the_fixed_code(cli):
     [
         (["."], ["sound"]),
         (["a.py", "z.py", "helper.py"], ["sound"]),
-        (["a.py", "z.py"], ["not judged"]),
+        (["a.py", "z.py"], ["sound"]),
         (["idle.py"], []),
     ],
 )

@@ -8,7 +8,7 @@ import pytest
 
 import spawnfix
 from spawnfix import engine
-from spawnfix.batch.launches import distinct_launches
+from spawnfix.batch.distinct import distinct_launches
 from spawnfix.findings import Finding, Launch, Report
 from spawnfix.output import summary
 from spawnfix.output.launches import render_launches
@@ -62,7 +62,7 @@ def test_launches_are_counted_beside_findings_and_after_fixes():
 @pytest.mark.parametrize(
     ("own", "others", "expected"),
     [
-        (SOUND, [UNJUDGED], SOUND),
+        (SOUND, [UNJUDGED], UNJUDGED),
         (UNJUDGED, [SOUND], UNJUDGED),
         (SOUND, [SOUND, FAULTY], FAULTY),
         (FAULTY, [replace(FAULTY, rules=("xla-nprocs",))], FAULTY),

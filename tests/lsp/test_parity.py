@@ -57,7 +57,12 @@ def test_the_editor_agrees_with_the_command(case: GoldenCase, editor: Editor, tm
         for each in editor.diagnostics(uri)
         if "code" in each
     ]
-    assert sorted(shown) == sorted((f["cell"] or 1, f["line"], f["rule"], f["message"]) for f in findings)
+    own = [each for each in findings if each["path"] == case.filename]
+    # The editor shows a finding in another file at the document's own step towards it.
+    elsewhere = [each for each in shown if each[3].startswith("At ")]
+    assert sorted(each[2] for each in elsewhere) == sorted(each["rule"] for each in findings if each not in own)
+    shown = [each for each in shown if each not in elsewhere]
+    assert sorted(shown) == sorted((f["cell"] or 1, f["line"], f["rule"], f["message"]) for f in own)
 
     # As on saving: every cell is asked first, and then all the answers are applied.
     actions = [action for uri in uris for action in editor.actions(uri, "source.fixAll.spawnfix")]

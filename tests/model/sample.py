@@ -20,6 +20,9 @@ class Folder:
     def script(self, path):
         return Document(path, (Cell(self._modules[path]),), is_notebook=False) if path in self._modules else None
 
+    def stamp(self, path):
+        return None
+
     def names(self, folder):
         return frozenset(path.relative_to(folder).parts[0] for path in self._modules if path.is_relative_to(folder))
 

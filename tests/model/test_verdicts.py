@@ -49,10 +49,10 @@ def test_what_was_not_understood_is_not_called_sound(code, words):
     assert (words or "datasets") in found.launches[0].reason
 
 
-def test_a_launch_in_a_neighbour_is_named():
+def test_a_launch_in_a_neighbour_is_judged():
     lib = MP + "def go():\n    mp.Pool()\ndef unused():\n    mp.Pool()"
     (launch,) = report("import lib\nlib.go()", modules={"lib": lib}).launches
-    assert (launch.path.name, launch.line, launch.verdict) == ("lib.py", 3, "not judged")
+    assert (launch.path.name, launch.line, launch.verdict) == ("lib.py", 3, "faulty")
 
 
 def test_past_its_budget_an_entry_is_not_judged(monkeypatch):

@@ -4,10 +4,9 @@ import gc
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from spawnfix.batch.modules import may_import_launch, shared_modules
 from spawnfix.disk.discovery import Failure, Input
 from spawnfix.disk.files import DiskFiles
 from spawnfix.disk.patterns import Exclusions
@@ -18,15 +17,17 @@ from spawnfix.output.text import internal_error
 from spawnfix.settings import Settings
 from spawnfix.triggers import code_may_matter
 
-if TYPE_CHECKING:
-    from spawnfix.project.cache import ModuleCache
-
 
 @dataclass(frozen=True, slots=True)
 class Job:
     input: Input
     settings: Settings
     fixing: bool
+    folders: tuple[str, ...] = ()
+    """The run checks all the files below these absolute paths, each of which ends with a separator."""
+
+    def is_in_run(self, path: Path) -> bool:
+        return os.path.abspath(path).startswith(self.folders)
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,18 +96,18 @@ def _perform(job: Job, files: DiskFiles) -> JobResult:
     if data is None:
         data = files.read(path)
     document = storage.read(path, data)
-    if not job.input.named and not code_may_matter(document):
+    if not job.input.named and not _may_matter(document):
         return JobResult(consulted=frozenset(files.consulted if job.fixing else ()))
 
     from spawnfix import engine
 
     settings = replace(job.settings, travels_alone=job.input.data is not None)
-    modules = _modules()
+    modules = shared_modules()
     modules.collect_garbage()
     if job.fixing:
-        outcome = engine.fix(document, settings, files, cache=modules, is_among_neighbours=not job.input.named)
+        outcome = engine.fix(document, settings, files, cache=modules, is_in_run=job.is_in_run)
     else:
-        report = engine.check(document, settings, files, cache=modules, is_among_neighbours=not job.input.named)
+        report = engine.check(document, settings, files, cache=modules, is_in_run=job.is_in_run)
         outcome = Outcome(report, report)
     modules.keep_only_imported()
     if job.input.named:
@@ -119,12 +120,9 @@ def _perform(job: Job, files: DiskFiles) -> JobResult:
     )
 
 
-@cache
-def _modules() -> "ModuleCache":
-    """Returns the modules that this process has parsed."""
-    from spawnfix.project.cache import ModuleCache
-
-    return ModuleCache()
+def _may_matter(document: Document) -> bool:
+    code = "\n".join(cell.source for cell in document.cells if cell.is_python)
+    return code_may_matter(document) or may_import_launch(code, document.path, is_notebook=document.is_notebook)
 
 
 def _failures(path: Path, outcome: Outcome) -> tuple[Failure, ...]:

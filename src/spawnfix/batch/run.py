@@ -8,9 +8,10 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 from pathlib import Path
 
+from spawnfix.batch.distinct import distinct_findings, distinct_launches
 from spawnfix.batch.fix_log import FixLog
 from spawnfix.batch.job import ChangedFile, Job, JobResult
-from spawnfix.batch.launches import distinct_launches
+from spawnfix.batch.modules import shared_modules
 from spawnfix.batch.search import needs_reading
 from spawnfix.config import Configs
 from spawnfix.disk.discovery import Discovery, Failure, Input
@@ -72,9 +73,11 @@ def run_batch(
     cores: int = 1,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> BatchResult:
+    shared_modules.cache_clear()
+    folders = _outermost_folders(discovery.inputs)
     jobs = []
     for file in _worth_reading(discovery.inputs, cores):
-        jobs.append(Job(file, configs.of(file.path.parent).settings, fixing=mode is not Mode.CHECK))
+        jobs.append(Job(file, configs.of(file.path.parent).settings, mode is not Mode.CHECK, folders))
     log = FixLog(exclusions, writes=mode is Mode.WRITE)
     results = []
     with closing(_results_ahead(jobs, exclusions, cores)) as ahead:
@@ -82,7 +85,6 @@ def run_batch(
             results.append(log.accept(number, jobs[number], early_result))
             progress(len(results), len(jobs))
 
-    findings: list[Finding] = []
     notices: list[Notice] = []
     failures = list(discovery.failures)
     fixed_by_rule: Counter[str] = Counter()
@@ -92,7 +94,6 @@ def run_batch(
         if mode is Mode.PREVIEW:
             report = _placed_as_on_disk(report, result.found)
         reports.append((job.input.path, report))
-        findings += report.findings
         notices += report.notices
         failures += result.failures
         if result.changed_files:
@@ -100,7 +101,7 @@ def run_batch(
             notes += [f"{job.input.path}: {note}" for note in result.notes]
     return BatchResult(
         file_count=len(discovery.inputs),
-        findings=tuple(findings),
+        findings=distinct_findings(reports),
         launches=distinct_launches(reports),
         notices=tuple(notices),
         failures=tuple(failures),
@@ -115,6 +116,14 @@ def available_cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return min(len(os.sched_getaffinity(0)), _MOST_WORKERS)
     return min(os.cpu_count() or 1, _MOST_WORKERS)
+
+
+def _outermost_folders(inputs: Sequence[Input]) -> tuple[str, ...]:
+    found: list[str] = []
+    for folder in sorted({os.path.join(os.path.abspath(each.path.parent), "") for each in inputs if not each.named}):
+        if not found or not folder.startswith(found[-1]):
+            found.append(folder)
+    return tuple(found)
 
 
 def _worth_reading(inputs: Sequence[Input], cores: int) -> list[Input]:
@@ -142,7 +151,7 @@ def _placed_as_on_disk(remaining: Report, found: Report) -> Report:
     unmatched = list(found.findings)
     findings = []
     for finding in remaining.findings:
-        alike = [old for old in unmatched if (old.rule, old.fix) == (finding.rule, finding.fix)]
+        alike = [old for old in unmatched if (old.path, old.rule, old.fix) == (finding.path, finding.rule, finding.fix)]
         candidates = [old for old in alike if old.message == finding.message] or alike
         if candidates:
             unmatched.remove(candidates[0])

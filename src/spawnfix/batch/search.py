@@ -1,5 +1,6 @@
 """Picks the files that are worth parsing, by their bytes alone. In most repositories that is few of them."""
 
+from spawnfix.batch.modules import may_import_launch
 from spawnfix.disk.discovery import Input
 from spawnfix.disk.files import read_bytes
 from spawnfix.documents import storage
@@ -8,7 +9,7 @@ from spawnfix.triggers import may_matter
 
 
 def needs_reading(file: Input) -> bool:
-    """Returns False for the many files in a folder that look whole, and whose bytes speak of no process."""
+    """Returns False for the many files in a folder that look whole, and whose bytes lead to no process."""
     if file.named:
         return True
     try:
@@ -16,8 +17,11 @@ def needs_reading(file: Input) -> bool:
     except (UnreadableError, MemoryError):
         return True
     if not storage.names_notebook(file.path):
-        return may_matter(data, is_notebook=False)
-    return not _looks_like_json(data) or may_matter(_without_outputs(data), is_notebook=True)
+        code = data.decode(errors="replace") if file.path.suffix == ".py" else ""
+        return may_matter(data, is_notebook=False) or may_import_launch(code, file.path, is_notebook=False)
+    if not _looks_like_json(data) or may_matter(cells := _without_outputs(data), is_notebook=True):
+        return True
+    return may_import_launch(cells.replace(b"\\n", b"\n").decode(errors="replace"), file.path, is_notebook=True)
 
 
 def _looks_like_json(data: bytes) -> bool:

@@ -12,7 +12,7 @@ from spawnfix.program import Program
 @dataclass(frozen=True)
 class Problem:
     node: ast.AST
-    """Where it is reported: in the program that was checked, never in a neighbour."""
+    """It is reported here, where the cure goes. That may be in another of the user's modules."""
     message: str
     fix: Fix | None = None
     launches: tuple[Launch, ...] = ()

@@ -17,6 +17,7 @@ from spawnfix.libraries.launchers import Parameter
 from spawnfix.processes.device_starts import possible_device_starts
 from spawnfix.processes.launches import Launch
 from spawnfix.program import Program
+from spawnfix.semantics.moved_code import has_unseen_callers
 from spawnfix.syntax.nodes import has_unpacking, text, where
 
 _LONGEST_QUOTE = 60
@@ -65,6 +66,8 @@ def _why_unfit(program: Program, launch: Launch) -> str | None:
         return None
     if row.method_argument and has_unpacking(launch.call):
         return "unpacks its arguments, so the start method may be among them"
+    if has_unseen_callers(program, launch.call):
+        return "is in a module that other code may use too"
     return "has no argument for the start method"
 
 
@@ -72,6 +75,8 @@ def _can_be_told(launch: Launch) -> bool:
     row = launch.launcher
     if launch.subclass or launch.is_indirect or row.method_takes == "strategy":
         return False
+    if has_unseen_callers(launch.entry, launch.call):
+        return False  # Other programs use that module too.
     if row.method_argument and has_unpacking(launch.call):
         return False
     return bool(row.method_argument or row.forking_twin or row.context_modules)

@@ -35,7 +35,9 @@ _REMARK_WITHOUT_NAMES = "# new processes get their own copies, as forked ones wo
 CLOUDPICKLE_NOTE = f"{support.FILE} needs cloudpickle to send this code: pip install cloudpickle"
 
 
-def helper_blocker(program: Entry) -> Blocker | None:
+def helper_blocker(program: Entry, launches: Iterable[Launch] = ()) -> Blocker | None:
+    if any(launch.serves_unseen_caller for launch in launches):
+        return Blocker(f"a test or a library should not depend on `{support.FILE}`")
     folder = helper_folder(program)
     source = helper_source(program)
     is_taken = source is None and support.FILE in program.project.files.names(folder)

@@ -18,6 +18,7 @@ from spawnfix.libraries.launchers import Start
 from spawnfix.processes.launches import Launch
 from spawnfix.program import Program
 from spawnfix.semantics.order import Route, precedes
+from spawnfix.semantics.routes import routes
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import always_bound, resolve
 from spawnfix.syntax.module import module_of
@@ -96,11 +97,17 @@ def _is_ready(program: Program, launch: Launch, target: str) -> bool:
     bindings = program.index.globals.all(name)
     setters = [write.node for write in program.writes_to(name) if write.binding or name != target]
     for sender in senders:
-        if not all(_is_bound(program, bindings, route) for route in program.routes(sender.call)):
+        if not all(_is_bound(sender, bindings, route) for route in _routes_of(sender, sender.call)):
             return False
         if setter_before_start(program, sender, setters):
             return False
     return True
+
+
+def _routes_of(launch: Launch, node: ast.AST) -> list[Route]:
+    if launch.serves_unseen_caller:
+        return launch.sends[0].runs[0].routes_to(node)
+    return routes(launch.entry, node)
 
 
 def setter_before_start(program: Program, launch: Launch, setters: Iterable[ast.AST]) -> ast.AST | None:
@@ -109,32 +116,39 @@ def setter_before_start(program: Program, launch: Launch, setters: Iterable[ast.
     if launch.launcher.start is Start.CALL and not restarts:
         return None
     for run in launch.sends[0].runs:
-        calls = [route for route in program.routes(launch.call) if moment_of(route.first) is run.at]
+        calls = [route for route in _routes_of(launch, launch.call) if run.at in (None, moment_of(route.first))]
         for setter in setters:
-            for route in program.routes(setter):
+            for route in _routes_of(launch, setter):
                 if any(call.position < route.position for call in calls) and (restarts or run.follows(route)):
                     return setter
     return None
 
 
-def _is_bound(program: Program, bindings: list[Binding], route: Route) -> bool:
+def _is_bound(launch: Launch, bindings: list[Binding], route: Route) -> bool:
     """Tells whether one of the bindings is made on every path to the route."""
-    deletions = [way for binding in bindings if binding.kind == "del" for way in program.routes(binding.node)]
+    deletions = [way for binding in bindings if binding.kind == "del" for way in _routes_of(launch, binding.node)]
     if any(precedes(way, route) for way in deletions):
         return False
     for binding in bindings:
         if binding.is_outer_write:
-            is_made = any(way.position < route.position for way in program.evident_routes(binding.node))
+            ways = [way for way in _routes_of(launch, binding.node) if way.is_evident]
+            is_made = any(way.position < route.position for way in ways)
             if is_made and parent(binding.statement) is function_of(binding.node):
                 return True
-        elif always_bound(binding, statement_of(route.first)):
+        elif _is_always_bound(binding, route):
             return True
     return False
 
 
+def _is_always_bound(binding: Binding, route: Route) -> bool:
+    if function_of(route.first):  # A caller from outside has imported the whole module.
+        return binding.kind != "del" and isinstance(parent(binding.statement), ast.Module)
+    return always_bound(binding, statement_of(route.first))
+
+
 def _has_place(program: Program, launch: Launch) -> bool:
     row = launch.launcher
-    if has_unpacking(launch.call) or launch.subclass or launch.is_indirect:
+    if has_unpacking(launch.call) or launch.subclass or launch.is_indirect or not launch.is_own:
         return False
     if row.initializer and not any(map(launch.argument, (row.initializer, row.arguments))):
         return True

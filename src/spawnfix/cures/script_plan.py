@@ -217,7 +217,7 @@ class _LaunchPlanner:
                 found[gap] = as_blocker(difference)
             elif gap.is_held:
                 found[gap] = Blocker("a parameter's default holds the object, and would keep the old one")
-            elif blocker := helper_blocker(self._program):
+            elif blocker := helper_blocker(self._program, [self._launch]):
                 found[gap] = blocker
         return found
 

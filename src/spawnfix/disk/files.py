@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from pathlib import Path
 
 from spawnfix.config import ConfigError
@@ -65,6 +65,13 @@ class DiskFiles:
             return any(word.encode() in data for word in words)
         except UnreadableError:
             return True
+
+    def stamp(self, path: Path) -> Hashable:
+        try:
+            status = os.stat(path)
+        except (OSError, ValueError):
+            return None
+        return status.st_mtime_ns, status.st_size
 
     def names(self, folder: Path) -> frozenset[str]:
         if folder not in self._names:

@@ -1,6 +1,6 @@
 """Describes a notebook or a script as a row of cells, apart from how it is stored."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Protocol
@@ -52,6 +52,9 @@ class Files(Protocol):
 
     def mentions(self, path: Path, words: Iterable[str]) -> bool:
         """Tells whether a file's stored bytes hold one of the words, or cannot be read."""
+
+    def stamp(self, path: Path) -> Hashable:
+        """Returns a value that differs once the file does."""
 
     def names(self, folder: Path) -> frozenset[str]:
         """Returns the names of all entries in a folder, or none if there is no such folder."""

@@ -1,6 +1,8 @@
 """Runs the rules on a document, and applies their fixes until nothing changes. It does no I/O."""
 
+from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 
 from spawnfix.codemods.registry import RULES
 from spawnfix.codemods.rule import Rule
@@ -28,10 +30,10 @@ def check(
     trees: Trees | None = None,
     *,
     cache: ModuleCache | None = None,
-    is_among_neighbours: bool = False,
+    is_in_run: Callable[[Path], bool] = lambda path: False,
 ) -> Report:
     """A cell whose text is in `trees` is not parsed again. Afterwards they are those of this document's cells."""
-    project = Project(document, settings, files, trees, cache, is_among_neighbours)
+    project = Project(document, settings, files, trees, cache, is_in_run)
     found = report(Program(project))
     if trees is not None:
         trees.clear()
@@ -46,13 +48,13 @@ def fix(
     files: Files,
     *,
     cache: ModuleCache | None = None,
-    is_among_neighbours: bool = False,
+    is_in_run: Callable[[Path], bool] = lambda path: False,
 ) -> Outcome:
     """Each pass applies the fixes of the first rule that has any, so the result does not depend on chance."""
     from spawnfix.engine.tidying import unused_new_imports
 
     workspace = Workspace(document, files)
-    original = program = Program(Project(document, settings, workspace, None, cache, is_among_neighbours))
+    original = program = Program(Project(document, settings, workspace, None, cache, is_in_run))
     found = report(program)
     errors: dict[str, str] = {}
     notes: list[str] = []
@@ -95,7 +97,7 @@ def fix_one(document: Document, settings: Settings, files: Files, finding: Findi
     found, rule = report(program), RULES[finding.rule]
     before = problems(program, rule.name)
     for number, problem in enumerate(before):
-        here = finding_of(problem, rule)
+        here = finding_of(program, problem, rule)
         if problem.fix and (here.cell, here.line, here.column) == (finding.cell, finding.line, finding.column):
             wanted = problem.fix
             migrated, anew = _migrated(workspace, program)

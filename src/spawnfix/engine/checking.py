@@ -7,10 +7,12 @@ from dataclasses import dataclass, replace
 
 from spawnfix.codemods.registry import RULES, can_fire
 from spawnfix.codemods.rule import Problem, Rule
+from spawnfix.engine.other_files import FOLLOWING_RULES, other_files
 from spawnfix.program import Program
 from spawnfix.project.entry import Form, OutOfStepsError
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.ignores import is_ignored
+from spawnfix.syntax.nodes import source_of
 
 _GENERATED = re.compile(r"(?im)^#.*(@generated|generated.*do not edit|do not edit.*generated)")
 
@@ -30,20 +32,24 @@ def check_of(program: Program, name: str) -> Check:
     """Returns no problem if the entry's budget runs out, because the rule may have seen only half of one."""
     if program.form is Form.MARIMO or not program.settings.enables(name):
         return Check()
+    if name not in FOLLOWING_RULES and program.alone is not program:
+        return check_of(program.alone, name)
     try:
         found = list(RULES[name].check(program)) if can_fire(name, program) else []
     except OutOfStepsError:
-        return Check()
+        return Check() if program.alone is program else check_of(program.alone, name)
     except Exception as error:
         return Check(crash=describe(error))
-    if not program.in_kernel and _GENERATED.search("\n".join(program.main.text.split("\n", 5)[:5])):
-        found = list(map(_in_generated_file, found))
+    found = list(map(_in_generated_file, found))
     ignored = tuple(problem for problem in found if is_ignored(problem.node, name))
     return Check(tuple(problem for problem in found if problem not in ignored), ignored)
 
 
 def _in_generated_file(problem: Problem) -> Problem:
-    if problem.fix is None:
+    source = source_of(problem.node)
+    if problem.fix is None or not _GENERATED.search("\n".join(source.text.split("\n", 5)[:5])):
+        return problem
+    if source.in_notebook and not source.parsed.cell_magic:
         return problem
     message = f"{problem.message} This file says that it is generated, so mend its source."
     return replace(problem, message=message, fix=replace(problem.fix, safe=False))
@@ -59,8 +65,15 @@ def describe(error: Exception) -> str:
 
 
 def problems(document: Program, name: str) -> list[Problem]:
-    """Returns what one rule finds in a document's cells, and in the scripts that they write."""
-    return [problem for program in document.document_entries for problem in check_of(program, name).problems]
+    """Returns what one rule finds in a document, in the scripts that its cells write, and in what they lead to."""
+    found = [problem for program in document.document_entries for problem in check_of(program, name).problems]
+    for program in document.document_entries:
+        for other in other_files(program):
+            if other.answers_for(name):
+                found += [
+                    each for each in check_of(other.program, name).problems if other.concerns_document(name, each)
+                ]
+    return found
 
 
 def all_problems(document: Program) -> Iterator[tuple[Rule, list[Problem]]]:

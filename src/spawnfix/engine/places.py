@@ -6,8 +6,10 @@ from pathlib import Path
 
 from spawnfix.syntax.nodes import Source, source_of, span
 
+Place = tuple[Path, int | None, int, int, int, int]
 
-def place_of(node: ast.AST) -> tuple[Path, int | None, int, int, int, int]:
+
+def place_of(node: ast.AST) -> Place:
     """Returns the file, the cell, and the line and column of both ends. A block ends with its first line."""
     source = source_of(node)
     first, last = span(node)

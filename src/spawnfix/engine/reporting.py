@@ -7,11 +7,13 @@ from spawnfix.codemods.rule import Problem, Rule
 from spawnfix.documents.model import Document
 from spawnfix.engine.checking import all_problems, crashes
 from spawnfix.engine.places import place_of
-from spawnfix.engine.verdicts import OUT_OF_STEPS, verdicts
+from spawnfix.engine.verdicts import OUT_OF_STEPS, verdicts, without_caller
+from spawnfix.engine.ways import place_in_document, way_in_words
 from spawnfix.findings import Finding, Notice, Report
 from spawnfix.program import Program
 from spawnfix.semantics.launch_sites import LAUNCHER_WORDS
 from spawnfix.syntax.ignores import names_ignored
+from spawnfix.syntax.nodes import as_seen_from, source_of, where
 
 
 def report(program: Program) -> Report:
@@ -19,13 +21,17 @@ def report(program: Program) -> Report:
     findings: dict[object, Finding] = {}
     for rule, problems in all_problems(program):
         for problem in problems:
-            found = finding_of(problem, rule)
+            found = finding_of(program, problem, rule)
             findings.setdefault((found.rule, found.path, found.cell, found.line, found.column), found)
     in_order = sorted(findings.values(), key=lambda finding: (finding.cell or 0, finding.line, finding.column))
     errors = crashes(program)
     launches = [launch for entry in program.document_entries for launch in verdicts(entry, errors)]
     return Report(
-        tuple(_with_evidence_first(in_order, program.document)), _notices(program), tuple(launches), tuple(errors)
+        tuple(_with_evidence_first(in_order, program.document)),
+        _notices(program),
+        tuple(launches),
+        tuple(errors),
+        without_caller(program, launches),
     )
 
 
@@ -45,13 +51,14 @@ def _notices(program: Program) -> tuple[Notice, ...]:
     return tuple(found)
 
 
-def finding_of(problem: Problem, rule: Rule) -> Finding:
-    message = problem.message + _misspelt_ignore(problem)
+def finding_of(program: Program, problem: Problem, rule: Rule) -> Finding:
+    node, message = problem.node, problem.message + way_in_words(problem) + _misspelt_ignore(problem)
+    if program.settings.shows_one_document and source_of(node).path != program.document.path:
+        node, message = place_in_document(program, problem), f"At {where(node)}: {message}"
+    message = as_seen_from(source_of(node).path, message)
     if problem.fix is None:
-        return Finding(*place_of(problem.node), rule.name, message, None)
-    return Finding(
-        *place_of(problem.node), rule.name, message, "safe" if problem.fix.safe else "unsafe", problem.fix.title
-    )
+        return Finding(*place_of(node), rule.name, message, None)
+    return Finding(*place_of(node), rule.name, message, "safe" if problem.fix.safe else "unsafe", problem.fix.title)
 
 
 def _misspelt_ignore(problem: Problem) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from itertools import product
 from pathlib import Path
@@ -32,6 +32,9 @@ class Workspace:
 
     def mentions(self, path: Path, words: Iterable[str]) -> bool:
         return self.files.mentions(path, words)
+
+    def stamp(self, path: Path) -> Hashable:
+        return self.files.stamp(path)
 
     def names(self, folder: Path) -> frozenset[str]:
         added = {path.name for path in self.changed if path.parent == _key(folder)}

@@ -22,6 +22,8 @@ CONVENTIONS = {
     "xmp": "torch_xla.distributed.xla_multiprocessing",
     "xm": "torch_xla.core.xla_model",
     "torch": "torch",
+    "multiprocessing": "multiprocessing",
+    "concurrent": "concurrent",
     "os": "os",
     "sys": "sys",
     "partial": "functools.partial",

@@ -1,6 +1,7 @@
 """Checks an open document, with its settings and with its neighbours as the editor has them."""
 
 import os
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 from lsprotocol import types
 
 from spawnfix import engine
-from spawnfix.batch.launches import distinct_launches
+from spawnfix.batch.distinct import distinct_launches
 from spawnfix.config import Configs
 from spawnfix.disk.files import DiskFiles
 from spawnfix.disk.patterns import Exclusions
@@ -16,6 +17,7 @@ from spawnfix.documents.model import Cell, Document
 from spawnfix.findings import Finding, Launch, Notice, Report
 from spawnfix.lsp.buffers import Buffer
 from spawnfix.lsp.open_documents import OpenDocuments
+from spawnfix.project.cache import ModuleCache
 from spawnfix.project.project import Trees
 from spawnfix.settings import ModuleStyle, Settings
 
@@ -28,10 +30,15 @@ class EditorFiles(DiskFiles):
         for uri, real_path in documents.scripts.items():
             if uri.startswith("file:"):
                 self._open[real_path] = documents.buffers[uri]
+        self._open_names = set(map(os.path.basename, self._open))
         super().__init__(exclusions, dict.fromkeys(self._open, b""))
 
     def buffer(self, path: Path) -> Buffer | None:
         return self._open.get(os.path.realpath(path))
+
+    def stamp(self, path: Path) -> Hashable:
+        buffer = self.buffer(path) if path.name in self._open_names else None
+        return buffer.text if buffer else super().stamp(path)
 
     def script(self, path: Path) -> Document | None:
         # An open file reads as empty there, which leaves it to say what is excluded and to note what was consulted.
@@ -54,13 +61,16 @@ class CheckedDocument:
     has_folder: bool
     trees: Trees | None
     """These are a notebook's parsed cells, which are kept from one check to the next."""
+    modules: ModuleCache
 
     @cached_property
     def report(self) -> Report:
         return self.check(self.settings)
 
     def check(self, settings: Settings) -> Report:
-        return engine.check(self.document, settings, self.files, self.trees)
+        self.modules.refresh(self.files)
+        self.modules.collect_garbage()
+        return engine.check(self.document, settings, self.files, self.trees, cache=self.modules)
 
     @cached_property
     def stamp(self) -> str:
@@ -93,10 +103,17 @@ def check_document(documents: OpenDocuments, uri: str) -> CheckedDocument:
     configs = Configs()
     exclusions = Exclusions(configs)
     # The protocol cannot add a cell, so a module has to be a file.
-    settings = replace(configs.of(document.path.parent).settings, module_style=ModuleStyle.FILE)
+    settings = replace(configs.of(document.path.parent).settings, module_style=ModuleStyle.FILE, is_in_editor=True)
     if exclusions.cover(document.path):
         settings = replace(settings, select=frozenset())
     trees = documents.notebooks[uri].trees if uri in documents.notebooks else None
     return CheckedDocument(
-        uri, document, buffers, settings, EditorFiles(documents, exclusions), documents.has_folder(uri), trees
+        uri,
+        document,
+        buffers,
+        settings,
+        EditorFiles(documents, exclusions),
+        documents.has_folder(uri),
+        trees,
+        documents.modules,
     )

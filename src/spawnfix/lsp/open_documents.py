@@ -12,6 +12,7 @@ from pygls.uris import to_fs_path
 from spawnfix.documents.model import Cell, Document
 from spawnfix.lsp.buffers import Buffer
 from spawnfix.lsp.notebooks import Notebook
+from spawnfix.project.cache import ModuleCache
 
 
 class OpenDocuments:
@@ -19,6 +20,7 @@ class OpenDocuments:
         self.encoding = encoding
         self.root = root
         """This is the workspace's folder, where an untitled document is taken to be."""
+        self.modules = ModuleCache()
         self.buffers: dict[str, Buffer] = {}
         self.notebooks: dict[str, Notebook] = {}
         self.scripts: dict[str, str] = {}

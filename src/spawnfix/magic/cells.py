@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from spawnfix import engine
+from spawnfix.batch.distinct import distinct_launches
 from spawnfix.batch.job import rule_crashes
-from spawnfix.batch.launches import distinct_launches
 from spawnfix.config import Configs
 from spawnfix.disk.patterns import Exclusions
 from spawnfix.findings import Change, Finding, Launch, Outcome, Report

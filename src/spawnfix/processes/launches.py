@@ -27,9 +27,10 @@ from spawnfix.processes.start_sites import start_moments, start_sites
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.calls import CallGraph, graph_from
 from spawnfix.semantics.contents import Contents, contents
+from spawnfix.semantics.entry_points import called_before, entry_points_to
 from spawnfix.semantics.expected_errors import expects_error, expects_error_of_task
 from spawnfix.semantics.invocations import invocations_through
-from spawnfix.semantics.launch_sites import Site, launch_sites
+from spawnfix.semantics.launch_sites import Site, launch_sites, launching_modules
 from spawnfix.semantics.names import calls_to
 from spawnfix.semantics.needs import Needs, needs
 from spawnfix.semantics.order import Route, precedes
@@ -53,6 +54,16 @@ class Launch(Site):
     @property
     def runs(self) -> list[Run]:
         return [run for send in self.sends for run in send.runs]
+
+    @property
+    def is_own(self) -> bool:
+        """Whether it is written in the entry's own module."""
+        return module_of(self.call) is self.entry.main
+
+    @property
+    def serves_unseen_caller(self) -> bool:
+        """Whether no `__main__` leads here, but only tests and public functions."""
+        return not self.entry.in_kernel and all(run.at is None for run in self.sends[0].runs)
 
     @cached_property
     def key(self) -> tuple[object, ...]:
@@ -83,7 +94,7 @@ class Launch(Site):
         if unread := unread_method(self.entry):
             return unread
         default = platform_method(self.entry)
-        others = [other.chosen_method or default for other in _launches_beside(self.entry, self.call)]
+        others = [other.chosen_method or default for other in _launches_beside(self) if function_of(self.call)]
         if not start_method_calls(self.entry) and all(method.name == default.name for method in others):
             return default
         return worst_of(run.start_method for run in self.sends[0].runs)
@@ -143,7 +154,7 @@ class Launch(Site):
         """These are the launch itself, and those that its children and their children make."""
         found = [self]
         for outer in found:
-            for other in inner_launch_calls(self.entry, module_of(self.call)):
+            for other in _launches_beside(self):
                 is_inner = other not in found and function_of(other.call) and other.starts_processes
                 if is_inner and any(run.within and run.within.launch is outer for run in other.runs):
                     found.append(other)
@@ -180,7 +191,7 @@ class Launch(Site):
         found = []
         is_unseen = entry.in_kernel and any(run.at is None for run in self.sends[0].runs)
         for route in routes(entry, node) if is_unseen else self.routes_before(node):
-            is_repeated = isinstance(route.first, ast.alias) or not (entry.in_kernel or route.is_main_only)
+            is_repeated = isinstance(route.first, ast.alias) or not (entry.in_kernel or route.is_parent_only)
             if module_of(route.first) is entry.main and not (parent_only and is_repeated):
                 found.append(route.first)
         return found
@@ -230,7 +241,9 @@ class Send(WrittenSend):
         entry, module = self.launch.entry, module_of(self.call)
         if function_of(self.call) is None and module is entry.main:
             return [_run_on(entry, Occasion(self, moment_of(self.call)))]
-        return [_run_on(entry, occasion) for occasion in _occasions_in(entry, module)[self]]
+        return [
+            _run_on(entry, occasion) for occasion in _occasions_in(entry, tuple(_modules_beside(self.launch)))[self]
+        ]
 
 
 @dataclass(eq=False)
@@ -308,7 +321,7 @@ class Run:
     @cached_property
     def start_routes(self) -> list[Route]:
         """The launching process comes to the start of the children on these routes."""
-        found = self._routes_to_start_sites() or self._routes_to(self.launch.call)
+        found = self._routes_to_start_sites() or self.routes_to(self.launch.call)
         own = [route for route in found if self._is_own(route)]
         return own or found or [Route((self.launch.call,))]
 
@@ -316,7 +329,7 @@ class Run:
         sites = self.launch.start_sites
         found = []
         for site in sites:
-            found += self._routes_to(site)
+            found += self.routes_to(site)
         if self.at is None or self.within or sites == [self.launch.call]:
             return found
         moments = set(self.starts)
@@ -327,7 +340,7 @@ class Run:
     def _is_own(self, route: Route) -> bool:
         return function_of(route.first) is not None or moment_of(route.first) in (self.at, *self.starts)
 
-    def _routes_to(self, node: ast.AST) -> list[Route]:
+    def routes_to(self, node: ast.AST) -> list[Route]:
         """Returns the routes to a node in the process that makes this run."""
         entry = self.entry
         if self.within:
@@ -335,19 +348,36 @@ class Run:
         function = function_of(self.launch.call)
         if self.at is not None or function is None:
             return routes(entry, node)
-        found = routes_in(entry, graph_from(entry, function, module_of(node) is not module_of(function)), node)
+        roots = entry_points_to(entry, self.launch.call) or [function]
+        found = []
+        set_up = [each for root in roots for each in called_before(entry, root)]
+        for root in dict.fromkeys([*roots, *set_up]):
+            found += routes_in(entry, graph_from(entry, root, module_of(node) is not module_of(root)), node)
         if not entry.in_kernel:
             # Whoever calls the function has imported its module.
             found += [route for route in routes(entry, node) if not route.is_main_only]
         return found
 
+    @property
+    def routes_to_call(self) -> list[Route]:
+        """The launching process comes to the launch's or the task's own call on these routes."""
+        found = self.routes_to(self.send.call)
+        return [route for route in found if self._is_own(route)] or found
+
     def routes_before(self, node: ast.AST) -> list[Route]:
         """Returns the ways in which the launching process can have run a node before it starts these children."""
-        return [route for route in self._routes_to(node) if self.follows(route)]
+        return [route for route in self.routes_to(node) if self.follows(route)]
+
+    def _comes_first(self, route: Route, later: Route) -> bool:
+        """Nothing orders two calls from outside, unless one sets the other up."""
+        first, second = function_of(route.first), function_of(later.first)
+        if self.within or first is None or second is None or first is second:
+            return precedes(route, later)
+        return first in called_before(self.entry, second)
 
     def follows(self, route: Route) -> bool:
         """Tells whether the children can start after the launching process has come this way."""
-        if any(precedes(route, each) for each in self.start_routes):
+        if any(self._comes_first(route, each) for each in self.start_routes):
             return True
         if self.launch.launcher.start is not Start.ITERATION or self.at is None or self.within:
             return False
@@ -380,10 +410,11 @@ def _through_files(entry: Entry) -> tuple[list[ast.expr], list[ast.Call]]:
 
 
 @fact
-def _occasions_in(entry: Entry, module: Module) -> dict[WrittenSend, list[Occasion]]:
+def _occasions_in(entry: Entry, modules: tuple[Module, ...]) -> dict[WrittenSend, list[Occasion]]:
     sends: list[WrittenSend] = []
-    for launch in launch_calls(entry, module):
-        sends += launch.sends
+    for module in modules:
+        for launch in launch_calls(entry, module):
+            sends += launch.sends
     return occasions_of(entry, sends)
 
 
@@ -393,16 +424,39 @@ def _run_on(entry: Entry, occasion: Occasion) -> Run:
     return Run(occasion.send, occasion.at, _run_on(entry, occasion.within) if occasion.within else None)
 
 
-def _launches_beside(entry: Entry, call: ast.Call) -> list[Launch]:
-    return launch_calls(entry, module_of(call)) if function_of(call) else []
+def _modules_beside(launch: Launch) -> list[Module]:
+    """Returns the modules whose launches may be made by this one's children, or have children that make it."""
+    modules = launching_modules(launch.entry)
+    return modules if module_of(launch.call) in modules else [module_of(launch.call)]
+
+
+def _launches_beside(launch: Launch) -> list[Launch]:
+    return [other for module in _modules_beside(launch) for other in launch_calls(launch.entry, module)]
 
 
 def launch_calls(entry: Entry, module: Module | None = None) -> list[Launch]:
     """Returns every call of a launcher in reading order, even those that start no process.
 
-    They are those of the entry's own module, unless another is given.
+    Unless a module is given, they are the entry's own, and then those in other modules' functions that it comes to.
     """
-    return _launch_calls(entry, module or entry.main)
+    return _launch_calls(entry, module) if module else _calls_of_entry(entry)
+
+
+@fact
+def _calls_of_entry(entry: Entry) -> list[Launch]:
+    found = list(_launch_calls(entry, entry.main))
+    for module in entry.on_the_way:
+        found += [launch for launch in _launch_calls(entry, module) if function_of(launch.call) and _is_made(launch)]
+    return found
+
+
+def _is_made(launch: Launch) -> bool:
+    for run in launch.sends[0].runs:
+        while run.within:
+            run = run.within
+        if run.at or entry_points_to(launch.entry, run.send.call):
+            return True
+    return False
 
 
 @fact
@@ -410,13 +464,13 @@ def _launch_calls(entry: Entry, module: Module) -> list[Launch]:
     found = []
     for site in launch_sites(entry, module):
         fields = (site.call, site.launcher, site.context, site.subclass, site.is_indirect, site.partials)
-        found.append(Launch(entry, *fields))
+        found.append(Launch(entry, *fields, site.constructed))
     return found
 
 
 @fact
 def every_launch(entry: Entry) -> list[Launch]:
-    """Returns the launches of the entry's own module that start processes, whatever they send and how."""
+    """Returns the entry's launches that start processes, whatever they send and how."""
     return [launch for launch in launch_calls(entry) if launch.starts_processes and not _is_never_started(launch)]
 
 

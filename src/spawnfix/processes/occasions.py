@@ -14,6 +14,7 @@ from spawnfix.libraries.launchers import BY_NAME
 from spawnfix.processes.sends import WrittenSend, children_graph
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.calls import graphs_running
+from spawnfix.semantics.entry_points import entry_points_to
 from spawnfix.semantics.names import qualified_name
 from spawnfix.semantics.values import never_runs, values
 from spawnfix.syntax.flow import Moment, is_parameter
@@ -76,7 +77,8 @@ def _add_in_children(entry: Entry, found: _Found) -> None:
 
     # Code that is out of sight may make the other launches, and their children may then make each other's.
     unreached = [send for send in in_functions if not found[send]]
-    added = _add_descendants(entry, found, unreached, [Occasion(send, None) for send in unreached])
+    possible = [send for send in unreached if not entry.on_the_way or entry_points_to(entry, send.call)]
+    added = _add_descendants(entry, found, unreached, [Occasion(send, None) for send in possible])
     parents = {occasion.within for occasion in added}
     for send in unreached:
         if Occasion(send, None) in parents:

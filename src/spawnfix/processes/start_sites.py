@@ -26,17 +26,17 @@ def start_sites(site: Site) -> list[ast.AST]:
 
 @fact
 def _start_sites(entry: Entry, site: Site) -> list[ast.AST]:
-    row, module = site.launcher, module_of(site.call)
-    match row.start:
-        case Start.CALL:
-            return [site.call]
-        case Start.TASK:
-            return [*site.tasks]
-        case Start.ITERATION:
-            return _iterations(entry, module).get(site.call, [])
+    row = site.launcher
+    if row.start is Start.CALL:
+        return [site.call]
+    if row.start is Start.TASK:
+        return [*site.tasks]
     found: list[ast.AST] = []
-    for word in row.starting_methods:
-        found += [call for call in module.index.calls[word] if is_called_on(site, call)]
+    for module in site.modules:
+        if row.start is Start.ITERATION:
+            found += [node for origin in site.origins for node in _iterations(entry, module).get(origin, ())]
+        for word in filter(module.mentions, row.starting_methods):
+            found += [call for call in module.index.calls[word] if is_called_on(site, call)]
     if "__call__" in row.starting_methods:
         found += [call.site for call in invocations_through(entry, site.call).found]
     if "__enter__" in row.starting_methods and isinstance(parent(site.call), ast.withitem):
@@ -53,7 +53,9 @@ def start_moments(site: Site, at: ast.stmt) -> list[Moment]:
     elif site.launcher.start is Start.ITERATION:
         if not _is_only_stored(site.call):
             found.append(at)
-        found += [user for user in _users(site.entry, site.call, at) if user not in found]
+        for made in site.origins:
+            if isinstance(made, ast.Call):
+                found += [user for user in _users(site.entry, made, at) if user not in found]
     return found or [at]
 
 
@@ -83,7 +85,7 @@ def is_called_on(site: Site, call: ast.Call) -> bool:
         classes = lineage(site.entry, site.subclass)
         if any(class_of_receiver(receiver) in classes for receiver in receivers):
             return True
-    return site.call in receivers
+    return not receivers.isdisjoint(site.origins)
 
 
 @fact

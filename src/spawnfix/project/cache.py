@@ -3,9 +3,9 @@
 import gc
 from pathlib import Path
 
-from spawnfix.documents.model import Document
-from spawnfix.syntax.module import Module
-from spawnfix.syntax.nodes import Source
+from spawnfix.documents.model import Document, Files
+from spawnfix.project.reach import Reach
+from spawnfix.syntax.module import Module, script_module
 
 _MOST_CHARACTERS = 800_000
 """A syntax tree and its index take about a hundred bytes for each character."""
@@ -20,6 +20,18 @@ class ModuleCache:
         """This holds the script that is being checked, unless another has imported it."""
         self._characters = 0
         self._dropped = 0
+        self._reaches: dict[tuple[str, ...], Reach] = {}
+
+    def reach(self, words: tuple[str, ...]) -> Reach:
+        """Returns what is known of the ways to the launchers that go by these words."""
+        if words not in self._reaches:
+            self._reaches[words] = Reach(words)
+        return self._reaches[words]
+
+    def refresh(self, files: Files) -> None:
+        """Takes in what has changed in the files since the last run."""
+        for reach in self._reaches.values():
+            reach.refresh(files)
 
     def collect_garbage(self) -> None:
         """Frees the dropped modules once they are worth a full collection. Syntax trees are cycles."""
@@ -36,14 +48,14 @@ class ModuleCache:
         if key in self._modules:
             return self.imported_module(script)
         if key not in self._unimported:
-            self._unimported = {key: _new_module(script)}
+            self._unimported = {key: script_module(script)}
         return self._unimported[key]
 
     def imported_module(self, script: Document) -> Module:
         key = _key(script)
         found = self._modules.pop(key, None)
         if found is None:
-            found = self._unimported.pop(key, None) or _new_module(script)
+            found = self._unimported.pop(key, None) or script_module(script)
             self._characters += len(found.text)
         while self._modules and self._characters > _MOST_CHARACTERS:
             oldest = next(iter(self._modules))
@@ -56,8 +68,3 @@ class ModuleCache:
 
 def _key(script: Document) -> tuple[Path, str]:
     return script.path, script.cells[0].source if script.cells else ""
-
-
-def _new_module(script: Document) -> Module:
-    path, text = _key(script)
-    return Module(script, [Source(path, 0, text)], path)

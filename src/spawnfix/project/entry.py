@@ -39,11 +39,15 @@ class OutOfStepsError(Exception):
 class Entry:
     """Every question that depends on how the code is run takes an entry, and keeps its answer there."""
 
-    def __init__(self, project: Project, main: Module, notebook: "Entry | None" = None) -> None:
+    def __init__(
+        self, project: Project, main: Module, notebook: "Entry | None" = None, *, follows_imports: bool = True
+    ) -> None:
         self.project = project
         self.main = main
         self.notebook = notebook
         """If a `%%writefile` cell holds this script, this is the entry of that cell's notebook."""
+        self.follows_imports = follows_imports
+        """If this is False, only the launches in its own module count."""
         self.settings = project.settings
         self.target = project.target
         self.facts: dict[Hashable, Any] = {}
@@ -75,7 +79,12 @@ class Entry:
 
     @cached_property
     def surroundings(self) -> list[Module]:
-        return surrounding_modules(self.project, self.main)
+        return surrounding_modules(self.main, self.project.imported)
+
+    @cached_property
+    def on_the_way(self) -> list[Module]:
+        """The entry may come to a launch by way of these other modules."""
+        return self.project.on_the_way(self.main) if self.follows_imports else []
 
     def limit_reached(self, seen_from: ast.AST) -> str | None:
         """Returns, as a clause, where the first search was cut off."""

@@ -1,16 +1,15 @@
 """One document, with the modules that it can see around it."""
 
 import ast
-import os
-import sys
-from collections.abc import Iterable
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path, PurePosixPath
 
 from spawnfix import support
 from spawnfix.documents.model import Document, Files
+from spawnfix.libraries.launchers import SEARCH_WORDS
 from spawnfix.project.cache import ModuleCache
-from spawnfix.project.search_path import search_path
+from spawnfix.project.search_path import module_files, normal, search_path
+from spawnfix.project.surroundings import imported_names
 from spawnfix.project.target import target_of
 from spawnfix.settings import Settings
 from spawnfix.syntax.module import Module, module_of
@@ -18,9 +17,6 @@ from spawnfix.syntax.nodes import Source, last_word, parent
 
 Trees = dict[str, Source]
 """These are a notebook's parsed cells, by their text."""
-
-_LIBRARIES = sys.stdlib_module_names | {"torch", "torch_xla", "tqdm", "accelerate", "lightning", "pytorch_lightning"}
-"""These are known by their tables, even in a folder that holds their source."""
 
 
 class Project:
@@ -31,15 +27,15 @@ class Project:
         files: Files,
         spare: Trees | None = None,
         cache: ModuleCache | None = None,
-        is_among_neighbours: bool = False,
+        is_in_run: Callable[[Path], bool] = lambda path: False,
     ) -> None:
         """Takes a notebook's cells out of `spare` rather than parse them. Their earlier project is then unusable."""
         self.document = document
         self.settings = settings
         self.files = files
         self.cache = cache or ModuleCache()
-        self.is_among_neighbours = is_among_neighbours
-        """The document was found in a folder, whose other files answer for their own launches."""
+        self.is_in_run = is_in_run
+        """This tells whether another file is checked too, and so answers for itself."""
         self.revived: frozenset[object] = frozenset()
         """These are the keys of launches that always failed until an earlier fix, so no lesser gap can be meant."""
         self.target = target_of(document, settings)
@@ -62,13 +58,14 @@ class Project:
         self._at_path: dict[Path, Module | None] = {}
         for module in self.own_modules:
             if module.path:
-                self._at_path[_normal(module.path)] = module
+                self._at_path[normal(module.path)] = module
         self._imported: dict[tuple[Module, str], Module | None] = {}
         self._search_paths: dict[Module, list[Path]] = {}
 
     def with_document(self, document: Document, files: Files) -> "Project":
         """Returns the same project once its document, and perhaps its neighbours, have changed."""
-        changed = Project(document, self.settings, files, None, self.cache, self.is_among_neighbours)
+        changed = Project(document, self.settings, files, None, self.cache, self.is_in_run)
+        changed.target = self.target
         changed.revived = self.revived
         return changed
 
@@ -108,7 +105,7 @@ class Project:
             elif magic.target.endswith(".sh"):
                 self.shell_scripts.append(Module(self.document, [source], Path(magic.target)))
             elif magic.target.endswith(".py"):
-                path = _normal(self.document.path.parent / PurePosixPath(magic.target))
+                path = normal(self.document.path.parent / PurePosixPath(magic.target))
                 earlier = [sources for other, sources in scripts if other == path]
                 if earlier and magic.append:
                     earlier[-1].append(source)
@@ -118,7 +115,7 @@ class Project:
         return Module(self.document, cells, None)
 
     def module_at(self, path: Path) -> Module | None:
-        path = _normal(path)
+        path = normal(path)
         if path not in self._at_path:
             self._at_path[path] = None
             document = self.files.script(path) if path.name in self.files.names(path.parent) else None
@@ -173,44 +170,37 @@ class Project:
                     return other
         return None
 
+    def on_the_way(self, module: Module) -> list[Module]:
+        """Returns the user's other modules by which a module's code may come to a launch. None of them is parsed."""
+        in_document = [module]
+        stored: list[Path] = []
+        for importer in in_document:
+            for found in filter(None, (self.imported(importer, name) for name in imported_names(importer.text))):
+                if found in self.written and found not in in_document:
+                    in_document.append(found)
+                elif found.path and found not in in_document:
+                    stored.append(normal(found.path))
+        text = "\n".join(each.text for each in in_document)
+        paths = self.cache.reach(SEARCH_WORDS).on_the_way(text, stored, self.files) if stored else []
+        return [each for each in (*in_document, *map(self.module_at, paths)) if each and each is not module]
+
+    def is_checked_by_itself(self, module: Module) -> bool:
+        """Tells whether the run that checks this document checks that file too."""
+        return module.path is not None and self.is_in_run(module.path)
+
     def _find(self, importer: Module, dotted: str) -> Module | None:
-        name = dotted.lstrip(".")
-        parts = name.split(".") if name else []
-        folder = (importer.path or self.document.path).parent
-        if support.MODULE in parts[-1:]:
-            return None
-        if level := len(dotted) - len(name):
-            folders = [folder.joinpath(*[".."] * (level - 1))]
-        elif not parts or parts[0] in _LIBRARIES:
-            return None
-        else:
-            if importer not in self._search_paths:
-                self._search_paths[importer] = search_path(importer, folder, self.document.path.parent, self.files)
-            folders = self._search_paths[importer]
-        for folder in folders:
-            if parts and not self._may_hold(folder, parts[0]):
-                continue
-            base = folder.joinpath(*parts)
-            paths = [base / "__init__.py"]
-            if parts:
-                paths.append(base.with_name(f"{parts[-1]}.py"))
-            for path in paths:
-                found = self.module_at(path)
-                if found and found is not importer:
-                    return found
+        folder, names = (importer.path or self.document.path).parent, self.files.names
+        for path in module_files(dotted, folder, self._search_path(importer, folder), None if self.written else names):
+            found = self.module_at(path)
+            if found and found is not importer:
+                return found
         return None
 
-    def _may_hold(self, folder: Path, name: str) -> bool:
-        """Rules out most imports at once, since they name libraries."""
-        if self.written:
-            return True
-        names = self.files.names(_normal(folder))
-        return name in names or f"{name}.py" in names
-
-
-@lru_cache(maxsize=1024)
-def _normal(path: Path) -> Path:
-    return Path(os.path.normpath(path))
+    def _search_path(self, importer: Module, folder: Path) -> Iterator[Path]:
+        """Most imports name the standard library, and never come to ask for this."""
+        if importer not in self._search_paths:
+            self._search_paths[importer] = search_path(importer, folder, self.document.path.parent, self.files.names)
+        yield from self._search_paths[importer]
 
 
 def _cells(notebook: Document, spare: Trees) -> list[Source]:

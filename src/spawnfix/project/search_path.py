@@ -2,32 +2,76 @@
 
 import ast
 import os
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from pathlib import Path
 
-from spawnfix.documents.model import Files
+from spawnfix import support
 from spawnfix.documents.shell import parse_commands
 from spawnfix.syntax.module import Module
 from spawnfix.syntax.nodes import called_name, last_word
 
+Listing = Callable[[Path], frozenset[str]]
+"""This gives the names of all entries in a folder."""
+
+_LIBRARIES = sys.stdlib_module_names | {"torch", "torch_xla", "tqdm", "accelerate", "lightning", "pytorch_lightning"}
+"""These are known by their tables, even in a folder that holds their source."""
+_SOURCE_FOLDERS = ("src", "lib", "python")
 _MOST_LEVELS = 8
 _PROJECT_MARKS = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
 _SAME_PLACE = frozenset({"str", "fspath", "abspath", "realpath", "normpath", "resolve", "absolute", "as_posix"})
 
 
-def search_path(module: Module, folder: Path, entry_folder: Path, files: Files) -> list[Path]:
-    """Returns the module's folder, its package's root, the entry's folder, and those that it adds to `sys.path`."""
-    root = next((above for above in _upwards(folder) if "__init__.py" not in files.names(above)), folder)
+def search_path(module: Module, folder: Path, entry_folder: Path, names: Listing) -> list[Path]:
+    """Returns the module's folder, its package's root, the entry's folder, what it adds, and its project's own."""
+    root = next((above for above in _upwards(folder) if "__init__.py" not in names(above)), folder)
     found = [folder, root, entry_folder]
     for added in _added_folders(module):
         if added.isprintable() and not os.path.isabs(added):
             found.append(folder / added)
-    return list(dict.fromkeys(found + _source_folder(files, folder)))
+    return list(dict.fromkeys(found + _installed_folders(folder, names)))
+
+
+def enclosing_folders(folder: Path, names: Listing) -> list[Path]:
+    """Returns what may be on a module's search path, whichever script of its project is the entry."""
+    root = project_root(folder, names)
+    found = []
+    for above in _upwards(folder):
+        found.append(above)
+        if above == root or (root is None and len(found) > 2 and "__init__.py" not in names(above)):
+            break
+    return found + _installed_folders(folder, names)
+
+
+def module_files(dotted: str, folder: Path, folders: Iterable[Path], names: Listing | None) -> Iterator[Path]:
+    """Yields the files that an import in this folder may stand for, in order. A listing rules most out at once."""
+    name = dotted.lstrip(".")
+    parts = name.split(".") if name else []
+    if level := len(dotted) - len(name):
+        folders = [folder.joinpath(*[".."] * (level - 1))]
+    elif not parts or parts[0] in _LIBRARIES:
+        return
+    for each in map(normal, folders):
+        is_there = not parts or names is None or parts[0] in names(each) or f"{parts[0]}.py" in names(each)
+        if is_there and support.MODULE not in parts[-1:]:
+            yield each.joinpath(*parts, "__init__.py")
+            if parts:
+                yield each.joinpath(*parts[:-1], f"{parts[-1]}.py")
+
+
+@lru_cache(maxsize=4096)
+def normal(path: Path) -> Path:
+    return Path(os.path.normpath(path))
+
+
+def project_root(folder: Path, names: Listing) -> Path | None:
+    return next((above for above in _upwards(folder) if any(mark in names(above) for mark in _PROJECT_MARKS)), None)
 
 
 def _added_folders(module: Module) -> list[str]:
     found: list[str] = []
-    if not (module.in_kernel or module.mentions("chdir") or (module.mentions("sys") and module.mentions("path"))):
+    if not (module.in_kernel or module.mentions("chdir") or module.mentions("sys.path", "from sys import")):
         return found
     for source in module.sources:
         for magic in source.parsed.magics:
@@ -55,19 +99,21 @@ def _folders_named(arguments: str) -> list[str]:
     return found
 
 
-def _upwards(folder: Path) -> Iterator[Path]:
-    for _ in range(_MOST_LEVELS):
-        yield folder
-        folder = Path(os.path.normpath(folder / ".."))
+@lru_cache(maxsize=256)
+def _upwards(folder: Path) -> tuple[Path, ...]:
+    found = [normal(folder)]
+    while len(found) < _MOST_LEVELS:
+        found.append(normal(found[-1] / ".."))
+    return tuple(found)
 
 
-def _source_folder(files: Files, folder: Path) -> list[Path]:
-    """Returns the project's `src` if it holds just one package, which installing the project makes importable."""
-    root = next((above for above in _upwards(folder) if any(m in files.names(above) for m in _PROJECT_MARKS)), None)
-    if root is None or "src" not in files.names(root) or "__init__.py" in (names := files.names(root / "src")):
+def _installed_folders(folder: Path, names: Listing) -> list[Path]:
+    """Returns the folders whose modules can be imported once the project is installed, or is run from its root."""
+    root = project_root(folder, names)
+    if root is None:
         return []
-    packages = [name for name in names if name.isidentifier() and "__init__.py" in files.names(root / "src" / name)]
-    return [root / "src"] if len(packages) == 1 and not any(name.endswith(".py") for name in names) else []
+    inner = [root / name for name in _SOURCE_FOLDERS if name in names(root)]
+    return [root, *(each for each in inner if "__init__.py" not in names(each))]
 
 
 def _relative_path(module: Module, node: ast.expr, depth: int = 0) -> str | None:

@@ -8,8 +8,15 @@ from functools import cached_property
 from spawnfix.libraries.launchers import BY_NAME, LAUNCHERS, ON_CONTEXT, Launcher
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.arguments import written_argument
-from spawnfix.semantics.classes import library_bases, methods, named_code
-from spawnfix.semantics.invocations import invocations_through
+from spawnfix.semantics.classes import (
+    all_methods,
+    class_of_super,
+    library_bases,
+    methods,
+    named_code,
+    subclasses,
+)
+from spawnfix.semantics.invocations import invocations, invocations_through
 from spawnfix.semantics.launcher_calls import LauncherCall
 from spawnfix.semantics.moved_code import worker_modules
 from spawnfix.semantics.names import aliases, possible_names, qualified_name
@@ -17,8 +24,9 @@ from spawnfix.semantics.references import imported_modules
 from spawnfix.semantics.target_tests import is_off_target
 from spawnfix.semantics.values import origins
 from spawnfix.syntax.facts import fact
+from spawnfix.syntax.functions import class_of_method
 from spawnfix.syntax.module import Module, module_of
-from spawnfix.syntax.nodes import called_name, last_word, parent, start
+from spawnfix.syntax.nodes import called_name, function_of, last_word, parent, start
 
 LAUNCHER_WORDS = frozenset(name.rpartition(".")[2] for name in BY_NAME)
 _BY_COUNT = [row for row in LAUNCHERS if row.known_by_count]
@@ -33,14 +41,42 @@ class Site(LauncherCall):
         """These calls give its pool work. Each comes with the method's name."""
         if not self.launcher.tasks:
             return {}
-        return _tasks_by_pool(self.entry, module_of(self.call), self.launcher).get(self.call, {})
+        found: dict[ast.Call, str] = {}
+        for module in self.modules:
+            tasks = _tasks_by_pool(self.entry, module, self.launcher)
+            for origin in self.origins:
+                found |= tasks.get(origin, {})
+        return found
+
+    @property
+    def modules(self) -> list[Module]:
+        """What the call makes may be used in these modules."""
+        home, others = module_of(self.call), launching_modules(self.entry)
+        return list(dict.fromkeys([home, *others])) if home in others else [home]
+
+    @cached_property
+    def origins(self) -> list[ast.AST]:
+        """These origins stand for the object that it makes. In a subclass's constructor, they are that class's."""
+        class_ = self.constructed
+        if class_ is None:
+            return [self.call]
+        found: list[ast.AST] = []
+        for each in (class_, *subclasses(self.entry, class_)):
+            found += [call.site for call in invocations(self.entry, each).found]
+            found += [method.args.args[0] for method in all_methods(self.entry, each) if method.args.args]
+        return found
+
+
+def launching_modules(entry: Entry) -> list[Module]:
+    """Returns the modules in which the entry's launches, and the calls that start them or give them work, can stand."""
+    return [entry.main, *entry.on_the_way]
 
 
 @fact
 def launch_sites(entry: Entry, module: Module) -> list[Site]:
     """Returns a module's calls of launchers in reading order, without those that the target never reaches."""
     found: dict[ast.Call, Site] = {}
-    for site in (*_named_sites(entry, module), *_counted_sites(entry, module)):
+    for site in (*_named_sites(entry, module), *_inherited_sites(entry, module), *_counted_sites(entry, module)):
         if not is_off_target(entry, site.call):
             found.setdefault(site.call, site)
     return sorted(found.values(), key=lambda site: start(site.call))
@@ -48,7 +84,7 @@ def launch_sites(entry: Entry, module: Module) -> list[Site]:
 
 def _named_sites(entry: Entry, module: Module) -> Iterator[Site]:
     words = {word for word in LAUNCHER_WORDS if module.mentions(word)} | _subclass_names(entry, module)
-    if not words:
+    if not words or not entry.visit(module):
         return
     for call, callee, partials in _calls_of(entry, module, words | aliases(module, words)):
         if not is_off_target(entry, callee) and (site := _site(entry, call, callee)):
@@ -122,19 +158,47 @@ def _row_on_context(entry: Entry, node: ast.Attribute) -> Launcher | None:
     return None
 
 
+def _inherited_sites(entry: Entry, module: Module) -> Iterator[Site]:
+    """Yields the calls by which a subclass of a loader or a pool has its library's class make the object."""
+    if not module.mentions("__init__(") or not _subclass_names(entry, module):
+        return
+    for call in module.index.calls["__init__"]:
+        class_ = class_of_method(function_of(call) or call)
+        if class_ is None or not isinstance(call.func, ast.Attribute) or named_code(entry, call.func):
+            continue
+        found = _launching_base(entry, class_)
+        if found is None or found[1].is_one_process:
+            continue
+        if class_of_super(call.func.value) or qualified_name(entry, call.func.value) in found[1].names:
+            yield Site(entry, call, found[1], is_indirect=True, constructed=class_)
+
+
+@fact
 def _subclass_names(entry: Entry, module: Module) -> set[str]:
     """Returns the names of the subclasses of launchers that a module defines, or takes from the user's other ones."""
     homes = [module]
     if module is entry.main:
         homes += worker_modules(entry).values()
         homes += [other for other in imported_modules(entry) if _may_derive_from_launcher(other)]
-    found = set()
-    for home in homes:
-        if not home.mentions(*LAUNCHER_WORDS):
-            continue
-        for code in home.index.inner:
-            if isinstance(code, ast.ClassDef) and _may_launch(home, code) and _launching_base(entry, code):
-                found.add(code.name)
+    if module in launching_modules(entry):
+        homes += entry.on_the_way
+    return set(filter(module.mentions, _subclasses_in(entry, frozenset(homes))))
+
+
+@fact
+def _subclasses_in(entry: Entry, homes: frozenset[Module]) -> set[str]:
+    found: set[str] = set()
+    words = set(LAUNCHER_WORDS)
+    while words:
+        new = set()
+        for home in homes:
+            if not home.mentions(*words) or not home.mentions("class"):
+                continue
+            for code in home.index.inner:
+                if isinstance(code, ast.ClassDef) and _may_launch(home, code, words) and _launching_base(entry, code):
+                    new.add(code.name)
+        words = new - found
+        found |= new
     return found
 
 
@@ -142,19 +206,13 @@ def _may_derive_from_launcher(module: Module) -> bool:
     return module.mentions("multiprocess") and module.mentions("Process", "Manager") and module.mentions("class")
 
 
-def _may_launch(module: Module, class_: ast.ClassDef) -> bool:
+def _may_launch(module: Module, class_: ast.ClassDef, words: set[str]) -> bool:
     """Tells by names alone whether it is worth opening the modules of a class's bases."""
-    words = LAUNCHER_WORDS | _launcher_aliases(module)
-    return any(last_word(base) in words or _is_local_class(module, base) for base in class_.bases)
+    bases = {last_word(base.value if isinstance(base, ast.Subscript) else base) for base in class_.bases}
+    return bool(bases) and not bases.isdisjoint(words | _aliases_of(module, frozenset(words)))
 
 
-@fact
-def _launcher_aliases(module: Module) -> set[str]:
-    return aliases(module, LAUNCHER_WORDS)
-
-
-def _is_local_class(module: Module, base: ast.expr) -> bool:
-    return any(binding.kind == "class" for binding in module.index.globals.all(last_word(base)))
+_aliases_of = fact(aliases)
 
 
 def _launching_base(entry: Entry, class_: ast.ClassDef) -> tuple[ast.expr, Launcher] | None:
@@ -170,17 +228,18 @@ def _launching_base(entry: Entry, class_: ast.ClassDef) -> tuple[ast.expr, Launc
 def _counted_sites(entry: Entry, module: Module) -> Iterator[Site]:
     for row in _BY_COUNT:
         assert row.count and row.count[0]
-        for call in module.index.keywords[row.count[0]]:
+        for call in module.index.keywords[row.count[0]] if module.mentions(row.count[0]) else ():
             if row.endings and not called_name(call).endswith(row.endings):
                 continue
-            own = named_code(entry, call.func)
-            if all(isinstance(code, ast.ClassDef) and _launching_base(entry, code) for code in own):
+            if not named_code(entry, call.func):
                 yield Site(entry, call, row, is_indirect=True)
 
 
 @fact
 def _tasks_by_pool(entry: Entry, module: Module, row: Launcher) -> dict[ast.AST, dict[ast.Call, str]]:
     found: dict[ast.AST, dict[ast.Call, str]] = {}
+    if not module.mentions(*row.tasks):
+        return found
     for call, method, _ in sorted(_calls_of(entry, module, row.tasks), key=lambda task: start(task[0])):
         if not isinstance(method, ast.Attribute):
             continue
@@ -193,8 +252,9 @@ def _tasks_by_pool(entry: Entry, module: Module, row: Launcher) -> dict[ast.AST,
 
 @fact
 def sending_calls(entry: Entry, module: Module) -> dict[ast.AST, Site]:
-    """Returns a module's launches and their tasks, each with its launch."""
+    """Returns the launches and the tasks that can stand in a module, each with its launch."""
     found: dict[ast.AST, Site] = {}
-    for site in launch_sites(entry, module):
-        found |= dict.fromkeys([site.call, *site.tasks], site)
+    for home in launching_modules(entry) if module in launching_modules(entry) else [module]:
+        for site in launch_sites(entry, home):
+            found |= dict.fromkeys([site.call, *site.tasks], site)
     return found

@@ -33,11 +33,16 @@ class LauncherCall:
     """The launcher is called through a variable, a `partial` or a subclass, so the call cannot simply be rewritten."""
     partials: tuple[ast.Call, ...] = ()
     """These calls of `functools.partial` give it more keywords."""
+    constructed: ast.ClassDef | None = None
+    """The call is this subclass's `super().__init__(...)`."""
 
     def argument(self, parameter: Parameter | None) -> ast.expr | None:
         """Returns an argument as it is written: in the call, in a dict that the call unpacks, or in a `partial`."""
         if parameter is None or self.subclass:
             return None
+        names_base = isinstance(self.call.func, ast.Attribute) and not isinstance(self.call.func.value, ast.Call)
+        if self.constructed and names_base and parameter[1] is not None:
+            parameter = (parameter[0], parameter[1] + 1)
         if written := written_argument(self.call, parameter):
             return written
         found = []

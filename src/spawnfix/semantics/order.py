@@ -10,6 +10,7 @@ from spawnfix.libraries.callbacks import STEADY_QUESTIONS
 from spawnfix.syntax.conditions import Condition, conditions, in_other_branches, leaves_before
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import is_repeated, loops_around, resolve
+from spawnfix.syntax.functions import Routine
 from spawnfix.syntax.guards import is_main_only
 from spawnfix.syntax.module import Module, module_of
 from spawnfix.syntax.nodes import Position, called_name, end, function_of, inside, last_word, start, statement_of, walk
@@ -50,6 +51,11 @@ class Route:
         return any(is_main_only(step) for step in self.steps if module_of(step) is module_of(self.first))
 
     @property
+    def is_parent_only(self) -> bool:
+        """Whether importing the module does not take this route: it is guarded, or begins with a call from outside."""
+        return self.is_main_only or function_of(self.first) is not None
+
+    @property
     def is_repeated(self) -> bool:
         return any(map(is_repeated, self.steps))
 
@@ -69,6 +75,14 @@ def precedes(one: Route, other: Route) -> bool:
         if is_repeated(mine):
             return True
     return False
+
+
+def parting_function(one: Route, other: Route) -> Routine | None:
+    """Returns the innermost function during a single call of which both routes are taken."""
+    for mine, theirs in zip(one.steps, other.steps, strict=False):
+        if mine is not theirs:
+            return function_of(mine) if function_of(mine) is function_of(theirs) else None
+    return None
 
 
 def _step_precedes(mine: ast.AST, theirs: ast.AST, is_evident: bool) -> bool:

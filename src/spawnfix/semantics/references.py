@@ -53,7 +53,7 @@ def _reads_by_binding(module: Module, holder: Code | None, name: str) -> dict[Bi
 @fact
 def modules_using(entry: Entry, home: Module, word: str) -> list[Module]:
     """Returns the modules in which something that `home` defines under this word is looked for."""
-    candidates = [home, entry.main]
+    candidates = [home, entry.main, *entry.on_the_way]
     if home is not entry.main:
         candidates += [*entry.project.own_modules, *imported_modules(entry)]
     elif entry.notebook:

@@ -60,5 +60,10 @@ class Module:
         return Index(self.sources, reuse=self.in_kernel)
 
 
+def script_module(script: Document) -> Module:
+    text = script.cells[0].source if script.cells else ""
+    return Module(script, [Source(script.path, 0, text)], script.path)
+
+
 def module_of(node: ast.AST) -> Module:
     return node.source.parsed.tree.module  # type: ignore[attr-defined,no-any-return]

@@ -4,6 +4,8 @@ A module's index links each of its nodes to its surroundings, so these functions
 """
 
 import ast
+import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -258,14 +260,17 @@ def name_of(code: Code) -> str:
 
 
 def where(node: ast.AST, seen_from: ast.AST | None = None) -> str:
-    """Returns the node's place, in words for a message."""
+    """Returns the node's place, in words for a message. `as_seen_from` shortens it, for the file that this is about."""
     cell, line, _ = start(node)
-    path = source_of(node).path
     if source_of(node).in_notebook:
         return f"cell {cell + 1}, line {line}"
-    if seen_from is not None and source_of(seen_from).path != path:
-        return f"{path.name}, line {line}"
-    return f"line {line}"
+    return f"{source_of(node).path}, line {line}"
+
+
+def as_seen_from(path: Path, message: str) -> str:
+    """Leaves a file's own name out of the places in a message about it, and its folder out of the others."""
+    message = re.sub(rf"(?<![^\s(]){re.escape(str(path))}, (?=line \d)", "", message)
+    return re.sub(rf"(?<![^\s(]){re.escape(os.path.join(path.parent, ''))}(?=\S+, line \d)", "", message)
 
 
 def is_annotation(node: ast.AST) -> bool:

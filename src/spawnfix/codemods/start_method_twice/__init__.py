@@ -64,7 +64,6 @@ from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import (
     argument,
     function_of,
-    statement_of,
     where,
 )
 
@@ -72,7 +71,7 @@ from spawnfix.syntax.nodes import (
 def check(program: Program) -> Iterator[Problem]:
     moved: set[ast.Call] = set()
     for call in program.start_method_calls():
-        if module_of(call) is program.main and can_raise(program, call):
+        if (module_of(call) is program.main or function_of(call)) and can_raise(program, call):
             routes = [route for route in program.evident_routes(call) if not is_careful(program, route)]
             if found := why_it_raises(program, call, routes):
                 cause, launches = found
@@ -93,10 +92,9 @@ def _in_imported_modules(program: Program) -> Iterator[Problem]:
         if not routes or not all(is_met(program, each) for each in conditions(call)):
             continue
         if launches := _launches_importing(program, routes[0]):
-            statement = statement_of(routes[0].first)
-            failure = f"Each spawned child imports this module, and {where(call, statement)} raises"
-            message = f"{failure} `context has already been set`. The fix adds `force=True` there."
-            yield Problem(statement, message, _force(program, call, []), tuple(launches))
+            failure = f"Each spawned child imports this module (by {where(routes[0].first)}), and this raises"
+            message = f"{failure} `context has already been set`. The fix adds `force=True`."
+            yield Problem(call, message, _force(program, call, []), tuple(launches))
 
 
 def _launches_importing(program: Program, route: Route) -> list[Launch]:

@@ -111,7 +111,6 @@ from spawnfix.processes.pickling import bare_wrappers, local_code, originals_sen
 from spawnfix.program import Program
 from spawnfix.syntax.closures import binding_of
 from spawnfix.syntax.functions import Routine
-from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import Code, Function, function_of, inside, reading_order, where
 
 
@@ -203,7 +202,7 @@ def _local_code_problems(program: Program, runs: list[Run], taken: set[str]) -> 
                 if captured not in senders:
                     senders[captured] = own
                     pending.append(captured)
-        yield _problem(program, code, own, _local_code_fault(program, code, own[0]), remedy)
+        yield _problem(program, code, own, _local_code_fault(code), remedy)
 
 
 def _captured_code(plan: Plan) -> list[Code]:
@@ -252,32 +251,28 @@ def _what_lifting_does(plan: Plan) -> str:
     return f"The fix defines it at the top level and passes {passed} {how}."
 
 
-def _local_code_fault(program: Program, code: Code, run: Run) -> str:
-    is_here, place = module_of(code) is program.main, where(code, run.send.call)
+def _local_code_fault(code: Code) -> str:
     error = "Can't pickle local object"
     if isinstance(code, ast.Lambda):
-        what = "this lambda" if is_here else f"the lambda at {place}"
+        what = "this lambda"
         if function_of(code) is None:
             error = "Can't pickle <function <lambda>>"
     else:
         kind = "local class" if isinstance(code, ast.ClassDef) else "nested function"
         what = f"the {kind} `{code.name}`"
-        if not is_here:
-            what += f" ({place})"
     return f"{what}, which fails with `{error}`."
 
 
 def _problem(program: Program, code: Code, runs: list[Run], fault: str, remedy: Remedy) -> Problem:
-    """Reports at the code, or at the launch if the code is in another file. `fault` follows "`Pool` pickles"."""
+    """Reports at the code. `fault` follows "`Pool` pickles"."""
     send, launch = runs[0].send, runs[0].launch
-    node: ast.AST = code if module_of(code) is program.main else send.call
     who = f"`{launch.launcher.label}`"
-    if not inside(node, send.call):
+    if not inside(code, send.call):
         who += f" ({where(send.call)})"
     if launch.start_method.is_default and not send.is_queued:
         who = f"On {program.target.name}, {who}"
     launches = tuple(dict.fromkeys(run.launch for run in runs))
-    return Problem(node, f"{who} pickles {fault} {remedy.sentence}", remedy.fix, launches)
+    return Problem(code, f"{who} pickles {fault} {remedy.sentence}", remedy.fix, launches)
 
 
 RULE = Rule(

@@ -54,7 +54,7 @@ def fork_for_doubt(program: Program, runs: list[Run], doubt: Blocker) -> Remedy 
 
 
 def _by_value(program: Program, code: Code, runs: list[Run], reason: str) -> Remedy | None:
-    if helper_blocker(program) or module_of(code) is not program.main:
+    if helper_blocker(program, (run.launch for run in runs)) or module_of(code) is not program.main:
         return None
     difference = worst_difference(sent for run in runs for sent in values_with(program, code, run))
     if difference and difference.takes is Takes.FORK:

@@ -22,14 +22,14 @@ def check(program: Program) -> Iterator[Problem]:
         if not gaps:
             continue
         heeded = [gap for gap in gaps if not is_ignored(gap.run.send.call, _RULE)]
-        is_launch_ignored = is_ignored(launch.call, _RULE)
+        call = launch.call if launch.is_own else LaunchGaps(launch, gaps).call
+        is_launch_ignored = is_ignored(call, _RULE)
         if heeded and not is_launch_ignored:
             to_cure.append(LaunchGaps(launch, heeded))
         else:
             # The engine drops this problem, but learns from it that the launch is not sound.
             ignored = LaunchGaps(launch, gaps)
-            call = launch.call if is_launch_ignored else ignored.call
-            yield Problem(call, failure(program, ignored), launches=(launch,))
+            yield Problem(call if is_launch_ignored else ignored.call, failure(program, ignored), launches=(launch,))
     for faulty, choice in choose(program, to_cure).items():
         cure = remedy(program, faulty, choice)
         yield Problem(faulty.call, f"{failure(program, faulty)} {cure.sentence}", cure.fix, (faulty.launch,))

@@ -12,6 +12,7 @@ from spawnfix.processes.gaps.neighbours import changed_by_any_cell
 from spawnfix.processes.gaps.notebook import definitions_needed
 from spawnfix.processes.launches import Launch
 from spawnfix.semantics.needs import Needs, Read
+from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import start
 
 
@@ -23,9 +24,15 @@ class LaunchGaps:
     gaps: list[Gap]
 
     @property
-    def call(self) -> ast.Call:
-        """This is the launch's own call, or the first task of its pool that fails."""
-        return self.gaps[0].run.send.call
+    def call(self) -> ast.AST:
+        """This is the launch's own call, or the first task of its pool that fails.
+
+        For one in another module, it is the notebook's last call on the way there.
+        """
+        run = self.gaps[0].run
+        steps = [step for route in run.routes_to_call[:1] for step in route.steps] or [run.send.call]
+        own = [step for step in steps if module_of(step) is run.entry.main]
+        return own[-1] if own else run.at or run.send.call
 
     @property
     def names(self) -> list[str]:

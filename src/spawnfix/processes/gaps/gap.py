@@ -6,6 +6,7 @@ from enum import Enum, auto
 
 from spawnfix.processes.launches import Launch, Run
 from spawnfix.semantics.writes import Write
+from spawnfix.syntax.module import Module
 from spawnfix.syntax.nodes import is_definition
 from spawnfix.syntax.scopes import Binding
 
@@ -56,6 +57,8 @@ class Gap:
     """The program may well be right as it is. This makes no finding, but a fix for another gap closes it too."""
     what: str = ""
     """This says what an argument holds, or how a neighbour's global differs."""
+    home: Module | None = None
+    """One call into this neighbour both opens the gap and launches, so the fault is that module's own."""
     is_held: bool = False
     """The children reach the object through a parameter's default, so a new value of the name would not help."""
 

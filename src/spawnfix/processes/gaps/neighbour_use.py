@@ -1,12 +1,14 @@
 """What children take from the user's other modules, and what of those only the parent runs."""
 
 import ast
+from itertools import product
 from pathlib import Path
 
 from spawnfix.processes.launches import Launch
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.calls import graphs_running
 from spawnfix.semantics.moved_code import worker_modules
+from spawnfix.semantics.order import parting_function
 from spawnfix.semantics.references import imported_modules
 from spawnfix.semantics.routes import import_routes
 from spawnfix.syntax.module import Module, module_of
@@ -43,7 +45,7 @@ def step_of_parent(launch: Launch, node: ast.AST) -> ast.AST | None:
     """Returns where the entry's own code sets out for the node before the launch, unless the children do so too."""
     entry = launch.entry
     for route in launch.routes_before(node):
-        is_missed = entry.in_kernel or route.is_main_only
+        is_missed = entry.in_kernel or route.is_parent_only
         if module_of(route.first) is not entry.main or not route.is_evident or not is_missed:
             continue
         imports = [step for step in route.steps if isinstance(step, ast.alias)]
@@ -51,6 +53,16 @@ def step_of_parent(launch: Launch, node: ast.AST) -> ast.AST | None:
         if loaded is None or not is_imported_by_children(launch, loaded):
             return route.first
     return _import_that_runs(launch, node)
+
+
+def home_of_change(launch: Launch, node: ast.AST) -> Module | None:
+    """Returns the neighbour that has a function which first comes to the node and then launches, if there is one."""
+    for run in launch.sends[0].runs:
+        for route, starting in product(run.routes_before(node), run.start_routes):
+            function = parting_function(route, starting)
+            if function and module_of(function) not in launch.entry.project.own_modules:
+                return module_of(function)
+    return None
 
 
 def _import_that_runs(launch: Launch, node: ast.AST) -> ast.AST | None:

@@ -2,10 +2,17 @@
 
 import ast
 from collections.abc import Iterator
+from dataclasses import replace
 
 from spawnfix.processes.gaps.gap import Gap, Lack
 from spawnfix.processes.gaps.neighbour_imports import made_anew
-from spawnfix.processes.gaps.neighbour_use import import_name, is_neighbour, step_of_parent, variables_read
+from spawnfix.processes.gaps.neighbour_use import (
+    home_of_change,
+    import_name,
+    is_neighbour,
+    step_of_parent,
+    variables_read,
+)
 from spawnfix.processes.launches import Launch
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.changes import changes_to
@@ -42,6 +49,8 @@ def neighbour_gaps(launch: Launch) -> list[Gap]:
         # Children that write to it too may set it up for themselves, or fill a cache.
         is_lesser = any(map(launch.offspring_run, [node, *(binding.node for binding in bindings[1:])]))
         found[name] = Gap(Lack.NEIGHBOUR, name, launch.runs[0], step, elsewhere=bindings, is_lesser=is_lesser)
+        if not is_lesser and not launch.is_own and (home := home_of_change(launch, node)):
+            found[name] = replace(found[name], home=home, is_doubt=True, is_lesser=True)
     for gap in made_anew(launch):
         found.setdefault(gap.name, gap)
     return list(found.values())

@@ -250,6 +250,8 @@ class Children:
 
     def is_missed(self, write: Write) -> bool:
         """Tells whether the parent alone makes the write, and can do so before the children start."""
+        if self.run.at is None:
+            return any(route.is_parent_only and route.is_evident for route in self._launch.routes_before(write.node))
         for route in routes(self._entry, write.node):
             if route.is_main_only:
                 for run in self._launch.sends[0].runs:
@@ -383,7 +385,7 @@ class Children:
 @fact
 def children_of(entry: Entry, launch: Launch) -> Children | None:
     """Returns None unless the parent makes the launch. What a grandchild lacks is a gap of the parent's launch."""
-    by_parent = [run for run in launch.runs if run.at is not None and run.within is None]
+    by_parent = [run for run in launch.runs if run.within is None and (run.at or launch.serves_unseen_caller)]
     return Children(by_parent[0]) if by_parent else None
 
 

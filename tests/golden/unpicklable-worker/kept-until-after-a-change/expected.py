@@ -2,7 +2,6 @@ from functools import partial
 from multiprocessing import Pool, Process
 
 from torch.utils.data import DataLoader
-from spawnfix_support import inherit
 
 
 def in_a_list(pool_size):
@@ -12,7 +11,6 @@ def in_a_list(pool_size):
     Pool(pool_size).map(steps[0], [5])
 
 
-inherit()  # new processes get their own copies, as forked ones would
 def in_a_loader(rows):
     width = 1
     loader = DataLoader(rows, num_workers=1, collate_fn=lambda batch: batch[:width])

@@ -1,5 +1,4 @@
 from multiprocessing import Process
-from spawnfix_support import inherit
 
 
 def late():
@@ -18,7 +17,6 @@ def in_time():
         process.join()
 
 
-inherit()  # new processes get their own copies, as forked ones would
 def rebound():
     rate = 1
     process = Process(target=lambda: print(rate))
