@@ -30,6 +30,9 @@ class Hints:
 
     host: Literal["colab", "kaggle"] | None = None
     python_version: tuple[int, int] | None = None
+    accelerator: Literal["tpu", "gpu"] | None = None
+    gpu_count: int | None = None
+    """The host gives this many GPUs to a notebook with these settings. It is None where that is not known."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,6 +17,13 @@ That is about five times slower than `json.loads`, so smaller files are not read
 """
 
 _LONG_PROSE = 20_000
+_GPU_COUNTS: dict[tuple[str | None, str], int] = {
+    ("colab", "none"): 0,
+    ("colab", "gpu"): 1,
+    ("kaggle", "none"): 0,
+    ("kaggle", "gpu"): 1,
+    ("kaggle", "nvidiateslat4"): 2,
+}
 _NO_CELLS = "it is JSON, but not a notebook: it has no list of cells"
 
 
@@ -31,7 +38,8 @@ def read_cells(data: bytes) -> tuple[tuple[Cell, ...], Hints]:
         cells.append(_cell(cell, index, is_python))
         has_kaggle_cell = has_kaggle_cell or "_cell_guid" in _mapping(cell, "metadata")
     version = _language_version(metadata) if is_python else None
-    return tuple(cells), Hints(_host(metadata, has_kaggle_cell), version)
+    host = _host(metadata, has_kaggle_cell)
+    return tuple(cells), Hints(host, version, *_hardware(metadata, host))
 
 
 def _host(metadata: dict[str, Any], has_kaggle_cell: bool) -> Literal["colab", "kaggle"] | None:
@@ -42,6 +50,19 @@ def _host(metadata: dict[str, Any], has_kaggle_cell: bool) -> Literal["colab", "
     if has_kaggle_cell:
         return "kaggle"
     return None
+
+
+def _hardware(metadata: dict[str, Any], host: str | None) -> tuple[Literal["tpu", "gpu"] | None, int | None]:
+    """Returns the kind of accelerator and the number of GPUs. A copy on Kaggle keeps Colab's keys, which are stale."""
+    if host == "kaggle":
+        name = str(_mapping(metadata, "kaggle").get("accelerator", "")).lower()
+    else:
+        name = str(metadata.get("accelerator", "none")).lower()
+    if name.startswith("tpu"):
+        return "tpu", 0
+    if name.startswith(("gpu", "nvidia")):
+        return "gpu", _GPU_COUNTS.get((host, name))
+    return None, _GPU_COUNTS.get((host, name))
 
 
 def _language_version(metadata: dict[str, Any]) -> tuple[int, int] | None:
