@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from spawnfix.documents.model import Document
-from spawnfix.libraries.launchers import SEARCH_WORDS
+from spawnfix.libraries.launcher_table import SEARCH_WORDS
 
 
 @dataclass(frozen=True, slots=True)

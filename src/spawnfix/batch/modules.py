@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from spawnfix.disk.files import DiskFiles
-from spawnfix.libraries.launchers import SEARCH_WORDS
+from spawnfix.libraries.launcher_table import SEARCH_WORDS
 
 if TYPE_CHECKING:
     from spawnfix.project.cache import ModuleCache

@@ -34,7 +34,7 @@ def can_fire(name: str, program: Program) -> bool:
     words = trigger.words_for(kernel=program.in_kernel)
     if any(script.mentions(*words) for script in program.project.shell_scripts):
         return True
-    if program.main.mentions(*words):
+    if any(module.mentions(*words) for module in (program.main, *program.on_the_way)):
         return True
     if not trigger.on_launch or not program.launch_calls():
         return False

@@ -73,7 +73,7 @@ def _why_unfit(program: Program, launch: Launch) -> str | None:
 
 def _can_be_told(launch: Launch) -> bool:
     row = launch.launcher
-    if launch.subclass or launch.is_indirect or row.method_takes == "strategy":
+    if launch.subclass or launch.is_indirect or row.options or row.method_takes == "strategy":
         return False
     if has_unseen_callers(launch.entry, launch.call):
         return False  # Other programs use that module too.
@@ -83,7 +83,8 @@ def _can_be_told(launch: Launch) -> bool:
 
 
 def _follows_default(program: Program, launch: Launch) -> bool:
-    return launch.chosen_method is None and launch.start_method.is_default and bool(program.routes(launch.call))
+    is_unset = launch.start_method.is_default or launch.method == launch.launcher.method_if_unset
+    return launch.chosen_method is None and is_unset and bool(program.routes(launch.call))
 
 
 def _switched_along(program: Program, launch: Launch) -> list[Launch]:
@@ -134,7 +135,7 @@ def _switch_to_fork(program: Program, launch: Launch) -> list[Edit]:
         return _set(call, row.method_argument, _if_it_has_workers(program, launch, fork))
 
     is_torch = program.qualified_name(call.func).startswith("torch.")
-    module = "torch.multiprocessing" if is_torch else "multiprocessing"
+    module = "torch.multiprocessing" if is_torch else (row.context_modules or ("multiprocessing",))[0]
     get_context, imports = _spelled_alike(program, call.func, f"{module}.get_context")
     context = f"{get_context}({fork})"
     if not row.context_modules:

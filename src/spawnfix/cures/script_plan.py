@@ -222,7 +222,7 @@ class _LaunchPlanner:
         return found
 
     def _doubts_about_gaps(self) -> list[str]:
-        if self._has_failed:
+        if self._has_failed or (self._launch.serves_unseen_caller and self._launch.start_method.is_default):
             return []
         risky = [gap.name for gap in self._unmoved if may_not_pickle(self._program, gap)]
         return [f"it is not known whether `{name}` can be pickled" for name in risky]

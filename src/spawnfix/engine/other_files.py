@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from spawnfix.codemods.rule import Problem
 from spawnfix.engine.places import Place, place_of
-from spawnfix.libraries.launchers import SEARCH_WORDS
 from spawnfix.processes.launches import Launch
 from spawnfix.program import Program
 from spawnfix.project.entry import OutOfStepsError
@@ -74,7 +73,7 @@ def launches_at_import(program: Program) -> list[Launch]:
     found: list[Launch] = []
     for module in program.project.imports_of(program.main):
         is_elsewhere = module not in program.project.own_modules and not program.project.is_checked_by_itself(module)
-        if is_elsewhere and module.mentions(*SEARCH_WORDS):
+        if is_elsewhere and module.mentions(*program.launchers.search_words):
             found += _made_by_import(_by_itself(program, module).alone)
     return found
 

@@ -11,9 +11,10 @@ from spawnfix.engine.verdicts import OUT_OF_STEPS, verdicts, without_caller
 from spawnfix.engine.ways import place_in_document, way_in_words
 from spawnfix.findings import Finding, Notice, Report
 from spawnfix.program import Program
-from spawnfix.semantics.launch_sites import LAUNCHER_WORDS
 from spawnfix.syntax.ignores import names_ignored
 from spawnfix.syntax.nodes import as_seen_from, source_of, where
+
+_CORE_WORDS = ("Pool", "Process", "spawn", "DataLoader", "Trainer")
 
 
 def report(program: Program) -> Report:
@@ -44,7 +45,7 @@ def _notices(program: Program) -> tuple[Notice, ...]:
                 Notice(document.path, source.cell + 1 if document.is_notebook else None, error.line, error.message)
             )
     for source in program.project.foreign:
-        if any(word in source.text for word in LAUNCHER_WORDS):
+        if any(word in source.text for word in program.launchers.search_words + _CORE_WORDS):
             found.append(Notice(document.path, source.cell + 1, 1, "it stands under a magic that is not known"))
     if any(entry.is_out_of_steps for entry in program.document_entries):
         found.append(Notice(document.path, None, 1, OUT_OF_STEPS))

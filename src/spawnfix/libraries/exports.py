@@ -7,6 +7,7 @@ _STAR_EXPORTS = {
     "torch.multiprocessing": "Process Pool Queue Lock Manager get_context set_start_method spawn start_processes",
     "concurrent.futures": "ProcessPoolExecutor ThreadPoolExecutor",
     "torch.utils.data": "DataLoader Dataset DistributedSampler",
+    **dict.fromkeys(("fastcore.all", "fastcore.parallel", "fastcore.utils"), "parallel"),
     "functools": "partial lru_cache wraps",
     "tqdm": "tqdm trange tqdm_notebook tnrange",
     "tqdm.auto": "tqdm trange",

@@ -1,9 +1,9 @@
-"""The calls that start processes, one row each. To add a launcher, add a row to `LAUNCHERS`."""
+"""What a row says about a call that starts processes. The rows are in `launcher_rows`."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import Any, Literal
+from typing import Literal
 
 from spawnfix.libraries.devices import Runtime
 
@@ -21,6 +21,25 @@ METHOD_QUESTIONS = frozenset({"get_start_method", "get_context", "_actual_contex
 """Code finds out through these words which start method is in force."""
 SETTLING_CALLS = ("tqdm.tqdm", "tqdm.trange", "tqdm.auto.tqdm", "tqdm.auto.trange", "tqdm.std.tqdm", "tqdm.std.trange")
 """These make a lock of the default context, after which the start method cannot be set."""
+LOADER_RUNNERS = (
+    *("fit", "validate", "test", "predict", "evaluate"),
+    *("fit_one_cycle", "fine_tune", "lr_find", "get_preds"),
+)
+"""These methods of Lightning, Keras and fastai iterate the loaders that they, or their object, are given."""
+LOADER_HOOKS = {
+    "fit": ("train_dataloader", "val_dataloader"),
+    "validate": ("val_dataloader",),
+    "test": ("test_dataloader",),
+    "predict": ("predict_dataloader",),
+}
+"""Each of these methods of Lightning's Trainer iterates what these hooks of its model or data module return."""
+FORCES_FORK_ON_MACOS = "fastai."
+"""Importing one of this package's modules makes fork the default there."""
+POOL_MAPS = ("map", "imap")
+"""A library may be given one of these methods in the place of a number of workers."""
+FORKS_IF_IT_CAN = {"linux": "fork", "macos": "fork"}
+ANYTHING = ...
+"""This stands for any value but None."""
 
 
 class Start(Enum):
@@ -39,7 +58,9 @@ class Pickler(Enum):
     PICKLE = auto()
     """Functions and classes go by name. The rules follow such a launch in full."""
     BY_VALUE = auto()
-    """Their code goes along, as with dill and cloudpickle."""
+    """Their code goes along, by dill. The globals that it reads do not."""
+    CLOUDPICKLE = auto()
+    """Their code goes along with its globals, so only a script's guard matters."""
     NOTHING = auto()
     """None of the program's objects is sent."""
     UNSEEN = auto()
@@ -71,7 +92,16 @@ class Handover:
     rank_name: str | None = None
     """The worker gets its process's number first, and this is the usual name for it."""
     pool: Parameter | None = None
-    """A task takes its pool here, if it is not a method of the pool."""
+    """A task takes its pool, or that pool's `map`, here if it is not a method of the pool."""
+    adds_arguments: bool = False
+    """The library arranges the worker's arguments in a way of its own."""
+    goes_with_start: bool = False
+    """A task starts processes of its own, and hands them its work as a launch does, not through a queue."""
+
+    @property
+    def calls_plainly(self) -> bool:
+        """Whether the fields say with which arguments the worker is called."""
+        return not (self.objects or self.adds_arguments)
 
     @property
     def passes_rank(self) -> bool:
@@ -100,7 +130,9 @@ class Launcher(Handover):
     """Pickling the object that the call returns fails with this."""
     pickler: Pickler = Pickler.PICKLE
     sends_all_arguments: bool = False
-    """It pickles all that it and its `starting_methods` are given. This serves the verdict of a row that is UNSEEN."""
+    """It pickles all that it and its `starting_methods` are given. This also serves an UNSEEN row's verdict."""
+    sends_itself: bool = False
+    """It pickles the object of which it is a method, or else the one that it makes."""
     registered: tuple[Parameter, ...] = ()
     """It is a manager. Its server gets these arguments of its class's `register`, and all those of `start`."""
     made_class: str | None = None
@@ -111,7 +143,20 @@ class Launcher(Handover):
     initializer: Parameter | None = None
     """Each child calls this before it does any work. A pool's gets `arguments`, and a loader's the child's number."""
 
+    lock_setter: str | None = None
+    """It sends a lock of the default context, unless this function has been given another."""
+    options: Parameter | None = None
+    """Its count and its start method are keys of this dict, or keywords of the call that makes this object."""
+
     # How it is recognised, other than by name.
+    methods: tuple[str, ...] = ()
+    """It is one of these methods of a library's object, in a module that holds one of `words`."""
+    receivers: tuple[str, ...] = ()
+    """With `methods`, that object must be one of the classes with these names, or an instance of one."""
+    is_decorator: bool = False
+    """`names` is a decorator, and each call of a function that has it starts a process for that function."""
+    active_with: tuple[Parameter, tuple[object, ...]] | None = None
+    """The row fits only if this argument is one of these literals, or is named or made by one of these words."""
     context_modules: tuple[str, ...] = ()
     """It is also the attribute `label` of these modules' `get_context(...)`."""
     known_by_count: bool = False
@@ -124,12 +169,14 @@ class Launcher(Handover):
     """This takes the number of processes."""
     idle_counts: tuple[int | str | None, ...] = ()
     """With these counts it works in the calling process. None also stands for a count that is left out."""
-    idle_flag: Parameter | None = None
-    """If this is True, it works in the calling process."""
+    idle_with: tuple[tuple[Parameter, object], ...] = ()
+    """If one of these arguments has its value, it works in the calling process."""
+    idle_on: tuple[str, ...] = ()
+    """It also does so on these platforms. With " kernel" after one, it does in a notebook only."""
     idle_strategies: tuple[str, ...] = ()
     """With a strategy whose name starts like one of these, it works in the calling process."""
     finds_tpu: bool = False
-    """On a TPU it starts processes whatever its count is."""
+    """On a TPU it launches through XLA whatever its count is, and on Colab without one it starts nothing."""
 
     # When its processes start.
     restarts_with: Parameter | None = None
@@ -146,8 +193,18 @@ class Launcher(Handover):
     # How its start method is chosen and set.
     method: str | None = None
     """This is its own default start method. With None it follows multiprocessing's."""
-    forks_on: tuple[str, ...] = ()
-    """On these platforms its default is fork rather than `method`."""
+    method_on: Mapping[str, str] = field(default_factory=dict)
+    """On these platforms it has this default instead."""
+    method_if_unset: str | None = None
+    """It uses this in the place of a fork, unless multiprocessing's method has been set or used."""
+    method_setter: str | None = None
+    """This function, and not multiprocessing's, sets its default."""
+    method_variable: str | None = None
+    """This variable of the environment sets its default."""
+    forks_several_on_mps: bool = False
+    """On a Mac with a GPU it forks if its count is above 1."""
+    spawns_after_cuda: bool = False
+    """It spawns rather than forks once CUDA has started."""
     kernel_method: str | None = None
     """In a notebook it uses this start method by default, and refuses any other."""
     method_argument: Parameter | None = None
@@ -203,302 +260,3 @@ class Launcher(Handover):
     @property
     def search_words(self) -> tuple[str, ...]:
         return self.words or tuple(name.rpartition(".")[2] for name in self.names)
-
-
-_EXITED = "`process 0 terminated with exit code 1`"
-_ALL_BUT_WINDOWS = ("linux", "macos")
-_BROKEN = "`BrokenProcessPool`"
-
-_REGISTERED = (("callable", 1), ("proxytype", 2))
-_MAP = Handover(functions=(("func", 0),), iterable=("iterable", 1), maps=True)
-_STARMAP = replace(_MAP, unpacks_items=True)
-_APPLY = Handover(functions=(("func", 0),), arguments=("args", 1), keywords=("kwds", 2))
-_POOL_TASKS = {
-    **dict.fromkeys(("map", "map_async", "imap", "imap_unordered"), _MAP),
-    **dict.fromkeys(("starmap", "starmap_async"), _STARMAP),
-    **dict.fromkeys(("apply", "apply_async"), _APPLY),
-}
-_EXECUTOR_TASKS = {
-    "submit": Handover(functions=((None, 0),), rest=1, passes_keywords=True),
-    "map": Handover(functions=(("fn", 0),), rest=1, maps=True),
-    "run_in_executor": Handover(functions=(("func", 1),), rest=2, pool=("executor", 0)),
-}
-
-_START_PROCESSES = Launcher(
-    label="start_processes",
-    names=("torch.multiprocessing.start_processes", "torch.multiprocessing.spawn.start_processes"),
-    symptom=_EXITED,
-    functions=(("fn", 0),),
-    arguments=("args", 1),
-    rank_name="rank",
-    count=("nprocs", 2),
-    join=("join", 3),
-    method="spawn",
-    method_argument=("start_method", 5),
-    torchrun_replaces=True,
-)
-_XMP_SPAWN = Launcher(
-    label="xmp.spawn",
-    names=("torch_xla.distributed.xla_multiprocessing.spawn",),
-    words=("torch_xla", "mp.spawn"),
-    symptom=_BROKEN,
-    pickles_under_fork=True,
-    functions=(("fn", 0),),
-    arguments=("args", 1),
-    rank_name="index",
-    count=("nprocs", 2),
-    idle_counts=(1,),
-    method="spawn",
-    method_argument=("start_method", 5),
-    runtime="XLA",
-)
-_PROCESS = Launcher(
-    label="Process",
-    names=("multiprocessing.Process", "multiprocessing.context.Process", "torch.multiprocessing.Process"),
-    words=("multiprocess", "mp.Process", "mp.get_context"),
-    symptom="only an `exitcode` of 1",
-    context_modules=MULTIPROCESSING,
-    functions=(("target", 1),),
-    arguments=("args", 3),
-    keywords=("kwargs", 4),
-    start=Start.METHOD,
-    starting_methods=("start",),
-    is_one_process=True,
-)
-_POOL = Launcher(
-    label="Pool",
-    is_daemonic=True,
-    names=(
-        "multiprocessing.Pool",
-        "multiprocessing.pool.Pool",
-        "torch.multiprocessing.Pool",
-        "torch.multiprocessing.pool.Pool",
-    ),
-    words=("multiprocess", "mp.Pool"),
-    symptom="a hang",
-    pickling_error="pool objects cannot be passed between processes",
-    context_modules=MULTIPROCESSING,
-    functions=(("initializer", 1),),
-    initializer=("initializer", 1),
-    arguments=("initargs", 2),
-    tasks=_POOL_TASKS,
-    restarts_with=("maxtasksperchild", 3),
-    method_argument=("context", 4),
-    method_takes="context",
-)
-
-_TRAINER = Launcher(
-    label="Lightning",
-    names=(
-        *(f"{package}.Trainer" for package in ("lightning", "lightning.pytorch", "pytorch_lightning")),
-        *(f"{package}.trainer.Trainer" for package in ("lightning.pytorch", "pytorch_lightning")),
-        *(f"{package}.trainer.trainer.Trainer" for package in ("lightning.pytorch", "pytorch_lightning")),
-    ),
-    words=("lightning",),
-    pickler=Pickler.UNSEEN,
-    sends_all_arguments=True,
-    count=("devices", None),
-    # With "auto" it takes one GPU in a notebook. A script takes all and is run again for each, which breaks nothing.
-    idle_counts=(None, 1, "1", "auto"),
-    idle_strategies=("dp", "single_", "DataParallelStrategy", "SingleDevice"),
-    start=Start.METHOD,
-    starting_methods=("fit", "validate", "test", "predict"),
-    method="subprocess",
-    kernel_method="fork",
-    method_argument=("strategy", None),
-    method_takes="strategy",
-    strategies={
-        **dict.fromkeys(("ddp_notebook", "ddp_fork", "xla", "XLAStrategy", "XLAFSDPStrategy"), "fork"),
-        "ddp_spawn": "spawn",
-        **dict.fromkeys(("ddp", "fsdp", "deepspeed"), "subprocess"),
-        **dict.fromkeys(("DDPStrategy", "FSDPStrategy", "DeepSpeedStrategy", "ModelParallelStrategy"), "subprocess"),
-    },
-    runtime="CUDA",
-    device_argument=("accelerator", None),
-    other_runtimes={"cpu": None, "mps": None, "tpu": "XLA", "xla": "XLA"},
-    device_advice="Leave the devices to Lightning, which moves the model and the batches, and restart the kernel.",
-    forms_group=False,
-)
-
-
-def _with_dill(row: Launcher, *names: str) -> Launcher:
-    """Returns the same launcher in `multiprocess`, a copy of multiprocessing that has its own start method."""
-    return replace(
-        row,
-        names=names,
-        context_modules=("multiprocess",),
-        pickler=Pickler.BY_VALUE,
-        method="spawn",
-        forks_on=_ALL_BUT_WINDOWS,
-    )
-
-
-def _unseen(label: str, *names: str, **properties: Any) -> Launcher:
-    """Returns a row that is only good for a verdict: a fork is sound, and any other start is not judged."""
-    return Launcher(label=label, names=names, pickler=Pickler.UNSEEN, forms_group=False, **properties)
-
-
-LAUNCHERS: tuple[Launcher, ...] = (
-    _START_PROCESSES,
-    replace(
-        _START_PROCESSES,
-        label="mp.spawn",
-        names=("torch.multiprocessing.spawn", "torch.multiprocessing.spawn.spawn"),
-        words=("multiprocess", "mp.spawn"),
-        method_argument=None,
-        ignored_method=("start_method", 5),
-        forking_twin="torch.multiprocessing.start_processes",
-    ),
-    _XMP_SPAWN,
-    replace(
-        _XMP_SPAWN,
-        label="torch_xla.launch",
-        names=("torch_xla.launch",),
-        count=None,
-        idle_flag=("debug_single_process", 3),
-        method_argument=("start_method", 2),
-        runs_under_torchrun=True,
-    ),
-    Launcher(
-        label="notebook_launcher",
-        names=("accelerate.notebook_launcher", "accelerate.launchers.notebook_launcher"),
-        symptom=_EXITED,
-        functions=(("function", 0),),
-        arguments=("args", 1),
-        count=("num_processes", 2),
-        idle_counts=(None, 1),
-        finds_tpu=True,
-        method="fork",
-        runtime="accelerate",
-        device_advice="Move it into the launched function, and restart the kernel.",
-        port=("use_port", 4),
-        address=("master_addr", 5),
-        machine_count=("num_nodes", 7),
-        endpoint=("rdzv_endpoint", 9),
-    ),
-    _PROCESS,
-    _POOL,
-    Launcher(
-        label="ProcessPoolExecutor",
-        words=("ProcessPool",),
-        names=("concurrent.futures.ProcessPoolExecutor", "concurrent.futures.process.ProcessPoolExecutor"),
-        symptom=_BROKEN,
-        functions=(("initializer", 2),),
-        initializer=("initializer", 2),
-        arguments=("initargs", 3),
-        start=Start.TASK,
-        tasks=_EXECUTOR_TASKS,
-        method_argument=("mp_context", 1),
-        method_takes="context",
-        restarts_with=("max_tasks_per_child", None),
-        spawns_with=("max_tasks_per_child", None),
-    ),
-    Launcher(
-        label="DataLoader",
-        names=("torch.utils.data.DataLoader", "torch.utils.data.dataloader.DataLoader"),
-        words=("num_workers",),
-        symptom="`DataLoader worker exited unexpectedly`",
-        functions=(("collate_fn", 6), ("worker_init_fn", 10)),
-        initializer=("worker_init_fn", 10),
-        objects=(("dataset", 0),),
-        count=("num_workers", 5),
-        idle_counts=(None, 0),
-        start=Start.ITERATION,
-        method_argument=("multiprocessing_context", 11),
-        device_advice="Keep the dataset on the CPU and move each batch in the loop, or pass `num_workers=0`.",
-        prepares_children=True,
-        loads_data=True,
-        forms_group=False,
-    ),
-    Launcher(
-        label="process_map",
-        names=("tqdm.contrib.concurrent.process_map",),
-        symptom=_BROKEN,
-        pickles_under_fork=True,
-        functions=(("fn", 0),),
-        rest=1,
-        maps=True,
-    ),
-    Launcher(
-        label="a manager",
-        names=("multiprocessing.managers.BaseManager", "multiprocessing.managers.SyncManager"),
-        words=("multiprocess",),
-        symptom="`EOFError`",
-        registered=_REGISTERED,
-        start=Start.METHOD,
-        starting_methods=("start", "__enter__"),
-        is_one_process=True,
-    ),
-    Launcher(
-        label="Manager",
-        names=tuple(f"{module}.Manager" for module in MULTIPROCESSING),
-        words=("multiprocess",),
-        context_modules=MULTIPROCESSING,
-        pickler=Pickler.NOTHING,
-        registered=_REGISTERED,
-        made_class="multiprocessing.managers.SyncManager",
-        forms_group=False,
-    ),
-    _TRAINER,
-    replace(
-        _TRAINER,
-        names=("lightning.Fabric", "lightning.fabric.Fabric", "lightning_fabric.Fabric"),
-        starting_methods=("launch",),
-        lacks_twin_names=True,
-    ),
-    _with_dill(_PROCESS, "multiprocess.Process"),
-    _with_dill(_POOL, "multiprocess.Pool", "multiprocess.pool.Pool"),
-    _unseen(
-        "datasets",
-        words=("num_proc",),
-        functions=(("function", 0),),
-        known_by_count=True,
-        count=("num_proc", None),
-        idle_counts=(None, 0, 1),
-        method="spawn",
-        forks_on=_ALL_BUT_WINDOWS,
-    ),
-    _unseen(
-        "a trainer's DataLoader",
-        words=("num_workers",),
-        known_by_count=True,
-        count=("dataloader_num_workers", None),
-        idle_counts=(None, 0),
-    ),
-    _unseen(
-        "a library's DataLoader",
-        words=("num_workers",),
-        known_by_count=True,
-        endings=("Loader", "Loaders", "loader", "loaders"),
-        count=("num_workers", None),
-        idle_counts=(None, 0),
-    ),
-    _unseen(
-        "elastic_launch",
-        "torch.distributed.launcher.elastic_launch",
-        "torch.distributed.launcher.api.elastic_launch",
-        sends_all_arguments=True,
-        start=Start.METHOD,
-        starting_methods=("__call__",),
-        method="spawn",
-    ),
-    _unseen("debug_launcher", "accelerate.debug_launcher", "accelerate.launchers.debug_launcher", method="fork"),
-    _unseen(
-        "pathos",
-        "pathos.multiprocessing.ProcessPool",
-        "pathos.multiprocessing.ProcessingPool",
-        "pathos.multiprocessing.Pool",
-        "pathos.pools.ProcessPool",
-        words=("multiprocess", "ProcessPool"),
-        method="spawn",
-        forks_on=_ALL_BUT_WINDOWS,
-    ),
-    _unseen("pebble", "pebble.ProcessPool", method_argument=("context", None), method_takes="context"),
-)
-
-BY_NAME = {name: row for row in LAUNCHERS for name in row.names}
-ON_CONTEXT = {row.label: row for row in reversed(LAUNCHERS) if row.context_modules}
-"""These are the launchers that are attributes of a context, by that attribute."""
-TASKS = _EXECUTOR_TASKS | _POOL_TASKS
-"""These are the methods that give a pool work, by their name."""
-SEARCH_WORDS = tuple(dict.fromkeys(word for row in LAUNCHERS for word in row.search_words))

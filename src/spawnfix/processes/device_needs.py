@@ -26,6 +26,8 @@ def needed_runtimes(launch: Launch) -> dict[Runtime, bool]:
 @fact
 def _needed(entry: Entry, launch: Launch) -> dict[Runtime, bool]:
     row = launch.launcher
+    if launch.is_on_tpu:
+        return {"XLA": True, "accelerate": True}
     if launch.runtime == "XLA" or row.device_argument:
         return {launch.runtime: _surely_uses_devices(launch)} if launch.runtime else {}
     if not (row.runtime or entry.may_reach(*DEVICE_WORDS)):

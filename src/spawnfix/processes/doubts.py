@@ -48,7 +48,7 @@ def _doubts(launch: Launch) -> Iterator[str]:
     yield from _undecided_in_script(launch)
     yield from _made_by_daemons(launch)
     yield from _unfollowed_registrations(launch)
-    if row.pickler is Pickler.NOTHING:
+    if row.pickler in (Pickler.NOTHING, Pickler.CLOUDPICKLE):
         return
     if inherits_devices(launch):
         for start in possible_device_starts(launch):
@@ -56,7 +56,7 @@ def _doubts(launch: Launch) -> Iterator[str]:
             yield f"the parent may start {start.runtime} at {place}, and the children may need it"
     if row.runtime == "XLA" and is_count_left_open(launch):
         yield "it is not known whether its number of processes is 1 or None"
-    if row.pickler is not Pickler.PICKLE:
+    if row.pickler is Pickler.UNSEEN:
         if launch.imports_main and row.sends_all_arguments:
             yield from _unreported_faults(launch)
         elif launch.imports_main:
@@ -169,7 +169,8 @@ def _unseen_in(run: Run) -> Iterator[str]:
         return
     for node in sorted(run.sent.unknown, key=reading_order):
         yield f"not all that is sent is known: {lost_at(node, launch)}"
-    yield from doubts_about_sent(run)
+    if launch.launcher.pickler is Pickler.PICKLE:
+        yield from doubts_about_sent(run)
     if launch.imports_main:
         for call in calls_to(entry, *READ_NAMES_FROM_TEXT):
             if launch.children_run(call):

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from spawnfix.libraries.callbacks import ERROR_CATCHERS
-from spawnfix.libraries.launchers import SEARCH_WORDS, Pickler, Start
+from spawnfix.libraries.launchers import SETTLING_CALLS, Pickler, Start
 from spawnfix.processes.occasions import Occasion, occasions_of
 from spawnfix.processes.sends import WrittenSend, children_graph, sent_at, workers_at
 from spawnfix.processes.start_methods import (
@@ -94,6 +94,8 @@ class Launch(Site):
         if unread := unread_method(self.entry):
             return unread
         default = platform_method(self.entry)
+        if self.launcher.method_if_unset:
+            return worst_of(run.start_method for run in self.sends[0].runs)
         others = [other.chosen_method or default for other in _launches_beside(self) if function_of(self.call)]
         if not start_method_calls(self.entry) and all(method.name == default.name for method in others):
             return default
@@ -167,7 +169,7 @@ class Launch(Site):
         seen = set(self.with_descendants)
         for graph in found:
             for module in dict.fromkeys(map(module_of, graph.functions)):
-                if module.mentions(*SEARCH_WORDS):
+                if module.mentions(*self.entry.launchers.search_words):
                     for inner in inner_launch_calls(self.entry, module):
                         if inner not in seen and graph.runs(inner.call):
                             seen.add(inner)
@@ -212,7 +214,9 @@ class Send(WrittenSend):
     @property
     def is_queued(self) -> bool:
         """Whether what it sends goes through a pool's queue, which pickles under every start method."""
-        return self.is_task or self.launch.launcher.pickles_under_fork
+        if self.is_task:
+            return not self.handover.goes_with_start
+        return self.launch.launcher.pickles_under_fork or self.launch.is_on_tpu
 
     @property
     def is_pickled(self) -> bool:
@@ -399,7 +403,19 @@ class Run:
         settings = [route for call in start_method_calls(self.entry) for route in self.routes_before(call)]
         if self.at is None and not self.within and not settings:
             settings = [route for call in start_method_calls(self.entry) for route in routes(self.entry, call)]
+        if not settings and not self.within and self.launch.launcher.method_if_unset:
+            return self._method_if_unset(method)
         return method_after(self.entry, settings, self.start_routes[-1], method)
+
+    def _method_if_unset(self, default: StartMethod) -> StartMethod:
+        row, entry = self.launch.launcher, self.entry
+        if row.method_if_unset is None or default.name != "fork" or not default.is_default:
+            return default
+        users: list[ast.AST] = [*calls_to(entry, *SETTLING_CALLS)]
+        users += [other.call for other in launch_calls(entry, entry.main) if other.starts_processes]
+        if any(self.routes_before(user) for user in users if user is not self.launch.call):
+            return StartMethod("unknown", f"{row.label} forks if an earlier bar or launch has settled the default")
+        return StartMethod(row.method_if_unset, f"the default of {row.label}")
 
 
 @fact
@@ -477,15 +493,15 @@ def every_launch(entry: Entry) -> list[Launch]:
 def _is_never_started(launch: Launch) -> bool:
     """Tells whether this makes an object, such as a Trainer or a manager's client, that the program never starts."""
     row = launch.launcher
-    if not (row.sends_all_arguments or row.registered) or launch.start_sites:
+    if row.start is not Start.METHOD or not (row.sends_all_arguments or row.registered) or launch.start_sites:
         return False
     return invocations_through(launch.entry, launch.call).is_complete
 
 
 @fact
 def launches(entry: Entry) -> list[Launch]:
-    """Returns the launches whose children are followed in full: those that send the program's code by name."""
-    return [launch for launch in every_launch(entry) if launch.launcher.pickler is Pickler.PICKLE]
+    """Returns the launches whose children are followed in full: those that count on more than they send."""
+    return [launch for launch in every_launch(entry) if launch.launcher.pickler in (Pickler.PICKLE, Pickler.BY_VALUE)]
 
 
 @fact

@@ -10,7 +10,6 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from spawnfix.libraries.launchers import BY_NAME
 from spawnfix.processes.sends import WrittenSend, children_graph
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.calls import graphs_running
@@ -65,7 +64,7 @@ def _is_ruled_out(entry: Entry, send: WrittenSend, at: ast.stmt) -> bool:
         return False
     found = values(entry, callee, at)
     names = [qualified_name(entry, origin) for origin in found.origins]
-    return found.is_complete and all(name and name not in BY_NAME for name in names)
+    return found.is_complete and all(name and name not in entry.launchers.by_name for name in names)
 
 
 def _add_in_children(entry: Entry, found: _Found) -> None:

@@ -6,7 +6,7 @@ from spawnfix.libraries.launchers import MULTIPROCESSING
 from spawnfix.libraries.pickling import CHANNELS, MEMORY_SHARERS, PRIMITIVES, WITH_LOCKS
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.contents import Item, contents
-from spawnfix.semantics.launch_sites import contexts_behind
+from spawnfix.semantics.launcher_classes import contexts_behind
 from spawnfix.semantics.names import calls_to, qualified_name
 from spawnfix.semantics.references import modules_naming
 from spawnfix.semantics.values import origins

@@ -36,7 +36,7 @@ def importing_launches(entry: Entry) -> list[Launch]:
     found = []
     for launch in every_launch(entry):
         row = launch.launcher
-        is_described = row.pickler in (Pickler.PICKLE, Pickler.NOTHING) or bool(row.strategies)
+        is_described = row.pickler is not Pickler.UNSEEN or row.sends_all_arguments
         if is_described and imports_script(launch):
             found.append(launch)
     return found

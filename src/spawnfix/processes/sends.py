@@ -44,6 +44,8 @@ class WrittenSend:
     @cached_property
     def functions(self) -> list[ast.expr]:
         """The children call these."""
+        if self.site.launcher.is_decorator:
+            return [self.call.func]
         return list(filter(None, map(self.argument, self.handover.functions)))
 
     @cached_property
@@ -53,7 +55,8 @@ class WrittenSend:
         if self.site.subclass and not self.is_task:
             return [*arguments(self.call), *sent_to_server(self.site)]
         if self.site.launcher.sends_all_arguments:
-            calls = [self.call, *(site for site in start_sites(self.site) if isinstance(site, ast.Call))]
+            starting = start_sites(self.site) if self.site.launcher.start is Start.METHOD else []
+            calls = [self.call, *(site for site in starting if isinstance(site, ast.Call))]
             return [value for call in calls for value in arguments(call) if value not in self.functions]
         found = [*filter(None, map(self.argument, handover.data)), *sent_to_server(self.site)]
         if handover.rest is not None:
@@ -68,19 +71,29 @@ class WrittenSend:
     @cached_property
     def parts(self) -> list[Part]:
         """These values are sent. Of an iterable that is mapped over, they are the items."""
-        if self.site.launcher.pickler is Pickler.NOTHING:
+        if self.site.launcher.pickler in (Pickler.NOTHING, Pickler.CLOUDPICKLE):
             return []
         if self.site.subclass and not self.is_task:
             return [Part(value) for value in (self.call, *sent_to_server(self.site))]
         found = [Part(function) for function in self.functions]
+        found += map(Part, self._itself)
+        whole = list(map(self.argument, self.handover.objects))
         for value in self.data:
-            if not self.handover.maps:
+            if not self.handover.maps or value in whole:
                 found.append(Part(value))
             elif isinstance(value, ast.Starred):
                 found.append(Part(value.value, (EACH, EACH)))
             else:
                 found.append(Part(value, (EACH,)))
         return found
+
+    @property
+    def _itself(self) -> list[ast.AST]:
+        if not self.site.launcher.sends_itself or self.is_task:
+            return []
+        if self.site.launcher.methods and isinstance(self.call.func, ast.Attribute):
+            return [self.call.func.value]
+        return [origin for origin in self.site.origins if isinstance(origin, ast.Call)]
 
     @cached_property
     def invocation(self) -> Invocation | None:

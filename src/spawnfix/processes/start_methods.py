@@ -4,11 +4,13 @@ import ast
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from spawnfix.libraries.launchers import METHOD_QUESTIONS, MULTIPROCESSING, Launcher
+from spawnfix.libraries.launchers import FORCES_FORK_ON_MACOS, METHOD_QUESTIONS, MULTIPROCESSING, Launcher
+from spawnfix.processes.environment import environment_writes
 from spawnfix.processes.primitives import default_context_primitives
 from spawnfix.project.entry import Entry
-from spawnfix.semantics.launch_sites import Site, contexts_behind
+from spawnfix.semantics.launch_sites import Site
 from spawnfix.semantics.launcher_calls import strategy_name
+from spawnfix.semantics.launcher_classes import contexts_behind
 from spawnfix.semantics.names import calls_to, qualified_name
 from spawnfix.semantics.order import Route, precedes
 from spawnfix.semantics.routes import routes
@@ -18,7 +20,7 @@ from spawnfix.syntax.conditions import UNKNOWN, is_caught
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.guards import tells_processes_apart
 from spawnfix.syntax.module import module_of
-from spawnfix.syntax.nodes import ancestors, argument, has_unpacking, inside, last_word, walk, where
+from spawnfix.syntax.nodes import ancestors, argument, function_of, has_unpacking, inside, last_word, walk, where
 
 _WORST_FIRST = ("spawn", "forkserver", "unknown", "subprocess", "fork")
 _NAMES = ("spawn", "forkserver", "fork")
@@ -91,11 +93,25 @@ def chosen_method(site: Site) -> StartMethod | None:
         return StartMethod("fork", f"the default of {row.label} on a TPU")
     if entry.in_kernel and row.kernel_method:
         return StartMethod(row.kernel_method, f"the default of {row.label} in a notebook")
-    if row.method:
-        return StartMethod(
-            "fork" if entry.target.platform in row.forks_on else row.method, f"the default of {row.label}"
-        )
-    return None
+    if row.forks_several_on_mps and entry.target.platform == "macos" and constant(entry, site.count) != 1:
+        return StartMethod("unknown", f"{row.label} forks several workers on Apple silicon, and spawns them on Intel")
+    if setting := _own_setting(entry, row):
+        return setting
+    if row.spawns_after_cuda and entry.may_reach("cuda") and entry.target.platform not in row.method_on:
+        return StartMethod("unknown", f"{row.label} spawns once CUDA has started")
+    name = row.method_on.get(entry.target.platform, row.method)
+    return StartMethod(name, f"the default of {row.label}") if name else None
+
+
+def _own_setting(entry: Entry, row: Launcher) -> StartMethod | None:
+    """Returns what the entry's module tells a library that has a setting of its own."""
+    given: list[object] = []
+    if row.method_setter:
+        given += [argument(call, "method", 0) for call in calls_to(entry, row.method_setter)]
+    if row.method_variable:
+        given += [write.value for write in environment_writes(entry, row.method_variable)]
+    found = [named_method(entry, value) for value in given if isinstance(value, ast.expr)]
+    return worst_of(found) if found else None
 
 
 def _strategy_method(entry: Entry, row: Launcher, strategy: ast.expr) -> StartMethod:
@@ -125,13 +141,20 @@ def method_of_strategy(entry: Entry, row: Launcher, strategy: ast.AST) -> str:
 def start_method_calls(entry: Entry) -> list[ast.Call]:
     """Returns the calls of `set_start_method` in the entry's module, and then in those that it may import."""
     found = []
-    for module in entry.surroundings:
+    for module in dict.fromkeys([*entry.surroundings, *entry.on_the_way]):
         if module.mentions("set_start_method") and entry.visit(module):
             found += calls_to(entry, *(f"{name}.set_start_method" for name in MULTIPROCESSING), module=module)
     return found
 
 
+@fact
 def platform_method(entry: Entry) -> StartMethod:
+    if entry.target.platform == "macos" and entry.main.mentions(FORCES_FORK_ON_MACOS):
+        for node in (*entry.main.index.star_imports, *(binding.statement for binding in entry.main.index.imports)):
+            names = [node.module or ""] if isinstance(node, ast.ImportFrom) else []
+            names += [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
+            if not function_of(node) and any(name.startswith(FORCES_FORK_ON_MACOS) for name in names):
+                return StartMethod("fork", f"set by the import of fastai at {where(node)}")
     return StartMethod(entry.target.default_method, f"the default on {entry.target.name}", is_default=True)
 
 

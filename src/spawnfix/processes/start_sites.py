@@ -3,18 +3,18 @@
 import ast
 
 from spawnfix.libraries.containers import ITERATORS, PASS_ITEMS_ON
-from spawnfix.libraries.launchers import Start
+from spawnfix.libraries.launchers import LOADER_HOOKS, LOADER_RUNNERS, Start
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.calls import graph_at, graphs_running
-from spawnfix.semantics.classes import lineage
+from spawnfix.semantics.classes import lineage, methods
 from spawnfix.semantics.contents import contents
 from spawnfix.semantics.invocations import invocations_through
 from spawnfix.semantics.launch_sites import Site
 from spawnfix.semantics.related import related_to
-from spawnfix.semantics.values import origins
+from spawnfix.semantics.values import classes_behind, code_behind, origins
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import Moment, is_written_before
-from spawnfix.syntax.functions import class_of_receiver
+from spawnfix.syntax.functions import class_of_receiver, returned
 from spawnfix.syntax.module import Module, module_of
 from spawnfix.syntax.nodes import arguments, called_name, function_of, parent, start
 
@@ -35,6 +35,7 @@ def _start_sites(entry: Entry, site: Site) -> list[ast.AST]:
     for module in site.modules:
         if row.start is Start.ITERATION:
             found += [node for origin in site.origins for node in _iterations(entry, module).get(origin, ())]
+            found += [call for call in _library_runs(entry, module) if _iterates(site, call)]
         for word in filter(module.mentions, row.starting_methods):
             found += [call for call in module.index.calls[word] if is_called_on(site, call)]
     if "__call__" in row.starting_methods:
@@ -42,6 +43,25 @@ def _start_sites(entry: Entry, site: Site) -> list[ast.AST]:
     if "__enter__" in row.starting_methods and isinstance(parent(site.call), ast.withitem):
         found.append(site.call)
     return sorted(found, key=start)
+
+
+@fact
+def _library_runs(entry: Entry, module: Module) -> list[ast.Call]:
+    """Returns the calls of methods such as `trainer.fit`, by which a library may iterate loaders."""
+    calls = [call for word in filter(module.mentions, LOADER_RUNNERS) for call in module.index.calls[word]]
+    return [call for call in calls if isinstance(call.func, ast.Attribute) and not code_behind(entry, call.func)]
+
+
+def _iterates(site: Site, call: ast.Call) -> bool:
+    """Tells whether such a call is given the loader, or an object whose hook returns it. fastai's learner holds it."""
+    assert isinstance(call.func, ast.Attribute)
+    entry, given = site.entry, list(arguments(call))
+    for maker in origins(entry, call.func.value) if site.launcher.methods else ():
+        given += arguments(maker) if isinstance(maker, ast.Call) else []
+    for class_ in [class_ for value in arguments(call) for class_ in classes_behind(entry, value)]:
+        for word in LOADER_HOOKS.get(call.func.attr, ()):
+            given += [value for hook in methods(entry, class_, word) for value in returned(hook)]
+    return any(origin in site.origins for value in given for origin in origins(entry, value))
 
 
 def start_moments(site: Site, at: ast.stmt) -> list[Moment]:

@@ -24,4 +24,4 @@ def loaded_name(binding: Binding) -> str:
 
 def xla_launches(entry: Entry) -> list[Launch]:
     """Returns the launches of torch_xla's own launchers."""
-    return [launch for launch in launches(entry) if launch.launcher.runtime == "XLA"]
+    return [launch for launch in launches(entry) if launch.runtime == "XLA"]

@@ -50,6 +50,7 @@ class Entry:
         """If this is False, only the launches in its own module count."""
         self.settings = project.settings
         self.target = project.target
+        self.launchers = project.launchers
         self.facts: dict[Hashable, Any] = {}
         self.cut_off: list[ast.AST] = []
         """At these nodes, a search that has no way to say so itself stopped at one of its limits."""

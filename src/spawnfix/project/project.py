@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from spawnfix import support
 from spawnfix.documents.model import Document, Files
-from spawnfix.libraries.launchers import SEARCH_WORDS
+from spawnfix.libraries.launcher_table import launcher_table
 from spawnfix.project.cache import ModuleCache
 from spawnfix.project.search_path import module_files, normal, search_path
 from spawnfix.project.surroundings import imported_names
@@ -39,6 +39,7 @@ class Project:
         self.revived: frozenset[object] = frozenset()
         """These are the keys of launches that always failed until an earlier fix, so no lesser gap can be meant."""
         self.target = target_of(document, settings)
+        self.launchers = launcher_table()
         self.written: list[Module] = []
         """These are the scripts in `%%writefile` cells."""
         self.shell_scripts: list[Module] = []
@@ -181,7 +182,7 @@ class Project:
                 elif found.path and found not in in_document:
                     stored.append(normal(found.path))
         text = "\n".join(each.text for each in in_document)
-        paths = self.cache.reach(SEARCH_WORDS).on_the_way(text, stored, self.files) if stored else []
+        paths = self.cache.reach(self.launchers.search_words).on_the_way(text, stored, self.files) if stored else []
         return [each for each in (*in_document, *map(self.module_at, paths)) if each and each is not module]
 
     def is_checked_by_itself(self, module: Module) -> bool:

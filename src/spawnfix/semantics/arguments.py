@@ -59,7 +59,8 @@ def plain_invocation(call: ast.Call) -> Invocation:
 
 def handed_invocation(call: ast.Call, handover: Handover, function: ast.expr) -> Invocation:
     """Returns the call that a launcher or a pool makes of one of the functions in `call`."""
-    if function is not written_argument(call, handover.functions[0]) or handover.objects:
+    is_worker = not handover.functions or function is written_argument(call, handover.functions[0])
+    if not is_worker or not handover.calls_plainly:
         return Invocation(call, function, (Argument(None, is_starred=True),), (), handover)
     positional = [Argument(None)] if handover.passes_rank else []
     keywords: list[tuple[str | None, Part]] = []

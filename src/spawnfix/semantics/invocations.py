@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from spawnfix.libraries.callbacks import CALLBACK_KEYWORDS, CONSTRUCTORS, INSPECTORS, TRANSPARENT_DECORATORS
-from spawnfix.libraries.launchers import BY_NAME, ON_CONTEXT, TASKS, Handover
+from spawnfix.libraries.launcher_table import ON_CONTEXT, TASKS
+from spawnfix.libraries.launchers import Handover
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.arguments import (
     Argument,
@@ -123,8 +124,8 @@ def invocations_through(entry: Entry, mention: ast.AST) -> Invocations:
 def handover_of(entry: Entry, call: ast.Call) -> Handover | None:
     """Returns how a call passes arguments on, by its name alone. A thread pool does it as a process pool does."""
     name = qualified_name(entry, call.func)
-    if name in BY_NAME:
-        return BY_NAME[name]
+    if name in entry.launchers.by_name:
+        return entry.launchers.by_name[name][-1]
     if name == "threading.Thread":
         return ON_CONTEXT["Process"]
     if name or not isinstance(call.func, ast.Attribute) or named_code(entry, call.func):

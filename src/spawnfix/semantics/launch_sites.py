@@ -5,31 +5,20 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from spawnfix.libraries.launchers import BY_NAME, LAUNCHERS, ON_CONTEXT, Launcher
+from spawnfix.libraries.launchers import POOL_MAPS, Handover, Launcher
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.arguments import written_argument
-from spawnfix.semantics.classes import (
-    all_methods,
-    class_of_super,
-    library_bases,
-    methods,
-    named_code,
-    subclasses,
-)
+from spawnfix.semantics.classes import all_methods, class_of_super, methods, named_code, subclasses
 from spawnfix.semantics.invocations import invocations, invocations_through
 from spawnfix.semantics.launcher_calls import LauncherCall
-from spawnfix.semantics.moved_code import worker_modules
+from spawnfix.semantics.launcher_classes import launching_base, row_on_context, rows_named, subclass_names
 from spawnfix.semantics.names import aliases, possible_names, qualified_name
-from spawnfix.semantics.references import imported_modules
 from spawnfix.semantics.target_tests import is_off_target
-from spawnfix.semantics.values import origins
+from spawnfix.semantics.values import callers, origins
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.functions import class_of_method
 from spawnfix.syntax.module import Module, module_of
-from spawnfix.syntax.nodes import called_name, function_of, last_word, parent, start
-
-LAUNCHER_WORDS = frozenset(name.rpartition(".")[2] for name in BY_NAME)
-_BY_COUNT = [row for row in LAUNCHERS if row.known_by_count]
+from spawnfix.syntax.nodes import Function, called_name, function_of, last_word, parent, start
 
 
 @dataclass(eq=False)
@@ -76,22 +65,35 @@ def launching_modules(entry: Entry) -> list[Module]:
 def launch_sites(entry: Entry, module: Module) -> list[Site]:
     """Returns a module's calls of launchers in reading order, without those that the target never reaches."""
     found: dict[ast.Call, Site] = {}
-    for site in (*_named_sites(entry, module), *_inherited_sites(entry, module), *_counted_sites(entry, module)):
-        if not is_off_target(entry, site.call):
-            found.setdefault(site.call, site)
+    for search in (_named_sites, _inherited_sites, _decorated_sites, _method_sites, _counted_sites):
+        for site in search(entry, module):
+            is_taken = site.call in found or any(site.call is other.options for other in found.values())
+            if not is_taken and site.fits and not is_off_target(entry, site.call):
+                found[site.call] = site
     return sorted(found.values(), key=lambda site: start(site.call))
 
 
 def _named_sites(entry: Entry, module: Module) -> Iterator[Site]:
-    words = {word for word in LAUNCHER_WORDS if module.mentions(word)} | _subclass_names(entry, module)
+    words = _launcher_words(entry, module) | subclass_names(entry, module)
     if not words or not entry.visit(module):
         return
     for call, callee, partials in _calls_of(entry, module, words | aliases(module, words)):
-        if not is_off_target(entry, callee) and (site := _site(entry, call, callee)):
-            is_alias = qualified_name(entry, call.func) in BY_NAME
+        for site in _sites(entry, call, callee) if not is_off_target(entry, callee) else ():
+            is_alias = qualified_name(entry, call.func) in entry.launchers.by_name
             site.is_indirect |= callee is not call.func and not is_alias
             site.partials = partials
-            yield site
+            if not site.launcher.is_decorator:
+                yield site
+
+
+def _launcher_words(entry: Entry, module: Module) -> set[str]:
+    """Returns the launchers' own names that a module holds. Many are common words, so their library must be near."""
+    found = set()
+    for word in filter(module.mentions, entry.launchers.last_words):
+        packages = entry.launchers.packages[word]
+        if module.mentions("import *", *packages) or any(other.mentions(*packages) for other in entry.surroundings):
+            found.add(word)
+    return found
 
 
 def _calls_of(
@@ -116,122 +118,75 @@ def _calls_of(
                     yield found.site, mention, found.partials
 
 
-def _site(entry: Entry, call: ast.Call, callee: ast.AST) -> Site | None:
-    if row := BY_NAME.get(qualified_name(entry, callee)):
-        return Site(entry, call, row)
+def _sites(entry: Entry, call: ast.Call, callee: ast.AST) -> list[Site]:
+    """Returns the call as a site of each row that may describe it."""
+    if rows := rows_named(entry, callee):
+        return [Site(entry, call, row, _context_of(entry, callee)) for row in rows]
     for name in possible_names(entry, callee):
-        if row := BY_NAME.get(name):
-            return Site(entry, call, row, is_indirect=True)
-    if isinstance(callee, ast.Attribute) and (row := _row_on_context(entry, callee)):
-        return Site(entry, call, row, callee.value)
+        if rows := entry.launchers.by_name.get(name, []):
+            return [Site(entry, call, row, is_indirect=True) for row in rows]
     for class_ in named_code(entry, callee):
-        if isinstance(class_, ast.ClassDef) and (found := _launching_base(entry, class_)):
-            base, row = found
-            if row.is_one_process:
-                context = base.value if isinstance(base, ast.Attribute) and _row_on_context(entry, base) else None
-                return Site(entry, call, row, context, class_)
+        if isinstance(class_, ast.ClassDef) and (found := launching_base(entry, class_)):
+            base, rows = found
+            if rows[0].is_one_process:
+                return [Site(entry, call, rows[0], _context_of(entry, base), class_)]
             if not methods(entry, class_, "__init__"):
-                return Site(entry, call, row, is_indirect=True)
-    return None
+                return [Site(entry, call, row, is_indirect=True) for row in rows]
+    return []
 
 
-def contexts_behind(entry: Entry, node: ast.expr) -> dict[ast.Call, str]:
-    """Returns the `get_context(...)` calls whose value this can be, each with the module that it is from."""
-    found = {}
-    for origin in origins(entry, node):
-        if isinstance(origin, ast.Call):
-            module, _, word = qualified_name(entry, origin.func).rpartition(".")
-            if word == "get_context":
-                found[origin] = module
-    return found
-
-
-def _row_on_context(entry: Entry, node: ast.Attribute) -> Launcher | None:
-    if node.attr not in ON_CONTEXT:
-        return None
-    modules = [*contexts_behind(entry, node.value).values()]
-    # The module itself serves as the default context.
-    modules += [qualified_name(entry, origin) for origin in origins(entry, node.value)]
-    for row in LAUNCHERS:
-        if row.label == node.attr and any(module in row.context_modules for module in modules):
-            return row
+def _context_of(entry: Entry, launcher: ast.AST) -> ast.expr | None:
+    is_named = qualified_name(entry, launcher) in entry.launchers.by_name
+    if isinstance(launcher, ast.Attribute) and not is_named and row_on_context(entry, launcher):
+        return launcher.value
     return None
 
 
 def _inherited_sites(entry: Entry, module: Module) -> Iterator[Site]:
     """Yields the calls by which a subclass of a loader or a pool has its library's class make the object."""
-    if not module.mentions("__init__(") or not _subclass_names(entry, module):
+    if not module.mentions("__init__(") or not subclass_names(entry, module):
         return
     for call in module.index.calls["__init__"]:
         class_ = class_of_method(function_of(call) or call)
         if class_ is None or not isinstance(call.func, ast.Attribute) or named_code(entry, call.func):
             continue
-        found = _launching_base(entry, class_)
-        if found is None or found[1].is_one_process:
-            continue
-        if class_of_super(call.func.value) or qualified_name(entry, call.func.value) in found[1].names:
-            yield Site(entry, call, found[1], is_indirect=True, constructed=class_)
+        found = launching_base(entry, class_)
+        if found and (class_of_super(call.func.value) or rows_named(entry, call.func.value)):
+            rows = [row for row in found[1] if not row.is_one_process]
+            yield from (Site(entry, call, row, is_indirect=True, constructed=class_) for row in rows)
 
 
-@fact
-def _subclass_names(entry: Entry, module: Module) -> set[str]:
-    """Returns the names of the subclasses of launchers that a module defines, or takes from the user's other ones."""
-    homes = [module]
-    if module is entry.main:
-        homes += worker_modules(entry).values()
-        homes += [other for other in imported_modules(entry) if _may_derive_from_launcher(other)]
-    if module in launching_modules(entry):
-        homes += entry.on_the_way
-    return set(filter(module.mentions, _subclasses_in(entry, frozenset(homes))))
+def _decorated_sites(entry: Entry, module: Module) -> Iterator[Site]:
+    """Yields the calls of functions that a library's decorator runs in a process."""
+    words = [word for row in entry.launchers.rows if row.is_decorator for word in row.search_words]
+    codes = module.index.inner if module.mentions(*words) else ()
+    for function in [code for code in codes if isinstance(code, Function)]:
+        for written in function.decorator_list:
+            given = (written,) if isinstance(written, ast.Call) else ()
+            for row in rows_named(entry, given[0].func if given else written):
+                calls = [call for call in callers(entry, function) if row.is_decorator and module_of(call) is module]
+                yield from (Site(entry, call, row, is_indirect=True, partials=given) for call in calls)
 
 
-@fact
-def _subclasses_in(entry: Entry, homes: frozenset[Module]) -> set[str]:
-    found: set[str] = set()
-    words = set(LAUNCHER_WORDS)
-    while words:
-        new = set()
-        for home in homes:
-            if not home.mentions(*words) or not home.mentions("class"):
-                continue
-            for code in home.index.inner:
-                if isinstance(code, ast.ClassDef) and _may_launch(home, code, words) and _launching_base(entry, code):
-                    new.add(code.name)
-        words = new - found
-        found |= new
-    return found
+def _method_sites(entry: Entry, module: Module) -> Iterator[Site]:
+    for row in entry.launchers.rows:
+        if row.methods and module.mentions(*row.search_words):
+            calls = [call for word in filter(module.mentions, row.methods) for call in module.index.calls[word]]
+            yield from (Site(entry, call, row, is_indirect=True) for call in calls if _is_method_of(entry, row, call))
 
 
-def _may_derive_from_launcher(module: Module) -> bool:
-    return module.mentions("multiprocess") and module.mentions("Process", "Manager") and module.mentions("class")
-
-
-def _may_launch(module: Module, class_: ast.ClassDef, words: set[str]) -> bool:
-    """Tells by names alone whether it is worth opening the modules of a class's bases."""
-    bases = {last_word(base.value if isinstance(base, ast.Subscript) else base) for base in class_.bases}
-    return bool(bases) and not bases.isdisjoint(words | _aliases_of(module, frozenset(words)))
-
-
-_aliases_of = fact(aliases)
-
-
-def _launching_base(entry: Entry, class_: ast.ClassDef) -> tuple[ast.expr, Launcher] | None:
-    for base in library_bases(entry, class_):
-        row = BY_NAME.get(qualified_name(entry, base))
-        if row is None and isinstance(base, ast.Attribute):
-            row = _row_on_context(entry, base)
-        if row:
-            return base, row
-    return None
+def _is_method_of(entry: Entry, row: Launcher, call: ast.Call) -> bool:
+    if not isinstance(call.func, ast.Attribute) or named_code(entry, call.func):
+        return False
+    makers = [each.func if isinstance(each, ast.Call) else each for each in origins(entry, call.func.value)]
+    return not row.receivers or any(last_word(maker) in row.receivers for maker in makers)
 
 
 def _counted_sites(entry: Entry, module: Module) -> Iterator[Site]:
-    for row in _BY_COUNT:
-        assert row.count and row.count[0]
-        for call in module.index.keywords[row.count[0]] if module.mentions(row.count[0]) else ():
-            if row.endings and not called_name(call).endswith(row.endings):
-                continue
-            if not named_code(entry, call.func):
+    for row in entry.launchers.rows:
+        keyword = row.count[0] if row.known_by_count and row.count else None
+        for call in module.index.keywords[keyword] if keyword and module.mentions(keyword) else ():
+            if called_name(call).endswith(row.endings or "") and not named_code(entry, call.func):
                 yield Site(entry, call, row, is_indirect=True)
 
 
@@ -241,13 +196,18 @@ def _tasks_by_pool(entry: Entry, module: Module, row: Launcher) -> dict[ast.AST,
     if not module.mentions(*row.tasks):
         return found
     for call, method, _ in sorted(_calls_of(entry, module, row.tasks), key=lambda task: start(task[0])):
-        if not isinstance(method, ast.Attribute):
-            continue
-        handover = row.tasks[method.attr]
-        if pool := written_argument(call, handover.pool) if handover.pool else method.value:
+        word = last_word(method)
+        if word in row.tasks and (pool := _pool_of(call, method, row.tasks[word])):
             for origin in origins(entry, pool):
-                found.setdefault(origin, {})[call] = method.attr
+                found.setdefault(origin, {})[call] = word
     return found
+
+
+def _pool_of(task: ast.Call, callee: ast.AST, handover: Handover) -> ast.expr | None:
+    if handover.pool is None:
+        return callee.value if isinstance(callee, ast.Attribute) else None
+    given = written_argument(task, handover.pool)
+    return given.value if isinstance(given, ast.Attribute) and given.attr in POOL_MAPS else given
 
 
 @fact

@@ -7,15 +7,17 @@ from functools import cached_property
 from spawnfix.documents.shell import parse_commands
 from spawnfix.libraries import xla
 from spawnfix.libraries.devices import Runtime
-from spawnfix.libraries.launchers import Launcher, Parameter
+from spawnfix.libraries.launchers import ANYTHING, POOL_MAPS, Launcher, Parameter
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.arguments import written_argument
 from spawnfix.semantics.names import qualified_name
 from spawnfix.semantics.values import constant, entries, origins, trace_of
 from spawnfix.syntax.conditions import UNKNOWN
 from spawnfix.syntax.facts import fact
-from spawnfix.syntax.nodes import has_unpacking, parent
+from spawnfix.syntax.nodes import has_unpacking, last_word, parent
 from spawnfix.syntax.scopes import imported_name
+
+_PLAIN = Launcher(label="")
 
 
 @dataclass(eq=False)
@@ -41,6 +43,8 @@ class LauncherCall:
         if parameter is None or self.subclass:
             return None
         names_base = isinstance(self.call.func, ast.Attribute) and not isinstance(self.call.func.value, ast.Call)
+        if self.launcher.options and parameter in (self.launcher.count, self.launcher.method_argument):
+            return self._option(parameter)
         if self.constructed and names_base and parameter[1] is not None:
             parameter = (parameter[0], parameter[1] + 1)
         if written := written_argument(self.call, parameter):
@@ -53,6 +57,44 @@ class LauncherCall:
                 elif keyword.arg == parameter[0]:
                     found.append(keyword.value)
         return next((value for value in found if constant(self.entry, value) != 0), None)
+
+    @cached_property
+    def options(self) -> ast.AST | None:
+        """This makes the object or the dict that holds the launcher's count and start method."""
+        given = self.argument(self.launcher.options)
+        return next(iter(origins(self.entry, given)), None) if given else None
+
+    def _option(self, parameter: Parameter) -> ast.expr | None:
+        given = self.argument(self.launcher.options)
+        if given is None or parameter[0] is None:
+            return None
+        found = entries(self.entry, given, parameter[0])
+        for maker in origins(self.entry, given):
+            if isinstance(maker, ast.Call):
+                found += filter(None, [LauncherCall(self.entry, maker, _PLAIN).argument(parameter)])
+        return next(iter(found), None)
+
+    @cached_property
+    def fits(self) -> bool:
+        """Whether the row describes this call. A library that is lent a pool starts none of its own."""
+        row = self.launcher
+        counts = [self.count, *origins(self.entry, self.count)] if self.count and row.maps else []
+        if any(last_word(count) in POOL_MAPS for count in counts):
+            return False
+        if row.active_with is None:
+            return True
+        parameter, wanted = row.active_with
+        given = self.argument(parameter)
+        for origin in origins(self.entry, given) if given else ():
+            word = last_word(origin.func if isinstance(origin, ast.Call) else origin)
+            if word in wanted or constant(self.entry, origin) in wanted:
+                return True
+        return False
+
+    @property
+    def is_on_tpu(self) -> bool:
+        """Whether a launcher that looks for a TPU by itself is in a notebook whose host gives it one."""
+        return self.launcher.finds_tpu and self.entry.project.document.hints.accelerator == "tpu"
 
     @property
     def count(self) -> ast.expr | None:
@@ -81,6 +123,8 @@ class LauncherCall:
     @property
     def runtime(self) -> Runtime | None:
         """The children start this whatever their code is. Of several possibilities, it is the first."""
+        if self.is_on_tpu:
+            return "XLA"
         return next(filter(None, map(self.launcher.runtime_for, self.device_kinds)), None)
 
     @property
@@ -99,7 +143,9 @@ class LauncherCall:
     def starts_processes(self) -> bool:
         """Whether it may start any, rather than being told to do the work in the calling process."""
         row = self.launcher
-        if constant(self.entry, self.argument(row.idle_flag)) is True:
+        if self.is_on_tpu:
+            return True
+        if any(self._is_given(*pair) for pair in row.idle_with) or self._is_idle_on_target:
             return False
         if not row.idle_counts:
             return True
@@ -114,6 +160,19 @@ class LauncherCall:
         if self.picks_tpu:
             return any(count not in (1, "1") for count in self._counts)
         return any(count not in row.idle_counts for count in self._counts)
+
+    def _is_given(self, parameter: Parameter, value: object) -> bool:
+        given = self.argument(parameter)
+        found = constant(self.entry, given) if given else None
+        return found is not None if value is ANYTHING else type(found) is type(value) and found == value
+
+    @property
+    def _is_idle_on_target(self) -> bool:
+        entry, row = self.entry, self.launcher
+        if row.finds_tpu and entry.in_kernel and entry.target.host == "colab" and not _is_for_tpu(entry):
+            return entry.project.document.hints.gpu_count == 1
+        platform = str(entry.target.platform)
+        return platform in row.idle_on or (entry.in_kernel and f"{platform} kernel" in row.idle_on)
 
     @property
     def surely_starts_processes(self) -> bool:

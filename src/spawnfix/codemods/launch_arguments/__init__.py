@@ -56,10 +56,10 @@ from spawnfix.program import Program
 def check(program: Program) -> Iterator[Problem]:
     for launch in program.launch_calls():
         row = launch.launcher
-        if not row.functions or row.loads_data or launch.subclass or launch.is_indirect:
+        if not (row.functions or row.tasks) or row.loads_data or launch.subclass or launch.is_indirect:
             continue
         for send in launch.sends:
-            problem = calling_problem(program, send)
+            problem = calling_problem(program, send) if send.handover.calls_plainly else None
             if problem and not send.expects_error:
                 yield problem
         if problem := ignored_start_method(program, launch):

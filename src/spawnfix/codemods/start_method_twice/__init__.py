@@ -48,7 +48,7 @@ import ast
 from collections.abc import Iterator
 
 from spawnfix.codemods.rule import Problem, Rule
-from spawnfix.codemods.start_method_twice.locks import SEMLOCK, senders, sent_across_contexts
+from spawnfix.codemods.start_method_twice.locks import SEMLOCK, senders, sent_across_contexts, sent_by_libraries
 from spawnfix.codemods.start_method_twice.settling import can_raise, is_careful, is_met, why_it_raises
 from spawnfix.cures.contexts import make_in_context
 from spawnfix.cures.remedy import Fix
@@ -82,6 +82,7 @@ def check(program: Program) -> Iterator[Problem]:
                 yield Problem(call, message, _force(program, call, locks), tuple(broken))
     yield from _in_imported_modules(program)
     yield from sent_across_contexts(program, moved)
+    yield from sent_by_libraries(program)
 
 
 def _in_imported_modules(program: Program) -> Iterator[Problem]:

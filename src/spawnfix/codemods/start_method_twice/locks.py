@@ -7,6 +7,10 @@ from functools import partial
 from spawnfix.codemods.rule import Problem
 from spawnfix.cures.contexts import make_in_context
 from spawnfix.cures.remedy import Fix
+from spawnfix.documents.edits import Edit
+from spawnfix.editing.imports import refer_to
+from spawnfix.editing.statements import insert_before
+from spawnfix.editing.style import literal
 from spawnfix.processes.gaps.gap import Gap, Lack
 from spawnfix.processes.launches import Launch
 from spawnfix.processes.primitives import default_context_primitives
@@ -14,6 +18,7 @@ from spawnfix.program import Program
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import (
+    statement_of,
     where,
 )
 
@@ -46,3 +51,27 @@ def sent_across_contexts(program: Program, moved: set[ast.Call]) -> Iterator[Pro
         message = f"{failure} it to others: `{SEMLOCK}`. The fix takes it from the {launch.method} context."
         fix = Fix(f"Take it from the {launch.method} context", partial(make_in_context, program, maker, launch.method))
         yield Problem(maker, message, fix, tuple(launches))
+
+
+def sent_by_libraries(program: Program) -> Iterator[Problem]:
+    """Yields the launches of libraries that make such a lock themselves, as tqdm's `process_map` does."""
+    for launch in program.launches():
+        setter = launch.launcher.lock_setter
+        if setter is None or not launch.imports_main or not launch.chosen_method:
+            continue
+        is_set = module_of(launch.call).index.calls[setter.rpartition(".")[2]]
+        routes = launch.sends[0].runs[0].start_routes
+        if not is_set and all(program.default_method(route).name == "fork" for route in routes):
+            failure = f"{launch.launcher.label} makes its lock for a fork, and sends it to others: `{SEMLOCK}`."
+            fix = Fix(f"Give it a lock of the {launch.method} context", partial(_set_lock, launch, setter))
+            yield Problem(launch.call, f"{failure} The fix gives it one of their context.", fix, (launch,))
+
+
+def _set_lock(launch: Launch, setter: str) -> list[Edit]:
+    statement = statement_of(launch.call)
+    owner, _, word = setter.rpartition(".")
+    package, _, name = owner.rpartition(".")
+    bar, imports = refer_to(owner, statement, statement=f"from {package} import {name}")
+    get_context, more = refer_to("multiprocessing.get_context", statement)
+    lock = f"{get_context}({literal(module_of(statement), launch.method)}).RLock()"
+    return [*imports, *more, *insert_before(statement, f"{bar}.{word}({lock})")]

@@ -105,6 +105,7 @@ from spawnfix.codemods.unpicklable_worker.under_fork import can_be_global, make_
 from spawnfix.codemods.unpicklable_worker.xla_arguments import stuck_in_arguments
 from spawnfix.cures.remedy import Fix, Remedy
 from spawnfix.editing.definitions import add_wraps
+from spawnfix.libraries.launchers import Pickler
 from spawnfix.processes.inheriting import call_in_effect
 from spawnfix.processes.launches import Run
 from spawnfix.processes.pickling import bare_wrappers, local_code, originals_sent, private_methods, sent_back
@@ -118,6 +119,8 @@ def check(program: Program) -> Iterator[Problem]:
     runs: list[Run] = []
     taken: set[str] = set()
     for launch in program.launches():
+        if launch.launcher.pickler is not Pickler.PICKLE:
+            continue
         runs += [run for run in launch.runs if run.send.is_pickled and not run.send.expects_error]
         if problem := stuck_in_arguments(program, launch, taken):
             yield problem

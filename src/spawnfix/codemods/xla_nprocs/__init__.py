@@ -77,6 +77,8 @@ from spawnfix.program import Program
 def check(program: Program) -> Iterator[Problem]:
     found: dict[ast.AST, Problem] = {}
     for launch in xla_launches(program):
+        if launch.is_on_tpu:
+            continue  # It finds out the number by itself.
         searches = (rejected_count, samplers, scaled_rates, loops_over_replicas)
         for problem in [each for search in searches for each in search(program, launch)]:
             first = found.get(problem.node, problem)

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterable, Iterator
 
 from spawnfix.libraries.containers import CLASS_FACTORIES
+from spawnfix.libraries.launchers import Pickler
 from spawnfix.processes.gaps.gap import Gap, Lack
 from spawnfix.processes.inheriting import call_in_effect
 from spawnfix.processes.launches import Launch, Run, launches
@@ -45,6 +46,9 @@ def _gaps_of(run: Run) -> list[Gap]:
     workers = run.workers or contents(entry, run.send.functions, run.at).possible
     sent = dict.fromkeys([*notebook_definitions(entry, workers), *notebook_definitions(entry, run.sent.certain)])
     found = [Gap(Lack.CODE, defined_name(definition), run, definition) for definition in sent]
+    if run.launch.launcher.pickler is Pickler.BY_VALUE and not _needs_worker_module(run):
+        missing = [Gap(Lack.MISSING, name, run, binding.node) for name, binding in _read_by_cells(run).items()]
+        return found + missing if missing else []
     if call_in_effect(run):
         found += _quoted_gaps(run)
     if not _needs_worker_module(run):
@@ -59,6 +63,13 @@ def _gaps_of(run: Run) -> list[Gap]:
             lack = Lack.STALE if name in module_of(read.code).index.globals.bindings else Lack.MISSING
             found.append(Gap(lack, name, run, read.bindings[0].node, read=read.name))
     return found
+
+
+def _read_by_cells(run: Run) -> dict[str, Binding]:
+    """Returns the notebook's globals that code which goes by dill reads. It comes without them."""
+    notebook, own = run.entry.main.index.globals, made_by_children(run.entry, run.launch)
+    reads = [read for needs in run.needs for read in needs.reads if read.name.id not in own]
+    return {read.name.id: binding for read in reads for binding in read.bindings if binding.scope is notebook}
 
 
 def _quoted_gaps(run: Run) -> Iterator[Gap]:

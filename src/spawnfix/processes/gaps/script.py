@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from spawnfix.libraries.containers import CLASS_FACTORIES
+from spawnfix.libraries.launchers import Pickler
 from spawnfix.processes.copies import Takes, arguments_sent, surely_writes_to_tensors, worst_difference
 from spawnfix.processes.gaps.gap import Gap, Lack
 from spawnfix.processes.gaps.imported_state import has_stand_in, is_parent_only, is_too_early
@@ -27,8 +28,8 @@ def script_gaps(launch: Launch) -> list[Gap]:
     """Returns one gap for each name that the children lack."""
     gaps: list[Gap] = []
     for run in launch.runs:
-        gaps += _code_gaps(run)
-        gaps += _argument_gaps(run)
+        if launch.launcher.pickler is not Pickler.BY_VALUE:
+            gaps += [*_code_gaps(run), *_argument_gaps(run)]
     if children := children_of(launch.entry, launch):
         gaps += children.gaps()
         gaps += possible_gaps(children)
