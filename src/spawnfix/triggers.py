@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from spawnfix.documents.model import Document
+from spawnfix.libraries.commands import COMMAND_WORDS, NAMES_LAUNCHER
 from spawnfix.libraries.launchers import SEARCH_WORDS
 
 
@@ -16,6 +17,8 @@ class Trigger:
     words: tuple[str, ...] = ()
     kernel_words: tuple[str, ...] = ()
     """These count only in a notebook's cells."""
+    shell_words: tuple[str, ...] = ()
+    """These count in shell code. They are no reason to read a Python file."""
     scripts_only: bool = False
     """Those that a notebook writes are scripts too."""
     needs_fresh_children: bool = False
@@ -24,7 +27,7 @@ class Trigger:
     """A launch counts only if the program, or a module that it may import, holds one of these."""
 
     def words_for(self, *, kernel: bool) -> tuple[str, ...]:
-        return self.words + self.kernel_words if kernel else self.words
+        return self.words + self.shell_words + (self.kernel_words if kernel else ())
 
 
 # Code is mended where it stands before workers move, and ports are picked once the way of launching is settled.
@@ -34,9 +37,15 @@ TRIGGERS = {
         needs_words=("pars", "get_args"), kernel_words=("parse_arg", "parse_intermixed_args", "parse_opt", "get_args")
     ),
     "lightning-strategy": Trigger(on_launch=False, kernel_words=("lightning",)),
-    "legacy-launcher": Trigger(on_launch=False, words=("distributed.launch", "--local_rank", "--local-rank")),
+    "legacy-launcher": Trigger(
+        on_launch=False,
+        words=("distributed.launch", "--local_rank", "--local-rank"),
+        shell_words=("distributed.launch",),
+    ),
     "xla-xrt-setup": Trigger(
-        on_launch=False, words=("torch_xla", "torch-xla", "xmp.", "_TPU_", "env-setup", "tpu-client", "tpu-pytorch")
+        on_launch=False,
+        words=("torch_xla", "torch-xla", "xmp.", "_TPU_", "env-setup", "tpu-client", "tpu-pytorch"),
+        kernel_words=("notebook_launcher", "xla_spawn", "accelerate launch", "torchrun", "distributed.run"),
     ),
     "xla-nprocs": Trigger(needs_words=("xla", "xmp")),
     "xla-removed-api": Trigger(on_launch=False, words=("torch_xla", "xm.", "xmp.", "pjrt://")),
@@ -49,7 +58,9 @@ TRIGGERS = {
     "worker-in-main": Trigger(needs_fresh_children=True),
     "parent-only-global": Trigger(scripts_only=True, needs_fresh_children=True),
     "device-before-fork": Trigger(kernel_words=("lightning",)),
-    "fixed-port": Trigger(kernel_words=("MASTER_PORT", "torchrun", "distributed.run")),
+    "fixed-port": Trigger(
+        kernel_words=("MASTER_PORT",), shell_words=("torchrun", "distributed.run", "distributed.launch", "deepspeed")
+    ),
 }
 
 _REDUNDANT = frozenset({"pjrt://"})
@@ -64,18 +75,27 @@ def may_matter(data: bytes, *, is_notebook: bool) -> bool:
     return any(pattern.search(data) for pattern in patterns) or any(word in data for word in loose)
 
 
+def shell_may_matter(data: bytes) -> bool:
+    """Tells whether the bytes of a shell script name a launcher."""
+    return re.search(NAMES_LAUNCHER.pattern.encode(), data) is not None
+
+
 def code_may_matter(document: Document) -> bool:
     """Searches a document without its prose, comments and outputs, whose logs name all sorts of things."""
     code = "\n".join(cell.source for cell in document.cells if cell.is_python)
-    if document.is_notebook:  # A script's comments can be magics, or say how it is launched.
+    if document.is_notebook or document.is_shell:  # A script's comments can be magics, or say how it is launched.
         code = re.sub(r"(?m)^[ \t]*#.*", "", code)
+    if document.is_shell:
+        return shell_may_matter(code.encode(errors="replace"))
     return may_matter(code.encode(errors="replace"), is_notebook=document.is_notebook)
 
 
 @cache
 def _searches(is_notebook: bool) -> tuple[list[re.Pattern[bytes]], list[bytes]]:
     """Words with the same anchor share one pass over the bytes: `re` is quick only if all branches start alike."""
-    words = set(SEARCH_WORDS).union(*(each.words_for(kernel=is_notebook) for each in TRIGGERS.values())) - _REDUNDANT
+    words = set(SEARCH_WORDS).union(*(each.words for each in TRIGGERS.values())) - _REDUNDANT
+    if is_notebook:
+        words.update(COMMAND_WORDS, *(each.kernel_words + each.shell_words for each in TRIGGERS.values()))
     patterns = []
     for anchor in _ANCHORS:
         group = sorted(word for word in words if anchor in word)

@@ -20,6 +20,7 @@ from tests.harness.command import ROOT, write_tree
 from tests.harness.programs import Machine, Run, run_notebook, run_script
 
 TITLES = "|".join([*KINDS, "script", "check", "file .+"])
+RUN_IN_BASH = "import os, sys; os.execvp('bash', ['bash', sys.argv[1]])"
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,8 @@ class ExecutedCase:
         """Runs the program as it now stands in the folder, and then the check."""
         python = {None: lambda: sys.executable, "xla": xla_python, "cuda": cuda_python}[self.needs]()
         machine = Machine(python, folder, seconds or self.seconds, stop_at, self.default_start_method, self.env)
+        if self.target.endswith(".sh"):
+            return run_script(machine, ["-c", RUN_IN_BASH, self.target], self.section("check"))
         if self.section("script"):
             return run_script(machine, [*self.run_with, self.target], self.section("check"))
         sources = [cell.source for cell in read_cells((folder / self.target).read_bytes()) if cell.kind == "code"]

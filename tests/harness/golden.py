@@ -13,7 +13,7 @@ from tests.harness.cells import build_notebook, format_cells, parse_cells, read_
 from tests.harness.command import ROOT, Tree, pinned, read_tree, write_tree
 
 GOLDEN = ROOT / "tests" / "golden"
-INPUTS = ("input.py", "input.cells", "input.ipynb")
+INPUTS = ("input.py", "input.cells", "input.ipynb", "input.sh")
 OPTIONS = {"flags", "filename", "metadata", "errors", "tags"}
 
 
@@ -46,7 +46,8 @@ class GoldenCase:
 
     @property
     def filename(self) -> str:
-        return self.options.get("filename", "train.py" if self.input.suffix == ".py" else "train.ipynb")
+        suffix = ".ipynb" if self.input.suffix == ".cells" else self.input.suffix
+        return self.options.get("filename", f"train{suffix}")
 
     @property
     def flags(self) -> list[str]:

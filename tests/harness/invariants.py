@@ -5,6 +5,7 @@ import codecs
 import difflib
 import json
 import re
+import subprocess
 import warnings
 from collections.abc import Iterator
 
@@ -19,6 +20,9 @@ SEPARATORS = re.compile(r"[\s,:]*")
 
 def assert_valid(name: str, before: bytes | None, after: bytes) -> None:
     """Changed code compiles, in Python 3.8 syntax if the original did, and a notebook is no less valid."""
+    if name.endswith(".sh"):
+        assert subprocess.run(["bash", "-n"], input=after.replace(b"\r\n", b"\n")).returncode == 0
+        return
     if name.endswith(".ipynb"):
         assert before is not None, f"{name} is a new notebook"
         assert _schema_errors(after) <= _schema_errors(before)

@@ -3,8 +3,8 @@
 from spawnfix.disk.discovery import Input
 from spawnfix.disk.files import read_bytes
 from spawnfix.documents import storage
-from spawnfix.documents.model import UnreadableError
-from spawnfix.triggers import may_matter
+from spawnfix.documents.model import UnreadableError, names_shell_script
+from spawnfix.triggers import may_matter, shell_may_matter
 
 
 def needs_reading(file: Input) -> bool:
@@ -15,6 +15,8 @@ def needs_reading(file: Input) -> bool:
         data = read_bytes(file.path)
     except (UnreadableError, MemoryError):
         return True
+    if names_shell_script(file.path):
+        return shell_may_matter(data)
     if not storage.names_notebook(file.path):
         return may_matter(data, is_notebook=False)
     return not _looks_like_json(data) or may_matter(_without_outputs(data), is_notebook=True)

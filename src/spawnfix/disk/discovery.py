@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from spawnfix.disk.patterns import Exclusions, git_ignores, git_patterns, inherited_git_patterns
+from spawnfix.documents.model import SHELL_SUFFIXES
+from spawnfix.documents.storage import MAX_SCRIPT_BYTES
 
-SUFFIXES = (".py", ".ipynb")
+SUFFIXES = (".py", ".ipynb", *SHELL_SUFFIXES)
 _SKIPPED_FOLDERS = frozenset(
     {".git", ".hg", ".svn", ".ipynb_checkpoints", ".virtual_documents", "__pycache__", "__MACOSX", "node_modules"}
     | {".venv", "venv", ".tox", ".nox", ".pixi", ".eggs", "site-packages", "dist-packages", "__pypackages__"}
@@ -57,7 +59,7 @@ def discover(paths: Iterable[Path], exclusions: Exclusions) -> Discovery:
             for relative in _walk(path, exclusions, failures):
                 inputs.setdefault(os.path.join(real, relative), Input(path / relative, named=False))
         elif path.suffix.lower() not in (*SUFFIXES, ".pyw", "") and os.path.exists(path):
-            failures.append(Failure(path, "not a Python script or a notebook (.py or .ipynb)"))
+            failures.append(Failure(path, "not a Python script, a notebook or a shell script (.py, .ipynb or .sh)"))
         else:
             inputs[os.path.realpath(path)] = Input(path, named=True)
     ordered = sorted(inputs.values(), key=lambda each: each.path.parts)
@@ -98,4 +100,11 @@ def _walk(top: Path, exclusions: Exclusions, failures: list[Failure]) -> Iterato
 
 def _is_source(entry: os.DirEntry[str]) -> bool:
     # macOS keeps a file's metadata in `._name`.
-    return entry.name.endswith(SUFFIXES) and not entry.name.startswith("._") and entry.is_file(follow_symlinks=False)
+    if not entry.name.endswith(SUFFIXES) or entry.name.startswith("._") or not entry.is_file(follow_symlinks=False):
+        return False
+    return not entry.name.endswith(SHELL_SUFFIXES) or _is_readable_script(entry)
+
+
+def _is_readable_script(entry: os.DirEntry[str]) -> bool:
+    """An installer with its archive inside, or another user's private script, is no reason to fail a run."""
+    return os.access(entry, os.R_OK) and entry.stat().st_size <= MAX_SCRIPT_BYTES

@@ -72,7 +72,8 @@ def applied(document: Document, steps: Iterable[Edit | NewCell]) -> Document:
     for index, cell in enumerate(document.cells):
         cells += added[index]
         if index in edits:
-            cell = replace(cell, source=_completed(apply(cell.source, edits[index])))
+            source = apply(cell.source, edits[index])
+            cell = replace(cell, source=source if document.is_shell else _completed(source))
         cells.append(cell)
     cells += added[len(document.cells)]
     return replace(document, cells=tuple(cells))

@@ -5,6 +5,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Protocol
 
+SHELL_SUFFIXES = (".sh", ".bash")
+
+
+def names_shell_script(path: Path) -> bool:
+    return path.name.lower().endswith(SHELL_SUFFIXES)
+
 
 class UnreadableError(Exception):
     """The bytes are no notebook or script. The message is the cause, without the file's name."""
@@ -45,6 +51,10 @@ class Document:
     hints: Hints = Hints()
     data: bytes | None = field(default=None, repr=False, compare=False)
     """These are the bytes that it was read from. A document from an editor, a kernel or a fix has none."""
+
+    @property
+    def is_shell(self) -> bool:
+        return not self.is_notebook and names_shell_script(self.path)
 
 
 class Files(Protocol):

@@ -1,7 +1,8 @@
-"""Turns a Python file's bytes into text and back, in its own coding and line endings."""
+"""Turns a script's bytes into text and back, in its own coding and line endings."""
 
 import codecs
 import re
+from collections.abc import Callable
 
 from spawnfix.documents.lines import Line, rewrite, split_lines, with_line_feeds
 from spawnfix.documents.model import UnreadableError
@@ -32,20 +33,33 @@ def encode(source: str, original: bytes) -> bytes:
     if text == source:
         return original
     coding = coding_of(original)
-    mark = codecs.BOM_UTF8 if original.startswith(codecs.BOM_UTF8) else b""
-    stored = original.removeprefix(mark).splitlines(keepends=True)
-    lines = []
-    for line, raw in zip(split_lines(text), stored, strict=False):
-        body = raw.rstrip(b"\r\n")
-        lines.append(Line(line, body, raw[len(body) :]))
     try:
-        data = mark + rewrite(lines, source, lambda line: line.encode(coding), b"\n")
+        data = _respelled(source, text, original, lambda line: line.encode(coding))
     except UnicodeEncodeError as error:
         character = error.object[error.start]
         raise UnreadableError(f"the fix needs {character!a}, which the file's coding, {coding}, lacks") from None
     if decode(data) != with_line_feeds(source):
         raise UnreadableError(f"the fix would not read back the same in the file's coding, {coding}")
     return data
+
+
+def decode_shell(data: bytes) -> str:
+    """A shell takes any bytes, so those that are not UTF-8 are carried along as they are."""
+    return with_line_feeds(data.removeprefix(codecs.BOM_UTF8).decode(errors="surrogateescape"))
+
+
+def encode_shell(source: str, original: bytes) -> bytes:
+    return _respelled(source, decode_shell(original), original, lambda line: line.encode(errors="surrogateescape"))
+
+
+def _respelled(source: str, old_source: str, original: bytes, encode_line: Callable[[str], bytes]) -> bytes:
+    mark = codecs.BOM_UTF8 if original.startswith(codecs.BOM_UTF8) else b""
+    stored = original.removeprefix(mark).splitlines(keepends=True)
+    lines = []
+    for line, raw in zip(split_lines(old_source), stored, strict=False):
+        body = raw.rstrip(b"\r\n")
+        lines.append(Line(line, body, raw[len(body) :]))
+    return mark + rewrite(lines, source, encode_line, b"\n")
 
 
 def encode_new(source: str) -> bytes:

@@ -1,6 +1,7 @@
 """Splits shell text into lines, pipelines, commands and words, each with its place in the text.
 
-Nothing is expanded, and blocks are not matched: `then python a.py` is one command, whose name is `python`.
+Nothing is expanded, and blocks are not matched: `then python a.py` is one command, whose name is `python`. That
+serves for installs and `%cd`, and needs no parser to be loaded. Code that may hold a launch is read by `bash.tracing`.
 """
 
 import re
@@ -108,10 +109,15 @@ def parse_pieces(text: str, pieces: Iterable[tuple[int, int]]) -> ShellLine | No
 
 def parse_magic(text: str, magic: Magic) -> ShellLine | None:
     """Reads a line magic as a shell line. For `%pip install x` the command is `pip install x`."""
+    return parse_pieces(text, [(command_start(text, magic), magic.end)])
+
+
+def command_start(text: str, magic: Magic) -> int:
+    """Returns the offset of the command in a line magic."""
     rest = text[magic.start : magic.end].lstrip("!%")
     if magic.name != "!" and magic.name in SHELL_MAGICS:
         rest = rest.removeprefix(magic.name)
-    return parse_pieces(text, [(magic.end - len(rest), magic.end)])
+    return magic.end - len(rest)
 
 
 def _line(tokens: list[re.Match[str]]) -> ShellLine | None:

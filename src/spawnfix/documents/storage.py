@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from spawnfix.documents import damage, scripts
-from spawnfix.documents.model import Cell, Document, UnreadableError
+from spawnfix.documents.model import Cell, Document, UnreadableError, names_shell_script
 from spawnfix.documents.notebooks import read_cells
 
 MAX_NOTEBOOK_BYTES = 1_000_000_000
@@ -31,6 +31,8 @@ def check_size(path: Path, size: int) -> None:
 def read(path: Path, data: bytes) -> Document:
     """Reads a notebook or a script, as the path's name says. Raises `UnreadableError` with the cause."""
     check_size(path, len(data))
+    if names_shell_script(path):  # Its damage is a syntax error, which fails no run on a folder.
+        return Document(path, (Cell(scripts.decode_shell(data), origin=0),), is_notebook=False, data=data)
     if cause := damage.other_format(data):
         raise UnreadableError(cause)
     conflict = damage.merge_conflict(data)
@@ -52,9 +54,11 @@ def write(document: Document) -> bytes:
     """Returns the bytes that the document was read from, with its changed lines and new cells put in."""
     if not document.is_notebook:
         source = document.cells[0].source
-        if document.data is not None:
-            return scripts.encode(source, document.data)
-        return scripts.encode_new(source)
+        if document.data is None:
+            return scripts.encode_new(source)
+        if document.is_shell:
+            return scripts.encode_shell(source, document.data)
+        return scripts.encode(source, document.data)
     if document.data is None:
         raise ValueError("a notebook can be written only into the bytes that it was read from")
     from spawnfix.documents.layout import find_layout

@@ -9,12 +9,13 @@ from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import Any, Literal
 
+from spawnfix.documents.damage import other_format
 from spawnfix.documents.lines import margin_of
 from spawnfix.documents.magics import PYTHON_CELL_MAGICS, CellMagic, Magic, MagicCall, cell_header, names_read
 from spawnfix.documents.masking import CELL_MARKER, Mask, blank, cover, find_masks
 from spawnfix.documents.nesting import MAX_DEPTH, too_deep
 
-__all__ = ["CellMagic", "Magic", "MagicCall", "ParseError", "Parsed", "parse"]
+__all__ = ["CellMagic", "Magic", "MagicCall", "ParseError", "Parsed", "parse", "parse_shell_script"]
 
 MAX_CHARACTERS = 10_000_000
 
@@ -58,6 +59,19 @@ def parse(source: str, *, ipython: bool) -> Parsed:
     if parsed.error and CELL_MARKER.search(source):
         return _parse_masked(source, {})
     return parsed
+
+
+def parse_shell_script(source: str) -> Parsed:
+    """Reads a `.sh` file as a `%%bash` cell without its first line: it has a body for the shell, and no Python."""
+    from spawnfix.documents.bash.tree import ShellSyntaxError, parse_shell
+
+    if cause := other_format(source[:1024].encode(errors="surrogateescape")):
+        return Parsed(None, blank(source), error=ParseError(1, cause))
+    try:
+        parse_shell(source)
+    except ShellSyntaxError as error:
+        return Parsed(None, blank(source), error=ParseError(error.line, str(error)))
+    return Parsed(ast.Module([], []), blank(source), cell_magic=CellMagic("bash", "", 0))
 
 
 def _parse_cell(source: str) -> Parsed:

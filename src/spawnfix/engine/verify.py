@@ -8,11 +8,12 @@ from spawnfix import support
 from spawnfix.cures.remedy import Fix
 from spawnfix.documents.model import Document, UnreadableError
 from spawnfix.documents.storage import new_schema_errors, write
-from spawnfix.documents.syntax import parse
 from spawnfix.findings import Change
+from spawnfix.processes.command_launches import unread_launches
 from spawnfix.program import Program
 from spawnfix.syntax.flow import resolve
 from spawnfix.syntax.module import Module
+from spawnfix.syntax.nodes import Source
 from spawnfix.syntax.scopes import BUILTINS
 
 _FROM_IPYTHON = frozenset({"get_ipython", "display", "_exit_code"})
@@ -27,6 +28,8 @@ def verify_pass(before: Program, after: Program, touched: list[Change], fixes: l
         broken = _compile_errors(change.after, change.before)
         if broken and len(broken) > len(_compile_errors(change.before, change.after)):
             raise BadFixError(f"the result does not compile ({broken[0]})")
+    if len(list(unread_launches(after))) > len(list(unread_launches(before))):
+        raise BadFixError("the shell code would not parse")
     if lost := _undefined(after, touched) - _undefined(before, touched):
         raise BadFixError(f"`{min(lost)}` would be undefined")
     if moved := [statement for fix in fixes for statement in fix.moved]:
@@ -59,7 +62,7 @@ def _compile_errors(document: Document | None, other: Document | None) -> list[s
     errors = []
     for cell in document.cells:
         if cell.is_python and cell.source not in same:
-            parsed = parse(cell.source, ipython=document.is_notebook)
+            parsed = Source(document.path, 0, cell.source, document.is_notebook).parsed
             try:
                 with warnings.catch_warnings(action="ignore"):
                     if parsed.tree:

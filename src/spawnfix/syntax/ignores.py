@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 
+from spawnfix.syntax.excerpts import Excerpt
 from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import end, header, source_of, span, statement_of
 
@@ -35,6 +36,11 @@ def _comments(node: ast.AST) -> Iterator[list[str] | None]:
     if hasattr(statement, "body"):
         last = max([statement.lineno, *(end(part)[1] for part in header(statement) if part is not statement)])
     lines = source.text.split("\n")
+    if isinstance(node, Excerpt):  # A continued line of the shell has no room for a comment.
+        while first > 1 and lines[first - 2].endswith("\\"):
+            first -= 1
+        while last < len(lines) and lines[last - 1].endswith("\\"):
+            last += 1
     numbers = {*range(first, last + 1), getattr(node, "lineno", first)}
     if first > 1 and lines[first - 2].lstrip().startswith("#"):
         numbers.add(first - 1)

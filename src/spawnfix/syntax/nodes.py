@@ -11,7 +11,8 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
-from spawnfix.documents.syntax import MagicCall, Parsed, parse
+from spawnfix.documents.model import names_shell_script
+from spawnfix.documents.syntax import MagicCall, Parsed, parse, parse_shell_script
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
@@ -35,6 +36,8 @@ class Source:
 
     @cached_property
     def parsed(self) -> Parsed:
+        if not self.in_notebook and names_shell_script(self.path):
+            return parse_shell_script(self.text)
         return parse(self.text, ipython=self.in_notebook)
 
     @cached_property

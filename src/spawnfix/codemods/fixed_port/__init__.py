@@ -5,8 +5,8 @@
 The launch works until something else holds the port: a second job, or the ranks of a run that was interrupted. Then
 rank 0 raises `EADDRINUSE` (`address already in use`), and the other ranks wait for it.
 
-Ranks also wait in vain if each draws a random or free port for itself, or if a script that the notebook starts with
-torchrun assigns another `MASTER_PORT`.
+Ranks also wait in vain if each draws a random or free port for itself, or if a script that torchrun starts
+assigns `MASTER_PORT`. That includes 29500: on one node, torchrun takes a free port unless it is given one.
 
 The rule follows `MASTER_PORT` (assigned, or set by `setdefault`, `update`, `putenv` or `%env`), a `tcp://` URL and
 `notebook_launcher`'s `use_port`, through constants, parameters, the launch's arguments, classes of settings and the
@@ -43,12 +43,33 @@ The fix is unsafe, for all launches of the file, if something else may count on 
 There is no fix if the ranks use two different ports, if ranks that are started elsewhere run the same line, or if a
 comprehension starts launches with `join=False`.
 
+### In shell code
+
+A one-node `torchrun`, `torch.distributed.launch` or `deepspeed` in [a shell script, cell or line](../shell-scripts.md)
+is reported where its port's number is written.
+
+```diff
+-torchrun --nproc_per_node=2 --master_port=29501 train.py
++torchrun --nproc_per_node=2 --standalone --local_addr=127.0.0.1 train.py
+
+-PORT=29502
++PORT=$(python3 -c 'import socket; print(socket.create_server(("", 0)).getsockname()[1])')
+ deepspeed --master_port $PORT train.py
+```
+
+`--local_addr` keeps the ranks on loopback, where they were. A c10d `--rdzv_endpoint` gets port 0; `--master_port 0` is
+reported, since the ranks are then told to meet on port 0. The fix is unsafe if the script is not found, or if it or
+another argument has the same number. DeepSpeed's launcher was read, and not run.
+
 ## Left alone
 
 - Other hosts, ranks computed from a node's number, and XLA launches in scripts, which may span a TPU pod.
 - A group whose world size is larger than the launch, as with `world_size=trainers + 1` and `nprocs=trainers`.
 - Ranks that are started separately: by hand, or one `Process` in each cell.
-- `multiprocess` in a script or with a URL, and torchrun with port 29500 or with variables in its command.
+- `multiprocess` in a script or with a URL.
+- Commands for several nodes, for a number of them that is unknown or a setting, or under a scheduler.
+- A command's port that can be set from outside, as in `${PORT:-29500}`, and one that is not written at all.
+- `accelerate launch`, which goes to a free port by itself when its own is taken (read in accelerate 1.16).
 - Ports from a flag, a configuration file, SLURM, another variable or a computation.
 - Ranks that join a group before the program can have set its address or its port.
 - `file://`, a store of your own, Lightning, and `notebook_launcher` without a port in the code.
@@ -58,6 +79,7 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
+from spawnfix.codemods.fixed_port.commands import fixed_command_ports
 from spawnfix.codemods.fixed_port.groups import NAME, Group, fixed_groups
 from spawnfix.codemods.fixed_port.picking import pick_ports
 from spawnfix.codemods.fixed_port.torchrun import overridden_torchrun
@@ -70,6 +92,7 @@ from spawnfix.syntax.nodes import where
 
 def check(program: Program) -> Iterator[Problem]:
     yield from overridden_torchrun(program)
+    yield from fixed_command_ports(program)
     if not _may_have_port(program):
         return
     groups = fixed_groups(program)

@@ -16,20 +16,22 @@ parser.add_argument("--local_rank", type=int, default=0)
 parser.add_argument("--local_rank", "--local-rank", type=int, default=int(os.environ.get("LOCAL_RANK", 0)))
 ```
 
-That works with both launchers, and alone. In shell lines, `%%bash` cells, `%%writefile` shell scripts and `subprocess`
+That works with both launchers, and alone. In [shell scripts, cells and lines](../shell-scripts.md), and in `subprocess`
 or `os.system` calls, `-m torch.distributed.launch` becomes `-m torch.distributed.run`, and `--use_env` goes. That
-module is torchrun, run by the same interpreter whether or not the command is on PATH. The script's parser is mended in
-the same fix.
+module is torchrun, run by the same interpreter whether or not the command is on PATH. If the script relies on the
+option, its parser is mended in the same fix, also in a module that it imports. Where the option's default cannot be
+changed, as with `**settings`, the command stays and the option only gets the second spelling.
 
-Changing the command is unsafe if it has no `--use_env` and its script cannot be found or takes the rank some other way.
-The script is looked for beside the document, following each `%cd` or `cd` to a relative folder that is written out.
+Changing the command is unsafe if it has no `--use_env` and its script cannot be found, leaves its parser to a library
+that may rely on the option, or takes the rank some other way.
 
 ## Left alone
 
 - Parsers in scripts that read `LOCAL_RANK` themselves, assign the rank, start their own processes, or never use the
   option. If such a script's own text tells users to run the old launcher, it only gets the second spelling.
 - Scripts for DeepSpeed, whose launcher passes `--local_rank`.
-- Commands in comments, docstrings and Markdown, and `.sh` files on disk.
+- Commands for several nodes or an unknown number of them, with options that are not known, or under a scheduler.
+- Commands in comments, docstrings and Markdown.
 
 Both launchers were run with two CPU processes. What happens on GPUs and with DeepSpeed was not run.
 """

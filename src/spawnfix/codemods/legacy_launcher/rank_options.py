@@ -16,17 +16,17 @@ _RANK_VARIABLE = re.compile(r"\w*LOCAL_RANK|SLURM_LOCALID")
 _RANK_WORD = re.compile(r"local.rank")
 
 
-def deaf_options(script: Program, *, is_launched: bool = False) -> list[ast.Call]:
+def deaf_options(script: Program) -> list[ast.Call]:
     """Returns the local rank options that torchrun leaves at their default, in a script that relies on them."""
     if script.in_kernel or not script.main.mentions(*FLAGS):
         return []
-    if not is_launched and not any(name.endswith(_DISTRIBUTED) for name in _names(script, *_DISTRIBUTED)):
+    if not any(name.endswith(_DISTRIBUTED) for name in _names(script, *_DISTRIBUTED)):
         return []
     if _has_other_rank(script):
         return []
     found = []
     for option in script.options():
-        if set(flags_of(option)) & set(FLAGS) and not has_unpacking(option) and _is_read(script, option):
+        if set(flags_of(option)) & set(FLAGS) and not has_unpacking(option) and is_read(script, option):
             found.append(option)
     return found
 
@@ -61,11 +61,17 @@ def _has_other_rank(script: Program) -> bool:
     return any(launch.launcher.torchrun_replaces or launch.launcher.is_one_process for launch in script.launches())
 
 
-def _is_read(script: Program, option: ast.Call) -> bool:
+def destination(script: Program, option: ast.Call) -> str:
+    """Returns the attribute under which the parser stores an option's value."""
     name = script.constant(argument(option, "dest"))
-    if not isinstance(name, str):
-        first = next(flag for flag in flags_of(option) if flag.startswith("--"))
-        name = first.removeprefix("--").replace("-", "_")
+    if isinstance(name, str):
+        return name
+    first = next(flag for flag in flags_of(option) if flag.startswith("--"))
+    return first.removeprefix("--").replace("-", "_")
+
+
+def is_read(script: Program, option: ast.Call) -> bool:
+    name = destination(script, option)
     for module in script.modules_naming(name, "vars"):
         if module.index.attributes[name] or any(map(_unpacks_namespace, module.index.keywords["**"])):
             return True

@@ -12,6 +12,7 @@ from spawnfix.editing.statements import edit, replace
 from spawnfix.editing.style import literal
 from spawnfix.program import Program
 from spawnfix.semantics.parsers import flags_of
+from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import argument, source_of, span, text
 
 _LONG_LINE = 110
@@ -31,7 +32,7 @@ def accept_both_spellings(option: ast.Call) -> list[Edit]:
 def take_rank_from_either(script: Program, option: ast.Call) -> list[Edit]:
     environ, edits = refer_to("os.environ", option)
     edits += accept_both_spellings(option)
-    variable = literal(script.main, "LOCAL_RANK")
+    variable = literal(module_of(option), "LOCAL_RANK")
     default = argument(option, "default")
     if default is None or script.constant(default) is None:
         value = f"{environ}.get({variable})"  # argparse gives a default that is text to `type`.

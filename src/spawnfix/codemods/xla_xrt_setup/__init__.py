@@ -29,7 +29,11 @@ code that needs the old version has to be updated by hand.
 
 A test for `COLAB_TPU_ADDR` becomes one for `PJRT_DEVICE`. That is unsafe before torch_xla is imported, since the import
 is what sets it. On Kaggle, `os.environ.pop("TPU_PROCESS_ADDRESSES", None)` goes before the first launch, and such a `pop`
-without a default gets one.
+without a default gets one. A shell cell gets `unset TPU_PROCESS_ADDRESSES`.
+
+If Kaggle's metadata names a TPU, these launches count even where the notebook never imports torch_xla:
+`notebook_launcher`, `xla_spawn.py` with several cores, `accelerate launch` with `--tpu` or a configuration for TPUs, and
+torchrun with a script that imports torch_xla.
 
 A line that only prints the TPU's address is removed. There is no fix for code that uses it, or that runs XRT's installer from Python.
 
@@ -71,6 +75,8 @@ def check(program: Program) -> Iterator[Problem]:
         yield from kaggle_variables(program)
         yield from installers_in_python(program)
         yield from installers_in_shell_cells(program)
+    elif program.document.hints.accelerator == "tpu":
+        yield from kaggle_variables(program)
     yield from old_pins(program)
 
 

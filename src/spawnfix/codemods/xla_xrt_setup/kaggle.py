@@ -5,22 +5,30 @@ from collections.abc import Iterator
 from functools import partial
 
 from spawnfix.codemods.rule import Problem
+from spawnfix.codemods.xla_xrt_setup.tpu_commands import tpu_commands
 from spawnfix.cures.remedy import Fix
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.calls import add_argument
 from spawnfix.editing.imports import refer_to
-from spawnfix.editing.statements import insert_before
+from spawnfix.editing.statements import edit, insert_before
 from spawnfix.editing.style import styled
+from spawnfix.processes.command_launches import CommandLaunch
 from spawnfix.processes.launches import Launch
+from spawnfix.processes.shell_calls import ShellText
 from spawnfix.processes.xla_usage import xla_imports
 from spawnfix.program import Program
 from spawnfix.syntax.conditions import conditions
 from spawnfix.syntax.literals import string_literals
-from spawnfix.syntax.nodes import ancestors, called_name, function_of, top_statement
+from spawnfix.syntax.nodes import ancestors, called_name, function_of, start, top_statement
 
 _ADDRESSES = "TPU_PROCESS_ADDRESSES"
 _BOUNDS = "TPU_PROCESS_BOUNDS"
 _INPUT_FOLDER = "/kaggle/input"
+_REASON = "Kaggle sets it for one process"
+_MESSAGE = (
+    f"Kaggle sets `{_ADDRESSES}` for one process, so this fails with `Expected 4 worker addresses, got 1`. "
+    "The fix unsets it."
+)
 
 
 def kaggle_variables(program: Program) -> Iterator[Problem]:
@@ -28,14 +36,15 @@ def kaggle_variables(program: Program) -> Iterator[Problem]:
     if not is_on_kaggle(program) or _sets_up_processes(program):
         return
     launches = tuple(launch for launch in program.launches() if _starts_on_tpu(program, launch))
+    commands = [command for command in tpu_commands(program) if not _shell_unsets(command)]
+    in_python: list[ast.Call] = [launch.call for launch in launches[:1]]
+    in_python += [command.shell.magic for command in commands if command.shell.magic]
+    fix = Fix(f"Unset {_ADDRESSES}", partial(_unset_addresses, program, in_python))
     if launches:
-        yield Problem(
-            launches[0].call,
-            f"Kaggle sets `{_ADDRESSES}` for one process, so this fails with `Expected 4 worker addresses, got 1`. "
-            "The fix unsets it.",
-            Fix(f"Unset {_ADDRESSES}", partial(_unset_addresses, program, launches[0].call)),
-            launches,
-        )
+        yield Problem(launches[0].call, _MESSAGE, fix, launches)
+    for command in commands:
+        in_shell = Fix(fix.title, partial(_unset_in_shell, command.shell))
+        yield Problem(command.node, _MESSAGE, fix if command.shell.magic else in_shell)
 
 
 def _pops_without_default(program: Program) -> Iterator[Problem]:
@@ -71,14 +80,27 @@ def _sets_up_processes(program: Program) -> bool:
 
 
 def _starts_on_tpu(program: Program, launch: Launch) -> bool:
-    return launch.launcher.runtime == "XLA" or (launch.launcher.finds_tpu and bool(xla_imports(program.main)))
+    has_tpu = program.document.hints.accelerator == "tpu" or bool(xla_imports(program.main))
+    return launch.launcher.runtime == "XLA" or (launch.launcher.finds_tpu and has_tpu)
 
 
-def _unset_addresses(program: Program, launch: ast.Call) -> list[Edit]:
+def _shell_unsets(command: CommandLaunch) -> bool:
+    return _ADDRESSES in command.shell.text or _BOUNDS in command.shell.text
+
+
+def _unset_in_shell(shell: ShellText) -> list[Edit]:
+    first = shell.start
+    if shell.text.startswith("#!"):
+        first += shell.text.index("\n") + 1
+    return [edit(shell.source, first, first, f"unset {_ADDRESSES}  # {_REASON}\n")]
+
+
+def _unset_addresses(program: Program, launches: list[ast.Call]) -> list[Edit]:
     """Unsets the variable once, and outside any function, so that the later launches are served too."""
+    launch = min(launches, key=start)
     top = top_statement(launch)
     environ, imports = refer_to("os.environ", top)
-    line = environ + styled(program.main, f'.pop("{_ADDRESSES}", None)  # Kaggle sets it for one process')
+    line = environ + styled(program.main, f'.pop("{_ADDRESSES}", None)  # {_REASON}')
     if function_of(launch):
         line += "\n"
     return [*imports, *insert_before(top, line)]

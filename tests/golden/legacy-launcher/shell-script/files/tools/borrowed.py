@@ -1,0 +1,3 @@
+from somelib.cli import main
+
+main()

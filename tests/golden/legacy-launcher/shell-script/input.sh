@@ -1,0 +1,15 @@
+#!/bin/bash
+ROOT=$(cd "$(dirname "$0")" && pwd)
+python -m torch.distributed.launch --nproc_per_node="$1" "$ROOT/tools/job.py"
+: ${LAUNCH:="-m torch.distributed.launch --nproc_per_node=2"}
+python $LAUNCH -m tools.fallback
+python -m torch.distributed.launch tools/borrowed.py
+
+OPTIONS=(
+    --nproc_per_node=2
+    --use_env
+)
+python -m torch.distributed.launch "${OPTIONS[@]}" a.py
+srun python -m torch.distributed.launch "${OPTIONS[@]}" b.py
+python -m torch.distributed.launch --nnodes=4 tools/job.py
+python -m torch.distributed.launch "$@" \
