@@ -135,11 +135,11 @@ def _failures(path: Path, outcome: Outcome) -> tuple[Failure, ...]:
 
 
 def _expect_script_to_parse(document: Document, report: Report) -> None:
-    """Raises for a script that does not parse. A notebook has other cells to go on with."""
+    """Raises for a script that is no Python. A notebook has other cells to go on with."""
     if document.is_notebook or not report.notices:
         return
 
-    from spawnfix.syntax.nodes import Source
+    from spawnfix.documents.syntax import parse
 
-    if error := Source(document.path, 0, document.cells[0].source).parsed.error:
+    if error := parse(document.cells[0].source, ipython=False).error:
         raise UnreadableError(f"line {error.line}: {error.message}")
