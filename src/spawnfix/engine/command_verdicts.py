@@ -1,13 +1,13 @@
 """Gives every shell command that starts ranks its verdict: faulty, sound, or not judged with the reason."""
 
 from spawnfix import findings
+from spawnfix.cures.started_entries import entries_started_by
 from spawnfix.engine.checking import check_of
 from spawnfix.engine.places import place_of
 from spawnfix.engine.verdicts import OUT_OF_STEPS
 from spawnfix.libraries.commands import CommandLauncher
 from spawnfix.processes.command_launches import CommandLaunch, command_launches, unread_launches
 from spawnfix.processes.command_nodes import nodes_of
-from spawnfix.processes.command_scripts import scripts_of
 from spawnfix.program import Program
 from spawnfix.project.entry import Form, OutOfStepsError
 from spawnfix.syntax.excerpts import Excerpt
@@ -49,7 +49,7 @@ def _script_misses_rank(program: Program, launch: CommandLaunch) -> bool:
     """That fault is reported in the script, once for all the commands that start it."""
     if launch.launcher.passes_rank or nodes_of(program, launch).doubt:
         return False
-    for script in map(program.entry_for, scripts_of(program, launch)):
+    for script in entries_started_by(program, launch):
         if problems := check_of(script, _RANK_RULE).problems:
             from spawnfix.codemods.legacy_launcher.rank_options import deaf_options
 
@@ -76,10 +76,10 @@ def _unchecked(program: Program, launch: CommandLaunch) -> str | None:
 def _doubt(program: Program, launch: CommandLaunch) -> str | None:
     if doubt := nodes_of(program, launch).doubt:
         return doubt
-    scripts = scripts_of(program, launch)
+    scripts = entries_started_by(program, launch)
     if not scripts:
         return "its script was not found"
-    if any(entry.is_out_of_steps for entry in (program, *map(program.entry_for, scripts))):
+    if any(entry.is_out_of_steps for entry in (program, *scripts)):
         return OUT_OF_STEPS
     return None
 

@@ -69,10 +69,10 @@ class CommandLaunch:
 
     def holds(self, node: ast.AST) -> bool:
         """Tells whether a node is the launcher's name, or is written in the value of one of its options."""
-        if node is self.node:
-            return True
         if not isinstance(node, Excerpt) or source_of(node) is not self.shell.source:
             return False
+        if span(node) == span(self.node):
+            return True
         values = [option.value for each in self.invocations for option in each.options if option.value]
         pieces = [piece for value in values for piece in value.pieces]
         first = span(node)[0]

@@ -12,6 +12,7 @@ from spawnfix.codemods.fixed_port.rendezvous import Origin
 from spawnfix.codemods.fixed_port.torchrun import forced_ports
 from spawnfix.codemods.rule import Problem
 from spawnfix.cures.remedy import Fix
+from spawnfix.cures.started_entries import entries_started_by
 from spawnfix.documents.bash.wrappers import program_name
 from spawnfix.documents.edits import Edit
 from spawnfix.processes.command_launches import CommandLaunch, command_launches
@@ -87,7 +88,7 @@ def _message_and_fix(program: Program, port: _FixedPort, ports: list[_FixedPort]
     edits = free_port(port.launches[0], port.endpoint)
     if edits is None:
         return f"{fault} It stands in single quotes: pick a free port before them, and pass it in.", None
-    scripts = [program.entry_for(each) for launch in port.launches for each in scripts_of(program, launch)]
+    scripts = [each for launch in port.launches for each in entries_started_by(program, launch)]
     forced = [origin for each in scripts for origin, number in forced_ports(each).items() if number == port.number]
     doubt = _other_use(program, port, ports) or _use_in_script(port, scripts, forced)
     if not all(scripts_of(program, launch) for launch in port.launches):

@@ -10,9 +10,9 @@ from spawnfix.codemods.fixed_port.groups import NAME
 from spawnfix.codemods.fixed_port.rendezvous import PORT, Origin, init_method_of, origins_in
 from spawnfix.codemods.rule import Problem
 from spawnfix.cures.remedy import Fix
+from spawnfix.cures.started_entries import entries_started_by
 from spawnfix.processes.command_launches import CommandLaunch, Invocation, command_launches, launches_in_strings
 from spawnfix.processes.command_nodes import nodes_of
-from spawnfix.processes.command_scripts import scripts_of
 from spawnfix.program import Program
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.ignores import is_ignored
@@ -23,7 +23,7 @@ def overridden_torchrun(program: Program) -> Iterator[Problem]:
     for launch in (*command_launches(program), *(launches_in_strings(program) if program.in_kernel else ())):
         if not launch.launcher.hosts_store or nodes_of(program, launch).doubt:
             continue
-        for script in map(program.entry_for, scripts_of(program, launch)):
+        for script in entries_started_by(program, launch):
             for origin, port in forced_ports(script).items():
                 if not any(_may_listen_on(launch, invocation, port) for invocation in launch.invocations):
                     yield Problem(

@@ -10,12 +10,12 @@ from spawnfix.codemods.legacy_launcher.rank_options import deaf_options
 from spawnfix.codemods.legacy_launcher.rewrite import accept_both_spellings, take_rank_from_either
 from spawnfix.codemods.rule import Problem
 from spawnfix.cures.remedy import Fix
+from spawnfix.cures.started_entries import entries_started_by
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.statements import edit, replace
 from spawnfix.libraries.commands import OLD_LAUNCHER
 from spawnfix.processes.command_launches import CommandLaunch, command_launches, launches_in_strings
 from spawnfix.processes.command_nodes import nodes_of
-from spawnfix.processes.command_scripts import scripts_of
 from spawnfix.program import Program
 from spawnfix.syntax.literals import string_literals
 from spawnfix.syntax.nodes import Source, parent, source_of, span, text
@@ -86,12 +86,12 @@ def _with_use_env(launch: CommandLaunch, launches: list[CommandLaunch]) -> Probl
 
 
 def _passing_rank(program: Program, launch: CommandLaunch) -> Problem | None:
-    scripts = list(map(program.entry_for, scripts_of(program, launch)))
+    scripts = entries_started_by(program, launch)
     intakes = list(map(rank_intake, scripts))
     refusing = [script for script in scripts if rank_intake(script).refuses_dash]
     if intakes and all(intake.is_understood for intake in intakes):
         # Among the files of a folder, such a script has a finding of its own that says so.
-        is_told = program.project.is_among_neighbours and all(map(deaf_options, refusing))
+        is_told = all(program.project.is_checked_by_itself(each.main) and deaf_options(each) for each in refusing)
         fault = f"{_FAULT}, and {_REFUSAL}" if refusing and not is_told else _FAULT
         fix = Fix("Use torchrun", partial(_mend_both, launch, scripts))
         return Problem(launch.node, f"{fault}. The fix runs torchrun.", fix)
