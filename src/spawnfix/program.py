@@ -149,9 +149,6 @@ class Program(Entry):
     # Which commands does it run?
     shell_lines = spawnfix.processes.commands.shell_lines
     runner_calls = spawnfix.processes.commands.runner_calls
-    module_uses = spawnfix.processes.commands.module_uses
-    tool_uses = spawnfix.processes.commands.tool_uses
-    script_of = spawnfix.processes.commands.script_of
 
     # What calls what, and in which order?
     callers = spawnfix.semantics.values.callers

@@ -24,7 +24,7 @@ LAYOUTS = {
     "lone backslash": lambda indent: indent + "\\\n",
     "tabs below spaces": lambda indent: indent if len(indent) <= 4 else "\t" * len(indent),
 }
-CASES = [case for case in golden_cases() if case.expects_changes and case.input.suffix != ".ipynb"]
+CASES = [case for case in golden_cases() if case.expects_changes and case.input.suffix in (".py", ".cells")]
 
 
 def document_of(case):

@@ -121,6 +121,8 @@ def _perform(job: Job, files: DiskFiles) -> JobResult:
 
 
 def _may_matter(document: Document) -> bool:
+    if document.is_shell:
+        return code_may_matter(document)
     code = "\n".join(cell.source for cell in document.cells if cell.is_python)
     return code_may_matter(document) or may_import_launch(code, document.path, is_notebook=document.is_notebook)
 
@@ -135,11 +137,11 @@ def _failures(path: Path, outcome: Outcome) -> tuple[Failure, ...]:
 
 
 def _expect_script_to_parse(document: Document, report: Report) -> None:
-    """Raises for a script that is no Python. A notebook has other cells to go on with."""
+    """Raises for a script that does not parse. A notebook has other cells to go on with."""
     if document.is_notebook or not report.notices:
         return
 
-    from spawnfix.documents.syntax import parse
+    from spawnfix.syntax.nodes import Source
 
-    if error := parse(document.cells[0].source, ipython=False).error:
+    if error := Source(document.path, 0, document.cells[0].source).parsed.error:
         raise UnreadableError(f"line {error.line}: {error.message}")

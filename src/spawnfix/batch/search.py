@@ -4,8 +4,8 @@ from spawnfix.batch.modules import may_import_launch
 from spawnfix.disk.discovery import Input
 from spawnfix.disk.files import read_bytes
 from spawnfix.documents import storage
-from spawnfix.documents.model import UnreadableError
-from spawnfix.triggers import may_matter
+from spawnfix.documents.model import UnreadableError, names_shell_script
+from spawnfix.triggers import may_matter, shell_may_matter
 
 
 def needs_reading(file: Input) -> bool:
@@ -16,6 +16,8 @@ def needs_reading(file: Input) -> bool:
         data = read_bytes(file.path)
     except (UnreadableError, MemoryError):
         return True
+    if names_shell_script(file.path):
+        return shell_may_matter(data)
     if not storage.names_notebook(file.path):
         code = data.decode(errors="replace") if file.path.suffix == ".py" else ""
         return may_matter(data, is_notebook=False) or may_import_launch(code, file.path, is_notebook=False)

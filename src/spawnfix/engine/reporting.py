@@ -6,6 +6,7 @@ from spawnfix.codemods.registry import RULES, rules_for_error
 from spawnfix.codemods.rule import Problem, Rule
 from spawnfix.documents.model import Document
 from spawnfix.engine.checking import all_problems, crashes
+from spawnfix.engine.command_verdicts import command_verdicts
 from spawnfix.engine.places import place_of
 from spawnfix.engine.verdicts import OUT_OF_STEPS, verdicts, without_caller
 from spawnfix.engine.ways import place_in_document, way_in_words
@@ -26,6 +27,7 @@ def report(program: Program) -> Report:
     in_order = sorted(findings.values(), key=lambda finding: (finding.cell or 0, finding.line, finding.column))
     errors = crashes(program)
     launches = [launch for entry in program.document_entries for launch in verdicts(entry, errors)]
+    launches += [launch for entry in program.document_entries for launch in command_verdicts(entry)]
     return Report(
         tuple(_with_evidence_first(in_order, program.document)),
         _notices(program),

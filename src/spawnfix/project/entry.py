@@ -46,7 +46,7 @@ class Entry:
         self.main = main
         self.notebook = notebook
         """If a `%%writefile` cell holds this script, this is the entry of that cell's notebook."""
-        self.follows_imports = follows_imports
+        self.follows_imports = follows_imports and not main.document.is_shell
         """If this is False, only the launches in its own module count."""
         self.settings = project.settings
         self.target = project.target
