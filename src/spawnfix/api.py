@@ -1,5 +1,6 @@
 """The Python API. Use it through the package: `spawnfix.check` and `spawnfix.fix`."""
 
+import io
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -8,8 +9,9 @@ from typing import Literal, TypedDict, Unpack
 
 from spawnfix.batch.job import RuleCrash
 from spawnfix.batch.run import BatchResult, Mode, run_batch
-from spawnfix.config import ConfigError, Configs, parse_options
+from spawnfix.config import ConfigError, Configs, parse_names, parse_options
 from spawnfix.disk.discovery import Discovery, Input, discover
+from spawnfix.disk.error_text import read_error, read_error_file
 from spawnfix.disk.patterns import Exclusions
 from spawnfix.documents.scripts import coding_of
 from spawnfix.documents.storage import names_notebook
@@ -33,6 +35,8 @@ class _Options(TypedDict, total=False):
     select: Sequence[str]
     ignore: Sequence[str]
     exclude: Sequence[str]
+    error: str | bytes | os.PathLike[str]
+    send: Sequence[str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,7 +82,8 @@ def _run(path: Path, text: str | bytes | None, mode: Mode, options: Mapping[str,
     if "\0" in str(path):
         raise SpawnfixError(f"{str(path)!r}: a path cannot hold a null character")
     try:
-        configs = Configs(parse_options(keyed))
+        evidence = {"error": _error_text(keyed.pop("error", None)), "send": parse_names(keyed.pop("send", None) or ())}
+        configs = Configs(parse_options(keyed) | evidence)
         exclusions = Exclusions(configs, exclude, [path])
         if text is None:
             discovery = discover([path], exclusions)
@@ -96,6 +101,17 @@ def _run(path: Path, text: str | bytes | None, mode: Mode, options: Mapping[str,
     notices += [*notice_lines(result.notices), *result.notes]
     errors = tuple(str(failure) for failure in result.failures)
     return Result(result.findings, tuple(changes), tuple(notices), errors, result.launches)
+
+
+def _error_text(error: object) -> str | None:
+    """A string is the text itself, unless it is the name of a file."""
+    if error is None:
+        return None
+    if isinstance(error, os.PathLike) or (isinstance(error, str) and "\n" not in error and os.path.isfile(error)):
+        return read_error_file(error)
+    if isinstance(error, str | bytes):
+        return read_error(io.BytesIO(error.encode(errors="replace") if isinstance(error, str) else error))
+    raise SpawnfixError(f"error: expected a text or a path, not {error!r}")
 
 
 def _patterns(exclude: object) -> Sequence[str]:

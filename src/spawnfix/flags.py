@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 from typer.core import TyperCommand
 
-from spawnfix.config import ConfigError, parse_choice, parse_options
+from spawnfix.config import ConfigError, parse_choice, parse_names, parse_options
 from spawnfix.settings import ModuleStyle, Platform, Strategy
 
 
@@ -75,6 +75,12 @@ ExcludeFlag = Annotated[
 OutputFormatFlag = Annotated[str, _choice(OutputFormat, "How to print findings or launches.")]
 StatisticsFlag = Annotated[bool, Option("--statistics", help="Count the findings by rule.")]
 StdinFilenameFlag = Annotated[str | None, Option(metavar="PATH", help="Read stdin as if it were this file.")]
+ErrorFlag = Annotated[
+    str | None, Option(metavar="FILE", help="What a failed run printed. It shows launches inside other libraries.")
+]
+SendFlag = Annotated[
+    list[str] | None, Option(metavar="NAMES", help="What a library's children need, if the run printed no error.")
+]
 ExplainFlag = Annotated[
     str | None,
     Option(
@@ -121,8 +127,10 @@ def chosen_settings(
     python_version: str | None,
     select: list[str] | None,
     ignore: list[str] | None,
+    error: str | None,
+    send: list[str] | None,
 ) -> dict[str, Any]:
-    """Returns the fields of `Settings` that the flags override."""
+    """Returns the fields of `Settings` that the flags override. `error` is the text, and not its file."""
     options = {
         "unsafe-fixes": unsafe_fixes,
         "strategy": strategy,
@@ -132,4 +140,4 @@ def chosen_settings(
         "select": select or None,
         "ignore": ignore or None,
     }
-    return parse_options(options, where="--")
+    return parse_options(options, where="--") | {"error": error, "send": parse_names(send or (), where="--")}

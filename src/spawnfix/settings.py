@@ -1,6 +1,6 @@
 """What the user chose, however they said it: flags, pyproject.toml, an editor or the API."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 
@@ -34,6 +34,10 @@ class Settings:
     select: frozenset[str] | None = None
     """None selects every rule."""
     ignore: frozenset[str] = frozenset()
+    error: str | None = field(default=None, repr=False)
+    """A failed run has printed this."""
+    send: tuple[str, ...] = ()
+    """The user says that some library's children need these globals."""
     travels_alone: bool = False
     """The document comes from stdin or a kernel, so no file can be put beside it."""
 

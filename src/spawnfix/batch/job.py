@@ -11,6 +11,7 @@ from spawnfix.disk.discovery import Failure, Input
 from spawnfix.disk.files import DiskFiles
 from spawnfix.disk.patterns import Exclusions
 from spawnfix.documents import storage
+from spawnfix.documents.evidence import read_evidence
 from spawnfix.documents.model import Document, UnreadableError
 from spawnfix.findings import Change, Outcome, Report
 from spawnfix.output.text import internal_error
@@ -96,7 +97,7 @@ def _perform(job: Job, files: DiskFiles) -> JobResult:
     if data is None:
         data = files.read(path)
     document = storage.read(path, data)
-    if not job.input.named and not _may_matter(document):
+    if not job.input.named and not _may_matter(document, job.settings):
         return JobResult(consulted=frozenset(files.consulted if job.fixing else ()))
 
     from spawnfix import engine
@@ -120,8 +121,12 @@ def _perform(job: Job, files: DiskFiles) -> JobResult:
     )
 
 
-def _may_matter(document: Document) -> bool:
+def _may_matter(document: Document, settings: Settings) -> bool:
     code = "\n".join(cell.source for cell in document.cells if cell.is_python)
+    if any(name in code for name in settings.send):
+        return True
+    if settings.error and read_evidence(settings.error).may_be_about(document):
+        return True
     return code_may_matter(document) or may_import_launch(code, document.path, is_notebook=document.is_notebook)
 
 

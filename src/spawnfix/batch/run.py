@@ -18,6 +18,8 @@ from spawnfix.disk.discovery import Discovery, Failure, Input
 from spawnfix.disk.patterns import Exclusions
 from spawnfix.findings import Finding, Launch, Notice, Report
 from spawnfix.output import summary
+from spawnfix.output.evidence import evidence_notes, expect_names_to_exist
+from spawnfix.settings import Settings
 
 # With less work than this for each, starting processes costs more than it saves.
 _SEARCHES_PER_WORKER = 300
@@ -45,7 +47,7 @@ class BatchResult:
     changed_neighbours: tuple[Path, ...]
     """These files changed although they were not among the inputs."""
     notes: tuple[str, ...] = ()
-    """Each names a fixed file, and says what it needs in order to run."""
+    """Each names a fixed file, and says what it needs in order to run; or says why evidence led nowhere."""
 
     def summary(self, *, written: bool) -> str:
         """Returns the last line of the output, which is empty if there are only errors to show."""
@@ -73,10 +75,14 @@ def run_batch(
     cores: int = 1,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> BatchResult:
+    given = configs.of(discovery.inputs[0].path.parent).settings if discovery.inputs else Settings()
+    if given.send and mode is Mode.WRITE:
+        run_batch(discovery, configs, exclusions, Mode.CHECK, cores=cores)  # A wrong name must stop all writing.
     shared_modules.cache_clear()
     folders = _outermost_folders(discovery.inputs)
     jobs = []
-    for file in _worth_reading(discovery.inputs, cores):
+    # With evidence, a file can matter although it holds no word of a known launcher.
+    for file in discovery.inputs if given.error or given.send else _worth_reading(discovery.inputs, cores):
         jobs.append(Job(file, configs.of(file.path.parent).settings, mode is not Mode.CHECK, folders))
     log = FixLog(exclusions, writes=mode is Mode.WRITE)
     results = []
@@ -99,6 +105,10 @@ def run_batch(
         if result.changed_files:
             fixed_by_rule += _count_by_rule(result.found) - _count_by_rule(result.remaining)
             notes += [f"{job.input.path}: {note}" for note in result.notes]
+    if not failures:
+        fits = [result.found.fit for result in results]
+        expect_names_to_exist(given.send, fits)
+        notes += evidence_notes(given.error, given.send, fits)
     return BatchResult(
         file_count=len(discovery.inputs),
         findings=distinct_findings(reports),

@@ -4,6 +4,7 @@ from spawnfix.batch.modules import may_import_launch
 from spawnfix.disk.discovery import Input
 from spawnfix.disk.files import read_bytes
 from spawnfix.documents import storage
+from spawnfix.documents.evidence import may_hold_evidence
 from spawnfix.documents.model import UnreadableError
 from spawnfix.triggers import may_matter
 
@@ -19,7 +20,9 @@ def needs_reading(file: Input) -> bool:
     if not storage.names_notebook(file.path):
         code = data.decode(errors="replace") if file.path.suffix == ".py" else ""
         return may_matter(data, is_notebook=False) or may_import_launch(code, file.path, is_notebook=False)
-    if not _looks_like_json(data) or may_matter(cells := _without_outputs(data), is_notebook=True):
+    if not _looks_like_json(data) or may_hold_evidence(data):
+        return True
+    if may_matter(cells := _without_outputs(data), is_notebook=True):
         return True
     return may_import_launch(cells.replace(b"\\n", b"\n").decode(errors="replace"), file.path, is_notebook=True)
 

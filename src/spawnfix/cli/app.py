@@ -34,6 +34,8 @@ def spawnfix(
     output_format: flags.OutputFormatFlag = "text",
     statistics: flags.StatisticsFlag = False,
     stdin_filename: flags.StdinFilenameFlag = None,
+    error: flags.ErrorFlag = None,
+    send: flags.SendFlag = None,
     explain: flags.ExplainFlag = None,
     version: flags.VersionFlag = False,
 ) -> None:
@@ -53,6 +55,7 @@ def spawnfix(
             from spawnfix.cli.explain import explain_topic
 
             flags.expect_at_most_one(explain=True, diff=diff, fix=fix, patch=patch, launches=launches)
+            flags.expect_at_most_one(explain=True, error=error is not None, send=bool(send))
             explain_topic(" ".join([explain, *paths]))
             return
 
@@ -62,9 +65,12 @@ def spawnfix(
         flags.expect_at_most_one(launches=launches, statistics=statistics)
         chosen_format = flags.chosen_format(output_format)
         _expect_format_to_fit(chosen_format, action, lists_launches=launches)
+        reads_stdin = _reads_stdin(paths, stdin_filename)
+        if reads_stdin and error == "-":
+            raise UsageError("stdin cannot hold both the code and the error")
         request = Request(
             paths=tuple(Path(path) for path in paths or ["."]),
-            reads_stdin=_reads_stdin(paths, stdin_filename),
+            reads_stdin=reads_stdin,
             stdin_filename=Path(stdin_filename) if stdin_filename else None,
             action=action,
             output_format=chosen_format,
@@ -79,6 +85,8 @@ def spawnfix(
                 python_version=python_version,
                 select=select,
                 ignore=ignore,
+                error=None if error is None else console.read_error_text(error),
+                send=send,
             ),
         )
         raise typer.Exit(execute(request))

@@ -9,6 +9,7 @@ from typing import TextIO
 import typer
 
 from spawnfix.config import ConfigError
+from spawnfix.disk.error_text import read_error, read_error_file
 from spawnfix.flags import UsageError
 from spawnfix.output.terminal import Style, paint, printable
 
@@ -35,6 +36,15 @@ def read_stdin() -> bytes:
     if sys.stdin is None:
         raise UsageError("stdin is closed")
     return sys.stdin.buffer.read()
+
+
+def read_error_text(source: str) -> str:
+    """Returns what a failed run printed, from a file or for `-` from stdin."""
+    if source != "-":
+        return read_error_file(source)
+    if sys.stdin is None:
+        raise UsageError("stdin is closed")
+    return read_error(sys.stdin.buffer)
 
 
 def out(result: str | bytes) -> None:

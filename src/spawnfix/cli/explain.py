@@ -7,17 +7,23 @@ from spawnfix.cli import console
 from spawnfix.codemods.registry import RULES, rules_for_error
 from spawnfix.codemods.rule import Rule
 from spawnfix.config import unknown_name_message
+from spawnfix.documents.tracebacks import without_colour
 from spawnfix.flags import UsageError
 
-_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 _LOOKS_LIKE_A_NAME = re.compile(r"[\w-]{1,60}")
+_IF_NOTHING_IS_FOUND = """
+If that finds nothing, add one of these:
+  --platform macos|windows  if the code ran on another machine; also --python-version X.Y
+  --error FILE              all that the run printed, if a library starts the processes
+  --send NAME               the function or class that the children need, if they printed nothing
+"""
 
 
 def explain_topic(topic: str) -> None:
     stdin_is_piped = sys.stdin is not None and not sys.stdin.isatty()
     if topic == "-" or (not topic and stdin_is_piped):
-        topic = console.read_stdin().decode(errors="replace")
-    topic = _COLOUR_CODE.sub("", topic).strip()
+        topic = console.read_error_text("-")
+    topic = without_colour(topic).strip()
     if not topic:
         _list_rules()
     elif topic in RULES:
@@ -28,10 +34,11 @@ def explain_topic(topic: str) -> None:
         console.out(f"\nThis error points to {best.name}. To see the cure for your code: spawnfix PATH --diff\n")
         for rule in others:
             console.out(f"It can also come from {rule.name}: {rule.summary}\n")
+        console.out(_IF_NOTHING_IS_FOUND)
     elif _LOOKS_LIKE_A_NAME.fullmatch(topic):
         raise UsageError(unknown_name_message("rule", topic, RULES))
     else:
-        raise UsageError("no rule is known for this error. Run spawnfix on the file, or --explain alone for the rules.")
+        raise UsageError("no rule is known for this error. Try spawnfix PATH --error FILE, or --explain for the rules.")
 
 
 def _list_rules() -> None:

@@ -76,10 +76,12 @@ def _joined(value: object, separator: str = "") -> str:
     return ""
 
 
+def without_colour(text: str) -> str:
+    return re.sub(_ANSI, "", text) if "\x1b" in text else text
+
+
 def _tidy(text: str) -> str:
-    if "\x1b" in text:
-        text = re.sub(_ANSI, "", text)
-    return _capped(text)
+    return _capped(without_colour(text))
 
 
 def _capped(text: str) -> str:

@@ -19,6 +19,7 @@ from spawnfix.magic.page import Page, is_lost
 from spawnfix.magic.unreached import without_unreached
 from spawnfix.output import summary
 from spawnfix.output.diff import DiffLine, diff_lines, hunks
+from spawnfix.output.evidence import evidence_notes, expect_names_to_exist
 from spawnfix.output.text import internal_error
 
 _LASTING_EFFECTS = {
@@ -46,6 +47,9 @@ def report_on_cells(
         outcome = engine.fix(notebook.document, notebook.settings, files)
         for finding in outcome.found.findings:
             page.finding(notebook.place_of(finding), replace(finding, message=notebook.in_own_terms(finding.message)))
+    expect_names_to_exist(notebook.settings.send, [outcome.found.fit])
+    for note in evidence_notes(notebook.settings.error, notebook.settings.send, [outcome.found.fit]):
+        page.say(note)
     for notice in outcome.found.notices:
         page.say(f"{notebook.place_of(notice)}: not checked: {notice.message}")
     errors = dict.fromkeys([*rule_crashes(outcome), *outcome.internal_errors])

@@ -12,6 +12,7 @@ from IPython.core.error import UsageError
 
 from spawnfix import flags
 from spawnfix.config import ConfigError, Configs
+from spawnfix.disk.error_text import read_error_file
 from spawnfix.magic.cells import report_on_cells
 from spawnfix.magic.files import report_on_files
 from spawnfix.magic.history import History
@@ -83,6 +84,8 @@ def _spawnfix(
     ignore: flags.IgnoreFlag = None,
     platform: flags.PlatformFlag = None,
     python_version: flags.PythonVersionFlag = None,
+    error: flags.ErrorFlag = None,
+    send: flags.SendFlag = None,
     wants_help: Annotated[bool, typer.Option("-h", "--help", help="Show this text.")] = False,
 ) -> _Request | str:
     """Show the findings and a diff, for the cells run so far or for each PATH.
@@ -96,6 +99,8 @@ def _spawnfix(
         raise flags.UsageError("--platform and --python-version need a PATH, because cells are checked for this kernel")
     if launches and fix and not paths:
         raise flags.UsageError("--launches with --fix needs a PATH, because corrected cells count once they have run")
+    if error == "-":
+        raise flags.UsageError("a kernel has no stdin to read the error from. Its own errors count without --error")
     return _Request(
         paths=[Path(os.path.expanduser(path)) for path in paths or []],
         fix=action is flags.Action.FIX,
@@ -107,6 +112,8 @@ def _spawnfix(
             python_version=python_version,
             select=select,
             ignore=ignore,
+            error=None if error is None else read_error_file(os.path.expanduser(error)),
+            send=send,
         ),
     )
 

@@ -8,9 +8,11 @@ from typing import Any
 from spawnfix.config import Configs
 from spawnfix.disk.files import DiskFiles
 from spawnfix.disk.patterns import Exclusions
+from spawnfix.documents.evidence import read_evidence
 from spawnfix.findings import Finding
 from spawnfix.magic.history import CellRun, History
 from spawnfix.magic.kernel import KernelNotebook, kernel_notebook
+from spawnfix.magic.traces import errors_of
 
 # These mostly have other causes, so they get a hint only if the cells have the fault.
 _EVERYDAY = re.compile(r"NameError|closed file|^OSError", re.MULTILINE)
@@ -27,6 +29,13 @@ def hint_for(run: CellRun, shell: Any, history: History) -> str | None:
 
     has_waited = WAITED.match(run.error)
     suspects = ["worker-in-main"] if has_waited else [rule.name for rule in rules_for_error(run.error)]
+    # The parent's own error may say nothing, if a library has started the children.
+    printed = "\n".join(
+        error for cell in history.cells if cell.last_run == run.count for error in errors_of(shell, cell)
+    )
+    is_only_printed = not suspects and bool(read_evidence(printed).failures)
+    if is_only_printed:
+        suspects = [rule.name for rule in rules_for_error(printed)]
     if not suspects:
         return None
     configs = Configs()
@@ -41,7 +50,7 @@ def hint_for(run: CellRun, shell: Any, history: History) -> str | None:
             continue
         advice = "`%spawnfix --fix` for corrected cells" if finding.fix == "safe" else "`%spawnfix` for the details"
         return f"spawnfix: this looks like {finding.rule} ({notebook.place_of(finding)}). Run {advice}."
-    if has_waited or _EVERYDAY.search(run.error):
+    if has_waited or is_only_printed or _EVERYDAY.search(run.error):
         return None
     return f"spawnfix: this error can come from {suspects[0]}, which `!spawnfix --explain {suspects[0]}` describes."
 

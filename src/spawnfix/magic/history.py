@@ -28,6 +28,8 @@ class CellRun:
     cell_id: str | None = None
     error: str | None = None
     failed_line: int | None = None
+    frames: str = ""
+    """These are the frames of the error, as Python prints them."""
 
 
 @dataclass(eq=False)
@@ -41,6 +43,7 @@ class KernelCell:
     last_run: int = 0
     ids: set[str] = field(default_factory=set)
     failed_line: int | None = None
+    frames: str = ""
     passes: int = 0
     """This version has run to its end so many times."""
 
@@ -177,6 +180,7 @@ class History:
         cell.last_run = run.count
         cell.error = run.error
         cell.failed_line = run.failed_line
+        cell.frames = run.frames
         if run.cell_id:
             for other in self.cells:
                 other.ids.discard(run.cell_id)

@@ -14,6 +14,7 @@ from spawnfix.disk.patterns import Exclusions
 from spawnfix.documents.model import Cell, Document, Hints
 from spawnfix.findings import Finding, Launch, Notice
 from spawnfix.magic.history import CellRun, History, KernelCell
+from spawnfix.magic.traces import errors_of, frames_of
 from spawnfix.output.text import location
 from spawnfix.project.target import Target
 from spawnfix.settings import ModuleStyle, Platform, Settings
@@ -77,21 +78,22 @@ def earlier_runs(shell: Any) -> Iterator[CellRun]:
     # IPython keeps their errors only from version 9.
     for count, saved in getattr(manager, "exceptions", {}).items():
         errors[count] = f"{saved['ename']}: {saved['evalue']}"
-    failed_lines = {}
+    failed_lines, frames = {}, {}
     last = shell.last_execution_result
     if last and (error := _error_of(last)):
         errors[last.execution_count] = error
         failed_lines[last.execution_count] = _failed_line(last)
+        frames[last.execution_count] = frames_of(last.error_in_exec)
     for count, source in enumerate(manager.input_hist_raw):
-        yield CellRun(count, source, error=errors.get(count), failed_line=failed_lines.get(count))
+        yield CellRun(count, source, None, errors.get(count), failed_lines.get(count), frames.get(count, ""))
 
 
 def finished_run(shell: Any, result: Any) -> CellRun | None:
     """Returns the run that has just ended, or None if a magic or the front end ran it, rather than the user."""
     if result is None or not result.info.store_history or result.execution_count is None:
         return None
-    cell_id = _cell_id(shell, result)
-    return CellRun(result.execution_count, result.info.raw_cell, cell_id, _error_of(result), _failed_line(result))
+    failure = _error_of(result), _failed_line(result), frames_of(result.error_in_exec)
+    return CellRun(result.execution_count, result.info.raw_cell, _cell_id(shell, result), *failure)
 
 
 def _cell_id(shell: Any, result: Any) -> str | None:
@@ -130,8 +132,7 @@ def kernel_notebook(shell: Any, history: History, settings: Settings) -> KernelN
     kernel_cells = (*_start_method_cell(history), *history.cells)
     cells = []
     for index, cell in enumerate(kernel_cells):
-        errors = (cell.error,) if cell.error else ()
-        cells.append(Cell(cell.source, origin=index, errors=errors))
+        cells.append(Cell(cell.source, origin=index, errors=errors_of(shell, cell)))
     document = Document(Path(_notebook_name(shell)), tuple(cells), is_notebook=True, hints=Hints(_host()))
     settings = replace(
         settings,

@@ -13,6 +13,7 @@ from spawnfix.documents.edits import Step
 from spawnfix.processes.copies import Sent, Takes, worst_difference
 from spawnfix.processes.gaps.notebook import definitions_needed, items_sent, notebook_definitions, variables_sent
 from spawnfix.processes.launches import Run
+from spawnfix.processes.unknown_sends import names_proven
 from spawnfix.program import Program
 from spawnfix.syntax.flow import live
 from spawnfix.syntax.nodes import Code, start
@@ -36,7 +37,7 @@ def _names_to_send(program: Program, group: list[LaunchGaps]) -> set[str]:
     """Returns the code that is sent, and what no compiled code names. All else comes along with the code."""
     names: set[str] = set()
     for faulty in group:
-        names.update(faulty.states, hidden_names(program, faulty))
+        names.update(faulty.states, hidden_names(program, faulty), names_proven(program, faulty.launch.call))
         for run in faulty.launch.runs:
             names.update(map(first_name, notebook_definitions(program, run.sent.possible)))
             names.update(_unnamed_code(run))

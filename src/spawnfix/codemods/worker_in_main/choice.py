@@ -18,6 +18,7 @@ from spawnfix.cures.remedy import BlockedError, Blocker, Fix
 from spawnfix.cures.torchrun_fit import needs_torchrun, torchrun_blocker
 from spawnfix.processes.inheriting import inherit_calls
 from spawnfix.processes.markers import inherits_by_machinery
+from spawnfix.processes.unknown_sends import may_send_more
 from spawnfix.program import Program
 from spawnfix.settings import Strategy
 
@@ -98,6 +99,12 @@ def _choose_together(program: Program, group: list[LaunchGaps]) -> Choices:
         return _by_any_move(program, group)
     if inherit_calls(program.main) or inherits_by_machinery(program):
         return _without_moving(program, group, Blocker("the notebook sends its code by value already"))
+    for faulty in group:
+        if may_send_more(program, faulty.launch.call):
+            reason = Blocker(f"{faulty.launch.launcher.label} may send more than its arguments show")
+            cures = _without_moving(program, group, reason)
+            is_cured = all(isinstance(cure, Cure) for cure in cures.values())
+            return cures if is_cured else _better_of(cures, _by_any_move(program, group))
     try:
         moved = _by_move(program, clean_move(program, group))
     except BlockedError as error:

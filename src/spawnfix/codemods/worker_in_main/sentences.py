@@ -13,6 +13,7 @@ from spawnfix.cures.gap_words import lost_state
 from spawnfix.cures.remedy import Blocker, Remedy
 from spawnfix.processes.doubts import lost_at
 from spawnfix.processes.gaps.gap import Lack
+from spawnfix.processes.unknown_sends import names_proven
 from spawnfix.program import Program
 from spawnfix.settings import Strategy
 from spawnfix.syntax.module import module_of
@@ -28,6 +29,7 @@ def failure(program: Program, faulty: LaunchGaps) -> str:
         return f"The notebook sets `{gap.name}` ({where(gap.node)}) in vain: the worker's module has one of its own."
     if not names:
         return lost_state(faulty.gaps[0])
+    names = sorted(names, key=lambda name: name not in names_proven(program, launch.call))
     verb = "exists" if len(names) == 1 else "exist"
     subject = f"{_some_names(names)} {verb} only in the notebook"
     if faulty.is_in_module:
