@@ -7,7 +7,7 @@ from dataclasses import replace
 from spawnfix.libraries.containers import CLASS_FACTORIES
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.contents import Contents, Item, contents
-from spawnfix.semantics.launch_sites import proofs
+from spawnfix.semantics.launch_sites import launch_sites, proofs
 from spawnfix.semantics.library_calls import (
     all_calls,
     global_names,
@@ -89,7 +89,9 @@ def earlier_starts(entry: Entry, call: ast.Call) -> list[ast.Call]:
     """Returns the calls at which an unknown library may have started the processes that this one uses."""
     if call not in proofs(entry):
         return []
-    found = list(makers_of(entry, call))
+    held = contents(entry, values_given(entry, call), moment_at(call)).possible
+    pools = [site.call for site in launch_sites(entry, entry.main) if site.launcher.tasks and site.call in held]
+    found = [*makers_of(entry, call), *pools]
     for other in all_calls(entry):
         is_set_up = isinstance(parent(other), ast.Expr) and not receiver_of(entry, other) and end(other) < start(call)
         if is_set_up and is_same_library(entry, other, call):

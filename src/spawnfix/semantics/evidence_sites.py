@@ -6,7 +6,7 @@ Evidence only adds a launch. What its children lack, and the cure, follow as for
 import ast
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from spawnfix.documents.evidence import Evidence, Failure, Kind, read_evidence, saved_evidence
@@ -18,7 +18,6 @@ from spawnfix.semantics.contents import contents
 from spawnfix.semantics.failing_lines import FailingLine, failing_lines
 from spawnfix.semantics.launcher_calls import LauncherCall
 from spawnfix.semantics.library_calls import (
-    all_calls,
     calls_reaching,
     global_names,
     is_same_library,
@@ -67,12 +66,13 @@ class Proof:
 
 
 Proofs = dict[ast.Call, Proof]
+Known = Mapping[ast.Call, LauncherCall]
+"""These are the calls of known launchers, and the tasks for their pools, each with its launch."""
 
 
-def proven_launches(entry: Entry, known: list[LauncherCall]) -> Proofs:
+def proven_launches(entry: Entry, known: Known) -> Proofs:
     """Returns the calls in the entry's own module that evidence shows to launch, and that no known launch explains."""
-    followed = [site for site in known if site.launcher.pickler in (Pickler.PICKLE, Pickler.NOTHING)]
-    followed += [site for site in known if site.launcher.strategies]
+    followed = {call: site for call, site in known.items() if _is_followed(site)}
     found: Proofs = {}
     for evidence, cell in _all_evidence(entry):
         _add(found, _Case(entry, evidence, cell, followed).proofs())
@@ -82,8 +82,15 @@ def proven_launches(entry: Entry, known: list[LauncherCall]) -> Proofs:
     for call, proof in list(found.items()):
         later = [other for other in _calls_like(entry, call) if other not in found]
         found |= dict.fromkeys(later, replace(proof, names=(), local_code=()))
-    taken = {site.call for site in followed}
-    return {call: _labelled(call, proof) for call, proof in found.items() if call not in taken}
+    return {call: _labelled(call, proof) for call, proof in found.items() if call not in followed}
+
+
+def has_evidence(entry: Entry) -> bool:
+    return bool(entry.settings.send) or any(evidence.failures for evidence, _ in _all_evidence(entry))
+
+
+def _is_followed(site: LauncherCall) -> bool:
+    return site.launcher.pickler is not Pickler.UNSEEN or bool(site.launcher.strategies)
 
 
 def _all_evidence(entry: Entry) -> Iterator[tuple[Evidence, int | None]]:
@@ -114,7 +121,7 @@ def _labelled(call: ast.Call, proof: Proof) -> Proof:
 class _Case:
     """One text, held against one entry."""
 
-    def __init__(self, entry: Entry, evidence: Evidence, cell: int | None, known: list[LauncherCall]) -> None:
+    def __init__(self, entry: Entry, evidence: Evidence, cell: int | None, known: Known) -> None:
         self._entry = entry
         self._evidence = evidence
         self._cell = cell if entry.in_kernel else None
@@ -188,15 +195,19 @@ class _Case:
         neighbours = {module.path.name for module in entry.project.on_the_way(entry.main) if module.path}
         if any(frame.file_name in neighbours and "-packages" not in (frame.file or "") for frame in line.below):
             return True
-        known = {site.call for site in self._known if site.starts_processes}
+        known = {call for call, site in self._known.items() if site.starts_processes}
         if not known:
             return False
-        if any(failure.kind is Kind.BOOTSTRAP for failure in self._failures) and self._library_calls(line):
-            # A library that iterates a known loader does so out of the rules' sight.
-            receivers = [receiver_of(entry, call) for call in self._library_calls(line)]
-            used = [origin for receiver in filter(None, receivers) for origin in origins(entry, receiver)]
-            return not known.isdisjoint([*line.nodes, *used])
-        return not known.isdisjoint([*line.nodes, *contents(entry, line.nodes).possible])
+        held = known.intersection([*line.nodes, *contents(entry, line.nodes).possible])
+        calls = self._library_calls(line)
+        if not calls:
+            return bool(held)
+        receivers = filter(None, (receiver_of(entry, call) for call in calls))
+        if not known.isdisjoint([*line.nodes, *(origin for value in receivers for origin in origins(entry, value))]):
+            return True
+        # Out of the rules' sight, a library may give a known pool its tasks, or set a known loader going.
+        is_about_start = any(failure.kind is Kind.BOOTSTRAP for failure in self._failures)
+        return not is_about_start and any(not self._known[call].launcher.tasks for call in held)
 
     def _library_calls(self, line: FailingLine) -> list[ast.Call]:
         """Returns the call by which the line has entered a library, once for each place where that line stands."""
@@ -271,15 +282,9 @@ def _is_own_global(entry: Entry, name: str) -> bool:
     return any(binding.kind != "import" for binding in entry.main.index.globals.all(name))
 
 
-def _is_sent_by(entry: Entry, name: str, known: list[LauncherCall]) -> bool:
-    """Tells whether a known launch, or a call on what it has made, is given the global."""
-    launches = {site.call for site in known if site.starts_processes}
-    for call in all_calls(entry) if launches else ():
-        receiver = receiver_of(entry, call)
-        is_send = call in launches or (receiver is not None and not launches.isdisjoint(origins(entry, receiver)))
-        if is_send and name in names_given(entry, call):
-            return True
-    return False
+def _is_sent_by(entry: Entry, name: str, known: Known) -> bool:
+    """Tells whether a known launch, or a task for its pool, is given the global."""
+    return any(site.starts_processes and name in names_given(entry, call) for call, site in known.items())
 
 
 def _searched(entry: Entry, calls: list[ast.Call], proof: Proof) -> Proofs:

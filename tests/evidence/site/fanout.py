@@ -34,6 +34,10 @@ def in_pool(function, items):
         return list(pool.map(function, items))
 
 
+def through(pool, function, items):
+    return list(pool.map(function, items))
+
+
 def model_of(component):
     def register(model):
         MODELS[component] = model
