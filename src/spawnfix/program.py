@@ -1,11 +1,13 @@
 """The one object that a rule asks about the code."""
 
+from contextlib import suppress
 from functools import cached_property
 
 import spawnfix.processes.commands
 import spawnfix.processes.environment
 import spawnfix.processes.gaps
 import spawnfix.processes.launches
+import spawnfix.processes.percent_scripts
 import spawnfix.processes.reimport
 import spawnfix.processes.start_methods
 import spawnfix.semantics.calls
@@ -33,7 +35,7 @@ import spawnfix.semantics.target_tests
 import spawnfix.semantics.values
 import spawnfix.semantics.writes
 from spawnfix.documents.model import Document
-from spawnfix.project.entry import Entry
+from spawnfix.project.entry import Entry, OutOfStepsError
 from spawnfix.project.project import Project
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.index import Index
@@ -74,6 +76,14 @@ class Program(Entry):
             return []
         return [Program(self.project, module, self) for module in self.project.written]
 
+    @cached_property
+    def cells(self) -> "Program | None":
+        """This is the second entry of a script in percent format: its cells, in a kernel."""
+        with suppress(OutOfStepsError):
+            if self.main is self.project.main and spawnfix.processes.percent_scripts.launches_from_cells(self):
+                return Program(self.project.in_kernel())
+        return None
+
     @fact
     def entry_for(self, script: Module) -> "Program":
         """Returns the entry of a script that this program runs as a command."""
@@ -85,9 +95,9 @@ class Program(Entry):
 
     @property
     def document_entries(self) -> list["Program"]:
-        """These are the entry of the document itself, and those of the scripts that its cells write."""
+        """These are the entries of the document, of the scripts that its cells write, and of a script's cells."""
         document = self.notebook if isinstance(self.notebook, Program) else self
-        return [document, *document.scripts]
+        return [document, *document.scripts, *filter(None, [document.cells])]
 
     # What does this name stand for?
     qualified_name = spawnfix.semantics.names.qualified_name

@@ -7,6 +7,7 @@ from spawnfix.editing.lines import comment_start, indent_of
 from spawnfix.editing.style import definition_gap
 from spawnfix.syntax.module import Module, module_of
 from spawnfix.syntax.nodes import block_of, source_of
+from spawnfix.syntax.percent import cell_start, ends_in_marker, starts_with_marker
 
 _ONE_BLANK_LINE = "\n\n"
 _DEFINITION_FIRST = re.compile(r"(?:#.*\n)*(?:(?:def|async|class)\b|@)")
@@ -38,7 +39,9 @@ def room_above(statement: ast.stmt) -> str:
     """Returns the blank lines that are missing for a definition to be put before this statement."""
     if statement is block_of(statement)[0]:
         return ""
-    return missing_from(gap_beside(statement), source_of(statement).text[: comment_start(statement)])
+    return missing_from(
+        gap_beside(statement), source_of(statement).text[cell_start(statement) : comment_start(statement)]
+    )
 
 
 def missing_from(gap: str, above: str) -> str:
@@ -60,7 +63,7 @@ def with_surplus(code: str, first: int, last: int) -> tuple[int, int]:
         return first, len(code)
     blanks_below = len(below) - len(below.lstrip("\n"))
     opens_block = not above or above.rstrip().endswith(":")
-    if opens_block:
+    if opens_block or (ends_in_marker(above) and not starts_with_marker(below)):
         return first, last + blanks_below
     blanks_above = _breaks_at_end(above) - 1
     return first, last + min(blanks_below, blanks_above)

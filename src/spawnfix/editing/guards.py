@@ -9,12 +9,21 @@ from spawnfix.documents.edits import Edit
 from spawnfix.editing.blank_lines import gap_after
 from spawnfix.editing.imports import add_import
 from spawnfix.editing.indentation import indented
-from spawnfix.editing.lines import block_end, indent_of, line_end, line_start, previous_statement, share_line
+from spawnfix.editing.lines import (
+    block_end,
+    comment_start,
+    indent_of,
+    line_end,
+    line_start,
+    previous_statement,
+    share_line,
+)
 from spawnfix.editing.statements import define_before, edit, lifted, remove
-from spawnfix.editing.style import definition_gap, indent_unit, styled
+from spawnfix.editing.style import definition_gap, first_indent, indent_unit, styled
 from spawnfix.syntax.guards import is_main_guard
 from spawnfix.syntax.module import Module, module_of
 from spawnfix.syntax.nodes import Definition, Source, source_of, span, text, top_statement
+from spawnfix.syntax.percent import cell_of, cell_start, marker_of
 
 Line = tuple[ast.stmt, ...]
 """This is a top-level statement, with those that follow it after a semicolon."""
@@ -72,18 +81,19 @@ def top_level_lines(source: Source) -> list[Line]:
 
 
 def rearrange(module: Module, layout: Sequence[tuple[Line, bool]]) -> Edit:
-    """Rewrites consecutive top-level lines in the order given, with each run of marked ones under a guard."""
+    """Rewrites consecutive top-level lines of one cell in the order given, each run of marked ones under a guard."""
     in_place = sorted((line for line, _ in layout), key=lambda line: span(line[0]))
     source = source_of(in_place[0][0])
-    spans = _spans_with_comments(in_place)
+    spans = _spans_with_comments(in_place, is_overtaken=layout[0][0] is not in_place[0])
     first, last = spans[in_place[0]][0], spans[in_place[-1]][1]
     indent = _guard_indent(module, layout)
+    is_below_marker = _is_below_marker(in_place[0][0])
 
     pieces: list[str] = []
     for is_marked, run in groupby(layout, key=lambda pair: pair[1]):
         lines = [line for line, _ in run]
         if is_marked:
-            above = "\n".join([source.text[:first], *pieces])
+            above = "\n".join(pieces if is_below_marker else [source.text[:first], *pieces])
             body = [_guarded(line[0], *spans[line], indent) for line in lines]
             pieces.append(_new_guard(module, above, body))
             continue
@@ -91,16 +101,34 @@ def rearrange(module: Module, layout: Sequence[tuple[Line, bool]]) -> Edit:
             code = source.text[slice(*spans[line])]
             has_moved_to_top = not pieces and line is not in_place[0]
             is_import = isinstance(line[0], ast.Import | ast.ImportFrom)
-            if has_moved_to_top and first > 1 and not is_import and not code.startswith("\n"):
+            if has_moved_to_top and is_below_marker:
+                code = code.lstrip("\n")
+            elif has_moved_to_top and first > 1 and not is_import and not code.startswith("\n"):
                 code = "\n" + code
             pieces.append(code)
     return edit(source, first, last, "\n".join(pieces))
 
 
-def _spans_with_comments(lines: list[Line]) -> dict[Line, tuple[int, int]]:
-    """Returns the offsets of each line, with the comments and blank lines above it. A file's header is left out."""
-    first = line_start(lines[0][0])
-    if previous := previous_statement(lines[0][0]):
+def _is_below_marker(statement: ast.stmt) -> bool:
+    """Says whether this is the first statement after a `# %%`."""
+    previous = previous_statement(statement)
+    return marker_of(statement) is not None and (previous is None or cell_of(previous) != cell_of(statement))
+
+
+def _spans_with_comments(lines: list[Line], *, is_overtaken: bool) -> dict[Line, tuple[int, int]]:
+    """Returns the offsets of each line, with the comments and blank lines above it.
+
+    A file's header is left out, and so are a cell's marker and the comments that follow that directly. A single
+    such line goes with the first statement, if another is to come above that.
+    """
+    opening = lines[0][0]
+    first = line_start(opening)
+    if _is_below_marker(opening):
+        comment = comment_start(opening)
+        is_one_line = source_of(opening).text.count("\n", comment, first) == 1
+        if comment > cell_start(opening) or (is_overtaken and is_one_line):
+            first = comment
+    elif previous := previous_statement(opening):
         first = block_end(previous) + 1
     spans = {}
     for line in lines:
@@ -111,12 +139,17 @@ def _spans_with_comments(lines: list[Line]) -> dict[Line, tuple[int, int]]:
 
 
 def _guard_indent(module: Module, layout: Sequence[tuple[Line, bool]]) -> str:
-    """Returns the indent of a guard that is there already, so that its body can stay as it is."""
+    """Returns the indent of a guard that is there already, so that its body can stay as it is.
+
+    A new one follows the file, unless that has tabs where the guarded code has spaces, or the reverse.
+    """
     for line, is_marked in layout:
         statement = line[0]
         if is_marked and isinstance(statement, ast.If) and _is_plain_guard(statement):
             return indent_of(statement.body[0])
-    return indent_unit(module)
+    usual = indent_unit(module)
+    own = first_indent(statement for line, is_marked in layout if is_marked for statement in line)
+    return own if own and set(own) != set(usual) else usual
 
 
 def _is_plain_guard(statement: ast.If) -> bool:

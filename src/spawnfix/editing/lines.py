@@ -7,6 +7,7 @@ from spawnfix.editing.indentation import LEADING_SPACE, indent_in
 from spawnfix.editing.rows import Row, classify_rows
 from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import Definition, block_of, children, source_of, span, text
+from spawnfix.syntax.percent import cell_of
 
 # These comments speak about the cell or the file, and so stay where they are.
 _DIRECTIVE = re.compile(
@@ -64,7 +65,7 @@ def comment_start(statement: ast.stmt) -> int:
     So are whole sentences that open a cell. Any other comment there is the cell's heading.
     """
     first = _top_of_comment(statement, line_start(statement))
-    if not isinstance(statement, Definition) or not module_of(statement).in_kernel:
+    if not isinstance(statement, Definition) or not module_of(statement).document.is_notebook:
         return first
     code = source_of(statement).text
     if not previous_statement(statement):
@@ -125,11 +126,13 @@ def next_statement(statement: ast.stmt) -> ast.stmt | None:
 
 
 def in_same_paragraph(statement: ast.stmt) -> list[ast.stmt]:
-    """Returns the statements next to this one from which no blank line parts it."""
+    """Returns the statements next to this one from which no blank line or marker parts it."""
     found = []
     code = source_of(statement).text
     for above, below in ((previous_statement(statement), statement), (statement, next_statement(statement))):
-        if above and below and "\n\n" not in code[block_end(above) : comment_start(below)]:
+        if not above or not below or cell_of(above) != cell_of(below):
+            continue
+        if "\n\n" not in code[block_end(above) : comment_start(below)]:
             found.append(below if above is statement else above)
     return found
 

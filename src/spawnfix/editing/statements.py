@@ -21,6 +21,7 @@ from spawnfix.editing.lines import (
 from spawnfix.editing.style import indent_unit
 from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import Definition, Function, Source, block_of, parent, source_of, span, statement_of
+from spawnfix.syntax.percent import cell_start
 
 
 def edit(source: Source, start: int, end: int, new: str) -> Edit:
@@ -48,7 +49,7 @@ def insert_before(statement: ast.stmt, code: str) -> list[Edit]:
         first = span(statement)[0]
         return [*breaks, edit(source, first, first, f"{indented(code, indent).lstrip()}\n{indent}")]
     first = comment_start(statement)
-    if _opens_cell(source, first) and not isinstance(statement, Definition):
+    if _opens_cell(statement, first) and not isinstance(statement, Definition):
         first = line_start(statement)  # A comment that opens the cell is about all of it.
     return [edit(source, first, first, indented(code, indent) + "\n")]
 
@@ -86,10 +87,10 @@ def define_before(statement: ast.stmt, code: str) -> Edit:
     """Puts a paragraph of code before a top-level statement, with blank lines on both sides."""
     module, source = module_of(statement), source_of(statement)
     first = comment_start(statement)
-    is_file_header = _opens_cell(source, first) or source.text.startswith("#!", first)
-    if is_file_header and not module.in_kernel:
+    is_file_header = not source.parsed.python[:first].strip() or source.text.startswith("#!", first)
+    if is_file_header and not module.document.is_notebook:
         first = line_start(statement)
-    room = missing_from(gap_before(module, code), source.text[:first])
+    room = missing_from(gap_before(module, code), source.text[cell_start(statement) : first])
     return edit(source, first, first, room + code + gap_after(module, code))
 
 
@@ -162,8 +163,8 @@ def _first_line(statement: ast.stmt, *, comments: bool) -> int:
     return line_start(statement)
 
 
-def _opens_cell(source: Source, offset: int) -> bool:
-    return not source.parsed.python[:offset].strip()
+def _opens_cell(statement: ast.stmt, offset: int) -> bool:
+    return not source_of(statement).parsed.python[cell_start(statement) : offset].strip()
 
 
 def _on_own_line(statement: ast.stmt) -> tuple[list[Edit], str]:

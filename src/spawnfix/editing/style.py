@@ -3,6 +3,7 @@
 import ast
 import keyword
 import re
+from collections.abc import Iterable
 
 from spawnfix.documents.syntax import parse
 from spawnfix.editing.lines import indent_of
@@ -19,15 +20,19 @@ _GAP_BEFORE_DEFINITION = re.compile(r"\S(\n{2,3})(?=def |class |@)")
 
 @fact
 def indent_unit(module: Module) -> str:
+    return first_indent(module.index.statements) or "    "
+
+
+def first_indent(statements: Iterable[ast.stmt]) -> str | None:
     """Returns what the first indented block adds to the indent of its head."""
-    for head in module.index.statements:
+    for head in statements:
         for child in children(head):
             if not isinstance(child, ast.stmt):
                 continue
             outer, inner = indent_of(head), indent_of(child)
             if inner != outer and inner.startswith(outer):
                 return inner.removeprefix(outer)
-    return "    "
+    return None
 
 
 @fact
@@ -71,7 +76,7 @@ def definition_gap(module: Module) -> str:
     gaps: list[str] = _GAP_BEFORE_DEFINITION.findall(module.text)
     if gaps:
         return max(sorted(set(gaps)), key=gaps.count)
-    if module.in_kernel:
+    if module.document.is_notebook:
         return "\n\n"
     return "\n\n\n"
 

@@ -1,14 +1,15 @@
 """Runs the rules on a document, and applies their fixes until nothing changes. It does no I/O."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from spawnfix.codemods.registry import RULES
-from spawnfix.codemods.rule import Rule
+from spawnfix.codemods.rule import Problem, Rule
 from spawnfix.cures.remedy import Fix
 from spawnfix.documents.model import Document, Files
 from spawnfix.documents.nesting import room_to_recurse
+from spawnfix.engine.both_ways import CELLS_RULE
 from spawnfix.engine.checking import all_problems, check_of, describe, problems
 from spawnfix.engine.reporting import finding_of, report
 from spawnfix.engine.verify import BadFixError, verify_documents, verify_pass
@@ -118,12 +119,20 @@ def fixable(found: Report, settings: Settings) -> list[Finding]:
 
 
 def _next_fixes(program: Program, failed: dict[str, str]) -> tuple[Rule | None, list[Fix]]:
-    for rule, found in all_problems(program):
+    for rule, found in _in_turn(program):
         fixes = [problem.fix for problem in found if problem.fix]
         wanted = [each for each in fixes if each.safe or program.settings.unsafe_fixes]
         if wanted and rule.name not in failed:
             return rule, list(dict.fromkeys(wanted))
     return None, []
+
+
+def _in_turn(program: Program) -> Iterator[tuple[Rule, list[Problem]]]:
+    """A script's cells are cured before it gets its guard, which then has nothing left to hand over."""
+    for rule, found in all_problems(program):
+        if program.cells and rule.name == "missing-main-guard":
+            yield RULES[CELLS_RULE], list(check_of(program.cells, CELLS_RULE).problems)
+        yield rule, found
 
 
 def _revived_by(program: Program, rule: Rule, fixes: list[Fix]) -> frozenset[object]:
@@ -149,7 +158,7 @@ def _carry_out(workspace: Workspace, before: Program, fixes: list[Fix]) -> tuple
     try:
         changed, applied = workspace.after(fixes)
         after = _program_in(changed, before)
-        verify_pass(before, after, changed.touched_since(workspace), applied)
+        verify_pass(before.cells or before, after.cells or after, changed.touched_since(workspace), applied)
     except BadFixError:
         raise
     except Exception as error:
@@ -162,9 +171,15 @@ def _apply(workspace: Workspace, before: Program, rule: Rule, fixes: list[Fix]) 
     for program in after.document_entries:
         if crash := check_of(program, rule.name).crash:
             raise BadFixError(f"the result could not be checked ({crash})")
-    if len(problems(after, rule.name)) >= len(problems(before, rule.name)):
+    if len(problems(after, rule.name)) >= len(problems(before, rule.name)) and not _cures_cells(before, after, rule):
         raise BadFixError("the finding is still there")
     return changed, after, applied
+
+
+def _cures_cells(before: Program, after: Program, rule: Rule) -> bool:
+    """Such a fix may bring out a problem of the script, for which that of its cells had stood."""
+    old, new = (len(check_of(each.cells, rule.name).problems) if each.cells else 0 for each in (before, after))
+    return new < old
 
 
 def _program_in(workspace: Workspace, earlier: Program, revived: frozenset[object] | None = None) -> Program:

@@ -6,7 +6,7 @@ from spawnfix.program import Program
 
 
 def unused_new_imports(original: Program, fixed: Program) -> Fix | None:
-    if not fixed.worker_modules():
+    if not (fixed.cells or fixed).worker_modules():
         return None
     index, before = fixed.main.index, original.main.index.globals
     unused = [

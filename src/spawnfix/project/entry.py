@@ -60,6 +60,11 @@ class Entry:
     def in_kernel(self) -> bool:
         return self.main.in_kernel
 
+    @property
+    def is_script_in_kernel(self) -> bool:
+        """Whether this is a script in percent format, as it is run cell by cell."""
+        return self.in_kernel and not self.main.document.is_notebook
+
     @cached_property
     def form(self) -> Form:
         if self.in_kernel:

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from spawnfix import support
@@ -11,8 +12,8 @@ from spawnfix.project.cache import ModuleCache
 from spawnfix.project.search_path import module_files, normal, search_path
 from spawnfix.project.surroundings import imported_names
 from spawnfix.project.target import target_of
-from spawnfix.settings import Settings
-from spawnfix.syntax.module import Module, module_of
+from spawnfix.settings import ModuleStyle, Settings
+from spawnfix.syntax.module import Module, module_of, script_module
 from spawnfix.syntax.nodes import Source, last_word, parent
 
 Trees = dict[str, Source]
@@ -28,10 +29,17 @@ class Project:
         spare: Trees | None = None,
         cache: ModuleCache | None = None,
         is_in_run: Callable[[Path], bool] = lambda path: False,
+        *,
+        in_kernel: bool = False,
     ) -> None:
-        """Takes a notebook's cells out of `spare` rather than parse them. Their earlier project is then unusable."""
+        """Takes a notebook's cells out of `spare` rather than parse them. Their earlier project is then unusable.
+
+        With `in_kernel`, a script is taken as cells that a kernel runs. They are still one text, without magics to add.
+        """
         self.document = document
         self.settings = settings
+        if in_kernel and not document.is_notebook:
+            self.settings = replace(settings, module_style=ModuleStyle.FILE)
         self.files = files
         self.cache = cache or ModuleCache()
         self.is_in_run = is_in_run
@@ -52,7 +60,7 @@ class Project:
             self.sources = _cells(document, spare or {})
             self.main = self._sort_cells()
         else:
-            self.main = self.cache.main_module(document)
+            self.main = _as_cells(document) if in_kernel else self.cache.main_module(document)
             self.sources = self.main.all_sources
             self.unparsed = [source for source in self.sources if source.parsed.tree is None]
         self._at_path: dict[Path, Module | None] = {}
@@ -64,7 +72,15 @@ class Project:
 
     def with_document(self, document: Document, files: Files) -> "Project":
         """Returns the same project once its document, and perhaps its neighbours, have changed."""
-        changed = Project(document, self.settings, files, None, self.cache, self.is_in_run)
+        in_kernel = self.main.in_kernel and document.path == self.document.path
+        return self._derived(document, files, in_kernel=in_kernel)
+
+    def in_kernel(self) -> "Project":
+        """Returns a script's project as it is while a kernel runs the script's cells."""
+        return self._derived(self.document, self.files, in_kernel=True)
+
+    def _derived(self, document: Document, files: Files, *, in_kernel: bool) -> "Project":
+        changed = Project(document, self.settings, files, None, self.cache, self.is_in_run, in_kernel=in_kernel)
         changed.target = self.target
         changed.revived = self.revived
         return changed
@@ -201,6 +217,11 @@ class Project:
         if importer not in self._search_paths:
             self._search_paths[importer] = search_path(importer, folder, self.document.path.parent, self.files.names)
         yield from self._search_paths[importer]
+
+
+def _as_cells(script: Document) -> Module:
+    """The text is parsed again, since a node belongs to one module."""
+    return Module(script, script_module(script).all_sources, None)
 
 
 def _cells(notebook: Document, spare: Trees) -> list[Source]:

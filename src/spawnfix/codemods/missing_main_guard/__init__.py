@@ -44,9 +44,14 @@ Otherwise the fix is unsafe in these cases:
 - A value cannot travel, as an open file cannot. The fix leaves that set-up outside the guard, for each child to repeat.
   So it does for what Lightning's children or the `else` of an earlier guard read.
 - The children depend on [something that only a fork carries](../limits.md#what-only-a-fork-carries).
-- The script has `# %%` cells, which the guard would span.
 
 There is no fix if the children need something that depends on an earlier launch and cannot be sent.
+
+### A script with `# %%` cells
+
+Each cell that needs a guard gets its own, and no line leaves its cell, so the script still runs cell by cell. A kernel
+shows no value from under an `if`. So a last line that evidently stands there to be shown becomes
+`df.head() if __name__ == "__main__" else None`. For the workers, see [worker-in-main](worker-in-main.md).
 
 ## Left alone
 

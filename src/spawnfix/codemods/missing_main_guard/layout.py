@@ -2,17 +2,21 @@
 
 import ast
 from collections.abc import Collection, Iterable
+from itertools import groupby
 
+from spawnfix.codemods.missing_main_guard.shown import is_shown, only_in_main
 from spawnfix.cures.global_uses import names_read, names_written, writes_with_stars
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.guards import Line, rearrange, top_level_lines
 from spawnfix.editing.lines import in_same_paragraph
 from spawnfix.libraries.launchers import Pickler
+from spawnfix.processes.folders import folder_changes
 from spawnfix.processes.gaps.library_state import names_used
 from spawnfix.processes.repeated_set_up import repeated_set_up
 from spawnfix.program import Program
 from spawnfix.semantics.command_line import command_line_shifts
 from spawnfix.semantics.defining import registers_itself
+from spawnfix.semantics.moved_code import reloaded_name
 from spawnfix.semantics.set_up import affects_neighbour
 from spawnfix.semantics.writes import is_same_write
 from spawnfix.syntax.facts import fact
@@ -28,13 +32,14 @@ from spawnfix.syntax.nodes import (
     top_statement,
     walk,
 )
+from spawnfix.syntax.percent import cell_of, marker_of
 from spawnfix.syntax.scopes import owner_of
 
 _Import = ast.Import | ast.ImportFrom
 
 
 def add_guard(program: Program, failing: Collection[ast.stmt], kept: Collection[ast.stmt] = ()) -> list[Edit]:
-    """Guards the statements in `failing`, and all set-up but `kept`, in one block if the order allows."""
+    """Guards the statements in `failing`, and all set-up but `kept`, in one block a cell if the order allows."""
     return _Layout(program, failing, kept).edits()
 
 
@@ -46,6 +51,14 @@ def read_by_code(program: Program) -> set[str]:
         if any(outermost_code(read) and owner_of(read).parent is None for read in reads):
             found.add(name)
     return found
+
+
+def _reloads_workers(statement: ast.stmt) -> bool:
+    """Tells whether this is the line above the import of a worker module. In a child it does nothing."""
+    match statement:
+        case ast.Expr(value=ast.Call() as call) if ast.unparse(call.func).endswith("modules.pop"):
+            return reloaded_name(call) is not None
+    return False
 
 
 class _Layout:
@@ -61,8 +74,11 @@ class _Layout:
         guarded = self._must_be_guarded()
         guarded |= self._not_needed_outside(guarded) | self._seeds_of_parent(guarded)
         edits = []
-        for source in self._program.main.sources:
-            layout = self._ordered(top_level_lines(source), guarded)
+        for _, lines in groupby(self._lines, key=lambda line: cell_of(line[0])):
+            cell = list(lines)
+            if cell[-1] in guarded and is_shown(self._program, cell[-1]):
+                edits += only_in_main(cell.pop())
+            layout = self._ordered(cell, guarded)
             marked = [line[0] for line, is_marked in layout if is_marked]
             if not all(map(is_guard, marked)):
                 first = min(map(start, marked))
@@ -132,7 +148,7 @@ class _Layout:
     def _may_stay(self, statement: ast.stmt) -> bool:
         if statement in self._failing:
             return False
-        if statement in self._kept:
+        if statement in self._kept or _reloads_workers(statement):
             return True
         if is_guard(statement):
             return False
@@ -161,13 +177,15 @@ class _Layout:
         first = min(start(line[0]) for line in guarded if any(map(self._is_more_than_print, line)))
         needed = self._read_by_children()
         beside = {statement for line in guarded for statement in line}
+        begun = {marker_of(line[0]): start(line[0]) for line in reversed(self._lines) if line in guarded}
         found = set()
         for line in reversed(self._lines):
             if line in guarded or start(line[0]) <= first:
                 continue
             is_among_guarded = any(other in beside for other in in_same_paragraph(line[0]))
             wanted = needed if is_among_guarded else needed | read_by_code(self._program)
-            if self._writes(line) & wanted or any(map(self._belongs_outside, line)):
+            is_above_guard = start(line[0]) < begun.get(marker_of(line[0]), start(None))
+            if is_above_guard or self._writes(line) & wanted or any(map(self._belongs_outside, line)):
                 needed |= self._reads(line)
             else:
                 found.add(line)
@@ -193,7 +211,7 @@ class _Layout:
         return {line for line in later if isinstance(line[0], ast.Expr) and all(map(self._program.sets_seed, line))}
 
     def _belongs_outside(self, statement: ast.stmt) -> bool:
-        if statement in self._kept or children_branch(statement):
+        if statement in self._kept or children_branch(statement) or _reloads_workers(statement):
             return True
         for node in walk(statement):
             if (is_definition(node) or isinstance(node, _Import)) and function_of(node) is None:
@@ -244,10 +262,17 @@ class _Layout:
         runs = [run for launch in self._program.importing_launches() for run in launch.runs]
         return any(top_statement(route.first) in statements for run in runs for route in run.start_routes)
 
+    def _affects_imports(self, statement: ast.stmt) -> bool:
+        """A kernel looks for modules in its current folder."""
+        program = self._program
+        return program.affects_imports(statement) or (
+            program.cells is not None and statement in folder_changes(program)
+        )
+
     def _may_pass(self, statement: ast.stmt, passed: list[ast.stmt], touched: set[str]) -> bool:
         """Tells whether a statement can move above others, which read or write the names in `touched`."""
         program = self._program
-        if program.imports_package(statement) and any(map(program.affects_imports, passed)):
+        if program.imports_package(statement) and any(map(self._affects_imports, passed)):
             return False
         shared = names_written(program, statement) & touched
         if isinstance(statement, _Import):

@@ -19,9 +19,9 @@ from spawnfix.settings import Strategy
 from spawnfix.syntax.guards import children_branch, guard_of, is_guard
 from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import parent, start, walk
+from spawnfix.syntax.percent import markers
 
 _PLACE = re.compile(r" at line \d+| \(line \d+\)")
-_CELL_MARK = re.compile(r"(?m)^# ?%%")
 
 
 def guard_remedy(program: Program, failing: set[ast.stmt]) -> Remedy:
@@ -41,8 +41,8 @@ def guard_remedy(program: Program, failing: set[ast.stmt]) -> Remedy:
         return Remedy(f"The fix forks the children, since {reason}.", fork_fix(program, launches))
     if not blockers:
         sentence = "The fix puts the launch and its set-up under a `__main__` guard"
-        if _CELL_MARK.search(program.main.text):
-            return Remedy(f"{sentence}, across the `# %%` cells.", _fix(program, guarded, safe=False))
+        if markers(program.main):
+            sentence += " in each cell"
         return Remedy(f"{sentence}.{_besides(plan)}", _fix(program, guarded, safe=not plan.doubts))
 
     name, blocker = next(iter(blockers.items()))

@@ -103,6 +103,15 @@ fix moves it above the guard with what it needs. If it cannot move, because a de
 defines it as a `global` or its name is used again, the launch forks or the helper sends it, as for
 [parent-only-global](parent-only-global.md).
 
+### In a script with `# %%` cells
+
+VS Code, Spyder, PyCharm and jupytext run such a script's cells in a kernel, where it is a notebook. It gets a notebook's
+cure, with the module as a file beside it, and then [a guard in each cell](missing-main-guard.md). The result runs both
+ways. A launch has the worse of its two verdicts, and no other rule about notebooks applies.
+
+Tests, a package's modules and sphinx-gallery examples count only as scripts. If another script is never run by its cells,
+put `# spawnfix: ignore[worker-in-main]` on the launch.
+
 ### When the fix is unsafe
 
 Where a result could change silently, `auto` forks if it can. Otherwise the fix is unsafe, and says why:

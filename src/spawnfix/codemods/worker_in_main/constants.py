@@ -13,6 +13,7 @@ from spawnfix.syntax.flow import loops_around, may_be_global, resolve
 from spawnfix.syntax.functions import set_through_globals
 from spawnfix.syntax.nodes import ancestors, function_of, source_of
 from spawnfix.syntax.parts import ANY
+from spawnfix.syntax.percent import cell_of, marker_of
 from spawnfix.syntax.scopes import BUILTINS, Binding, binding_at, owner_of
 
 _LONGEST_CHAIN = 20
@@ -43,10 +44,10 @@ def is_movable(program: Program, binding: Binding, moved: set[ast.stmt], depth: 
 
 def own_constants(program: Program, moved: set[ast.stmt]) -> set[ast.stmt]:
     """Returns the constants that stand in a cell with this code, apart from any settings, and that only it reads."""
-    cells = {source_of(statement) for statement in moved}
+    cells = {cell_of(statement) for statement in moved}
     found: dict[ast.stmt, Binding] = {}
     for statement in program.index.statements:
-        binding = _binding_of(statement) if source_of(statement) in cells else None
+        binding = _binding_of(statement) if cell_of(statement) in cells else None
         if binding and len(program.index.globals.all(binding.name)) == 1 and is_movable(program, binding, moved):
             found[statement] = binding
     while misfits := [each for each in found if not _belongs(program, found[each], moved | found.keys())]:
@@ -86,6 +87,8 @@ def _is_set_from_outside(program: Program, assignment: ast.stmt) -> bool:
     if any(unread.cell > source.cell for unread in program.project.unread_cells):
         return True
     line = source.text[line_start(assignment) : line_end(assignment)]
+    if (marker := marker_of(assignment)) and '"parameters"' in marker.title:
+        return True
     return "@param" in line or "parameters" in program.document.cells[source.cell].tags
 
 

@@ -22,6 +22,7 @@ from spawnfix.semantics.needs import Read
 from spawnfix.semantics.set_up import registers_arguments
 from spawnfix.semantics.unseen_calls import finders_of_code
 from spawnfix.syntax.flow import always_bound, resolve
+from spawnfix.syntax.guards import is_main_only
 from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import function_of, start, top_statement, where
 from spawnfix.syntax.scopes import Binding
@@ -89,6 +90,7 @@ def helper_handover(names: NameResolution, group: list[LaunchGaps], modules: lis
     for module in modules:
         if values := _values_of(names, module):
             inherited[module] = values
+            _check_importing_children(names, module)
         if module.existing:
             for name in sorted(values):
                 if constant := _returnable(names, module, name):
@@ -99,6 +101,15 @@ def helper_handover(names: NameResolution, group: list[LaunchGaps], modules: lis
     for faulty in group:
         next(iter(inherited.values())).update(faulty.states)
     return Handover(inherited=inherited, returned=returned)
+
+
+def _check_importing_children(names: NameResolution, module: WorkerModule) -> None:
+    """Raises BlockedError if a script's children would run the code as they import it, before the values arrive."""
+    if names.program.is_script_in_kernel:
+        for statement, values in _needed_by_notebook(names, module).items():
+            if not is_main_only(statement):
+                cause = f"`{min(values)}` would be missing when a child imports the script and runs {{place}}"
+                raise BlockedError(Blocker(cause, statement, "put that line under a `__main__` guard"))
 
 
 def _returnable(names: NameResolution, module: WorkerModule, name: str) -> Binding | None:

@@ -11,6 +11,7 @@ from spawnfix.cures.remedy import BlockedError
 from spawnfix.program import Program
 from spawnfix.syntax.module import Module, module_of
 from spawnfix.syntax.nodes import block_of, source_of, start, top_statement
+from spawnfix.syntax.percent import cell_of, markers_above
 from spawnfix.syntax.scopes import Binding, imported_name
 
 
@@ -37,7 +38,8 @@ class WorkerModule:
 def section_of(program: Program, node: ast.AST) -> int:
     """Returns how many cells of prose stand above the node."""
     above = program.document.cells[: source_of(node).cell]
-    return sum(not cell.is_python and bool(cell.source.strip()) for cell in above)
+    in_script = sum(marker.opens_prose for marker in markers_above(node))
+    return in_script + sum(not cell.is_python and bool(cell.source.strip()) for cell in above)
 
 
 def lay_out(names: NameResolution, *, by_section: bool) -> list[WorkerModule]:
@@ -182,7 +184,7 @@ def _raise_anchor(module: WorkerModule) -> None:
     """Moves the anchor up over the module's own statements right above it, so that one import stands for them all."""
     block = block_of(module.anchor)
     for statement in reversed(block[: block.index(module.anchor)]):
-        if statement not in module.statements:
+        if statement not in module.statements or cell_of(statement) != cell_of(module.anchor):
             break
         module.anchor = statement
 

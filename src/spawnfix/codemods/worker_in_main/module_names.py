@@ -36,7 +36,8 @@ def _subject(module: WorkerModule, group: list[LaunchGaps]) -> str:
 def _wanted(program: Program, name: str) -> str:
     """Adds the notebook's own name if the subject says nothing, or if another notebook may write such a module too."""
     path, files = program.document.path, program.project.files
-    notebooks = sorted(each for each in files.names(path.parent) | {path.name} if each.endswith(".ipynb"))
+    suffixes = (".ipynb", ".py") if program.is_script_in_kernel else ".ipynb"
+    notebooks = sorted(each for each in files.names(path.parent) | {path.name} if each.endswith(suffixes))
     subject = _identifier(re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name)).removesuffix("_worker")
     stem = _identifier(path.stem) or "notebook"
     others = [path.with_name(each) for each in notebooks if each != path.name]

@@ -92,6 +92,8 @@ def _in_definitions(names: NameResolution) -> Iterator[Blocker]:
             yield blockers.depends_on(name, unit, "the `with` block around it")
         if isinstance(unit, ast.ClassDef) and unit.bases:
             yield from (blockers.changed(name, store) for store in changes_to_subclasses(program.main))
+        if program.is_script_in_kernel and "__file__" in names.meanings[unit]:
+            yield blockers.depends_on(name, unit, "the script's `__file__`")
         if "__name__" in names.meanings[unit] or _is_looked_for_in_main(program, unit):
             yield blockers.depends_on(name, unit, "being in `__main__`")
         if program.may_reach("get_type_hints", "pydantic"):

@@ -17,6 +17,7 @@ from spawnfix.program import Program
 from spawnfix.semantics.moved_code import RELOAD_COMMENT
 from spawnfix.settings import ModuleStyle
 from spawnfix.syntax.nodes import Definition, Source, block_of, parent, source_of, span, start, top_statement
+from spawnfix.syntax.percent import Marker, cell_end, cell_start, marker_of
 from spawnfix.syntax.scopes import BUILTINS, Binding
 
 
@@ -92,15 +93,31 @@ def import_in_place(
             lines.append(from_import(program, name, later))
         if later_cell and start(first) < start(later_cell):
             continue
+        is_under_prose = section_of(program, first) != section_of(program, anchor)
         if not stands_alone(first):
             yield replace(first, "; ".join(lines) or "pass")
-        elif lines or section_of(program, first) != section_of(program, anchor):
-            # Prose that describes the code should not stand above nothing.
+        elif not lines and (marker := _bare_marker(stretch)) and not is_under_prose:
+            yield edit(source_of(first), marker.start, cell_end(first), "")
+        elif lines or is_under_prose or _fills_marked_cell(stretch):
+            # Prose or a title that describes the code should not stand above nothing.
             code = "\n".join(lines) or f"# Moved to {name}.py: {_some(_names(stretch))}"
             yield edit(source_of(first), comment_start(first), block_end(stretch[-1]), indented(code, indent_of(first)))
         else:
             gone += stretch
     yield from remove(gone, comments=True)
+
+
+def _fills_marked_cell(stretch: list[ast.stmt]) -> bool:
+    """Tells whether the units, with their comments, are all of a cell in a script."""
+    first, code = stretch[0], source_of(stretch[0]).text
+    rest = code[cell_start(first) : comment_start(first)] + code[block_end(stretch[-1]) : cell_end(first)]
+    return marker_of(first) is not None and not rest.strip()
+
+
+def _bare_marker(stretch: list[ast.stmt]) -> Marker | None:
+    """Returns the marker that goes with the units, since it has no title and would open an empty cell."""
+    marker = marker_of(stretch[0])
+    return marker if marker and not marker.title and _fills_marked_cell(stretch) else None
 
 
 def _names(units: Iterable[ast.stmt]) -> list[str]:
