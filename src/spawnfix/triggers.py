@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cache
 
 from spawnfix.documents.model import Document
-from spawnfix.libraries.launcher_table import SEARCH_WORDS
 from spawnfix.libraries.commands import COMMAND_WORDS, NAMES_LAUNCHER
+from spawnfix.libraries.launcher_table import SEARCH_WORDS
 
 
 @dataclass(frozen=True, slots=True)
