@@ -64,6 +64,18 @@ def parse_options(options: Mapping[str, object], *, where: str = "") -> dict[str
     return fields
 
 
+def parse_names(value: object, *, where: str = "") -> tuple[str, ...]:
+    """Returns the names to send. They belong to one run, so pyproject.toml has no key for them."""
+    items = [value] if isinstance(value, str) else value
+    if not isinstance(items, list | tuple) or not all(isinstance(item, str) for item in items):
+        raise ConfigError(f"{where}send: expected a list of names, not {value!r}")
+    names = tuple(dict.fromkeys(name.strip() for item in items for name in item.split(",")))
+    for name in names:
+        if not name.isidentifier():
+            raise ConfigError(f"{where}send: expected the name of a global, not {name!r}")
+    return names
+
+
 def unknown_name_message(kind: str, name: str, known: Iterable[str]) -> str:
     """Says that the name is unknown, and offers the nearest right name, or else all of them."""
     from difflib import get_close_matches

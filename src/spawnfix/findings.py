@@ -63,6 +63,19 @@ class Launch:
 
 
 @dataclass(frozen=True, slots=True)
+class Fit:
+    """How far the error and the names that the user has given fit one document."""
+
+    has_error: bool = False
+    """The error text may come from it."""
+    explains_error: bool = False
+    bound: frozenset[str] = frozenset()
+    """It has these of the names."""
+    sent: frozenset[str] = frozenset()
+    """These need no note: they have led to a launch, or it has a finding."""
+
+
+@dataclass(frozen=True, slots=True)
 class Report:
     findings: tuple[Finding, ...] = ()
     notices: tuple[Notice, ...] = ()
@@ -71,6 +84,7 @@ class Report:
     """Each names a rule that crashed, which is a bug in spawnfix. The other rules' findings and fixes still count."""
     without_caller: frozenset[Launch] = frozenset()
     """Nothing in the document's own code leads to these launches, so a caller's verdict says more."""
+    fit: Fit = Fit()
 
 
 @dataclass(frozen=True, slots=True)

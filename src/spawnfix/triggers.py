@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import cache
 
+from spawnfix.documents.evidence import saved_evidence
 from spawnfix.documents.model import Document
 from spawnfix.libraries.launcher_table import SEARCH_WORDS
 
@@ -69,7 +70,7 @@ def code_may_matter(document: Document) -> bool:
     code = "\n".join(cell.source for cell in document.cells if cell.is_python)
     if document.is_notebook:  # A script's comments can be magics, or say how it is launched.
         code = re.sub(r"(?m)^[ \t]*#.*", "", code)
-    return may_matter(code.encode(errors="replace"), is_notebook=document.is_notebook)
+    return may_matter(code.encode(errors="replace"), is_notebook=document.is_notebook) or bool(saved_evidence(document))
 
 
 @cache

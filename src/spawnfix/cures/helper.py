@@ -12,6 +12,7 @@ from spawnfix.editing.imports import add_import, add_import_to_cell, first_state
 from spawnfix.editing.lines import indent_of, stands_alone
 from spawnfix.editing.statements import define_before, edit, insert_before, remove, replace
 from spawnfix.editing.style import free_name, indent_unit, literal
+from spawnfix.libraries.unknown import UnknownLibrary
 from spawnfix.processes.folders import folder_changes
 from spawnfix.processes.inheriting import (
     call_in_effect,
@@ -36,8 +37,11 @@ CLOUDPICKLE_NOTE = f"{support.FILE} needs cloudpickle to send this code: pip ins
 
 
 def helper_blocker(program: Entry, launches: Iterable[Launch] = ()) -> Blocker | None:
-    if any(launch.serves_unseen_caller for launch in launches):
-        return Blocker(f"a test or a library should not depend on `{support.FILE}`")
+    for launch in launches:
+        if launch.serves_unseen_caller:
+            return Blocker(f"a test or a library should not depend on `{support.FILE}`")
+        if isinstance(launch.launcher, UnknownLibrary) and not launch.launcher.uses_multiprocessing:
+            return Blocker(f"{launch.launcher.label} starts them without multiprocessing, which the helper needs")
     folder = helper_folder(program)
     source = helper_source(program)
     is_taken = source is None and support.FILE in program.project.files.names(folder)

@@ -6,6 +6,7 @@ from spawnfix.codemods.registry import RULES, rules_for_error
 from spawnfix.codemods.rule import Problem, Rule
 from spawnfix.documents.model import Document
 from spawnfix.engine.checking import all_problems, crashes
+from spawnfix.engine.evidence import fit_of
 from spawnfix.engine.places import place_of
 from spawnfix.engine.verdicts import OUT_OF_STEPS, verdicts, without_caller
 from spawnfix.engine.ways import place_in_document, way_in_words
@@ -33,6 +34,7 @@ def report(program: Program) -> Report:
         tuple(launches),
         tuple(errors),
         without_caller(program, launches),
+        fit_of(program, in_order),
     )
 
 

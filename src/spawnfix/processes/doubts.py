@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from spawnfix.libraries.effects import READ_NAMES_FROM_TEXT
 from spawnfix.libraries.launchers import Pickler
+from spawnfix.libraries.unknown import UnknownLibrary
 from spawnfix.processes.counts import is_count_left_open
 from spawnfix.processes.device_starts import inherits_devices, possible_device_starts
 from spawnfix.processes.gaps import all_gaps, gaps
@@ -41,6 +42,8 @@ def _doubts(launch: Launch) -> Iterator[str]:
     yield from _unread_code(entry)
     if any(send.is_pickled and send.expects_error for send in launch.sends):
         yield "a test expects it to fail"
+    if isinstance(row, UnknownLibrary):
+        yield f"spawnfix does not see all that {row.label} sends its children"
     if launch.method == "unknown":
         yield f"its start method is not known: {launch.start_method.reason}"
     if entry.target.lacks_method(launch.method):

@@ -10,6 +10,7 @@ from spawnfix.libraries.containers import CHANGERS, REPORTERS
 from spawnfix.libraries.effects import SEEDERS
 from spawnfix.processes.gaps.library_state import is_carried, names_used
 from spawnfix.processes.launches import Launch
+from spawnfix.processes.unknown_sends import shows_code_to_launcher
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.changes import changes_through
 from spawnfix.semantics.classes import own_code
@@ -58,7 +59,7 @@ def lost_set_up(launch: Launch) -> Iterator[str]:
 
 def _set_up_in_use(launch: Launch) -> Iterator[tuple[ast.AST, str]]:
     for node, name in _settings(launch.entry):
-        if _may_matter(launch, node, name):
+        if _may_matter(launch, node, name) and not shows_code_to_launcher(launch.entry, launch.call, node, name):
             yield node, name
     for node, name, words in _switches(launch.entry):
         if any(last_word(each) in words for each in launch.child_nodes):

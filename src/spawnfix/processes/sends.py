@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from spawnfix.libraries.launchers import Handover, Parameter, Pickler, Start
+from spawnfix.libraries.unknown import UnknownLibrary
 from spawnfix.processes.managers import sent_to_server
 from spawnfix.processes.start_sites import start_moments, start_sites
+from spawnfix.processes.unknown_sends import arguments_sent_on, sent_by_library
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.arguments import Invocation, handed_invocation, written_argument
 from spawnfix.semantics.calls import CallGraph
@@ -52,6 +54,8 @@ class WrittenSend:
     def data(self) -> list[ast.expr]:
         """These are all the other arguments that go to the children. A callback, for one, stays in the parent."""
         handover = self.handover
+        if isinstance(handover, UnknownLibrary):
+            return arguments_sent_on(self.site.entry, self.call)
         if self.site.subclass and not self.is_task:
             return [*arguments(self.call), *sent_to_server(self.site)]
         if self.site.launcher.sends_all_arguments:
@@ -105,6 +109,8 @@ class WrittenSend:
 
 @fact
 def sent_at(entry: Entry, send: WrittenSend, at: Moment) -> Contents:
+    if isinstance(send.handover, UnknownLibrary):
+        return sent_by_library(entry, send.call, at)
     is_sent_at_once = send.is_task or send.site.launcher.start is Start.CALL
     return contents(entry, send.parts, _sending_moment(send, at), until=send.call if is_sent_at_once else None)
 
@@ -112,6 +118,9 @@ def sent_at(entry: Entry, send: WrittenSend, at: Moment) -> Contents:
 @fact
 def workers_at(entry: Entry, send: WrittenSend, at: Moment) -> list[Code]:
     """Returns what the children call first, as far as it is the user's own."""
+    if isinstance(send.handover, UnknownLibrary):
+        sent = sent_at(entry, send, at)
+        return [code for code in sent.code if code in sent.certain]
     found = []
     for function in (*send.functions, *sent_to_server(send.site)):
         found += code_behind(entry, function, _sending_moment(send, at))
@@ -133,8 +142,9 @@ def children_graph(entry: Entry, send: WrittenSend, at: Moment, started: Moment)
     roots: list[Routine] = []
     for worker in workers:
         roots += run_by_call(entry, worker)
-        if send.site.launcher.registered and isinstance(worker, ast.ClassDef):
-            roots += all_methods(entry, worker)  # The parent calls them through a proxy.
+        calls_any_method = send.site.launcher.registered or isinstance(send.handover, UnknownLibrary)
+        if calls_any_method and isinstance(worker, ast.ClassDef):
+            roots += all_methods(entry, worker)  # A manager's parent calls them through a proxy.
     held = [*sent_at(entry, send, at).code, *(worker for worker in workers if isinstance(worker, ast.ClassDef))]
     return _graph(entry, started, tuple(roots), tuple(held))
 

@@ -4,6 +4,7 @@ import re
 import sys
 from dataclasses import dataclass
 
+from spawnfix.documents.evidence import read_evidence
 from spawnfix.documents.model import Document
 from spawnfix.settings import Platform, Settings
 
@@ -62,6 +63,8 @@ def target_of(document: Document, settings: Settings) -> Target:
     paths = []
     for cell in document.cells:
         paths += _FRAME.findall("\n".join(cell.errors))
+    if settings.error and (given := read_evidence(settings.error)).may_be_about(document):
+        paths += [frame.file for stack in given.stacks for frame in stack if frame.file]
     saved = "\n".join(paths)
     platform = settings.platform
     if platform is Platform.AUTO:

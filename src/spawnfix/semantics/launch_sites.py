@@ -9,6 +9,7 @@ from spawnfix.libraries.launchers import POOL_MAPS, Handover, Launcher
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.arguments import written_argument
 from spawnfix.semantics.classes import all_methods, class_of_super, methods, named_code, subclasses
+from spawnfix.semantics.evidence_sites import Proofs, has_evidence, proven_launches
 from spawnfix.semantics.invocations import invocations, invocations_through
 from spawnfix.semantics.launcher_calls import LauncherCall
 from spawnfix.semantics.launcher_classes import launching_base, row_on_context, rows_named, subclass_names
@@ -64,13 +65,30 @@ def launching_modules(entry: Entry) -> list[Module]:
 @fact
 def launch_sites(entry: Entry, module: Module) -> list[Site]:
     """Returns a module's calls of launchers in reading order, without those that the target never reaches."""
+    found = dict(_known_sites(entry, module))
+    if module is entry.main:
+        found |= {call: Site(entry, call, proof.row, is_indirect=True) for call, proof in proofs(entry).items()}
+    return sorted(found.values(), key=lambda site: start(site.call))
+
+
+@fact
+def proofs(entry: Entry) -> Proofs:
+    """Returns the calls into unknown libraries that an error, or the user, shows to be launches."""
+    if not has_evidence(entry):
+        return {}
+    sites = _known_sites(entry, entry.main).values()
+    return proven_launches(entry, {call: site for site in sites for call in (site.call, *site.tasks)})
+
+
+@fact
+def _known_sites(entry: Entry, module: Module) -> dict[ast.Call, Site]:
     found: dict[ast.Call, Site] = {}
     for search in (_named_sites, _inherited_sites, _decorated_sites, _method_sites, _counted_sites):
         for site in search(entry, module):
             is_taken = site.call in found or any(site.call is other.options for other in found.values())
             if not is_taken and site.fits and not is_off_target(entry, site.call):
                 found[site.call] = site
-    return sorted(found.values(), key=lambda site: start(site.call))
+    return found
 
 
 def _named_sites(entry: Entry, module: Module) -> Iterator[Site]:
