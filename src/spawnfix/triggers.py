@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import cache
 
+from spawnfix.documents.evidence import saved_evidence
 from spawnfix.documents.model import Document
 from spawnfix.libraries.commands import COMMAND_WORDS, NAMES_LAUNCHER
 from spawnfix.libraries.launcher_table import SEARCH_WORDS
@@ -87,7 +88,7 @@ def code_may_matter(document: Document) -> bool:
         code = re.sub(r"(?m)^[ \t]*#.*", "", code)
     if document.is_shell:
         return shell_may_matter(code.encode(errors="replace"))
-    return may_matter(code.encode(errors="replace"), is_notebook=document.is_notebook)
+    return may_matter(code.encode(errors="replace"), is_notebook=document.is_notebook) or bool(saved_evidence(document))
 
 
 @cache
