@@ -43,6 +43,8 @@ def migration_fix(document: Program) -> Fix | None:
 
 def _modules_to_migrate(program: Program) -> list[Module]:
     modules = dict.fromkeys([program.main, *program.worker_modules().values()])
+    if program.is_script_in_kernel:
+        return []
     if program.notebook and program.main in worker_modules(program.notebook).values():
         return []
     return [module for module in modules if machinery_in(module) and not inherit_calls(module)]

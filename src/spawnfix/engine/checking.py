@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from spawnfix.codemods.registry import RULES, can_fire
 from spawnfix.codemods.rule import Problem, Rule
+from spawnfix.engine.both_ways import CELLS_RULE, is_cured_with_cells
 from spawnfix.engine.other_files import FOLLOWING_RULES, other_files
 from spawnfix.program import Program
 from spawnfix.project.entry import Form, OutOfStepsError
@@ -31,6 +32,8 @@ class Check:
 def check_of(program: Program, name: str) -> Check:
     """Returns no problem if the entry's budget runs out, because the rule may have seen only half of one."""
     if program.form is Form.MARIMO or not program.settings.enables(name):
+        return Check()
+    if program.is_script_in_kernel and name != CELLS_RULE:
         return Check()
     if name not in FOLLOWING_RULES and program.alone is not program:
         return check_of(program.alone, name)
@@ -67,8 +70,11 @@ def describe(error: Exception) -> str:
 def problems(document: Program, name: str) -> list[Problem]:
     """Returns what one rule finds in a document, in the scripts that its cells write, and in what they lead to."""
     found = [problem for program in document.document_entries for problem in check_of(program, name).problems]
+    if document.cells:
+        of_cells = check_of(document.cells, CELLS_RULE).problems
+        found = [problem for problem in found if not is_cured_with_cells(name, problem, of_cells)]
     for program in document.document_entries:
-        for other in other_files(program):
+        for other in () if program.is_script_in_kernel else other_files(program):
             if other.answers_for(name):
                 found += [
                     each for each in check_of(other.program, name).problems if other.concerns_document(name, each)

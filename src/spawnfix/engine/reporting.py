@@ -5,6 +5,7 @@ from dataclasses import replace
 from spawnfix.codemods.registry import RULES, rules_for_error
 from spawnfix.codemods.rule import Problem, Rule
 from spawnfix.documents.model import Document
+from spawnfix.engine.both_ways import worse_verdicts
 from spawnfix.engine.checking import all_problems, crashes
 from spawnfix.engine.places import place_of
 from spawnfix.engine.verdicts import OUT_OF_STEPS, verdicts, without_caller
@@ -25,7 +26,9 @@ def report(program: Program) -> Report:
             findings.setdefault((found.rule, found.path, found.cell, found.line, found.column), found)
     in_order = sorted(findings.values(), key=lambda finding: (finding.cell or 0, finding.line, finding.column))
     errors = crashes(program)
-    launches = [launch for entry in program.document_entries for launch in verdicts(entry, errors)]
+    launches = [launch for entry in (program, *program.scripts) for launch in verdicts(entry, errors)]
+    if program.cells:
+        launches = worse_verdicts(program, launches, verdicts(program.cells, errors))
     return Report(
         tuple(_with_evidence_first(in_order, program.document)),
         _notices(program),

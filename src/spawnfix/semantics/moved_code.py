@@ -26,13 +26,19 @@ def worker_modules(entry: Entry) -> dict[ast.Call, Module]:
     if not entry.in_kernel or not entry.main.mentions("modules"):
         return found
     for call in calls_to(entry, "sys.modules.pop"):
-        match call.args:
-            case [ast.Constant(value=str(name)), _] if not outermost_code(call):
-                rest_of_line = source_of(call).text[span(call)[1] :].partition("\n")[0]
-                is_ours = _MODULE_NAME.search(name) or RELOAD_COMMENT in rest_of_line
-                if is_ours and (module := entry.imported(entry.main, name)):
-                    found[call] = module
+        if (name := reloaded_name(call)) and (module := entry.imported(entry.main, name)):
+            found[call] = module
     return found
+
+
+def reloaded_name(pop: ast.Call) -> str | None:
+    """Returns the worker module that a call of `sys.modules.pop` names, if a fix wrote that call."""
+    match pop.args:
+        case [ast.Constant(value=str(name)), _] if not outermost_code(pop):
+            rest_of_line = source_of(pop).text[span(pop)[1] :].partition("\n")[0]
+            if _MODULE_NAME.search(name) or RELOAD_COMMENT in rest_of_line:
+                return name
+    return None
 
 
 def has_unseen_callers(entry: Entry, node: ast.AST) -> bool:

@@ -13,6 +13,7 @@ from spawnfix.processes.gaps.neighbour_use import (
     step_of_parent,
     variables_read,
 )
+from spawnfix.processes.gaps.notebook import made_by_children
 from spawnfix.processes.launches import Launch
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.changes import changes_to
@@ -84,6 +85,8 @@ def _changed_variables(launch: Launch) -> Iterator[_Change]:
         home = module_of(binding.node)
         setters = binding.scope.outer_writes.get(binding.name, [])
         nodes = [setter.node for setter in setters]
+        if any(map(launch.children_run, nodes)) and binding.name in made_by_children(entry, launch):
+            continue
         nodes += [node for key, node in _set_on_modules(entry).get(home, ()) if key in (ANY, binding.name)]
         nodes += _changes_to_what_is_read(launch, binding)
         for node in nodes:
