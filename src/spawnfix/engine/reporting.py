@@ -5,6 +5,7 @@ from dataclasses import replace
 from spawnfix.codemods.registry import RULES, rules_for_error
 from spawnfix.codemods.rule import Problem, Rule
 from spawnfix.documents.model import Document
+from spawnfix.engine.both_ways import worse_verdicts
 from spawnfix.engine.checking import all_problems, crashes
 from spawnfix.engine.command_verdicts import command_verdicts
 from spawnfix.engine.evidence import fit_of
@@ -28,8 +29,10 @@ def report(program: Program) -> Report:
             findings.setdefault((found.rule, found.path, found.cell, found.line, found.column), found)
     in_order = sorted(findings.values(), key=lambda finding: (finding.cell or 0, finding.line, finding.column))
     errors = crashes(program)
-    launches = [launch for entry in program.document_entries for launch in verdicts(entry, errors)]
-    launches += [launch for entry in program.document_entries for launch in command_verdicts(entry)]
+    launches = [launch for entry in (program, *program.scripts) for launch in verdicts(entry, errors)]
+    if program.cells:
+        launches = worse_verdicts(program, launches, verdicts(program.cells, errors))
+    launches += [launch for entry in (program, *program.scripts) for launch in command_verdicts(entry)]
     return Report(
         tuple(_with_evidence_first(in_order, program.document)),
         _notices(program),
