@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from spawnfix.disk.files import DiskFiles
-from spawnfix.libraries.launcher_table import SEARCH_WORDS
+from spawnfix.libraries.launcher_table import launcher_table
 
 if TYPE_CHECKING:
     from spawnfix.project.cache import ModuleCache
@@ -25,7 +25,7 @@ def may_import_launch(code: str, path: Path, *, is_notebook: bool) -> bool:
     from spawnfix.project.search_path import normal
     from spawnfix.project.surroundings import imported_names
 
-    reach, files = shared_modules().reach(SEARCH_WORDS), DiskFiles()
+    reach, files = shared_modules().reach(launcher_table()), DiskFiles()
     if not is_notebook:
         return reach.leads_on(normal(path), code, files)
     if any(word in code for word in _CHANGES_SEARCH_PATH):

@@ -75,7 +75,7 @@ def problems(document: Program, name: str) -> list[Problem]:
         found = [problem for problem in found if not is_cured_with_cells(name, problem, of_cells)]
     for program in document.document_entries:
         for other in () if program.is_script_in_kernel else other_files(program):
-            if other.answers_for(name):
+            if name in other.rules:
                 found += [
                     each for each in check_of(other.program, name).problems if other.concerns_document(name, each)
                 ]

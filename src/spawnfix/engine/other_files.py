@@ -1,23 +1,28 @@
 """The user's other files that may hold a fault of this document: the scripts that it starts, its launches' homes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
 from spawnfix.codemods.rule import Problem
+from spawnfix.documents.model import Document
 from spawnfix.engine.places import Place, place_of
+from spawnfix.processes.command_scripts import started_scripts
 from spawnfix.processes.launches import Launch
 from spawnfix.program import Program
 from spawnfix.project.entry import OutOfStepsError
+from spawnfix.semantics.following import follows, may_come_to
 from spawnfix.syntax.facts import fact
+from spawnfix.syntax.guards import under_main_guard
 from spawnfix.syntax.module import Module, module_of
-from spawnfix.syntax.nodes import function_of, outermost_code
+from spawnfix.triggers import TRIGGERS
 
 FOLLOWING_RULES = frozenset(
     {"start-method-twice", "stdout-clobber", "notebook-tqdm", "unpicklable-worker", "missing-main-guard"}
     | {"worker-in-main", "parent-only-global", "device-before-fork"}
 )
 """These judge a launch in another module from the entry. The others read a launch in its own module alone."""
+_OWN_RULES = frozenset(TRIGGERS) - FOLLOWING_RULES
 
 
 @dataclass(frozen=True)
@@ -25,20 +30,13 @@ class OtherFile:
     program: Program
     launches: frozenset[Place] | None = None
     """Only the faults of these launches concern the document. With None, all do."""
-    has_gap: bool = False
-    """One of its functions changes a global and then launches, whoever calls it."""
-
-    def answers_for(self, rule: str) -> bool:
-        if self.launches is None or rule not in FOLLOWING_RULES:
-            return True
-        if rule == "missing-main-guard":
-            return any(place_of(launch.call) in self.launches for launch in _made_by_import(self.program))
-        return self.has_gap and rule == "parent-only-global"
+    rules: frozenset[str] = frozenset(TRIGGERS)
+    """It is asked about these."""
 
     def concerns_document(self, rule: str, problem: Problem) -> bool:
         if self.launches is None:
             return True
-        if rule == "parent-only-global" and not outermost_code(problem.node):
+        if rule != "missing-main-guard" and rule in FOLLOWING_RULES and under_main_guard(problem.node):
             return False
         return any(place_of(launch.call) in self.launches for launch in problem.launches)
 
@@ -46,40 +44,55 @@ class OtherFile:
 @fact
 def other_files(program: Program) -> list[OtherFile]:
     """Returns those that the run does not check anyway."""
-    project = program.project
     places: dict[Module, set[Place]] = {}
     with_gaps: set[Module] = set()
     with suppress(OutOfStepsError):
-        for launch in (*launches_at_import(program), *program.every_launch()):
-            gaps = program.all_gaps(launch) if not launch.is_own else []
-            homes = {gap.home for gap in gaps if gap.home}
-            with_gaps |= homes
-            for module in (module_of(launch.call), *sorted(homes, key=lambda home: str(home.path))):
+        for launch in program.every_launch() if program.on_the_way else ():
+            homes = [gap.home for gap in program.all_gaps(launch) if gap.home] if not launch.is_own else []
+            with_gaps.update(homes)
+            for module in (module_of(launch.call), *homes):
                 places.setdefault(module, set()).add(place_of(launch.call))
-    found = []
-    for module, launches in places.items():
-        if module not in project.own_modules and not project.is_checked_by_itself(module):
-            found.append(OtherFile(_by_itself(program, module), frozenset(launches), module in with_gaps))
+    found = [OtherFile(_by_itself(program, script)) for script in _elsewhere(program, started_scripts(program))]
+    for module in _elsewhere(program, places):
+        rules = _OWN_RULES | {"parent-only-global"} if module in with_gaps else _OWN_RULES
+        found.append(OtherFile(_by_itself(program, module), frozenset(places[module]), rules))
+    for launch in launches_left_to_others(program):
+        found.append(OtherFile(_by_itself(program, module_of(launch.call)), frozenset([place_of(launch.call)])))
     return found
 
 
+def _elsewhere(program: Program, modules: Iterable[Module]) -> list[Module]:
+    project = program.project
+    own = [module.document.path for module in project.own_modules]
+    return [each for each in modules if each.document.path not in own and not project.is_checked_by_itself(each)]
+
+
 def _by_itself(program: Program, module: Module) -> Program:
-    return Program(program.project.with_document(module.document, program.project.files))
+    return _program_of(program, module.document)
 
 
 @fact
-def launches_at_import(program: Program) -> list[Launch]:
-    """Returns the launches that the modules which the entry imports make at their top level."""
+def _program_of(program: Program, document: Document) -> Program:
+    return Program(program.project.with_document(document, program.project.files))
+
+
+@fact
+def launches_left_to_others(program: Program) -> list[Launch]:
+    """Returns the launches that their own modules judge: those that an import makes, and those not followed."""
     found: list[Launch] = []
-    for module in program.project.imports_of(program.main):
-        is_elsewhere = module not in program.project.own_modules and not program.project.is_checked_by_itself(module)
-        if is_elsewhere and module.mentions(*program.launchers.search_words):
-            found += _made_by_import(_by_itself(program, module).alone)
+    for module in _elsewhere(program, program.project.imports_of(program.main)):
+        with suppress(OutOfStepsError):
+            if module.mentions(*program.launchers.search_words):
+                found += _made_by_import(_by_itself(program, module))
+    with suppress(OutOfStepsError):
+        for module in _elsewhere(program, program.on_the_way):
+            calls = [each.call for each in program.launch_calls(module) if may_come_to(program, each.call)]
+            if places := [place_of(call) for call in calls if not follows(program, call)]:
+                found += [each for each in _by_itself(program, module).every_launch() if place_of(each.call) in places]
     return found
 
 
 def _made_by_import(program: Program) -> Iterator[Launch]:
-    for launch in program.every_launch():
-        routes = program.routes(launch.call)
-        if any(not route.is_main_only and function_of(route.first) is None for route in routes):
+    for launch in program.launch_calls(program.main):
+        if launch.starts_processes and any(not route.is_parent_only for route in program.routes(launch.call)):
             yield launch

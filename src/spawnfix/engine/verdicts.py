@@ -5,7 +5,7 @@ from contextlib import suppress
 from spawnfix import findings
 from spawnfix.codemods.registry import RULES, can_fire
 from spawnfix.engine.checking import check_of, describe, problems
-from spawnfix.engine.other_files import launches_at_import
+from spawnfix.engine.other_files import launches_left_to_others
 from spawnfix.engine.places import Place, place_of
 from spawnfix.processes.doubts import doubt_about
 from spawnfix.processes.launches import Launch
@@ -31,7 +31,7 @@ def verdicts(program: Program, errors: list[str]) -> list[findings.Launch]:
             found = [each for each in found if each.path != program.document.path]
             found += [_judged(program, launch) for launch in _launches_of(program.alone)]
         with suppress(OutOfStepsError):
-            found += [_judged(program, launch) for launch in launches_at_import(program)]
+            found += [_judged(program, launch) for launch in launches_left_to_others(program)]
     except Exception as error:
         errors.append(f"the launches could not be judged ({describe(error)})")
     return found

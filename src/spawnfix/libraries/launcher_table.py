@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import cache
 
 from spawnfix.libraries.launcher_rows import pools, pytorch, science, standard, training
-from spawnfix.libraries.launchers import Launcher
+from spawnfix.libraries.launchers import Launcher, Pickler
 
 
 class LauncherTable:
@@ -22,6 +22,19 @@ class LauncherTable:
         self.last_words = frozenset(self.packages)
         self.search_words = tuple(dict.fromkeys(word for row in self.rows for word in row.search_words))
         """A file in a folder is read only if it holds one of these."""
+
+    def names_called_in(self, text: str) -> set[str]:
+        """Returns the words by which code in this text may name a launcher, a context or the start method."""
+        found: set[str] = set()
+        present = {word for word in self.search_words if word in text}
+        for row in self.rows if present else ():
+            if not present.isdisjoint(row.search_words):
+                found.update(name.rpartition(".")[2] for name in row.names)
+                found.update(row.methods, ("get_context", "set_start_method") if row.context_modules else ())
+                # A library's loader that is known only by its count says too little to be worth following.
+                if row.known_by_count and row.pickler is not Pickler.UNSEEN and row.count and row.count[0]:
+                    found.add(row.count[0])
+        return found
 
 
 LAUNCHERS = (*standard.ROWS, *pytorch.ROWS, *pools.ROWS, *training.ROWS, *science.ROWS)

@@ -129,3 +129,7 @@ RANK_VARIABLES = ("RANK", "LOCAL_RANK", "WORLD_SIZE")
 ADDRESS_VARIABLES = ("MASTER_ADDR", "MASTER_PORT")
 RENDEZVOUS_VARIABLES = (*RANK_VARIABLES, *ADDRESS_VARIABLES)
 """torchrun sets these environment variables for each rank."""
+
+
+CHANGES_FROM_OUTSIDE = ("patch", "object", "setattr", "setenv", "set_start_method")
+"""By calls with these names, a test changes what another module does."""

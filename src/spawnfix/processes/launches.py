@@ -25,12 +25,13 @@ from spawnfix.processes.start_methods import (
 )
 from spawnfix.processes.start_sites import start_moments, start_sites
 from spawnfix.project.entry import Entry
-from spawnfix.semantics.calls import CallGraph, graph_from
+from spawnfix.semantics.calls import CallGraph, graph_to
 from spawnfix.semantics.contents import Contents, contents
 from spawnfix.semantics.entry_points import called_before, entry_points_to
 from spawnfix.semantics.expected_errors import expects_error, expects_error_of_task
+from spawnfix.semantics.following import follows
 from spawnfix.semantics.invocations import invocations_through
-from spawnfix.semantics.launch_sites import Site, launch_sites, launching_modules
+from spawnfix.semantics.launch_sites import Site, launch_sites
 from spawnfix.semantics.names import calls_to
 from spawnfix.semantics.needs import Needs, needs
 from spawnfix.semantics.order import Route, precedes
@@ -245,9 +246,7 @@ class Send(WrittenSend):
         entry, module = self.launch.entry, module_of(self.call)
         if function_of(self.call) is None and module is entry.main:
             return [_run_on(entry, Occasion(self, moment_of(self.call)))]
-        return [
-            _run_on(entry, occasion) for occasion in _occasions_in(entry, tuple(_modules_beside(self.launch)))[self]
-        ]
+        return [_run_on(entry, occasion) for occasion in _occasions_in(entry, _home_apart(self.launch))[self]]
 
 
 @dataclass(eq=False)
@@ -356,7 +355,7 @@ class Run:
         found = []
         set_up = [each for root in roots for each in called_before(entry, root)]
         for root in dict.fromkeys([*roots, *set_up]):
-            found += routes_in(entry, graph_from(entry, root, module_of(node) is not module_of(root)), node)
+            found += routes_in(entry, graph_to(entry, root, node), node)
         if not entry.in_kernel:
             # Whoever calls the function has imported its module.
             found += [route for route in routes(entry, node) if not route.is_main_only]
@@ -426,11 +425,11 @@ def _through_files(entry: Entry) -> tuple[list[ast.expr], list[ast.Call]]:
 
 
 @fact
-def _occasions_in(entry: Entry, modules: tuple[Module, ...]) -> dict[WrittenSend, list[Occasion]]:
+def _occasions_in(entry: Entry, module: Module | None) -> dict[WrittenSend, list[Occasion]]:
+    """Returns those of one module's launches, or for None those of all that the entry follows."""
     sends: list[WrittenSend] = []
-    for module in modules:
-        for launch in launch_calls(entry, module):
-            sends += launch.sends
+    for launch in _launch_calls(entry, module) if module else _candidates(entry):
+        sends += launch.sends
     return occasions_of(entry, sends)
 
 
@@ -440,14 +439,23 @@ def _run_on(entry: Entry, occasion: Occasion) -> Run:
     return Run(occasion.send, occasion.at, _run_on(entry, occasion.within) if occasion.within else None)
 
 
-def _modules_beside(launch: Launch) -> list[Module]:
-    """Returns the modules whose launches may be made by this one's children, or have children that make it."""
-    modules = launching_modules(launch.entry)
-    return modules if module_of(launch.call) in modules else [module_of(launch.call)]
+def _home_apart(launch: Launch) -> Module | None:
+    """Returns the launch's module, if the entry does not follow it there."""
+    return None if launch in _candidates(launch.entry) else module_of(launch.call)
 
 
 def _launches_beside(launch: Launch) -> list[Launch]:
-    return [other for module in _modules_beside(launch) for other in launch_calls(launch.entry, module)]
+    """Returns the launches that this one's children may make, or whose children may make it."""
+    home = _home_apart(launch)
+    return _launch_calls(launch.entry, home) if home else list(_candidates(launch.entry))
+
+
+@fact
+def _candidates(entry: Entry) -> dict[Launch, None]:
+    found = dict.fromkeys(_launch_calls(entry, entry.main))
+    for module in entry.on_the_way:
+        found |= dict.fromkeys(launch for launch in _launch_calls(entry, module) if follows(entry, launch.call))
+    return found
 
 
 def launch_calls(entry: Entry, module: Module | None = None) -> list[Launch]:
@@ -460,10 +468,7 @@ def launch_calls(entry: Entry, module: Module | None = None) -> list[Launch]:
 
 @fact
 def _calls_of_entry(entry: Entry) -> list[Launch]:
-    found = list(_launch_calls(entry, entry.main))
-    for module in entry.on_the_way:
-        found += [launch for launch in _launch_calls(entry, module) if function_of(launch.call) and _is_made(launch)]
-    return found
+    return [launch for launch in _candidates(entry) if launch.is_own or _is_made(launch)]
 
 
 def _is_made(launch: Launch) -> bool:

@@ -4,6 +4,7 @@ import gc
 from pathlib import Path
 
 from spawnfix.documents.model import Document, Files
+from spawnfix.libraries.launcher_table import LauncherTable
 from spawnfix.project.reach import Reach
 from spawnfix.syntax.module import Module, script_module
 
@@ -20,13 +21,13 @@ class ModuleCache:
         """This holds the script that is being checked, unless another has imported it."""
         self._characters = 0
         self._dropped = 0
-        self._reaches: dict[tuple[str, ...], Reach] = {}
+        self._reaches: dict[LauncherTable, Reach] = {}
 
-    def reach(self, words: tuple[str, ...]) -> Reach:
-        """Returns what is known of the ways to the launchers that go by these words."""
-        if words not in self._reaches:
-            self._reaches[words] = Reach(words)
-        return self._reaches[words]
+    def reach(self, launchers: LauncherTable) -> Reach:
+        """Returns what is known of the ways to these launchers."""
+        if launchers not in self._reaches:
+            self._reaches[launchers] = Reach(launchers)
+        return self._reaches[launchers]
 
     def refresh(self, files: Files) -> None:
         """Takes in what has changed in the files since the last run."""

@@ -198,7 +198,7 @@ class Project:
                 elif found.path and found not in in_document:
                     stored.append(normal(found.path))
         text = "\n".join(each.text for each in in_document)
-        paths = self.cache.reach(self.launchers.search_words).on_the_way(text, stored, self.files) if stored else []
+        paths = self.cache.reach(self.launchers).on_the_way(text, stored, self.files) if stored else []
         return [each for each in (*in_document, *map(self.module_at, paths)) if each and each is not module]
 
     def is_checked_by_itself(self, module: Module) -> bool:

@@ -1,6 +1,6 @@
 """Which of the user's other modules lie on a way to a launch, found by their text alone. It only spares work.
 
-A name *leads to a launch* if its top-level definition holds a launcher's word, or another such name from its own
+A name *leads to a launch* if its top-level definition names a launcher, or another such name from its own
 module or one that this imports. That takes in too much, and the call graph decides about the modules that it names.
 """
 
@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from spawnfix.documents.model import Files
+from spawnfix.libraries.launcher_table import LauncherTable
 from spawnfix.project.search_path import Listing, enclosing_folders, module_files, search_path
 from spawnfix.project.surroundings import imported_names
 from spawnfix.syntax.module import Module, script_module
@@ -35,8 +36,8 @@ class _Outline:
 class Reach:
     """It keeps no text and no tree, so that it can hold a whole project."""
 
-    def __init__(self, words: tuple[str, ...]) -> None:
-        self._words = words
+    def __init__(self, launchers: LauncherTable) -> None:
+        self._launchers = launchers
         self._outlines: dict[Path, _Outline] = {}
         self._listings: dict[Path, frozenset[str]] = {}
         self._found: dict[tuple[Path, str], Path | None] = {}
@@ -137,8 +138,9 @@ class Reach:
         named = {name for name in imported if name in text}
         passes_all_on = path.name == "__init__.py" or "import *" in text
         found: _Leads = dict.fromkeys(imported if passes_all_on else (), frozenset())
-        if named or any(word in text for word in self._words):
-            found |= _own_leads(text, named, self._words)
+        launchers = self._launchers.names_called_in(text)
+        if named or any(word in text for word in launchers):
+            found |= _own_leads(text, named, launchers)
         return found
 
 
@@ -146,7 +148,7 @@ def _first_there(paths: Iterable[Path], names: Listing) -> Path | None:
     return next((path for path in paths if path.name in names(path.parent)), None)
 
 
-def _own_leads(text: str, imported: set[str], launcher_words: tuple[str, ...]) -> _Leads:
+def _own_leads(text: str, imported: set[str], launchers: set[str]) -> _Leads:
     found: _Leads = {}
     uses: dict[str, set[str]] = {}
     for block in _blocks(text):
@@ -154,9 +156,9 @@ def _own_leads(text: str, imported: set[str], launcher_words: tuple[str, ...]) -
         found |= dict.fromkeys(imported.intersection(words).difference(found), frozenset())
         for name in _names_bound(block, words):
             if block.startswith(("import", "from")):
-                words = {original for original, alias in _ALIAS.findall(block) if alias == name}
+                words = {name, *(original for original, alias in _ALIAS.findall(block) if alias == name)}
             uses.setdefault(name, set()).update(words)
-            if any(word in block for word in launcher_words):
+            if not launchers.isdisjoint(words):
                 found[name] = frozenset()
     while new := [name for name in uses if name not in found and not uses[name].isdisjoint(found)]:
         found |= dict.fromkeys(new, frozenset())

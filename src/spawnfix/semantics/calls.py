@@ -9,6 +9,7 @@ from spawnfix.project.entry import Entry
 from spawnfix.semantics.classes import all_methods, library_bases, lineage, named_code
 from spawnfix.semantics.contents import Contents, contents
 from spawnfix.semantics.edges import Body, Edge, TopLevel, mention_edges, nodes_of, run_by_call, summary_of
+from spawnfix.semantics.leading import Leading, leading_to
 from spawnfix.semantics.names import qualified_name
 from spawnfix.semantics.related import related_to
 from spawnfix.semantics.values import never_runs, trace_of
@@ -26,7 +27,9 @@ _MOST_MODULES = 5
 class CallGraph:
     """A method is in the graph if the code has its class at hand, and either names it or lets a library call it."""
 
-    def __init__(self, entry: Entry, at: Moment, *, across_modules: bool) -> None:
+    def __init__(self, entry: Entry, at: Moment, *, across_modules: bool, towards: Leading | None = None) -> None:
+        """With `towards`, it enters only those functions of other modules that may lead there."""
+        self._towards = towards
         self.roots: dict[Body, bool] = {}
         """The process begins with these. Each comes with whether it evidently does."""
         self.edges: dict[Body, list[Edge]] = {}
@@ -115,11 +118,13 @@ class CallGraph:
         if not is_written_before(edge.callee, self._at):
             return
         module = module_of(edge.callee)
+        if self._towards and edge.callee not in self._towards.functions and module is not self._entry.main:
+            return
         if module not in self._distances:
             distance = self._distances[_module_of(body)] + 1
             if not self._across_modules:
                 return
-            if distance > _MOST_MODULES:
+            if distance > _MOST_MODULES and not self._towards:
                 self._entry.cut_off.append(edge.site)
                 return
             self._distances[module] = distance
@@ -138,7 +143,10 @@ class CallGraph:
             self.classes[owner] = None
             for method in all_methods(self._entry, owner):
                 known = self._methods.setdefault(method.name, {})
-                if method not in known:
+                is_wanted = (
+                    not self._towards or method in self._towards.functions or module_of(method) is self._entry.main
+                )
+                if method not in known and is_wanted:
                     known[method] = None
                     for reader, reads in self._readers.get(method.name, ()):
                         self._link(reader, reads, method)
@@ -247,7 +255,27 @@ def _graphs_entering(entry: Entry, function: Routine, module: Module) -> dict[as
         # A function that its module does not call can still be called by an imported one, as a method often is.
         if near or module is not entry.main or not class_of_method(function):
             return near
+    if module is entry.main and module_of(function) in entry.on_the_way:
+        statements = [each for each in module.index.statements if not isinstance(each, ast.Import | ast.ImportFrom)]
+        towards = leading_to(entry, function)
+        graphs = {each: graph_towards(entry, TopLevel(each), towards) for each in statements if towards.in_main}
+        return {statement: graph for statement, graph in graphs.items() if function in graph.edges}
     return _graphs_across(entry, module).entering(function)
+
+
+@fact
+def graph_towards(entry: Entry, root: Body, towards: Leading) -> CallGraph:
+    """Returns the part of a statement's or a function's graph that may lead to some function of another module."""
+    at = root.statement if isinstance(root, TopLevel) else None
+    return CallGraph(entry, at, across_modules=True, towards=towards).grow([root])
+
+
+def graph_to(entry: Entry, root: Routine, node: ast.AST) -> CallGraph:
+    """Returns as much of a function's graph as it takes to find the ways to a node."""
+    function = function_of(node)
+    if function and module_of(node) is not module_of(root) and module_of(node) in entry.on_the_way:
+        return graph_towards(entry, root, leading_to(entry, function))
+    return graph_from(entry, root, module_of(node) is not module_of(root))
 
 
 class _GraphsByFunction:

@@ -3,14 +3,14 @@
 import ast
 
 from spawnfix.project.entry import Entry
-from spawnfix.semantics.calls import CallGraph, body_of, graph_from
+from spawnfix.semantics.calls import graph_to
 from spawnfix.semantics.classes import constructors, methods
-from spawnfix.semantics.edges import Body
 from spawnfix.semantics.invocations import invocations
+from spawnfix.semantics.leading import leading_to
 from spawnfix.syntax.facts import fact
-from spawnfix.syntax.functions import Routine, class_of_method
+from spawnfix.syntax.functions import Routine, class_of_method, own_nodes
 from spawnfix.syntax.module import module_of
-from spawnfix.syntax.nodes import Function, ancestors, function_of, last_word, start, walk
+from spawnfix.syntax.nodes import Code, Function, ancestors, function_of, last_word, walk
 from spawnfix.syntax.scopes import parameters
 
 _MOST_CALLERS = 24
@@ -23,14 +23,14 @@ def entry_points_to(entry: Entry, node: ast.AST) -> list[Routine]:
     """Returns the functions of the entry's own module whose call comes to a node, the innermost first."""
     if module_of(node) is entry.main:
         return _with_callers(entry, function_of(node))
-    if entry.in_kernel or module_of(node) not in entry.on_the_way:
+    function = function_of(node)
+    if entry.in_kernel or function is None or module_of(node) not in entry.on_the_way:
         return []
-    graph = _graph_of_all(entry)
-    leading: list[Body] = [body_of(node)]
-    for body in leading:
-        leading += [caller for caller in graph.callers.get(body, ()) if caller not in leading]
-    candidates = sorted((each for each in _outer_functions(entry) if each in leading), key=start)
-    return [each for each in candidates[:_MOST_CALLERS] if graph_from(entry, each).runs(node)]
+    callers = leading_to(entry, function).callers
+    candidates = [each for each in _outer_functions(entry) if each in callers]
+    # Those that make local code are the likeliest to add a fault of their own.
+    candidates.sort(key=lambda each: not any(isinstance(inner, Code) for inner in own_nodes(each)))
+    return [each for each in candidates[:_MOST_CALLERS] if graph_to(entry, each, node).runs(node)]
 
 
 def _with_callers(entry: Entry, function: Routine | None) -> list[Routine]:
@@ -47,11 +47,6 @@ def _with_callers(entry: Entry, function: Routine | None) -> list[Routine]:
 @fact
 def _outer_functions(entry: Entry) -> list[Function]:
     return [code for code in entry.main.index.inner if isinstance(code, Function) and function_of(code) is None]
-
-
-@fact
-def _graph_of_all(entry: Entry) -> CallGraph:
-    return CallGraph(entry, None, across_modules=True).grow(_outer_functions(entry))
 
 
 @fact

@@ -1,0 +1,46 @@
+"""Which launches in other modules an entry judges itself, and which it leaves to their own modules."""
+
+import ast
+
+from spawnfix.libraries.state import CHANGES_FROM_OUTSIDE
+from spawnfix.project.entry import Entry
+from spawnfix.semantics.calls import graphs_running
+from spawnfix.semantics.leading import leading_to
+from spawnfix.syntax.facts import fact
+from spawnfix.syntax.nodes import Code, called_name, function_of, outermost_code, walk
+
+_SMALL = 60_000
+"""Through this many characters of other modules, every launch is followed."""
+
+
+def may_come_to(entry: Entry, call: ast.Call) -> bool:
+    function = function_of(call)
+    return function is not None and bool(leading_to(entry, function).in_main)
+
+
+@fact
+def follows(entry: Entry, call: ast.Call) -> bool:
+    """Tells whether the entry may come to a call, and may be why it fails.
+
+    A test or a library that makes no local code and changes no module adds nothing to what the call's own module says.
+    """
+    function = function_of(call)
+    if function is None or not may_come_to(entry, call):
+        return False
+    if entry.in_kernel or sum(len(module.text) for module in entry.on_the_way) <= _SMALL:
+        return True
+    for use in leading_to(entry, function).in_main:
+        caller = function_of(use)
+        if caller is None or graphs_running(entry, use) or _may_add_fault(outermost_code(use), caller):
+            return True
+    return False
+
+
+def _may_add_fault(definition: ast.AST | None, caller: ast.AST) -> bool:
+    while outer := function_of(caller):
+        caller = outer
+    for node in walk(caller):
+        if node is not caller and isinstance(node, Code | ast.Global):
+            return True
+    calls = [node for node in walk(definition or caller) if isinstance(node, ast.Call)]
+    return any(called_name(call) in CHANGES_FROM_OUTSIDE for call in calls)
