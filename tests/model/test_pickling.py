@@ -119,7 +119,7 @@ def test_a_process_can_be_pickled_only_until_it_starts():
     [
         ("owner.close()\nSTART", "sound"),
         ("owner.file = None\nSTART", "sound"),
-        ("START\nowner.close()", "not judged"),
+        ("START\nowner.close()", "faulty"),
         ("if input():\n    owner.close()\nSTART", "not judged"),
         ("Owner().close()\nSTART", "not judged"),
         ("owner.other = owner.file\nowner.close()\nSTART", "not judged"),

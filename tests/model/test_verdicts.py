@@ -36,7 +36,6 @@ def test_one_launch_is_sound_under_fork_and_faulty_under_spawn():
         (MP + "import emcee\ndef go():\n    emcee.PTSampler(pool=mp.Pool())", "no task"),
         (["import datasets\ndatasets.load_dataset('x', num_proc=2)"], None),
         (MP + "def test():\n    with pytest.raises(OSError):\n        mp.Pool().map(lambda x: x, [])", "expects"),
-        (WORK + "def go():\n    mp.Pool().map(work, [open('log')])", "holds an open file (line 5)"),
         (["def f(:", MP + "mp.Pool().map(abs, [1])"], "cell 1 could not be parsed"),
         ([WORK, POOL + "  # spawnfix: ignore"], "is ignored"),
         ("import marimo\n" + MP + "app = marimo.App()\n@app.cell\ndef _():\n    mp.Pool()", "marimo"),

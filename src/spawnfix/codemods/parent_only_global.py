@@ -127,6 +127,8 @@ def _failure(gap: Gap) -> str:
             return f"`{gap.name}` is both a global and an argument: {children} get two objects where there was one."
         case Lack.ARGUMENT:
             return f"`{gap.name}` does not reach {children} as it would under fork."
+        case Lack.MOCK:
+            return f"Only the test's own process patches `{gap.name}`: {children} silently use the real one."
         case Lack.MISSING:
             error = f"NameError: name '{gap.name}' is not defined"
             return f"Only the parent binds `{gap.name}`: {children} fail{place} with `{error}`."
@@ -138,6 +140,8 @@ def _failure(gap: Gap) -> str:
 def _advice(gap: Gap) -> str:
     if gap.lack is Lack.REDEFINED:
         return "Use another name from here on, or put this under the guard."
+    if gap.lack is Lack.MOCK:
+        return "Patch it in the worker, or have this test fork."
     return "Set it up in each child, at the top of the worker or in a pool's initializer."
 
 

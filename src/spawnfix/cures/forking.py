@@ -16,9 +16,13 @@ from spawnfix.editing.style import literal
 from spawnfix.libraries.launchers import Parameter
 from spawnfix.processes.device_starts import possible_device_starts
 from spawnfix.processes.launches import Launch
+from spawnfix.processes.tensors import uses_torch
 from spawnfix.program import Program
+from spawnfix.project.entry import OutOfStepsError
+from spawnfix.semantics.entry_points import is_among_tests
+from spawnfix.semantics.launcher_classes import launching_base
 from spawnfix.semantics.moved_code import has_unseen_callers
-from spawnfix.syntax.nodes import has_unpacking, text, where
+from spawnfix.syntax.nodes import has_unpacking, source_of, text, where
 
 _LONGEST_QUOTE = 60
 _ADVICE = "use another strategy"
@@ -48,7 +52,13 @@ def _with_inner(program: Program, launches: Iterable[Launch]) -> list[Launch]:
 
 
 def _runtime_blocker(launch: Launch) -> Blocker | None:
-    for started in possible_device_starts(launch):
+    try:
+        starts = possible_device_starts(launch)
+    except OutOfStepsError:
+        launch.entry.grant_reserve()
+        is_risky = uses_torch(launch.entry)
+        return Blocker("It is not known whether the parent has started a GPU", advice=_ADVICE) if is_risky else None
+    for started in starts:
         # A started XLA runtime breaks a spawning launch too, and device-before-fork deals with it.
         if started.runtime != "XLA":
             written = text(started.node.func if isinstance(started.node, ast.Call) else started.node)
@@ -66,20 +76,36 @@ def _why_unfit(program: Program, launch: Launch) -> str | None:
         return None
     if row.method_argument and has_unpacking(launch.call):
         return "unpacks its arguments, so the start method may be among them"
-    if has_unseen_callers(program, launch.call):
+    if _is_shared(launch, launch.call):
         return "is in a module that other code may use too"
     return "has no argument for the start method"
 
 
 def _can_be_told(launch: Launch) -> bool:
     row = launch.launcher
+    if launch.subclass and launch.serves_unseen_caller:
+        return _process_base(launch) is not None
     if launch.subclass or launch.is_indirect or row.options or row.method_takes == "strategy":
         return False
-    if has_unseen_callers(launch.entry, launch.call):
-        return False  # Other programs use that module too.
+    if _is_shared(launch, launch.call):
+        return False
     if row.method_argument and has_unpacking(launch.call):
         return False
     return bool(row.method_argument or row.forking_twin or row.context_modules)
+
+
+def _is_shared(launch: Launch, node: ast.AST) -> bool:
+    """Tells whether a node is in a module that other programs may use too. A test's own helpers serve only tests."""
+    serves_tests = launch.serves_unseen_caller and is_among_tests(source_of(node).path)
+    return has_unseen_callers(launch.entry, node) and not serves_tests
+
+
+def _process_base(launch: Launch) -> ast.expr | None:
+    """Returns the `Process` that a subclass derives from, if a context's can stand in its place."""
+    found = launching_base(launch.entry, launch.subclass) if launch.subclass else None
+    if found is None or not launch.launcher.context_modules or launch.context is not None:
+        return None
+    return None if _is_shared(launch, found[0]) else found[0]
 
 
 def _follows_default(program: Program, launch: Launch) -> bool:
@@ -127,6 +153,7 @@ def _switch_to_fork(program: Program, launch: Launch) -> list[Edit]:
     fork = literal(program.main, "fork")
     if chosen := launch.start_method.literal:
         return [replace(chosen, fork)]
+    callee = _process_base(launch) or call.func
     if row.forking_twin:
         twin, imports = _spelled_alike(program, call.func, row.forking_twin)
         shift = len(twin) - len(text(call.func))
@@ -134,16 +161,16 @@ def _switch_to_fork(program: Program, launch: Launch) -> list[Edit]:
     if row.method_argument and row.method_takes == "name":
         return _set(call, row.method_argument, _if_it_has_workers(program, launch, fork))
 
-    is_torch = program.qualified_name(call.func).startswith("torch.")
+    is_torch = program.qualified_name(callee).startswith("torch.")
     module = "torch.multiprocessing" if is_torch else (row.context_modules or ("multiprocessing",))[0]
-    get_context, imports = _spelled_alike(program, call.func, f"{module}.get_context")
+    get_context, imports = _spelled_alike(program, callee, f"{module}.get_context")
     context = f"{get_context}({fork})"
     if not row.context_modules:
         return [*imports, *_set(call, row.method_argument, context)]
     given = launch.argument(row.method_argument)
     if given and program.constant(given) is not None:
         return [*imports, replace(given, context)]
-    return [*imports, replace(call.func, f"{context}.{row.label}")]
+    return [*imports, replace(callee, f"{context}.{row.label}")]
 
 
 def _if_it_has_workers(program: Program, launch: Launch, fork: str) -> str:

@@ -171,7 +171,7 @@ class _LaunchPlanner:
         blocker = Blocker("a child finds it by its name, which {place} gives another meaning", gap.node)
         if self._strategy is Strategy.BY_VALUE:
             blocker = Blocker("by-value was asked for")
-        elif gap.lack not in (Lack.REDEFINED, Lack.UNSHARED) and not self._is_also_an_argument(gap):
+        elif gap.lack not in (Lack.REDEFINED, Lack.UNSHARED, Lack.MOCK) and not self._is_also_an_argument(gap):
             settings = gap.settings if isinstance(gap, StateGap) else ()
             try:
                 if statements := hoist(program, [write.name for write in gap.writes], settings):
@@ -194,6 +194,8 @@ class _LaunchPlanner:
                 return f"`{blocker.name}` cannot move above the guard, as {blocker.clause}"
             if gap.lack is Lack.ARGUMENT:
                 return f"`{gap.name}` holds {gap.what}"
+            if gap.lack is Lack.MOCK:
+                return f"a patch of `{gap.name}` cannot be passed"
             if targets_to_pass(program, gap) is None:
                 return f"`{gap.name}` is not the script's own variable"
             if gap.is_held:

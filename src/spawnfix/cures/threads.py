@@ -7,6 +7,7 @@ from spawnfix.editing.imports import refer_to
 from spawnfix.editing.statements import insert_at_top, insert_before
 from spawnfix.libraries.tensors import BUILT_ON_TORCH
 from spawnfix.processes.launches import Launch
+from spawnfix.processes.tensors import uses_torch
 from spawnfix.program import Program
 from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import Function, statement_of
@@ -20,6 +21,8 @@ def thread_guard(program: Program, launch: Launch) -> list[Edit]:
 
     Once the parent has used torch's OpenMP pool, a forked child hangs on it.
     """
+    if program.is_out_of_steps and not uses_torch(program):
+        return []
     if launch.launcher.prepares_children or not any(map(_computes_with_torch, _library_names(program, launch))):
         return []
     for node in launch.child_nodes:

@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 from spawnfix.codemods.registry import RULES, can_fire
 from spawnfix.codemods.rule import Problem, Rule
 from spawnfix.engine.both_ways import CELLS_RULE, is_cured_with_cells
-from spawnfix.engine.other_files import FOLLOWING_RULES, other_files
+from spawnfix.engine.other_files import FOLLOWING_RULES, file_of, other_files
+from spawnfix.engine.places import place_of
 from spawnfix.program import Program
 from spawnfix.project.entry import Form, OutOfStepsError
 from spawnfix.syntax.facts import fact
@@ -40,6 +41,7 @@ def check_of(program: Program, name: str) -> Check:
     try:
         found = list(RULES[name].check(program)) if can_fire(name, program) else []
     except OutOfStepsError:
+        program.grant_reserve()
         return Check() if program.alone is program else check_of(program.alone, name)
     except Exception as error:
         return Check(crash=describe(error))
@@ -69,7 +71,9 @@ def describe(error: Exception) -> str:
 
 def problems(document: Program, name: str) -> list[Problem]:
     """Returns what one rule finds in a document, in the scripts that its cells write, and in what they lead to."""
-    found = [problem for program in document.document_entries for problem in check_of(program, name).problems]
+    found = []
+    for program in document.document_entries:
+        found += [_as_its_file_has_it(program, name, problem) for problem in check_of(program, name).problems]
     if document.cells:
         of_cells = check_of(document.cells, CELLS_RULE).problems
         found = [problem for problem in found if not is_cured_with_cells(name, problem, of_cells)]
@@ -80,6 +84,15 @@ def problems(document: Program, name: str) -> list[Problem]:
                     each for each in check_of(other.program, name).problems if other.concerns_document(name, each)
                 ]
     return found
+
+
+def _as_its_file_has_it(program: Program, name: str, problem: Problem) -> Problem:
+    """A fault that another file has for every caller gets the cure which that file's own check gives it."""
+    other = file_of(program, problem.node)
+    for own in check_of(other, name).problems if other else ():
+        if place_of(own.node) == place_of(problem.node):
+            return replace(problem, message=own.message, fix=own.fix)
+    return problem
 
 
 def all_problems(document: Program) -> Iterator[tuple[Rule, list[Problem]]]:

@@ -1,5 +1,6 @@
 """The user's other files that may hold a fault of this document: the scripts that it starts, its launches' homes."""
 
+import ast
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,9 +13,11 @@ from spawnfix.processes.launches import Launch
 from spawnfix.program import Program
 from spawnfix.project.entry import OutOfStepsError
 from spawnfix.semantics.following import follows, may_come_to
+from spawnfix.syntax.excerpts import Excerpt
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.guards import under_main_guard
 from spawnfix.syntax.module import Module, module_of
+from spawnfix.syntax.nodes import source_of
 from spawnfix.triggers import TRIGGERS
 
 FOLLOWING_RULES = frozenset(
@@ -47,7 +50,7 @@ def other_files(program: Program) -> list[OtherFile]:
     places: dict[Module, set[Place]] = {}
     with_gaps: set[Module] = set()
     with suppress(OutOfStepsError):
-        for launch in program.every_launch() if program.on_the_way else ():
+        for launch in program.every_launch() if _elsewhere(program, program.on_the_way) else ():
             homes = [gap.home for gap in program.all_gaps(launch) if gap.home] if not launch.is_own else []
             with_gaps.update(homes)
             for module in (module_of(launch.call), *homes):
@@ -65,6 +68,13 @@ def _elsewhere(program: Program, modules: Iterable[Module]) -> list[Module]:
     project = program.project
     own = [module.document.path for module in project.own_modules]
     return [each for each in modules if each.document.path not in own and not project.is_checked_by_itself(each)]
+
+
+def file_of(program: Program, node: ast.AST) -> Program | None:
+    """Returns the entry of the other Python file in which a node stands, if it does stand in one."""
+    if source_of(node).path == program.document.path or isinstance(node, Excerpt):
+        return None
+    return _by_itself(program, module_of(node))
 
 
 def _by_itself(program: Program, module: Module) -> Program:

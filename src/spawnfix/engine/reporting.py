@@ -54,9 +54,16 @@ def _notices(program: Program) -> tuple[Notice, ...]:
     for source in program.project.foreign:
         if any(word in source.text for word in program.launchers.search_words + _CORE_WORDS):
             found.append(Notice(document.path, source.cell + 1, 1, "it stands under a magic that is not known"))
-    if any(entry.is_out_of_steps for entry in program.document_entries):
+    if any(map(_has_left_code_unchecked, program.document_entries)):
         found.append(Notice(document.path, None, 1, OUT_OF_STEPS))
     return tuple(found)
+
+
+def _has_left_code_unchecked(program: Program) -> bool:
+    """A launch that the entry could not follow into another file is still judged, if that file is checked too."""
+    if not program.is_out_of_steps:
+        return False
+    return program.alone.is_out_of_steps or not all(map(program.project.is_checked_by_itself, program.on_the_way))
 
 
 def finding_of(program: Program, problem: Problem, rule: Rule) -> Finding:

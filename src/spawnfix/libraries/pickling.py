@@ -13,6 +13,12 @@ _UNPICKLABLE = {
     "multiprocessing.pool.ThreadPool",
     "an executor": "concurrent.futures.ThreadPoolExecutor concurrent.futures.ProcessPoolExecutor",
     "a manager": "multiprocessing.Manager torch.multiprocessing.Manager",
+    "a server": "http.server.HTTPServer http.server.ThreadingHTTPServer socketserver.TCPServer "
+    "socketserver.ThreadingTCPServer socketserver.UDPServer xmlrpc.server.SimpleXMLRPCServer flask.Flask grpc.server "
+    "wsgiref.simple_server.make_server werkzeug.serving.make_server",
+    "an event loop": "asyncio.get_event_loop asyncio.new_event_loop asyncio.get_running_loop selectors.DefaultSelector",
+    "an SSL context": "ssl.SSLContext ssl.create_default_context",
+    "a mock": "unittest.mock.Mock unittest.mock.MagicMock unittest.mock.AsyncMock mock.Mock mock.MagicMock",
     "a SummaryWriter": "torch.utils.tensorboard.SummaryWriter",
     "a progress bar": "tqdm.tqdm tqdm.auto.tqdm tqdm.notebook.tqdm",
     "a view of another object": "memoryview types.MappingProxyType weakref.proxy weakref.ref",
@@ -25,6 +31,7 @@ _UNPICKLABLE = {
     "a context variable": "contextvars.ContextVar",
     "a video stream": "cv2.VideoCapture cv2.VideoWriter",
 }
+TEST_CASES = ("unittest.TestCase", "unittest.IsolatedAsyncioTestCase", "unittest.case.TestCase")
 PICKLABLE_PACKAGES = frozenset(
     {"argparse", "array", "collections", "configparser", "copy", "dataclasses", "datetime", "decimal", "enum"}
     | {"fractions", "functools", "glob", "json", "logging", "math", "multiprocessing", "operator", "os", "pathlib"}

@@ -26,6 +26,7 @@ from spawnfix.processes.start_methods import (
 from spawnfix.processes.start_sites import start_moments, start_sites
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.calls import CallGraph, graph_to
+from spawnfix.semantics.classes import constructors
 from spawnfix.semantics.contents import Contents, contents
 from spawnfix.semantics.entry_points import called_before, entry_points_to
 from spawnfix.semantics.expected_errors import expects_error, expects_error_of_task
@@ -38,6 +39,7 @@ from spawnfix.semantics.order import Route, precedes
 from spawnfix.semantics.routes import routes, routes_in
 from spawnfix.semantics.traces import Context, context_at, context_within
 from spawnfix.semantics.values import origins
+from spawnfix.syntax.conditions import conditions
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import Moment, is_written_before
 from spawnfix.syntax.functions import class_of_method, nodes_run_with
@@ -370,6 +372,15 @@ class Run:
     def routes_before(self, node: ast.AST) -> list[Route]:
         """Returns the ways in which the launching process can have run a node before it starts these children."""
         return [route for route in self.routes_to(node) if self.follows(route)]
+
+    def is_made_before(self, node: ast.AST) -> bool:
+        """Tells whether the launching process has evidently come to a node by the time that it sends."""
+        function, class_ = function_of(node), class_of_method(function_of(node) or node)
+        if function is None or (class_ and function in constructors(self.entry, class_)):
+            return not conditions(node) or any(route.is_evident for route in self.routes_to(node))
+        later = self.routes_to_call if self.send.is_task else self.start_routes
+        made = [route for route in self.routes_to(node) if route.is_evident]
+        return any(self._comes_first(route, each) for route in made for each in (*later, *self.routes_to_call))
 
     def _comes_first(self, route: Route, later: Route) -> bool:
         """Nothing orders two calls from outside, unless one sets the other up."""

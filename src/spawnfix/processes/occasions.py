@@ -10,11 +10,14 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from spawnfix.processes.sends import WrittenSend, children_graph
+from spawnfix.processes.sends import WrittenSend, children_graph, sent_at, workers_at
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.calls import graphs_running
+from spawnfix.semantics.classes import all_methods
 from spawnfix.semantics.entry_points import entry_points_to
+from spawnfix.semantics.leading import leading_to
 from spawnfix.semantics.names import qualified_name
+from spawnfix.semantics.references import imported_modules
 from spawnfix.semantics.values import never_runs, values
 from spawnfix.syntax.flow import Moment, is_parameter
 from spawnfix.syntax.module import module_of
@@ -103,11 +106,28 @@ def _add_descendants(entry: Entry, found: _Found, sends: list[WrittenSend], pare
 def _made_by_children(entry: Entry, parent: Occasion, sends: list[WrittenSend]) -> Iterator[Occasion]:
     site = parent.send.site
     others = [send for send in sends if send.site is not site]
-    if others and site.starts_processes and not site.launcher.loads_data:
+    if not site.starts_processes or site.launcher.loads_data:
+        return
+    if imported_modules(entry):
+        others = [send for send in others if _may_lead_to(entry, parent, send)]
+    if others:
         graph = children_graph(entry, parent.send, parent.at, started=parent.at)
         for send in others:
             if function_of(send.call) in graph.edges:
                 yield Occasion(send, parent.at, parent)
+
+
+def _may_lead_to(entry: Entry, parent: Occasion, send: WrittenSend) -> bool:
+    """Tells by names whether children may make a send. Their graph through other modules is costly."""
+    function = function_of(send.call)
+    assert function is not None
+    leading = leading_to(entry, function)
+    if any(function_of(use) is None for use in leading.in_main) or getattr(function, "decorator_list", None):
+        return True
+    given = [*workers_at(entry, parent.send, parent.at), *sent_at(entry, parent.send, parent.at).code]
+    for class_ in [code for code in given if isinstance(code, ast.ClassDef)]:
+        given += [method for method in all_methods(entry, class_) if method.name.startswith("__")]
+    return any(code in leading.callers for code in given)
 
 
 def _is_from_same_launch(one: Occasion, other: Occasion) -> bool:

@@ -13,6 +13,7 @@ from spawnfix.libraries.pickling import (
     PATTERN_METHODS,
     PICKLABLE_PACKAGES,
     SUBMODULES,
+    TEST_CASES,
     XLA_WRAPPERS,
     unpicklable_result,
 )
@@ -20,20 +21,29 @@ from spawnfix.processes.dropped import is_dropped_before
 from spawnfix.processes.launches import Run, launch_calls
 from spawnfix.processes.primitives import lock_made
 from spawnfix.project.entry import Entry
-from spawnfix.semantics.classes import library_bases, members, methods, own_code
+from spawnfix.semantics.classes import library_bases, members, methods, named_code, own_code
 from spawnfix.semantics.contents import Contents, Item, contents, contents_of_variable, is_view
 from spawnfix.semantics.imports import module_named
-from spawnfix.semantics.names import qualified_name
+from spawnfix.semantics.names import is_partial, qualified_name
 from spawnfix.semantics.values import constant, origins
 from spawnfix.syntax.closures import is_local
 from spawnfix.syntax.conditions import conditions
 from spawnfix.syntax.flow import Moment, resolve
-from spawnfix.syntax.functions import Routine, class_of_method, class_of_self, is_generator, own_nodes, returned
+from spawnfix.syntax.functions import (
+    Routine,
+    class_of_method,
+    class_of_self,
+    has_decorator,
+    is_generator,
+    own_nodes,
+    returned,
+)
 from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import (
     Code,
     Function,
     argument,
+    arguments,
     called_name,
     function_of,
     has_unpacking,
@@ -229,6 +239,30 @@ def started_processes_sent(run: Run) -> list[ast.Call]:
         if any(run.routes_before(site) for site in other.start_sites):
             found.append(other.call)
     return found
+
+
+def running_tests_sent(run: Run) -> list[ast.Name]:
+    """Returns the mentions of a TestCase's `self` that are sent. While it runs, it holds its runner's streams."""
+    entry, found = run.entry, []
+    pending: list[ast.AST] = [*run.send.functions, *run.send.data]
+    for value in pending:
+        if isinstance(value, ast.Tuple | ast.List):
+            pending += value.elts
+        elif isinstance(value, ast.Call) and is_partial(entry, value):
+            pending += arguments(value)
+        elif isinstance(value, ast.Attribute):
+            bound = [code for code in named_code(entry, value) if isinstance(code, Function)]
+            if bound and not any(has_decorator(code, "staticmethod", "classmethod", "property") for code in bound):
+                pending.append(value.value)
+        elif isinstance(value, ast.Name) and value.id == "self":
+            classes = filter(None, map(class_of_self, resolve(value)))
+            found += [value for class_ in classes if _is_test_case(entry, class_)]
+    return found
+
+
+def _is_test_case(entry: Entry, class_: ast.ClassDef) -> bool:
+    is_derived = any(qualified_name(entry, base) in TEST_CASES for base in library_bases(entry, class_))
+    return is_derived and not own_pickling(entry, class_)
 
 
 def private_methods(items: Iterable[Item]) -> list[Function]:

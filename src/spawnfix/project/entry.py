@@ -4,7 +4,7 @@ import ast
 from collections.abc import Hashable
 from enum import Enum, auto
 from functools import cached_property
-from typing import Any
+from typing import Any, NoReturn
 
 from spawnfix.project.project import Project
 from spawnfix.project.surroundings import MOST_MODULES, surrounding_modules
@@ -19,6 +19,7 @@ _CHARACTERS_PER_STEP = 16
 """Reading another module is charged by its length, whether or not it was parsed before."""
 _MOST_CHARACTERS = 600_000
 """However long the entry is, no more than this much of other modules is opened for it."""
+_MOST_RESERVES = 8
 
 
 class Form(Enum):
@@ -54,7 +55,9 @@ class Entry:
         self.facts: dict[Hashable, Any] = {}
         self.cut_off: list[ast.AST] = []
         """At these nodes, a search that has no way to say so itself stopped at one of its limits."""
-        self._steps = self._characters = 0
+        self.is_out_of_steps = False
+        """Some question has gone unanswered for want of steps."""
+        self._steps = self._characters = self._reserves = 0
         self._visited = set(project.own_modules)
 
     @property
@@ -101,27 +104,31 @@ class Entry:
     def spend(self, steps: int = 1) -> None:
         """Counts work. Steps, unlike seconds, give the same result on every machine."""
         self._steps += steps
-        if self._steps > _STEPS and self.is_out_of_steps:
-            raise OutOfStepsError
+        if self._steps > _STEPS and self._steps > _STEPS + _STEPS_PER_STATEMENT * len(self.main.index.statements):
+            self._run_out()
 
-    @property
-    def is_out_of_steps(self) -> bool:
-        if self._characters > _MOST_CHARACTERS:
-            return True
-        if self._steps <= _STEPS:
-            return False
-        return self._steps > _STEPS + _STEPS_PER_STATEMENT * len(self.main.index.statements)
+    def _run_out(self) -> NoReturn:
+        self.is_out_of_steps = True
+        raise OutOfStepsError
 
     def renew_budget(self) -> None:
         """Gives the writing of fixes a budget of its own."""
         self._steps = self._characters = 0
 
+    def grant_reserve(self) -> None:
+        """After one costly question has used up the budget, gives the next a little, since it may need no more."""
+        if self.is_out_of_steps and self._reserves < _MOST_RESERVES:
+            self._reserves += 1
+            budget = _STEPS + _STEPS_PER_STATEMENT * len(self.main.index.statements)
+            self._steps = min(self._steps, budget - _STEPS // _MOST_RESERVES)
+            self._characters = min(self._characters, _MOST_CHARACTERS - _MOST_CHARACTERS // _MOST_RESERVES)
+
     def visit(self, module: Module | None) -> Module | None:
         """Charges for the first look into a module, and returns it."""
         if module and module not in self._visited:
             self._characters += len(module.text)
-            if self.is_out_of_steps:
-                raise OutOfStepsError
+            if self._characters > _MOST_CHARACTERS:
+                self._run_out()
             self.spend(len(module.text) // _CHARACTERS_PER_STEP)
             self._visited.add(module)
         return module

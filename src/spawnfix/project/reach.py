@@ -21,6 +21,8 @@ _DEFINED = re.compile(r"(?:async +)?(?:def|class) +(\w+)")
 _BOUND = re.compile(r"\b(?:def|class|as) +(\w+)|^[ \t]*(\w+) *(?::[^=\n]*)?=", re.MULTILINE)
 _ALIAS = re.compile(r"(\w+) +as +(\w+)")
 _WORD = re.compile(r"\w+")
+_MOST_CHARACTERS = 250_000
+"""An entry follows launches through this much of other modules."""
 
 _Leads = dict[str, frozenset[str]]
 """These names lead to a launch. Each comes with the other such names that its definition uses."""
@@ -30,6 +32,8 @@ _Leads = dict[str, frozenset[str]]
 class _Outline:
     stamp: Hashable
     imports: list[Path]
+    size: int = 0
+    names_launcher: bool = False
     leads: _Leads = field(default_factory=dict)
 
 
@@ -48,7 +52,8 @@ class Reach:
         self._learn(candidates, files)
         wanted = {name for path in candidates for name in self._outlines[path].leads if name in text}
         wanted &= set(_WORD.findall(text)) if wanted else set()
-        found: dict[Path, None] = {}
+        found: dict[Path, Path | None] = {}
+        importers: dict[Path, Path | None] = dict.fromkeys(candidates)
         size = 0
         while size < len(wanted):
             size = len(wanted)
@@ -57,9 +62,24 @@ class Reach:
                 if used := outline.leads.keys() & wanted:
                     wanted.update(*(outline.leads[name] for name in used))
                     if path not in found:
-                        found[path] = None
-                        candidates += [other for other in outline.imports if other not in candidates]
-        return list(found)
+                        found[path] = importers[path]
+                        new = [other for other in outline.imports if other not in importers]
+                        importers |= dict.fromkeys(new, path)
+                        candidates += new
+        return self._within_limit(found)
+
+    def _within_limit(self, importers: dict[Path, Path | None]) -> list[Path]:
+        """Of too many modules, returns those on the shortest ways to the nearest launchers."""
+        if sum(self._outlines[path].size for path in importers) <= _MOST_CHARACTERS:
+            return list(importers)
+        kept: dict[Path, int] = {}
+        for path in importers:
+            way, step = {}, path if self._outlines[path].names_launcher else None
+            while step and step not in kept:
+                way[step], step = self._outlines[step].size, importers[step]
+            if sum(kept.values()) + sum(way.values()) <= _MOST_CHARACTERS:
+                kept |= way
+        return [path for path in importers if path in kept]
 
     def leads_on(self, path: Path, text: str, files: Files) -> bool:
         """Tells whether a stored script may come to a launch in another module."""
@@ -112,7 +132,7 @@ class Reach:
         if document is None:
             return "", _Outline(stamp, [])
         module = script_module(document)
-        return module.text, _Outline(stamp, self._imports_of(module, path.parent, files))
+        return module.text, _Outline(stamp, self._imports_of(module, path.parent, files), len(module.text))
 
     def _learn(self, paths: list[Path], files: Files) -> None:
         """Reads the files and all that they import. Imports form circles, so names are passed on until none is new."""
@@ -139,7 +159,8 @@ class Reach:
         passes_all_on = path.name == "__init__.py" or "import *" in text
         found: _Leads = dict.fromkeys(imported if passes_all_on else (), frozenset())
         launchers = self._launchers.names_called_in(text)
-        if named or any(word in text for word in launchers):
+        self._outlines[path].names_launcher = any(word in text for word in launchers)
+        if named or self._outlines[path].names_launcher:
             found |= _own_leads(text, named, launchers)
         return found
 

@@ -1,6 +1,7 @@
 """The functions at which a process enters a module that has no `__main__` for it: tests, and public functions."""
 
 import ast
+from pathlib import Path
 
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.calls import graph_to
@@ -79,3 +80,9 @@ def is_test(node: ast.AST) -> bool:
     """Tells whether the node is a function that a test runner calls, or stands in one."""
     outermost = [each for each in (node, *ancestors(node)) if isinstance(each, Function)][-1:]
     return any(function.name.startswith("test") for function in outermost)
+
+
+def is_among_tests(path: Path) -> bool:
+    """Tells whether a file holds tests, or lies near them in their folder."""
+    is_named = path.name == "conftest.py" or path.stem.startswith("test_") or path.stem.endswith("_test")
+    return is_named or not {"test", "tests"}.isdisjoint(path.parts[-4:-1])

@@ -16,7 +16,7 @@ from spawnfix.semantics.references import modules_using, references
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.functions import Routine, class_of_method
 from spawnfix.syntax.module import module_of
-from spawnfix.syntax.nodes import Function, function_of, outermost_code, statement_of
+from spawnfix.syntax.nodes import Code, Function, function_of, outermost_code, statement_of
 from spawnfix.syntax.scopes import binding_at
 
 
@@ -38,7 +38,7 @@ def leading_to(entry: Entry, function: Routine) -> Leading:
         if isinstance(node, Routine):
             found.callers[node] = None
             classes += filter(None, [class_of_method(node)])
-        if module_of(node) is entry.main and not isinstance(node, Routine):
+        if module_of(node) is entry.main and not isinstance(node, Code):
             found.in_main.append(node)
     makers = _with_users(entry, classes) if found.in_main or module_of(function) is entry.main else []
     found.functions = {*found.callers, *(node for node in makers if isinstance(node, Routine))}

@@ -12,7 +12,7 @@ from spawnfix.semantics.imports import is_library_import, star_exports, starred_
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import called_name, end, parent, root_name, statement_of, walk
-from spawnfix.syntax.parts import ANY, ANY_ATTRIBUTE, EACH, Attribute, Keys, reach_into
+from spawnfix.syntax.parts import ANY, ANY_ATTRIBUTE, EACH, Attribute, Keys, key_of, reach_into
 from spawnfix.syntax.scopes import BUILTINS, Binding
 
 
@@ -41,6 +41,10 @@ def writes_to(entry: Entry, name: str) -> list[Write]:
             if module_of(change.site) is entry.main and _counts(change, binding):
                 keys = written_out(change.keys)
                 found.setdefault((change.site, keys), Write(name, change.site, keys, None, _replaces(change)))
+    for call in entry.main.index.calls["globals"]:
+        target = parent(call)
+        if isinstance(target, ast.Subscript) and isinstance(target.ctx, ast.Store) and key_of(target) == name:
+            found[target, ()] = Write(name, target)
     return sorted(found.values(), key=lambda write: end(write.node))
 
 

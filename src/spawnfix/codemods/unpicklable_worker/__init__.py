@@ -94,7 +94,8 @@ from functools import partial
 from spawnfix.codemods.rule import Problem, Rule
 from spawnfix.codemods.unpicklable_worker.blockers import blocker_of
 from spawnfix.codemods.unpicklable_worker.exactness import as_a_guess, doubt_about_sending
-from spawnfix.codemods.unpicklable_worker.in_place import as_asked, fork_for_doubt, instead_of_lift
+from spawnfix.codemods.unpicklable_worker.handles import handles_sent
+from spawnfix.codemods.unpicklable_worker.in_place import as_asked, fork_for_doubt, instead_of_lift, past_the_budget
 from spawnfix.codemods.unpicklable_worker.launch_arguments import launch_for_captures
 from spawnfix.codemods.unpicklable_worker.lifting import lift_all
 from spawnfix.codemods.unpicklable_worker.naming import global_name
@@ -110,6 +111,7 @@ from spawnfix.processes.inheriting import call_in_effect
 from spawnfix.processes.launches import Run
 from spawnfix.processes.pickling import bare_wrappers, local_code, originals_sent, private_methods, sent_back
 from spawnfix.program import Program
+from spawnfix.project.entry import OutOfStepsError
 from spawnfix.syntax.closures import binding_of
 from spawnfix.syntax.functions import Routine
 from spawnfix.syntax.nodes import Code, Function, function_of, inside, reading_order, where
@@ -118,15 +120,18 @@ from spawnfix.syntax.nodes import Code, Function, function_of, inside, reading_o
 def check(program: Program) -> Iterator[Problem]:
     runs: list[Run] = []
     taken: set[str] = set()
+    stuck = []
     for launch in program.launches():
         if launch.launcher.pickler is not Pickler.PICKLE:
             continue
         runs += [run for run in launch.runs if run.send.is_pickled and not run.send.expects_error]
         if problem := stuck_in_arguments(program, launch, taken):
+            stuck.append(launch)
             yield problem
     yield from _decorators_without_wraps(program, runs)
     yield from _not_under_their_names(program, runs)
     yield from stuck_in_tasks(program, runs)
+    yield from handles_sent(program, [run for run in runs if run.launch not in stuck])
     yield from _local_code_problems(program, runs, taken)
 
 
@@ -178,34 +183,47 @@ def _local_code_problems(program: Program, runs: list[Run], taken: set[str]) -> 
     pending = list(senders)
     for code in pending:
         own = senders[code]
-        plan = plan_for(program, code, own)
-        short, blocker = shortcut(plan), blocker_of(plan)
-        keeps_closure = bool(blocker or prefers_global(code, own)) and can_be_global(program, code, own)
-        in_place = as_asked(program, code, own)
-        if blocker and not (in_place or keeps_closure or (short and short.fix and short.fix.safe)):
-            in_place = None if blocker.is_doubt else instead_of_lift(program, code, own, blocker)
-        doubt = doubt_about_sending(program, code, own)
-        if doubt and not in_place:
-            in_place = fork_for_doubt(program, own, doubt)
-        if in_place:
-            remedy = in_place
-        elif short and short.fix and (short.fix.safe or not keeps_closure):
-            short = as_a_guess(short, doubt)
-            remedy = replace(short, fix=short.fix and _in_turn(short.fix, [code], fixes))
-        elif keeps_closure:
-            remedy = make_global(program, code, taken)
-        elif blocker and not blocker.is_doubt:
-            remedy = Remedy(blocker.sentence)
-        else:
-            sentence = blocker.sentence if blocker else _what_lifting_does(plan)
-            if doubt and not blocker:
-                sentence += f" It is unsafe, because {doubt.clause}."
-            remedy = Remedy(sentence, _lifting(plan, fixes, taken, safe=not (blocker or doubt)))
-            for captured in _captured_code(plan):
-                if captured not in senders:
-                    senders[captured] = own
-                    pending.append(captured)
+        try:
+            remedy, captured = _remedy_for(program, code, own, fixes, taken)
+        except OutOfStepsError:
+            program.grant_reserve()
+            remedy, captured = past_the_budget(program, own), []
+        for inner in captured:
+            if inner not in senders:
+                senders[inner] = own
+                pending.append(inner)
         yield _problem(program, code, own, _local_code_fault(code), remedy)
+
+
+def _remedy_for(
+    program: Program, code: Code, own: list[Run], fixes: dict[Code, Fix], taken: set[str]
+) -> tuple[Remedy, list[Code]]:
+    """Returns the cure for some local code, and the other local code that is pickled once that is made."""
+    plan = plan_for(program, code, own)
+    short, blocker = shortcut(plan), blocker_of(plan)
+    keeps_closure = bool(blocker or prefers_global(code, own)) and can_be_global(program, code, own)
+    in_place = as_asked(program, code, own)
+    if blocker and not (in_place or keeps_closure or (short and short.fix and short.fix.safe)):
+        in_place = None if blocker.is_doubt else instead_of_lift(program, code, own, blocker)
+    doubt = doubt_about_sending(program, code, own)
+    if doubt and not in_place:
+        in_place = fork_for_doubt(program, own, doubt)
+    if in_place:
+        remedy = in_place
+    elif short and short.fix and (short.fix.safe or not keeps_closure):
+        short = as_a_guess(short, doubt)
+        remedy = replace(short, fix=short.fix and _in_turn(short.fix, [code], fixes))
+    elif keeps_closure:
+        remedy = make_global(program, code, taken)
+    elif blocker and not blocker.is_doubt:
+        remedy = Remedy(blocker.sentence)
+    else:
+        sentence = blocker.sentence if blocker else _what_lifting_does(plan)
+        if doubt and not blocker:
+            sentence += f" It is unsafe, because {doubt.clause}."
+        remedy = Remedy(sentence, _lifting(plan, fixes, taken, safe=not (blocker or doubt)))
+        return remedy, _captured_code(plan)
+    return remedy, []
 
 
 def _captured_code(plan: Plan) -> list[Code]:
@@ -287,6 +305,7 @@ RULE = Rule(
         "Can't pickle local object",
         "Can't get local object",
         "attribute lookup <lambda> on",
+        "cannot pickle '…' object",
         "objects should only be shared between processes through inheritance",
         "pool objects cannot be passed between processes",
     ),

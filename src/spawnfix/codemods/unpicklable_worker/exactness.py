@@ -6,6 +6,7 @@ from spawnfix.cures.remedy import Blocker, Remedy
 from spawnfix.processes.copies import Sent
 from spawnfix.processes.launches import Run
 from spawnfix.program import Program
+from spawnfix.project.entry import OutOfStepsError
 from spawnfix.syntax.nodes import Code, name_of
 
 
@@ -17,6 +18,14 @@ def values_with(program: Program, code: Code, run: Run) -> list[Sent]:
 
 
 def doubt_about_sending(program: Program, code: Code, runs: list[Run]) -> Blocker | None:
+    try:
+        return _doubt_about_sending(program, code, runs)
+    except OutOfStepsError:
+        program.grant_reserve()
+        return Blocker("the children run more code than spawnfix follows", is_doubt=True)
+
+
+def _doubt_about_sending(program: Program, code: Code, runs: list[Run]) -> Blocker | None:
     # Most launches fork, and need none of this code.
     from spawnfix.processes.inexact import doubt_about_children
 

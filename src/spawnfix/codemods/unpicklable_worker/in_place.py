@@ -53,6 +53,12 @@ def fork_for_doubt(program: Program, runs: list[Run], doubt: Blocker) -> Remedy 
     return Remedy(f"The fix forks the children, since {doubt.clause}.", fork_fix(program, launches))
 
 
+def past_the_budget(program: Program, runs: list[Run]) -> Remedy:
+    """Returns what can be done for code that holds more than the analysis could follow."""
+    doubt = Blocker("it holds more than spawnfix follows")
+    return fork_for_doubt(program, runs, doubt) or Remedy("Define it at the top level, and pass it what it needs.")
+
+
 def _by_value(program: Program, code: Code, runs: list[Run], reason: str) -> Remedy | None:
     if helper_blocker(program, (run.launch for run in runs)) or module_of(code) is not program.main:
         return None

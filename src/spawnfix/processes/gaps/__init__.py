@@ -25,7 +25,7 @@ def all_gaps(entry: Entry, launch: Launch) -> list[Gap]:
     if not launch.imports_main:
         return []
     # Most launches fork, and need none of this code.
-    from spawnfix.processes.gaps import library_state, locks, neighbours, notebook, script
+    from spawnfix.processes.gaps import library_state, locks, mocks, neighbours, notebook, script
     from spawnfix.processes.handed import is_handed_over
 
     found = locks.lock_gaps(launch)
@@ -35,6 +35,7 @@ def all_gaps(entry: Entry, launch: Launch) -> list[Gap]:
     of_neighbours = neighbours.neighbour_gaps(launch)
     own += [gap for gap in of_neighbours if is_notebook or not any(script.covers(each, gap) for each in own)]
     own += library_state.library_state_gaps(launch)
+    own += mocks.mock_gaps(launch)
     if entry.project.revived and launch.key in entry.project.revived:
         own = [replace(gap, is_lesser=False) for gap in own]
     return [gap for gap in own if not is_handed_over(gap)] + found

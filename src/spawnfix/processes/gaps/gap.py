@@ -28,6 +28,8 @@ class Lack(Enum):
     """The parent has set a seed or another setting inside a library."""
     NEIGHBOUR = auto()
     """The parent has changed one of the user's other modules, and the child imports that as it was."""
+    MOCK = auto()
+    """A test has patched something, and the child imports the real one."""
     RECOMPUTED = auto()
     """The child computes a global anew as it imports the script, and gets another value."""
     DOUBLED = auto()
