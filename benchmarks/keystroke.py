@@ -76,6 +76,50 @@ def train(rank, size):
     dist.destroy_process_group()
 """
 
+LOADERS = """\
+from torch.utils.data import DataLoader
+
+
+class Rows:
+    def __init__(self, transform):
+        self.transform = transform
+
+    def __getitem__(self, index):
+        return self.transform(index)
+
+
+def make_loader(rows, workers=2):
+    return DataLoader(rows, batch_size=32, num_workers=workers)
+"""
+
+SCRIPT = """\
+import torch
+from lab import Block0, Rows, make_loader, score0
+
+
+def main():
+    model = Block0(64)
+    batches = make_loader(Rows(lambda index: torch.ones(64) * index))
+    history = [{"loss": score0(model, batches)} for epoch in range(3)]
+"""
+
+
+def lay_out_project(folder: Path, modules: int) -> None:
+    """Writes a package whose modules import one another, and which all lie behind its `__init__.py`."""
+    package = folder / "lab"
+    package.mkdir()
+    (folder / "pyproject.toml").write_text('[tool.spawnfix]\nplatform = "macos"\n')
+    (package / "loaders.py").write_text(LOADERS)
+    exports = ["from .loaders import Rows, make_loader"]
+    for number in range(modules - 2):
+        imports = [f"from .part{other} import Block{4 * other}" for other in range(number // 2, number)[:3]]
+        models = [MODEL.format(n=4 * number + n) for n in range(4)]
+        (package / f"part{number}.py").write_text(
+            "\n\n".join(["import torch\nfrom torch import nn", *imports, *models])
+        )
+        exports.append(f"from .part{number} import Block{4 * number}, score{4 * number}")
+    (package / "__init__.py").write_text("\n".join(exports))
+
 
 def notebook(lines: int) -> list[str]:
     """Returns cells that break three rules. Their worker reaches every third model and two computed values."""
@@ -104,23 +148,35 @@ def keystroke(editor: Editor, uri: str, start: int, end: int, text: str) -> tupl
     return 1000 * (editor.published_at - began), 1000 * (server_cpu(editor) - cpu)
 
 
-def measure(sources: list[str], count: int) -> tuple[list[tuple[float, float]], list[tuple[float, float]]]:
-    """Types a line into the worker, over and over. Returns the keystrokes that left code that parses, and the rest."""
+def open_notebook(editor: Editor, folder: Path, lines: int) -> tuple[list[str], str, int]:
+    """Returns the cells, the one to type in, and the offset at which to type."""
+    sources = notebook(lines)
+    cells = editor.open_notebook((folder / "train.ipynb").as_uri(), sources)
+    return cells, cells[-2], len(sources[-2])
+
+
+def open_script(editor: Editor, folder: Path, modules: int) -> tuple[list[str], str, int]:
+    lay_out_project(folder, modules)
+    guard = '\n\nif __name__ == "__main__":\n    main()\n'
+    uri = editor.open((folder / "train.py").as_uri(), SCRIPT + guard)
+    return [uri], uri, len(SCRIPT)
+
+
+def measure(lines: int, modules: int, count: int) -> tuple[list[tuple[float, float]], list[tuple[float, float]]]:
+    """Types a line into a function, over and over. Returns the keystrokes that left code that parses, and the rest."""
     whole, broken = [], []
-    with tempfile.TemporaryDirectory() as folder, Editor(Path(folder)) as editor:
-        cells = editor.open_notebook(Path(folder, "train.ipynb").as_uri(), sources)
-        found = set()
-        for cell in cells:
-            found.update(editor.rules(cell))
-        rules = sorted(found)
+    with tempfile.TemporaryDirectory() as name, Editor(Path(name)) as editor:
+        folder = Path(name)
+        cells, uri, base = open_script(editor, folder, modules) if modules else open_notebook(editor, folder, lines)
+        rules = sorted({rule for cell in cells for rule in editor.rules(cell)})
         if not rules:
             raise SystemExit(f"the server found nothing: {editor.shown}")
-        lines = sum(source.count("\n") + 1 for source in sources)
-        print(f"{lines} lines in {len(cells)} cells, with findings of {', '.join(rules)}")
-        uri, base = cells[-2], len(sources[-2])
+        what = f"a script among {modules} modules" if modules else f"about {lines} lines in {len(cells)} cells"
+        print(f"{what}, with findings of {', '.join(rules)}")
+        rest = len(editor.texts[uri]) - base
         for number in range(count):
             column = number % len(TYPED)
-            end = len(editor.texts[uri])
+            end = len(editor.texts[uri]) - rest
             timing = keystroke(editor, uri, base + column, end, TYPED[column])
             if any(shown["message"].startswith("Not checked") for shown in editor.published[uri]):
                 broken.append(timing)
@@ -138,9 +194,10 @@ def percentiles(values: list[float]) -> dict[str, float]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--lines", type=int, default=1000)
+    parser.add_argument("--modules", type=int, default=0, help="type in a script of a project of this many modules")
     parser.add_argument("--keystrokes", type=int, default=400)
     options = parser.parse_args()
-    whole, broken = measure(notebook(options.lines), max(options.keystrokes, len(TYPED)))
+    whole, broken = measure(options.lines, options.modules, max(options.keystrokes, len(TYPED)))
     for name, timings in {"all keystrokes": whole + broken, "those after which the cell parses": whole}.items():
         wall, cpu = (percentiles(list(column)) for column in zip(*timings, strict=True))
         print(f"{name} ({len(timings)}), in ms\n  wall        {json.dumps(wall)}\n  server CPU  {json.dumps(cpu)}")

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+from spawnfix.libraries.own_launchers import PICKLERS, START_METHODS, OwnLauncher
 from spawnfix.settings import ModuleStyle, Platform, Settings, Strategy
 from spawnfix.triggers import TRIGGERS
 
@@ -154,6 +155,62 @@ def _parse_selection(value: object) -> frozenset[str]:
     return names
 
 
+def _parse_launchers(value: object) -> tuple[OwnLauncher, ...]:
+    if not isinstance(value, list) or not all(isinstance(table, dict) for table in value):
+        raise ConfigError("expected tables, each under [[tool.spawnfix.launchers]]")
+    return tuple(map(_parse_launcher, value))
+
+
+def _parse_launcher(table: dict[str, object]) -> OwnLauncher:
+    name = table.get("name")
+    if not isinstance(name, str) or "." not in name or not all(word.isidentifier() for word in name.split(".")):
+        raise ConfigError(f'expected a name such as "somelib.run_all", not {name!r}')
+    fields: dict[str, Any] = {}
+    for key, value in table.items():
+        if key not in _LAUNCHER_KEYS:
+            raise ConfigError(f"{name}: {unknown_name_message('key', key, _LAUNCHER_KEYS)}")
+        try:
+            fields[key.replace("-", "_")] = _LAUNCHER_KEYS[key](value)
+        except ConfigError as error:
+            raise ConfigError(f"{name}: {key}: {error}") from None
+    if "count" not in fields and (fields.get("idle_counts") or fields.get("idle_by_default")):
+        raise ConfigError(f"{name}: it can only be idle if `count` names a parameter")
+    return OwnLauncher(**fields)
+
+
+def _parse_parameter(value: object) -> str:
+    if not isinstance(value, str) or not value.isidentifier():
+        raise ConfigError(f"expected the name of a parameter, not {value!r}")
+    return value
+
+
+def _parse_count(value: object) -> int:
+    if type(value) is not int:
+        raise ConfigError(f"expected a whole number, not {value!r}")
+    return value
+
+
+def _parse_list(parse_item: Callable[[object], object], value: object) -> tuple[object, ...]:
+    if not isinstance(value, list):
+        raise ConfigError(f"expected a list, not {value!r}")
+    return tuple(map(parse_item, value))
+
+
+def _parse_word(words: Iterable[str], value: object) -> str:
+    if str(value) not in words:
+        raise ConfigError(unknown_name_message("value", str(value), words))
+    return str(value)
+
+
+_LAUNCHER_KEYS: dict[str, Callable[[object], object]] = {
+    "name": str,
+    **dict.fromkeys(("parameters", "calls", "sends"), partial(_parse_list, _parse_parameter)),
+    **dict.fromkeys(("items", "count", "start-method-parameter"), _parse_parameter),
+    **dict.fromkeys(("idle-by-default", "pickles-under-fork"), _parse_switch),
+    "idle-counts": partial(_parse_list, _parse_count),
+    "pickler": partial(_parse_word, PICKLERS),
+    "start-method": partial(_parse_word, START_METHODS),
+}
 _PARSERS: dict[str, Callable[[object], object]] = {
     "unsafe-fixes": _parse_switch,
     "strategy": partial(parse_choice, Strategy),
@@ -162,4 +219,5 @@ _PARSERS: dict[str, Callable[[object], object]] = {
     "python-version": _parse_version,
     "select": _parse_selection,
     "ignore": _parse_rules,
+    "launchers": _parse_launchers,
 }

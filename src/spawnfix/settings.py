@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from spawnfix.libraries.own_launchers import OwnLauncher
+
 
 class Strategy(StrEnum):
     AUTO = "auto"
@@ -34,6 +36,7 @@ class Settings:
     select: frozenset[str] | None = None
     """None selects every rule."""
     ignore: frozenset[str] = frozenset()
+    launchers: tuple[OwnLauncher, ...] = ()
     error: str | None = field(default=None, repr=False)
     """A failed run has printed this."""
     send: tuple[str, ...] = ()

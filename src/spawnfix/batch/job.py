@@ -125,11 +125,13 @@ def _may_matter(document: Document, settings: Settings) -> bool:
     if document.is_shell:
         return code_may_matter(document)
     code = "\n".join(cell.source for cell in document.cells if cell.is_python)
-    if any(name in code for name in settings.send):
+    if any(name in code for name in (*settings.send, *(each.row.label for each in settings.launchers))):
         return True
     if settings.error and read_evidence(settings.error).may_be_about(document):
         return True
-    return code_may_matter(document) or may_import_launch(code, document.path, is_notebook=document.is_notebook)
+    return code_may_matter(document) or may_import_launch(
+        code, document.path, is_notebook=document.is_notebook, own=settings.launchers
+    )
 
 
 def _failures(path: Path, outcome: Outcome) -> tuple[Failure, ...]:

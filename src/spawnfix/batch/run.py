@@ -81,8 +81,9 @@ def run_batch(
     shared_modules.cache_clear()
     folders = _outermost_folders(discovery.inputs)
     jobs = []
-    # With evidence, a file can matter although it holds no word of a known launcher.
-    for file in discovery.inputs if given.error or given.send else _worth_reading(discovery.inputs, cores):
+    # With evidence or a project's own rows, a file can matter although it holds no word of a known launcher.
+    has_rows = any(configs.of(folder).settings.launchers for folder in {file.path.parent for file in discovery.inputs})
+    for file in discovery.inputs if given.error or given.send or has_rows else _worth_reading(discovery.inputs, cores):
         jobs.append(Job(file, configs.of(file.path.parent).settings, mode is not Mode.CHECK, folders))
     log = FixLog(exclusions, writes=mode is Mode.WRITE)
     results = []

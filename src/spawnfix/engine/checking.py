@@ -10,6 +10,7 @@ from spawnfix.codemods.rule import Problem, Rule
 from spawnfix.engine.both_ways import CELLS_RULE, is_cured_with_cells
 from spawnfix.engine.other_files import FOLLOWING_RULES, file_of, other_files
 from spawnfix.engine.places import place_of
+from spawnfix.engine.ways import steps_in_document
 from spawnfix.program import Program
 from spawnfix.project.entry import Form, OutOfStepsError
 from spawnfix.syntax.facts import fact
@@ -46,8 +47,15 @@ def check_of(program: Program, name: str) -> Check:
     except Exception as error:
         return Check(crash=describe(error))
     found = list(map(_in_generated_file, found))
-    ignored = tuple(problem for problem in found if is_ignored(problem.node, name))
+    ignored = tuple(problem for problem in found if _is_silenced(program, name, problem))
     return Check(tuple(problem for problem in found if problem not in ignored), ignored)
+
+
+def _is_silenced(program: Program, name: str, problem: Problem) -> bool:
+    nodes = [problem.node]
+    if source_of(problem.node).path != program.document.path:
+        nodes += steps_in_document(program, problem)
+    return any(is_ignored(node, name) for node in nodes)
 
 
 def _in_generated_file(problem: Problem) -> Problem:
@@ -79,10 +87,10 @@ def problems(document: Program, name: str) -> list[Problem]:
         found = [problem for problem in found if not is_cured_with_cells(name, problem, of_cells)]
     for program in document.document_entries:
         for other in () if program.is_script_in_kernel else other_files(program):
-            if name in other.rules:
-                found += [
-                    each for each in check_of(other.program, name).problems if other.concerns_document(name, each)
-                ]
+            theirs = check_of(other.program, name).problems if name in other.rules else ()
+            found += [
+                each for each in theirs if other.concerns_document(name, each) and not _is_silenced(program, name, each)
+            ]
     return found
 
 

@@ -3,9 +3,11 @@
 import ast
 
 from spawnfix.codemods.rule import Problem
+from spawnfix.engine.places import place_of
 from spawnfix.processes.launches import Launch, Run
 from spawnfix.program import Program
 from spawnfix.project.entry import OutOfStepsError
+from spawnfix.syntax.excerpts import Excerpt
 from spawnfix.syntax.nodes import source_of, where
 
 
@@ -32,15 +34,27 @@ def way_in_words(problem: Problem) -> str:
     return f" The way to the launch: {' -> '.join(dict.fromkeys(map(where, steps)))}."
 
 
-def place_in_document(program: Program, problem: Problem) -> ast.AST:
-    """Returns the problem's node, or if that is in another file, the document's last step towards it."""
-    path = program.document.path
-    nodes = [problem.node]
+def steps_in_document(program: Program, problem: Problem) -> list[ast.AST]:
+    """Returns the document's own calls and imports that lead to a problem in another file, the nearest first."""
+    path, home = program.document.path, source_of(problem.node).path
+    nodes: list[ast.AST] = []
     for launch in problem.launches:
-        same = [each for each in program.launch_calls() if where(each.call) == where(launch.call)]
-        nodes += [step for each in (*same, launch) for step in reversed(way_to(each))]
-    home = source_of(problem.node).path
+        for each in (*_same_launches(program, launch), launch):
+            nodes += [*(send.call for send in reversed(each.sends)), *reversed(way_to(each))]
     for binding in program.index.imports:
         module = program.project.loaded_by(binding.node)
         nodes += [binding.node] if module and module.document.path == home else []
-    return next((node for node in nodes if source_of(node).path == path), program.index.statements[0])
+    return [node for node in nodes if source_of(node).path == path]
+
+
+def _same_launches(program: Program, launch: Launch) -> list[Launch]:
+    """Returns the launch as this program has it, which another file's own check has found."""
+    try:
+        return [each for each in program.launch_calls() if place_of(each.call) == place_of(launch.call)]
+    except OutOfStepsError:
+        return []
+
+
+def place_in_document(program: Program, problem: Problem) -> ast.AST:
+    """Returns where a problem in another file is shown, if only this document can be."""
+    return next(iter(steps_in_document(program, problem)), None) or Excerpt(program.project.sources[0], 0, 0)

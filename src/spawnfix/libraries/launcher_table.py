@@ -5,6 +5,7 @@ from functools import cache
 
 from spawnfix.libraries.launcher_rows import pools, pytorch, science, standard, training
 from spawnfix.libraries.launchers import Launcher, Pickler
+from spawnfix.libraries.own_launchers import OwnLauncher
 
 
 class LauncherTable:
@@ -44,10 +45,14 @@ TASKS = standard.EXECUTOR_TASKS | standard.POOL_TASKS
 """These are the methods that give a pool or a pool of threads work, by their name."""
 
 
-@cache
-def launcher_table(own_rows: tuple[Launcher, ...] = ()) -> LauncherTable:
+def launcher_table(own: tuple[OwnLauncher, ...] = ()) -> LauncherTable:
     """Returns the table with a project's own rows, which win."""
-    return LauncherTable((*own_rows, *LAUNCHERS))
+    return _table(own)
+
+
+@cache
+def _table(own: tuple[OwnLauncher, ...]) -> LauncherTable:
+    return LauncherTable((*(each.row for each in own), *LAUNCHERS))
 
 
 SEARCH_WORDS = launcher_table().search_words

@@ -2,15 +2,14 @@
 
 import ast
 import re
-from fnmatch import fnmatch
 
 from spawnfix.processes.launches import launches
 from spawnfix.project.entry import Entry, Form
+from spawnfix.semantics.entry_points import holds_tests
 from spawnfix.syntax.module import Module
 from spawnfix.syntax.percent import markers
 
 _UNDERLINED_TITLE = re.compile(r"(?m)^\w.*\n([=~^*#+-])\1{2,}[ \t]*$")
-_NEVER_IN_KERNEL = ("test_*.py", "*_test.py", "conftest.py")
 
 
 def launches_from_cells(script: Entry) -> bool:
@@ -25,7 +24,7 @@ def launches_from_cells(script: Entry) -> bool:
 def _is_imported_by_others(script: Entry) -> bool:
     """A test or a package's module has markers only to set its sections apart."""
     path = script.main.document.path
-    if any(fnmatch(path.name, pattern) for pattern in _NEVER_IN_KERNEL):
+    if holds_tests(path):
         return True
     if any(isinstance(each, ast.ImportFrom) and each.level for each in script.main.index.statements):
         return True

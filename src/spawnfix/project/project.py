@@ -47,7 +47,7 @@ class Project:
         self.revived: frozenset[object] = frozenset()
         """These are the keys of launches that always failed until an earlier fix, so no lesser gap can be meant."""
         self.target = target_of(document, settings)
-        self.launchers = launcher_table()
+        self.launchers = launcher_table(settings.launchers)
         self.written: list[Module] = []
         """These are the scripts in `%%writefile` cells."""
         self.shell_scripts: list[Module] = []

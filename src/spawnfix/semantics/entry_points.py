@@ -82,7 +82,10 @@ def is_test(node: ast.AST) -> bool:
     return any(function.name.startswith("test") for function in outermost)
 
 
+def holds_tests(path: Path) -> bool:
+    return path.name == "conftest.py" or path.stem.startswith("test_") or path.stem.endswith("_test")
+
+
 def is_among_tests(path: Path) -> bool:
     """Tells whether a file holds tests, or lies near them in their folder."""
-    is_named = path.name == "conftest.py" or path.stem.startswith("test_") or path.stem.endswith("_test")
-    return is_named or not {"test", "tests"}.isdisjoint(path.parts[-4:-1])
+    return holds_tests(path) or not {"test", "tests"}.isdisjoint(path.parts[-4:-1])
