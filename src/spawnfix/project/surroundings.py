@@ -19,8 +19,8 @@ def surrounding_modules(main: Module, find: Callable[[Module, str], Module | Non
             imported = find(module, name)
             if imported and imported not in found:
                 found.append(imported)
-        if len(found) > MOST_MODULES:
-            break
+            if len(found) > MOST_MODULES and module is not main:
+                return found
     return found
 
 
