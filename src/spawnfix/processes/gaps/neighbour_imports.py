@@ -21,7 +21,6 @@ from spawnfix.processes.launches import Launch
 from spawnfix.processes.primitives import is_shared
 from spawnfix.processes.repeated_set_up import set_up_at_import
 from spawnfix.processes.varying import draws_weights, varying_source
-from spawnfix.project.entry import Entry
 from spawnfix.semantics.changes import How, changes_to
 from spawnfix.semantics.classes import lineage, own_code
 from spawnfix.semantics.effects import effect_of
@@ -132,9 +131,13 @@ def _changes_to_what_imports_keep(launch: Launch) -> Iterator[tuple[ast.AST, str
                     yield change.site, kept.name
 
 
-def _copied_at_import(entry: Entry, module: Module) -> Iterator[tuple[str, ast.AST]]:
+def _copied_at_import(launch: Launch, module: Module) -> Iterator[tuple[str, ast.AST]]:
     """Yields each variable that a module takes from another as it is imported, with where a function there sets it."""
-    taken = [each for own in module.index.imports if own.is_global for each in imported_bindings(entry, own)]
+    entry = launch.entry
+    # A package's `__init__.py` takes names from all its modules, which are costly to open.
+    used = {*module.index.reads, *launch.words, *(node.id for node in launch.child_nodes if isinstance(node, ast.Name))}
+    imports = [own for own in module.index.imports if own.is_global and own.name in used]
+    taken = [each for own in imports for each in imported_bindings(entry, own)]
     for node in module.nodes():
         if isinstance(node, ast.Attribute) and not function_of(node):
             taken += resolve_across_imports(entry, node)
@@ -172,7 +175,7 @@ def _changes_since_import(launch: Launch, module: Module) -> Iterator[tuple[ast.
             settings = [route for route in routes(entry, store) if entry.in_kernel or route.is_main_only]
             if any(route.position < imports[0].position for route in settings):
                 yield store, f"set `{store.attr}` in the parent alone"
-    for name, setter in _copied_at_import(entry, module):
+    for name, setter in _copied_at_import(launch, module):
         for route in launch.routes_before(setter):
             if (entry.in_kernel or route.is_main_only) and route.position < imports[0].position:
                 yield route.first, f"set `{name}` in the parent alone"
