@@ -70,6 +70,16 @@ class Program(Entry):
         return Program(self.project, self.main, self.notebook, follows_imports=False) if self.on_the_way else self
 
     @cached_property
+    def lighter(self) -> "Program | None":
+        """If this entry runs out of steps, that one sees less of the other modules, and may not."""
+        if self.alone is not self:
+            return self.alone
+        near = self.project.without_installed()
+        if near.imports_of(self.main) == self.project.imports_of(self.main):
+            return None
+        return Program(near, self.main, self.notebook, follows_imports=False)
+
+    @cached_property
     def scripts(self) -> list["Program"]:
         """These are the scripts that a notebook's `%%writefile` cells hold. Each is an entry of its own."""
         if self.notebook:

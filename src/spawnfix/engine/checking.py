@@ -43,7 +43,7 @@ def check_of(program: Program, name: str) -> Check:
         found = list(RULES[name].check(program)) if can_fire(name, program) else []
     except OutOfStepsError:
         program.grant_reserve()
-        return Check() if program.alone is program else check_of(program.alone, name)
+        return check_of(program.lighter, name) if program.lighter else Check()
     except Exception as error:
         return Check(crash=describe(error))
     found = list(map(_in_generated_file, found))

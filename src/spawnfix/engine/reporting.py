@@ -63,7 +63,9 @@ def _has_left_code_unchecked(program: Program) -> bool:
     """A launch that the entry could not follow into another file is still judged, if that file is checked too."""
     if not program.is_out_of_steps:
         return False
-    return program.alone.is_out_of_steps or not all(map(program.project.is_checked_by_itself, program.on_the_way))
+    if program.lighter is None or _has_left_code_unchecked(program.lighter):
+        return True
+    return not all(map(program.project.is_checked_by_itself, program.on_the_way))
 
 
 def finding_of(program: Program, problem: Problem, rule: Rule) -> Finding:

@@ -23,13 +23,13 @@ def verdicts(program: Program, errors: list[str]) -> list[findings.Launch]:
 
     A crash is added to `errors`.
     """
-    found = []
+    found: list[findings.Launch] = []
     try:
-        for launch in _launches_of(program):
-            found.append(_judged(program, launch))
-        if program.is_out_of_steps and program.alone is not program:
-            found = [each for each in found if each.path != program.document.path]
-            found += [_judged(program, launch) for launch in _launches_of(program.alone)]
+        entry: Program | None = program
+        while entry:
+            judged = [_judged(program, launch) for launch in _launches_of(entry)]
+            found = [each for each in found if each.path != program.document.path] + judged
+            entry = entry.lighter if entry.is_out_of_steps else None
         with suppress(OutOfStepsError):
             found += [_judged(program, launch) for launch in launches_left_to_others(program)]
     except Exception as error:

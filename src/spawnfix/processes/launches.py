@@ -30,7 +30,7 @@ from spawnfix.semantics.classes import constructors
 from spawnfix.semantics.contents import Contents, contents
 from spawnfix.semantics.entry_points import called_before, entry_points_to
 from spawnfix.semantics.expected_errors import expects_error, expects_error_of_task
-from spawnfix.semantics.following import follows
+from spawnfix.semantics.following import follows, is_turned_away
 from spawnfix.semantics.invocations import invocations_through
 from spawnfix.semantics.launch_sites import Site, launch_sites
 from spawnfix.semantics.names import calls_to
@@ -484,6 +484,8 @@ def _calls_of_entry(entry: Entry) -> list[Launch]:
 
 def _is_made(launch: Launch) -> bool:
     for run in launch.sends[0].runs:
+        if all(is_turned_away(launch.entry, route, run.at) for route in run.routes_to_call or [Route((launch.call,))]):
+            continue
         while run.within:
             run = run.within
         if run.at or entry_points_to(launch.entry, run.send.call):

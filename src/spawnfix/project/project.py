@@ -1,6 +1,7 @@
 """One document, with the modules that it can see around it."""
 
 import ast
+import copy
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
@@ -9,7 +10,7 @@ from spawnfix import support
 from spawnfix.documents.model import Document, Files
 from spawnfix.libraries.launcher_table import launcher_table
 from spawnfix.project.cache import ModuleCache
-from spawnfix.project.search_path import module_files, normal, search_path
+from spawnfix.project.search_path import installed_folders, module_files, normal, search_path
 from spawnfix.project.surroundings import imported_names
 from spawnfix.project.target import target_of
 from spawnfix.settings import ModuleStyle, Settings
@@ -48,6 +49,8 @@ class Project:
         """These are the keys of launches that always failed until an earlier fix, so no lesser gap can be meant."""
         self.target = target_of(document, settings)
         self.launchers = launcher_table(settings.launchers)
+        self.sees_installed = True
+        """Imports also find the packages at the project's root and in its `src`."""
         self.written: list[Module] = []
         """These are the scripts in `%%writefile` cells."""
         self.shell_scripts: list[Module] = []
@@ -85,6 +88,12 @@ class Project:
         changed.target = self.target
         changed.revived = self.revived
         return changed
+
+    def without_installed(self) -> "Project":
+        """Returns the same project, in which its installed packages count as libraries."""
+        near = copy.copy(self)
+        near.sees_installed, near._imported = False, {}
+        return near
 
     @property
     def own_modules(self) -> list[Module]:
@@ -218,6 +227,8 @@ class Project:
         if importer not in self._search_paths:
             self._search_paths[importer] = search_path(importer, folder, self.document.path.parent, self.files.names)
         yield from self._search_paths[importer]
+        if self.sees_installed:
+            yield from installed_folders(folder, self.files.names)
 
 
 def _as_cells(script: Document) -> Module:

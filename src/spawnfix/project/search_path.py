@@ -24,13 +24,13 @@ _SAME_PLACE = frozenset({"str", "fspath", "abspath", "realpath", "normpath", "re
 
 
 def search_path(module: Module, folder: Path, entry_folder: Path, names: Listing) -> list[Path]:
-    """Returns the module's folder, its package's root, the entry's folder, what it adds, and its project's own."""
+    """Returns the module's folder, its package's root, the entry's folder, and those that it adds to `sys.path`."""
     root = next((above for above in _upwards(folder) if "__init__.py" not in names(above)), folder)
     found = [folder, root, entry_folder]
     for added in _added_folders(module):
         if added.isprintable() and not os.path.isabs(added):
             found.append(folder / added)
-    return list(dict.fromkeys(found + _installed_folders(folder, names)))
+    return list(dict.fromkeys(found))
 
 
 def enclosing_folders(folder: Path, names: Listing) -> list[Path]:
@@ -41,7 +41,7 @@ def enclosing_folders(folder: Path, names: Listing) -> list[Path]:
         found.append(above)
         if above == root or (root is None and len(found) > 2 and "__init__.py" not in names(above)):
             break
-    return found + _installed_folders(folder, names)
+    return found + installed_folders(folder, names)
 
 
 def module_files(dotted: str, folder: Path, folders: Iterable[Path], names: Listing | None) -> Iterator[Path]:
@@ -107,7 +107,7 @@ def _upwards(folder: Path) -> tuple[Path, ...]:
     return tuple(found)
 
 
-def _installed_folders(folder: Path, names: Listing) -> list[Path]:
+def installed_folders(folder: Path, names: Listing) -> list[Path]:
     """Returns the folders whose modules can be imported once the project is installed, or is run from its root."""
     root = project_root(folder, names)
     if root is None:

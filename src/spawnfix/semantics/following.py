@@ -1,12 +1,20 @@
 """Which launches in other modules an entry judges itself, and which it leaves to their own modules."""
 
 import ast
+from functools import partial
 
 from spawnfix.libraries.state import CHANGES_FROM_OUTSIDE
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.calls import graphs_running
 from spawnfix.semantics.leading import leading_to
+from spawnfix.semantics.order import Route
+from spawnfix.semantics.target_tests import value_on_target
+from spawnfix.semantics.tracing.search import literal
+from spawnfix.semantics.values import origins_in_sight
+from spawnfix.syntax.conditions import UNKNOWN, fails
 from spawnfix.syntax.facts import fact
+from spawnfix.syntax.flow import Moment, is_parameter
+from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import Code, called_name, function_of, outermost_code, walk
 
 _SMALL = 60_000
@@ -44,3 +52,20 @@ def _may_add_fault(definition: ast.AST | None, caller: ast.AST) -> bool:
             return True
     calls = [node for node in walk(definition or caller) if isinstance(node, ast.Call)]
     return any(called_name(call) in CHANGES_FROM_OUTSIDE for call in calls)
+
+
+def is_turned_away(entry: Entry, route: Route, at: Moment) -> bool:
+    """Tells whether the entry's own arguments, or their defaults, keep another module from taking a route.
+
+    That module may have callers out of sight, but what they pass is no fault of this entry.
+    """
+    theirs = [condition for condition in route.conditions if module_of(condition.test) is not entry.main]
+    return any(fails(condition, partial(_given_by_entry, entry, at)) for condition in theirs)
+
+
+def _given_by_entry(entry: Entry, at: Moment, node: ast.expr) -> object:
+    is_setting = isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name) and is_parameter(node.value)
+    if not (is_parameter(node) or is_setting):
+        return value_on_target(entry, node)
+    found = [literal(origin) for origin in origins_in_sight(entry, node, at)]
+    return found[0] if found and found.count(found[0]) == len(found) else UNKNOWN

@@ -11,7 +11,7 @@ from spawnfix.libraries.launchers import ANYTHING, POOL_MAPS, Launcher, Paramete
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.arguments import written_argument
 from spawnfix.semantics.names import qualified_name
-from spawnfix.semantics.values import constant, entries, origins, trace_of
+from spawnfix.semantics.values import constant, entries, origins, origins_in_sight, trace_of
 from spawnfix.syntax.conditions import UNKNOWN
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.nodes import has_unpacking, last_word, parent
@@ -191,7 +191,7 @@ class LauncherCall:
         if self.count is None:
             return [None]
         found: list[object] = []
-        for origin in origins(self.entry, self.count):
+        for origin in origins_in_sight(self.entry, self.count):
             match origin:
                 case ast.List(elts=items) if not any(isinstance(item, ast.Starred) for item in items):
                     found.append(len(items))

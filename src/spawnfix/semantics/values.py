@@ -15,6 +15,7 @@ from spawnfix.semantics.tracing.search import fixed_literal, literal_of
 from spawnfix.syntax.conditions import UNKNOWN, Condition, conditions, fails
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import Moment, is_parameter
+from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import Code
 from spawnfix.syntax.parts import Keys, Part
 
@@ -53,6 +54,16 @@ def values(entry: Entry, node: ast.AST, at: When = None, keys: Keys = ()) -> Val
 def origins(entry: Entry, node: ast.AST, at: When = None) -> list[ast.AST]:
     """Returns `values(...).origins`, for a question that is about what may be, and not about what must be."""
     return list(trace_of(entry, node, at).nodes)
+
+
+def origins_in_sight(entry: Entry, node: ast.AST, at: When = None) -> list[ast.AST]:
+    """Works like `origins`, but leaves out what other programs may pass to another module's function."""
+    found = values(entry, node, at)
+    theirs = [each for each in found.unknown if isinstance(each, ast.arg) and module_of(each) is not entry.main]
+    if len(theirs) < len(found.unknown) or not theirs:
+        return found.origins
+    known = trace_of(entry, node, at)
+    return [origin.node for origin in known.origins] if not known.wholes and known.origins else found.origins
 
 
 def constant(entry: Entry, node: ast.AST | None, at: When = None) -> object:
