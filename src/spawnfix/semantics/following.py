@@ -1,7 +1,9 @@
 """Which launches in other modules an entry judges itself, and which it leaves to their own modules."""
 
 import ast
+import math
 from functools import partial
+from itertools import product
 
 from spawnfix.libraries.state import CHANGES_FROM_OUTSIDE
 from spawnfix.project.entry import Entry
@@ -11,14 +13,15 @@ from spawnfix.semantics.order import Route
 from spawnfix.semantics.target_tests import value_on_target
 from spawnfix.semantics.tracing.search import literal
 from spawnfix.semantics.values import origins_in_sight
-from spawnfix.syntax.conditions import UNKNOWN, fails
+from spawnfix.syntax.conditions import Condition, fails
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import Moment, is_parameter
 from spawnfix.syntax.module import module_of
-from spawnfix.syntax.nodes import Code, called_name, function_of, outermost_code, walk
+from spawnfix.syntax.nodes import Code, called_name, function_of, outermost_code, text, walk
 
 _SMALL = 60_000
 """Through this many characters of other modules, every launch is followed."""
+_MOST_CHOICES = 32
 
 
 def may_come_to(entry: Entry, call: ast.Call) -> bool:
@@ -60,12 +63,20 @@ def is_turned_away(entry: Entry, route: Route, at: Moment) -> bool:
     That module may have callers out of sight, but what they pass is no fault of this entry.
     """
     theirs = [condition for condition in route.conditions if module_of(condition.test) is not entry.main]
-    return any(fails(condition, partial(_given_by_entry, entry, at)) for condition in theirs)
+    return any(_always_fails(entry, condition, at) for condition in theirs)
 
 
-def _given_by_entry(entry: Entry, at: Moment, node: ast.expr) -> object:
-    is_setting = isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name) and is_parameter(node.value)
-    if not (is_parameter(node) or is_setting):
-        return value_on_target(entry, node)
-    found = [literal(origin) for origin in origins_in_sight(entry, node, at)]
-    return found[0] if found and found.count(found[0]) == len(found) else UNKNOWN
+def _always_fails(entry: Entry, condition: Condition, at: Moment) -> bool:
+    choices: dict[str, list[object]] = {}
+    for node in walk(condition.test):
+        owner = node.value if isinstance(node, ast.Attribute) else node
+        if isinstance(owner, ast.Name) and is_parameter(owner):
+            choices[text(node)] = [literal(origin) for origin in origins_in_sight(entry, node, at)]
+    if not choices or math.prod(map(len, choices.values())) not in range(1, _MOST_CHOICES):
+        return False
+    rows = [dict(zip(choices, row, strict=True)) for row in product(*choices.values())]
+    return all(fails(condition, partial(_value_in, entry, row)) for row in rows)
+
+
+def _value_in(entry: Entry, row: dict[str, object], node: ast.expr) -> object:
+    return row[text(node)] if text(node) in row else value_on_target(entry, node)

@@ -1,0 +1,316 @@
+"""Launches, workers and faults that stand in different files of a project."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+from textwrap import dedent
+
+import pytest
+
+import spawnfix
+from spawnfix import engine
+from spawnfix.disk.files import DiskFiles
+from spawnfix.documents.model import Cell, Document
+from spawnfix.project.cache import ModuleCache
+from spawnfix.settings import Platform, Settings
+
+NEW_LINUX = {"platform": "linux", "python_version": "3.14"}
+POOLS = """
+    import multiprocessing as mp
+
+    def run_all(job, items):
+        with mp.Pool(2) as pool:
+            return pool.map(job, items)
+"""
+GUARD = '\nif __name__ == "__main__":\n    '
+
+
+def lay_out(files):
+    for name, code in files.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(dedent(code).lstrip("\n"))
+
+
+def found(path=".", **options):
+    result = spawnfix.check(path, **NEW_LINUX | options)
+    assert result.errors == ()
+    return [(each.path.as_posix(), each.line, each.rule) for each in result.findings]
+
+
+def fixed(path="."):
+    result = spawnfix.fix(path, write=True, **NEW_LINUX)
+    assert (result.findings, result.errors) == ((), ())
+    assert spawnfix.fix(path, **NEW_LINUX).changes == ()
+
+
+@pytest.mark.parametrize(
+    ("script", "imports", "files"),
+    [
+        ("run.py", "from pools import run_all", {"pools.py": POOLS}),
+        ("run.py", "from pools import *", {"pools.py": POOLS}),
+        ("run.py", "from lab import run_all", {"lab/__init__.py": "from .pools import *", "lab/pools.py": POOLS}),
+        (
+            "run.py",
+            "from lab import each as run_all",
+            {"lab/__init__.py": "from .pools import run_all as each", "lab/pools.py": POOLS},
+        ),
+        (
+            "examples/run.py",
+            "from lab.pools import run_all",
+            {"pyproject.toml": "", "src/lab/__init__.py": "", "src/other/__init__.py": "", "src/lab/pools.py": POOLS},
+        ),
+        ("examples/run.py", "from pools import run_all", {"setup.py": "", "pools.py": POOLS}),
+        (
+            "run.py",
+            "from outer import run_all",
+            {
+                "outer.py": "import pools\ndef run_all(job, items):\n    return pools.run_all(job, items)",
+                "pools.py": POOLS,
+            },
+        ),
+    ],
+)
+def test_a_folder_and_a_named_file_find_the_callers_faults(script, imports, files):
+    lay_out(files | {script: f"{imports}\nprint(run_all(lambda x: x + 1, [1]))\n"})
+    expected = [(script, 2, "missing-main-guard"), (script, 2, "unpicklable-worker")]
+    assert sorted(found()) == sorted(found(script)) == sorted(found(Path(script).parent)) == expected
+
+
+@pytest.mark.parametrize(
+    ("module", "use"),
+    [
+        ("from multiprocessing import Pool\ndef make():\n    return Pool(2)", "lib.make().map(lambda x: x, [1])"),
+        (
+            "from multiprocessing.pool import Pool\n"
+            "class Team(Pool):\n    def __init__(self):\n        super().__init__(2)",
+            "lib.Team().map(lambda x: x, [1])",
+        ),
+        (
+            "from multiprocessing import Process\nclass Base(Process): pass\nclass Job(Base): pass",
+            "lib.Job(target=lambda: 1).start()",
+        ),
+        (
+            "from concurrent.futures import ProcessPoolExecutor\n"
+            "class Runner:\n    def __init__(self):\n        self.pool = ProcessPoolExecutor()\n"
+            "    def add(self, job):\n        self.pool.submit(job)",
+            "lib.Runner().add(lambda: 1)",
+        ),
+    ],
+)
+def test_factories_and_subclasses_are_followed(module, use):
+    lay_out({"lib.py": module, "run.py": f"import lib{GUARD}{use}\n"})
+    assert found() == found("run.py") == [("run.py", 3, "unpicklable-worker")]
+
+
+def test_a_shared_fault_stands_in_its_module_once_and_names_the_way():
+    module = "import pools\n\ndef scale(items, k):\n    return pools.run_all(lambda x: x * k, items)\n"
+    users = dict.fromkeys(("a.py", "z.py"), f"import scaling{GUARD}scaling.scale([1], 2)\n")
+    lay_out({"pools.py": POOLS, "scaling.py": module, **users})
+    assert found() == found("a.py") == found("scaling.py") == [("scaling.py", 4, "unpicklable-worker")]
+    (finding,) = spawnfix.check("z.py", **NEW_LINUX).findings
+    assert finding.message.endswith("The way to the launch: z.py, line 3 -> line 4 -> pools.py, line 4.")
+    fixed()
+    assert [Path(name).read_text() for name in users] == list(users.values())
+
+
+@pytest.mark.parametrize("comment_at", [1, 2])
+def test_a_callers_comment_silences_a_finding_in_another_module(comment_at):
+    module = "import multiprocessing as mp\ndef scale(k):\n    mp.Pool().map(lambda x: x * k, [1])\n"
+    lines = ["import scaling", 'if __name__ == "__main__": scaling.scale(2)']
+    lines[comment_at - 1] += "  # spawnfix: ignore[unpicklable-worker]"
+    lay_out({"scaling.py": module, "run.py": "\n".join(lines)})
+    assert found("run.py") == []
+
+
+@pytest.mark.parametrize(("arguments", "is_faulty"), [("", False), ("jobs=1", False), ("jobs=4", True)])
+def test_a_launch_that_the_callers_arguments_switch_off_is_none(arguments, is_faulty):
+    module = """
+        import multiprocessing as mp
+        from somewhere import logged
+
+        @logged
+        def fit(jobs=None):
+            if jobs is not None and jobs > 1:
+                mp.Pool(jobs).map(abs, [1])
+    """
+    lay_out({"model.py": module, "run.py": f"import model\nmodel.fit({arguments})\n"})
+    assert found() == [("run.py", 2, "missing-main-guard")] * is_faulty
+
+
+def test_a_shared_module_does_not_fork_for_one_callers_sake():
+    module = "import multiprocessing as mp\ndef start(job, *args):\n    mp.Process(target=job, args=args).start()\n"
+    lay_out({"lib.py": module, "run.py": f"import threading, lib{GUARD}lib.start(print, threading.Lock())\n"})
+    fixed()
+    assert Path("lib.py").read_text() == module
+    assert 'set_start_method("fork"' in Path("run.py").read_text()
+
+
+LOOKUP = """
+    import multiprocessing as mp
+
+    _factor = 1
+
+    def _scale(x):
+        return x * _factor
+
+    def set_factor(factor):
+        global _factor
+        _factor = factor
+
+    def scale_all(values{parameter}):
+        {setting}
+        with mp.Pool(2) as pool:
+            return pool.map(_scale, values)
+"""
+
+
+def test_a_library_is_reported_only_for_what_fails_for_every_caller():
+    lay_out({"lookup.py": LOOKUP.format(parameter="", setting="pass")})
+    assert found() == []
+    lay_out({"run.py": f"import lookup{GUARD}lookup.set_factor(2)\n    lookup.scale_all([1])\n"})
+    assert found() == [("run.py", 3, "parent-only-global")]
+
+
+@pytest.mark.executed
+def test_a_librarys_global_is_passed_without_the_helper_and_reported_once():
+    script = f"import multiprocessing, lookup{GUARD}multiprocessing.set_start_method('forkserver')\n"
+    script += "    print(lookup.scale_all([1, 2], 10))\n"
+    lay_out({"lookup.py": LOOKUP.format(parameter=", factor", setting="set_factor(factor)"), "run.py": script})
+    assert found() == found("run.py") == [("lookup.py", 10, "parent-only-global")]
+    fixed("run.py")
+    assert sorted(os.listdir()) == ["lookup.py", "run.py"]
+    assert "def scale_all(values, factor):" in Path("lookup.py").read_text()
+    assert subprocess.check_output([sys.executable, "run.py"], text=True, timeout=60) == "[10, 20]\n"
+
+
+TEST_CASE = """
+    import multiprocessing as mp
+    import os
+    import unittest
+    from unittest import mock
+
+    LIMIT = 1
+
+    def work():
+        return os.getcwd(), LIMIT
+
+    class Tests(unittest.TestCase):
+        def setUp(self):
+            global LIMIT
+            {set_up}
+
+        def step(self):
+            pass
+
+        def test_other(self):
+            global LIMIT
+            LIMIT = 3
+
+        {decorator}
+        def test_it(self, *mocks):
+            mp.Process(target={target}).start()
+"""
+
+
+@pytest.mark.parametrize(
+    ("parts", "rule"),
+    [
+        ({}, None),
+        ({"set_up": "LIMIT = 2"}, "parent-only-global"),
+        ({"decorator": "@mock.patch('os.getcwd')"}, "parent-only-global"),
+        ({"decorator": "@mock.patch('os.listdir')"}, None),
+        ({"set_up": "mock.patch.object(os, 'getcwd').start()"}, "parent-only-global"),
+        ({"target": "self.step"}, "unpicklable-worker"),
+    ],
+)
+def test_a_test_is_an_entry_with_its_set_up(parts, rule):
+    lay_out({"test_it.py": TEST_CASE.format(**{"set_up": "pass", "decorator": "", "target": "work"} | parts)})
+    assert [each[2] for each in found()] == ([rule] if rule else [])
+    fixed()
+    assert os.listdir() == ["test_it.py"]
+
+
+def test_a_subclass_that_holds_a_handle_gets_a_forking_base():
+    module = """
+        import multiprocessing
+        import threading
+
+        class Server(multiprocessing.Process):
+            def __init__(self):
+                super().__init__()
+                self.ready = threading.Event()
+
+        def serve():
+            Server().start()
+    """
+    lay_out({"serving.py": module})
+    fixed()
+    assert 'class Server(multiprocessing.get_context("fork").Process):' in Path("serving.py").read_text()
+
+
+@pytest.mark.parametrize(("path", "name"), [("tests/test_it.py", "two_step"), ("lab/core.py", "_step")])
+def test_lifted_code_is_neither_a_test_nor_public(path, name):
+    body = "():\n    def step():\n        pass\n    mp.Process(target=step).start()\n"
+    lay_out({"lab/__init__.py": "", path: f"import multiprocessing as mp\ndef test_one{body}def test_two{body}"})
+    fixed()
+    text = Path(path).read_text()
+    assert f"\ndef {name}():" in text
+    assert text.count("\ndef test_") == 2
+
+
+def test_a_shell_script_answers_for_the_script_that_it_starts():
+    script = f"import multiprocessing as mp{GUARD}mp.Pool().map(lambda x: x, [1])\n"
+    lay_out({"run.sh": "python train.py\n", "train.py": script})
+    assert found("run.sh") == found() == [("train.py", 3, "unpicklable-worker")]
+
+
+def test_a_kept_cache_notices_that_a_neighbour_has_begun_to_launch():
+    lay_out({"pools.py": "def run_all(job, items):\n    return list(map(job, items))\n"})
+    document = Document(Path("run.py"), (Cell("import pools\npools.run_all(abs, [1])\n"),), is_notebook=False)
+    cache = ModuleCache()
+
+    def rules():
+        cache.refresh(DiskFiles())
+        report = engine.check(document, Settings(platform=Platform.MACOS), DiskFiles(), cache=cache)
+        return [each.rule for each in report.findings]
+
+    assert rules() == []
+    lay_out({"pools.py": POOLS})
+    assert rules() == ["missing-main-guard"]
+
+
+ROW = """
+    [[tool.spawnfix.launchers]]
+    name = "simlib.run_all"
+    parameters = ["task", "cases", "jobs"]
+    calls = ["task"]
+    items = "cases"
+    count = "jobs"
+    idle-counts = [1]
+    idle-by-default = true
+"""
+
+
+@pytest.mark.parametrize(("count", "is_faulty"), [("", False), (", 1", False), (", 4", True), (", jobs=4", True)])
+def test_a_project_adds_a_row_of_its_own(count, is_faulty):
+    module = f"from simlib import run_all\ndef sweep(task):\n    run_all(task, [1]{count})\n"
+    lay_out({"pyproject.toml": ROW, "sweeps.py": module, "run.py": f"import sweeps{GUARD}sweeps.sweep(lambda x: x)\n"})
+    assert found() == [("run.py", 3, "unpicklable-worker")] * is_faulty
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ('"simlib.run_all"', '"run all"', "expected a name such as"),
+        ("calls =", "call =", "simlib.run_all: unknown key 'call'. Did you mean 'calls'?"),
+        ("[1]", '["1"]', "idle-counts: expected a whole number"),
+        ('count = "jobs"', "", "only be idle if `count`"),
+        ('items = "cases"', 'pickler = "json"', "pickler: unknown value 'json'"),
+    ],
+)
+def test_a_wrong_row_names_its_file_and_its_fault(old, new, words):
+    lay_out({"pyproject.toml": ROW.replace(old, new), "run.py": ""})
+    with pytest.raises(spawnfix.SpawnfixError, match=r"pyproject\.toml") as raised:
+        spawnfix.check(".")
+    assert words in str(raised.value)
