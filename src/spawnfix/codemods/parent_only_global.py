@@ -12,6 +12,7 @@ A spawned child imports the script again and skips `if __name__ == "__main__":`.
 | rebinds a variable, or changes an item, an attribute or a class attribute | silently uses the old value |
 | fills a cache on first use, from an argument that the children give another value | silently fills it anew |
 | changes a neighbouring module's variable or class, directly or through a function | silently uses the old value |
+| patches something in a test, with `mock` or `monkeypatch` | silently uses the real thing |
 | sets up `logging` | silently drops its records, or logs them as `__mp_main__` |
 | sets a seed, or draws after one that the child sets again | silently draws other numbers, or the same again |
 
@@ -54,6 +55,9 @@ Where the launch has no place for a value, or [plain pickle is not exact](worker
 on Linux, and if the parent has not started CUDA. Otherwise one line has [the helper](../helper.md) send the values.
 Where the script says `"spawn"`, the helper comes first. `--strategy fork` and `by-value` go straight to their cure, and
 `module` never forks.
+
+In [a test or a library](../projects.md#tests-and-libraries), the parent is whoever calls the function, and the helper is
+never used.
 
 The fix is unsafe if the script runs as it is, and a value to send is not known to be one that pickle takes, or only a
 seed is missing: with the parent's, all children draw the same numbers. So it is if a script that asks for spawn only

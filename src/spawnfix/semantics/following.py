@@ -63,19 +63,20 @@ def is_turned_away(entry: Entry, route: Route, at: Moment) -> bool:
     That module may have callers out of sight, but what they pass is no fault of this entry.
     """
     theirs = [condition for condition in route.conditions if module_of(condition.test) is not entry.main]
-    return any(_always_fails(entry, condition, at) for condition in theirs)
+    functions = dict.fromkeys(function_of(condition.test) for condition in theirs)
+    return any(_one_always_fails(entry, [c for c in theirs if function_of(c.test) is each], at) for each in functions)
 
 
-def _always_fails(entry: Entry, condition: Condition, at: Moment) -> bool:
+def _one_always_fails(entry: Entry, conditions: list[Condition], at: Moment) -> bool:
     choices: dict[str, list[object]] = {}
-    for node in walk(condition.test):
+    for node in (node for condition in conditions for node in walk(condition.test)):
         owner = node.value if isinstance(node, ast.Attribute) else node
         if isinstance(owner, ast.Name) and is_parameter(owner):
-            choices[text(node)] = [literal(origin) for origin in origins_in_sight(entry, node, at)]
+            choices[text(node)] = list({literal(origin) for origin in origins_in_sight(entry, node, at)})
     if not choices or math.prod(map(len, choices.values())) not in range(1, _MOST_CHOICES):
         return False
     rows = [dict(zip(choices, row, strict=True)) for row in product(*choices.values())]
-    return all(fails(condition, partial(_value_in, entry, row)) for row in rows)
+    return all(any(fails(condition, partial(_value_in, entry, row)) for condition in conditions) for row in rows)
 
 
 def _value_in(entry: Entry, row: dict[str, object], node: ast.expr) -> object:

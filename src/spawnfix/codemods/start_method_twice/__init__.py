@@ -14,6 +14,8 @@ context has already been set`:
 Where fork is the default, `mp.Queue()` or `mp.Lock()` cannot be sent to spawned children: `A SemLock created in a fork
 context is being shared with a process in a spawn context`.
 
+tqdm's `process_map` makes such a lock itself. The fix then gives tqdm one of the children's context.
+
 The tests run spawn on Linux; macOS and Windows were not run.
 
 ## The fix

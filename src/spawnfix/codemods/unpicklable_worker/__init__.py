@@ -13,6 +13,10 @@ are the function and the `args` of `xmp.spawn` and `torch_xla.launch`.
 A task's result is pickled as well. No task can take along its own pool, as `self.pool.map(self.work, ...)` does, or a
 queue or lock of multiprocessing; taking that from a Manager is an unsafe fix.
 
+No pickler can send an open file, a connection, a thread lock, a server, a mock or a running `TestCase`, as in
+`Process(target=self.serve)` in a test. That fails with `cannot pickle`. If the start method is the platform's default,
+the launch forks where it can; otherwise the finding says what to change.
+
 ## The fix
 
 A lambda that only calls a function needs no new definition:
@@ -59,6 +63,7 @@ def scale_all(values, factor):
 | The launch forks, and it needs a lock or a file, or is a nested `def` for XLA | Declares it `global`. |
 | XLA's `args` hold an `MpModelWrapper`, `MpSerialExecutor` or queue | Launches a function that inherits them. |
 
+In a package the new name starts with an underscore, and among tests it never starts with `test`.
 In a notebook, `worker-in-main` then moves the lifted code into a module where the children need one.
 
 The fix is unsafe where functions made in a loop start after it: they would all see the loop's last value, and the fix
