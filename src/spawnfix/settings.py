@@ -45,6 +45,7 @@ class Settings:
     """The document comes from stdin or a kernel, so no file can be put beside it."""
 
     is_in_editor: bool = False
+    """The language server checks the document, and shows findings only in it."""
 
     @property
     def shows_one_document(self) -> bool:

@@ -22,6 +22,8 @@ class Trigger:
     """These count in shell code. They are no reason to read a Python file."""
     scripts_only: bool = False
     """Those that a notebook writes are scripts too."""
+    follows_imports: bool = False
+    """It judges a launch in another module from the entry. Other rules read a launch in its own module alone."""
     needs_fresh_children: bool = False
     """A launch counts only if its children are not forked."""
     needs_words: tuple[str, ...] = ()
@@ -51,14 +53,16 @@ TRIGGERS = {
     "xla-nprocs": Trigger(needs_words=("xla", "xmp")),
     "xla-removed-api": Trigger(on_launch=False, words=("torch_xla", "xm.", "xmp.", "pjrt://")),
     "spawn-to-torchrun": Trigger(scripts_only=True, needs_words=("spawn", "start_processes")),
-    "start-method-twice": Trigger(words=("set_start_method",), needs_fresh_children=True),
-    "stdout-clobber": Trigger(kernel_words=(".stdout", ".stderr"), needs_words=("stdout", "stderr")),
-    "notebook-tqdm": Trigger(needs_words=("tqdm", "tnrange")),
-    "unpicklable-worker": Trigger(),
-    "missing-main-guard": Trigger(scripts_only=True, needs_fresh_children=True),
-    "worker-in-main": Trigger(needs_fresh_children=True),
-    "parent-only-global": Trigger(scripts_only=True, needs_fresh_children=True),
-    "device-before-fork": Trigger(kernel_words=("lightning",)),
+    "start-method-twice": Trigger(follows_imports=True, words=("set_start_method",), needs_fresh_children=True),
+    "stdout-clobber": Trigger(
+        follows_imports=True, kernel_words=(".stdout", ".stderr"), needs_words=("stdout", "stderr")
+    ),
+    "notebook-tqdm": Trigger(follows_imports=True, needs_words=("tqdm", "tnrange")),
+    "unpicklable-worker": Trigger(follows_imports=True),
+    "missing-main-guard": Trigger(follows_imports=True, scripts_only=True, needs_fresh_children=True),
+    "worker-in-main": Trigger(follows_imports=True, needs_fresh_children=True),
+    "parent-only-global": Trigger(follows_imports=True, scripts_only=True, needs_fresh_children=True),
+    "device-before-fork": Trigger(follows_imports=True, kernel_words=("lightning",)),
     "fixed-port": Trigger(
         kernel_words=("MASTER_PORT",), shell_words=("torchrun", "distributed.run", "distributed.launch", "deepspeed")
     ),

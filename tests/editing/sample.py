@@ -14,6 +14,9 @@ class NoFiles:
     def script(self, path):
         return None
 
+    def enables(self, path, rule):
+        return True
+
     def stamp(self, path):
         return None
 

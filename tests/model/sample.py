@@ -20,6 +20,9 @@ class Folder:
     def script(self, path):
         return Document(path, (Cell(self._modules[path]),), is_notebook=False) if path in self._modules else None
 
+    def enables(self, path, rule):
+        return True
+
     def stamp(self, path):
         return None
 

@@ -9,12 +9,15 @@ from spawnfix.findings import Finding, Launch, Report
 
 def distinct_findings(reports: Iterable[tuple[Path, Report]]) -> tuple[Finding, ...]:
     """Returns the findings file by file. Of several at one place, that of the file's own check is kept."""
-    by_file: dict[str, dict[object, Finding]] = {}
+    by_file: dict[str, list[Finding]] = {}
     pairs = [(finding, path) for path, report in reports for finding in report.findings]
-    for finding, _ in sorted(pairs, key=lambda pair: pair[0].path != pair[1]):
-        place = (finding.rule, finding.cell, finding.line, finding.column)
-        by_file.setdefault(os.path.realpath(finding.path), {}).setdefault(place, finding)
-    findings = [finding for found in by_file.values() for finding in found.values()]
+    first_reporter: dict[object, Path] = {}
+    for finding, path in sorted(pairs, key=lambda pair: pair[0].path != pair[1]):
+        file = os.path.realpath(finding.path)
+        place = (file, finding.rule, finding.cell, finding.line, finding.column)
+        if first_reporter.setdefault(place, path) == path:
+            by_file.setdefault(file, []).append(finding)
+    findings = [finding for found in by_file.values() for finding in found]
     return tuple(sorted(findings, key=lambda finding: finding.path.parts))
 
 

@@ -6,17 +6,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from spawnfix.batch.modules import may_import_launch, shared_modules
+from spawnfix.batch.modules import shared_modules
+from spawnfix.batch.search import document_may_matter
 from spawnfix.disk.discovery import Failure, Input
 from spawnfix.disk.files import DiskFiles
 from spawnfix.disk.patterns import Exclusions
 from spawnfix.documents import storage
-from spawnfix.documents.evidence import read_evidence
 from spawnfix.documents.model import Document, UnreadableError
 from spawnfix.findings import Change, Outcome, Report
 from spawnfix.output.text import internal_error
 from spawnfix.settings import Settings
-from spawnfix.triggers import code_may_matter
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,11 +23,11 @@ class Job:
     input: Input
     settings: Settings
     fixing: bool
-    folders: tuple[str, ...] = ()
-    """The run checks all the files below these absolute paths, each of which ends with a separator."""
+    checked: frozenset[str] = frozenset()
+    """These are the absolute paths of all the files that the run checks."""
 
     def is_in_run(self, path: Path) -> bool:
-        return os.path.abspath(path).startswith(self.folders)
+        return os.path.abspath(path) in self.checked
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,7 +96,7 @@ def _perform(job: Job, files: DiskFiles) -> JobResult:
     if data is None:
         data = files.read(path)
     document = storage.read(path, data)
-    if not job.input.named and not _may_matter(document, job.settings):
+    if not job.input.named and not document_may_matter(document, job.settings):
         return JobResult(consulted=frozenset(files.consulted if job.fixing else ()))
 
     from spawnfix import engine
@@ -118,19 +117,6 @@ def _perform(job: Job, files: DiskFiles) -> JobResult:
     consulted |= {os.path.realpath(file.path) for file in changed_files}
     return JobResult(
         outcome.found, outcome.remaining, changed_files, _failures(path, outcome), frozenset(consulted), outcome.notes
-    )
-
-
-def _may_matter(document: Document, settings: Settings) -> bool:
-    if document.is_shell:
-        return code_may_matter(document)
-    code = "\n".join(cell.source for cell in document.cells if cell.is_python)
-    if any(name in code for name in (*settings.send, *(each.row.label for each in settings.launchers))):
-        return True
-    if settings.error and read_evidence(settings.error).may_be_about(document):
-        return True
-    return code_may_matter(document) or may_import_launch(
-        code, document.path, is_notebook=document.is_notebook, own=settings.launchers
     )
 
 

@@ -77,14 +77,18 @@ def run_batch(
 ) -> BatchResult:
     given = configs.of(discovery.inputs[0].path.parent).settings if discovery.inputs else Settings()
     if given.send and mode is Mode.WRITE:
-        run_batch(discovery, configs, exclusions, Mode.CHECK, cores=cores)  # A wrong name must stop all writing.
+        # A wrong name must stop all writing, and with a file that cannot be read, it is not known to be right.
+        trial = run_batch(discovery, configs, exclusions, Mode.CHECK, cores=cores)
+        if trial.failures:
+            return trial
     shared_modules.cache_clear()
-    folders = _outermost_folders(discovery.inputs)
-    jobs = []
     # With evidence or a project's own rows, a file can matter although it holds no word of a known launcher.
     has_rows = any(configs.of(folder).settings.launchers for folder in {file.path.parent for file in discovery.inputs})
-    for file in discovery.inputs if given.error or given.send or has_rows else _worth_reading(discovery.inputs, cores):
-        jobs.append(Job(file, configs.of(file.path.parent).settings, mode is not Mode.CHECK, folders))
+    files = discovery.inputs if given.error or given.send or has_rows else _worth_reading(discovery.inputs, cores)
+    checked = frozenset(os.path.abspath(file.path) for file in files)
+    jobs = []
+    for file in files:
+        jobs.append(Job(file, configs.of(file.path.parent).settings, mode is not Mode.CHECK, checked))
     log = FixLog(exclusions, writes=mode is Mode.WRITE)
     results = []
     with closing(_results_ahead(jobs, exclusions, cores)) as ahead:
@@ -127,14 +131,6 @@ def available_cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return min(len(os.sched_getaffinity(0)), _MOST_WORKERS)
     return min(os.cpu_count() or 1, _MOST_WORKERS)
-
-
-def _outermost_folders(inputs: Sequence[Input]) -> tuple[str, ...]:
-    found: list[str] = []
-    for folder in sorted({os.path.join(os.path.abspath(each.path.parent), "") for each in inputs if not each.named}):
-        if not found or not folder.startswith(found[-1]):
-            found.append(folder)
-    return tuple(found)
 
 
 def _worth_reading(inputs: Sequence[Input], cores: int) -> list[Input]:

@@ -56,8 +56,8 @@ on Linux, and if the parent has not started CUDA. Otherwise one line has [the he
 Where the script says `"spawn"`, the helper comes first. `--strategy fork` and `by-value` go straight to their cure, and
 `module` never forks.
 
-In [a test or a library](../projects.md#tests-and-libraries), the parent is whoever calls the function, and the helper is
-never used.
+In [a test or a library](../projects.md#tests-and-libraries), the parent is whoever calls the function, and the helper
+is never used.
 
 The fix is unsafe if the script runs as it is, and a value to send is not known to be one that pickle takes, or only a
 seed is missing: with the parent's, all children draw the same numbers. So it is if a script that asks for spawn only

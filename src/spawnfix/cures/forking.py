@@ -19,9 +19,9 @@ from spawnfix.processes.launches import Launch
 from spawnfix.processes.tensors import uses_torch
 from spawnfix.program import Program
 from spawnfix.project.entry import OutOfStepsError
-from spawnfix.semantics.entry_points import is_among_tests
 from spawnfix.semantics.launcher_classes import launching_base
 from spawnfix.semantics.moved_code import has_unseen_callers
+from spawnfix.semantics.testing import is_among_tests
 from spawnfix.syntax.nodes import has_unpacking, source_of, text, where
 
 _LONGEST_QUOTE = 60

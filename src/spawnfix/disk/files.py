@@ -66,10 +66,15 @@ class DiskFiles:
         except UnreadableError:
             return True
 
+    def enables(self, path: Path, rule: str) -> bool:
+        return self._exclusions is None or self._exclusions.configs.of(path.parent).settings.enables(rule)
+
     def stamp(self, path: Path) -> Hashable:
         try:
+            if self._exclusions and self._exclusions.cover(path):
+                return None
             status = os.stat(path)
-        except (OSError, ValueError):
+        except (OSError, ValueError, ConfigError):
             return None
         return status.st_mtime_ns, status.st_size
 

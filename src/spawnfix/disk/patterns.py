@@ -92,7 +92,7 @@ class Exclusions:
     """Knows what `--exclude` and the `exclude` key put out of reach, whether it is named, found or imported."""
 
     def __init__(self, configs: Configs, patterns: Sequence[str] = (), named: Iterable[Path] = ()) -> None:
-        self._configs = configs
+        self.configs = configs
         self._by_folder: dict[str, list[Patterns]] = {}
         # A shell completes `./old`, `../old` and absolute paths, which git's syntax reads otherwise.
         self._paths = [_as_path(each) for each in patterns if each.startswith(("./", "../")) or os.path.isabs(each)]
@@ -113,7 +113,7 @@ class Exclusions:
 
     def _configured(self, folder: str) -> list[Patterns]:
         if folder not in self._by_folder:
-            config = self._configs.of(Path(folder))
+            config = self.configs.of(Path(folder))
             self._by_folder[folder] = []
             if config.exclude:
                 self._by_folder[folder].append(Patterns(str(config.root), config.exclude))

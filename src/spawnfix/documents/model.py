@@ -66,6 +66,9 @@ class Files(Protocol):
     def mentions(self, path: Path, words: Iterable[str]) -> bool:
         """Tells whether a file's stored bytes hold one of the words, or cannot be read."""
 
+    def enables(self, path: Path, rule: str) -> bool:
+        """Tells whether a file's own settings have a rule switched on."""
+
     def stamp(self, path: Path) -> Hashable:
         """Returns a value that differs once the file does."""
 

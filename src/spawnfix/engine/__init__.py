@@ -19,6 +19,7 @@ from spawnfix.program import Program
 from spawnfix.project.cache import ModuleCache
 from spawnfix.project.project import Project, Trees
 from spawnfix.settings import Settings
+from spawnfix.syntax.nodes import source_of
 
 _MAX_PASSES = 100
 
@@ -99,7 +100,10 @@ def fix_one(document: Document, settings: Settings, files: Files, finding: Findi
     before = problems(program, rule.name)
     for number, problem in enumerate(before):
         here = finding_of(program, problem, rule)
-        if problem.fix and (here.cell, here.line, here.column) == (finding.cell, finding.line, finding.column):
+        is_there = (here.cell, here.line, here.column) == (finding.cell, finding.line, finding.column)
+        # Several faults in other files can be shown at one call.
+        is_same = source_of(problem.node).path == document.path or finding.message.startswith(here.message)
+        if problem.fix and is_there and is_same:
             wanted = problem.fix
             migrated, anew = _migrated(workspace, program)
             after = problems(anew, rule.name)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from spawnfix.codemods.registry import RULES, can_fire
 from spawnfix.codemods.rule import Problem, Rule
 from spawnfix.engine.both_ways import CELLS_RULE, is_cured_with_cells
-from spawnfix.engine.other_files import FOLLOWING_RULES, file_of, other_files
+from spawnfix.engine.other_files import file_of, other_files
 from spawnfix.engine.places import place_of
 from spawnfix.engine.ways import steps_in_document
 from spawnfix.program import Program
@@ -16,6 +16,7 @@ from spawnfix.project.entry import Form, OutOfStepsError
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.ignores import is_ignored
 from spawnfix.syntax.nodes import source_of
+from spawnfix.triggers import TRIGGERS
 
 _GENERATED = re.compile(r"(?im)^#.*(@generated|generated.*do not edit|do not edit.*generated)")
 
@@ -37,7 +38,7 @@ def check_of(program: Program, name: str) -> Check:
         return Check()
     if program.is_script_in_kernel and name != CELLS_RULE:
         return Check()
-    if name not in FOLLOWING_RULES and program.alone is not program:
+    if not TRIGGERS[name].follows_imports and program.alone is not program:
         return check_of(program.alone, name)
     try:
         found = list(RULES[name].check(program)) if can_fire(name, program) else []
@@ -54,6 +55,8 @@ def check_of(program: Program, name: str) -> Check:
 def _is_silenced(program: Program, name: str, problem: Problem) -> bool:
     nodes = [problem.node]
     if source_of(problem.node).path != program.document.path:
+        if not program.project.files.enables(source_of(problem.node).path, name):
+            return True
         nodes += steps_in_document(program, problem)
     return any(is_ignored(node, name) for node in nodes)
 
@@ -113,7 +116,13 @@ def all_problems(document: Program) -> Iterator[tuple[Rule, list[Problem]]]:
 def crashes(document: Program) -> list[str]:
     found = []
     for name in RULES:
-        for program in document.document_entries:
+        others = [
+            other.program
+            for program in document.document_entries
+            for other in other_files(program)
+            if name in other.rules
+        ]
+        for program in (*document.document_entries, *others):
             if crash := check_of(program, name).crash:
                 found.append(f"the rule {name} failed ({crash})")
     return list(dict.fromkeys(found))

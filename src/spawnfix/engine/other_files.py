@@ -6,13 +6,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from spawnfix.codemods.rule import Problem
-from spawnfix.documents.model import Document
 from spawnfix.engine.places import Place, place_of
 from spawnfix.processes.command_scripts import started_scripts
 from spawnfix.processes.launches import Launch
 from spawnfix.program import Program
 from spawnfix.project.entry import OutOfStepsError
-from spawnfix.semantics.following import follows, may_come_to
+from spawnfix.semantics.following import is_judged_by_entry, may_come_to
 from spawnfix.syntax.excerpts import Excerpt
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.guards import under_main_guard
@@ -20,12 +19,7 @@ from spawnfix.syntax.module import Module, module_of
 from spawnfix.syntax.nodes import source_of
 from spawnfix.triggers import TRIGGERS
 
-FOLLOWING_RULES = frozenset(
-    {"start-method-twice", "stdout-clobber", "notebook-tqdm", "unpicklable-worker", "missing-main-guard"}
-    | {"worker-in-main", "parent-only-global", "device-before-fork"}
-)
-"""These judge a launch in another module from the entry. The others read a launch in its own module alone."""
-_OWN_RULES = frozenset(TRIGGERS) - FOLLOWING_RULES
+_OWN_RULES = frozenset(name for name, trigger in TRIGGERS.items() if not trigger.follows_imports)
 
 
 @dataclass(frozen=True)
@@ -39,7 +33,8 @@ class OtherFile:
     def concerns_document(self, rule: str, problem: Problem) -> bool:
         if self.launches is None:
             return True
-        if rule != "missing-main-guard" and rule in FOLLOWING_RULES and under_main_guard(problem.node):
+        # What that file sends or sets under its own guard is no concern of an importer.
+        if TRIGGERS[rule].follows_imports and under_main_guard(problem.node):
             return False
         return any(place_of(launch.call) in self.launches for launch in problem.launches)
 
@@ -49,8 +44,9 @@ def other_files(program: Program) -> list[OtherFile]:
     """Returns those that the run does not check anyway."""
     places: dict[Module, set[Place]] = {}
     with_gaps: set[Module] = set()
+    has_others = bool(_elsewhere(program, program.on_the_way))
     with suppress(OutOfStepsError):
-        for launch in program.every_launch() if _elsewhere(program, program.on_the_way) else ():
+        for launch in program.every_launch() if has_others else ():
             homes = [gap.home for gap in program.all_gaps(launch) if gap.home] if not launch.is_own else []
             with_gaps.update(homes)
             for module in (module_of(launch.call), *homes):
@@ -77,27 +73,26 @@ def file_of(program: Program, node: ast.AST) -> Program | None:
     return _by_itself(program, module_of(node))
 
 
-def _by_itself(program: Program, module: Module) -> Program:
-    return _program_of(program, module.document)
-
-
 @fact
-def _program_of(program: Program, document: Document) -> Program:
-    return Program(program.project.with_document(document, program.project.files))
+def _by_itself(program: Program, module: Module) -> Program:
+    return Program(program.project.with_document(module.document, program.project.files))
 
 
 @fact
 def launches_left_to_others(program: Program) -> list[Launch]:
-    """Returns the launches that their own modules judge: those that an import makes, and those not followed."""
+    """Returns the launches that their own modules judge: a started script's, an import's, and those not followed."""
     found: list[Launch] = []
-    for module in _elsewhere(program, program.project.imports_of(program.main)):
+    for module in _elsewhere(program, started_scripts(program)):
+        with suppress(OutOfStepsError):
+            found += _by_itself(program, module).every_launch()
+    for module in _elsewhere(program, program.surroundings):
         with suppress(OutOfStepsError):
             if module.mentions(*program.launchers.search_words):
                 found += _made_by_import(_by_itself(program, module))
     with suppress(OutOfStepsError):
         for module in _elsewhere(program, program.on_the_way):
             calls = [each.call for each in program.launch_calls(module) if may_come_to(program, each.call)]
-            if places := [place_of(call) for call in calls if not follows(program, call)]:
+            if places := [place_of(call) for call in calls if not is_judged_by_entry(program, call)]:
                 found += [each for each in _by_itself(program, module).every_launch() if place_of(each.call) in places]
     return found
 

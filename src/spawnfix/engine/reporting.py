@@ -26,7 +26,7 @@ def report(program: Program) -> Report:
     for rule, problems in all_problems(program):
         for problem in problems:
             found = finding_of(program, problem, rule)
-            findings.setdefault((found.rule, found.path, found.cell, found.line, found.column), found)
+            findings.setdefault((found.rule, *place_of(problem.node)[:4]), found)
     in_order = sorted(findings.values(), key=lambda finding: (finding.cell or 0, finding.line, finding.column))
     errors = crashes(program)
     launches = [launch for entry in (program, *program.scripts) for launch in verdicts(entry, errors)]
@@ -56,6 +56,8 @@ def _notices(program: Program) -> tuple[Notice, ...]:
             found.append(Notice(document.path, source.cell + 1, 1, "it stands under a magic that is not known"))
     if any(map(_has_left_code_unchecked, program.document_entries)):
         found.append(Notice(document.path, None, 1, OUT_OF_STEPS))
+    elif beyond := [path for path in program.project.too_far if not program.project.is_in_run(path)]:
+        found.append(Notice(document.path, None, 1, f"it may launch through {beyond[0]}, which is too far to follow"))
     return tuple(found)
 
 
@@ -65,7 +67,8 @@ def _has_left_code_unchecked(program: Program) -> bool:
         return False
     if program.lighter is None or _has_left_code_unchecked(program.lighter):
         return True
-    return not all(map(program.project.is_checked_by_itself, program.on_the_way))
+    launching = [module for module in program.on_the_way if module.mentions(*program.launchers.search_words)]
+    return not all(map(program.project.is_checked_by_itself, launching))
 
 
 def finding_of(program: Program, problem: Problem, rule: Rule) -> Finding:

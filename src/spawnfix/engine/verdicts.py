@@ -5,15 +5,16 @@ from contextlib import suppress
 from spawnfix import findings
 from spawnfix.codemods.registry import RULES, can_fire
 from spawnfix.engine.checking import check_of, describe, problems
-from spawnfix.engine.other_files import launches_left_to_others
+from spawnfix.engine.other_files import file_of, launches_left_to_others
 from spawnfix.engine.places import Place, place_of
 from spawnfix.processes.doubts import doubt_about
 from spawnfix.processes.launches import Launch
 from spawnfix.program import Program
 from spawnfix.project.entry import OutOfStepsError
-from spawnfix.semantics.entry_points import is_test
+from spawnfix.semantics.testing import is_test
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.nodes import as_seen_from, text
+from spawnfix.triggers import TRIGGERS
 
 OUT_OF_STEPS = "the analysis of this file ran out of steps"
 
@@ -42,7 +43,12 @@ def without_caller(program: Program, launches: list[findings.Launch]) -> frozens
     places = set()
     with suppress(OutOfStepsError):
         for launch in program.every_launch() if launches else ():
-            if launch.is_own and launch.serves_unseen_caller and not is_test(launch.call):
+            if (
+                launch.is_own
+                and launch.serves_unseen_caller
+                and not is_test(launch.call)
+                and not _unchecked(program, launch)
+            ):
                 places.add(place_of(launch.call)[:4])
     return frozenset(each for each in launches if (each.path, each.cell, each.line, each.column) in places)
 
@@ -74,15 +80,21 @@ def _broken_by(program: Program, rule: str) -> set[Place]:
 
 
 def _unchecked(program: Program, launch: Launch) -> str | None:
-    """Returns why a rule that may have had something to say did not say it."""
+    """Returns why a rule that may have had something to say did not say it, here or in the launch's own file."""
+    place = place_of(launch.call)
+    home = None if program.project.is_in_run(place[0]) else file_of(program, launch.call)
     for name in RULES:
-        check = check_of(program, name)
-        if check.crash:
-            return f"the rule {name} failed"
-        if any(each.call is launch.call for problem in check.ignored for each in problem.launches):
-            return f"a finding of {name} is ignored"
-        if not program.settings.enables(name) and can_fire(name, program):
-            return f"the rule {name} is switched off"
+        for entry in (program, *([home] if home and not TRIGGERS[name].follows_imports else [])):
+            check = check_of(entry, name)
+            if check.crash:
+                return f"the rule {name} failed"
+            if any(place_of(each.call) == place for problem in check.ignored for each in problem.launches):
+                return f"a finding of {name} is ignored"
+            is_off = not entry.settings.enables(name) or (
+                entry is home and not entry.project.files.enables(place[0], name)
+            )
+            if is_off and can_fire(name, entry):
+                return f"the rule {name} is switched off"
     return None
 
 

@@ -7,6 +7,7 @@ from spawnfix.engine.places import place_of
 from spawnfix.processes.launches import Launch, Run
 from spawnfix.program import Program
 from spawnfix.project.entry import OutOfStepsError
+from spawnfix.semantics.following import is_turned_away
 from spawnfix.syntax.excerpts import Excerpt
 from spawnfix.syntax.nodes import source_of, where
 
@@ -21,7 +22,8 @@ def way_to(launch: Launch) -> list[ast.AST]:
 
 
 def _way_to_run(run: Run) -> list[ast.AST]:
-    routes = sorted(run.routes_to_call, key=lambda route: (not route.is_evident, len(route.steps)))
+    routes = [route for route in run.routes_to_call if not is_turned_away(run.entry, route, run.at)]
+    routes.sort(key=lambda route: (not route.is_evident, len(route.steps)))
     steps: list[ast.AST] = [*routes[0].steps] if routes else [run.send.call]
     return [*_way_to_run(run.within), *steps] if run.within else steps
 

@@ -33,6 +33,9 @@ class Workspace:
     def mentions(self, path: Path, words: Iterable[str]) -> bool:
         return self.files.mentions(path, words)
 
+    def enables(self, path: Path, rule: str) -> bool:
+        return self.files.enables(path, rule)
+
     def stamp(self, path: Path) -> Hashable:
         return self.files.stamp(path)
 

@@ -30,7 +30,7 @@ from spawnfix.semantics.classes import constructors
 from spawnfix.semantics.contents import Contents, contents
 from spawnfix.semantics.entry_points import called_before, entry_points_to
 from spawnfix.semantics.expected_errors import expects_error, expects_error_of_task
-from spawnfix.semantics.following import follows, is_turned_away
+from spawnfix.semantics.following import is_judged_by_entry, is_turned_away
 from spawnfix.semantics.invocations import invocations_through
 from spawnfix.semantics.launch_sites import Site, launch_sites
 from spawnfix.semantics.names import calls_to
@@ -465,7 +465,9 @@ def _launches_beside(launch: Launch) -> list[Launch]:
 def _candidates(entry: Entry) -> dict[Launch, None]:
     found = dict.fromkeys(_launch_calls(entry, entry.main))
     for module in entry.on_the_way:
-        found |= dict.fromkeys(launch for launch in _launch_calls(entry, module) if follows(entry, launch.call))
+        found |= dict.fromkeys(
+            launch for launch in _launch_calls(entry, module) if is_judged_by_entry(entry, launch.call)
+        )
     return found
 
 

@@ -5,7 +5,7 @@ import re
 
 from spawnfix.processes.launches import launches
 from spawnfix.project.entry import Entry, Form
-from spawnfix.semantics.entry_points import holds_tests
+from spawnfix.semantics.testing import holds_tests
 from spawnfix.syntax.module import Module
 from spawnfix.syntax.percent import markers
 

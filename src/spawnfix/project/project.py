@@ -10,6 +10,7 @@ from spawnfix import support
 from spawnfix.documents.model import Document, Files
 from spawnfix.libraries.launcher_table import launcher_table
 from spawnfix.project.cache import ModuleCache
+from spawnfix.project.reach import Ways
 from spawnfix.project.search_path import installed_folders, module_files, normal, search_path
 from spawnfix.project.surroundings import imported_names
 from spawnfix.project.target import target_of
@@ -51,6 +52,8 @@ class Project:
         self.launchers = launcher_table(settings.launchers)
         self.sees_installed = True
         """Imports also find the packages at the project's root and in its `src`."""
+        self.too_far: dict[Path, None] = {}
+        """The document may launch through these files, which lie past the limit of what it follows."""
         self.written: list[Module] = []
         """These are the scripts in `%%writefile` cells."""
         self.shell_scripts: list[Module] = []
@@ -207,8 +210,10 @@ class Project:
                 elif found.path and found not in in_document:
                     stored.append(normal(found.path))
         text = "\n".join(each.text for each in in_document)
-        paths = self.cache.reach(self.launchers).on_the_way(text, stored, self.files) if stored else []
-        return [each for each in (*in_document, *map(self.module_at, paths)) if each and each is not module]
+        ways = self.cache.reach(self.launchers).on_the_way(text, stored, self.files) if stored else Ways([], [])
+        self.too_far.update(dict.fromkeys(ways.too_far))
+        modules = (*in_document, *map(self.module_at, ways.followed))
+        return [each for each in modules if each and each is not module]
 
     def is_checked_by_itself(self, module: Module) -> bool:
         """Tells whether the run that checks this document checks that file too."""

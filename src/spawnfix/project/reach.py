@@ -4,28 +4,20 @@ A name *leads to a launch* if its top-level definition names a launcher, or anot
 module or one that this imports. That takes in too much, and the call graph decides about the modules that it names.
 """
 
-import re
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from spawnfix.documents.model import Files
 from spawnfix.libraries.launcher_table import LauncherTable
-from spawnfix.project.search_path import Listing, enclosing_folders, module_files, search_path
+from spawnfix.project.leads import WORD, Leads, leads_in
+from spawnfix.project.search_path import Listing, changes_search_path, enclosing_folders, module_files, search_path
 from spawnfix.project.surroundings import imported_names
 from spawnfix.syntax.module import Module, script_module
 
-_PROSE = re.compile(r'''""".*?"""|\'\'\'.*?\'\'\'|#[^\n]*|("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')''', re.DOTALL)
-_BLOCK_START = re.compile(r"\n(?=@|(?:async|def|class|import|from|if|try|with|for|while)\b|\w[\w, ]*(?::.*)?=)")
-_DEFINED = re.compile(r"(?:async +)?(?:def|class) +(\w+)")
-_BOUND = re.compile(r"\b(?:def|class|as) +(\w+)|^[ \t]*(\w+) *(?::[^=\n]*)?=", re.MULTILINE)
-_ALIAS = re.compile(r"(\w+) +as +(\w+)")
-_WORD = re.compile(r"\w+")
 _MOST_CHARACTERS = 250_000
 """An entry follows launches through this much of other modules."""
-
-_Leads = dict[str, frozenset[str]]
-"""These names lead to a launch. Each comes with the other such names that its definition uses."""
 
 
 @dataclass
@@ -34,7 +26,14 @@ class _Outline:
     imports: list[Path]
     size: int = 0
     names_launcher: bool = False
-    leads: _Leads = field(default_factory=dict)
+    leads: Leads = field(default_factory=dict)
+
+
+class Ways(NamedTuple):
+    followed: list[Path]
+    """The nearest come first."""
+    too_far: list[Path]
+    """These name a launcher too, but lie past the limit."""
 
 
 class Reach:
@@ -46,14 +45,14 @@ class Reach:
         self._listings: dict[Path, frozenset[str]] = {}
         self._found: dict[tuple[Path, str], Path | None] = {}
 
-    def on_the_way(self, text: str, imports: Iterable[Path], files: Files) -> list[Path]:
-        """Returns the modules by which code with this text and these imports may come to a launch, nearest first."""
+    def on_the_way(self, text: str, imports: Iterable[Path], files: Files) -> Ways:
+        """Returns the modules by which code with this text and these imports may come to a launch."""
         candidates = list(dict.fromkeys(imports))
         self._learn(candidates, files)
         wanted = {name for path in candidates for name in self._outlines[path].leads if name in text}
-        wanted &= set(_WORD.findall(text)) if wanted else set()
+        wanted &= set(WORD.findall(text)) if wanted else set()
         found: dict[Path, Path | None] = {}
-        importers: dict[Path, Path | None] = dict.fromkeys(candidates)
+        first_importer: dict[Path, Path | None] = dict.fromkeys(candidates)
         size = 0
         while size < len(wanted):
             size = len(wanted)
@@ -62,34 +61,35 @@ class Reach:
                 if used := outline.leads.keys() & wanted:
                     wanted.update(*(outline.leads[name] for name in used))
                     if path not in found:
-                        found[path] = importers[path]
-                        new = [other for other in outline.imports if other not in importers]
-                        importers |= dict.fromkeys(new, path)
+                        found[path] = first_importer[path]
+                        new = [other for other in outline.imports if other not in first_importer]
+                        first_importer |= dict.fromkeys(new, path)
                         candidates += new
-        return self._within_limit(found)
+        kept = self._within_limit(found)
+        return Ways(kept, [path for path in found if path not in kept and self._outlines[path].names_launcher])
 
-    def _within_limit(self, importers: dict[Path, Path | None]) -> list[Path]:
+    def _within_limit(self, first_importer: dict[Path, Path | None]) -> list[Path]:
         """Of too many modules, returns those on the shortest ways to the nearest launchers."""
-        if sum(self._outlines[path].size for path in importers) <= _MOST_CHARACTERS:
-            return list(importers)
+        if sum(self._outlines[path].size for path in first_importer) <= _MOST_CHARACTERS:
+            return list(first_importer)
         kept: dict[Path, int] = {}
-        for path in importers:
+        for path in first_importer:
             way, step = {}, path if self._outlines[path].names_launcher else None
             while step and step not in kept:
-                way[step], step = self._outlines[step].size, importers[step]
+                way[step], step = self._outlines[step].size, first_importer[step]
             if sum(kept.values()) + sum(way.values()) <= _MOST_CHARACTERS:
                 kept |= way
-        return [path for path in importers if path in kept]
+        return [path for path in first_importer if path in kept]
 
     def leads_on(self, path: Path, text: str, files: Files) -> bool:
         """Tells whether a stored script may come to a launch in another module."""
         self._learn([path], files)
-        return bool(self.on_the_way(text, self._outlines[path].imports, files))
+        return any(self.on_the_way(text, self._outlines[path].imports, files))
 
     def _imports_of(self, module: Module, folder: Path, files: Files) -> list[Path]:
         """Returns the files that a module may import, whichever entry has imported the module itself."""
         names = self._listing(files)
-        extra = search_path(module, folder, folder, names) if module.mentions("sys.path", "chdir") else []
+        extra = search_path(module, folder, folder, names) if changes_search_path(module.text) else []
         return self.files_named(imported_names(module.text), folder, files, extra)
 
     def files_named(self, imports: list[str], folder: Path, files: Files, extra: Iterable[Path] = ()) -> list[Path]:
@@ -116,7 +116,7 @@ class Reach:
         if known.stamp == files.stamp(path):
             return True
         text, now = self._read(path, files)
-        known.stamp = now.stamp
+        known.stamp, known.size, known.names_launcher = now.stamp, now.size, now.names_launcher
         return now.imports == known.imports and self._leads(path, text) == known.leads
 
     def _listing(self, files: Files) -> Listing:
@@ -132,7 +132,9 @@ class Reach:
         if document is None:
             return "", _Outline(stamp, [])
         module = script_module(document)
-        return module.text, _Outline(stamp, self._imports_of(module, path.parent, files), len(module.text))
+        text = module.text
+        names_launcher = any(word in text for word in self._launchers.names_called_in(text))
+        return text, _Outline(stamp, self._imports_of(module, path.parent, files), len(text), names_launcher)
 
     def _learn(self, paths: list[Path], files: Files) -> None:
         """Reads the files and all that they import. Imports form circles, so names are passed on until none is new."""
@@ -153,54 +155,16 @@ class Reach:
                 pending |= dict.fromkeys(importers.get(path, ()))
             outline.leads = leads
 
-    def _leads(self, path: Path, text: str) -> _Leads:
+    def _leads(self, path: Path, text: str) -> Leads:
         imported = {name for other in self._outlines[path].imports for name in self._outlines[other].leads}
         named = {name for name in imported if name in text}
         passes_all_on = path.name == "__init__.py" or "import *" in text
-        found: _Leads = dict.fromkeys(imported if passes_all_on else (), frozenset())
+        found: Leads = dict.fromkeys(imported if passes_all_on else (), frozenset())
         launchers = self._launchers.names_called_in(text)
-        self._outlines[path].names_launcher = any(word in text for word in launchers)
         if named or self._outlines[path].names_launcher:
-            found |= _own_leads(text, named, launchers)
+            found |= leads_in(text, named, launchers)
         return found
 
 
 def _first_there(paths: Iterable[Path], names: Listing) -> Path | None:
     return next((path for path in paths if path.name in names(path.parent)), None)
-
-
-def _own_leads(text: str, imported: set[str], launchers: set[str]) -> _Leads:
-    found: _Leads = {}
-    uses: dict[str, set[str]] = {}
-    for block in _blocks(text):
-        words = set(_WORD.findall(block))
-        found |= dict.fromkeys(imported.intersection(words).difference(found), frozenset())
-        for name in _names_bound(block, words):
-            if block.startswith(("import", "from")):
-                words = {name, *(original for original, alias in _ALIAS.findall(block) if alias == name)}
-            uses.setdefault(name, set()).update(words)
-            if not launchers.isdisjoint(words):
-                found[name] = frozenset()
-    while new := [name for name in uses if name not in found and not uses[name].isdisjoint(found)]:
-        found |= dict.fromkeys(new, frozenset())
-    return {name: frozenset(uses.get(name, set()).intersection(found)) for name in found}
-
-
-def _blocks(text: str) -> Iterator[str]:
-    """Yields the top-level statements without docstrings and comments. A definition's decorators come last in it."""
-    decorators = ""
-    for block in _BLOCK_START.split(_PROSE.sub(r"\1", text)):
-        if block.startswith("@"):
-            decorators += f"\n{block}"
-        elif not block.startswith("if __name__"):
-            yield block + decorators
-            decorators = ""
-
-
-def _names_bound(block: str, words: set[str]) -> set[str]:
-    if defined := _DEFINED.match(block):
-        return {defined[1]}
-    found = {name for pair in _BOUND.findall(block) for name in pair}
-    for name in imported_names(block):
-        found.add(name.rpartition(".")[2])
-    return found & words

@@ -2,6 +2,7 @@
 
 import ast
 import os
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
@@ -18,6 +19,7 @@ Listing = Callable[[Path], frozenset[str]]
 _LIBRARIES = sys.stdlib_module_names | {"torch", "torch_xla", "tqdm", "accelerate", "lightning", "pytorch_lightning"}
 """These are known by their tables, even in a folder that holds their source."""
 _SOURCE_FOLDERS = ("src", "lib", "python")
+_BARE_CD = re.compile(r"^\s*cd ", re.MULTILINE)
 _MOST_LEVELS = 8
 _PROJECT_MARKS = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
 _SAME_PLACE = frozenset({"str", "fspath", "abspath", "realpath", "normpath", "resolve", "absolute", "as_posix"})
@@ -69,9 +71,14 @@ def project_root(folder: Path, names: Listing) -> Path | None:
     return next((above for above in _upwards(folder) if any(mark in names(above) for mark in _PROJECT_MARKS)), None)
 
 
+def changes_search_path(code: str) -> bool:
+    """Returns False if the code surely leaves its search path alone."""
+    return any(word in code for word in ("sys.path", "from sys import", "chdir", "%cd")) or bool(_BARE_CD.search(code))
+
+
 def _added_folders(module: Module) -> list[str]:
     found: list[str] = []
-    if not (module.in_kernel or module.mentions("chdir") or module.mentions("sys.path", "from sys import")):
+    if not changes_search_path(module.text):
         return found
     for source in module.sources:
         for magic in source.parsed.magics:

@@ -5,10 +5,12 @@ import math
 from functools import partial
 from itertools import product
 
+from spawnfix.libraries.pickling import unpicklable_result
 from spawnfix.libraries.state import CHANGES_FROM_OUTSIDE
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.calls import graphs_running
 from spawnfix.semantics.leading import leading_to
+from spawnfix.semantics.names import qualified_name
 from spawnfix.semantics.order import Route
 from spawnfix.semantics.target_tests import value_on_target
 from spawnfix.semantics.tracing.search import literal
@@ -30,10 +32,10 @@ def may_come_to(entry: Entry, call: ast.Call) -> bool:
 
 
 @fact
-def follows(entry: Entry, call: ast.Call) -> bool:
+def is_judged_by_entry(entry: Entry, call: ast.Call) -> bool:
     """Tells whether the entry may come to a call, and may be why it fails.
 
-    A test or a library that makes no local code and changes no module adds nothing to what the call's own module says.
+    In a large project, a test or a library with no sign of that is left to what the call's own module says.
     """
     function = function_of(call)
     if function is None or not may_come_to(entry, call):
@@ -42,18 +44,21 @@ def follows(entry: Entry, call: ast.Call) -> bool:
         return True
     for use in leading_to(entry, function).in_main:
         caller = function_of(use)
-        if caller is None or graphs_running(entry, use) or _may_add_fault(outermost_code(use), caller):
+        if caller is None or graphs_running(entry, use) or may_add_fault(entry, caller):
             return True
     return False
 
 
-def _may_add_fault(definition: ast.AST | None, caller: ast.AST) -> bool:
+def may_add_fault(entry: Entry, caller: ast.AST) -> bool:
+    """Tells whether a function makes something that may not travel, or changes what children would have."""
     while outer := function_of(caller):
         caller = outer
     for node in walk(caller):
-        if node is not caller and isinstance(node, Code | ast.Global):
+        if node is not caller and isinstance(node, Code | ast.Global | ast.GeneratorExp):
             return True
-    calls = [node for node in walk(definition or caller) if isinstance(node, ast.Call)]
+        if isinstance(node, ast.Call) and unpicklable_result(qualified_name(entry, node.func)):
+            return True
+    calls = [node for node in walk(outermost_code(caller) or caller) if isinstance(node, ast.Call)]
     return any(called_name(call) in CHANGES_FROM_OUTSIDE for call in calls)
 
 

@@ -16,7 +16,7 @@ from spawnfix.semantics.references import modules_using, references
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.functions import Routine, class_of_method
 from spawnfix.syntax.module import module_of
-from spawnfix.syntax.nodes import Code, Function, function_of, outermost_code, statement_of
+from spawnfix.syntax.nodes import Code, Function, function_of, outermost_code, statement_of, walk
 from spawnfix.syntax.scopes import binding_at
 
 
@@ -25,7 +25,7 @@ class Leading:
     callers: dict[Routine, None] = field(default_factory=dict)
     """A call of one of these may come to the function."""
     functions: set[Routine] = field(default_factory=set)
-    """These are the callers, and the functions that make the objects whose methods they call."""
+    """A graph needs only these to find the function: the callers, and those that make the objects which they use."""
     in_main: list[ast.AST] = field(default_factory=list)
     """At these places, the entry's own module names one of the callers."""
 
@@ -70,8 +70,8 @@ def _users(entry: Entry, node: ast.AST) -> Iterator[ast.AST]:
         yield from references(entry, binding)
     if holder := function_of(node) or outermost_code(node):
         yield holder
-    elif isinstance(statement := statement_of(node), ast.Assign) and isinstance(node, ast.expr):
-        yield from statement.targets
+    elif isinstance(statement := statement_of(node), ast.Assign | ast.AnnAssign) and isinstance(node, ast.expr):
+        yield from (name for name in walk(statement) if isinstance(name, ast.Name) and isinstance(name.ctx, ast.Store))
 
 
 def _method_uses(entry: Entry, method: Function, class_: ast.ClassDef) -> Iterator[ast.AST]:

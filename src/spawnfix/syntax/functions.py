@@ -4,7 +4,7 @@ import ast
 
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.module import Module, module_of
-from spawnfix.syntax.nodes import Function, children, last_word, parent
+from spawnfix.syntax.nodes import Function, children, function_of, last_word, parent
 from spawnfix.syntax.parts import ANY, Part, assigned_part, key_of
 from spawnfix.syntax.scopes import Binding, scope_of
 
@@ -137,3 +137,8 @@ def set_through(call: ast.Call) -> list[tuple[object, Part | None]]:
             found += [(keyword.arg or ANY, Part(keyword.value)) for keyword in update.keywords]
             found += [(ANY, None) for _ in update.args]
     return found
+
+
+def outer_functions(module: Module) -> list[Function]:
+    """Returns the functions and methods that stand in no other function."""
+    return [code for code in module.index.inner if isinstance(code, Function) and function_of(code) is None]

@@ -59,7 +59,6 @@ shows no value from under an `if`. So a last line that evidently stands there to
 - A launch behind any test of `__name__` or the current process, or in a branch for another platform.
 - A launch behind a test of the environment, or one of the platform that cannot be worked out. It is not judged.
 - A DataLoader, `Process` or executor that is only made outside the guard, and a DataLoader that may have no workers.
-- A launch inside a function of another module.
 """
 
 import ast

@@ -9,7 +9,7 @@ from spawnfix.codemods.unpicklable_worker.descriptions import descriptions, snak
 from spawnfix.editing.style import free_name, is_free
 from spawnfix.libraries.workers import NAME_BY_CALLEE, NAME_BY_KEYWORD, WORKER_KEYWORDS
 from spawnfix.program import Program
-from spawnfix.semantics.entry_points import is_among_tests
+from spawnfix.semantics.testing import is_among_tests
 from spawnfix.syntax.closures import binding_of, outer_reads
 from spawnfix.syntax.module import Module, module_of
 from spawnfix.syntax.nodes import Code, Function, ancestors, argument, called_name, last_word, parent, statement_of
