@@ -10,7 +10,8 @@ from tests.harness.command import ROOT
 SOURCE = ROOT / "src" / "spawnfix"
 # A part may import those in the rows above its own.
 LAYERS = [
-    ["__version__", "settings", "documents", "libraries", "support"],
+    ["__version__", "settings"],
+    ["documents", "libraries", "support"],
     ["findings", "triggers", "syntax"],
     ["project", "config", "editing"],
     ["semantics"],

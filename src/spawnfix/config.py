@@ -9,8 +9,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from spawnfix.libraries.own_launchers import PICKLERS, START_METHODS, OwnLauncher
-from spawnfix.settings import ModuleStyle, Platform, Settings, Strategy
+from spawnfix.libraries.own_launchers import PICKLERS, START_METHODS
+from spawnfix.settings import ModuleStyle, OwnLauncher, Platform, Settings, Strategy
 from spawnfix.triggers import TRIGGERS
 
 _Choice = TypeVar("_Choice", bound=StrEnum)

@@ -3,8 +3,6 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from spawnfix.libraries.own_launchers import OwnLauncher
-
 
 class Strategy(StrEnum):
     AUTO = "auto"
@@ -24,6 +22,25 @@ class Platform(StrEnum):
     LINUX = "linux"
     MACOS = "macos"
     WINDOWS = "windows"
+
+
+@dataclass(frozen=True)
+class OwnLauncher:
+    """A launcher as a project describes it. It compares by value, so equal settings share one table."""
+
+    name: str
+    parameters: tuple[str, ...] = ()
+    """These can be given by position, in this order."""
+    calls: tuple[str, ...] = ()
+    sends: tuple[str, ...] = ()
+    items: str | None = None
+    count: str | None = None
+    idle_counts: tuple[int, ...] = ()
+    idle_by_default: bool = False
+    pickler: str = "pickle"
+    pickles_under_fork: bool = False
+    start_method: str = "default"
+    start_method_parameter: str | None = None
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,7 @@ from spawnfix.documents import storage
 from spawnfix.documents.evidence import may_hold_evidence, read_evidence
 from spawnfix.documents.model import Document, UnreadableError, names_shell_script
 from spawnfix.libraries.launcher_table import launcher_table
-from spawnfix.libraries.own_launchers import OwnLauncher
-from spawnfix.settings import Settings
+from spawnfix.settings import OwnLauncher, Settings
 from spawnfix.triggers import code_may_matter, may_matter, shell_may_matter
 
 
@@ -39,7 +38,7 @@ def document_may_matter(document: Document, settings: Settings) -> bool:
     if document.is_shell:
         return code_may_matter(document)
     code = "\n".join(cell.source for cell in document.cells if cell.is_python)
-    if any(name in code for name in (*settings.send, *(each.row.label for each in settings.launchers))):
+    if any(name in code for name in (*settings.send, *(each.name.rpartition(".")[2] for each in settings.launchers))):
         return True
     if settings.error and read_evidence(settings.error).may_be_about(document):
         return True

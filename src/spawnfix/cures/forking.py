@@ -21,7 +21,7 @@ from spawnfix.program import Program
 from spawnfix.project.entry import OutOfStepsError
 from spawnfix.semantics.launcher_classes import launching_base
 from spawnfix.semantics.moved_code import has_unseen_callers
-from spawnfix.semantics.testing import is_among_tests
+from spawnfix.semantics.testing import holds_tests, is_among_tests
 from spawnfix.syntax.nodes import has_unpacking, source_of, text, where
 
 _LONGEST_QUOTE = 60
@@ -110,7 +110,8 @@ def _process_base(launch: Launch) -> ast.expr | None:
 
 def _follows_default(program: Program, launch: Launch) -> bool:
     is_unset = launch.start_method.is_default or launch.method == launch.launcher.method_if_unset
-    return launch.chosen_method is None and is_unset and bool(program.routes(launch.call))
+    is_tested = launch.serves_unseen_caller and holds_tests(program.document.path)
+    return launch.chosen_method is None and is_unset and (is_tested or bool(program.routes(launch.call)))
 
 
 def _switched_along(program: Program, launch: Launch) -> list[Launch]:

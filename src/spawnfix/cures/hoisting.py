@@ -8,6 +8,7 @@ from spawnfix.cures.remedy import BlockedError, Blocker
 from spawnfix.libraries.containers import ONLY_LOOK
 from spawnfix.processes.launches import Launch
 from spawnfix.program import Program
+from spawnfix.project.importers import importers_of
 from spawnfix.semantics.writes import Write, is_same_write
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.functions import is_decorator
@@ -88,7 +89,7 @@ def _movable_setting(program: Program, setting: ast.AST) -> ast.stmt:
         earlier = guard.body[: guard.body.index(statement)]
         is_first = all(program.is_repeatable(each, surroundings=True) for each in earlier)
         is_harmless = program.is_repeatable(statement) or program.sets_seed(statement)
-        if is_first and is_harmless and not program.project.importer_of(program.main):
+        if is_first and is_harmless and not any(importers_of(program.project, program.main)):
             return statement
     raise BlockedError(Blocker("it is set up at run time, at {place}", setting))
 
@@ -144,7 +145,9 @@ def _check_uses(program: Program, name: str, chosen: Collection[ast.stmt]) -> No
         raise BlockedError(Blocker(f"`{name}` is not yet in its final state when {{place}} uses it", use))
     if later := _write_below_guard(program, name):
         raise BlockedError(Blocker(f"`{name}` gets another value below the guard, at {{place}}", later.node))
-    if _changes_what_is_outside(program, name) and (importer := program.project.importer_of(program.main)):
+    if _changes_what_is_outside(program, name) and (
+        importer := next(importers_of(program.project, program.main), None)
+    ):
         raise BlockedError(
             Blocker(f"{importer.document.path.name} imports this script, and would see another `{name}`")
         )

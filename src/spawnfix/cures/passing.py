@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
+from spawnfix.cures.new_names import fit_for
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.calls import add_argument, set_argument
 from spawnfix.editing.definitions import with_parameters
@@ -256,7 +257,7 @@ def _define_initializer(program: Program, passing: Passing, targets: list[str], 
     names, wanted = _parameter_names(program, targets), "init_worker"
     if len(targets) == 1 and targets != ["value"]:
         names, wanted = {targets[0]: "value"}, f"set_{_as_word(targets[0])}"
-    name = free_name(program.main, wanted, frozenset(passing.initializers))
+    name = free_name(program.main, fit_for(program, program.main, wanted), frozenset(passing.initializers))
     listed = [*names.values(), *(["_worker_id=None"] if takes_number else [])]
     body = indented(_assignments(names), indent_unit(program.main))
     passing.initializers[name] = targets

@@ -5,7 +5,8 @@ from functools import cache
 
 from spawnfix.libraries.launcher_rows import pools, pytorch, science, standard, training
 from spawnfix.libraries.launchers import Launcher, Pickler
-from spawnfix.libraries.own_launchers import OwnLauncher
+from spawnfix.libraries.own_launchers import row_for
+from spawnfix.settings import OwnLauncher
 
 
 class LauncherTable:
@@ -52,7 +53,7 @@ def launcher_table(own: tuple[OwnLauncher, ...] = ()) -> LauncherTable:
 
 @cache
 def _table(own: tuple[OwnLauncher, ...]) -> LauncherTable:
-    return LauncherTable((*(each.row for each in own), *LAUNCHERS))
+    return LauncherTable((*map(row_for, own), *LAUNCHERS))
 
 
 SEARCH_WORDS = launcher_table().search_words

@@ -1,8 +1,7 @@
 """The rows that a project adds to the table, in the few terms that its configuration has."""
 
-from dataclasses import dataclass
-
 from spawnfix.libraries.launchers import Launcher, Parameter, Pickler
+from spawnfix.settings import OwnLauncher
 
 PICKLERS = {
     "pickle": Pickler.PICKLE,
@@ -13,42 +12,23 @@ PICKLERS = {
 START_METHODS = ("default", "spawn", "forkserver", "fork")
 
 
-@dataclass(frozen=True)
-class OwnLauncher:
-    """Unlike a `Launcher`, it compares by value, so equal settings share one table in every process."""
+def row_for(own: OwnLauncher) -> Launcher:
+    def parameter(name: str) -> Parameter:
+        return name, own.parameters.index(name) if name in own.parameters else None
 
-    name: str
-    parameters: tuple[str, ...] = ()
-    """These can be given by position, in this order."""
-    calls: tuple[str, ...] = ()
-    sends: tuple[str, ...] = ()
-    items: str | None = None
-    count: str | None = None
-    idle_counts: tuple[int, ...] = ()
-    idle_by_default: bool = False
-    pickler: str = "pickle"
-    pickles_under_fork: bool = False
-    start_method: str = "default"
-    start_method_parameter: str | None = None
-
-    @property
-    def row(self) -> Launcher:
-        return Launcher(
-            label=self.name.rpartition(".")[2],
-            names=(self.name,),
-            functions=tuple(map(self._parameter, self.calls)),
-            objects=tuple(map(self._parameter, self.sends)),
-            iterable=self._parameter(self.items) if self.items else None,
-            maps=True,
-            adds_arguments=True,
-            count=self._parameter(self.count) if self.count else None,
-            idle_counts=(*self.idle_counts, *([None] if self.idle_by_default else [])),
-            pickler=PICKLERS[self.pickler],
-            pickles_under_fork=self.pickles_under_fork,
-            method=None if self.start_method == "default" else self.start_method,
-            method_argument=self._parameter(self.start_method_parameter) if self.start_method_parameter else None,
-            forms_group=False,
-        )
-
-    def _parameter(self, name: str) -> Parameter:
-        return name, self.parameters.index(name) if name in self.parameters else None
+    return Launcher(
+        label=own.name.rpartition(".")[2],
+        names=(own.name,),
+        functions=tuple(map(parameter, own.calls)),
+        objects=tuple(map(parameter, own.sends)),
+        iterable=parameter(own.items) if own.items else None,
+        maps=True,
+        adds_arguments=True,
+        count=parameter(own.count) if own.count else None,
+        idle_counts=(*own.idle_counts, *([None] if own.idle_by_default else [])),
+        pickler=PICKLERS[own.pickler],
+        pickles_under_fork=own.pickles_under_fork,
+        method=None if own.start_method == "default" else own.start_method,
+        method_argument=parameter(own.start_method_parameter) if own.start_method_parameter else None,
+        forms_group=False,
+    )

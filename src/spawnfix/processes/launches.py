@@ -353,7 +353,11 @@ class Run:
         function = function_of(self.launch.call)
         if self.at is not None or function is None:
             return routes(entry, node)
-        roots = entry_points_to(entry, self.launch.call) or [function]
+        roots = list(entry_points_to(entry, self.launch.call) or [function])
+        for site in self.launch.start_sites:
+            roots += [
+                root for root in entry_points_to(entry, site) if not set(roots).isdisjoint(called_before(entry, root))
+            ]
         found = []
         set_up = [each for root in roots for each in called_before(entry, root)]
         for root in dict.fromkeys([*roots, *set_up]):

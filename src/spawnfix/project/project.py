@@ -184,21 +184,6 @@ class Project:
             found += [other for other in self.imports_of(module) if other not in found]
         return found
 
-    def importer_of(self, module: Module) -> Module | None:
-        """Returns the first script in the same folder that imports this module."""
-        if module.path is None:
-            return None
-        for name in sorted(self.files.names(module.path.parent)):
-            path = module.path.with_name(name)
-            if path == module.path or path.suffix != ".py":
-                continue
-            document = self.files.script(path)
-            if document and any(module.path.stem in cell.source for cell in document.cells):
-                other = self.module_at(path)
-                if other and module in self.imports_of(other):
-                    return other
-        return None
-
     def on_the_way(self, module: Module) -> list[Module]:
         """Returns the user's other modules by which a module's code may come to a launch. None of them is parsed."""
         in_document = [module]

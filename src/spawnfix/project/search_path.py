@@ -18,6 +18,7 @@ Listing = Callable[[Path], frozenset[str]]
 
 _LIBRARIES = sys.stdlib_module_names | {"torch", "torch_xla", "tqdm", "accelerate", "lightning", "pytorch_lightning"}
 """These are known by their tables, even in a folder that holds their source."""
+_BESIDE_PACKAGES = ("tests", "test", "examples", "scripts")
 _SOURCE_FOLDERS = ("src", "lib", "python")
 _BARE_CD = re.compile(r"^\s*cd ", re.MULTILINE)
 _MOST_LEVELS = 8
@@ -27,8 +28,7 @@ _SAME_PLACE = frozenset({"str", "fspath", "abspath", "realpath", "normpath", "re
 
 def search_path(module: Module, folder: Path, entry_folder: Path, names: Listing) -> list[Path]:
     """Returns the module's folder, its package's root, the entry's folder, and those that it adds to `sys.path`."""
-    root = next((above for above in _upwards(folder) if "__init__.py" not in names(above)), folder)
-    found = [folder, root, entry_folder]
+    found = [folder, package_root(folder, names), entry_folder]
     for added in _added_folders(module):
         if added.isprintable() and not os.path.isabs(added):
             found.append(folder / added)
@@ -67,8 +67,17 @@ def normal(path: Path) -> Path:
     return Path(os.path.normpath(path))
 
 
+def package_root(folder: Path, names: Listing) -> Path:
+    """Returns the nearest folder that is no package."""
+    return next((above for above in _upwards(folder) if "__init__.py" not in names(above)), folder)
+
+
 def project_root(folder: Path, names: Listing) -> Path | None:
-    return next((above for above in _upwards(folder) if any(mark in names(above) for mark in _PROJECT_MARKS)), None)
+    """Returns the nearest folder with a project's files, or else the one that holds its tests or examples."""
+    for above in _upwards(folder):
+        if not names(above).isdisjoint(_PROJECT_MARKS):
+            return above
+    return next((normal(above / "..") for above in _upwards(folder)[:3] if above.name in _BESIDE_PACKAGES), None)
 
 
 def changes_search_path(code: str) -> bool:

@@ -22,12 +22,15 @@ def set_up_of(entry: Entry, function: Function) -> list[Function]:
     found = [method for name in _SET_UP_METHODS for method in methods(entry, class_, name)] if class_ else []
     wanted = {parameter.arg for parameter in parameters(function)}
     for other in outer_functions(module_of(function)):
-        if other.name in _SET_UP_FUNCTIONS or (class_of_method(other) in (None, class_) and _serves(other, wanted)):
+        if other.name in _SET_UP_FUNCTIONS or (
+            class_of_method(other) in (None, class_) and is_fixture_for(other, wanted)
+        ):
             found.append(other)
     return found
 
 
-def _serves(fixture: Function, wanted: set[str]) -> bool:
+def is_fixture_for(fixture: Function, wanted: set[str]) -> bool:
+    """Tells whether pytest calls the function before a test that has these parameters."""
     nodes = [node for decorator in fixture.decorator_list for node in walk(decorator)]
     is_automatic = any(isinstance(node, ast.keyword) and node.arg == "autouse" for node in nodes)
     return any(last_word(node) == "fixture" for node in nodes) and (is_automatic or fixture.name in wanted)

@@ -98,7 +98,7 @@ from functools import partial
 
 from spawnfix.codemods.rule import Problem, Rule
 from spawnfix.codemods.unpicklable_worker.blockers import blocker_of
-from spawnfix.codemods.unpicklable_worker.exactness import as_a_guess, doubt_about_sending
+from spawnfix.codemods.unpicklable_worker.exactness import as_a_guess, doubt_about_sending, risk_of_lifting
 from spawnfix.codemods.unpicklable_worker.handles import handles_sent
 from spawnfix.codemods.unpicklable_worker.in_place import as_asked, fork_for_doubt, instead_of_lift, past_the_budget
 from spawnfix.codemods.unpicklable_worker.launch_arguments import launch_for_captures
@@ -183,7 +183,8 @@ def _local_code_problems(program: Program, runs: list[Run], taken: set[str]) -> 
         goes_by_value = call_in_effect(run) and not run.send.is_queued
         sent = [] if goes_by_value else local_code(program, run.sent.certain)
         for code in dict.fromkeys([*sent, *local_code(program, sent_back(run))]):
-            senders.setdefault(code, []).append(run)
+            if run.launch.is_own or not program.expects_error(code):
+                senders.setdefault(code, []).append(run)
     fixes: dict[Code, Fix] = {}
     pending = list(senders)
     for code in pending:
@@ -211,6 +212,8 @@ def _remedy_for(
     if blocker and not (in_place or keeps_closure or (short and short.fix and short.fix.safe)):
         in_place = None if blocker.is_doubt else instead_of_lift(program, code, own, blocker)
     doubt = doubt_about_sending(program, code, own)
+    if not in_place and (risk := risk_of_lifting(plan)):
+        in_place = fork_for_doubt(program, own, risk)
     if doubt and not in_place:
         in_place = fork_for_doubt(program, own, doubt)
     if in_place:

@@ -2,12 +2,15 @@
 
 from dataclasses import replace
 
+from spawnfix.codemods.unpicklable_worker.plan import Plan
 from spawnfix.cures.remedy import Blocker, Remedy
 from spawnfix.processes.copies import Sent
 from spawnfix.processes.launches import Run
 from spawnfix.program import Program
 from spawnfix.project.entry import OutOfStepsError
-from spawnfix.syntax.nodes import Code, name_of
+from spawnfix.syntax.flow import resolve
+from spawnfix.syntax.functions import class_of_self
+from spawnfix.syntax.nodes import Code, name_of, source_of
 
 
 def values_with(program: Program, code: Code, run: Run) -> list[Sent]:
@@ -35,6 +38,21 @@ def _doubt_about_sending(program: Program, code: Code, runs: list[Run]) -> Block
         captured = [sent for sent in values_with(program, code, run) if sent.binding and not sent.binding.is_global]
         if clause := doubt_about_children(run.launch, captured):
             return Blocker(clause, is_doubt=True)
+    return None
+
+
+def risk_of_lifting(plan: Plan) -> Blocker | None:
+    """Returns why lifted code may fail to pickle in a test or a library, where no one can see all that it is given."""
+    program, code = plan.program, plan.root.code
+    if not all(run.launch.serves_unseen_caller for run in plan.runs):
+        return None
+    if source_of(code).path.name == "conftest.py":
+        return Blocker("a child may import another `conftest` under this one's name")
+    for lift in plan.lifts.values():
+        for name, read in lift.captures.items():
+            is_object = any(map(class_of_self, resolve(read)))
+            if is_object or program.contents([read]).unknown:
+                return Blocker(f"it is not known whether `{name}` can be pickled")
     return None
 
 

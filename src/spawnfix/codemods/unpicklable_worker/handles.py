@@ -8,7 +8,7 @@ from spawnfix.cures.forking import fork_blocker, fork_fix
 from spawnfix.cures.remedy import Remedy
 from spawnfix.processes.dropped import is_dropped_before
 from spawnfix.processes.launches import Run
-from spawnfix.processes.pickling import running_tests_sent, what_cannot_travel
+from spawnfix.processes.pickling import running_tests_sent, started_processes_sent, what_cannot_travel
 from spawnfix.program import Program
 from spawnfix.settings import Strategy
 from spawnfix.syntax.module import module_of
@@ -21,7 +21,8 @@ def handles_sent(program: Program, runs: list[Run]) -> Iterator[Problem]:
     """Yields one problem for each call that sends such a thing."""
     by_call: dict[ast.Call, list[tuple[Run, ast.AST, str]]] = {}
     for run in runs:
-        if found := _first_handle(program, run):
+        found = _first_handle(program, run)
+        if found and (run.launch.is_own or not program.expects_error(found[0])):
             by_call.setdefault(run.send.call, []).append((run, *found))
     for call, senders in by_call.items():
         run, node, what = senders[0]
@@ -39,6 +40,10 @@ def handles_sent(program: Program, runs: list[Run]) -> Iterator[Problem]:
 def _first_handle(program: Program, run: Run) -> tuple[ast.AST, str] | None:
     for mention in running_tests_sent(run):
         return mention, "a running test case"
+    for process in started_processes_sent(run):
+        is_replaced = isinstance(holder := parent(process), ast.Assign) and isinstance(holder.targets[0], ast.Attribute)
+        if process in run.sent.certain and not is_replaced and not run.send.is_queued:
+            return process, "a process that has started"
     for item in sorted(run.sent.certain, key=reading_order):
         found = what_cannot_travel(program, [item], run.at)
         is_own_pool = item is run.launch.call

@@ -1,17 +1,15 @@
 """Names for lifted code."""
 
 import ast
-import keyword
-import re
 from typing import TypeGuard
 
 from spawnfix.codemods.unpicklable_worker.descriptions import descriptions, snake_case
+from spawnfix.cures.new_names import fit_for
 from spawnfix.editing.style import free_name, is_free
 from spawnfix.libraries.workers import NAME_BY_CALLEE, NAME_BY_KEYWORD, WORKER_KEYWORDS
 from spawnfix.program import Program
-from spawnfix.semantics.testing import is_among_tests
 from spawnfix.syntax.closures import binding_of, outer_reads
-from spawnfix.syntax.module import Module, module_of
+from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import Code, Function, ancestors, argument, called_name, last_word, parent, statement_of
 from spawnfix.syntax.scopes import BUILTINS, owner_of, parameters, scope_of
 
@@ -20,25 +18,14 @@ def global_name(program: Program, code: Code, taken: set[str], *, may_keep: bool
     """Returns a top-level name for the code, and adds it to `taken`. With `may_keep`, it can be the code's own."""
     module, binding = module_of(code), binding_of(code)
     own = binding.name if binding and may_keep else ""
-    if own and own == _fit_for(program, module, own) and own not in taken and is_free_outside(code, own):
+    if own and own == fit_for(program, module, own) and own not in taken and is_free_outside(code, own):
         name = own
     else:
-        wanted = [_fit_for(program, module, each) for each in _candidates(program, code)]
+        wanted = [fit_for(program, module, each) for each in _candidates(program, code)]
         free = [each for each in wanted if each not in taken and is_free(module, each)]
         name = free[0] if free else free_name(module, wanted[0], frozenset(taken))
     taken.add(name)
     return name
-
-
-def _fit_for(program: Program, module: Module, name: str) -> str:
-    """A test runner must not take the definition for a test, and a package must not gain a public name."""
-    if module.path is None:
-        return name
-    if is_among_tests(module.path):
-        name = re.sub(r"^(test_|Test)(?=[A-Za-z])", "", name)
-        return f"_{name}" if name.lower().startswith("test") or keyword.iskeyword(name) else name
-    is_in_package = "__init__.py" in program.project.files.names(module.path.parent)
-    return f"_{name}" if is_in_package and not name.startswith("_") else name
 
 
 def is_free_outside(code: Code, name: str) -> bool:

@@ -3,15 +3,17 @@
 import ast
 from collections.abc import Iterator
 
+from spawnfix.processes.environment import environment_reads
 from spawnfix.processes.gaps.gap import Gap, Lack
 from spawnfix.processes.launches import Launch
+from spawnfix.processes.sides import modules_of_children
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.names import qualified_name
 from spawnfix.semantics.values import constant
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.functions import class_of_method, is_decorator
 from spawnfix.syntax.module import module_of
-from spawnfix.syntax.nodes import Function, function_of, inside, parent
+from spawnfix.syntax.nodes import Function, argument, function_of, inside, parent
 
 _MOCK_MODULES = ("unittest.mock", "mock")
 
@@ -25,7 +27,20 @@ def mock_gaps(launch: Launch) -> list[Gap]:
     for call, target in _patches(entry).items():
         if target not in found and _is_in_force(launch, call) and _is_used(launch, target):
             found[target] = Gap(Lack.MOCK, target, launch.runs[0], call)
+    if launch.method == "forkserver":
+        for call in entry.main.index.calls["setenv"]:
+            name = constant(entry, argument(call, "name", 0))
+            if isinstance(name, str) and _is_in_force(launch, call) and _is_read(launch, name):
+                found.setdefault(name, Gap(Lack.MOCK, f"os.environ[{name!r}]", launch.runs[0], call))
     return list(found.values())
+
+
+def _is_read(launch: Launch, variable: str) -> bool:
+    """A fork server keeps the environment of its first start, which any earlier test may have made."""
+    reads = [
+        read for module in modules_of_children(launch) for read in environment_reads(launch.entry, variable, module)
+    ]
+    return any(map(launch.offspring_run, reads))
 
 
 @fact
