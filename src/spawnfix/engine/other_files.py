@@ -44,9 +44,8 @@ def other_files(program: Program) -> list[OtherFile]:
     """Returns those that the run does not check anyway."""
     places: dict[Module, set[Place]] = {}
     with_gaps: set[Module] = set()
-    has_others = bool(_elsewhere(program, program.on_the_way))
     with suppress(OutOfStepsError):
-        for launch in program.every_launch() if has_others else ():
+        for launch in program.every_launch() if launching_elsewhere(program) else ():
             homes = [gap.home for gap in program.all_gaps(launch) if gap.home] if not launch.is_own else []
             with_gaps.update(homes)
             for module in (module_of(launch.call), *homes):
@@ -58,6 +57,11 @@ def other_files(program: Program) -> list[OtherFile]:
     for launch in launches_left_to_others(program):
         found.append(OtherFile(_by_itself(program, module_of(launch.call)), frozenset([place_of(launch.call)])))
     return found
+
+
+def launching_elsewhere(program: Program) -> list[Module]:
+    """Returns the modules on the entry's way that may hold a launch, and that the run does not check."""
+    return [each for each in _elsewhere(program, program.on_the_way) if each.mentions(*program.launchers.search_words)]
 
 
 def _elsewhere(program: Program, modules: Iterable[Module]) -> list[Module]:
@@ -90,7 +94,7 @@ def launches_left_to_others(program: Program) -> list[Launch]:
             if module.mentions(*program.launchers.search_words):
                 found += _made_by_import(_by_itself(program, module))
     with suppress(OutOfStepsError):
-        for module in _elsewhere(program, program.on_the_way):
+        for module in launching_elsewhere(program):
             calls = [each.call for each in program.launch_calls(module) if may_come_to(program, each.call)]
             if places := [place_of(call) for call in calls if not is_judged_by_entry(program, call)]:
                 found += [each for each in _by_itself(program, module).every_launch() if place_of(each.call) in places]

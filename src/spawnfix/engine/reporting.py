@@ -9,6 +9,7 @@ from spawnfix.engine.both_ways import worse_verdicts
 from spawnfix.engine.checking import all_problems, crashes
 from spawnfix.engine.command_verdicts import command_verdicts
 from spawnfix.engine.evidence import fit_of
+from spawnfix.engine.other_files import launching_elsewhere
 from spawnfix.engine.places import place_of
 from spawnfix.engine.verdicts import OUT_OF_STEPS, verdicts, without_caller
 from spawnfix.engine.ways import place_in_document, way_in_words
@@ -67,8 +68,7 @@ def _has_left_code_unchecked(program: Program) -> bool:
         return False
     if program.lighter is None or _has_left_code_unchecked(program.lighter):
         return True
-    launching = [module for module in program.on_the_way if module.mentions(*program.launchers.search_words)]
-    return not all(map(program.project.is_checked_by_itself, launching))
+    return bool(launching_elsewhere(program))
 
 
 def finding_of(program: Program, problem: Problem, rule: Rule) -> Finding:

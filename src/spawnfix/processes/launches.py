@@ -24,7 +24,7 @@ from spawnfix.processes.start_methods import (
     worst_of,
 )
 from spawnfix.processes.start_sites import start_moments, start_sites
-from spawnfix.project.entry import Entry
+from spawnfix.project.entry import Entry, OutOfStepsError
 from spawnfix.semantics.calls import CallGraph, graph_to
 from spawnfix.semantics.classes import constructors
 from spawnfix.semantics.contents import Contents, contents
@@ -44,7 +44,10 @@ from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import Moment, is_written_before
 from spawnfix.syntax.functions import class_of_method, nodes_run_with
 from spawnfix.syntax.module import Module, module_of
-from spawnfix.syntax.nodes import Code, function_of, moment_of, name_of
+from spawnfix.syntax.nodes import Code, function_of, moment_of, name_of, parent
+
+_MOST_STEPS_TO_FIND = 10_000
+"""Finding out which launches an entry makes through other modules may take this many, besides reading those."""
 
 
 @dataclass(eq=False)
@@ -483,9 +486,23 @@ def launch_calls(entry: Entry, module: Module | None = None) -> list[Launch]:
     return _launch_calls(entry, module) if module else _calls_of_entry(entry)
 
 
-@fact
 def _calls_of_entry(entry: Entry) -> list[Launch]:
-    return [launch for launch in _candidates(entry) if launch.is_own or _is_made(launch)]
+    found = _search_for_calls(entry)
+    if found is None:
+        raise OutOfStepsError
+    return found
+
+
+@fact
+def _search_for_calls(entry: Entry) -> list[Launch] | None:
+    """Returns None if the search ran out of steps, so that it is not made again for each rule."""
+    if not entry.on_the_way:
+        return _launch_calls(entry, entry.main)
+    try:
+        with entry.spending_at_most(_MOST_STEPS_TO_FIND):
+            return [launch for launch in _candidates(entry) if launch.is_own or _is_made(launch)]
+    except OutOfStepsError:
+        return None
 
 
 def _is_made(launch: Launch) -> bool:
@@ -517,9 +534,19 @@ def every_launch(entry: Entry) -> list[Launch]:
 def _is_never_started(launch: Launch) -> bool:
     """Tells whether this makes an object, such as a Trainer or a manager's client, that the program never starts."""
     row = launch.launcher
+    if row.start is Start.ITERATION and _is_left_unused(launch):
+        return any(other.start_sites for other in launch_calls(launch.entry) if other.launcher.loads_data)
     if row.start is not Start.METHOD or not (row.sends_all_arguments or row.registered) or launch.start_sites:
         return False
     return invocations_through(launch.entry, launch.call).is_complete
+
+
+def _is_left_unused(launch: Launch) -> bool:
+    """Tells whether a notebook puts what the call makes into a variable that it never reads."""
+    match parent(launch.call):
+        case ast.Assign(targets=[ast.Name(id=name)]) if launch.entry.in_kernel and launch.is_own:
+            return not launch.entry.main.index.reads[name] and not launch.entry.project.unread_cells
+    return False
 
 
 @fact

@@ -1,7 +1,8 @@
 """A way to run code: which module is `__main__`, on which platform, and how much work its analysis may take."""
 
 import ast
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
 from enum import Enum, auto
 from functools import cached_property
 from typing import Any, NoReturn
@@ -58,6 +59,7 @@ class Entry:
         self.is_out_of_steps = False
         """Some question has gone unanswered for want of steps."""
         self._steps = self._characters = self._reserves = 0
+        self._limit: int | None = None
         self._visited = set(project.own_modules)
 
     @property
@@ -104,8 +106,19 @@ class Entry:
     def spend(self, steps: int = 1) -> None:
         """Counts work. Steps, unlike seconds, give the same result on every machine."""
         self._steps += steps
+        if self._limit is not None and self._steps > self._limit:
+            self._run_out()
         if self._steps > _STEPS and self._steps > _STEPS + _STEPS_PER_STATEMENT * len(self.main.index.statements):
             self._run_out()
+
+    @contextmanager
+    def spending_at_most(self, steps: int) -> Iterator[None]:
+        """Gives a question less than the whole budget, for one that is not worth it."""
+        self._limit = self._steps + steps
+        try:
+            yield
+        finally:
+            self._limit = None
 
     def _run_out(self) -> NoReturn:
         self.is_out_of_steps = True
@@ -129,7 +142,9 @@ class Entry:
             self._characters += len(module.text)
             if self._characters > _MOST_CHARACTERS:
                 self._run_out()
-            self.spend(len(module.text) // _CHARACTERS_PER_STEP)
+            steps = len(module.text) // _CHARACTERS_PER_STEP
+            self._limit = self._limit and self._limit + steps
+            self.spend(steps)
             self._visited.add(module)
         return module
 

@@ -153,7 +153,7 @@ class CallGraph:
 
     def _link(self, body: Body, reads: list[ast.Attribute], method: Function) -> None:
         for read in reads:
-            for edge in _method_edges(self._entry, read, method, self._across_modules):
+            for edge in _method_edges(self._entry, read, method, self._across_modules, self._towards is None):
                 self._add_edge(body, edge)
 
 
@@ -166,7 +166,9 @@ def _module_of(body: Body) -> Module:
 
 
 @fact
-def _method_edges(entry: Entry, read: ast.Attribute, method: Function, across_modules: bool) -> list[Edge]:
+def _method_edges(
+    entry: Entry, read: ast.Attribute, method: Function, across_modules: bool, through_wrappers: bool
+) -> list[Edge]:
     if never_runs(entry, read) or (qualified_name(entry, read) and not across_modules):
         return []
     is_property = has_decorator(method, "property", "cached_property")
@@ -175,7 +177,7 @@ def _method_edges(entry: Entry, read: ast.Attribute, method: Function, across_mo
     if not is_evident:
         if method.name in ONLY_ON_REQUEST or (found.origins and not found.unknown and not is_property):
             return []
-        if not found.unknown and not _may_hold_instance(entry, read.value, method):
+        if not found.unknown and not (through_wrappers and _may_hold_instance(entry, read.value, method)):
             return []
     holder = parent(read)
     if isinstance(holder, ast.Call) and holder.func is read:

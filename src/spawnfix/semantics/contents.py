@@ -194,6 +194,8 @@ class _Expansion:
             self._note_decorated(traced)
         for whole in traced.wholes:
             self._part_of(whole, certain)
+        if traced.origins and all(isinstance(origin.node, Function) for origin in traced.origins):
+            certain = False  # Pickle names a function, and leaves its attributes behind.
         for value, site, is_kept in traced.additions:
             self.found.append(_Added(site, _Holder(value, certain and is_kept)))
         for binding, context in traced.variables:

@@ -21,7 +21,7 @@ from spawnfix.syntax.flow import Moment, is_parameter
 from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import Code, called_name, function_of, outermost_code, text, walk
 
-_SMALL = 60_000
+_SMALL = 20_000
 """Through this many characters of other modules, every launch is followed."""
 _MOST_CHOICES = 32
 

@@ -73,7 +73,7 @@ def _import_that_runs(launch: Launch, node: ast.AST) -> ast.AST | None:
     for module in imported_modules(entry):
         if module is module_of(node) or not module.mentions(name_of(code)):
             continue
-        before = [route for route in import_routes(entry, module) if launch.routes_before(route.first)]
+        before = [route for route in import_routes(entry, module) if launch.routes_before(route.node)]
         if before and not is_imported_by_children(launch, module) and graphs_running(entry, node, module):
             return before[0].first
     return None

@@ -75,6 +75,7 @@ def _follow_outside_stores(search: Search, class_: ast.ClassDef, name: str, rest
 
 def follow_instance(search: Search, classes: list[ast.ClassDef], keys: Keys, is_found: bool = False) -> None:
     entry, place, key = search.entry, search.step.place, keys[0]
+    entry.spend(len(classes) // 2)
     for class_ in classes:
         if isinstance(key, Attribute):
             is_found |= _follow_attribute(search, class_, key.name, keys[1:])

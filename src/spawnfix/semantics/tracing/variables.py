@@ -103,7 +103,9 @@ def _follow_augmented(search: Search, statement: ast.AugAssign, context: Context
 def follow_changes(search: Search, binding: Binding, context: Context, keys: Keys) -> None:
     # What a library made is not fully known anyway, so other modules are not opened to see what they do to it.
     is_written_out = not isinstance(binding.value, ast.Call) and binding.kind != "parameter"
-    for change in changes_to(search.entry, binding, is_written_out):
+    changes = changes_to(search.entry, binding, is_written_out)
+    search.entry.spend(len(changes) // 16)
+    for change in changes:
         if keys[:1] == (EACH,) and change.keys and _is_dict(search, binding.value):
             _follow_key(search, change, context, keys[1:])
         else:
