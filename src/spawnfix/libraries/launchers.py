@@ -33,6 +33,8 @@ LOADER_HOOKS = {
     "predict": ("predict_dataloader",),
 }
 """Each of these methods of Lightning's Trainer iterates what these hooks of its model or data module return."""
+SETS_TRANSFORM = ("set_transform", "with_transform")
+"""After these methods, a table of `datasets` holds the function that they are given, and calls it for each row."""
 FORCES_FORK_ON_MACOS = "fastai."
 """Importing one of this package's modules makes fork the default there."""
 POOL_MAPS = ("map", "imap")
@@ -93,6 +95,8 @@ class Handover:
     """The worker gets its process's number first, and this is the usual name for it."""
     pool: Parameter | None = None
     """A task takes its pool, or that pool's `map`, here if it is not a method of the pool."""
+    wrapper: str | None = None
+    """A task is written `wrapper(worker)(arguments)`, and is an item of what the starting call is given."""
     adds_arguments: bool = False
     """The library arranges the worker's arguments in a way of its own."""
     goes_with_start: bool = False
@@ -147,6 +151,12 @@ class Launcher(Handover):
     """It sends a lock of the default context, unless this function has been given another."""
     options: Parameter | None = None
     """Its count and its start method are keys of this dict, or keywords of the call that makes this object."""
+    managers: tuple[str, ...] = ()
+    """A `with` of one of these functions gives it more keywords. Their first argument is that of `active_with`."""
+    registries: tuple[str, ...] = ()
+    """Its children look names up in a table that these functions fill, and which is not sent."""
+    hides_globals: bool = False
+    """A worker that starts afresh has none of `__main__`'s globals, not even those that a script makes again."""
 
     # How it is recognised, other than by name.
     methods: tuple[str, ...] = ()
@@ -202,7 +212,7 @@ class Launcher(Handover):
     method_variable: str | None = None
     """This variable of the environment sets its default."""
     forks_several_on_mps: bool = False
-    """On a Mac with a GPU it forks if its count is above 1."""
+    """On a Mac with a GPU it forks if its count is above 1. It is judged for the other Macs, and findings say so."""
     spawns_after_cuda: bool = False
     """It spawns rather than forks once CUDA has started."""
     kernel_method: str | None = None

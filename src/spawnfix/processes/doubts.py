@@ -18,6 +18,7 @@ from spawnfix.processes.pickling_doubts import doubts_about_channels, doubts_abo
 from spawnfix.processes.reimport import importing_launches, imports_script, possible_guard, unguarded_routes
 from spawnfix.project.entry import Entry, Form
 from spawnfix.semantics.names import calls_to
+from spawnfix.semantics.references import imported_modules
 from spawnfix.semantics.values import constant, never_runs, origins, values
 from spawnfix.syntax.closures import is_local
 from spawnfix.syntax.flow import resolve
@@ -51,6 +52,7 @@ def _doubts(launch: Launch) -> Iterator[str]:
     yield from _undecided_in_script(launch)
     yield from _made_by_daemons(launch)
     yield from _unfollowed_registrations(launch)
+    yield from _lost_by_library(launch)
     if row.pickler in (Pickler.NOTHING, Pickler.CLOUDPICKLE):
         return
     if inherits_devices(launch):
@@ -96,6 +98,20 @@ def _unfollowed_registrations(launch: Launch) -> Iterator[str]:
     for call in registrations(launch.entry, launch):
         if has_unpacking(call) or launch.launcher.pickler is Pickler.NOTHING:
             yield f"it is not known whether its server can be sent what is registered at {where(call, launch.call)}"
+
+
+def _lost_by_library(launch: Launch) -> Iterator[str]:
+    entry, row = launch.entry, launch.launcher
+    if not launch.imports_main:
+        return
+    for module in (entry.main, *imported_modules(entry)) if row.registries else ():
+        for call in calls_to(entry, *row.registries, module=module):
+            if launch.first_steps(call, parent_only=True) or (entry.in_kernel and module is not entry.main):
+                yield f"its children may look up what only the parent has registered, at {where(call, launch.call)}"
+    if row.hides_globals and not entry.in_kernel:
+        for read in [read for run in launch.runs for needs in run.needs for read in needs.reads]:
+            if module_of(read.name) is entry.main and any(binding.is_global for binding in read.bindings):
+                yield f"{row.label} sends the worker without the script's globals, and it reads `{read.name.id}`"
 
 
 def _made_by_daemons(launch: Launch) -> Iterator[str]:

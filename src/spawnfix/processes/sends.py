@@ -1,10 +1,11 @@
 """What one call hands to a launch's children."""
 
 import ast
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from spawnfix.libraries.launchers import Handover, Parameter, Pickler, Start
+from spawnfix.libraries.launchers import SETS_TRANSFORM, Handover, Parameter, Pickler, Start
 from spawnfix.libraries.unknown import UnknownLibrary
 from spawnfix.processes.managers import sent_to_server
 from spawnfix.processes.start_sites import start_moments, start_sites
@@ -15,12 +16,14 @@ from spawnfix.semantics.calls import CallGraph
 from spawnfix.semantics.classes import all_methods, methods
 from spawnfix.semantics.contents import Contents, contents
 from spawnfix.semantics.edges import run_by_call
-from spawnfix.semantics.launch_sites import Site
-from spawnfix.semantics.values import code_behind
+from spawnfix.semantics.launch_sites import Site, wrapped_workers
+from spawnfix.semantics.names import qualified_name
+from spawnfix.semantics.values import code_behind, origins
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import Moment
 from spawnfix.syntax.functions import Routine
-from spawnfix.syntax.nodes import Code, arguments
+from spawnfix.syntax.module import module_of
+from spawnfix.syntax.nodes import Code, arguments, parent, text
 from spawnfix.syntax.parts import EACH, Part
 
 
@@ -48,6 +51,8 @@ class WrittenSend:
         """The children call these."""
         if self.site.launcher.is_decorator:
             return [self.call.func]
+        if self.handover.wrapper:
+            return wrapped_workers(self.site.entry, self.call, self.handover.wrapper)
         return list(filter(None, map(self.argument, self.handover.functions)))
 
     @cached_property
@@ -80,7 +85,7 @@ class WrittenSend:
         if self.site.subclass and not self.is_task:
             return [Part(value) for value in (self.call, *sent_to_server(self.site))]
         found = [Part(function) for function in self.functions]
-        found += map(Part, self._itself)
+        found += map(Part, (*self._itself, *self._transforms))
         whole = list(map(self.argument, self.handover.objects))
         for value in self.data:
             if not self.handover.maps or value in whole:
@@ -99,12 +104,46 @@ class WrittenSend:
             return [self.call.func.value]
         return [origin for origin in self.site.origins if isinstance(origin, ast.Call)]
 
+    @property
+    def _transforms(self) -> list[ast.expr]:
+        """These functions are set on a table of `datasets` that a loader's dataset is, or is a part of."""
+        entry, module = self.site.entry, module_of(self.call)
+        if not self.site.launcher.loads_data or not module.mentions(*SETS_TRANSFORM):
+            return []
+        tables = _makers(entry, self.data)
+        found: list[ast.expr] = []
+        for call in [call for word in SETS_TRANSFORM for call in module.index.calls[word]]:
+            if not isinstance(call.func, ast.Attribute) or code_behind(entry, call.func):
+                continue
+            changed = origins(entry, call.func.value) if isinstance(parent(call), ast.Expr) else [call]
+            if any(_is_among(table, tables) for table in changed):
+                found += filter(None, [written_argument(call, ("transform", 0))])
+        return found
+
     @cached_property
     def invocation(self) -> Invocation | None:
         """This is how the children call the worker, if the call names one."""
         if not self.functions:
             return None
         return handed_invocation(self.call, self.handover, self.functions[0])
+
+
+def _makers(entry: Entry, tables: Iterable[ast.expr]) -> set[ast.AST]:
+    """Returns the origins of these values, and of those from which a library's method or a subscript has made them."""
+    found = [origin for table in tables for origin in origins(entry, table)]
+    for origin in found:
+        match origin:
+            case ast.Subscript(value=whole) | ast.Call(func=ast.Attribute(value=whole)):
+                found += [
+                    each for each in origins(entry, whole) if each not in found and not qualified_name(entry, each)
+                ]
+    return set(found)
+
+
+def _is_among(table: ast.AST, tables: set[ast.AST]) -> bool:
+    """Each `tables["train"]` is an origin of its own, so those go by their text."""
+    is_part = isinstance(table, ast.Subscript)
+    return table in tables or (is_part and any(text(other) == text(table) for other in tables))
 
 
 @fact

@@ -93,14 +93,21 @@ def chosen_method(site: Site) -> StartMethod | None:
         return StartMethod("fork", f"the default of {row.label} on a TPU")
     if entry.in_kernel and row.kernel_method:
         return StartMethod(row.kernel_method, f"the default of {row.label} in a notebook")
-    if row.forks_several_on_mps and entry.target.platform == "macos" and constant(entry, site.count) != 1:
-        return StartMethod("unknown", f"{row.label} forks several workers on Apple silicon, and spawns them on Intel")
     if setting := _own_setting(entry, row):
         return setting
     if row.spawns_after_cuda and entry.may_reach("cuda") and entry.target.platform not in row.method_on:
         return StartMethod("unknown", f"{row.label} spawns once CUDA has started")
     name = row.method_on.get(entry.target.platform, row.method)
     return StartMethod(name, f"the default of {row.label}") if name else None
+
+
+def spared_machines(site: Site, method: StartMethod) -> str:
+    """Returns a sentence, with a space before it, if the launch forks after all on some machines of the target."""
+    entry, row = site.entry, site.launcher
+    may_fork = row.forks_several_on_mps and entry.target.platform == "macos" and method.is_default
+    if may_fork and constant(entry, site.count) != 1:
+        return f" Only on a Mac with MPS does a recent {row.label} fork two or more workers, which then works."
+    return ""
 
 
 def _own_setting(entry: Entry, row: Launcher) -> StartMethod | None:

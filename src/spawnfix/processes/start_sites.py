@@ -8,15 +8,15 @@ from spawnfix.project.entry import Entry
 from spawnfix.semantics.calls import graph_at, graphs_running
 from spawnfix.semantics.classes import lineage, methods
 from spawnfix.semantics.contents import contents
-from spawnfix.semantics.invocations import invocations_through
 from spawnfix.semantics.launch_sites import Site
 from spawnfix.semantics.related import related_to
-from spawnfix.semantics.values import classes_behind, code_behind, origins
+from spawnfix.semantics.values import classes_behind, code_behind, origins, values
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import Moment, is_written_before
 from spawnfix.syntax.functions import class_of_receiver, returned
 from spawnfix.syntax.module import Module, module_of
 from spawnfix.syntax.nodes import arguments, called_name, function_of, parent, start
+from spawnfix.syntax.parts import ANY
 
 
 def start_sites(site: Site) -> list[ast.AST]:
@@ -39,7 +39,7 @@ def _start_sites(entry: Entry, site: Site) -> list[ast.AST]:
         for word in filter(module.mentions, row.starting_methods):
             found += [call for call in module.index.calls[word] if is_called_on(site, call)]
     if "__call__" in row.starting_methods:
-        found += [call.site for call in invocations_through(entry, site.call).found]
+        found += site.calls_of_result
     if "__enter__" in row.starting_methods and isinstance(parent(site.call), ast.withitem):
         found.append(site.call)
     return sorted(found, key=start)
@@ -61,7 +61,10 @@ def _iterates(site: Site, call: ast.Call) -> bool:
     for class_ in [class_ for value in arguments(call) for class_ in classes_behind(entry, value)]:
         for word in LOADER_HOOKS.get(call.func.attr, ()):
             given += [value for hook in methods(entry, class_, word) for value in returned(hook)]
-    return any(origin in site.origins for value in given for origin in origins(entry, value))
+    found = [origin for value in given for origin in origins(entry, value)]
+    for several in [origin for origin in found if isinstance(origin, ast.List | ast.Tuple | ast.Dict | ast.ListComp)]:
+        found += values(entry, several, keys=(ANY,)).origins
+    return any(origin in site.origins for origin in found)
 
 
 def start_moments(site: Site, at: ast.stmt) -> list[Moment]:

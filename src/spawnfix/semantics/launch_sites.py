@@ -15,11 +15,12 @@ from spawnfix.semantics.launcher_calls import LauncherCall
 from spawnfix.semantics.launcher_classes import launching_base, row_on_context, rows_named, subclass_names
 from spawnfix.semantics.names import aliases, possible_names, qualified_name
 from spawnfix.semantics.target_tests import is_off_target
-from spawnfix.semantics.values import callers, origins
+from spawnfix.semantics.values import callers, code_behind, origins, values
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.functions import class_of_method
 from spawnfix.syntax.module import Module, module_of
 from spawnfix.syntax.nodes import Function, called_name, function_of, last_word, parent, start
+from spawnfix.syntax.parts import EACH
 
 
 @dataclass(eq=False)
@@ -32,11 +33,30 @@ class Site(LauncherCall):
         if not self.launcher.tasks:
             return {}
         found: dict[ast.Call, str] = {}
+        for word, handover in self.launcher.tasks.items():
+            if handover.wrapper:
+                return dict.fromkeys(self._wrapped_tasks(handover.wrapper), word)
         for module in self.modules:
             tasks = _tasks_by_pool(self.entry, module, self.launcher)
             for origin in self.origins:
                 found |= tasks.get(origin, {})
         return found
+
+    def _wrapped_tasks(self, wrapper: str) -> Iterator[ast.Call]:
+        for call in self.calls_of_result:
+            for item in values(self.entry, call.args[0], keys=(EACH,)).origins if call.args else ():
+                if isinstance(item, ast.Call) and wrapped_workers(self.entry, item, wrapper):
+                    yield item
+
+    @cached_property
+    def calls_of_result(self) -> list[ast.Call]:
+        """These call the object that it makes, also under the name that a `with` gives it."""
+        found = [call.site for call in invocations_through(self.entry, self.call).found]
+        match parent(self.call):
+            case ast.withitem(optional_vars=ast.Name(id=name)):
+                calls = module_of(self.call).index.calls[name]
+                found += [call for call in calls if self.call in origins(self.entry, call.func)]
+        return [call for call in dict.fromkeys(found) if isinstance(call, ast.Call)]
 
     @property
     def modules(self) -> list[Module]:
@@ -55,6 +75,12 @@ class Site(LauncherCall):
             found += [call.site for call in invocations(self.entry, each).found]
             found += [method.args.args[0] for method in all_methods(self.entry, each) if method.args.args]
         return found
+
+
+def wrapped_workers(entry: Entry, task: ast.Call, wrapper: str) -> list[ast.expr]:
+    """Returns the `work` of a task that is written `wrapper(work)(...)`."""
+    makers = [origin for origin in origins(entry, task.func) if isinstance(origin, ast.Call) and origin.args]
+    return [maker.args[0] for maker in makers if qualified_name(entry, maker.func).endswith(f".{wrapper}")]
 
 
 def launching_modules(entry: Entry) -> list[Module]:
@@ -194,17 +220,21 @@ def _method_sites(entry: Entry, module: Module) -> Iterator[Site]:
 
 
 def _is_method_of(entry: Entry, row: Launcher, call: ast.Call) -> bool:
-    if not isinstance(call.func, ast.Attribute) or named_code(entry, call.func):
+    if not isinstance(call.func, ast.Attribute) or _is_users(entry, call.func):
         return False
     makers = [each.func if isinstance(each, ast.Call) else each for each in origins(entry, call.func.value)]
     return not row.receivers or any(last_word(maker) in row.receivers for maker in makers)
+
+
+def _is_users(entry: Entry, callee: ast.expr) -> bool:
+    return bool(named_code(entry, callee) or code_behind(entry, callee))
 
 
 def _counted_sites(entry: Entry, module: Module) -> Iterator[Site]:
     for row in entry.launchers.rows:
         keyword = row.count[0] if row.known_by_count and row.count else None
         for call in module.index.keywords[keyword] if keyword and module.mentions(keyword) else ():
-            if called_name(call).endswith(row.endings or "") and not named_code(entry, call.func):
+            if called_name(call).endswith(row.endings or "") and not _is_users(entry, call.func):
                 yield Site(entry, call, row, is_indirect=True)
 
 

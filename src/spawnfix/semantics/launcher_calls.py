@@ -14,7 +14,9 @@ from spawnfix.semantics.names import qualified_name
 from spawnfix.semantics.values import constant, entries, origins, trace_of
 from spawnfix.syntax.conditions import UNKNOWN
 from spawnfix.syntax.facts import fact
-from spawnfix.syntax.nodes import has_unpacking, last_word, parent
+from spawnfix.syntax.module import module_of
+from spawnfix.syntax.nodes import ancestors, has_unpacking, last_word, parent
+from spawnfix.syntax.parts import Attribute
 from spawnfix.syntax.scopes import imported_name
 
 _PLAIN = Launcher(label="")
@@ -56,7 +58,18 @@ class LauncherCall:
                     found += entries(self.entry, keyword.value, parameter[0])
                 elif keyword.arg == parameter[0]:
                     found.append(keyword.value)
+        for manager in self._managers:
+            is_first = self.launcher.active_with is not None and parameter == self.launcher.active_with[0]
+            found += filter(None, [written_argument(manager, (parameter[0], 0 if is_first else None))])
         return next((value for value in found if constant(self.entry, value) != 0), None)
+
+    @cached_property
+    def _managers(self) -> list[ast.Call]:
+        """These calls of the row's `managers` stand around it, the innermost first."""
+        blocks = [outer for outer in ancestors(self.call) if self.launcher.managers and isinstance(outer, ast.With)]
+        calls = [item.context_expr for block in blocks for item in block.items]
+        names = self.launcher.managers
+        return [call for call in calls if isinstance(call, ast.Call) and qualified_name(self.entry, call.func) in names]
 
     @cached_property
     def options(self) -> ast.AST | None:
@@ -69,6 +82,8 @@ class LauncherCall:
         if given is None or parameter[0] is None:
             return None
         found = entries(self.entry, given, parameter[0])
+        if module_of(given).mentions(f".{parameter[0]}"):
+            found += entries(self.entry, given, Attribute(parameter[0]))
         for maker in origins(self.entry, given):
             if isinstance(maker, ast.Call):
                 found += filter(None, [LauncherCall(self.entry, maker, _PLAIN).argument(parameter)])

@@ -23,22 +23,25 @@ import linecache
 import logging
 import marshal
 import mmap
+import multiprocessing.reduction  # noqa: F401
 import operator
 import os
 import pickle
 import subprocess
 import sys
 import tempfile
+import threading
 import types
 import weakref
-from multiprocessing import context, heap, process, reduction
 from typing import IO, Any, Callable, Iterable, Iterator, NewType
 
-SPAWNFIX_SUPPORT_VERSION = 3
+SPAWNFIX_SUPPORT_VERSION = 4
 
 __all__ = ["inherit", "torchrun"]
 
 _MAIN = ("__main__", "__mp_main__")
+# The second is a copy of the first that pickles with dill. `datasets`, pathos and mpire start their workers with it.
+_STARTERS = ("multiprocessing", "multiprocess")
 _SETTINGS = {
     "decimal": [("getcontext", "setcontext")],
     "numpy.random": [("get_state", "set_state")],
@@ -61,6 +64,7 @@ _SINGLETONS = [
 _SCALARS = (type(None), bool, int, float, complex, str, bytes)
 _CODE = (type, types.FunctionType, type(functools.lru_cache(print)))
 _VIEWS: tuple[type, ...] = (types.MappingProxyType, type({}.keys()), type({}.values()), type({}.items()))
+_LOCKS = (type(threading.Lock()), type(threading.RLock()))
 _FROZEN: tuple[type, ...] = (int, float, str, bytes, tuple, frozenset)
 _DICTS: tuple[type, ...] = (dict, collections.OrderedDict, collections.defaultdict)
 _BASES: tuple[type, ...] = (object, list, set, collections.deque, *_DICTS, *_FROZEN)
@@ -91,7 +95,7 @@ def inherit(*names: str) -> None:
         caller["__builtins__"] = _NotebookNames(names)
     if _FOLDER not in sys.path:
         sys.path.append(_FOLDER)  # Children must find this file after a change of folder.
-    vars(reduction)["dump"] = _dump
+    _take_over()
 
 
 def torchrun(fn: Callable[..., object], args: Iterable[object] = (), nprocs: int = 1) -> None:
@@ -167,12 +171,46 @@ class _Late:
         return self.function, self.get_args()
 
 
-def _dump(item: object, file: IO[bytes], protocol: int | None = None) -> None:
+def _parts(name: str) -> list[Any]:
+    """Returns this module of each of the `_STARTERS` that is in use."""
+    return [sys.modules[f"{starter}.{name}"] for starter in _STARTERS if f"{starter}.{name}" in sys.modules]
+
+
+def _take_over() -> None:
+    for module in _parts("reduction"):
+        module.dump = functools.partial(_dump, module)
+    if _Watcher not in sys.meta_path:
+        sys.meta_path.insert(0, _Watcher)
+
+
+class _Watcher:
+    """Finds no module. It notices a `multiprocess` that was imported later, as that starts its first process."""
+
+    @staticmethod
+    def find_spec(name: str, path: object = None, target: object = None) -> None:
+        if name.startswith("multiprocess.popen_"):
+            _take_over()
+
+
+def _dump(module: Any, item: object, file: IO[bytes], protocol: int | None = None) -> None:
     """Takes the place of the function by which multiprocessing pickles a process as it starts it."""
-    if isinstance(item, process.BaseProcess):
+    if not any(isinstance(item, each.BaseProcess) for each in _parts("process")):
+        module.ForkingPickler(file, protocol).dump(item)
+        return
+    # The globals may hold a queue of the other library, which lets itself be pickled only while that one starts.
+    popen, others = _starting(), [each for each in _parts("context") if not each.get_spawning_popen()]
+    for other in others:
+        other.set_spawning_popen(popen)
+    try:
         _send(item, file, dict(os.environ))
-    else:
-        reduction.ForkingPickler(file, protocol).dump(item)
+    finally:
+        for other in others:
+            other.set_spawning_popen(None)
+
+
+def _starting() -> object:
+    """Returns the handle of the process that this thread is starting, or None."""
+    return next(filter(None, (each.get_spawning_popen() for each in _parts("context"))), None)
 
 
 def _send(item: object, file: IO[bytes], environ: dict[str, str] | None = None) -> None:
@@ -353,8 +391,12 @@ class _Pickler(pickle.Pickler):
         goes_by_value = kind in _VIEWS or (self._by_value and kind not in (io.TextIOWrapper, memoryview))
         if goes_by_value and (reducer := self._cloudpickle(value).dispatch_table.get(kind)):
             return reducer(value)
-        reducer = vars(reduction.ForkingPickler)["_extra_reducers"].get(kind)  # pipes, sockets and shared memory
-        return reducer(value) if reducer else NotImplemented
+        for module in _parts("reduction"):
+            if reducer := module.ForkingPickler._extra_reducers.get(kind):  # pipes, sockets and shared memory
+                return reducer(value)
+        if kind in _LOCKS and type(_starting()).__module__.startswith("multiprocess."):
+            return sys.modules["dill"].loads, (sys.modules["dill"].dumps(value),)  # That library would send it.
+        return NotImplemented
 
     def _can_be_imported(self, code: Any) -> bool:
         home, name = getattr(code, "__module__", None), getattr(code, "__qualname__", "")
@@ -492,7 +534,7 @@ class _Pickler(pickle.Pickler):
         if (storage_class.__module__, storage_class.__name__) != ("torch.storage", "UntypedStorage"):
             return None
         if value.is_shared():
-            if not context.get_spawning_popen():
+            if not _starting():
                 raise TypeError("it is in shared memory, which the ranks of torchrun cannot share")
             return None
         first = self._storages.setdefault(value._cdata, value)
@@ -517,7 +559,7 @@ def _child_runs_script() -> bool:
     path = getattr(sys.modules["__main__"], "__file__", None)
     if not path or os.path.basename(path) == "__main__.py" or hasattr(builtins, "get_ipython"):
         return False
-    return context.get_spawning_popen() is not None  # A rank of torchrun does not.
+    return _starting() is not None  # A rank of torchrun does not.
 
 
 def _shared_memory(array: Any) -> Any:
@@ -542,7 +584,7 @@ def _shared_memory(array: Any) -> Any:
 
 def _is_in_shared_heap(address: int) -> bool:
     """Tells whether this lies in an `Array` or a `Value` that this process has made."""
-    for arena in vars(heap.BufferWrapper)["_heap"]._arenas:
+    for arena in [arena for heap in _parts("heap") for arena in heap.BufferWrapper._heap._arenas]:
         if 0 <= address - ctypes.addressof(ctypes.c_char.from_buffer(arena.buffer)) < arena.size:
             return True
     return False
@@ -669,7 +711,7 @@ def _enter() -> object:
                 break
     else:
         vars(builtins).setdefault("display", print)
-    vars(reduction)["dump"] = _dump
+    _take_over()
     return dict(_child_globals)
 
 

@@ -5,7 +5,8 @@
 A child that is not forked begins by running the script, so it reaches the launch too, and fails with `An attempt has
 been made to start a new process before the current process has finished its bootstrapping phase`. A `Pool` replaces
 the child and hangs. A DataLoader fails where it is iterated, a `Process` at `start()`, a `Manager` where it is made,
-and a Lightning `Trainer` with `ddp_spawn` at `fit()`.
+and a Lightning `Trainer` with `ddp_spawn` at `fit()`. With scipy's `workers=` on Linux up to Python 3.13 there is no
+error: the whole script silently runs again. See [the libraries that start processes](../libraries.md).
 
 A guard that ends too early is reported as well: a later line that uses its variables raises `NameError` in each child.
 So is a line outside the guard that does harm when each child repeats it: one that registers a clean-up with `atexit`,
@@ -69,6 +70,7 @@ from spawnfix.codemods.rule import Problem, Rule
 from spawnfix.processes.launches import Launch
 from spawnfix.processes.reimport import unguarded_routes
 from spawnfix.processes.repeated_set_up import WRITES_FILE, repeated_set_up
+from spawnfix.processes.start_methods import platform_method, spared_machines, start_method_calls
 from spawnfix.program import Program
 from spawnfix.syntax.flow import resolve
 from spawnfix.syntax.guards import guard_of
@@ -108,7 +110,7 @@ def _failures(program: Program) -> Iterator[tuple[ast.AST, str]]:
         for route in unguarded_routes(launch):
             if not program.possible_guard(route):
                 child = f"Each child of {_label(launch)}"
-                yield route.first, f"{child} imports this script and gets here again, and fails with {_BOOTSTRAP}."
+                yield route.first, f"{child} imports this script and gets here again, and {_outcome(launch)}"
     if is_launched:
         is_by_default = any(launch.start_method.is_default for launch in program.importing_launches())
         for node, act in repeated_set_up(program):
@@ -121,6 +123,14 @@ def _failures(program: Program) -> Iterator[tuple[ast.AST, str]]:
         if is_by_default:
             for read in _reports_below_guard(program):
                 yield read, f"Each child runs this line too, which is outside the guard, and has another `{read.id}`."
+
+
+def _outcome(launch: Launch) -> str:
+    """A library that avoids only the first fork does fork in the child, which Python lets pass."""
+    entry = launch.entry
+    if launch.launcher.method_if_unset and platform_method(entry).name == "fork" and not start_method_calls(entry):
+        return "silently runs all of it once more."
+    return f"fails with {_BOOTSTRAP}.{spared_machines(launch, launch.start_method)}"
 
 
 def _label(launch: Launch) -> str:

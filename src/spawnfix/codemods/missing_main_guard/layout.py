@@ -145,9 +145,18 @@ class _Layout:
                 return True
         return False
 
+    def _registers_for_children(self, statement: ast.stmt) -> bool:
+        """Tells whether the statement enters a name in a table in which a launcher's children look it up."""
+        if not isinstance(statement, ast.Expr) or not isinstance(statement.value, ast.Call):
+            return False
+        name = self._program.qualified_name(statement.value.func)
+        return any(name in launch.launcher.registries for launch in self._program.importing_launches())
+
     def _may_stay(self, statement: ast.stmt) -> bool:
         if statement in self._failing:
             return False
+        if self._registers_for_children(statement):
+            return True
         if statement in self._kept or _reloads_workers(statement):
             return True
         if is_guard(statement):
@@ -218,6 +227,8 @@ class _Layout:
                 return True
         # Children inherit the environment and the search path, but not the settings of a library.
         program = self._program
+        if self._registers_for_children(statement):
+            return True
         if program.affects_imports(statement) or program.sets_seed(statement):
             return False
         return program.sets_up_process(statement)

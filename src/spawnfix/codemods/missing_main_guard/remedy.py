@@ -13,6 +13,7 @@ from spawnfix.cures.script_gaps import cure_steps, note_for
 from spawnfix.cures.script_plan import Plan, plan_for
 from spawnfix.cures.stages import after
 from spawnfix.cures.strategies import strategy_refusal
+from spawnfix.libraries.launchers import Pickler
 from spawnfix.processes.gaps.replaying import doubts_about_later_code
 from spawnfix.program import Program
 from spawnfix.settings import Strategy
@@ -102,7 +103,7 @@ def _blockers(guarded: Program) -> dict[str, Blocker]:
             for name in sorted(names_read(guarded, inner)):
                 needed[name] = Blocker("they read it as they import the script")
     for launch in guarded.importing_launches():
-        if launch.launcher.sends_all_arguments:
+        if launch.launcher.pickler is Pickler.UNSEEN:
             for name in sorted(read_by_code(guarded)):
                 needed[name] = Blocker(f"{launch.launcher.label} sends them only the model and the data")
     return plan_for(guarded, True).blockers | {name: needed[name] for name in needed if name in hidden - theirs}

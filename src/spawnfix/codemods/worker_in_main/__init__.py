@@ -15,7 +15,8 @@ child prints `Can't get attribute 'worker' on <module '__main__' (built-in)>`, a
 | `DataLoader(num_workers=2)` | `DataLoader worker exited unexpectedly` | see below |
 
 The last four start afresh on macOS, on Windows, on Linux from Python 3.14, and wherever the code asks for it. The same
-goes for a class whose instance is sent, such as a dataset.
+goes for a class whose instance is sent, such as a dataset, and for [libraries that start processes](../libraries.md).
+Those that use dill, such as `multiprocess` and `datasets`, send the code without its globals: that is a `NameError`.
 
 A worker that is imported starts well, but silently lacks what the notebook has set in a neighbouring module, in
 `logging` or as a seed. That is reported too.
@@ -135,10 +136,12 @@ Where a result could change silently, `auto` forks if it can. Otherwise the fix 
 | depends on `%run`, `exec`, its `__name__` or its `__module__` | no move |
 | can only be imported below code that needs it, for instance after `!pip install` | no move |
 | also goes to joblib or a library like it, or to the `map` of `datasets`, whose cache would miss later edits | no move |
+| is read by a lambda that dill sends | no move |
+| has pebble's `@concurrent.process` | only a move or a fork |
 
 ## Left alone
 
-Forked children, threads, and joblib, loky and `multiprocess`, which send code themselves.
+Forked children, threads, and loky, dask and joblib's default backend, which send code with its globals.
 
 All four strategies were run on Linux and the CPU, with gloo and with torch_xla's CPU devices. Forcing spawn stood in for
 macOS and Windows. What poisons a fork on a GPU was read in torch's source, not run.

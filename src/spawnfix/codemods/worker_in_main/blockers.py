@@ -80,6 +80,11 @@ def also_sent_by_value(name: str, node: ast.AST, library: str) -> Blocker:
     return Blocker(cause, advice="use one kind of pool for it", name=name)
 
 
+def left_in_cell(name: str, node: ast.AST) -> Blocker:
+    cause = f"the code that reads `{name}` ({where(node)}) would stay in its cell, and dill sends no globals"
+    return Blocker(cause, advice="use another strategy", name=name)
+
+
 def known_by_name(name: str, node: ast.AST) -> Blocker:
     cause = (
         f"`{name}` also goes to `datasets` ({where(node)}), whose cache would miss every edit to a module's function"

@@ -67,6 +67,9 @@ def by_value_blocker(program: Program, faulty: LaunchGaps) -> Blocker | None:
     """Returns why the helper cannot serve. Each later process gets the code, with every global that it names."""
     if blocker := worker_module_blocker(faulty) or helper_blocker(program):
         return blocker
+    if faulty.launch.launcher.is_decorator and faulty.definitions:
+        cause = f"{faulty.launch.launcher.label} finds its function only by importing it"
+        return Blocker(cause, advice="use another strategy")
     names = sorted(_names_to_send(program, [faulty]))
     first = min(start(run.at) for run in faulty.launch.runs)
     values = []

@@ -12,7 +12,7 @@ from spawnfix.codemods.worker_in_main.notebook_use import graph_of
 from spawnfix.codemods.worker_in_main.units import definitions_in, first_name, names_of, parts_of, unit_of
 from spawnfix.cures.remedy import Blocker
 from spawnfix.libraries.effects import PICKLE_LOADERS
-from spawnfix.libraries.launchers import BY_VALUE_LIBRARIES, BY_VALUE_SENDERS, CACHED_BY_DATASETS
+from spawnfix.libraries.launchers import BY_VALUE_LIBRARIES, BY_VALUE_SENDERS, CACHED_BY_DATASETS, Pickler
 from spawnfix.processes.gaps.notebook import variables_sent
 from spawnfix.processes.gaps.surroundings import changes_felt_when_defined
 from spawnfix.processes.launches import Run
@@ -55,6 +55,7 @@ def blockers_of_any_layout(names: NameResolution, group: list[LaunchGaps]) -> It
     yield from _replaced_by_star_import(names)
     yield from _sent_by_other_libraries(names)
     yield from _fingerprinted(names)
+    yield from _left_in_cells(names, group)
 
 
 def blockers_of_layout(
@@ -273,12 +274,23 @@ def _sent_by_other_libraries(names: NameResolution) -> Iterator[Blocker]:
     libraries = imported & BY_VALUE_LIBRARIES
     if not libraries:
         return
+    by_name = {call.func for call in _sent_by_name(program)}
     for word in BY_VALUE_SENDERS:
         for call in program.index.calls[word]:
             library = _library_of(program, call)
-            if library in libraries:
+            if library in libraries and call not in by_name:
                 for unit in _units_given_to(names, call):
                     yield blockers.also_sent_by_value(first_name(unit), call, library)
+
+
+def _left_in_cells(names: NameResolution, group: list[LaunchGaps]) -> Iterator[Blocker]:
+    """A lambda stays in its cell, and dill sends it without the name by which it would reach the module."""
+    for faulty in group:
+        if faulty.launch.launcher.pickler is Pickler.BY_VALUE:
+            for read in faulty.reads:
+                is_in_cell = module_of(read.code) is names.program.main and not names.moves(read.code)
+                if is_in_cell and any(binding.is_global for binding in read.bindings):
+                    yield blockers.left_in_cell(read.name.id, read.name)
 
 
 def _fingerprinted(names: NameResolution) -> Iterator[Blocker]:
@@ -286,12 +298,18 @@ def _fingerprinted(names: NameResolution) -> Iterator[Blocker]:
     program = names.program
     if not any(imported_name(binding).partition(".")[0] == "datasets" for binding in program.index.imports):
         return
-    tasks = {send.call for launch in program.launches() for send in launch.sends}
+    tasks = _sent_by_name(program)
     for word in CACHED_BY_DATASETS:
         for call in program.index.calls[word]:
             if isinstance(call.func, ast.Attribute) and call not in tasks:
                 for unit in _units_given_to(names, call):
                     yield blockers.known_by_name(first_name(unit), call)
+
+
+def _sent_by_name(program: Program) -> set[ast.Call]:
+    """Returns the launches and the tasks that use plain pickle."""
+    launches = [launch for launch in program.launches() if launch.launcher.pickler is Pickler.PICKLE]
+    return {send.call for launch in launches for send in launch.sends}
 
 
 def _library_of(program: Program, call: ast.Call) -> str:

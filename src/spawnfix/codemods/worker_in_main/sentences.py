@@ -11,8 +11,10 @@ from spawnfix.codemods.worker_in_main.name_resolution import FROM_IPYTHON, unsee
 from spawnfix.codemods.worker_in_main.units import unit_of
 from spawnfix.cures.gap_words import lost_state
 from spawnfix.cures.remedy import Blocker, Remedy
+from spawnfix.libraries.launchers import Pickler
 from spawnfix.processes.doubts import lost_at
 from spawnfix.processes.gaps.gap import Lack
+from spawnfix.processes.start_methods import spared_machines
 from spawnfix.processes.unknown_sends import names_proven
 from spawnfix.program import Program
 from spawnfix.settings import Strategy
@@ -29,6 +31,13 @@ def failure(program: Program, faulty: LaunchGaps) -> str:
         return f"The notebook sets `{gap.name}` ({where(gap.node)}) in vain: the worker's module has one of its own."
     if not names:
         return lost_state(faulty.gaps[0])
+    unsent = [gap.name for gap in faulty.gaps if gap.lack is Lack.MISSING and not gap.read]
+    if launch.launcher.pickler is Pickler.BY_VALUE and unsent:
+        names = list(dict.fromkeys(unsent))
+        return (
+            f"{launch.launcher.label} starts its children by {launch.method}, and sends them the notebook's code "
+            f"without {_some_names(names)}: they fail with `NameError: name '{names[0]}' is not defined`."
+        )
     names = sorted(names, key=lambda name: name not in names_proven(program, launch.call))
     verb = "exists" if len(names) == 1 else "exist"
     subject = f"{_some_names(names)} {verb} only in the notebook"
@@ -43,6 +52,7 @@ def failure(program: Program, faulty: LaunchGaps) -> str:
     return (
         f"{subject}, and {launch.launcher.label} starts its children by {method}: they fail with "
         f"`Can't get attribute '{names[0]}'`, and you see {launch.launcher.symptom}."
+        f"{spared_machines(launch, launch.start_method)}"
     )
 
 

@@ -21,6 +21,11 @@ _VECTOR_ENV = Launcher(
     label="SubprocVecEnv",
     names=tuple(f"stable_baselines3.common.vec_env.{module}SubprocVecEnv" for module in ("", "subproc_vec_env.")),
     pickler=Pickler.CLOUDPICKLE,
+    registries=tuple(
+        f"{gym}.{name}"
+        for gym in ("gymnasium", "gym")
+        for name in ("register", "envs.register", "envs.registration.register", "register_envs")
+    ),
     method="spawn",
     method_on=_NEVER_FORKS,
     method_argument=("start_method", 1),
@@ -91,6 +96,7 @@ ROWS: tuple[Launcher, ...] = (
         names=("gymnasium.make_vec",),
         active_with=(("vectorization_mode", 2), ("async", "ASYNC")),
         options=("vector_kwargs", 3),
+        registries=(),
         method_argument=("context", None),
     ),
     _CLUSTER,

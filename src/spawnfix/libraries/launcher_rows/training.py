@@ -49,6 +49,7 @@ _FASTAI = Launcher(
     label="fastai's DataLoaders",
     words=("fastai",),
     methods=("dataloaders",),
+    receivers=("DataBlock", "Datasets", "TfmdLists"),
     symptom=LOADER.symptom,
     sends_all_arguments=True,
     sends_itself=True,
@@ -84,6 +85,7 @@ _IGNITE_PARALLEL = replace(
     rank_name=None,
     count=("nproc_per_node", 1),
     idle_counts=(None,),
+    idle_with=((("backend", 0), None),),
     start=Start.TASK,
     tasks={
         "run": Handover(
@@ -115,6 +117,19 @@ ROWS: tuple[Launcher, ...] = (
         idle_with=((("use_thread_workers", 4), True),),
     ),
     replace(_KEYWORD_LOADER, names=("ignite.distributed.auto_dataloader",)),
+    replace(
+        _KEYWORD_LOADER,
+        names=tuple(
+            f"{package}.LightningDataModule.from_datasets"
+            for package in ("lightning", "lightning.pytorch", "pytorch_lightning")
+        ),
+        words=("lightning",),
+        functions=(),
+        initializer=None,
+        objects=(("train_dataset", 0), ("val_dataset", 1), ("test_dataset", 2), ("predict_dataset", 3)),
+        count=("num_workers", 5),
+        method_argument=None,
+    ),
     _TRAINER,
     replace(
         _TRAINER,
@@ -144,6 +159,16 @@ ROWS: tuple[Launcher, ...] = (
         idle_counts=(0,),
         start=Start.ITERATION,
         loads_data=True,
+        forms_group=False,
+    ),
+    Launcher(
+        label="Keras 2's loader",
+        words=("multiprocess",),
+        methods=("fit", "evaluate", "predict", "fit_generator", "evaluate_generator", "predict_generator"),
+        active_with=(("use_multiprocessing", None), (True,)),
+        pickler=Pickler.UNSEEN,
+        count=("workers", None),
+        idle_counts=(0,),
         forms_group=False,
     ),
     _FASTAI,

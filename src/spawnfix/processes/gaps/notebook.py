@@ -46,15 +46,15 @@ def _gaps_of(run: Run) -> list[Gap]:
     workers = run.workers or contents(entry, run.send.functions, run.at).possible
     sent = dict.fromkeys([*notebook_definitions(entry, workers), *notebook_definitions(entry, run.sent.certain)])
     found = [Gap(Lack.CODE, defined_name(definition), run, definition) for definition in sent]
-    if run.launch.launcher.pickler is Pickler.BY_VALUE and not _needs_worker_module(run):
+    if run.launch.launcher.pickler is Pickler.BY_VALUE:
         missing = [Gap(Lack.MISSING, name, run, binding.node) for name, binding in _read_by_cells(run).items()]
-        return found + missing if missing else []
+        found = found + missing if missing else []
     if call_in_effect(run):
         found += _quoted_gaps(run)
     if not _needs_worker_module(run):
         return found
     found += _overwritten(run)
-    if not sent:
+    if not sent and run.launch.launcher.pickler is not Pickler.BY_VALUE:
         found += [Gap(Lack.MISSING, defined_name(each), run, each) for each in definitions_needed(run)]
     replaced = made_by_children(run.entry, run.launch)
     for read in _notebook_reads(run):
@@ -68,7 +68,8 @@ def _gaps_of(run: Run) -> list[Gap]:
 def _read_by_cells(run: Run) -> dict[str, Binding]:
     """Returns the notebook's globals that code which goes by dill reads. It comes without them."""
     notebook, own = run.entry.main.index.globals, made_by_children(run.entry, run.launch)
-    reads = [read for needs in run.needs for read in needs.reads if read.name.id not in own]
+    reads = [read for needs in run.needs for read in needs.reads if module_of(read.code) is run.entry.main]
+    reads = [read for read in reads if read.name.id not in own]
     return {read.name.id: binding for read in reads for binding in read.bindings if binding.scope is notebook}
 
 
