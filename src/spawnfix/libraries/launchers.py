@@ -34,7 +34,7 @@ LOADER_HOOKS = {
 }
 """Each of these methods of Lightning's Trainer iterates what these hooks of its model or data module return."""
 SETS_TRANSFORM = ("set_transform", "with_transform")
-"""After these methods, a table of `datasets` holds the function that they are given, and calls it for each row."""
+"""These give a table of `datasets` a function to call for each row. The second does it for a copy."""
 FORCES_FORK_ON_MACOS = "fastai."
 """Importing one of this package's modules makes fork the default there."""
 POOL_MAPS = ("map", "imap")

@@ -23,7 +23,7 @@ from spawnfix.syntax.facts import fact
 from spawnfix.syntax.flow import Moment
 from spawnfix.syntax.functions import Routine
 from spawnfix.syntax.module import module_of
-from spawnfix.syntax.nodes import Code, arguments, parent, text
+from spawnfix.syntax.nodes import Code, arguments, text
 from spawnfix.syntax.parts import EACH, Part
 
 
@@ -115,7 +115,7 @@ class WrittenSend:
         for call in [call for word in SETS_TRANSFORM for call in module.index.calls[word]]:
             if not isinstance(call.func, ast.Attribute) or code_behind(entry, call.func):
                 continue
-            changed = origins(entry, call.func.value) if isinstance(parent(call), ast.Expr) else [call]
+            changed = origins(entry, call.func.value) if call.func.attr == SETS_TRANSFORM[0] else [call]
             if any(_is_among(table, tables) for table in changed):
                 found += filter(None, [written_argument(call, ("transform", 0))])
         return found
