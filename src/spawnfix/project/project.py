@@ -1,6 +1,7 @@
 """One document, with the modules that it can see around it."""
 
 import ast
+import copy
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
@@ -9,7 +10,8 @@ from spawnfix import support
 from spawnfix.documents.model import Document, Files
 from spawnfix.libraries.launcher_table import launcher_table
 from spawnfix.project.cache import ModuleCache
-from spawnfix.project.search_path import module_files, normal, search_path
+from spawnfix.project.reach import Ways
+from spawnfix.project.search_path import installed_folders, module_files, normal, search_path
 from spawnfix.project.surroundings import imported_names
 from spawnfix.project.target import target_of
 from spawnfix.settings import ModuleStyle, Settings
@@ -48,6 +50,10 @@ class Project:
         """These are the keys of launches that always failed until an earlier fix, so no lesser gap can be meant."""
         self.target = target_of(document, settings)
         self.launchers = launcher_table(settings.launchers)
+        self.sees_installed = True
+        """Imports also find the packages at the project's root and in its `src`."""
+        self.too_far: dict[Path, None] = {}
+        """The document may launch through these files, which lie past the limit of what it follows."""
         self.written: list[Module] = []
         """These are the scripts in `%%writefile` cells."""
         self.shell_scripts: list[Module] = []
@@ -85,6 +91,12 @@ class Project:
         changed.target = self.target
         changed.revived = self.revived
         return changed
+
+    def without_installed(self) -> "Project":
+        """Returns the same project, in which its installed packages count as libraries."""
+        near = copy.copy(self)
+        near.sees_installed, near._imported = False, {}
+        return near
 
     @property
     def own_modules(self) -> list[Module]:
@@ -198,8 +210,10 @@ class Project:
                 elif found.path and found not in in_document:
                     stored.append(normal(found.path))
         text = "\n".join(each.text for each in in_document)
-        paths = self.cache.reach(self.launchers).on_the_way(text, stored, self.files) if stored else []
-        return [each for each in (*in_document, *map(self.module_at, paths)) if each and each is not module]
+        ways = self.cache.reach(self.launchers).on_the_way(text, stored, self.files) if stored else Ways([], [])
+        self.too_far.update(dict.fromkeys(ways.too_far))
+        modules = (*in_document, *map(self.module_at, ways.followed))
+        return [each for each in modules if each and each is not module]
 
     def is_checked_by_itself(self, module: Module) -> bool:
         """Tells whether the run that checks this document checks that file too."""
@@ -218,6 +232,8 @@ class Project:
         if importer not in self._search_paths:
             self._search_paths[importer] = search_path(importer, folder, self.document.path.parent, self.files.names)
         yield from self._search_paths[importer]
+        if self.sees_installed:
+            yield from installed_folders(folder, self.files.names)
 
 
 def _as_cells(script: Document) -> Module:

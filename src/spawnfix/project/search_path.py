@@ -2,6 +2,7 @@
 
 import ast
 import os
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
@@ -18,19 +19,20 @@ Listing = Callable[[Path], frozenset[str]]
 _LIBRARIES = sys.stdlib_module_names | {"torch", "torch_xla", "tqdm", "accelerate", "lightning", "pytorch_lightning"}
 """These are known by their tables, even in a folder that holds their source."""
 _SOURCE_FOLDERS = ("src", "lib", "python")
+_BARE_CD = re.compile(r"^\s*cd ", re.MULTILINE)
 _MOST_LEVELS = 8
 _PROJECT_MARKS = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
 _SAME_PLACE = frozenset({"str", "fspath", "abspath", "realpath", "normpath", "resolve", "absolute", "as_posix"})
 
 
 def search_path(module: Module, folder: Path, entry_folder: Path, names: Listing) -> list[Path]:
-    """Returns the module's folder, its package's root, the entry's folder, what it adds, and its project's own."""
+    """Returns the module's folder, its package's root, the entry's folder, and those that it adds to `sys.path`."""
     root = next((above for above in _upwards(folder) if "__init__.py" not in names(above)), folder)
     found = [folder, root, entry_folder]
     for added in _added_folders(module):
         if added.isprintable() and not os.path.isabs(added):
             found.append(folder / added)
-    return list(dict.fromkeys(found + _installed_folders(folder, names)))
+    return list(dict.fromkeys(found))
 
 
 def enclosing_folders(folder: Path, names: Listing) -> list[Path]:
@@ -41,7 +43,7 @@ def enclosing_folders(folder: Path, names: Listing) -> list[Path]:
         found.append(above)
         if above == root or (root is None and len(found) > 2 and "__init__.py" not in names(above)):
             break
-    return found + _installed_folders(folder, names)
+    return found + installed_folders(folder, names)
 
 
 def module_files(dotted: str, folder: Path, folders: Iterable[Path], names: Listing | None) -> Iterator[Path]:
@@ -69,9 +71,14 @@ def project_root(folder: Path, names: Listing) -> Path | None:
     return next((above for above in _upwards(folder) if any(mark in names(above) for mark in _PROJECT_MARKS)), None)
 
 
+def changes_search_path(code: str) -> bool:
+    """Returns False if the code surely leaves its search path alone."""
+    return any(word in code for word in ("sys.path", "from sys import", "chdir", "%cd")) or bool(_BARE_CD.search(code))
+
+
 def _added_folders(module: Module) -> list[str]:
     found: list[str] = []
-    if not (module.in_kernel or module.mentions("chdir") or module.mentions("sys.path", "from sys import")):
+    if not changes_search_path(module.text):
         return found
     for source in module.sources:
         for magic in source.parsed.magics:
@@ -107,7 +114,7 @@ def _upwards(folder: Path) -> tuple[Path, ...]:
     return tuple(found)
 
 
-def _installed_folders(folder: Path, names: Listing) -> list[Path]:
+def installed_folders(folder: Path, names: Listing) -> list[Path]:
     """Returns the folders whose modules can be imported once the project is installed, or is run from its root."""
     root = project_root(folder, names)
     if root is None:
