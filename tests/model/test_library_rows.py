@@ -6,6 +6,7 @@ import pytest
 
 from spawnfix import engine, triggers
 from spawnfix.libraries.launcher_table import LAUNCHERS
+from spawnfix.settings import Strategy
 from tests.model.library_uses import DEFINITIONS, USES
 from tests.model.sample import Folder, document_of, program_of, settings_of
 
@@ -33,8 +34,8 @@ def afresh_on(code):
     return found[-1] if found else None
 
 
-def fixed(code, target, modules=None):
-    outcome = engine.fix(document_of(code), settings_of(*target), Folder(modules or {}))
+def fixed(code, target, **settings):
+    outcome = engine.fix(document_of(code), settings_of(*target, **settings), Folder({}))
     assert outcome.internal_errors == outcome.found.internal_errors == ()
     return outcome
 
@@ -82,6 +83,14 @@ def test_notebook(use):
     else:
         assert outcome.found.findings == ()
         assert [verdict for verdict, _ in verdicts_of(outcome.found)] == ["sound"], verdicts_of(outcome.found)
+
+
+@each_use
+@pytest.mark.parametrize("strategy", [Strategy.FORK, Strategy.MODULE, Strategy.BY_VALUE])
+def test_a_strategy_is_used_or_refused(use, strategy):
+    target = TARGETS[1] if strategy is Strategy.FORK else TARGETS[3]
+    outcome = fixed(cells_of(use), target, strategy=strategy)
+    assert not (outcome.changes and outcome.remaining.findings)
 
 
 @each_use

@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.model.test_library_rows import GUARD, fixed, rules_of, verdicts_of
+from spawnfix.settings import Strategy
+from tests.model.test_library_rows import GUARD, fixed, methods_in, rules_of, verdicts_of
 
 MAC, WINDOWS = ("macos", (3, 11)), ("windows", (3, 11))
 SET_UP = """\
@@ -145,3 +146,11 @@ def test_an_id_that_only_the_parent_registers_is_a_doubt(code):
 def test_a_new_guard_leaves_the_registration_outside():
     outcome = assert_cured(f"{GYM}{REGISTER}\n{ENVS}\n", MAC, "missing-main-guard")
     assert f"\n{REGISTER}\n" in written(outcome)
+
+
+def test_a_decorator_keeps_the_start_method_of_its_own_time():
+    imports, setting = "import multiprocessing, pebble\n", "multiprocessing.set_start_method('fork', force=True)\n"
+    worker = "@pebble.concurrent.process\ndef work():\n    pass\n"
+    assert methods_in([imports, setting, worker, "work()"], MAC) == ["fork"]
+    assert methods_in([imports, worker, setting, "work()"], MAC) == ["spawn"]
+    assert fixed([imports, worker, "work()"], ("linux", (3, 14)), strategy=Strategy.FORK).changes == ()

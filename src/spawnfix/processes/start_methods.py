@@ -15,7 +15,7 @@ from spawnfix.semantics.names import calls_to, qualified_name
 from spawnfix.semantics.order import Route, precedes
 from spawnfix.semantics.routes import routes
 from spawnfix.semantics.target_tests import outcome_on_target, takes_case
-from spawnfix.semantics.values import When, constant, origins
+from spawnfix.semantics.values import When, code_behind, constant, origins
 from spawnfix.syntax.conditions import UNKNOWN, is_caught
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.guards import tells_processes_apart
@@ -89,6 +89,8 @@ def chosen_method(site: Site) -> StartMethod | None:
         return method
     if row.spawns_with and constant(entry, site.argument(row.spawns_with)) not in (None, UNKNOWN):
         return StartMethod("spawn", f"`{row.spawns_with[0]}` needs it")
+    if row.is_decorator:
+        return _method_when_decorated(site)
     if site.picks_tpu:
         return StartMethod("fork", f"the default of {row.label} on a TPU")
     if entry.in_kernel and row.kernel_method:
@@ -99,6 +101,13 @@ def chosen_method(site: Site) -> StartMethod | None:
         return StartMethod("unknown", f"{row.label} spawns once CUDA has started")
     name = row.method_on.get(entry.target.platform, row.method)
     return StartMethod(name, f"the default of {row.label}") if name else None
+
+
+def _method_when_decorated(site: Site) -> StartMethod:
+    """A decorator takes the default as it is applied, so a later `set_start_method` does not reach it."""
+    entry = site.entry
+    ways = [route for function in code_behind(entry, site.call.func) for route in routes(entry, function)]
+    return worst_of([default_method(entry, route) for route in ways] or [platform_method(entry)])
 
 
 def spared_machines(site: Site, method: StartMethod) -> str:

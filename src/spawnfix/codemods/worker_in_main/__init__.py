@@ -137,7 +137,7 @@ Where a result could change silently, `auto` forks if it can. Otherwise the fix 
 | can only be imported below code that needs it, for instance after `!pip install` | no move |
 | also goes to joblib or a library like it, or to the `map` of `datasets`, whose cache would miss later edits | no move |
 | is read by a lambda that dill sends | no move |
-| has pebble's `@concurrent.process` | only a move or a fork |
+| has pebble's `@concurrent.process` | only a move |
 
 ## Left alone
 
