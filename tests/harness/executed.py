@@ -62,7 +62,8 @@ class ExecutedCase:
 
     def run(self, folder: Path, *, seconds: float | None = None, stop_at: str | None = None) -> Run:
         """Runs the program as it now stands in the folder, and then the check."""
-        python = {None: lambda: sys.executable, "xla": xla_python, "cuda": cuda_python}[self.needs]()
+        pythons = {"xla": xla_python, "cuda": cuda_python, "libraries": libraries_python}
+        python = pythons[self.needs]() if self.needs else sys.executable
         machine = Machine(python, folder, seconds or self.seconds, stop_at, self.default_start_method, self.env)
         if self.target.endswith(".sh"):
             return run_script(machine, ["-c", RUN_IN_BASH, self.target], self.section("check"))
@@ -104,6 +105,14 @@ def xla_python() -> str:
     if not python.exists():
         give_up = pytest.fail if os.environ.get("CI") else pytest.skip
         give_up(f"no torch_xla at {python}: run scripts/test with micromamba installed, or set SPAWNFIX_XLA_PYTHON")
+    return str(python.absolute())
+
+
+def libraries_python() -> str:
+    python = Path(os.environ.get("SPAWNFIX_LIBS_PYTHON") or ROOT / ".venv-libs" / "bin" / "python")
+    if not python.exists():
+        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+        give_up(f"no libraries at {python}: run scripts/test, or set SPAWNFIX_LIBS_PYTHON")
     return str(python.absolute())
 
 

@@ -14,7 +14,7 @@ from spawnfix.editing.indentation import indented
 from spawnfix.editing.statements import insert_at_top
 from spawnfix.editing.style import free_name, indent_unit
 from spawnfix.libraries.effects import READ_NAMES_FROM_TEXT
-from spawnfix.libraries.launchers import Start
+from spawnfix.libraries.launchers import Pickler, Start
 from spawnfix.processes.launches import Launch
 from spawnfix.program import Program
 from spawnfix.semantics.order import Route, precedes
@@ -150,6 +150,8 @@ def _has_place(program: Program, launch: Launch) -> bool:
     row = launch.launcher
     if has_unpacking(launch.call) or launch.subclass or launch.is_indirect or not launch.is_own:
         return False
+    if row.pickler is Pickler.BY_VALUE:
+        return False  # What dill sends has other globals than the functions that it calls.
     if row.initializer and not any(map(launch.argument, (row.initializer, row.arguments))):
         return True
     return open_worker(program, launch) is not None
