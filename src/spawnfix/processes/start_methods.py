@@ -15,7 +15,7 @@ from spawnfix.semantics.names import calls_to, qualified_name
 from spawnfix.semantics.order import Route, precedes
 from spawnfix.semantics.routes import routes
 from spawnfix.semantics.target_tests import outcome_on_target, takes_case
-from spawnfix.semantics.values import When, constant, origins
+from spawnfix.semantics.values import When, code_behind, constant, origins
 from spawnfix.syntax.conditions import UNKNOWN, is_caught
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.guards import tells_processes_apart
@@ -89,18 +89,34 @@ def chosen_method(site: Site) -> StartMethod | None:
         return method
     if row.spawns_with and constant(entry, site.argument(row.spawns_with)) not in (None, UNKNOWN):
         return StartMethod("spawn", f"`{row.spawns_with[0]}` needs it")
+    if row.is_decorator:
+        return _method_when_decorated(site)
     if site.picks_tpu:
         return StartMethod("fork", f"the default of {row.label} on a TPU")
     if entry.in_kernel and row.kernel_method:
         return StartMethod(row.kernel_method, f"the default of {row.label} in a notebook")
-    if row.forks_several_on_mps and entry.target.platform == "macos" and constant(entry, site.count) != 1:
-        return StartMethod("unknown", f"{row.label} forks several workers on Apple silicon, and spawns them on Intel")
     if setting := _own_setting(entry, row):
         return setting
     if row.spawns_after_cuda and entry.may_reach("cuda") and entry.target.platform not in row.method_on:
         return StartMethod("unknown", f"{row.label} spawns once CUDA has started")
     name = row.method_on.get(entry.target.platform, row.method)
     return StartMethod(name, f"the default of {row.label}") if name else None
+
+
+def _method_when_decorated(site: Site) -> StartMethod:
+    """A decorator takes the default as it is applied, so a later `set_start_method` does not reach it."""
+    entry = site.entry
+    ways = [route for function in code_behind(entry, site.call.func) for route in routes(entry, function)]
+    return worst_of([default_method(entry, route) for route in ways] or [platform_method(entry)])
+
+
+def spared_machines(site: Site, method: StartMethod) -> str:
+    """Returns a sentence, with a space before it, if the launch forks after all on some machines of the target."""
+    entry, row = site.entry, site.launcher
+    may_fork = row.forks_several_on_mps and entry.target.platform == "macos" and method.is_default
+    if may_fork and constant(entry, site.count) != 1:
+        return f" Only on a Mac with MPS does a recent {row.label} fork two or more workers, which then works."
+    return ""
 
 
 def _own_setting(entry: Entry, row: Launcher) -> StartMethod | None:
