@@ -314,3 +314,91 @@ def test_a_wrong_row_names_its_file_and_its_fault(old, new, words):
     with pytest.raises(spawnfix.SpawnfixError, match=r"pyproject\.toml") as raised:
         spawnfix.check(".")
     assert words in str(raised.value)
+
+
+STARTS = "import multiprocessing as mp\ndef go():\n    mp.Process(target=lambda: 1).start()\n"
+FORKS = "import multiprocessing\nmultiprocessing.set_start_method('fork')\n"
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"lab/__init__.py": FORKS, "lab/core.py": STARTS},
+        {"lab/__init__.py": FORKS, "lab/core.py": STARTS, "run.py": f"from lab.core import go{GUARD}go()\n"},
+        {
+            "tests/conftest.py": FORKS.replace("\nmulti", "\ndef pytest_configure():\n    multi"),
+            "tests/test_it.py": STARTS,
+        },
+    ],
+)
+def test_a_package_or_a_conftest_may_have_chosen_fork(files):
+    lay_out(files)
+    assert found() == []
+    assert [launch.start_method for launch in spawnfix.check(".", **NEW_LINUX).launches] == ["fork"]
+
+
+@pytest.mark.parametrize(("user", "fix"), [("from shared import results", None), ("import shared", "unsafe")])
+def test_no_guard_takes_away_what_an_importer_counts_on(user, fix):
+    lay_out({"shared.py": "from multiprocessing import Manager\nresults = Manager().list()\n", "user.py": user})
+    assert [each.fix for each in spawnfix.check("shared.py", platform="macos").findings] == [fix]
+    fixed()
+    assert "__main__" not in Path("shared.py").read_text()
+
+
+def test_a_worker_in_a_packages_main_module_cannot_be_imported():
+    module = f"import multiprocessing as mp\ndef work(x):\n    pass{GUARD}mp.Pool().map(work, [1])\n"
+    lay_out({"lab/__init__.py": "", "lab/__main__.py": module})
+    assert found() == [("lab/__main__.py", 2, "worker-in-main")]
+    fixed()
+
+
+def test_a_lambda_that_a_test_expects_to_fail_stays():
+    test = "import pytest, pools\ndef test_it():\n"
+    test += "    with pytest.raises(Exception):\n        pools.run_all(lambda x: x, [1])\n"
+    lay_out({"pools.py": POOLS, "tests/test_it.py": test})
+    assert found() == []
+    lay_out({"tests/test_it.py": test.replace("pytest.raises(Exception)", "open('log')")})
+    assert found() == [("tests/test_it.py", 4, "unpicklable-worker")]
+
+
+def test_a_closure_over_a_callers_value_forks_rather_than_pickle_it():
+    module = "import multiprocessing as mp\ndef limited(job):\n"
+    module += "    def step():\n        job()\n    mp.Process(target=step).start()\n"
+    lay_out({"limits.py": module})
+    fixed()
+    assert Path("limits.py").read_text() == module.replace("mp.Process", 'mp.get_context("fork").Process')
+
+
+def test_a_plug_in_that_only_the_parent_imports_is_missed_by_the_children():
+    files = {
+        "registry.py": "OPS = {}\ndef register(job):\n    OPS[job.__name__] = job\n",
+        "plugin.py": "from registry import register\n@register\ndef square(x):\n    return x * x\n",
+        "work.py": "from registry import OPS\ndef apply(name):\n    return OPS[name](2)\n",
+        "run.py": "import pools, work\ndef main():\n    import plugin\n"
+        f"    pools.run_all(work.apply, ['square']){GUARD}main()\n",
+    }
+    lay_out({"pools.py": POOLS, **files})
+    assert [each[::2] for each in found()] == [("run.py", "parent-only-global")]
+
+
+def test_a_functions_attributes_are_not_sent_with_it():
+    module = """
+        import multiprocessing as mp
+
+        def work(x):
+            work.queue.put(x)
+
+        def set_up(queue):
+            work.queue = queue
+
+        def run():
+            mp.Pool(2, set_up, (mp.Queue(),)).map(work, [1])
+    """
+    lay_out({"jobs.py": module})
+    assert found() == []
+
+
+def test_a_launch_past_the_limit_of_following_is_named():
+    lay_out({"pools.py": dedent(POOLS) + "# filler\n" * 30_000, "run.py": "import pools\npools.run_all(abs, [1])\n"})
+    (notice,) = spawnfix.check("run.py", **NEW_LINUX).notices
+    assert "it may launch through pools.py, which is too far to follow" in notice

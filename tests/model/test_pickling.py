@@ -109,7 +109,7 @@ def test_a_list_does_not_keep_its_sort_key():
 
 def test_a_process_can_be_pickled_only_until_it_starts():
     many, one = STARTER.split("    def one(self):\n")
-    assert "a process that has started" in launch_of(many, "Starter().many()").reason
+    assert launch_of(many, "Starter().many()").verdict == "faulty"
     single = many.split("    def many")[0] + "    def one(self):\n" + one
     assert launch_of(single, "Starter().one()").verdict == "sound"
 

@@ -78,18 +78,18 @@ def _problem(program: Program, bar: Bar, launches: tuple[Launch, ...], only_in_w
     subject = f"This `{bar.dotted}` bar"
     if module_of(bar.node) is not program.main:
         node = launch.call
-        subject = f"This launch's `{bar.dotted}` bar ({where(bar.node, node)})"
+        subject = f"This launch's `{bar.dotted}` bar ({where(bar.node)})"
     effect = "stays at `0%`" if launch.imports_main else "never appears"
     fault = f"{subject} is a notebook widget, which {effect} in a worker of `{launch.launcher.label}`."
-    if blocker := _blocker(bar, node):
+    if blocker := _blocker(bar):
         return Problem(node, f"{fault} {blocker.sentence}", launches=launches)
     fix = Fix("Use a text bar in the workers", partial(_use_text_bar, program, bar, only_in_workers))
     return Problem(node, f"{fault} The fix gives the workers a text bar.", fix, launches)
 
 
-def _blocker(bar: Bar, seen_from: ast.AST) -> Blocker | None:
+def _blocker(bar: Bar) -> Blocker | None:
     if part := bar.widget_attribute:
-        cause = f"A text bar has no `.{part.attr}` ({where(part, seen_from)})"
+        cause = f"A text bar has no `.{part.attr}` ({where(part)})"
         return Blocker(cause, advice="drop that, and use `tqdm.tqdm`")
     if function_of(bar.node) is None and bar.is_shared:
         cause = "It is chosen once, for code that the notebook can run too"

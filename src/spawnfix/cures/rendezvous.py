@@ -68,7 +68,7 @@ def _plan(program: Program, launch: Launch) -> list[Edit] | Blocker:
 
 
 def _blocked(program: Program, node: ast.AST, what: str, advice: str) -> BlockedError:
-    place = where(node, program.index.statements[0])
+    place = where(node)
     return BlockedError(Blocker(f"The ranks would miss torchrun's address, because {what} ({place})", advice=advice))
 
 

@@ -15,14 +15,17 @@ from spawnfix.processes.gaps.pools import doubts_about_late_writes
 from spawnfix.processes.launches import Launch, Run, launches
 from spawnfix.processes.managers import registrations
 from spawnfix.processes.pickling_doubts import doubts_about_channels, doubts_about_sent
+from spawnfix.processes.project_doubts import project_doubts
 from spawnfix.processes.reimport import importing_launches, imports_script, possible_guard, unguarded_routes
 from spawnfix.project.entry import Entry, Form
 from spawnfix.semantics.names import calls_to
 from spawnfix.semantics.references import imported_modules
+from spawnfix.semantics.routes import routes
 from spawnfix.semantics.values import constant, never_runs, origins, values
 from spawnfix.syntax.closures import is_local
 from spawnfix.syntax.flow import resolve
 from spawnfix.syntax.functions import function_with
+from spawnfix.syntax.guards import is_guard
 from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import Code, called_name, function_of, has_unpacking, name_of, reading_order, where
 from spawnfix.syntax.parts import assigned_part
@@ -35,7 +38,7 @@ _FORMS = {
 
 def doubt_about(launch: Launch) -> str | None:
     """Returns the first reason why the launch cannot be called sound, as a clause."""
-    return next(_doubts(launch), None) or launch.entry.limit_reached(launch.call)
+    return next(_doubts(launch), None) or launch.entry.limit_reached()
 
 
 def _doubts(launch: Launch) -> Iterator[str]:
@@ -50,6 +53,8 @@ def _doubts(launch: Launch) -> Iterator[str]:
     if entry.target.lacks_method(launch.method):
         yield f"{entry.target.name} has no {launch.method}, so asking for it fails"
     yield from _undecided_in_script(launch)
+    if entry.on_the_way or launch.serves_unseen_caller:
+        yield from project_doubts(launch)
     yield from _made_by_daemons(launch)
     yield from _unfollowed_registrations(launch)
     yield from _lost_by_library(launch)
@@ -57,7 +62,7 @@ def _doubts(launch: Launch) -> Iterator[str]:
         return
     if inherits_devices(launch):
         for start in possible_device_starts(launch):
-            place = where(start.node, launch.call)
+            place = where(start.node)
             yield f"the parent may start {start.runtime} at {place}, and the children may need it"
     if row.runtime == "XLA" and is_count_left_open(launch):
         yield "it is not known whether its number of processes is 1 or None"
@@ -97,7 +102,7 @@ def _unfollowed_registrations(launch: Launch) -> Iterator[str]:
         return
     for call in registrations(launch.entry, launch):
         if has_unpacking(call) or launch.launcher.pickler is Pickler.NOTHING:
-            yield f"it is not known whether its server can be sent what is registered at {where(call, launch.call)}"
+            yield f"it is not known whether its server can be sent what is registered at {where(call)}"
 
 
 def _lost_by_library(launch: Launch) -> Iterator[str]:
@@ -107,7 +112,7 @@ def _lost_by_library(launch: Launch) -> Iterator[str]:
     for module in (entry.main, *imported_modules(entry)) if row.registries else ():
         for call in calls_to(entry, *row.registries, module=module):
             if launch.first_steps(call, parent_only=True) or (entry.in_kernel and module is not entry.main):
-                yield f"its children may look up what only the parent has registered, at {where(call, launch.call)}"
+                yield f"its children may look up what only the parent has registered, at {where(call)}"
     if row.hides_globals and not entry.in_kernel:
         for read in [read for run in launch.runs for needs in run.needs for read in needs.reads]:
             if module_of(read.name) is entry.main and any(binding.is_global for binding in read.bindings):
@@ -154,8 +159,13 @@ def _undecided_in_script(launch: Launch) -> Iterator[str]:
     for other in importing_launches(entry):
         for route in unguarded_routes(other):
             if test := possible_guard(entry, route):
-                place = where(test, launch.call)
+                place = where(test)
                 yield f"it is not known whether the test at {place} keeps its children from launching again"
+    has_guard = any(map(is_guard, entry.main.index.statements))
+    for site in launch.start_sites if not (has_guard or launch.launcher.loads_data) else ():
+        for route in routes(entry, site):
+            if not route.is_evident and not route.is_main_only:
+                yield f"the code at {where(route.first)} has no `__main__` guard, and may come to it"
     for gap in gaps(entry, launch):
         if gap.is_doubt:
             yield f"it is not known whether its children see the change to `{gap.name}` at {where(gap.node)}"
@@ -171,23 +181,23 @@ def _unreported_faults(launch: Launch) -> Iterator[str]:
         yield "it is started out of sight, so it is not known what the children are sent"
     for gap in gaps(launch.entry, launch):
         if gap.lack is not Lack.LIBRARY_STATE:
-            yield f"its children may lack `{gap.name}` ({where(gap.node, launch.call)})"
+            yield f"its children may lack `{gap.name}` ({where(gap.node)})"
     for run in launch.runs:
         yield from _unseen_in(run)
         for item in sorted(run.sent.certain, key=reading_order):
             if isinstance(item, ast.GeneratorExp) or (isinstance(item, Code) and is_local(item)):
-                yield f"it may pickle what is made at {where(item, launch.call)}, which pickle cannot send"
+                yield f"it may pickle what is made at {where(item)}, which pickle cannot send"
 
 
 def _unseen_in(run: Run) -> Iterator[str]:
     entry, launch = run.entry, run.launch
     for function in run.send.functions:
         for node in values(entry, function, run.at).unknown:
-            yield f"it is not known which function the children run: {lost_at(node, launch)}"
+            yield f"it is not known which function the children run: {lost_at(node)}"
     if not run.send.is_pickled:
         return
     for node in sorted(run.sent.unknown, key=reading_order):
-        yield f"not all that is sent is known: {lost_at(node, launch)}"
+        yield f"not all that is sent is known: {lost_at(node)}"
     if launch.launcher.pickler is Pickler.PICKLE:
         yield from doubts_about_sent(run)
     if launch.imports_main:
@@ -196,9 +206,9 @@ def _unseen_in(run: Run) -> Iterator[str]:
                 yield f"the children call `{called_name(call)}` at {where(call)}, so it is not known what they read"
 
 
-def lost_at(node: ast.AST, launch: Launch) -> str:
+def lost_at(node: ast.AST) -> str:
     """Returns why the search for a value stopped at this node, as a clause."""
-    place = where(node, launch.call)
+    place = where(node)
     if isinstance(node, ast.arg):
         return f"`{name_of(function_with(node))}` ({place}) gets `{node.arg}` from a caller that is out of sight"
     if isinstance(node, ast.Name) and not resolve(node):

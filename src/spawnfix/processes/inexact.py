@@ -51,7 +51,7 @@ _NAMES_A_VARIABLE = re.compile(r"(?<![\w'\"])@([A-Za-z_]\w*)")
 def doubt_about_children(launch: Launch, values: Iterable[Sent] = ()) -> str | None:
     """Returns the first such reason, as a clause. The verdict asks, and each cure with the values that it sends."""
     of_copies = doubt_about_copies([*values, *arguments_meant_for_a_fork(launch)])
-    return of_copies or _whatever_is_sent(launch.entry, launch) or launch.entry.limit_reached(launch.call)
+    return of_copies or _whatever_is_sent(launch.entry, launch) or launch.entry.limit_reached()
 
 
 @fact
@@ -81,11 +81,11 @@ def _what_they_ask(launch: Launch) -> Iterator[str]:
     for node in sorted((node for node in launch.child_nodes if isinstance(node, kinds)), key=reading_order):
         if isinstance(node, ast.Call):
             if word := _named_in_a_query(entry, node):
-                yield f"the children's query ({where(node, launch.call)}) may read `{word}`, which only a string names"
+                yield f"the children's query ({where(node)}) may read `{word}`, which only a string names"
             if _finds_names_in_text(entry, node):
-                yield f"the children call `{called_name(node)}` ({where(node, launch.call)}), which finds names in text"
+                yield f"the children call `{called_name(node)}` ({where(node)}), which finds names in text"
         elif last_word(node) in _ASKING_WORDS and (name := _question(entry, node)):
-            yield f"the children use `{name}` ({where(node, launch.call)}), which {_ANSWERS[name]}"
+            yield f"the children use `{name}` ({where(node)}), which {_ANSWERS[name]}"
 
 
 def _finds_names_in_text(entry: Entry, call: ast.Call) -> bool:
@@ -134,7 +134,7 @@ def _warm_caches(launch: Launch) -> Iterator[str]:
             continue
         is_warm = any(launch.first_steps(call, parent_only=True) for call in callers(entry, function))
         if is_warm and not _is_pure(entry, function):
-            yield f"the cache of `{function.name}` ({where(function, launch.call)}) starts empty in each child"
+            yield f"the cache of `{function.name}` ({where(function)}) starts empty in each child"
 
 
 def _is_pure(entry: Entry, function: Function) -> bool:
@@ -154,7 +154,7 @@ def _old_environment(launch: Launch) -> Iterator[str]:
         return
     for call in calls_to(entry, *KEPT_BY_FORK_SERVER):
         if any(_is_after_a_start(launch, route) for route in launch.routes_before(call)):
-            yield f"`{called_name(call)}` is called ({where(call, launch.call)}) after their fork server has started"
+            yield f"`{called_name(call)}` is called ({where(call)}) after their fork server has started"
     if any(map(call_in_effect, launch.runs)):
         return
     for variable in variables_named(entry):
@@ -162,7 +162,7 @@ def _old_environment(launch: Launch) -> Iterator[str]:
             continue
         for write in environment_writes(entry, variable):
             if any(_is_after_a_start(launch, route) for route in launch.routes_before(write.node)):
-                place = where(write.node, launch.call)
+                place = where(write.node)
                 yield f"the children read `{variable}`, which is set ({place}) after their fork server has started"
 
 

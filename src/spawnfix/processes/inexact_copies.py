@@ -67,7 +67,7 @@ def doubt_about_copies(values: Iterable[Sent]) -> str | None:
             _named_otherwise,
         ):
             if trouble := next(search(sent), None):
-                return f"`{sent.name}` ({where(sent.node, sent.run.launch.call)}) {trouble}"
+                return f"`{sent.name}` ({where(sent.node)}) {trouble}"
     return None
 
 
@@ -87,7 +87,7 @@ def _held_by_neighbours(sent: Sent) -> Iterator[str]:
     for function in (function for graph in sent.run.launch.children for function in graph.functions):
         for _, default in defaults(function) if module_of(function) is not entry.main else ():
             if own.intersection(resolve_across_imports(entry, default)):
-                yield f"is also the default at {where(default, sent.run.launch.call)}, which would keep the old object"
+                yield f"is also the default at {where(default)}, which would keep the old object"
 
 
 def _made_by_neighbours(sent: Sent) -> Iterator[str]:
@@ -199,7 +199,7 @@ def _lost_meaning(sent: Sent) -> Iterator[str]:
     if any(qualified_name(entry, given) in NOT_A_NUMBER for given in _searched_for(entry, sent.run.launch)):
         yield "may hold a NaN, whose copy `count` and `index` do not find"
     for node in _identity_tests(entry, sent.run.launch):
-        fails = f"fails the test at {where(node, sent.run.launch.call)}"
+        fails = f"fails the test at {where(node)}"
         operands = [inner for inner in walk(node) if isinstance(inner, ast.Name | ast.Attribute)]
         if any(qualified_name(entry, each) in NOT_A_NUMBER for each in operands):
             yield f"may hold a NaN, whose copy {fails}"

@@ -44,7 +44,7 @@ def lost_set_up(launch: Launch) -> Iterator[str]:
     entry = launch.entry
     for node, name in _set_up_in_use(launch):
         if not launch.offspring_run(node) and launch.first_steps(node, parent_only=True):
-            yield f"the children may depend on `{name}` ({where(node, launch.call)}), which only the parent has run"
+            yield f"the children may depend on `{name}` ({where(node)}), which only the parent has run"
     for manager in _managers_around(launch):
         name = qualified_name(entry, manager.func)
         # An author who has asked for spawn does not count on the children being inside it.
@@ -54,7 +54,7 @@ def lost_set_up(launch: Launch) -> Iterator[str]:
         if is_ambient or (
             table.SETTING_MANAGERS.fullmatch(called_name(manager)) and _may_matter(launch, manager, name)
         ):
-            yield f"only a forked child would be inside `{name}` ({where(manager, launch.call)}) too"
+            yield f"only a forked child would be inside `{name}` ({where(manager)}) too"
 
 
 def _set_up_in_use(launch: Launch) -> Iterator[tuple[ast.AST, str]]:

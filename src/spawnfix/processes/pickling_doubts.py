@@ -53,7 +53,7 @@ def doubts_about_sent(run: Run) -> Iterator[str]:
     """Yields, as clauses, what may go wrong as the arguments and the results of a run are pickled."""
     entry, launch = run.entry, run.launch
     for item in sorted(run.sent.certain, key=reading_order):
-        place = where(item, launch.call)
+        place = where(item)
         if what := obstacle(item, run):
             yield f"what is sent holds {what} ({place}), which pickle may refuse"
         if isinstance(item, Definition) and _has_lost_its_name(run, item):
@@ -61,15 +61,15 @@ def doubts_about_sent(run: Run) -> Iterator[str]:
         if isinstance(item, ast.ClassDef) and recurses_when_unpickled(entry, item) and not call_in_effect(run):
             yield f"the `__getattr__` of `{item.name}` ({place}) may call itself for ever as a child unpickles it"
     for mention in modules_among(entry, run.sent, run.at):
-        yield f"what is sent holds a module ({where(mention, launch.call)}), which pickle refuses"
+        yield f"what is sent holds a module ({where(mention)}), which pickle refuses"
     for process in started_processes_sent(run):
-        yield f"what is sent may hold a process that has started ({where(process, launch.call)}), which pickle refuses"
+        yield f"what is sent may hold a process that has started ({where(process)}), which pickle refuses"
     given = handed_over(run)
     if not (call_in_effect(run) and not run.send.is_queued):
         for code in run.sent.code:
             is_notebook_code = entry.in_kernel and launch.imports_main and module_of(code) is entry.main
             if code not in run.sent.certain and (is_notebook_code or is_local(code)) and name_of(code) not in given:
-                held = f"`{name_of(code)}` ({where(code, launch.call)})"
+                held = f"`{name_of(code)}` ({where(code)})"
                 yield f"what is sent may hold {held}, which a child cannot import"
     if entry.in_kernel and launch.imports_main:
         for definition in notebook_definitions(entry, run.sent.possible - run.sent.certain):
@@ -101,7 +101,7 @@ def _doubts_about_results(run: Run) -> Iterator[str]:
         if isinstance(worker, Function) and is_generator(worker) and not worker.decorator_list:
             yield f"`{worker.name}` returns a generator, which pickle cannot send back"
     if found := what_cannot_travel(entry, sent_back(run), run.at):
-        yield f"a task's result may hold {found[1]} ({where(found[0], launch.call)}), which pickle refuses"
+        yield f"a task's result may hold {found[1]} ({where(found[0])}), which pickle refuses"
     if not _may_reach_misbuilt_error(entry):
         return
     for node in launch.child_nodes:
@@ -141,7 +141,7 @@ def doubts_about_channels(launch: Launch) -> Iterator[str]:
     for channel in sorted((item for item in held if is_channel(entry, item)), key=reading_order):
         for call in _puts_by_channel(entry).get(channel, ()):
             if what := _refused_by_channel(launch, contents(entry, call.args[:1])):
-                yield f"`{called_name(call)}` at {where(call, launch.call)} may be given {what}"
+                yield f"`{called_name(call)}` at {where(call)} may be given {what}"
 
 
 @fact

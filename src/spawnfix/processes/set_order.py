@@ -33,7 +33,7 @@ def doubts_about_sets(launch: Launch) -> Iterator[str]:
     for use in sorted(uses, key=reading_order):
         if may_be_set(entry, use) and _is_same_in_all_forks(entry, use):
             name = text(use).partition("\n")[0]
-            place = where(use, launch.call)
+            place = where(use)
             yield f"the children go through the set `{name}` ({place}), which has another order in each"
 
 

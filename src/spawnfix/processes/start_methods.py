@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from spawnfix.libraries.launchers import FORCES_FORK_ON_MACOS, METHOD_QUESTIONS, MULTIPROCESSING, Launcher
 from spawnfix.processes.environment import environment_writes
+from spawnfix.processes.implicit_set_up import modules_run_first, runs_first
 from spawnfix.processes.primitives import default_context_primitives
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.launch_sites import Site
@@ -15,7 +16,7 @@ from spawnfix.semantics.names import calls_to, qualified_name
 from spawnfix.semantics.order import Route, precedes
 from spawnfix.semantics.routes import routes
 from spawnfix.semantics.target_tests import outcome_on_target, takes_case
-from spawnfix.semantics.values import When, code_behind, constant, origins
+from spawnfix.semantics.values import When, code_behind, constant, never_runs, origins
 from spawnfix.syntax.conditions import UNKNOWN, is_caught
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.guards import tells_processes_apart
@@ -23,6 +24,7 @@ from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import ancestors, argument, function_of, has_unpacking, inside, last_word, walk, where
 
 _WORST_FIRST = ("spawn", "forkserver", "unknown", "subprocess", "fork")
+_SETTERS = tuple(f"{name}.set_start_method" for name in MULTIPROCESSING)
 _NAMES = ("spawn", "forkserver", "fork")
 
 
@@ -52,7 +54,7 @@ def named_method(entry: Entry, node: ast.expr, at: When = None) -> StartMethod:
     found = origins(entry, node, at)
     literals = [origin for origin in found if isinstance(origin, ast.Constant) and origin.value in _NAMES]
     names = {str(literal.value) for literal in literals}
-    place = where(node, entry.main.index.statements[0])
+    place = where(node)
     if len(literals) < len(found) or not names or ("fork" in names and len(names) > 1):
         return StartMethod("unknown", f"chosen at run time, at {place}")
     is_editable = len(literals) == 1 and module_of(literals[0]) is entry.main
@@ -159,12 +161,19 @@ def start_method_calls(entry: Entry) -> list[ast.Call]:
     found = []
     for module in dict.fromkeys([*entry.surroundings, *entry.on_the_way]):
         if module.mentions("set_start_method") and entry.visit(module):
-            found += calls_to(entry, *(f"{name}.set_start_method" for name in MULTIPROCESSING), module=module)
+            found += calls_to(entry, *_SETTERS, module=module)
     return found
 
 
 @fact
 def platform_method(entry: Entry) -> StartMethod:
+    """Returns the default that is in force before the entry's own code has done anything."""
+    for module in modules_run_first(entry):
+        for call in calls_to(entry, *_SETTERS, module=module):
+            name = argument(call, "method", 0)
+            is_followed = module in entry.surroundings and routes(entry, call)
+            if name and runs_first(call) and not is_followed and not never_runs(entry, call):
+                return _method_set_by(entry, call, name)
     if entry.target.platform == "macos" and entry.main.mentions(FORCES_FORK_ON_MACOS):
         for node in (*entry.main.index.star_imports, *(binding.statement for binding in entry.main.index.imports)):
             names = [node.module or ""] if isinstance(node, ast.ImportFrom) else []
@@ -172,6 +181,13 @@ def platform_method(entry: Entry) -> StartMethod:
             if not function_of(node) and any(name.startswith(FORCES_FORK_ON_MACOS) for name in names):
                 return StartMethod("fork", f"set by the import of fastai at {where(node)}")
     return StartMethod(entry.target.default_method, f"the default on {entry.target.name}", is_default=True)
+
+
+def _method_set_by(entry: Entry, call: ast.Call, name: ast.expr) -> StartMethod:
+    method = named_method(entry, name)
+    if _is_sure(entry, Route((call,)), Route(())):
+        return method
+    return StartMethod("unknown", f"{method.name} is only sometimes {method.reason}")
 
 
 def unread_method(entry: Entry) -> StartMethod | None:

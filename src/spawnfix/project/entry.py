@@ -97,11 +97,11 @@ class Entry:
         """The entry may come to a launch by way of these other modules."""
         return self.project.on_the_way(self.main) if self.follows_imports else []
 
-    def limit_reached(self, seen_from: ast.AST) -> str | None:
+    def limit_reached(self) -> str | None:
         """Returns, as a clause, where the first search was cut off."""
         if not self.cut_off:
             return None
-        return f"the analysis reached one of its limits at {where(self.cut_off[0], seen_from)}"
+        return f"the analysis reached one of its limits at {where(self.cut_off[0])}"
 
     def spend(self, steps: int = 1) -> None:
         """Counts work. Steps, unlike seconds, give the same result on every machine."""

@@ -132,11 +132,21 @@ def _named_sites(entry: Entry, module: Module) -> Iterator[Site]:
 
 def _launcher_words(entry: Entry, module: Module) -> set[str]:
     """Returns the launchers' own names that a module holds. Many are common words, so their library must be near."""
-    found = set()
+    found = set(filter(module.mentions, _exported_aliases(entry)))
     for word in filter(module.mentions, entry.launchers.last_words):
         packages = entry.launchers.packages[word]
         if module.mentions("import *", *packages) or any(other.mentions(*packages) for other in entry.surroundings):
             found.add(word)
+    return found
+
+
+@fact
+def _exported_aliases(entry: Entry) -> set[str]:
+    """Returns the other names under which the modules on the entry's way pass launchers on."""
+    found: set[str] = set()
+    for module in entry.on_the_way:
+        if words := entry.launchers.names_called_in(module.text):
+            found |= aliases(module, words)
     return found
 
 

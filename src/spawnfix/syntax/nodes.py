@@ -262,7 +262,7 @@ def name_of(code: Code) -> str:
     return "lambda" if isinstance(code, ast.Lambda) else code.name
 
 
-def where(node: ast.AST, seen_from: ast.AST | None = None) -> str:
+def where(node: ast.AST) -> str:
     """Returns the node's place, in words for a message. `as_seen_from` shortens it, for the file that this is about."""
     cell, line, _ = start(node)
     if source_of(node).in_notebook:

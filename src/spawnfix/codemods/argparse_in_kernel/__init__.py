@@ -106,7 +106,7 @@ def _in_cell(program: Program, call: ast.Call, readings: list[Reading], required
 def _in_neighbour(call: ast.Call, readings: list[Reading], required: ast.Call | None) -> Problem:
     """The module may serve scripts too, so it is the notebook that changes."""
     at = readings[0].at
-    fault = f"This runs a parser ({where(call, at)}) that {_EFFECT}."
+    fault = f"This runs a parser ({where(call)}) that {_EFFECT}."
     if required:
         advice = "first write the arguments in `sys.argv[1:] = [...]`"
         blocker = Blocker(f"`{_label(required)}` is required", advice=advice)

@@ -121,7 +121,7 @@ def _problems(
             continue
         others = [other for other in starts if other is not start]
         if others:
-            remedy = Remedy(f"{remedy.sentence} It is also started at {where(others[0].node, start.route.first)}.")
+            remedy = Remedy(f"{remedy.sentence} It is also started at {where(others[0].node)}.")
         launches = []
         for each in starts:
             launches += broken[each.node]
@@ -134,7 +134,7 @@ def _problem(program: Program, launch: Launch, start: DeviceStart, remedy: Remed
     place = own_steps[-1] if own_steps else launch.call
     subject = _describe(program, start.node)
     if place is not start.node:
-        subject += f" ({where(start.node, place)})"
+        subject += f" ({where(start.node)})"
     elif place is not start.route.first:
         subject += f", called from {where(start.route.first)},"
     failure = _FAILURES[start.runtime].format(_name_launch(launch, start))

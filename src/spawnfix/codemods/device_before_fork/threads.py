@@ -29,7 +29,7 @@ def stuck_threads(program: Program, launch: Launch) -> Iterator[Problem]:
     for call in _threaded_calls(program, in_parent):
         if any(route.is_evident and not program.is_switched_off(route) for route in launch.routes_before(call)):
             message = (
-                f"The parent starts torch's threads at {where(call, launch.call)}, so on several cores a forked child "
+                f"The parent starts torch's threads at {where(call)}, so on several cores a forked child "
                 "hangs in its first large operation. The fix keeps each child to one thread."
             )
             fix = Fix("Use one thread in the children", partial(thread_guard, program, launch))

@@ -30,7 +30,7 @@ def unnumbered_cure(program: Program, getter: ast.Call) -> Remedy | None:
     if program.qualified_name(getter.func) not in DEVICE_GETTERS or arguments(getter) or not _is_kept(program, getter):
         return None
     if use := _first_early_use(program, getter):
-        return Remedy(f"The parent needs the device at {where(use, getter)}. Move both into the worker.")
+        return Remedy(f"The parent needs the device at {where(use)}. Move both into the worker.")
     nodes = dict.fromkeys(program.main.nodes())
     for launch in xla_launches(program):
         nodes |= launch.child_nodes

@@ -128,7 +128,7 @@ def _place(program: Program, group: Group) -> ast.AST:
 
 
 def _message(group: Group, node: ast.AST, doubts: list[Blocker]) -> str:
-    place = "" if node is group.culprit else f" ({where(group.culprit, node)})"
+    place = "" if node is group.culprit else f" ({where(group.culprit)})"
     if group.ports:
         fault = (
             f"The ranks meet on a fixed port, {' or '.join(sorted(group.ports))}{place}. While another job or an "

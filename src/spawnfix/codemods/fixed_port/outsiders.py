@@ -62,7 +62,7 @@ class _Search:
             yield from self._neighbours()
 
     def _where(self, node: ast.AST) -> str:
-        return where(node, self._call)
+        return where(node)
 
     def _other_uses(self) -> Iterator[str]:
         for call in other_uses(self._meetings, self._origins):

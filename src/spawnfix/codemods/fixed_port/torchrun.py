@@ -28,7 +28,7 @@ def overridden_torchrun(program: Program) -> Iterator[Problem]:
                 if not any(_may_listen_on(launch, invocation, port) for invocation in launch.invocations):
                     yield Problem(
                         launch.node,
-                        f"The script replaces torchrun's port with {port} ({where(origin.node, launch.node)}), where "
+                        f"The script replaces torchrun's port with {port} ({where(origin.node)}), where "
                         "nothing listens, so the ranks wait until `The client socket has timed out`. The fix keeps "
                         "torchrun's port.",
                         Fix("Keep torchrun's port", partial(as_default, origin)),

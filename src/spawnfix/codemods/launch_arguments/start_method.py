@@ -44,7 +44,7 @@ def _fork_blocker(program: Program, launch: Launch) -> Blocker | None:
     if program.target.platform is not Platform.LINUX:
         return Blocker(f"torch cannot fork safely on {program.target.name}")
     for start in possible_device_starts(launch):
-        return Blocker(f"a fork would fail once {start.runtime} has started ({where(start.node, launch.call)})")
+        return Blocker(f"a fork would fail once {start.runtime} has started ({where(start.node)})")
     return None
 
 

@@ -31,7 +31,7 @@ def wrong_count(program: Program, run: Run, arity: Arity, count: int) -> Fault:
         remedy = _make_room_for_rank(program, run, arity, count)
     takes = "1 argument" if limit == 1 else f"{limit} arguments"
     given = f"{count}, the rank first" if run.send.handover.passes_rank else str(count)
-    sentence = f"`{name_of(function)}` ({where(function, worker)}) takes {takes} and is given {given}: `{error}`."
+    sentence = f"`{name_of(function)}` ({where(function)}) takes {takes} and is given {given}: `{error}`."
     return Fault(worker, sentence, remedy or Remedy("Make its parameters and the launch's arguments agree."))
 
 
@@ -95,12 +95,12 @@ def _make_room_for_rank(program: Program, run: Run, arity: Arity, count: int) ->
 
 
 def _add_rank_parameter(program: Program, run: Run, arity: Arity) -> Remedy:
-    worker, function = run.send.functions[0], arity.function
+    function = arity.function
     advice = "Give it a first parameter for the rank"
     calls = program.invocations(function)
     for call in calls.found:
         if not call.handover or not call.handover.passes_rank:
-            return Remedy(f"{advice}, and pass one at {where(call.site, worker)}.")
+            return Remedy(f"{advice}, and pass one at {where(call.site)}.")
     counts = [argument_count(program, call, None) for call in calls.found if call.site is not run.send.call]
     suits_others = all(count is not None and arity.accepts(count - 1) for count in counts)
     is_direct = calls.is_complete and not any(call.partials for call in calls.found)

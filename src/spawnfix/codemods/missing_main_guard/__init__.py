@@ -46,6 +46,9 @@ Otherwise the fix is unsafe in these cases:
   So it does for what Lightning's children or the `else` of an earlier guard read.
 - The children depend on [something that only a fork carries](../limits.md#what-only-a-fork-carries).
 
+If another file imports the script, a guard would also stop it from running there. The launch then forks where it can.
+Otherwise the guard is unsafe, and there is none if it would hide a name that the other file uses.
+
 There is no fix if the children need something that depends on an earlier launch and cannot be sent.
 
 ### A script with `# %%` cells

@@ -16,11 +16,13 @@ from spawnfix.cures.strategies import strategy_refusal
 from spawnfix.libraries.launchers import Pickler
 from spawnfix.processes.gaps.replaying import doubts_about_later_code
 from spawnfix.program import Program
+from spawnfix.project.importers import importers_of
 from spawnfix.settings import Strategy
 from spawnfix.syntax.guards import children_branch, guard_of, is_guard
-from spawnfix.syntax.module import module_of
-from spawnfix.syntax.nodes import parent, start, walk
+from spawnfix.syntax.module import Module, module_of
+from spawnfix.syntax.nodes import as_seen_from, parent, start, walk
 from spawnfix.syntax.percent import markers
+from spawnfix.syntax.scopes import imported_name
 
 _PLACE = re.compile(r" at line \d+| \(line \d+\)")
 
@@ -32,6 +34,35 @@ def guard_remedy(program: Program, failing: set[ast.stmt]) -> Remedy:
     if program.settings.strategy is Strategy.FORK:
         return Remedy("The fix forks the children, which then import nothing.", fork_fix(program, launches))
     guarded = after(program, add_guard(program, failing))
+    importers = list(importers_of(program.project, program.main))
+    if not importers:
+        return _for_a_script(program, guarded, failing)
+    reason = f"{importers[0].path} imports this module"
+    if program.settings.strategy is Strategy.AUTO and not fork_blocker(program, launches):
+        return Remedy(f"The fix forks the children, since {reason}.", fork_fix(program, launches))
+    for name in _hidden_by_guard(guarded):
+        if user := next((each for each in importers if _may_use(each, name)), None):
+            return Remedy(
+                f"A `__main__` guard would hide `{name}` from {user.path}. Make it in a function, on first use."
+            )
+    remedy = _for_a_script(program, guarded, failing)
+    sentence = f"{remedy.sentence} It is unsafe, because {reason}, and may count on what that runs."
+    return Remedy(sentence, replace(remedy.fix, safe=False)) if remedy.fix and remedy.fix.safe else remedy
+
+
+def _hidden_by_guard(guarded: Program) -> list[str]:
+    bindings = guarded.index.globals.bindings
+    return [name for name in bindings if all(guard_of(binding.node) for binding in bindings[name])]
+
+
+def _may_use(importer: Module, name: str) -> bool:
+    index = importer.index
+    is_imported = any(imported_name(binding).rpartition(".")[2] == name for binding in index.imports)
+    return is_imported or name in index.attributes or (bool(index.star_imports) and name in index.reads)
+
+
+def _for_a_script(program: Program, guarded: Program, failing: set[ast.stmt]) -> Remedy:
+    launches = program.importing_launches()
     plan, blockers = plan_for(guarded, True), _blockers(guarded)
     # The guard and the moves that follow it leave no trace of where these stood.
     too_early = [clause for launch in launches for clause in doubts_about_later_code(launch)]
@@ -44,7 +75,7 @@ def guard_remedy(program: Program, failing: set[ast.stmt]) -> Remedy:
         sentence = "The fix puts the launch and its set-up under a `__main__` guard"
         if markers(program.main):
             sentence += " in each cell"
-        return Remedy(f"{sentence}.{_besides(plan)}", _fix(program, guarded, safe=not plan.doubts))
+        return Remedy(f"{sentence}.{_besides(program, plan)}", _fix(program, guarded, safe=not plan.doubts))
 
     name, blocker = next(iter(blockers.items()))
     if blocker.node and module_of(blocker.node) is guarded.main:
@@ -57,14 +88,14 @@ def guard_remedy(program: Program, failing: set[ast.stmt]) -> Remedy:
     return Remedy(sentence, _fix(program, partly, safe=False))
 
 
-def _besides(plan: Plan) -> str:
+def _besides(program: Program, plan: Plan) -> str:
     """Returns what else the fix does, and its doubt. Their line numbers would be those of the guarded script."""
     sentences = ""
     if plan.inherited:
         tool = f"{support.FILE}, with cloudpickle," if plan.needs_cloudpickle else support.FILE
         sentences += f" {tool} sends the children what plain arguments cannot."
     if plan.doubts:
-        sentences += f" It is unsafe, because {_PLACE.sub('', plan.doubts[0])}."
+        sentences += f" It is unsafe, because {_PLACE.sub('', as_seen_from(program.document.path, plan.doubts[0]))}."
     return sentences
 
 

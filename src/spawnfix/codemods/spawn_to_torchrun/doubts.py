@@ -35,11 +35,11 @@ _HOST_IN_URL = re.compile(r"tcp://(.+):")
 def doubt_about(program: Program, launch: Launch) -> Blocker | None:
     """Returns why the converted script may not do what the original did."""
     if sign := next(_signs_of_other_machines(program, launch), None):
-        cause = f"the ranks may span several machines ({where(sign, launch.call)}), and that command is for one"
+        cause = f"the ranks may span several machines ({where(sign)}), and that command is for one"
         return Blocker(cause, advice="give torchrun `--nnodes` and an endpoint if they do", is_doubt=True)
     urls = own_urls(program, launch)
     if len({text for url in urls for text in _known_starts(program, url)}) > 1:
-        cause = f"the ranks meet at several URLs ({where(urls[-1], launch.call)}), and torchrun has one"
+        cause = f"the ranks meet at several URLs ({where(urls[-1])}), and torchrun has one"
         return Blocker(cause, advice="check that their groups can share a store", is_doubt=True)
     # torchrun's values win there, whatever each rank computes.
     yielding = {
@@ -48,7 +48,7 @@ def doubt_about(program: Program, launch: Launch) -> Blocker | None:
     for part in sorted(_run_around(program, launch), key=start):
         for node in _not_repeatable(program, part):
             if node not in yielding:
-                cause = f"every rank would run {where(node, launch.call)}"
+                cause = f"every rank would run {where(node)}"
                 return Blocker(cause, advice="check that it may run several times at once", is_doubt=True)
     return None
 

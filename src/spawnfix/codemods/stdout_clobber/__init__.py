@@ -71,7 +71,7 @@ def check(program: Program) -> Iterator[Problem]:
             if is_ignored(change.stream, NAME):
                 continue
             node = fault.launches[0].call
-            place = f" ({where(change.stream, node)})"
+            place = f" ({where(change.stream)})"
         effect = _EFFECTS[change.kind].format(place=place, needs=change.needed_attribute)
         remedy = remedy_for(program, fault, found)
         yield Problem(node, f"`{change.name}` {effect}. {remedy.sentence}", remedy.fix, tuple(fault.launches))

@@ -152,7 +152,7 @@ def _decorators_without_wraps(program: Program, runs: list[Run]) -> Iterator[Pro
                 first_uses.setdefault(wrapper, (function, wrapped))
                 senders.setdefault(wrapper, []).append(run)
     for wrapper, (function, wrapped) in first_uses.items():
-        place = where(wrapper, senders[wrapper][0].send.call)
+        place = where(wrapper)
         fault = f"`{function.name}`, which a decorator has replaced with a nested function ({place}): "
         fix = Fix("Add functools.wraps", partial(add_wraps, wrapper, wrapped))
         remedy = Remedy("The fix adds `functools.wraps` there.", fix)

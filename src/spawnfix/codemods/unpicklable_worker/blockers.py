@@ -217,5 +217,5 @@ def _unpicklable_captures(plan: Plan, lift: Lift) -> Iterator[Blocker]:
             advice = "make that in the worker"
             if inherited_only(plan.program, item):
                 advice = "hand it over in an initializer, or use a Manager's"
-            cause = f"It needs `{text(value)}`, which holds {what} ({where(item, value)}) and cannot be pickled"
+            cause = f"It needs `{text(value)}`, which holds {what} ({where(item)}) and cannot be pickled"
             yield Blocker(cause, advice=advice)

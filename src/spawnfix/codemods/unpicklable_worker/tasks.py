@@ -27,18 +27,18 @@ def stuck_in_tasks(program: Program, runs: list[Run]) -> Iterator[Problem]:
         task, launches = own[0].send.call, tuple(run.launch for run in own)
         if word := lock_made(program, made):
             fault = (
-                f"This task takes along a multiprocessing {word} ({where(made, task)}), which fails with `objects "
+                f"This task takes along a multiprocessing {word} ({where(made)}), which fails with `objects "
                 "should only be shared between processes through inheritance`."
             )
             remedy = _from_manager(program, made, word)
             yield Problem(task, f"{fault} {remedy.sentence}", remedy.fix, launches)
         else:
-            yield Problem(task, _holds_its_pool(own[0].launch, task), None, launches)
+            yield Problem(task, _holds_its_pool(own[0].launch), None, launches)
 
 
-def _holds_its_pool(launch: Launch, task: ast.Call) -> str:
+def _holds_its_pool(launch: Launch) -> str:
     return (
-        f"This task takes along an object that holds the pool itself ({where(launch.call, task)}), which fails with "
+        f"This task takes along an object that holds the pool itself ({where(launch.call)}), which fails with "
         f"`{launch.launcher.pickling_error}`. Keep the pool in a local variable, or leave it out in `__getstate__`."
     )
 

@@ -113,6 +113,8 @@ ways. A launch has the worse of its two verdicts, and no other rule about notebo
 Tests, a package's modules and sphinx-gallery examples count only as scripts. If another script is never run by its cells,
 put `# spawnfix: ignore[worker-in-main]` on the launch.
 
+A child does not import a package's `__main__.py` at all. If that defines the worker, the launch forks where it can.
+
 ### When the fix is unsafe
 
 Where a result could change silently, `auto` forks if it can. Otherwise the fix is unsafe, and says why:
@@ -159,6 +161,8 @@ def check(program: Program) -> Iterator[Problem]:
     # The strategies are most of spawnfix's code, and most files need none of it.
     if program.in_kernel:
         from spawnfix.codemods.worker_in_main.in_notebook import check as check_there
+    elif program.main.path and program.main.path.name == "__main__.py":
+        from spawnfix.codemods.worker_in_main.package_main import check as check_there
     else:
         from spawnfix.codemods.worker_in_main.under_guard import check as check_there
     yield from check_there(program)

@@ -111,5 +111,5 @@ def would_leave_section(name: str, node: ast.AST) -> Blocker:
 
 
 def overwritten(gap: Gap) -> Blocker:
-    cause = f"The children use the value at {where(gap.elsewhere[0].node, gap.node)}"
+    cause = f"The children use the value at {where(gap.elsewhere[0].node)}"
     return Blocker(cause, advice=f"set `{gap.name}` there, and take it out here", name=gap.name)

@@ -90,7 +90,7 @@ def _writes_to_unknown(program: Program, run: Run) -> Iterator[Blocker]:
         for lost in program.values(target, run.inside).unknown:
             if lost in unknown:
                 cause = f"the children write to a value ({where(node)}) that may be shared memory"
-                yield Blocker(f"{cause}, and {lost_at(lost, run.launch)}", is_doubt=True)
+                yield Blocker(f"{cause}, and {lost_at(lost)}", is_doubt=True)
 
 
 def _unknown_values(run: Run) -> set[ast.AST]:

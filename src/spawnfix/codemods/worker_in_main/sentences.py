@@ -136,7 +136,7 @@ def _unknown_arguments(faulty: LaunchGaps, cure: Cure) -> str | None:
         if cure.move is None and not run.send.is_queued:
             continue  # cloudpickle sends whatever is there.
         for node in sorted(run.sent.unknown, key=reading_order):
-            return f"The children may need more, because {lost_at(node, faulty.launch)}."
+            return f"The children may need more, because {lost_at(node)}."
     return None
 
 

@@ -47,7 +47,7 @@ def samplers(program: Program, launch: Launch) -> Iterator[Problem]:
             fix = Fix("Use the world size", partial(_use_world_size, program, replicas), safe=is_same)
             yield Problem(replicas, f"The number of replicas {fault} The fix asks for the world size.", fix)
         else:
-            subject = f"The number of replicas at {where(replicas, launch.call)}"
+            subject = f"The number of replicas at {where(replicas)}"
             yield Problem(launch.call, f"{subject} {fault} Use `torch_xla.runtime.world_size()` there.")
 
 

@@ -62,7 +62,7 @@ def shared_models(program: Program) -> Iterator[Problem]:
         place = first.call if module_of(first.call) is program.main else first.launch.call
         subject = f"`{text(first.model)}`"
         if place is not first.call:
-            subject += f" ({where(first.call, place)})"
+            subject += f" ({where(first.call)})"
         holds = "is an `MpModelWrapper`, which holds" if _wrappers(program, shared) else "is"
         fault = (
             f"{subject} {holds} one model for a whole process. Where PJRT runs replicas as threads, as on TPU v2 and "

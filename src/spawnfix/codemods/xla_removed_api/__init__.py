@@ -72,7 +72,7 @@ def check(program: Program) -> Iterator[Problem]:
     for module, launches in _helper_modules(program).items():
         place = launches[0].call
         for problem in _problems_in(program, module):
-            yield Problem(place, f"In {where(problem.node, place)}: {problem.message}", problem.fix, tuple(launches))
+            yield Problem(place, f"In {where(problem.node)}: {problem.message}", problem.fix, tuple(launches))
 
 
 def _problems_in(program: Program, module: Module) -> list[Problem]:

@@ -87,14 +87,14 @@ def doubts_about_neighbours(launch: Launch) -> Iterator[str]:
     if entry.in_kernel:  # A script's child runs its `sys.path` lines again.
         for call in calls_to(entry, "sys.path.pop", "sys.path.remove"):
             if launch.first_steps(call, parent_only=True):
-                yield f"the children import their modules after {where(call, launch.call)} has shortened `sys.path`"
+                yield f"the children import their modules after {where(call)} has shortened `sys.path`"
     if not imported_modules(entry):
         return
     used = {module_of(code) for graph in launch.offspring for code in (*graph.functions, *graph.classes)}
     used |= {module_of(binding.node) for binding in variables_read(launch)}
     for call in calls_to(entry, *MODULE_IMPORTERS):
         if isinstance(parent(call), ast.Expr) and used - {entry.main} and step_of_parent(launch, call):
-            yield f"only the parent runs the import at {where(call, launch.call)}, which may set up what they use"
+            yield f"only the parent runs the import at {where(call)}, which may set up what they use"
     for module in imported_modules(entry):
         if not is_neighbour(entry, module):
             continue
@@ -106,17 +106,17 @@ def doubts_about_neighbours(launch: Launch) -> Iterator[str]:
         for node, act in set_up_at_import(entry, module):
             yield f"each child {act} as it imports {name}, at {where(node)}"
         for node, act in _changes_since_import(launch, module):
-            yield f"each child imports {name} after {where(node, launch.call)} has {act}"
+            yield f"each child imports {name} after {where(node)} has {act}"
         if module in used and any(imported_name(binding).startswith("__main__") for binding in module.index.imports):
             yield f"{name} imports `__main__`, of which a child has less"
     for site, name in _changes_to_what_imports_keep(launch):
-        yield f"only the parent runs {where(site, launch.call)}, which changes the `{name}` that a neighbour has kept"
+        yield f"only the parent runs {where(site)}, which changes the `{name}` that a neighbour has kept"
     for binding in variables_read(launch):
         for change in changes_to(entry, binding):
             word = called_name(change.node) if isinstance(change.node, ast.Call) else ""
             is_unclear = change.how is How.MAY_KEEP and word not in REPORTERS
             if is_unclear and not launch.offspring_run(change.node) and step_of_parent(launch, change.site):
-                yield f"only the parent runs {where(change.site, launch.call)}, which may change `{binding.name}`"
+                yield f"only the parent runs {where(change.site)}, which may change `{binding.name}`"
 
 
 def _changes_to_what_imports_keep(launch: Launch) -> Iterator[tuple[ast.AST, str]]:

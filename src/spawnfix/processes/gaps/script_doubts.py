@@ -231,8 +231,8 @@ def doubts_beyond_variables(launch: Launch) -> Iterator[str]:
     for value in _values_elsewhere(launch):
         for node in changes_to_parts(entry, value):
             if _is_parents_alone(children, node):
-                holder = where(value, launch.call)
-                yield f"only the parent runs {where(node, launch.call)}, which changes what {holder} holds"
+                holder = where(value)
+                yield f"only the parent runs {where(node)}, which changes what {holder} holds"
     yield from doubts_about_reflection(entry, children)
     yield from doubts_about_replaying(launch)
     for listing in _listings_in_classes(launch):
@@ -241,7 +241,7 @@ def doubts_beyond_variables(launch: Launch) -> Iterator[str]:
         if children.is_missed(Write("", call)):
             yield f"the children count from the start again, though the parent has made objects at {where(call)}"
     for call in _draws_in_classes(launch):
-        yield f"each child gets another value at {where(call, launch.call)}, as it imports the class"
+        yield f"each child gets another value at {where(call)}, as it imports the class"
     for shift in command_line_shifts(entry):
         if runs_at_import(entry, shift):
             yield f"each child changes `sys.argv` once more at {where(shift)}, as it imports the script"
