@@ -80,6 +80,15 @@ class Program(Entry):
         return Program(near, self.main, self.notebook, follows_imports=False)
 
     @cached_property
+    def bare(self) -> "Program | None":
+        """This last resort reads no neighbour. It can still find what the document's own text shows to fail."""
+        if not self.project.imports_of(self.main):
+            return None
+        if any(module.mentions("set_start_method") for module in self.surroundings if module is not self.main):
+            return None
+        return Program(self.project.without_neighbours(), self.main, self.notebook, follows_imports=False)
+
+    @cached_property
     def scripts(self) -> list["Program"]:
         """These are the scripts that a notebook's `%%writefile` cells hold. Each is an entry of its own."""
         if self.notebook:

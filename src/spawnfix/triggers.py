@@ -24,6 +24,8 @@ class Trigger:
     """Those that a notebook writes are scripts too."""
     follows_imports: bool = False
     """It judges a launch in another module from the entry. Other rules read a launch in its own module alone."""
+    works_bare: bool = False
+    """Past the budget, it is run once more with no neighbour read, and then reports only what is sure without them."""
     needs_fresh_children: bool = False
     """A launch counts only if its children are not forked."""
     needs_words: tuple[str, ...] = ()
@@ -58,7 +60,7 @@ TRIGGERS = {
         follows_imports=True, kernel_words=(".stdout", ".stderr"), needs_words=("stdout", "stderr")
     ),
     "notebook-tqdm": Trigger(follows_imports=True, needs_words=("tqdm", "tnrange")),
-    "unpicklable-worker": Trigger(follows_imports=True),
+    "unpicklable-worker": Trigger(follows_imports=True, works_bare=True),
     "missing-main-guard": Trigger(follows_imports=True, scripts_only=True, needs_fresh_children=True),
     "worker-in-main": Trigger(follows_imports=True, needs_fresh_children=True),
     "parent-only-global": Trigger(follows_imports=True, scripts_only=True, needs_fresh_children=True),

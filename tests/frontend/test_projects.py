@@ -402,3 +402,32 @@ def test_a_launch_past_the_limit_of_following_is_named():
     lay_out({"pools.py": dedent(POOLS) + "# filler\n" * 30_000, "run.py": "import pools\npools.run_all(abs, [1])\n"})
     (notice,) = spawnfix.check("run.py", **NEW_LINUX).notices
     assert "it may launch through pools.py, which is too far to follow" in notice
+
+
+LOADERS = """from torch.utils.data import DataLoader
+class ListLoader(DataLoader):
+    def __init__(self, rows, **options):
+        super().__init__(rows, collate_fn=lambda batch: batch, **options)
+"""
+
+
+def test_a_loader_whose_callers_choose_the_workers_cannot_keep_a_lambda():
+    lay_out({"lab/__init__.py": "", "lab/loaders.py": LOADERS})
+    assert found() == [("lab/loaders.py", 4, "unpicklable-worker")]
+    fixed()
+    assert "lambda" not in Path("lab/loaders.py").read_text()
+
+
+def test_a_loader_whose_only_caller_asks_for_no_workers_keeps_its_lambda():
+    lay_out({"run.py": f"{LOADERS}{GUARD}print(list(ListLoader([1, 2], batch_size=2)))\n"})
+    assert found() == []
+
+
+def test_local_code_is_found_though_what_goes_with_it_is_too_large_to_follow():
+    padding = "".join(f"ROW_{number} = {'x' * 200!r}\n" for number in range(3200))
+    test = "import multiprocessing as mp\nfrom wire import Wire\ndef test_it():\n    def step(wire): pass\n"
+    test += "    mp.Process(target=step, args=(Wire(),)).start()\n"
+    lay_out({"wire.py": f"{padding}class Wire: pass\n", "test_wire.py": test})
+    assert found() == [("test_wire.py", 4, "unpicklable-worker")]
+    fixed()
+    assert Path("test_wire.py").read_text() == test.replace("mp.Process", 'mp.get_context("fork").Process')

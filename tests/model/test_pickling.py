@@ -71,14 +71,17 @@ def sending(value):
         ("functools.partial(work, table.items())", "a view of a dict"),
         ("math", "a module"),
         ("{'paths': os.path}", "a module"),
-        ("local_point()", "under its own name"),
-        ("Misnamed(1)", "under its own name"),
     ],
 )
 def test_what_pickle_refuses_is_not_sound(value, words):
     launch = sending(value)
     assert launch.verdict == "not judged"
     assert words in launch.reason
+
+
+@pytest.mark.parametrize("value", ["local_point()", "Misnamed(1)"])
+def test_a_class_that_pickle_cannot_find_by_its_name_is_a_fault(value):
+    assert sending(value).verdict == "faulty"
 
 
 @pytest.mark.parametrize(

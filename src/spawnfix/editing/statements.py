@@ -18,7 +18,7 @@ from spawnfix.editing.lines import (
     share_line,
     stands_alone,
 )
-from spawnfix.editing.style import indent_unit
+from spawnfix.editing.style import definition_gap, indent_unit
 from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import Definition, Function, Source, block_of, parent, source_of, span, statement_of
 from spawnfix.syntax.percent import cell_start
@@ -91,7 +91,8 @@ def define_before(statement: ast.stmt, code: str) -> Edit:
     if is_file_header and not module.document.is_notebook:
         first = line_start(statement)
     room = missing_from(gap_before(module, code), source.text[cell_start(statement) : first])
-    return edit(source, first, first, room + code + gap_after(module, code))
+    below = definition_gap(module) if isinstance(statement, Definition) else gap_after(module, code)
+    return edit(source, first, first, room + code + below)
 
 
 def lifted(statement: ast.stmt, *, comments: bool = True, edits: Iterable[Edit] = ()) -> str:

@@ -44,7 +44,8 @@ def check_of(program: Program, name: str) -> Check:
         found = list(RULES[name].check(program)) if can_fire(name, program) else []
     except OutOfStepsError:
         program.grant_reserve()
-        return check_of(program.lighter, name) if program.lighter else Check()
+        simpler = program.lighter or (program.bare if TRIGGERS[name].works_bare else None)
+        return check_of(simpler, name) if simpler else Check()
     except Exception as error:
         return Check(crash=describe(error))
     found = list(map(_in_generated_file, found))

@@ -190,10 +190,9 @@ def only_by_value(entry: Entry, item: Item, at: Moment) -> str | None:
     """Returns what a call makes, in words, if cloudpickle can send it and pickle cannot."""
     if not isinstance(item, ast.Call):
         return None
-    name = qualified_name(entry, item.func, at)
-    if name in MODULE_LOADERS:
+    if qualified_name(entry, item.func, at) in MODULE_LOADERS:
         return "a module"
-    if name in CLASS_FACTORIES and not _is_global_under_its_name(entry, item):
+    if is_nameless_class(entry, item, at):
         return "a class that is not a global under its own name"
     return "a view of a dict" if is_dict_view(entry, item, at) else None
 
@@ -209,12 +208,15 @@ def is_dict_view(entry: Entry, value: ast.AST, at: Moment = None) -> bool | None
     return False if any(maker.startswith("pandas") for maker in makers) else None
 
 
-def _is_global_under_its_name(entry: Entry, made: ast.Call) -> bool:
+def is_nameless_class(entry: Entry, made: ast.Call, at: Moment) -> bool:
+    """Tells whether the call makes a class, as `namedtuple` does, that is no global under the name which it gets."""
+    if qualified_name(entry, made.func, at) not in CLASS_FACTORIES:
+        return False
     name = constant(entry, argument(made, "typename", 0))
     if not isinstance(name, str):
-        return function_of(made) is None
+        return function_of(made) is not None
     bindings = module_of(made).index.globals.all(name)
-    return any(binding.value and made in origins(entry, binding.value) for binding in bindings)
+    return not any(binding.value and made in origins(entry, binding.value) for binding in bindings)
 
 
 def modules_among(entry: Entry, held: Contents, at: Moment) -> list[ast.expr]:

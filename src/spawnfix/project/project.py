@@ -52,6 +52,8 @@ class Project:
         self.launchers = launcher_table(settings.launchers)
         self.sees_installed = True
         """Imports also find the packages at the project's root and in its `src`."""
+        self.sees_neighbours = True
+        """If this is False, every import that the document does not hold itself counts as a library."""
         self.too_far: dict[Path, None] = {}
         """The document may launch through these files, which lie past the limit of what it follows."""
         self.written: list[Module] = []
@@ -97,6 +99,11 @@ class Project:
         near = copy.copy(self)
         near.sees_installed, near._imported = False, {}
         return near
+
+    def without_neighbours(self) -> "Project":
+        bare = copy.copy(self)
+        bare.sees_neighbours, bare._imported = False, {}
+        return bare
 
     @property
     def own_modules(self) -> list[Module]:
@@ -208,7 +215,7 @@ class Project:
         folder, names = (importer.path or self.document.path).parent, self.files.names
         for path in module_files(dotted, folder, self._search_path(importer, folder), None if self.written else names):
             found = self.module_at(path)
-            if found and found is not importer:
+            if found and found is not importer and (self.sees_neighbours or found in self.written):
                 return found
         return None
 

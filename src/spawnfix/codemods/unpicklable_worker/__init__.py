@@ -58,6 +58,7 @@ def scale_all(values, factor):
 | It reads a global that is set after the pool is made, or under a script's guard | Passes that too. |
 | A local class reads a variable of its function | Passes it to the constructor, which keeps it as an attribute. |
 | A worker changes a captured model or tensor | Copies it first: torch would share its memory between the children. |
+| A function makes a `namedtuple` or an `Enum` from constants | Makes it at the top level. |
 | The worker's decorator lacks `functools.wraps` | Adds it. |
 | A caller may give its `**kwargs` the name of a captured variable | Passes the variable by position. |
 | The launch forks, and it needs a lock or a file, or is a nested `def` for XLA | Declares it `global`. |
@@ -103,6 +104,7 @@ from spawnfix.codemods.unpicklable_worker.handles import handles_sent
 from spawnfix.codemods.unpicklable_worker.in_place import as_asked, fork_for_doubt, instead_of_lift, past_the_budget
 from spawnfix.codemods.unpicklable_worker.launch_arguments import launch_for_captures
 from spawnfix.codemods.unpicklable_worker.lifting import lift_all
+from spawnfix.codemods.unpicklable_worker.made_classes import made_classes_sent
 from spawnfix.codemods.unpicklable_worker.naming import global_name
 from spawnfix.codemods.unpicklable_worker.plan import Plan, plan_for
 from spawnfix.codemods.unpicklable_worker.shortcuts import shortcut
@@ -130,13 +132,18 @@ def check(program: Program) -> Iterator[Problem]:
         if launch.launcher.pickler is not Pickler.PICKLE:
             continue
         runs += [run for run in launch.runs if run.send.is_pickled and not run.send.expects_error]
-        if problem := stuck_in_arguments(program, launch, taken):
+        if program.project.sees_neighbours and (problem := stuck_in_arguments(program, launch, taken)):
             stuck.append(launch)
             yield problem
+    if not program.project.sees_neighbours:
+        for code, own in _local_code_sent(program, runs).items():
+            yield _problem(program, code, own, _local_code_fault(code), past_the_budget(program, own))
+        return
     yield from _decorators_without_wraps(program, runs)
     yield from _not_under_their_names(program, runs)
     yield from stuck_in_tasks(program, runs)
     yield from handles_sent(program, [run for run in runs if run.launch not in stuck])
+    yield from made_classes_sent(program, runs)
     yield from _local_code_problems(program, runs, taken)
 
 
@@ -177,7 +184,7 @@ def _not_under_their_names(program: Program, runs: list[Run]) -> Iterator[Proble
         yield _problem(program, method, own, fault, Remedy("Give its name one leading underscore."))
 
 
-def _local_code_problems(program: Program, runs: list[Run], taken: set[str]) -> Iterator[Problem]:
+def _local_code_sent(program: Program, runs: list[Run]) -> dict[Code, list[Run]]:
     senders: dict[Code, list[Run]] = {}
     for run in runs:
         goes_by_value = call_in_effect(run) and not run.send.is_queued
@@ -185,6 +192,11 @@ def _local_code_problems(program: Program, runs: list[Run], taken: set[str]) -> 
         for code in dict.fromkeys([*sent, *local_code(program, sent_back(run))]):
             if run.launch.is_own or not program.expects_error(code):
                 senders.setdefault(code, []).append(run)
+    return senders
+
+
+def _local_code_problems(program: Program, runs: list[Run], taken: set[str]) -> Iterator[Problem]:
+    senders = _local_code_sent(program, runs)
     fixes: dict[Code, Fix] = {}
     pending = list(senders)
     for code in pending:

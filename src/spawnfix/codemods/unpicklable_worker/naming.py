@@ -28,7 +28,7 @@ def global_name(program: Program, code: Code, taken: set[str], *, may_keep: bool
     return name
 
 
-def is_free_outside(code: Code, name: str) -> bool:
+def is_free_outside(code: ast.AST, name: str) -> bool:
     """Tells whether a local name could be a global instead."""
     index, outer = module_of(code).index, scope_of(code).parent
     if name in BUILTINS or index.globals.all(name) or (outer and outer.owner(name).parent):
