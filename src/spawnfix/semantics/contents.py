@@ -45,6 +45,11 @@ from spawnfix.syntax.scopes import Binding
 
 Item = Code | ast.Call | ast.GeneratorExp
 
+_SMALL_SHARE = 1_000
+"""Once one value has proved too large, a search may take this many steps. Until then, half of those left."""
+_MOST_NEAR = 12
+"""Past its share, a search looks into this many values."""
+
 
 @dataclass(frozen=True)
 class Contents:
@@ -120,9 +125,10 @@ def _collect(
 ) -> Contents:
     found: set[_Found | _Added] = set()
     new = set(known)
+    search = _Search(entry)
     while holders or new:
         for holder in holders:
-            new |= gather(holder, lambda each: _Expansion(entry).of(*each), _gathered(entry))
+            new |= search.behind(holder)
         entry.spend(len(new) // 20)
         new -= found
         found |= new
@@ -161,6 +167,52 @@ def _is_below(site: ast.AST, call: ast.Call) -> bool:
 @fact
 def _gathered(entry: Entry) -> dict[_Holder, frozenset[_Found | _Added]]:
     return {}
+
+
+@fact
+def _too_large(entry: Entry) -> set[_Holder]:
+    return set()
+
+
+class _TooLargeError(Exception):
+    """A search has had its share of the entry's steps."""
+
+
+class _Search:
+    """One object can hold most of a project. So a search gets a share of the budget, and then looks only near by."""
+
+    def __init__(self, entry: Entry) -> None:
+        self._entry = entry
+        share = _SMALL_SHARE if _too_large(entry) else max(_SMALL_SHARE, entry.steps_left // 2)
+        self._floor = entry.steps_left - share
+
+    def behind(self, holder: _Holder) -> frozenset[_Found | _Added]:
+        known = _gathered(self._entry)
+        try:
+            return gather(holder, self._expand, known)
+        except _TooLargeError:
+            _too_large(self._entry).add(holder)
+            self._entry.cut_off.append(holder.place.node)
+            known[holder] = self._near(holder)
+            return known[holder]
+
+    def _expand(self, holder: _Holder) -> tuple[list[_Found | _Added], list[_Holder]]:
+        if self._entry.steps_left < self._floor:
+            raise _TooLargeError
+        return _Expansion(self._entry).of(*holder)
+
+    def _near(self, root: _Holder) -> frozenset[_Found | _Added]:
+        """Takes the nearest values first, and calls the others unknown."""
+        found: set[_Found | _Added] = set()
+        pending = [root]
+        for number, holder in enumerate(pending):
+            if number < _MOST_NEAR:
+                own, behind = _Expansion(self._entry).of(*holder)
+                found.update(each for each in own if isinstance(each, _Found))
+                pending += [each for each in behind if each not in pending]
+            else:
+                found.add(_Found(holder.place.node, holder.is_certain, is_unknown=True))
+        return frozenset(found)
 
 
 class _Expansion:

@@ -16,6 +16,7 @@ from spawnfix.cures.strategies import strategy_refusal
 from spawnfix.libraries.launchers import Pickler
 from spawnfix.processes.gaps.replaying import doubts_about_later_code
 from spawnfix.program import Program
+from spawnfix.project.entry import OutOfStepsError
 from spawnfix.project.importers import importers_of
 from spawnfix.settings import Strategy
 from spawnfix.syntax.guards import children_branch, guard_of, is_guard
@@ -28,6 +29,18 @@ _PLACE = re.compile(r" at line \d+| \(line \d+\)")
 
 
 def guard_remedy(program: Program, failing: set[ast.stmt]) -> Remedy:
+    try:
+        return _planned(program, failing)
+    except OutOfStepsError:
+        program.grant_reserve()
+    launches, reason = program.importing_launches(), "the children reach more code than spawnfix follows"
+    if program.settings.strategy is Strategy.AUTO and not fork_blocker(program, launches):
+        return Remedy(f"The fix forks the children, since {reason}.", fork_fix(program, launches))
+    fix = Fix("Add a `__main__` guard", lambda: add_guard(program, failing), safe=False)
+    return Remedy(f"The fix adds a `__main__` guard. It is unsafe, because {reason}.", fix)
+
+
+def _planned(program: Program, failing: set[ast.stmt]) -> Remedy:
     launches = program.importing_launches()
     if refusal := strategy_refusal(program, launches):
         return Remedy(refusal.sentence)
