@@ -431,3 +431,22 @@ def test_local_code_is_found_though_what_goes_with_it_is_too_large_to_follow():
     assert found() == [("test_wire.py", 4, "unpicklable-worker")]
     fixed()
     assert Path("test_wire.py").read_text() == test.replace("mp.Process", 'mp.get_context("fork").Process')
+
+
+@pytest.mark.parametrize(("importer", "names"), [("", "get_context"), ("import limits\n", "Process, get_context")])
+def test_a_context_joins_the_launchers_import_which_stays_for_other_modules(importer, names):
+    module = "from multiprocessing import Process\ndef limited(job):\n"
+    module += "    def step():\n        job()\n    Process(target=step).start()\n"
+    lay_out({"limits.py": module, "other.py": importer})
+    fixed()
+    assert Path("limits.py").read_text().startswith(f"from multiprocessing import {names}\ndef limited")
+
+
+def test_a_missing_guard_is_found_though_the_children_reach_too_much_to_follow():
+    padding = "".join(f"ROW_{number} = {'x' * 200!r}\n" for number in range(3200))
+    script = (
+        "import multiprocessing as mp\nimport wire\ndef work():\n    wire.send()\nmp.Process(target=work).start()\n"
+    )
+    lay_out({"wire.py": f"{padding}def send(): pass\n", "run.py": script})
+    (finding,) = spawnfix.check("run.py", platform="macos").findings
+    assert (finding.line, finding.rule, finding.fix) == (5, "missing-main-guard", "unsafe")

@@ -65,6 +65,15 @@ def test_past_its_budget_an_entry_is_not_judged(monkeypatch):
     assert found.internal_errors == ()
 
 
+def test_a_value_that_holds_too_much_costs_no_finding_about_what_is_near(monkeypatch):
+    monkeypatch.setattr(entry, "_STEPS", 3_000)
+    monkeypatch.setattr(entry, "_STEPS_PER_STATEMENT", 0)
+    chain = "v0 = []\n" + "".join(f"v{i + 1} = [v{i}]\n" for i in range(2_000))
+    main = "if __name__ == '__main__':\n    mp.Process(target=print, args=(v2000, lambda: 1)).start()"
+    (finding,) = report(MP + chain + main).findings
+    assert (finding.rule, finding.fix) == ("unpicklable-worker", "unsafe")
+
+
 def crash(*_):
     raise ValueError("on purpose")
 

@@ -51,6 +51,21 @@ def refer_to(dotted: str, at: ast.AST, *, statement: str | None = None, comment:
     return name + dotted.removeprefix(imported), add_import(ast.unparse(new) + comment, at)
 
 
+def refer_beside(dotted: str, sibling: ast.expr) -> tuple[str, list[Edit]]:
+    """Like `refer_to`, for a name of the module that `sibling` is from. It joins the `from` import of that name."""
+    package, _, name = dotted.rpartition(".")
+    spelled, imports = refer_to(dotted, sibling, statement=f"from {package} import {name}")
+    if imports and spelled == name and isinstance(sibling, ast.Name):
+        for binding in scope_of(sibling).owner(sibling.id).all(sibling.id):
+            statement = binding.statement
+            is_alike = isinstance(statement, ast.ImportFrom) and _first_module(statement) == package
+            if is_alike and statement.lineno == statement.end_lineno and _in_effect(binding, sibling):
+                assert isinstance(statement, ast.ImportFrom)
+                last = span(statement.names[-1])[1]
+                return name, [edit(source_of(statement), last, last, f", {name}")]
+    return spelled, imports
+
+
 @fact
 def _means_something_else(module: Module, name: str, meaning: str) -> bool:
     """Says whether any scope binds this name to anything but an import of `meaning`."""

@@ -53,7 +53,7 @@ def fix(
     is_in_run: Callable[[Path], bool] = lambda path: False,
 ) -> Outcome:
     """Each pass applies the fixes of the first rule that has any, so the result does not depend on chance."""
-    from spawnfix.engine.tidying import unused_new_imports
+    from spawnfix.engine.tidying import needless_imports
 
     workspace = Workspace(document, files)
     original = program = Program(Project(document, settings, workspace, None, cache, is_in_run))
@@ -82,7 +82,7 @@ def fix(
         return Outcome(found, found, (), tuple(errors.values()))
     if program.project.revived:
         program = _program_in(workspace, program, frozenset())
-    if tidying := unused_new_imports(original, program):
+    if tidying := needless_imports(original, program):
         workspace, _ = workspace.after([tidying])
         program = _program_in(workspace, program)
     # Only a stored notebook can lose a cell. Those of an editor or a kernel belong to their front end.

@@ -1,5 +1,4 @@
-from multiprocessing import get_context
-from multiprocessing import Process, Queue, set_start_method
+from multiprocessing import Process, set_start_method, get_context
 
 
 def work(out):
