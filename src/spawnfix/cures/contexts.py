@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterable
 
 from spawnfix.documents.edits import Edit
-from spawnfix.editing.imports import refer_beside
+from spawnfix.editing.imports import refer_from
 from spawnfix.editing.statements import replace
 from spawnfix.editing.style import literal
 from spawnfix.processes.gaps.locks import made_for_fork
@@ -29,5 +29,5 @@ def match_contexts(program: Program, launch: Launch, items: Iterable[ast.AST]) -
 def make_in_context(program: Program, call: ast.Call, method: str) -> list[Edit]:
     """Turns `mp.Queue()` into `mp.get_context(method).Queue()`."""
     library, _, word = program.qualified_name(call.func).rpartition(".")
-    getter, imports = refer_beside(f"{library}.get_context", call.func)
+    getter, imports = refer_from(f"{library}.get_context", call.func)
     return [*imports, replace(call.func, f"{getter}({literal(module_of(call), method)}).{word}")]

@@ -10,7 +10,7 @@ from spawnfix.cures.threads import thread_guard
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.calls import realign, set_argument
 from spawnfix.editing.expressions import operand
-from spawnfix.editing.imports import refer_beside, refer_to, spelling
+from spawnfix.editing.imports import refer_from, refer_to, spelling
 from spawnfix.editing.statements import insert_before, replace
 from spawnfix.editing.style import literal
 from spawnfix.libraries.launchers import Parameter
@@ -191,4 +191,4 @@ def _spelled_alike(program: Program, launcher: ast.expr, dotted: str) -> tuple[s
     module, _, name = dotted.rpartition(".")
     if isinstance(launcher, ast.Attribute) and program.qualified_name(launcher.value) == module:
         return f"{text(launcher.value)}.{name}", []
-    return refer_beside(dotted, launcher)
+    return refer_from(dotted, launcher)

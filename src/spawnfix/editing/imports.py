@@ -51,18 +51,17 @@ def refer_to(dotted: str, at: ast.AST, *, statement: str | None = None, comment:
     return name + dotted.removeprefix(imported), add_import(ast.unparse(new) + comment, at)
 
 
-def refer_beside(dotted: str, sibling: ast.expr) -> tuple[str, list[Edit]]:
-    """Like `refer_to`, for a name of the module that `sibling` is from. It joins the `from` import of that name."""
+def refer_from(dotted: str, at: ast.AST) -> tuple[str, list[Edit]]:
+    """Like `refer_to` with a `from` import. It joins a line that takes other names from the same module."""
     package, _, name = dotted.rpartition(".")
-    spelled, imports = refer_to(dotted, sibling, statement=f"from {package} import {name}")
-    if imports and spelled == name and isinstance(sibling, ast.Name):
-        for binding in scope_of(sibling).owner(sibling.id).all(sibling.id):
-            statement = binding.statement
-            is_alike = isinstance(statement, ast.ImportFrom) and _first_module(statement) == package
-            if is_alike and statement.lineno == statement.end_lineno and _in_effect(binding, sibling):
-                assert isinstance(statement, ast.ImportFrom)
-                last = span(statement.names[-1])[1]
-                return name, [edit(source_of(statement), last, last, f", {name}")]
+    spelled, imports = refer_to(dotted, at, statement=f"from {package} import {name}")
+    for binding in module_of(at).index.imports if imports and spelled == name else ():
+        line = binding.statement
+        if not isinstance(line, ast.ImportFrom) or _first_module(line) != package:
+            continue
+        if line.lineno == line.end_lineno and _in_effect(binding, at):
+            last = span(line.names[-1])[1]
+            return name, [edit(source_of(line), last, last, f", {name}")]
     return spelled, imports
 
 

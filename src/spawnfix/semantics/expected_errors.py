@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from spawnfix.libraries.callbacks import CONSTRUCTORS, ERROR_CATCHERS, RESULT_FETCHERS
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.calls import graph_from
+from spawnfix.semantics.leading import leading_to
 from spawnfix.semantics.order import Route
 from spawnfix.semantics.routes import routes, routes_in
 from spawnfix.semantics.values import origins
@@ -43,8 +44,10 @@ def expects_error_of_task(entry: Entry, task: ast.Call) -> bool:
 def _routes_under_test(entry: Entry, node: ast.AST) -> Iterator[Route]:
     """Yields the program's own routes, and those from the functions that only a test runner can call."""
     yield from routes(entry, node)
+    function = function_of(node)
+    callers = leading_to(entry, function).callers if function else ()
     for code in module_of(node).index.inner:
-        if isinstance(code, Function) and _is_never_named(code):
+        if isinstance(code, Function) and _is_never_named(code) and code in callers:
             yield from routes_in(entry, graph_from(entry, code, False), node)
 
 
