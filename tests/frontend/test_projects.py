@@ -450,3 +450,31 @@ def test_a_missing_guard_is_found_though_the_children_reach_too_much_to_follow()
     lay_out({"wire.py": f"{padding}def send(): pass\n", "run.py": script})
     (finding,) = spawnfix.check("run.py", platform="macos").findings
     assert (finding.line, finding.rule, finding.fix) == (5, "missing-main-guard", "unsafe")
+
+
+def test_a_package_inside_another_can_be_imported_by_its_own_name():
+    test = "import hid.pools\ndef test_it():\n    hid.pools.run_all(lambda x: x, [1])\n"
+    lay_out(
+        {"app/__init__.py": "", "app/hid/__init__.py": "", "app/hid/pools.py": POOLS, "app/hid/pools_test.py": test}
+    )
+    assert found() == [("app/hid/pools_test.py", 3, "unpicklable-worker")]
+
+
+@pytest.mark.parametrize(("bases", "lines"), [("DataLoader[int], Named", [6]), ("Named, DataLoader", [])])
+def test_a_loaders_constructor_is_reached_past_a_later_mixin(bases, lines):
+    module = f"""
+        from torch.utils.data import DataLoader
+        class Named:
+            def __init__(self, *rows, **options): pass
+        class Loader({bases}):
+            def __init__(self, rows):
+                super().__init__(rows, collate_fn=lambda batch: batch, num_workers=2)
+    """
+    lay_out({"lab/__init__.py": "", "lab/loaders.py": module})
+    assert [line for _, line, _ in found()] == lines
+
+
+def test_a_module_that_only_mentions_a_launching_function_is_no_script():
+    module = "import atexit, multiprocessing as mp\ndef probe():\n    mp.Process(target=print).start()\n"
+    lay_out({"lab/__init__.py": "", "lab/process.py": f"{module}atexit.register(probe)\n"})
+    assert found() == []

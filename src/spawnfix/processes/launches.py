@@ -499,14 +499,26 @@ def _search_for_calls(entry: Entry) -> list[Launch] | None:
     if not entry.on_the_way:
         return _launch_calls(entry, entry.main)
     try:
-        with entry.spending_at_most(_MOST_STEPS_TO_FIND):
+        with entry.spending_at_most(_MOST_STEPS_TO_FIND * (3 if _may_lack_guard(entry) else 1)):
             return [launch for launch in _candidates(entry) if launch.is_own or _is_made(launch)]
     except OutOfStepsError:
         return None
 
 
+def _may_lack_guard(entry: Entry) -> bool:
+    """Tells whether a script works at its top level with no guard. No other file's check could find that fault."""
+    if entry.in_kernel or entry.main.mentions("__main__"):
+        return False
+    for statement in entry.main.index.statements:
+        if isinstance(statement, ast.For) or (
+            isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call)
+        ):
+            return True
+    return False
+
+
 def _is_made(launch: Launch) -> bool:
-    for run in launch.sends[0].runs:
+    for run in launch.sends[0].runs if launch.starts_processes else ():
         if all(is_turned_away(launch.entry, route, run.at) for route in run.routes_to_call or [Route((launch.call,))]):
             continue
         while run.within:

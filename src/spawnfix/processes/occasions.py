@@ -21,7 +21,7 @@ from spawnfix.semantics.references import imported_modules
 from spawnfix.semantics.values import never_runs, values
 from spawnfix.syntax.flow import Moment, is_parameter
 from spawnfix.syntax.module import module_of
-from spawnfix.syntax.nodes import function_of, moment_of, start
+from spawnfix.syntax.nodes import call_of, function_of, moment_of, start
 
 _MOST_GENERATIONS = 5
 
@@ -105,7 +105,7 @@ def _add_descendants(entry: Entry, found: _Found, sends: list[WrittenSend], pare
 
 def _made_by_children(entry: Entry, parent: Occasion, sends: list[WrittenSend]) -> Iterator[Occasion]:
     site = parent.send.site
-    others = [send for send in sends if send.site is not site]
+    others = [send for send in sends if send.site is not site and send.site.starts_processes]
     if not site.starts_processes or site.launcher.loads_data:
         return
     if imported_modules(entry):
@@ -122,7 +122,8 @@ def _may_lead_to(entry: Entry, parent: Occasion, send: WrittenSend) -> bool:
     function = function_of(send.call)
     assert function is not None
     leading = leading_to(entry, function)
-    if any(function_of(use) is None for use in leading.in_main) or getattr(function, "decorator_list", None):
+    is_handed_on = any(function_of(use) is None and not call_of(use) for use in leading.in_main)
+    if is_handed_on or getattr(function, "decorator_list", None):
         return True
     given = [*workers_at(entry, parent.send, parent.at), *sent_at(entry, parent.send, parent.at).code]
     for class_ in [code for code in given if isinstance(code, ast.ClassDef)]:

@@ -108,12 +108,16 @@ class Entry:
         self._steps += steps
         if self._limit is not None and self._steps > self._limit:
             self._run_out()
-        if self._steps > _STEPS and self.steps_left < 0:
+        if self._steps > _STEPS and self._steps > self._budget:
             self._run_out()
 
     @property
+    def _budget(self) -> int:
+        return _STEPS + _STEPS_PER_STATEMENT * len(self.main.index.statements)
+
+    @property
     def steps_left(self) -> int:
-        return _STEPS + _STEPS_PER_STATEMENT * len(self.main.index.statements) - self._steps
+        return min(self._budget, self._limit or self._budget) - self._steps
 
     @contextmanager
     def spending_at_most(self, steps: int) -> Iterator[None]:
@@ -136,7 +140,7 @@ class Entry:
         """After one costly question has used up the budget, gives the next a little, since it may need no more."""
         if self.is_out_of_steps and self._reserves < _MOST_RESERVES:
             self._reserves += 1
-            self._steps -= max(0, _STEPS // _MOST_RESERVES - self.steps_left)
+            self._steps = min(self._steps, self._budget - _STEPS // _MOST_RESERVES)
             self._characters = min(self._characters, _MOST_CHARACTERS - _MOST_CHARACTERS // _MOST_RESERVES)
 
     def visit(self, module: Module | None) -> Module | None:

@@ -6,10 +6,12 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
+from itertools import takewhile
 from pathlib import Path
 
 from spawnfix import support
 from spawnfix.documents.shell import parse_commands
+from spawnfix.project.surroundings import imported_names
 from spawnfix.syntax.module import Module
 from spawnfix.syntax.nodes import called_name, last_word
 
@@ -29,10 +31,21 @@ _SAME_PLACE = frozenset({"str", "fspath", "abspath", "realpath", "normpath", "re
 def search_path(module: Module, folder: Path, entry_folder: Path, names: Listing) -> list[Path]:
     """Returns the module's folder, its package's root, the entry's folder, and those that it adds to `sys.path`."""
     found = [folder, package_root(folder, names), entry_folder]
+    found += _roots_in_use(module, folder, names)
     for added in _added_folders(module):
         if added.isprintable() and not os.path.isabs(added):
             found.append(folder / added)
     return list(dict.fromkeys(found))
+
+
+def _roots_in_use(module: Module, folder: Path, names: Listing) -> Iterator[Path]:
+    """Yields `app` for a module in `app/hid` that imports `hid.write`, though `app` has an `__init__.py` too."""
+    for package in takewhile(lambda above: "__init__.py" in names(above), _upwards(folder)):
+        for name in imported_names(module.text) if module.mentions(package.name) else ():
+            first, _, rest = name.partition(".")
+            inner = rest.partition(".")[0]
+            if first == package.name and not names(package).isdisjoint((inner, f"{inner}.py")):
+                yield normal(package / "..")
 
 
 def enclosing_folders(folder: Path, names: Listing) -> list[Path]:

@@ -19,7 +19,7 @@ from spawnfix.semantics.values import callers, code_behind, origins, values
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.functions import class_of_method
 from spawnfix.syntax.module import Module, module_of
-from spawnfix.syntax.nodes import Function, called_name, function_of, last_word, parent, start
+from spawnfix.syntax.nodes import Function, called_name, function_of, inside, last_word, parent, start
 from spawnfix.syntax.parts import EACH
 
 
@@ -202,9 +202,13 @@ def _inherited_sites(entry: Entry, module: Module) -> Iterator[Site]:
         return
     for call in module.index.calls["__init__"]:
         class_ = class_of_method(function_of(call) or call)
-        if class_ is None or not isinstance(call.func, ast.Attribute) or named_code(entry, call.func):
+        if class_ is None or not isinstance(call.func, ast.Attribute):
             continue
         found = launching_base(entry, class_)
+        # A mixin's constructor comes first only if the mixin does.
+        is_first = found and class_of_super(call.func.value) and inside(found[0], class_.bases[0])
+        if named_code(entry, call.func) and not is_first:
+            continue
         if found and (class_of_super(call.func.value) or rows_named(entry, call.func.value)):
             rows = [row for row in found[1] if not row.is_one_process]
             yield from (Site(entry, call, row, is_indirect=True, constructed=class_) for row in rows)

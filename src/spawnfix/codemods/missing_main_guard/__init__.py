@@ -108,7 +108,9 @@ def _failures(program: Program) -> Iterator[tuple[ast.AST, str]]:
     """Yields each place at which an importing child fails, with the words for it."""
     is_launched = False
     for launch in program.importing_launches():
-        is_launched = is_launched or any(map(program.routes, launch.start_sites))
+        routes = [route for site in launch.start_sites for route in program.routes(site)]
+        # A mere mention of a function that launches makes no script of a module.
+        is_launched = is_launched or any(route.is_main_only or route.is_evident for route in routes)
         for route in unguarded_routes(launch):
             if not program.possible_guard(route):
                 child = f"Each child of {_label(launch)}"

@@ -41,6 +41,7 @@ If there is such a queue and the method is not written out, the fix is unsafe, a
 ## Left alone
 
 - A call with `force`, inside a `try` or `suppress` that catches the error, or behind a test of the current method.
+  `get_start_method() != "spawn"` is no such test where the default is another: it needs `allow_none=True`.
 - One call under a script's `__main__` guard, before anything else; calls in branches that exclude each other.
 - A call behind a flag that changes, as in `if not ready:`, and one in a branch for another platform.
 - A call at the top level of a script that starts no spawned child.

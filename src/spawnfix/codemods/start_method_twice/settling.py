@@ -5,6 +5,7 @@ import ast
 from spawnfix.libraries.launchers import MULTIPROCESSING, SETTLING_CALLS, Pickler
 from spawnfix.processes.launches import Launch
 from spawnfix.processes.primitives import default_context_primitives
+from spawnfix.processes.start_methods import platform_method
 from spawnfix.program import Program
 from spawnfix.semantics.order import Route, precedes
 from spawnfix.syntax.conditions import UNKNOWN, Condition, conditions, is_caught
@@ -14,6 +15,7 @@ from spawnfix.syntax.guards import tells_processes_apart
 from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import (
     argument,
+    called_name,
     has_unpacking,
     walk,
     where,
@@ -151,6 +153,22 @@ def can_raise(program: Program, call: ast.Call) -> bool:
 
 
 def is_careful(program: Program, route: Route) -> bool:
-    if any(program.asks_for_method(condition.test) for condition in route.conditions):
+    asking = [condition for condition in route.conditions if program.asks_for_method(condition.test)]
+    if not all(_settles_and_lets_pass(program, condition) for condition in asking):
         return True
     return any(is_caught(step, "RuntimeError", "Exception") for step in route.steps)
+
+
+def _settles_and_lets_pass(program: Program, condition: Condition) -> bool:
+    """Tells whether this is `get_start_method() != "spawn"` on another default. Asking then settles the method."""
+    test = condition.test
+    is_both = isinstance(test, ast.BoolOp) and isinstance(test.op, ast.And) and condition.holds
+    for part in test.values if isinstance(test, ast.BoolOp) and is_both else [test]:
+        match part:
+            case ast.Compare(
+                left=ast.Call(args=[], keywords=[]) as call, ops=[op], comparators=[ast.Constant() as name]
+            ):
+                differs = isinstance(op, ast.NotEq if condition.holds else ast.Eq)
+                if differs and called_name(call) == "get_start_method" and len(program.start_method_calls()) == 1:
+                    return platform_method(program).name not in (name.value, "unknown")
+    return False
