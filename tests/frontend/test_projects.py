@@ -478,3 +478,20 @@ def test_a_module_that_only_mentions_a_launching_function_is_no_script():
     module = "import atexit, multiprocessing as mp\ndef probe():\n    mp.Process(target=print).start()\n"
     lay_out({"lab/__init__.py": "", "lab/process.py": f"{module}atexit.register(probe)\n"})
     assert found() == []
+
+
+@pytest.mark.parametrize(("parse", "refuses"), [("parse_args", True), ("parse_known_args", False)])
+def test_a_script_refuses_the_rank_only_if_its_own_parser_is_strict(parse, refuses):
+    script = f"""
+        import argparse
+        def add_options(parser):
+            parser.add_argument("--local_rank", type=int)
+        def unused():
+            return argparse.ArgumentParser().parse_args()
+        parser = argparse.ArgumentParser()
+        add_options(parser)
+        print(parser.{parse}())
+    """
+    lay_out({"train.py": script, "run.sh": "python -m torch.distributed.launch --nproc_per_node 2 train.py\n"})
+    messages = [each.message for each in spawnfix.check("run.sh").findings if each.path.name == "run.sh"]
+    assert ["unrecognized arguments" in each for each in messages] == [refuses]

@@ -93,6 +93,7 @@ def test_a_class_that_pickle_cannot_find_by_its_name_is_a_fault(value):
         "table.keys() - {'a'}",
         "[*table.keys()]",
         "[key for key in table.keys()]",
+        "dict((word.strip() for word in pair.split('=')) for pair in ['a=b'])",
         "math.pi",
         "math.sqrt",
         "copy.deepcopy(table)",
@@ -103,6 +104,21 @@ def test_a_class_that_pickle_cannot_find_by_its_name_is_a_fault(value):
 )
 def test_what_pickle_takes_is_sound(value):
     assert sending(value).verdict == "sound"
+
+
+@pytest.mark.parametrize("source", ["x for x in 'ab'", "letters()"])
+def test_a_set_keeps_only_the_items_of_a_generator(source):
+    main = f"seen = set()\nseen.update({source})\nmp.Process(target=work, args=(seen,)).start()"
+    assert launch_of("def letters():\n    yield 'a'\n", main).verdict == "sound"
+
+
+def test_an_object_made_far_down_holds_no_other_objects_arguments():
+    code = "class Steps:\n    def __init__(self, steps):\n        self.steps = steps\n"
+    code += "def noisy():\n    return Steps([lambda: 1])\ndef make0():\n    return Steps([abs])\n"
+    for depth in range(12):
+        code += f"def make{depth + 1}():\n    return make{depth}()\n"
+        main = f"noisy()\nmp.Process(target=work, args=(make{depth}(),)).start()"
+        assert launch_of(code, main).verdict != "faulty"
 
 
 def test_a_list_does_not_keep_its_sort_key():

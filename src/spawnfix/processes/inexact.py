@@ -99,6 +99,8 @@ def _finds_names_in_text(entry: Entry, call: ast.Call) -> bool:
 def _question(entry: Entry, node: ast.expr) -> str | None:
     if isinstance(node, ast.Attribute) and node.attr == "__module__":
         return None if entry.in_kernel or module_of(node) is not entry.main else node.attr
+    if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
+        return None
     name = qualified_name(entry, node) or (node.id if isinstance(node, ast.Name) and not resolve(node) else "")
     if name == "hash" and any(isinstance(each, Function) and each.name == "__hash__" for each in ancestors(node)):
         return None

@@ -11,7 +11,7 @@ from spawnfix.libraries.callbacks import CONSTRUCTORS, OWN_PICKLING
 from spawnfix.libraries.launchers import Launcher
 from spawnfix.libraries.pickling import MATCH_FINDER, PATTERN_METHODS
 from spawnfix.project.entry import Entry
-from spawnfix.semantics.changes import Change, changes_to, changes_to_attribute, self_reads
+from spawnfix.semantics.changes import Change, How, changes_to, changes_to_attribute, self_reads
 from spawnfix.semantics.classes import class_of_super, lineage, methods, named_code
 from spawnfix.semantics.graph import gather
 from spawnfix.semantics.invocations import handover_of
@@ -284,8 +284,17 @@ class _Expansion:
             is_kept = certain and change.is_evident and change.site is change.node
             for value in change.values:
                 if not isinstance(value.node, ast.Constant) and not _is_sort_key(value.node):
-                    holder = _Holder(place_of(self._entry, value, context), is_kept, _is_merged(change))
+                    holder = _Holder(place_of(self._entry, value, context), is_kept, self._is_merged(change, value))
                     self.found.append(_Added(change.site, holder))
+
+    def _is_merged(self, change: Change, value: Part) -> bool:
+        """Tells whether the change keeps only what comes out of the value. `update` keeps a dict's values too."""
+        word = called_name(change.node) if isinstance(change.node, ast.Call) else ""
+        if word != "update" or change.how is not How.MERGES:
+            return word in ("extend", "extendleft")
+        if isinstance(value.node, ast.Call):
+            return any(isinstance(code, Routine) and yields(code) for code in named_code(self._entry, value.node.func))
+        return isinstance(value.node, ast.GeneratorExp)
 
     def _origin(self, origin: Place, certain: bool) -> None:
         node, context, _ = origin
@@ -404,7 +413,9 @@ class _Expansion:
         for value in arguments(call):
             if _is_sort_key(value):
                 continue
-            if value in copied:
+            if name == "dict" and isinstance(value, ast.GeneratorExp) and isinstance(value.elt, ast.GeneratorExp):
+                self.add(Part(value.elt.elt), context, certain)  # Each pair is used up too.
+            elif value in copied:
                 self.add(Part(value, (EACH,)), context, certain)
                 self.add(Part(value, (ANY,)), context, certain)
             else:
@@ -427,7 +438,7 @@ class _Expansion:
         building = constructor_context(entry, class_, instance)
         for change, is_kept in _stores(entry, class_):
             for part in change.values:
-                self.add(part, building, certain and is_kept, _is_merged(change))
+                self.add(part, building, certain and is_kept, self._is_merged(change, part))
         for value in _given_to_library_base(entry, class_):
             self.add(Part(value), building, certain)
         if isinstance(instance.node, ast.Call) and not methods(entry, class_, "__init__"):
@@ -462,10 +473,6 @@ def _copied_from(call: ast.Call, word: str) -> list[ast.expr]:
     if word == "defaultdict":
         return call.args[1:]
     return call.args if word in containers.COPIERS else []
-
-
-def _is_merged(change: Change) -> bool:
-    return isinstance(change.node, ast.Call) and called_name(change.node) in ("extend", "extendleft")
 
 
 @fact

@@ -11,7 +11,7 @@ from spawnfix.syntax.conditions import conditions
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.literals import string_literals
 from spawnfix.syntax.module import Module, module_of
-from spawnfix.syntax.nodes import argument, has_unpacking, last_word, parent, text
+from spawnfix.syntax.nodes import argument, function_of, has_unpacking, last_word, parent, text
 from spawnfix.syntax.scopes import imported_name
 
 _VARIABLE = "LOCAL_RANK"
@@ -39,15 +39,22 @@ def rank_intake(script: Program) -> RankIntake:
         return RankIntake()
     if not options:
         return RankIntake(is_understood=not may_need_flag(script) and (has_variable or _parser_is_in_sight(script)))
-    calls = module_of(options[0]).index.calls
-    is_strict = bool(calls["parse_args"]) or not (calls["parse_known_args"] or script.index.calls["parse_known_args"])
     to_mend = [option for option in options if _relies_on(script, option, modules, has_variable=has_variable)]
     return RankIntake(
         tuple(options),
         tuple(to_mend),
-        refuses_dash=is_strict and not any(WITH_DASH in flags_of(option) for option in options),
+        refuses_dash=_is_strict(script, options[0]) and not any(WITH_DASH in flags_of(option) for option in options),
         is_understood=not any(map(has_unpacking, to_mend)),
     )
+
+
+def _is_strict(script: Program, option: ast.Call) -> bool:
+    """Tells whether the option's parser surely refuses others. A module can hold parsers of both kinds."""
+    calls = module_of(option).index.calls
+    strict = [call for call in calls["parse_args"] if isinstance(call.func, ast.Attribute)]
+    if any(function_of(call) is function_of(option) for call in strict):
+        return True
+    return not (calls["parse_known_args"] or (script.index.calls["parse_known_args"] and not strict))
 
 
 def _nearest_options(script: Program, modules: list[Module]) -> list[ast.Call]:

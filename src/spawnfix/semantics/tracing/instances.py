@@ -33,7 +33,11 @@ def constructor_context(entry: Entry, class_: ast.ClassDef, instance: Place) -> 
         for init in methods(entry, class_, name):
             if isinstance(instance.node, ast.Call):
                 call = plain_invocation(instance.node) if name == "__init__" else None
-                return context_within(entry, instance.context, init, call, instance._replace(keys=()))
+                inner = context_within(entry, instance.context, init, call, instance._replace(keys=()))
+                if inner.function is None:
+                    # The calls nest too deeply. Forgetting the outer ones keeps other instances' arguments out.
+                    inner = context_within(entry, inner, init, call, Place(instance.node, inner))
+                return inner
     return context_at(entry, instance.context.at)
 
 
