@@ -49,16 +49,17 @@ class Reach:
         """Returns the modules by which code with this text and these imports may come to a launch."""
         candidates = list(dict.fromkeys(imports))
         self._learn(candidates, files)
-        wanted = {name for path in candidates for name in self._outlines[path].leads if name in text}
-        wanted &= set(WORD.findall(text)) if wanted else set()
+        wanted = self._leads_named(candidates, text)
         found: dict[Path, Path | None] = {}
         first_importer: dict[Path, Path | None] = dict.fromkeys(candidates)
         size = 0
+        taken: dict[Path, set[str]] = {}
         while size < len(wanted):
             size = len(wanted)
             for path in candidates:
                 outline = self._outlines[path]
-                if used := outline.leads.keys() & wanted:
+                if used := (outline.leads.keys() & wanted).difference(taken.setdefault(path, set())):
+                    taken[path] |= used
                     wanted.update(*(outline.leads[name] for name in used))
                     if path not in found:
                         found[path] = first_importer[path]
@@ -155,11 +156,18 @@ class Reach:
                 pending |= dict.fromkeys(importers.get(path, ()))
             outline.leads = leads
 
+    def _leads_named(self, paths: list[Path], text: str) -> set[str]:
+        """Returns the leads of these files that are words of the text."""
+        leads = [self._outlines[path].leads for path in paths if self._outlines[path].leads]
+        words = set(WORD.findall(text)) if leads else set()
+        return set().union(*(words.intersection(each) for each in leads))
+
     def _leads(self, path: Path, text: str) -> Leads:
-        imported = {name for other in self._outlines[path].imports for name in self._outlines[other].leads}
-        named = {name for name in imported if name in text}
-        passes_all_on = path.name == "__init__.py" or "import *" in text
-        found: Leads = dict.fromkeys(imported if passes_all_on else (), frozenset())
+        imports = self._outlines[path].imports
+        named = self._leads_named(imports, text)
+        found: Leads = {}
+        if path.name == "__init__.py" or "import *" in text:
+            found = {name: frozenset() for other in imports for name in self._outlines[other].leads}
         launchers = self._launchers.names_called_in(text)
         if named or self._outlines[path].names_launcher:
             found |= leads_in(text, named, launchers)
