@@ -123,6 +123,11 @@ def _failure(gap: Gap) -> str:
     children = children_of(gap)
     place = f" at {where(gap.read)}" if gap.read else ""
     match gap.lack:
+        case Lack.UNSHARED if gap.launch.method == "forkserver":
+            return (
+                f"`{gap.name}` is made anew for {children}, so the parent does not share what they use{place}. "
+                "Up to Python 3.14.0, nor do they share it with each other."
+            )
         case Lack.UNSHARED:
             return f"`{gap.name}` is made anew by each of {children}, so what they use{place} is not shared."
         case Lack.RECOMPUTED:
