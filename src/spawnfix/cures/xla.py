@@ -10,7 +10,7 @@ from spawnfix.editing.statements import edit
 from spawnfix.editing.style import free_name
 from spawnfix.libraries.commands import TORCHRUN
 from spawnfix.libraries.xla import ANSWERS_IN_PARENT, USUAL_ALIASES, XM
-from spawnfix.processes.command_launches import command_launches, launches_in_strings
+from spawnfix.processes.command_words import names_launcher
 from spawnfix.processes.sides import may_reach_children
 from spawnfix.processes.xla_usage import xla_imports
 from spawnfix.program import Program
@@ -83,8 +83,11 @@ def may_run_under_torchrun(program: Program, node: ast.AST) -> bool:
     if program.environment_reads("LOCAL_RANK", module_of(node)):
         return True
     for entry in program.document_entries:
-        if any(each.launcher is TORCHRUN for each in (*command_launches(entry), *launches_in_strings(entry))):
-            return True
+        if names_launcher(entry):
+            from spawnfix.processes.command_launches import command_launches, launches_in_strings
+
+            if any(each.launcher is TORCHRUN for each in (*command_launches(entry), *launches_in_strings(entry))):
+                return True
         if not entry.in_kernel and any(launch.launcher.runs_under_torchrun for launch in entry.launch_calls()):
             return True
     return False

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from spawnfix.codemods.rule import Problem
 from spawnfix.engine.places import Place, place_of
-from spawnfix.processes.command_scripts import started_scripts
+from spawnfix.processes.command_words import may_start_scripts
 from spawnfix.processes.launches import Launch
 from spawnfix.program import Program
 from spawnfix.project.entry import OutOfStepsError
@@ -50,13 +50,21 @@ def other_files(program: Program) -> list[OtherFile]:
             with_gaps.update(homes)
             for module in (module_of(launch.call), *homes):
                 places.setdefault(module, set()).add(place_of(launch.call))
-    found = [OtherFile(_by_itself(program, script)) for script in _elsewhere(program, started_scripts(program))]
+    found = [OtherFile(_by_itself(program, script)) for script in _elsewhere(program, _started(program))]
     for module in _elsewhere(program, places):
         rules = _OWN_RULES | {"parent-only-global"} if module in with_gaps else _OWN_RULES
         found.append(OtherFile(_by_itself(program, module), frozenset(places[module]), rules))
     for launch in launches_left_to_others(program):
         found.append(OtherFile(_by_itself(program, module_of(launch.call)), frozenset([place_of(launch.call)])))
     return found
+
+
+def _started(program: Program) -> list[Module]:
+    if not may_start_scripts(program):
+        return []
+    from spawnfix.processes.command_scripts import started_scripts
+
+    return started_scripts(program)
 
 
 def launching_elsewhere(program: Program) -> list[Module]:
@@ -86,7 +94,7 @@ def _by_itself(program: Program, module: Module) -> Program:
 def launches_left_to_others(program: Program) -> list[Launch]:
     """Returns the launches that their own modules judge: a started script's, an import's, and those not followed."""
     found: list[Launch] = []
-    for module in _elsewhere(program, started_scripts(program)):
+    for module in _elsewhere(program, _started(program)):
         with suppress(OutOfStepsError):
             found += _by_itself(program, module).every_launch()
     for module in _elsewhere(program, program.surroundings):

@@ -7,13 +7,13 @@ from spawnfix.codemods.rule import Problem, Rule
 from spawnfix.documents.model import Document
 from spawnfix.engine.both_ways import worse_verdicts
 from spawnfix.engine.checking import all_problems, crashes
-from spawnfix.engine.command_verdicts import command_verdicts
 from spawnfix.engine.evidence import fit_of
 from spawnfix.engine.other_files import launching_elsewhere
 from spawnfix.engine.places import place_of
 from spawnfix.engine.verdicts import OUT_OF_STEPS, verdicts, without_caller
 from spawnfix.engine.ways import place_in_document, way_in_words
 from spawnfix.findings import Finding, Notice, Report
+from spawnfix.processes.command_words import names_launcher
 from spawnfix.program import Program
 from spawnfix.syntax.ignores import names_ignored
 from spawnfix.syntax.nodes import as_seen_from, source_of, where
@@ -33,7 +33,10 @@ def report(program: Program) -> Report:
     launches = [launch for entry in (program, *program.scripts) for launch in verdicts(entry, errors)]
     if program.cells:
         launches = worse_verdicts(program, launches, verdicts(program.cells, errors))
-    launches += [launch for entry in (program, *program.scripts) for launch in command_verdicts(entry)]
+    for entry in filter(names_launcher, (program, *program.scripts)):
+        from spawnfix.engine.command_verdicts import command_verdicts
+
+        launches += command_verdicts(entry)
     return Report(
         tuple(_with_evidence_first(in_order, program.document)),
         _notices(program),

@@ -9,7 +9,7 @@ from spawnfix.cures.remedy import Fix
 from spawnfix.documents.model import Document, UnreadableError
 from spawnfix.documents.storage import new_schema_errors, write
 from spawnfix.findings import Change
-from spawnfix.processes.command_launches import unread_launches
+from spawnfix.processes.command_words import names_launcher
 from spawnfix.program import Program
 from spawnfix.syntax.flow import resolve
 from spawnfix.syntax.module import Module
@@ -28,8 +28,11 @@ def verify_pass(before: Program, after: Program, touched: list[Change], fixes: l
         broken = _compile_errors(change.after, change.before)
         if broken and len(broken) > len(_compile_errors(change.before, change.after)):
             raise BadFixError(f"the result does not compile ({broken[0]})")
-    if len(list(unread_launches(after))) > len(list(unread_launches(before))):
-        raise BadFixError("the shell code would not parse")
+    if names_launcher(after):
+        from spawnfix.processes.command_launches import unread_launches
+
+        if len(list(unread_launches(after))) > len(list(unread_launches(before))):
+            raise BadFixError("the shell code would not parse")
     if lost := _undefined(after, touched) - _undefined(before, touched):
         raise BadFixError(f"`{min(lost)}` would be undefined")
     if moved := [statement for fix in fixes for statement in fix.moved]:

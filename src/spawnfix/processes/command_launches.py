@@ -9,6 +9,7 @@ from spawnfix.documents.bash import wrappers
 from spawnfix.documents.bash.tracing import Call
 from spawnfix.documents.bash.values import HOLE, Value
 from spawnfix.libraries.commands import COMMAND_LAUNCHERS, DEEPSPEED, NAMES_LAUNCHER, PYTHON, CommandLauncher
+from spawnfix.processes.command_words import names_launcher
 from spawnfix.processes.shell_calls import ShellText, calls_in, shell_texts, texts_in_strings
 from spawnfix.project.entry import Entry
 from spawnfix.syntax.excerpts import Excerpt
@@ -82,13 +83,13 @@ class CommandLaunch:
 @fact
 def command_launches(entry: Entry) -> list[CommandLaunch]:
     """Returns the commands that start ranks in the entry's shell code, in reading order."""
-    return _ranks_in(entry, shell_texts(entry)) if _names_launcher(entry) else []
+    return _ranks_in(entry, shell_texts(entry)) if names_launcher(entry) else []
 
 
 @fact
 def launches_in_strings(entry: Entry) -> list[CommandLaunch]:
     """Returns those that Python puts together. Some of their words may be out of sight."""
-    return _ranks_in(entry, texts_in_strings(entry)) if _names_launcher(entry) else []
+    return _ranks_in(entry, texts_in_strings(entry)) if names_launcher(entry) else []
 
 
 def python_commands(entry: Entry) -> list[CommandLaunch]:
@@ -102,18 +103,13 @@ def python_commands(entry: Entry) -> list[CommandLaunch]:
 
 def unread_launches(entry: Entry) -> Iterator[tuple[CommandLauncher, Excerpt]]:
     """Yields the launchers that are named in a shell cell or line which does not parse."""
-    for text in shell_texts(entry) if _names_launcher(entry) else ():
+    for text in shell_texts(entry) if names_launcher(entry) else ():
         if text.may_hold(NAMES_LAUNCHER) and calls_in(entry, text) is None:
             for found in NAMES_LAUNCHER.finditer(text.source.text, text.start, text.end):
                 name = " ".join(found[0].replace("\\", " ").split())
                 launcher = next(row for row in COMMAND_LAUNCHERS if name in (*row.programs, *row.modules))
                 yield launcher, Excerpt(text.source, *found.span())
                 break
-
-
-def _names_launcher(entry: Entry) -> bool:
-    written = entry.project.shell_scripts if entry.in_kernel else []
-    return any(NAMES_LAUNCHER.search(module.text) for module in (entry.main, *written))
 
 
 def _ranks_in(entry: Entry, texts: Iterable[ShellText]) -> list[CommandLaunch]:

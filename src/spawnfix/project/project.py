@@ -78,6 +78,7 @@ class Project:
                 self._at_path[normal(module.path)] = module
         self._imported: dict[tuple[Module, str], Module | None] = {}
         self._search_paths: dict[Module, list[Path]] = {}
+        self._installed: dict[Path, list[Path]] = {}
 
     def with_document(self, document: Document, files: Files) -> "Project":
         """Returns the same project once its document, and perhaps its neighbours, have changed."""
@@ -225,7 +226,9 @@ class Project:
             self._search_paths[importer] = search_path(importer, folder, self.document.path.parent, self.files.names)
         yield from self._search_paths[importer]
         if self.sees_installed:
-            yield from installed_folders(folder, self.files.names)
+            if folder not in self._installed:
+                self._installed[folder] = installed_folders(folder, self.files.names)
+            yield from self._installed[folder]
 
 
 def _as_cells(script: Document) -> Module:

@@ -4,7 +4,7 @@ A name *leads to a launch* if its top-level definition names a launcher, or anot
 module or one that this imports. That takes in too much, and the call graph decides about the modules that it names.
 """
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -12,7 +12,14 @@ from typing import NamedTuple
 from spawnfix.documents.model import Files
 from spawnfix.libraries.launcher_table import LauncherTable
 from spawnfix.project.leads import WORD, Leads, leads_in
-from spawnfix.project.search_path import Listing, changes_search_path, enclosing_folders, module_files, search_path
+from spawnfix.project.search_path import (
+    Listing,
+    changes_search_path,
+    enclosing_folders,
+    module_files,
+    normal,
+    search_path,
+)
 from spawnfix.project.surroundings import imported_names
 from spawnfix.syntax.module import Module, script_module
 
@@ -43,6 +50,8 @@ class Reach:
         self._launchers = launchers
         self._outlines: dict[Path, _Outline] = {}
         self._listings: dict[Path, frozenset[str]] = {}
+        self._enclosing: dict[Path, tuple[list[Path], set[str]]] = {}
+        """For each folder, these are the folders that an import may search, and the first words that it can find."""
         self._found: dict[tuple[Path, str], Path | None] = {}
 
     def on_the_way(self, text: str, imports: Iterable[Path], files: Files) -> Ways:
@@ -93,15 +102,24 @@ class Reach:
         extra = search_path(module, folder, folder, names) if changes_search_path(module.text) else []
         return self.files_named(imported_names(module.text), folder, files, extra)
 
-    def files_named(self, imports: list[str], folder: Path, files: Files, extra: Iterable[Path] = ()) -> list[Path]:
+    def files_named(self, imports: list[str], folder: Path, files: Files, extra: Sequence[Path] = ()) -> list[Path]:
         """Returns the files that these dotted names may stand for in a folder."""
         names = self._listing(files)
+        if folder not in self._enclosing:
+            folders = enclosing_folders(folder, names)
+            stems = {name.removesuffix(".py") for each in folders for name in names(normal(each))}
+            self._enclosing[folder] = folders, {"", *stems}
+        folders, stems = self._enclosing[folder]
         found = []
         for dotted in imports:
+            if not extra and dotted.partition(".")[0] not in stems:
+                continue
             if (folder, dotted) not in self._found:
-                folders = enclosing_folders(folder, names)
-                self._found[folder, dotted] = _first_there(module_files(dotted, folder, folders, names), names)
-            path = self._found[folder, dotted] or _first_there(module_files(dotted, folder, extra, names), names)
+                files_there = module_files(dotted, folder, folders, names)
+                self._found[folder, dotted] = _first_there(files_there, names)
+            path = self._found[folder, dotted]
+            if extra and not path:
+                path = _first_there(module_files(dotted, folder, extra, names), names)
             if path and path not in found:
                 found.append(path)
         return found
@@ -110,7 +128,7 @@ class Reach:
         """Forgets all that it knows, if a file has changed in a way that matters."""
         is_current = all(files.names(folder) == names for folder, names in self._listings.items())
         if not is_current or not all(self._is_current(path, files) for path in self._outlines):
-            self._outlines, self._listings, self._found = {}, {}, {}
+            self._outlines, self._listings, self._enclosing, self._found = {}, {}, {}, {}
 
     def _is_current(self, path: Path, files: Files) -> bool:
         known = self._outlines[path]

@@ -95,7 +95,9 @@ def project_root(folder: Path, names: Listing) -> Path | None:
 
 def changes_search_path(code: str) -> bool:
     """Returns False if the code surely leaves its search path alone."""
-    return any(word in code for word in ("sys.path", "from sys import", "chdir", "%cd")) or bool(_BARE_CD.search(code))
+    if any(word in code for word in ("sys.path", "from sys import", "chdir", "%cd")):
+        return True
+    return "cd " in code and bool(_BARE_CD.search(code))
 
 
 def _added_folders(module: Module) -> list[str]:

@@ -4,12 +4,12 @@ import ast
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from spawnfix.libraries.launchers import POOL_MAPS, Handover, Launcher
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.arguments import written_argument
 from spawnfix.semantics.classes import all_methods, class_of_super, methods, named_code, subclasses
-from spawnfix.semantics.evidence_sites import Proofs, has_evidence, proven_launches
 from spawnfix.semantics.invocations import invocations, invocations_through
 from spawnfix.semantics.launcher_calls import LauncherCall
 from spawnfix.semantics.launcher_classes import launching_base, row_on_context, rows_named, subclass_names
@@ -21,6 +21,9 @@ from spawnfix.syntax.functions import class_of_method
 from spawnfix.syntax.module import Module, module_of
 from spawnfix.syntax.nodes import Function, called_name, function_of, inside, last_word, parent, start
 from spawnfix.syntax.parts import EACH
+
+if TYPE_CHECKING:
+    from spawnfix.semantics.evidence_sites import Proofs
 
 
 @dataclass(eq=False)
@@ -98,8 +101,12 @@ def launch_sites(entry: Entry, module: Module) -> list[Site]:
 
 
 @fact
-def proofs(entry: Entry) -> Proofs:
+def proofs(entry: Entry) -> "Proofs":
     """Returns the calls into unknown libraries that an error, or the user, shows to be launches."""
+    if not (entry.settings.send or entry.settings.error or any(cell.errors for cell in entry.project.document.cells)):
+        return {}
+    from spawnfix.semantics.evidence_sites import has_evidence, proven_launches
+
     if not has_evidence(entry):
         return {}
     sites = _known_sites(entry, entry.main).values()

@@ -12,11 +12,10 @@ from spawnfix.project.entry import Entry
 from spawnfix.semantics.arguments import written_argument
 from spawnfix.semantics.names import qualified_name
 from spawnfix.semantics.values import constant, entries, origins, origins_in_sight, trace_of
-from spawnfix.syntax.closures import is_local
 from spawnfix.syntax.conditions import UNKNOWN
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.module import module_of
-from spawnfix.syntax.nodes import Code, ancestors, function_of, has_unpacking, last_word, parent
+from spawnfix.syntax.nodes import ancestors, function_of, has_unpacking, last_word, parent
 from spawnfix.syntax.parts import Attribute
 from spawnfix.syntax.scopes import imported_name
 
@@ -130,15 +129,14 @@ class LauncherCall:
 
     @property
     def _leaves_count_to_caller(self) -> bool:
-        """Whether a loader gets local code, and the `**kwargs` of a function whose callers are out of sight.
+        """Whether a loader gets a lambda, and the `**kwargs` of a function whose callers are out of sight.
 
         It then fails for each of them who asks for workers.
         """
         function = function_of(self.call)
         rest = function.args.kwarg if function and self.launcher.loads_data else None
-        given = filter(None, (written_argument(self.call, each) for each in self.launcher.functions if rest))
-        codes = [origin for value in given for origin in origins(self.entry, value)]
-        if not any(isinstance(code, Code) and is_local(code) for code in codes):
+        given = [written_argument(self.call, each) for each in self.launcher.functions if rest]
+        if not any(isinstance(value, ast.Lambda) for value in given):
             return False
         unpacked = [keyword.value for keyword in self.call.keywords if keyword.arg is None]
         return any(rest in trace_of(self.entry, value, keys=("any keyword",)).unknown for value in unpacked)

@@ -79,20 +79,23 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from spawnfix.codemods.fixed_port.commands import fixed_command_ports
 from spawnfix.codemods.fixed_port.groups import NAME, Group, fixed_groups
 from spawnfix.codemods.fixed_port.picking import pick_ports
-from spawnfix.codemods.fixed_port.torchrun import overridden_torchrun
 from spawnfix.codemods.rule import Problem, Rule
 from spawnfix.cures.remedy import Blocker, Fix
+from spawnfix.processes.command_words import names_launcher
 from spawnfix.program import Program
 from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import where
 
 
 def check(program: Program) -> Iterator[Problem]:
-    yield from overridden_torchrun(program)
-    yield from fixed_command_ports(program)
+    if names_launcher(program):
+        from spawnfix.codemods.fixed_port.commands import fixed_command_ports
+        from spawnfix.codemods.fixed_port.torchrun import overridden_torchrun
+
+        yield from overridden_torchrun(program)
+        yield from fixed_command_ports(program)
     if not _may_have_port(program):
         return
     groups = fixed_groups(program)

@@ -70,7 +70,7 @@ _TRAINER = Launcher(
 LOADER = Launcher(
     label="DataLoader",
     names=("torch.utils.data.DataLoader", "torch.utils.data.dataloader.DataLoader"),
-    words=("num_workers", "collate_fn", "worker_init_fn"),
+    words=("num_workers", "_fn=lambda", "_fn = lambda"),
     symptom="`DataLoader worker exited unexpectedly`",
     functions=(("collate_fn", 6), ("worker_init_fn", 10)),
     initializer=("worker_init_fn", 10),
