@@ -73,7 +73,8 @@ TRIGGERS = {
 _REDUNDANT = frozenset({"pjrt://"})
 """These mean something only beside torch_xla."""
 
-_ANCHORS = "_.-"
+_ANCHORS = "_.-pfugkV"
+"""Most words hold one of these characters, which are rare enough to start a search from."""
 
 
 def may_matter(data: bytes, *, is_notebook: bool) -> bool:
@@ -107,6 +108,7 @@ def _searches(is_notebook: bool) -> tuple[list[re.Pattern[bytes]], list[bytes]]:
     for anchor in _ANCHORS:
         group = sorted(word for word in words if anchor in word)
         branches = (f"{re.escape(word.partition(anchor)[2])}(?<={re.escape(word)})" for word in group)
-        patterns.append(re.compile(f"{re.escape(anchor)}(?:{'|'.join(branches)})".encode()))
+        if group:
+            patterns.append(re.compile(f"{re.escape(anchor)}(?:{'|'.join(branches)})".encode()))
         words -= set(group)
     return patterns, [word.encode() for word in words]
