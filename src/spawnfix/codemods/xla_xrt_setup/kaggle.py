@@ -3,23 +3,25 @@
 import ast
 from collections.abc import Iterator
 from functools import partial
+from typing import TYPE_CHECKING
 
 from spawnfix.codemods.rule import Problem
-from spawnfix.codemods.xla_xrt_setup.tpu_commands import tpu_commands
 from spawnfix.cures.remedy import Fix
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.calls import add_argument
 from spawnfix.editing.imports import refer_to
 from spawnfix.editing.statements import edit, insert_before
 from spawnfix.editing.style import styled
-from spawnfix.processes.command_launches import CommandLaunch
 from spawnfix.processes.launches import Launch
-from spawnfix.processes.shell_calls import ShellText
 from spawnfix.processes.xla_usage import xla_imports
 from spawnfix.program import Program
 from spawnfix.syntax.conditions import conditions
 from spawnfix.syntax.literals import string_literals
 from spawnfix.syntax.nodes import ancestors, called_name, function_of, start, top_statement
+
+if TYPE_CHECKING:
+    from spawnfix.processes.command_launches import CommandLaunch
+    from spawnfix.processes.shell_calls import ShellText
 
 _ADDRESSES = "TPU_PROCESS_ADDRESSES"
 _BOUNDS = "TPU_PROCESS_BOUNDS"
@@ -35,6 +37,8 @@ def kaggle_variables(program: Program) -> Iterator[Problem]:
     yield from _pops_without_default(program)
     if not is_on_kaggle(program) or _sets_up_processes(program):
         return
+    from spawnfix.codemods.xla_xrt_setup.tpu_commands import tpu_commands
+
     launches = tuple(launch for launch in program.launches() if _starts_on_tpu(program, launch))
     commands = [command for command in tpu_commands(program) if not _shell_unsets(command)]
     in_python: list[ast.Call] = [launch.call for launch in launches[:1]]
@@ -84,11 +88,11 @@ def _starts_on_tpu(program: Program, launch: Launch) -> bool:
     return launch.launcher.runtime == "XLA" or (launch.launcher.finds_tpu and has_tpu)
 
 
-def _shell_unsets(command: CommandLaunch) -> bool:
+def _shell_unsets(command: "CommandLaunch") -> bool:
     return _ADDRESSES in command.shell.text or _BOUNDS in command.shell.text
 
 
-def _unset_in_shell(shell: ShellText) -> list[Edit]:
+def _unset_in_shell(shell: "ShellText") -> list[Edit]:
     first = shell.start
     if shell.text.startswith("#!"):
         first += shell.text.index("\n") + 1
