@@ -452,6 +452,23 @@ def test_a_missing_guard_is_found_though_the_children_reach_too_much_to_follow()
     assert (finding.line, finding.rule, finding.fix) == (5, "missing-main-guard", "unsafe")
 
 
+def test_a_missing_guard_is_found_though_many_launches_send_one_large_object():
+    parts = "".join(
+        f"class Part{n}:\n    def __init__(self):\n"
+        + "".join(f"        self.slot{slot} = dict(rows=[{n}, {slot}])\n" for slot in range(40))
+        for n in range(100)
+    )
+    fleet = "class Fleet:\n    def __init__(self):\n" + "".join(
+        f"        self.part{n} = Part{n}()\n" for n in range(100)
+    )
+    for n in range(40):
+        fleet += f"    def step{n}(self): pass\n    def job{n}(self):\n        Process(target=self.step{n}).start()\n"
+    script = "from fleet import Fleet\ndef main():\n" + "".join(f"    Fleet().job{n}()\n" for n in range(40))
+    lay_out({"fleet.py": f"from multiprocessing import Process\n{parts}{fleet}", "run.py": f"{script}main()\n"})
+    findings = spawnfix.check("run.py", platform="macos").findings
+    assert [(finding.line, finding.rule) for finding in findings] == [(43, "missing-main-guard")]
+
+
 def test_a_package_inside_another_can_be_imported_by_its_own_name():
     test = "import hid.pools\ndef test_it():\n    hid.pools.run_all(lambda x: x, [1])\n"
     lay_out(

@@ -14,6 +14,7 @@ from spawnfix.processes.sends import WrittenSend, children_graph, sent_at, worke
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.calls import graphs_running
 from spawnfix.semantics.classes import all_methods
+from spawnfix.semantics.contents import has_met_large_object
 from spawnfix.semantics.entry_points import entry_points_to
 from spawnfix.semantics.leading import leading_to
 from spawnfix.semantics.names import qualified_name
@@ -125,7 +126,11 @@ def _may_lead_to(entry: Entry, parent: Occasion, send: WrittenSend) -> bool:
     is_handed_on = any(function_of(use) is None and not call_of(use) for use in leading.in_main)
     if is_handed_on or getattr(function, "decorator_list", None):
         return True
-    given = [*workers_at(entry, parent.send, parent.at), *sent_at(entry, parent.send, parent.at).code]
+    given = list(workers_at(entry, parent.send, parent.at))
+    if has_met_large_object(entry):
+        entry.cut_off.append(parent.send.call)
+    else:
+        given += sent_at(entry, parent.send, parent.at).code
     for class_ in [code for code in given if isinstance(code, ast.ClassDef)]:
         given += [method for method in all_methods(entry, class_) if method.name.startswith("__")]
     return any(code in leading.callers for code in given)

@@ -174,6 +174,11 @@ def _too_large(entry: Entry) -> set[_Holder]:
     return set()
 
 
+def has_met_large_object(entry: Entry) -> bool:
+    """Tells whether a search has already had to stop short, so that the next may well do so too."""
+    return bool(_too_large(entry))
+
+
 class _TooLargeError(Exception):
     """A search has had its share of the entry's steps."""
 
