@@ -84,3 +84,4 @@ def test_a_named_script_that_was_checked_in_part_is_no_error(cli, monkeypatch):
     ran = cli("a.py")
     assert ran.status == 0
     assert ran.err.startswith("note: a.py:1: not checked: the analysis ran out of steps\n")
+    assert ran.err.endswith("No problems found in the checked parts of 1 file: no launch was seen.\n")

@@ -45,7 +45,7 @@ def reported(monkeypatch):
     ],
 )
 def test_the_summary_counts_launches(launches, words):
-    assert summary.without_problems("12 files", launches) == f"No problems found in 12 files: {words}"
+    assert summary.without_problems("12 files", launches, ()) == f"No problems found in 12 files: {words}"
 
 
 def test_launches_are_counted_beside_findings_and_after_fixes():

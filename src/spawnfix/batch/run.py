@@ -63,7 +63,7 @@ class BatchResult:
             return summary.with_failures(failed, self.launches)
         if not self.file_count:
             return "No notebooks or scripts found."
-        return summary.without_problems(summary.count(self.file_count, "file"), self.launches)
+        return summary.without_problems(summary.count(self.file_count, "file"), self.launches, self.notices)
 
 
 def run_batch(

@@ -69,7 +69,8 @@ def report_on_cells(
         advice = "Run `%spawnfix --fix` for the corrected cells." if outcome.changes else ""
         page.say(advice, lead=summary.sentences(_problems_found(outcome), summary.verdicts(launches)))
     elif not errors:
-        page.say(summary.without_problems(f"the {summary.count(len(history.cells), 'cell')} run so far", launches))
+        where = f"the {summary.count(len(history.cells), 'cell')} run so far"
+        page.say(summary.without_problems(where, launches, outcome.found.notices))
     elif launches:
         page.say(summary.verdicts(launches))
 

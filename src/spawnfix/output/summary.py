@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from spawnfix.findings import Finding, Launch, Verdict
+from spawnfix.findings import Finding, Launch, Notice, Verdict
 
 # The words for one launch, and for several.
 _VERDICT_WORDS: dict[Verdict, tuple[str, str]] = {
@@ -14,8 +14,10 @@ _VERDICT_WORDS: dict[Verdict, tuple[str, str]] = {
 _WAYS_TO_FIX = {"safe": "fixable with --fix", "unsafe": "fixable with --fix --unsafe-fixes", None: "to fix by hand"}
 
 
-def without_problems(where: str, launches: Sequence[Launch]) -> str:
+def without_problems(where: str, launches: Sequence[Launch], notices: Sequence[Notice]) -> str:
     """Says that nothing is wrong in `where`, such as "3 files", and how much that rests on."""
+    if notices:
+        where = f"the checked parts of {where}"
     return f"No problems found in {where}: {verdicts(launches) or 'no launch was seen.'}"
 
 
