@@ -111,7 +111,7 @@ def _remedy(program: Program, strategy: ast.AST, launch: Launch) -> Remedy:
 
 def _is_compared(program: Program, name: str) -> bool:
     """Tells whether the notebook tests some value for a strategy's name."""
-    for node in program.main.nodes():
+    for node in program.main.nodes:
         if isinstance(node, ast.Constant) and node.value == name:
             test = parent(node)
             if isinstance(test, ast.Tuple | ast.List | ast.Set):

@@ -120,7 +120,7 @@ def _named_in_a_query(entry: Entry, call: ast.Call) -> str | None:
         return None
     if isinstance(call.args[0], ast.Constant):
         return None
-    for node in entry.main.nodes():
+    for node in entry.main.nodes:
         if isinstance(node, ast.Constant):
             for word in _NAMES_A_VARIABLE.findall(str(node.value)):
                 if entry.main.index.globals.all(word) and node not in walk(call):

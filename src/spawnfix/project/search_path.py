@@ -63,16 +63,18 @@ def module_files(dotted: str, folder: Path, folders: Iterable[Path], names: List
     """Yields the files that an import in this folder may stand for, in order. A listing rules most out at once."""
     name = dotted.lstrip(".")
     parts = name.split(".") if name else []
+    if support.MODULE in parts[-1:]:
+        return
     if level := len(dotted) - len(name):
-        folders = [folder.joinpath(*[".."] * (level - 1))]
+        folders = [folder.joinpath(*[".."] * (level - 1)) if level > 1 else folder]
     elif not parts or parts[0] in _LIBRARIES:
         return
     for each in map(normal, folders):
-        is_there = not parts or names is None or parts[0] in names(each) or f"{parts[0]}.py" in names(each)
-        if is_there and support.MODULE not in parts[-1:]:
+        may_be_package = not parts or names is None or parts[0] in names(each)
+        if may_be_package:
             yield each.joinpath(*parts, "__init__.py")
-            if parts:
-                yield each.joinpath(*parts[:-1], f"{parts[-1]}.py")
+        if parts and (may_be_package or (names and len(parts) == 1 and f"{name}.py" in names(each))):
+            yield each.joinpath(*parts[:-1], f"{parts[-1]}.py")
 
 
 @lru_cache(maxsize=4096)

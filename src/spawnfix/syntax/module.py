@@ -47,8 +47,9 @@ class Module:
                 return True
         return False
 
+    @cached_property
     def nodes(self) -> list[ast.AST]:
-        """Returns every node, for the rare question that no table of the index serves."""
+        """These are all the nodes, for the rare question that no table of the index serves."""
         found: list[ast.AST] = []
         for statement in self.index.statements:
             if isinstance(parent(statement), ast.Module):

@@ -31,7 +31,7 @@ def unnumbered_cure(program: Program, getter: ast.Call) -> Remedy | None:
         return None
     if use := _first_early_use(program, getter):
         return Remedy(f"The parent needs the device at {where(use)}. Move both into the worker.")
-    nodes = dict.fromkeys(program.main.nodes())
+    nodes = dict.fromkeys(program.main.nodes)
     for launch in xla_launches(program):
         nodes |= launch.child_nodes
     numbered = [node for node in nodes if _needs_number(program, node) and _may_be(program, node, getter)]
@@ -63,7 +63,7 @@ def _first_early_use(program: Program, getter: ast.Call) -> ast.AST | None:
     routes: list[Route] = []
     for launch in xla_launches(program):
         for module in modules_of_parent(launch):
-            for node in module.nodes():
+            for node in module.nodes:
                 if isinstance(node, ast.Call) and _uses_device(program, node, getter):
                     routes += launch.routes_before(node)
     taken = [route for route in routes if route.is_evident and not program.is_switched_off(route)]

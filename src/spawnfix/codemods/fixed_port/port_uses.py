@@ -60,7 +60,7 @@ def _ends_in(literal: ast.Constant, ports: tuple[str, ...]) -> bool:
 def _reads_by_word(modules: Iterable[Module]) -> dict[str, list[ast.expr]]:
     found: dict[str, list[ast.expr]] = {}
     for module in modules:
-        for node in module.nodes():
+        for node in module.nodes:
             if isinstance(node, ast.Name | ast.Attribute | ast.Subscript) and isinstance(node.ctx, ast.Load):
                 found.setdefault(_word(node), []).append(node)
     return found

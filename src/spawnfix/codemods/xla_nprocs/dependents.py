@@ -111,7 +111,7 @@ def loops_over_replicas(program: Program, launch: Launch) -> Iterator[Problem]:
 @fact
 def _rate_factors(program: Program) -> list[ast.expr]:
     found = []
-    for node in program.main.nodes():
+    for node in program.main.nodes:
         match node:
             case ast.BinOp(op=ast.Mult()) if any(map(_LEARNING_RATE.search, _names_given_to(node))):
                 found += [node.left, node.right]

@@ -65,7 +65,7 @@ def _drop_join(statement: ast.Expr, context: ast.expr) -> list[Edit]:
 def _memory_keys(program: Program, module: Module) -> Iterator[Problem]:
     if not module.mentions("kb_"):
         return
-    for node in module.nodes():
+    for node in module.nodes:
         match node:
             case ast.Subscript(value=info, slice=ast.Constant(value="kb_free" | "kb_total" as key), ctx=ast.Load()):
                 if all(_is_memory_info(program, origin) for origin in program.origins(info)):

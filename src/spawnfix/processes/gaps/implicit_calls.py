@@ -47,8 +47,8 @@ def _possible_uses(entry: Entry, method: Function) -> Iterator[ast.expr]:
         uses = entry.main.index.attributes[method.name]
         yield from (use.value for use in uses if isinstance(use.ctx, ast.Store) is is_setter)
     elif method.name == "__enter__":
-        yield from (node.context_expr for node in entry.main.nodes() if isinstance(node, ast.withitem))
+        yield from (node.context_expr for node in entry.main.nodes if isinstance(node, ast.withitem))
     elif operator := OPERATOR_METHODS.get(method.name):
         yield from (
-            each.left for each in entry.main.nodes() if isinstance(each, ast.BinOp) and isinstance(each.op, operator)
+            each.left for each in entry.main.nodes if isinstance(each, ast.BinOp) and isinstance(each.op, operator)
         )

@@ -138,7 +138,7 @@ def _copied_at_import(launch: Launch, module: Module) -> Iterator[tuple[str, ast
     used = {*module.index.reads, *launch.words, *(node.id for node in launch.child_nodes if isinstance(node, ast.Name))}
     imports = [own for own in module.index.imports if own.is_global and own.name in used]
     taken = [each for own in imports for each in imported_bindings(entry, own)]
-    for node in module.nodes():
+    for node in module.nodes:
         if isinstance(node, ast.Attribute) and not function_of(node):
             taken += resolve_across_imports(entry, node)
     for binding in taken:
@@ -161,7 +161,7 @@ def _changes_since_import(launch: Launch, module: Module) -> Iterator[tuple[ast.
     imports = import_routes(entry, module)
     if not imports:
         return
-    if any(relative_file_read(entry, node) for node in module.nodes() if not function_of(node)):
+    if any(relative_file_read(entry, node) for node in module.nodes if not function_of(node)):
         for call in calls_to(entry, "os.chdir"):
             if _runs_after_import(launch, call, module):
                 yield call, "changed the folder"
@@ -169,7 +169,7 @@ def _changes_since_import(launch: Launch, module: Module) -> Iterator[tuple[ast.
         for change in changes_felt_when_defined(entry, definition):
             if _runs_after_import(launch, change, module):
                 yield change, f"changed what `{definition.name}` reads as it is defined"
-    named = {last_word(node) for node in module.nodes() if isinstance(node, ast.expr) and not function_of(node)}
+    named = {last_word(node) for node in module.nodes if isinstance(node, ast.expr) and not function_of(node)}
     for store in entry.main.index.stores:
         if isinstance(store, ast.Attribute) and store.attr in named and module_named(entry, store.value):
             settings = [route for route in routes(entry, store) if entry.in_kernel or route.is_main_only]

@@ -64,7 +64,7 @@ def _changes_by_text(entry: Entry, childrens_words: set[str]) -> Iterator[tuple[
     if "__subclasses__" in childrens_words:
         for call in classes_made_by_calls(entry):
             yield call, "make a class that the children look for"
-        for statement in entry.main.nodes():
+        for statement in entry.main.nodes:
             if isinstance(statement, ast.ClassDef) and any(own_code(entry, base) for base in statement.bases):
                 yield statement, "make a class that the children look for"
     for store in entry.main.index.stores:
