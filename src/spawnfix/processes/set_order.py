@@ -7,8 +7,9 @@ from spawnfix.libraries import effects as table
 from spawnfix.processes.launches import Launch
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.classes import own_code
-from spawnfix.semantics.effects import may_be_set
+from spawnfix.semantics.effects import may_be_set, may_make_sets
 from spawnfix.semantics.names import qualified_name
+from spawnfix.semantics.references import imported_modules
 from spawnfix.semantics.values import origins
 from spawnfix.syntax.nodes import (
     argument,
@@ -29,6 +30,8 @@ _Value = ast.Name | ast.Attribute | ast.Subscript | ast.Call | ast.BinOp | ast.S
 def doubts_about_sets(launch: Launch) -> Iterator[str]:
     """Yields each use of a set that is not known to be blind to its order, as a clause."""
     entry = launch.entry
+    if not imported_modules(entry) and not entry.notebook and not may_make_sets(entry.main):
+        return
     uses = [node for node in launch.child_nodes if isinstance(node, _Value) and _sees_order(entry, node)]
     for use in sorted(uses, key=reading_order):
         if may_be_set(entry, use) and _is_same_in_all_forks(entry, use):

@@ -15,6 +15,7 @@ from spawnfix.semantics.names import qualified_name
 from spawnfix.semantics.outside_stores import may_change_outside
 from spawnfix.semantics.values import origins
 from spawnfix.syntax.facts import fact
+from spawnfix.syntax.module import Module
 from spawnfix.syntax.nodes import (
     Definition,
     argument,
@@ -227,6 +228,16 @@ def sets_lined_up(entry: Entry, node: ast.AST) -> list[ast.expr]:
     if isinstance(user, ast.Call) and qualified_name(entry, user.func) in table.IGNORE_ORDER:
         return []
     return [iterable for iterable in iterables if may_be_set(entry, iterable)]
+
+
+def may_make_sets(module: Module) -> bool:
+    """Tells whether `may_be_set` can find the making of a set in this module. It only spares work."""
+    index = module.index
+    if any(index.reads[word] or index.attributes[word] for word in ("set", "frozenset")) or module.mentions("builtins"):
+        return True
+    if any(isinstance(parent(call), ast.BinOp) for call in (*index.calls["keys"], *index.calls["items"])):
+        return True
+    return not {ast.Set, ast.SetComp}.isdisjoint(map(type, module.nodes))
 
 
 def may_be_set(entry: Entry, value: ast.AST, depth: int = 0) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 
 from spawnfix.documents.model import Document
 from spawnfix.syntax.index import Index
-from spawnfix.syntax.nodes import Source, parent, walk
+from spawnfix.syntax.nodes import Source, source_of
 
 
 class Module:
@@ -50,11 +50,8 @@ class Module:
     @cached_property
     def nodes(self) -> list[ast.AST]:
         """These are all the nodes, for the rare question that no table of the index serves."""
-        found: list[ast.AST] = []
-        for statement in self.index.statements:
-            if isinstance(parent(statement), ast.Module):
-                found += walk(statement)
-        return found
+        cells = dict.fromkeys(map(source_of, self.index.statements))
+        return [node for cell in cells for node in cell.nodes]
 
     @cached_property
     def index(self) -> Index:

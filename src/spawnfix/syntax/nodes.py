@@ -43,6 +43,12 @@ class Source:
         return parse(self.text, ipython=self.in_notebook)
 
     @cached_property
+    def nodes(self) -> list[ast.AST]:
+        """These are kept with the cell, so that an editor's keystroke costs the walk of one."""
+        tree = self.parsed.tree
+        return [node for statement in tree.body for node in walk(statement)] if tree else []
+
+    @cached_property
     def _masked_lines(self) -> list[str]:
         return self.parsed.python.split("\n")
 

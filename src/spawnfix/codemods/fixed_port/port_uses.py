@@ -13,6 +13,7 @@ _CARRIER = re.compile(r"(?i)port|url|addr|init_method|endpoint")
 """Variables and fields with such names are looked at even where no assignment says that they hold the port."""
 _PASS_ON = frozenset({"str", "int", "format", "dict", "partial", "Namespace", "SimpleNamespace"})
 _GET_WITH_DEFAULT = frozenset({"get", "getenv"})
+_Read = ast.Name | ast.Attribute | ast.Subscript
 
 
 def other_uses(meetings: list[Rendezvous], origins: list[Origin]) -> list[ast.Call]:
@@ -61,7 +62,7 @@ def _reads_by_word(modules: Iterable[Module]) -> dict[str, list[ast.expr]]:
     found: dict[str, list[ast.expr]] = {}
     for module in modules:
         for node in module.nodes:
-            if isinstance(node, ast.Name | ast.Attribute | ast.Subscript) and isinstance(node.ctx, ast.Load):
+            if isinstance(node, _Read) and isinstance(node.ctx, ast.Load):
                 found.setdefault(_word(node), []).append(node)
     return found
 
