@@ -48,6 +48,7 @@ def sent(code):
         ("DataLoader(Applies(lambda i: i), num_workers=1)", {"Applies"}),
         ("DataLoader(Drops(other), num_workers=1)", {"Drops"}),
         ("a, b = random_split(Keeps(1), [1, 1])\nDataLoader(a, num_workers=1)", {"Keeps"}),
+        ("a, b = random_split(Keeps(1), [1, 1], generator=Applies(1))\nDataLoader(a, num_workers=1)", {"Keeps"}),
         ("for batch in DataLoader(Keeps(other)):\n    mp.Process(target=work, args=(batch,))", {"work"}),
         ("jobs = []\njobs.append(other)\nmp.Process(target=work, args=(jobs,))", {"work", "other"}),
         ("jobs = []\nmp.Process(target=work, args=(jobs,))\njobs.append(other)", {"work"}),

@@ -78,6 +78,8 @@ OWN_PICKLERS = frozenset({"CloudpickleWrapper", "CloudPickleWrapper"})
 """These classes send what they are given by value."""
 SPLITTERS = frozenset({"random_split", "prepare"})
 """Each item of the results of these holds their arguments."""
+KEEP_ONLY_FIRST = {"random_split": "dataset"}
+"""These keep only their first argument, which has this name."""
 
 SAME_ITEMS = frozenset(
     {"list", "tuple", "iter", "collections.deque", "copy.copy", "copy.deepcopy"}

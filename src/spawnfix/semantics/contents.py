@@ -30,6 +30,7 @@ from spawnfix.syntax.nodes import (
     Code,
     Definition,
     Function,
+    argument,
     arguments,
     called_name,
     children,
@@ -415,7 +416,8 @@ class _Expansion:
         keeps = is_lazy or is_class or word in containers.WRAPPERS or name in ("list", "tuple", "sorted", "set")
         certain = certain and keeps and word not in containers.OWN_PICKLERS
         copied = [] if is_used_up else _copied_from(call, word)
-        for value in arguments(call):
+        only = argument(call, containers.KEEP_ONLY_FIRST[word], 0) if word in containers.KEEP_ONLY_FIRST else None
+        for value in [only] if only else arguments(call):
             if _is_sort_key(value):
                 continue
             if name == "dict" and isinstance(value, ast.GeneratorExp) and isinstance(value.elt, ast.GeneratorExp):
