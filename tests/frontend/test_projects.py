@@ -452,21 +452,32 @@ def test_a_missing_guard_is_found_though_the_children_reach_too_much_to_follow()
     assert (finding.line, finding.rule, finding.fix) == (5, "missing-main-guard", "unsafe")
 
 
+def large_class():
+    """Returns a module that ends in the constructor of `Fleet`, whose parts are too many to follow."""
+    slots = "".join(f"        self.slot{n} = dict(rows=[{n}])\n" for n in range(40))
+    parts = "".join(f"class Part{n}:\n    def __init__(self):\n{slots}" for n in range(120))
+    stores = "".join(f"        self.part{n} = Part{n}()\n" for n in range(120))
+    return (
+        f"import threading\nfrom multiprocessing import Process\n{parts}class Fleet:\n    def __init__(self):\n{stores}"
+    )
+
+
 def test_a_missing_guard_is_found_though_many_launches_send_one_large_object():
-    parts = "".join(
-        f"class Part{n}:\n    def __init__(self):\n"
-        + "".join(f"        self.slot{slot} = dict(rows=[{n}, {slot}])\n" for slot in range(40))
-        for n in range(100)
-    )
-    fleet = "class Fleet:\n    def __init__(self):\n" + "".join(
-        f"        self.part{n} = Part{n}()\n" for n in range(100)
-    )
+    fleet = large_class()
     for n in range(40):
         fleet += f"    def step{n}(self): pass\n    def job{n}(self):\n        Process(target=self.step{n}).start()\n"
     script = "from fleet import Fleet\ndef main():\n" + "".join(f"    Fleet().job{n}()\n" for n in range(40))
-    lay_out({"fleet.py": f"from multiprocessing import Process\n{parts}{fleet}", "run.py": f"{script}main()\n"})
+    lay_out({"fleet.py": fleet, "run.py": f"{script}main()\n"})
     findings = spawnfix.check("run.py", platform="macos").findings
     assert [(finding.line, finding.rule) for finding in findings] == [(43, "missing-main-guard")]
+
+
+def test_a_large_objects_own_lock_is_found_among_its_many_parts():
+    fleet = large_class() + "        self.lock = threading.Lock()\n"
+    script = f"import multiprocessing as mp, fleet{GUARD}mp.Process(target=id, args=(fleet.Fleet(),)).start()\n"
+    lay_out({"fleet.py": fleet, "run.py": script})
+    (finding,) = spawnfix.check("run.py", platform="macos").findings
+    assert "pickles a thread lock" in finding.message
 
 
 def test_a_package_inside_another_can_be_imported_by_its_own_name():

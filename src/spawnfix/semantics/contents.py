@@ -12,7 +12,7 @@ from spawnfix.libraries.launchers import Launcher
 from spawnfix.libraries.pickling import MATCH_FINDER, PATTERN_METHODS
 from spawnfix.project.entry import Entry
 from spawnfix.semantics.changes import Change, How, changes_to, changes_to_attribute, self_reads
-from spawnfix.semantics.classes import class_of_super, lineage, methods, named_code
+from spawnfix.semantics.classes import class_of_super, lineage, methods, named_code, own_code
 from spawnfix.semantics.graph import gather
 from spawnfix.semantics.invocations import handover_of
 from spawnfix.semantics.names import qualified_name
@@ -208,7 +208,7 @@ class _Search:
         return _Expansion(self._entry).of(*holder)
 
     def _near(self, root: _Holder) -> frozenset[_Found | _Added]:
-        """Takes the nearest values first, and calls the others unknown."""
+        """Takes the nearest values first, and calls the others unknown, unless a library makes them on the spot."""
         found: set[_Found | _Added] = set()
         pending = [root]
         for number, holder in enumerate(pending):
@@ -216,8 +216,16 @@ class _Search:
                 own, behind = _Expansion(self._entry).of(*holder)
                 found.update(each for each in own if isinstance(each, _Found))
                 pending += [each for each in behind if each not in pending]
-            else:
-                found.add(_Found(holder.place.node, holder.is_certain, is_unknown=True))
+                continue
+            node = holder.place.node
+            found.add(_Found(node, holder.is_certain, is_unknown=True))
+            if (
+                isinstance(node, ast.Call)
+                and qualified_name(self._entry, node.func)
+                and not own_code(self._entry, node.func)
+            ):
+                own, _ = _Expansion(self._entry).of(*holder)
+                found.update(each for each in own if isinstance(each, _Found))
         return frozenset(found)
 
 
