@@ -13,7 +13,17 @@ from spawnfix.semantics.imports import is_library_import
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.functions import Routine, class_of_method
 from spawnfix.syntax.module import Module
-from spawnfix.syntax.nodes import Code, Function, call_of, function_of, moment_of, outermost_code, walk
+from spawnfix.syntax.nodes import (
+    Code,
+    Function,
+    Source,
+    call_of,
+    function_of,
+    moment_of,
+    outermost_code,
+    source_of,
+    walk,
+)
 from spawnfix.syntax.parts import reach_into
 from spawnfix.syntax.scopes import Binding, owner_of, parameters
 
@@ -58,7 +68,7 @@ class _Related:
             statement = self.statements[self._searched]
             for name in [*self._bound_by.get(statement, ()), *self._keepers(statement)]:
                 self._add_variable(name)
-            for word in _attributes_given_values(statement):
+            for word in _attributes_given_values(source_of(statement), statement):
                 self._add_classes_with(word)
             self._add_neighbours(statement)
             self._searched += 1
@@ -134,10 +144,10 @@ def _is_code(binding: Binding) -> bool:
     return isinstance(binding.node, Code) or isinstance(binding.value, Code)
 
 
-def _attributes_given_values(statement: ast.stmt) -> Iterator[str]:
-    for node in walk(statement):
-        if isinstance(node, ast.Attribute) and (isinstance(node.ctx, ast.Store) or call_of(node)):
-            yield node.attr
+@fact
+def _attributes_given_values(cell: Source, statement: ast.stmt) -> list[str]:
+    attributes = [node for node in walk(statement) if isinstance(node, ast.Attribute)]
+    return [node.attr for node in attributes if isinstance(node.ctx, ast.Store) or call_of(node)]
 
 
 @fact

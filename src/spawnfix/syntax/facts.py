@@ -1,4 +1,4 @@
-"""Computes an answer once, and keeps it with the module or entry that it is about."""
+"""Computes an answer once, and keeps it with the cell, module or entry that it is about."""
 
 from collections.abc import Callable, Hashable
 from functools import wraps

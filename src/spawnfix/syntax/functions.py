@@ -4,7 +4,7 @@ import ast
 
 from spawnfix.syntax.facts import fact
 from spawnfix.syntax.module import Module, module_of
-from spawnfix.syntax.nodes import Function, children, function_of, last_word, parent
+from spawnfix.syntax.nodes import Function, Source, children, function_of, last_word, parent, source_of
 from spawnfix.syntax.parts import ANY, Part, assigned_part, key_of
 from spawnfix.syntax.scopes import Binding, scope_of
 
@@ -14,11 +14,11 @@ Routine = Function | ast.Lambda
 
 def own_nodes(function: Routine) -> list[ast.AST]:
     """Returns the nodes of a function's body, without the bodies of the functions that it defines."""
-    return _own_nodes(module_of(function), function)
+    return _own_nodes(source_of(function), function)
 
 
 @fact
-def _own_nodes(module: Module, function: Routine) -> list[ast.AST]:
+def _own_nodes(cell: Source, function: Routine) -> list[ast.AST]:
     if isinstance(function, ast.Lambda):
         return nodes_run_with([function.body])
     return nodes_run_with([*function.body])

@@ -50,8 +50,12 @@ class Module:
     @cached_property
     def nodes(self) -> list[ast.AST]:
         """These are all the nodes, for the rare question that no table of the index serves."""
-        cells = dict.fromkeys(map(source_of, self.index.statements))
-        return [node for cell in cells for node in cell.nodes]
+        return [node for cell in self.indexed_cells for node in cell.nodes]
+
+    @cached_property
+    def indexed_cells(self) -> list[Source]:
+        """These are the cells that hold code. Their nodes are linked by the time that they are returned."""
+        return list(dict.fromkeys(map(source_of, self.index.statements)))
 
     @cached_property
     def index(self) -> Index:

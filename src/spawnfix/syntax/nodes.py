@@ -6,8 +6,8 @@ A module's index links each of its nodes to its surroundings, so these functions
 import ast
 import os
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from itertools import accumulate
 from pathlib import Path
@@ -35,6 +35,8 @@ class Source:
     cell: int
     text: str
     in_notebook: bool = False
+    facts: dict[Hashable, Any] = field(default_factory=dict, repr=False)
+    """These depend on no other cell, so they outlast a keystroke in one."""
 
     @cached_property
     def parsed(self) -> Parsed:
@@ -160,8 +162,8 @@ def top_statement(node: ast.AST) -> ast.stmt:
 def block_of(statement: ast.stmt) -> list[ast.stmt]:
     """Returns the statement with its siblings."""
     owner = parent(statement)
-    for field in ("orelse", "finalbody"):
-        block: list[ast.stmt] = getattr(owner, field, [])
+    for name in ("orelse", "finalbody"):
+        block: list[ast.stmt] = getattr(owner, name, [])
         if block and start(block[0]) <= start(statement) <= start(block[-1]):
             return block
     return owner.body  # type: ignore[attr-defined,no-any-return]

@@ -6,8 +6,10 @@ from collections.abc import Iterable
 
 from spawnfix.codemods.fixed_port.rendezvous import JOINERS, PORT, RPC_OPTIONS, Origin, Rendezvous
 from spawnfix.program import Program
+from spawnfix.syntax.facts import fact
+from spawnfix.syntax.index import Table
 from spawnfix.syntax.module import Module
-from spawnfix.syntax.nodes import called_name, last_word, parent, reading_order, statement_of
+from spawnfix.syntax.nodes import Source, called_name, last_word, parent, reading_order, statement_of
 
 _CARRIER = re.compile(r"(?i)port|url|addr|init_method|endpoint")
 """Variables and fields with such names are looked at even where no assignment says that they hold the port."""
@@ -59,11 +61,19 @@ def _ends_in(literal: ast.Constant, ports: tuple[str, ...]) -> bool:
 
 
 def _reads_by_word(modules: Iterable[Module]) -> dict[str, list[ast.expr]]:
-    found: dict[str, list[ast.expr]] = {}
+    found: Table[str, ast.expr] = Table()
     for module in modules:
-        for node in module.nodes:
-            if isinstance(node, _Read) and isinstance(node.ctx, ast.Load):
-                found.setdefault(_word(node), []).append(node)
+        for cell in module.indexed_cells:
+            found.merge(_reads_in_cell(cell))
+    return found
+
+
+@fact
+def _reads_in_cell(cell: Source) -> dict[str, list[ast.expr]]:
+    found: dict[str, list[ast.expr]] = {}
+    for node in cell.nodes:
+        if isinstance(node, _Read) and isinstance(node.ctx, ast.Load):
+            found.setdefault(_word(node), []).append(node)
     return found
 
 
