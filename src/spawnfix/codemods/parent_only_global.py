@@ -81,6 +81,7 @@ possible, the finding names the variable and the reason.
   for something else sends that global too.
 """
 
+import ast
 from collections.abc import Iterator
 from functools import partial
 
@@ -143,6 +144,8 @@ def _failure(gap: Gap) -> str:
             return f"Only the parent binds `{gap.name}`: {children} fail{place} with `{error}`."
         case Lack.REDEFINED:
             return f"This changes `{gap.name}` after the launch, but {children} run it before they read it{place}."
+        case Lack.STALE if isinstance(gap.node, ast.alias) and "." in gap.node.name and not gap.node.asname:
+            return f"Only the parent imports `{gap.node.name}`: {children} get `AttributeError` where they use it."
     return f"Only the parent changes `{gap.name}`: {children} silently read its old value{place}."
 
 

@@ -22,7 +22,7 @@ from spawnfix.editing.statements import define_before, edit, lifted, remove
 from spawnfix.editing.style import definition_gap, first_indent, indent_unit, styled
 from spawnfix.syntax.guards import is_main_guard
 from spawnfix.syntax.module import Module, module_of
-from spawnfix.syntax.nodes import Definition, Source, source_of, span, text, top_statement
+from spawnfix.syntax.nodes import Definition, Source, block_of, source_of, span, text, top_statement
 from spawnfix.syntax.percent import cell_of, cell_start, marker_of
 
 Line = tuple[ast.stmt, ...]
@@ -42,10 +42,10 @@ def lift_out(statements: Sequence[ast.stmt], in_order: Collection[ast.stmt] = ()
     for guard, group in groupby(statements, key=top_statement):
         others = []
         for statement in group:
-            if _is_plain_import(statement) and statement not in in_order:
-                imports += add_import(text(statement), guard)
-            else:
+            if not _is_plain_import(statement) or statement in in_order:
                 others.append(statement)
+            elif not _stands_above(statement, guard):
+                imports += add_import(text(statement), guard)
         if others:
             edits.append(define_before(guard, _as_paragraph(others)))
     return imports + edits
@@ -54,6 +54,12 @@ def lift_out(statements: Sequence[ast.stmt], in_order: Collection[ast.stmt] = ()
 def _is_plain_import(statement: ast.stmt) -> bool:
     """An import that has comments is not plain."""
     return isinstance(statement, ast.Import | ast.ImportFrom) and lifted(statement) == text(statement)
+
+
+def _stands_above(statement: ast.stmt, guard: ast.stmt) -> bool:
+    """Tells whether the top level has this very statement before the guard."""
+    block = block_of(guard)
+    return any(text(earlier) == text(statement) for earlier in block[: block.index(guard)])
 
 
 def _as_paragraph(statements: list[ast.stmt]) -> str:

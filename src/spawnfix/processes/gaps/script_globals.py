@@ -165,7 +165,8 @@ class Children:
         own = writes_to(self._entry, name)
         if not visible and name in BUILTINS:
             return [write for write in own if write.binding and write.binding.kind == "del"]
-        return [write for write in own if write.binding in visible]
+        seen = [write for write in own if write.binding in visible]
+        return [write for write in own if write in seen or any(_outlasts(write, later) for later in seen)]
 
     def _star_imports(self, name: str, seen: list[Write]) -> list[Write]:
         """Returns the star imports that give the name its last value, unless the children make them too."""
@@ -387,6 +388,14 @@ def children_of(entry: Entry, launch: Launch) -> Children | None:
     """Returns None unless the parent makes the launch. What a grandchild lacks is a gap of the parent's launch."""
     by_parent = [run for run in launch.runs if run.within is None and (run.at or launch.serves_unseen_caller)]
     return Children(by_parent[0]) if by_parent else None
+
+
+def _outlasts(write: Write, later: Write) -> bool:
+    """Tells whether these are `import a.b` and then `import a.c`, which binds `a` again and leaves `a.b` loaded."""
+    if not (isinstance(write.node, ast.alias) and isinstance(later.node, ast.alias)):
+        return False
+    adds_submodule = "." in write.node.name and write.node.name != later.node.name and not write.node.asname
+    return adds_submodule and start(write.node) < start(later.node) and is_same_write(write.node, later.node)
 
 
 def _joins_processes(entry: Entry, binding: Binding) -> bool:
