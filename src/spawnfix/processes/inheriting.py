@@ -88,6 +88,11 @@ def call_in_effect(run: Run) -> ast.Call | None:
     return earlier[-1] if earlier else None
 
 
+def goes_by_value(run: Run) -> bool:
+    """Tells whether the helper sends the code that the run gives its children. It has no part in a queue."""
+    return call_in_effect(run) is not None and not run.send.is_queued
+
+
 @fact
 def inherited_by(entry: Entry, run: Run) -> set[str]:
     """Returns the names that the run's children get in `__main__`, also along with the code that is listed."""
@@ -98,7 +103,7 @@ def inherited_by(entry: Entry, run: Run) -> set[str]:
     roots = names.union(*(listed_in_module(entry, module) for module in worker_modules(entry).values()))
     if call or roots:
         for at in run.starts:
-            code: list[Code] = [*run.sent.code] if call and not run.send.is_queued else []
+            code: list[Code] = [*run.sent.code] if goes_by_value(run) else []
             for name in sorted(roots):
                 for binding in live(entry.main.index.globals, name, at):
                     code += contents_of_variable(entry, binding, at).code

@@ -114,7 +114,7 @@ from spawnfix.codemods.unpicklable_worker.xla_arguments import stuck_in_argument
 from spawnfix.cures.remedy import Fix, Remedy
 from spawnfix.editing.definitions import add_wraps
 from spawnfix.libraries.launchers import Pickler
-from spawnfix.processes.inheriting import call_in_effect
+from spawnfix.processes.inheriting import goes_by_value
 from spawnfix.processes.launches import Run
 from spawnfix.processes.pickling import bare_wrappers, local_code, originals_sent, private_methods, sent_back
 from spawnfix.program import Program
@@ -187,8 +187,7 @@ def _not_under_their_names(program: Program, runs: list[Run]) -> Iterator[Proble
 def _local_code_sent(program: Program, runs: list[Run]) -> dict[Code, list[Run]]:
     senders: dict[Code, list[Run]] = {}
     for run in runs:
-        goes_by_value = call_in_effect(run) and not run.send.is_queued
-        sent = [] if goes_by_value else local_code(program, run.sent.certain)
+        sent = [] if goes_by_value(run) else local_code(program, run.sent.certain)
         for code in dict.fromkeys([*sent, *local_code(program, sent_back(run))]):
             if run.launch.is_own or not program.expects_error(code):
                 senders.setdefault(code, []).append(run)

@@ -20,6 +20,11 @@ def values_with(program: Program, code: Code, run: Run) -> list[Sent]:
     return [Sent(name_of(code), code, None, run.sent, run), *own]
 
 
+def captured_with(program: Program, code: Code, run: Run) -> list[Sent]:
+    """Returns the variables that the code takes from the functions around it."""
+    return [sent for sent in values_with(program, code, run) if sent.binding and not sent.binding.is_global]
+
+
 def doubt_about_sending(program: Program, code: Code, runs: list[Run]) -> Blocker | None:
     try:
         return _doubt_about_sending(program, code, runs)
@@ -35,7 +40,7 @@ def _doubt_about_sending(program: Program, code: Code, runs: list[Run]) -> Block
     for run in runs:
         if not run.launch.imports_main:
             continue
-        captured = [sent for sent in values_with(program, code, run) if sent.binding and not sent.binding.is_global]
+        captured = captured_with(program, code, run)
         if clause := doubt_about_children(run.launch, captured):
             return Blocker(clause, is_doubt=True)
     return None

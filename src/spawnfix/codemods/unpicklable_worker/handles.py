@@ -4,12 +4,15 @@ import ast
 from collections.abc import Iterator
 
 from spawnfix.codemods.rule import Problem
+from spawnfix.codemods.unpicklable_worker.exactness import captured_with
 from spawnfix.cures.forking import fork_blocker, fork_fix
 from spawnfix.cures.remedy import Remedy
 from spawnfix.processes.dropped import is_dropped_before
+from spawnfix.processes.inheriting import goes_by_value
 from spawnfix.processes.launches import Run
-from spawnfix.processes.pickling import running_tests_sent, started_processes_sent, what_cannot_travel
+from spawnfix.processes.pickling import local_code, running_tests_sent, started_processes_sent, what_cannot_travel
 from spawnfix.program import Program
+from spawnfix.semantics.contents import Item
 from spawnfix.settings import Strategy
 from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import parent, reading_order, start, where
@@ -44,7 +47,7 @@ def _first_handle(program: Program, run: Run) -> tuple[ast.AST, str] | None:
         is_replaced = isinstance(holder := parent(process), ast.Assign) and isinstance(holder.targets[0], ast.Attribute)
         if process in run.sent.certain and not is_replaced and not run.send.is_queued:
             return process, "a process that has started"
-    for item in sorted(run.sent.certain, key=reading_order):
+    for item in sorted(run.sent.certain | _captured_by_value(program, run), key=reading_order):
         found = what_cannot_travel(program, [item], run.at)
         is_own_pool = item is run.launch.call
         if (
@@ -56,6 +59,16 @@ def _first_handle(program: Program, run: Run) -> tuple[ast.AST, str] | None:
         ):
             return found
     return None
+
+
+def _captured_by_value(program: Program, run: Run) -> set[Item]:
+    """Returns what local code takes from the functions around it, where the helper sends that code by value."""
+    found: set[Item] = set()
+    if goes_by_value(run):
+        for code in local_code(program, run.sent.certain):
+            for sent in captured_with(program, code, run):
+                found |= sent.held.certain
+    return found
 
 
 def _may_be_replaced(item: ast.AST, run: Run) -> bool:

@@ -1,0 +1,3 @@
+NAME = "base"
+LAYERS = 12
+
