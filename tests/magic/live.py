@@ -16,6 +16,7 @@ from jupyter_client.manager import KernelManager
 from tests.harness.programs import COLOUR, COVERAGE_VARIABLE, Machine, end_processes
 
 SECONDS = 180
+SECONDS_PER_INTERRUPT = 10
 
 
 @dataclass
@@ -46,8 +47,9 @@ class Kernel:
         request = self.client.session.msg("execute_request", content, metadata={"cellId": cell_id} if cell_id else {})
         self.client.shell_channel.send(request)
         reply = Reply()
+        is_interrupted = False
         while True:
-            message = self.client.get_iopub_msg(timeout=SECONDS)
+            message = self._after_interrupt() if is_interrupted else self.client.get_iopub_msg(timeout=SECONDS)
             if message["parent_header"].get("msg_id") != request["header"]["msg_id"]:
                 continue
             kind, content = message["msg_type"], message["content"]
@@ -58,13 +60,24 @@ class Kernel:
                 text = content.get("text") or data.get("text/plain") or "\n".join(content.get("traceback", ()))
                 reply.outputs.append((kind, text))
                 reply.html += data.get("text/html", "")
-            if interrupt_at and interrupt_at in reply.text:
-                interrupt_at = None
+            if kind == "error":
+                is_interrupted = False
+            elif interrupt_at and interrupt_at in reply.text:
+                interrupt_at, is_interrupted = None, True
                 self.manager.interrupt_kernel()
         answer = self.client.get_shell_msg(timeout=SECONDS)["content"]
         reply.ok, reply.count = answer["status"] == "ok", answer["execution_count"]
         reply.next_cells = [item["text"] for item in answer.get("payload", ()) if item["source"] == "set_next_input"]
         return reply
+
+    def _after_interrupt(self) -> dict:
+        """On a busy machine, a kernel that waits for a pool can miss an interrupt. A user would press it again."""
+        for _ in range(SECONDS // SECONDS_PER_INTERRUPT):
+            try:
+                return self.client.get_iopub_msg(timeout=SECONDS_PER_INTERRUPT)
+            except Empty:
+                self.manager.interrupt_kernel()
+        raise TimeoutError("the kernel ignores interrupts")
 
     def run(self, *sources: str, cell_id: str | None = None) -> Reply:
         """Each must pass. Returns the reply to the last."""
