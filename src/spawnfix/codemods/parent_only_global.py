@@ -81,7 +81,6 @@ possible, the finding names the variable and the reason.
   for something else sends that global too.
 """
 
-import ast
 from collections.abc import Iterator
 from functools import partial
 
@@ -93,6 +92,7 @@ from spawnfix.processes.gaps.submodules import unloaded_submodules
 from spawnfix.processes.launches import Launch
 from spawnfix.program import Program
 from spawnfix.syntax.nodes import where
+from spawnfix.syntax.scopes import submodule_loaded
 
 _NAME = "parent-only-global"
 
@@ -144,8 +144,8 @@ def _failure(gap: Gap) -> str:
             return f"Only the parent binds `{gap.name}`: {children} fail{place} with `{error}`."
         case Lack.REDEFINED:
             return f"This changes `{gap.name}` after the launch, but {children} run it before they read it{place}."
-        case Lack.STALE if isinstance(gap.node, ast.alias) and "." in gap.node.name and not gap.node.asname:
-            return f"Only the parent imports `{gap.node.name}`: {children} get `AttributeError` where they use it."
+        case Lack.STALE if submodule := submodule_loaded(gap.node):
+            return f"Only the parent imports `{submodule}`: {children} get `AttributeError` where they use it."
     return f"Only the parent changes `{gap.name}`: {children} silently read its old value{place}."
 
 

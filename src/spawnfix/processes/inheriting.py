@@ -102,8 +102,9 @@ def inherited_by(entry: Entry, run: Run) -> set[str]:
         return names
     roots = names.union(*(listed_in_module(entry, module) for module in worker_modules(entry).values()))
     if call or roots:
+        by_value = run.sent.code if goes_by_value(run) else []
         for at in run.starts:
-            code: list[Code] = [*run.sent.code] if goes_by_value(run) else []
+            code: list[Code] = [*by_value]
             for name in sorted(roots):
                 for binding in live(entry.main.index.globals, name, at):
                     code += contents_of_variable(entry, binding, at).code

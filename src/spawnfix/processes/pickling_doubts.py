@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from spawnfix.libraries.pickling import CHANNEL_METHODS, CHANNELS
 from spawnfix.processes.gaps.notebook import defined_name, notebook_definitions
 from spawnfix.processes.handed import handed_over
-from spawnfix.processes.inheriting import call_in_effect
+from spawnfix.processes.inheriting import call_in_effect, goes_by_value
 from spawnfix.processes.launches import Launch, Run
 from spawnfix.processes.pickling import (
     is_dict_view,
@@ -65,7 +65,7 @@ def doubts_about_sent(run: Run) -> Iterator[str]:
     for process in started_processes_sent(run):
         yield f"what is sent may hold a process that has started ({where(process)}), which pickle refuses"
     given = handed_over(run)
-    if not (call_in_effect(run) and not run.send.is_queued):
+    if not goes_by_value(run):
         for code in run.sent.code:
             is_notebook_code = entry.in_kernel and launch.imports_main and module_of(code) is entry.main
             if code not in run.sent.certain and (is_notebook_code or is_local(code)) and name_of(code) not in given:

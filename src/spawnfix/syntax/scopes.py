@@ -110,6 +110,11 @@ def imported_name(binding: Binding) -> str:
     return alias.name if alias.asname else binding.name
 
 
+def submodule_loaded(node: ast.AST) -> str:
+    """Returns `a.b` for the alias in `import a.b`, which loads more than the name that it binds. Else it is empty."""
+    return node.name if isinstance(node, ast.alias) and "." in node.name and not node.asname else ""
+
+
 def defaults(code: Code) -> list[tuple[ast.arg, ast.expr]]:
     if isinstance(code, ast.ClassDef):
         return []

@@ -10,7 +10,7 @@ from spawnfix.codemods.unpicklable_worker.naming import is_free_outside
 from spawnfix.cures.remedy import Blocker, Fix, Remedy
 from spawnfix.documents.edits import Edit
 from spawnfix.editing.statements import define_before, lifted, remove
-from spawnfix.processes.inheriting import call_in_effect
+from spawnfix.processes.inheriting import goes_by_value
 from spawnfix.processes.launches import Run
 from spawnfix.processes.pickling import is_nameless_class, sent_back
 from spawnfix.program import Program
@@ -21,8 +21,7 @@ from spawnfix.syntax.scopes import binding_at, owner_of
 def made_classes_sent(program: Program, runs: list[Run]) -> Iterator[Problem]:
     senders: dict[ast.Call, list[Run]] = {}
     for run in runs:
-        goes_by_value = call_in_effect(run) and not run.send.is_queued
-        for item in sorted(sent_back(run).union(() if goes_by_value else run.sent.certain), key=reading_order):
+        for item in sorted(sent_back(run).union(() if goes_by_value(run) else run.sent.certain), key=reading_order):
             if isinstance(item, ast.Call) and is_nameless_class(program, item, run.at):
                 senders.setdefault(item, []).append(run)
     for made, own in senders.items():

@@ -9,6 +9,7 @@ from spawnfix.semantics.imports import module_named
 from spawnfix.semantics.writes import Write
 from spawnfix.syntax.nodes import Function, parent, walk
 from spawnfix.syntax.parts import Attribute
+from spawnfix.syntax.scopes import submodule_loaded
 
 
 def names_to_list(gap: Gap) -> list[str]:
@@ -19,9 +20,8 @@ def names_to_list(gap: Gap) -> list[str]:
     if gap.lack in (Lack.LIBRARY_STATE, Lack.NEIGHBOUR) or entry.in_kernel:
         return [gap.name]
     if any(write.binding and write.name == gap.name for write in gap.writes):
-        # `import a.b` loads more than the name that it binds.
-        aliases = [write.node for write in gap.writes if isinstance(write.node, ast.alias) and not write.node.asname]
-        return list(dict.fromkeys([gap.name, *(alias.name for alias in aliases if "." in alias.name)]))
+        submodules = [submodule_loaded(write.node) for write in gap.writes]
+        return list(dict.fromkeys([gap.name, *filter(None, submodules)]))
     found = [_changed_part(entry, write) for write in gap.writes if write.name == gap.name]
     if len(found) < len(gap.writes) or not found:
         found.append(gap.name)

@@ -37,7 +37,7 @@ from spawnfix.syntax.nodes import (
     walk,
 )
 from spawnfix.syntax.parts import Attribute, Keys, overlap
-from spawnfix.syntax.scopes import BUILTINS, Binding, defaults, owner_of
+from spawnfix.syntax.scopes import BUILTINS, Binding, defaults, owner_of, submodule_loaded
 
 
 class Children:
@@ -392,10 +392,10 @@ def children_of(entry: Entry, launch: Launch) -> Children | None:
 
 def _outlasts(write: Write, later: Write) -> bool:
     """Tells whether these are `import a.b` and then `import a.c`, which binds `a` again and leaves `a.b` loaded."""
-    if not (isinstance(write.node, ast.alias) and isinstance(later.node, ast.alias)):
+    submodule = submodule_loaded(write.node)
+    if not submodule or not isinstance(later.node, ast.alias) or later.node.name == submodule:
         return False
-    adds_submodule = "." in write.node.name and write.node.name != later.node.name and not write.node.asname
-    return adds_submodule and start(write.node) < start(later.node) and is_same_write(write.node, later.node)
+    return start(write.node) < start(later.node) and is_same_write(write.node, later.node)
 
 
 def _joins_processes(entry: Entry, binding: Binding) -> bool:
