@@ -21,8 +21,9 @@ LAYERS = [
     ["codemods"],
     ["engine"],
     ["disk", "flags", "output"],
-    ["batch"],
-    ["api", "lsp", "magic"],
+    ["batch", "explain"],
+    ["live"],
+    ["api", "lab", "lsp", "magic"],
     ["cli", "__init__"],
     ["__main__"],
 ]

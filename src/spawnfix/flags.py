@@ -51,7 +51,8 @@ def _choice(choices: type[StrEnum], description: str) -> Any:
     return Option(metavar=f"[{'|'.join(choices)}]", help=description)
 
 
-PathsArgument = Annotated[list[str] | None, Argument(metavar="PATH", help="Notebooks, scripts or folders.")]
+# Each command describes PATH in its own text, because typer would list it with its Python type.
+PathsArgument = Annotated[list[str] | None, Argument(metavar="PATH", hidden=True)]
 DiffFlag = Annotated[bool, Option("--diff", help="Show the fixes cell by cell; write nothing.")]
 FixFlag = Annotated[bool, Option("--fix", help="Write the fixes in place.")]
 PatchFlag = Annotated[bool, Option("--patch", help="Print the fixes as a patch for git apply; write nothing.")]
@@ -91,6 +92,11 @@ ExplainFlag = Annotated[
 VersionFlag = Annotated[bool, Option("--version", help="Print the version.")]
 
 
+def with_explain_value(words: list[str]) -> list[str]:
+    """Gives a bare `--explain` an empty value, since typer has no option whose value may be left out."""
+    return [*words, ""] if words[-1:] == ["--explain"] and "--" not in words else words
+
+
 def chosen_action(*, diff: bool, fix: bool, patch: bool = False, launches: bool) -> Action:
     """Returns what is to be done with the fixes. A list of launches leaves no room for a diff or a patch."""
     expect_at_most_one(diff=diff, fix=fix, patch=patch)
@@ -120,15 +126,15 @@ def expect_at_most_one(**is_given: bool) -> None:
 
 def chosen_settings(
     *,
-    unsafe_fixes: bool | None,
-    strategy: str | None,
+    unsafe_fixes: bool | None = None,
+    strategy: str | None = None,
     module_style: str | None = None,
-    platform: str | None,
-    python_version: str | None,
-    select: list[str] | None,
-    ignore: list[str] | None,
-    error: str | None,
-    send: list[str] | None,
+    platform: str | None = None,
+    python_version: str | None = None,
+    select: list[str] | None = None,
+    ignore: list[str] | None = None,
+    error: str | None = None,
+    send: list[str] | None = None,
 ) -> dict[str, Any]:
     """Returns the fields of `Settings` that the flags override. `error` is the text, and not its file."""
     options = {

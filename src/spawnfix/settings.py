@@ -59,10 +59,9 @@ class Settings:
     send: tuple[str, ...] = ()
     """The user says that some library's children need these globals."""
     travels_alone: bool = False
-    """The document comes from stdin or a kernel, so no file can be put beside it."""
-
+    """No file can be put beside the document, as when it comes from stdin."""
     is_in_editor: bool = False
-    """The language server checks the document, and shows findings only in it."""
+    """The document is open in an editor or a notebook's front end, which shows findings only in it."""
 
     @property
     def shows_one_document(self) -> bool:

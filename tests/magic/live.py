@@ -2,6 +2,7 @@
 
 import contextlib
 import html
+import json
 import os
 import re
 import sys
@@ -9,6 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from queue import Empty
+from subprocess import DEVNULL
 
 from jupyter_client.blocking import BlockingKernelClient
 from jupyter_client.manager import KernelManager
@@ -33,8 +35,16 @@ class Reply:
         return COLOUR.sub("", "\n".join(text for _, text in self.outputs))
 
     @property
-    def cells_to_copy(self) -> list[str]:
-        return [html.unescape(text) for text in re.findall(r'user-select:all">(.*?)</pre>', self.html, re.DOTALL)]
+    def instructions(self) -> list[tuple[str, str | None]]:
+        """Each change that the output asks for, with what its button copies."""
+        found = []
+        for title, code in re.findall(
+            r'<b>((?:(?!</b>).)*)</b></pre>(?:<button type="button" data-code="(.*?)")?', self.html
+        ):
+            instruction = re.sub(r"^\d+\. ", "", html.unescape(re.sub("<.*?>", "", title)))
+            if code or instruction.startswith("Delete"):
+                found.append((instruction, json.loads(html.unescape(code)) if code else None))
+        return found
 
 
 @dataclass
@@ -86,6 +96,27 @@ class Kernel:
             assert reply.ok, f"{source}\n{reply.text}"
         return reply
 
+    def silently(self, source: str) -> None:
+        """Runs code as a front end does for itself, outside any cell."""
+        reply = self.client.execute_interactive(source, silent=True, timeout=SECONDS)
+        assert reply["content"]["status"] == "ok", reply["content"]
+
+    def restart(self) -> None:
+        self.save_coverage()
+        self.manager.restart_kernel(now=True)
+        self.wait_until_ready()
+
+    def wait_until_ready(self) -> None:
+        self.client.wait_for_ready(timeout=SECONDS)
+        with contextlib.suppress(Empty):  # a slow start is asked about more than once
+            while True:
+                self.client.get_shell_msg(timeout=0.2)
+
+    def save_coverage(self) -> None:
+        """The kernel is about to be killed, so it would never write what it measured."""
+        if COVERAGE_VARIABLE in os.environ:
+            self.silently("import coverage; coverage.Coverage.current().save()")
+
     def fail(self, source: str, cell_id: str | None = None) -> Reply:
         reply = self.attempt(source, cell_id)
         assert not reply.ok, f"this passed:\n{source}"
@@ -99,20 +130,14 @@ def live_kernel(folder: Path, home: Path) -> Iterator[Kernel]:
     env = Machine(sys.executable, folder, env={"SPAWNFIX_TRACEBACK": "1"}).environment(home)
     if COVERAGE_VARIABLE in os.environ:
         env[COVERAGE_VARIABLE] = os.environ[COVERAGE_VARIABLE]
-    with (home / "log").open("ab") as log:
-        manager.start_kernel(cwd=str(folder), env=env, stdout=log, stderr=log)
+    manager.start_kernel(cwd=str(folder), env=env, stdout=DEVNULL, stderr=DEVNULL)
     client = manager.blocking_client()
     try:
         client.start_channels()
-        client.wait_for_ready(timeout=SECONDS)
-        with contextlib.suppress(Empty):  # a slow start is asked about more than once
-            while True:
-                client.get_shell_msg(timeout=0.2)
         kernel = Kernel(client, manager)
+        kernel.wait_until_ready()
         yield kernel
-        if COVERAGE_VARIABLE in env:
-            # The kernel is about to be killed, so it would never write what it measured.
-            kernel.run("import coverage; coverage.Coverage.current().save()")
+        kernel.save_coverage()
     finally:
         client.stop_channels()
         end_processes(manager.provisioner.pid)

@@ -11,12 +11,12 @@ pytestmark = pytest.mark.executed
 
 LOAD = "%load_ext spawnfix"
 INSTALL = f"import sys\ngetattr(sys, 'path').append({str(Path(__file__).parents[1] / 'evidence' / 'site')!r})"
-AS_ON_WINDOWS = "import multiprocessing\nmultiprocessing.set_start_method('spawn')"
+AS_ON_WINDOWS = "import multiprocessing\nmultiprocessing.set_start_method('spawn', force=True)"
 
 
 def run_the_fix(kernel: Kernel, line: str) -> None:
-    (cell,) = kernel.run(line).next_cells
-    kernel.run(cell, "assert squares == [1, 4]")
+    ((_, lines),) = kernel.run(line).instructions
+    kernel.run(lines + LAUNCH, "assert squares == [1, 4]")
 
 
 def test_the_hint_and_the_fix_follow_the_last_error(kernel: Kernel) -> None:

@@ -1,24 +1,22 @@
 """Which runs are versions of one cell, and in what order the cells stand."""
 
 import pytest
-from IPython.core.inputtransformer2 import TransformerManager
 
-from spawnfix.magic import bundle
-from spawnfix.magic.history import CellRun, History, Offer
+from spawnfix.documents.model import Cell
+from spawnfix.magic.history import rebuilt_cells
+from spawnfix.magic.log import CellRun, Correction
 
 WORK, EDITED = "def work(n):\n    return helper(n)", "def work(n):\n    return helper(n) + 1"
 LAUNCH = "mp.spawn(work, nprocs=2)"
 
 
-def history_of(*runs: str | tuple[str, str | None] | tuple[str, str | None, str]) -> History:
-    history = History()
-    for count, run in enumerate(runs, 1):
-        history.add(CellRun(count, run) if isinstance(run, str) else CellRun(count, *run))
-    return history
+def rebuilt(*runs, corrections=()):
+    log = [CellRun(count, *([run] if isinstance(run, str) else run)) for count, run in enumerate(runs, 1)]
+    return rebuilt_cells(log, corrections)
 
 
-def sources(*runs: str | tuple[str, str | None] | tuple[str, str | None, str]) -> list[str]:
-    return [cell.source for cell in history_of(*runs).cells]
+def sources(*runs, corrections=()):
+    return [each.cell.source for each in rebuilt(*runs, corrections=corrections)]
 
 
 @pytest.mark.parametrize(
@@ -64,7 +62,7 @@ def test_a_cell_from_before_the_loading_gets_its_id() -> None:
 
 
 def test_a_cell_is_named_by_its_last_run() -> None:
-    assert [cell.name for cell in history_of(WORK, LAUNCH, EDITED).cells] == ["In [3]", "In [2]"]
+    assert [cell.last_run for cell in rebuilt(WORK, LAUNCH, EDITED)] == [3, 2]
 
 
 def test_a_helper_that_was_added_for_a_launch_goes_above_it() -> None:
@@ -80,42 +78,29 @@ def test_what_mended_a_failed_cell_goes_above_it() -> None:
 def test_own_cells_and_cells_that_never_ran_do_not_count() -> None:
     broken = ("def work(", "a", "SyntaxError: incomplete input")
     runs = [(WORK, "a"), "%load_ext spawnfix\n%spawnfix", broken, "# check\n%spawnfix --fix", "x = 1\n%spawnfix"]
-    assert sources(*runs) == [WORK, "x = 1"]
+    assert sources(*runs) == [WORK, "x = 1\n%spawnfix"]
 
 
-def test_an_offer_takes_its_place_wherever_it_is_run() -> None:
-    history = history_of((WORK, "a"), (LAUNCH, "b"))
-    module, imported = f"%%writefile w.py\n{WORK}", "from w import work"
-    first = history.cells[0]
-    history.expect([Offer("x, new", module, module, above=first), Offer("y, corrected", imported, imported, first)])
-    for count, source in enumerate([module, imported, module], 3):
-        history.add(CellRun(count, source, f"new-{count}"))
-    assert [cell.source for cell in history.cells] == [module, imported, LAUNCH]
+def test_a_corrected_text_replaces_its_cell_unless_it_runs_in_another() -> None:
+    imported = "from w import work"
+    corrections = [Correction(WORK, imported)]
+    assert sources(WORK, LAUNCH, (imported, "a"), corrections=corrections) == [imported, LAUNCH]
+    assert sources((WORK, "a"), (imported, "b"), corrections=corrections) == [WORK, imported]
 
 
-@pytest.mark.parametrize(
-    "body",
-    [
-        "x = 1",
-        "a = '''\\n''' + \"\"\"'''''\"\"\" + '\\\\'",
-        "'''\n>>> f()\n... g\n'''",
-        "# ==== a, new ====",
-        "'\x1b\f'",
-    ],
-)
-def test_a_file_comes_through_the_bundle_as_it_is(body: str) -> None:
-    parts = [("a, new", f"%%writefile 'it is.py'\n{body}"), ("b, corrected", "y = 2")]
-    cell, calls = bundle.join(parts), []
-
-    class Shell:
-        def run_cell_magic(self, *arguments: str) -> None:
-            calls.append(arguments)
-
-    exec(TransformerManager().transform_cell(cell), {"get_ipython": Shell})
-    assert calls == [("writefile", "'it is.py'", f"{body}\n")]
-    assert bundle.split(cell) == parts
+def test_only_the_runs_since_the_last_save_are_added_to_the_saved_cells() -> None:
+    before, now = (1, 1), (2, 2)
+    runs = [CellRun(1, "scratch = 1", saved=before), CellRun(2, WORK, "a", saved=before)]
+    runs += [CellRun(3, EDITED, "a", saved=now), CellRun(4, "new = 1", "b", saved=now)]
+    cells = rebuilt_cells(runs, saved=[Cell(WORK, is_python=False), Cell(WORK), Cell(LAUNCH)], stamp=now)
+    assert [(each.cell.source, each.last_run) for each in cells] == [
+        (WORK, 0),
+        (EDITED, 3),
+        (LAUNCH, 0),
+        ("new = 1", 4),
+    ]
 
 
-def test_what_works_only_alone_in_a_cell_is_respelled() -> None:
-    cell = bundle.join([("a, unchanged", "cd /data"), ("b, unchanged", "  if x:\n    y = 1")])
-    assert [text for _, text in bundle.split(cell)] == ["%cd /data", "if x:\n  y = 1"]
+def test_a_name_that_two_cells_each_bind_for_themselves_moves_neither() -> None:
+    first, second = "with Pool() as pool:\n    pool.map(a, [])", "with Pool() as pool:\n    pool.map(b, [])"
+    assert sources((first, "1"), (second, "2"), (first, "1")) == [first, second]

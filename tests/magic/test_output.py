@@ -1,4 +1,4 @@
-"""What the magic and the hint show, in a real kernel."""
+"""What the magic shows, in a real kernel."""
 
 import subprocess
 import sys
@@ -24,15 +24,32 @@ KNOWN = "raise RuntimeError('context has already been set')"
 
 def test_findings_and_the_diff_are_coloured_and_escaped(kernel: Kernel) -> None:
     kernel.run(LOAD, BROKEN)
-    for line in ("%spawnfix", "%spawnfix --fix"):
+    for line in ("%spawnfix --strategy module", "%spawnfix --strategy module --fix"):
         reply = kernel.run(line)
         ((_, plain),) = reply.outputs
         assert "In [2], line 5: worker-in-main" in reply.text
         assert "&lt;script&gt;" in reply.html and "<script>" not in reply.html
         assert not any(mark in shown for mark in ("\x1b[2J", "\u202e") for shown in (plain, reply.html))
-        assert ("\x1b[32m+%%writefile" in plain and "background:" in reply.html) == (line == "%spawnfix")
-        assert bool(reply.next_cells) == (line != "%spawnfix")
-    assert "No problems found" in kernel.run("%spawnfix --ignore worker-in-main  # not now").text
+        assert ("\x1b[32m+%%writefile" in plain and "background:" in reply.html) == ("--fix" not in line)
+        assert "`" not in plain and "`" not in reply.html and "work</code>" in reply.html
+    assert any(BROKEN.split("\n")[2] in code for _, code in reply.instructions), "the copy must be exact"
+    for comment in ("  # not now", " #don't"):
+        assert "No problems found" in kernel.run(f"%spawnfix --ignore worker-in-main{comment}").text
+
+
+def test_explain(kernel: Kernel) -> None:
+    kernel.run(LOAD)
+    assert "fixed-port  " in kernel.run("%spawnfix --explain").text
+    page = kernel.run("%spawnfix --explain worker-in-main  # why?").text
+    assert page.startswith("# worker-in-main") and "`" not in page and ".md" not in page
+    for error in ("Can't get attribute 'f'", "\"Can't get attribute 'f'\""):
+        assert "This error points to worker-in-main" in kernel.run(f"%spawnfix --explain {error}").text
+    kernel.fail(KNOWN)
+    assert kernel.run("%spawnfix --explain").text.startswith("# start-method-twice")
+
+
+def test_there_is_a_next_step_when_no_cell_has_run(kernel: Kernel) -> None:
+    assert kernel.run(f"{LOAD}\n%spawnfix --fix").text.startswith("No cell has run yet. Run the notebook's cells")
 
 
 def test_files(kernel: Kernel, tmp_path: Path) -> None:
@@ -83,28 +100,13 @@ def test_wrong_usage_gets_one_line(kernel: Kernel) -> None:
         ("--strategy", "requires an argument"),
         ("--fix --diff", "cannot be used together"),
         ("--launches --fix", "needs a PATH"),
+        ("--fix --explain", "no other flag"),
+        ("--explain fixed-prot", "'fixed-port'?"),
     ]:
         text = kernel.fail(f"%spawnfix {line}").text.strip()
         assert text.startswith("UsageError") and advice in text and "\n" not in text
-    assert "--strategy" in kernel.run("%spawnfix --help").text
-
-
-def test_the_hint_follows_an_untouched_traceback(kernel: Kernel) -> None:
-    ((_, plain),) = kernel.fail(KNOWN).outputs
-    kernel.run(LOAD, "%reload_ext spawnfix")
-    (kind, traceback), (_, hint) = kernel.fail(KNOWN).outputs
-    assert (kind, traceback.replace("In[4]", "In[1]")) == ("error", plain)
-    assert "start-method-twice" in hint and "\n" not in hint
-    for other in ("typo", "1 / 0  # address already in use", "raise OSError(98, 'Address already in use')"):
-        assert [kind for kind, _ in kernel.fail(other).outputs] == ["error"]
-    kernel.run("%unload_ext spawnfix")
-    assert len(kernel.fail(KNOWN).outputs) == 1
-
-
-def test_no_hint_points_to_a_rule_that_is_configured_away(kernel: Kernel, tmp_path: Path) -> None:
-    (tmp_path / "pyproject.toml").write_text('[tool.spawnfix]\nignore = ["start-method-twice"]\n')
-    kernel.run(LOAD)
-    assert [kind for kind, _ in kernel.fail(KNOWN).outputs] == ["error"]
+    text = kernel.run("%spawnfix --help").text
+    assert "--strategy" in text and "--explain" in text and "list[" not in text
 
 
 def test_the_kernel_is_left_as_it_was(kernel: Kernel) -> None:

@@ -22,8 +22,6 @@ def main() -> None:
     atexit.register(gc.freeze)
 
     from spawnfix.cli.app import app
+    from spawnfix.flags import with_explain_value
 
-    # typer has no option whose value may be left out.
-    if arguments[-1:] == ["--explain"] and "--" not in arguments:
-        arguments.append("")
-    app(arguments, prog_name="spawnfix")
+    app(with_explain_value(arguments), prog_name="spawnfix")

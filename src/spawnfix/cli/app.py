@@ -1,5 +1,6 @@
 """The command's flags, and which of them go together."""
 
+import sys
 from pathlib import Path
 
 import typer
@@ -41,8 +42,8 @@ def spawnfix(
 ) -> None:
     """Find and fix what breaks when notebooks and scripts start processes.
 
-    The default PATH is this folder, and - is stdin. Without --fix, nothing is written. Flags win over [tool.spawnfix]
-    in the nearest pyproject.toml.
+    A PATH is a notebook, a script or a folder. The default is this folder, and - is stdin. Without --fix, nothing is
+    written. Flags win over [tool.spawnfix] in the nearest pyproject.toml.
 
     "spawnfix server" starts the language server for editors, on stdin and stdout.
     """
@@ -52,11 +53,9 @@ def spawnfix(
             console.out(f"spawnfix {__version__}\n")
             return
         if explain is not None:
-            from spawnfix.cli.explain import explain_topic
-
             flags.expect_at_most_one(explain=True, diff=diff, fix=fix, patch=patch, launches=launches)
             flags.expect_at_most_one(explain=True, error=error is not None, send=bool(send))
-            explain_topic(" ".join([explain, *paths]))
+            _explain(" ".join([explain, *paths]))
             return
 
         from spawnfix.cli.command import Request, execute
@@ -90,6 +89,16 @@ def spawnfix(
             ),
         )
         raise typer.Exit(execute(request))
+
+
+def _explain(topic: str) -> None:
+    from spawnfix.explain import explain
+
+    stdin_is_piped = sys.stdin is not None and not sys.stdin.isatty()
+    if topic == "-" or (not topic and stdin_is_piped):
+        topic = console.read_error_text("-")
+    explanation = explain(topic, command="spawnfix PATH --diff")
+    console.out(explanation.page + explanation.remarks)
 
 
 def _reads_stdin(paths: list[str], filename: str | None) -> bool:

@@ -85,7 +85,12 @@ def inherit_edits(program: Program, launches: Collection[Launch], names: Iterabl
     statement = place_for_import(program, first_launching(program, launches))
     calls = inherit_calls(program.main)
     wanted = set(names).union(*map(listed, calls))
-    if all(call_in_effect(run) for launch in launches for run in launch.runs) or (calls and not helper_source(program)):
+    is_in_effect = all(call_in_effect(run) for launch in launches for run in launch.runs)
+    if program.in_kernel and program.document.hints.is_rebuilt:
+        # To change a call in an earlier cell, the user would have to run that cell's launch again.
+        calls = [call for call in calls if source_of(call).cell >= source_of(statement).cell]
+        is_in_effect = is_in_effect and any(source_of(call) is source_of(statement) for call in calls)
+    if is_in_effect or (calls and not helper_source(program)):
         return [change for call in calls for change in extend_call(call, wanted)]
     function, import_line, imports = _imported(program, "inherit", statement)
     line, remark = inherit_line(program.main, function, wanted), _REMARK if wanted else _REMARK_WITHOUT_NAMES
@@ -94,7 +99,8 @@ def inherit_edits(program: Program, launches: Collection[Launch], names: Iterabl
     if not program.in_kernel or not stands_alone(statement):
         return [*edits, *insert_before(statement, import_line + line)]
     if import_line:
-        return [*edits, *insert_before(statement, f"{import_line}\n{line}\n")]
+        gap = "" if program.document.hints.is_rebuilt else "\n"
+        return [*edits, *insert_before(statement, f"{import_line}{gap}{line}\n")]
     return [*edits, define_before(statement, line)]
 
 
@@ -139,7 +145,8 @@ def _imported(program: Program, function: str, at: ast.stmt) -> tuple[str, str, 
             return binding.name, "", []
     name = present[0].name if present else free_name(program.main, function)
     line = import_line(program.main, function, name)
-    if program.in_kernel and first_statement(at) is at:
+    # Lines that are pasted by hand stand together.
+    if program.in_kernel and (first_statement(at) is at or program.document.hints.is_rebuilt):
         return name, f"{line}\n", []
     if program.in_kernel:
         return name, "", add_import_to_cell(line, at)

@@ -36,13 +36,17 @@ class Cell:
 
 @dataclass(frozen=True, slots=True)
 class Hints:
-    """This is what a notebook's metadata says about where it ran."""
+    """This is what a notebook's metadata, or its running kernel, says about where it runs."""
 
     host: Literal["colab", "kaggle"] | None = None
     python_version: tuple[int, int] | None = None
     accelerator: Literal["tpu", "gpu"] | None = None
     gpu_count: int | None = None
     """The host gives this many GPUs to a notebook with these settings. It is None where that is not known."""
+    start_method: str | None = None
+    """Something other than the cells has set this in the kernel."""
+    is_rebuilt: bool = False
+    """The cells are put together from a kernel's history. One may have been deleted, and fixes are pasted by hand."""
 
 
 @dataclass(frozen=True, slots=True)

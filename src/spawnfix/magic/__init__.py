@@ -4,10 +4,7 @@ import os
 from typing import Any
 
 from spawnfix.documents.nesting import room_to_recurse
-from spawnfix.magic import kernel
-from spawnfix.magic.hint import hint_for
-from spawnfix.magic.history import History
-from spawnfix.magic.page import Page
+from spawnfix.magic.log import Log
 
 _KEY = "spawnfix"
 
@@ -17,38 +14,29 @@ class Extension:
 
     def __init__(self, shell: Any) -> None:
         self.shell = shell
-        self.history = History()
-        with room_to_recurse():
-            for run in kernel.earlier_runs(shell):
-                self.history.add(run)
+        self.log = Log(shell)
 
     def magic(self, line: str) -> None:
-        """Checks the cells run so far, or files, for what breaks when processes start. See `%spawnfix --help`."""
+        """Checks this notebook, or files, for what breaks when processes start. See `%spawnfix --help`."""
         # Loading the extension should not wait for typer and the engine.
         from spawnfix.magic import command
 
         with room_to_recurse():
-            command.execute(self.shell, self.history, line)
+            command.execute(self.shell, self.log, line)
 
     def after_cell(self, result: Any) -> None:
         """Takes note of a cell. An event, unlike an exception handler, leaves the user's own handlers alone."""
         try:
-            with room_to_recurse():
-                self._note(result)
+            run = self.log.record(result)
+            if run and run.error:
+                from spawnfix.magic.hint import show_hint
+
+                with room_to_recurse():
+                    show_hint(run, self.shell, self.log)
         except Exception:
             # A fault of ours must not appear under every cell of the user's.
             if os.environ.get("SPAWNFIX_TRACEBACK"):
                 raise
-
-    def _note(self, result: Any) -> None:
-        run = kernel.finished_run(self.shell, result)
-        if run is None:
-            return
-        self.history.add(run)
-        if hint := hint_for(run, self.shell, self.history):
-            page = Page()
-            page.say(hint)
-            page.show(self.shell)
 
 
 def load(shell: Any) -> None:

@@ -1,149 +1,117 @@
-"""What `%spawnfix` says about the cells that the kernel has run."""
+"""What `%spawnfix` says about the kernel's own notebook, which it takes from the front end wherever it can."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from enum import Enum, auto
 from pathlib import Path
 from typing import Any
 
 from spawnfix import engine
-from spawnfix.batch.distinct import distinct_launches
-from spawnfix.batch.job import rule_crashes
 from spawnfix.config import Configs
+from spawnfix.disk.files import DiskFiles
 from spawnfix.disk.patterns import Exclusions
-from spawnfix.findings import Change, Finding, Launch, Outcome, Report
-from spawnfix.magic.handover import Handover, hand_over
-from spawnfix.magic.history import History, Offer
-from spawnfix.magic.kernel import KernelFiles, KernelNotebook, kernel_notebook
-from spawnfix.magic.page import Page, is_lost
-from spawnfix.magic.unreached import without_unreached
-from spawnfix.output import summary
-from spawnfix.output.diff import DiffLine, diff_lines, hunks
-from spawnfix.output.evidence import evidence_notes, expect_names_to_exist
-from spawnfix.output.text import internal_error
+from spawnfix.documents.model import Files, UnreadableError
+from spawnfix.findings import Outcome
+from spawnfix.live import review
+from spawnfix.live.notebook import LiveNotebook, from_front_end, on_kernel, target_here
+from spawnfix.live.page import Page
+from spawnfix.magic import colab
+from spawnfix.magic.handover import hand_over_copy, hand_over_lines
+from spawnfix.magic.jupyterlab import sent_by_extension
+from spawnfix.magic.kernel import host, this_kernel
+from spawnfix.magic.log import Log
+from spawnfix.magic.rebuilt import rebuilt_notebook, saved_notebook
+from spawnfix.magic.request import Request
+from spawnfix.output.summary import count
+from spawnfix.settings import ModuleStyle
 
-_LASTING_EFFECTS = {
-    "device-before-fork": "A device that this kernel has started stays started",
-    "xla-xrt-setup": "The packages and variables that the old set-up left stay in this kernel",
-}
-_HOW_TO_USE_THE_CELLS = (
-    "Nothing has been run. The new cell below has just the statements that this kernel needs. If no cell "
-    "appeared, run the following ones in order. To keep the fix, put them in the places that they name. "
-    "Cells that have not run yet were not seen: run `%spawnfix` again after them."
+_NO_CELLS = (
+    "No cell has run yet. Run the notebook's cells up to the one that starts processes, and then `%spawnfix` again. "
+    "To check a saved notebook without running it, give its path: `%spawnfix train.ipynb`."
 )
 
 
-def report_on_cells(
-    page: Page, shell: Any, history: History, configs: Configs, *, fix: bool, lists_launches: bool
-) -> None:
-    notebook = kernel_notebook(shell, history, configs.of(Path.cwd()).settings)
-    files = KernelFiles(Exclusions(configs), notebook.first_folder)
-    notebook = without_unreached(notebook, files)
-    if lists_launches:
+class _Origin(Enum):
+    JUPYTERLAB = auto()
+    COLAB = auto()
+    HISTORY = auto()
+
+
+def report_on_cells(page: Page, shell: Any, log: Log, request: Request) -> bool:
+    """Returns whether the JupyterLab extension is to show the fix."""
+    configs = Configs(target_here(request.overrides, sys.version_info[:2]))
+    origin, notebook = _own_notebook(shell, log, configs)
+    files = DiskFiles(Exclusions(configs))
+    if not notebook.code_cells:
+        page.say(_NO_CELLS if origin is _Origin.HISTORY else "This notebook has no code to check yet.")
+        return False
+    if request.lists_launches:
         report = engine.check(notebook.document, notebook.settings, files)
         outcome = Outcome(report, report)
-        _list_launches(page, notebook, report)
     else:
         outcome = engine.fix(notebook.document, notebook.settings, files)
-        for finding in outcome.found.findings:
-            page.finding(notebook.place_of(finding), replace(finding, message=notebook.in_own_terms(finding.message)))
-    expect_names_to_exist(notebook.settings.send, [outcome.found.fit])
-    for note in evidence_notes(notebook.settings.error, notebook.settings.send, [outcome.found.fit]):
-        page.say(note)
-    for notice in outcome.found.notices:
-        page.say(f"{notebook.place_of(notice)}: not checked: {notice.message}")
-    errors = dict.fromkeys([*rule_crashes(outcome), *outcome.internal_errors])
-    for error in errors:
-        page.say(internal_error(error))
+    # This raises for a wrong name to send, and so comes before anything is handed over.
+    remarks = Page()
+    review.show_remarks(remarks, notebook, outcome)
 
-    launches = _launches(notebook, outcome.found)
-    if outcome.changes and fix:
-        handover = hand_over(notebook, outcome, files, shell.user_ns)
-        history.expect(handover.offers)
-        if handover.next_cell:
-            shell.set_next_input(handover.next_cell)
-        _show_handover(page, notebook, outcome, handover)
-    elif outcome.found.findings:
-        for change in outcome.changes:
-            page.diff(_diff(notebook, change))
-        advice = "Run `%spawnfix --fix` for the corrected cells." if outcome.changes else ""
-        page.say(advice, lead=summary.sentences(_problems_found(outcome), summary.verdicts(launches)))
-    elif not errors:
-        where = f"the {summary.count(len(history.cells), 'cell')} run so far"
-        page.say(summary.without_problems(where, launches, outcome.found.notices))
-    elif launches:
-        page.say(summary.verdicts(launches))
+    is_fixing = request.fix and bool(outcome.changes)
+    if is_fixing and origin is _Origin.JUPYTERLAB:
+        page.say(lead="Review the fix in the dialog, and choose Apply to change this notebook.")
+    elif is_fixing and origin is _Origin.COLAB:
+        hand_over_copy(page, notebook, outcome, files)
+    elif is_fixing:
+        log.corrections += hand_over_lines(page, notebook, outcome, files)
+    elif outcome.changes:
+        page.say(lead="Run this line again with `--fix` to get the fix below.")
+    elif not outcome.found.findings and origin is not _Origin.COLAB:
+        _warn_of_saved_notebook(page, shell, log, notebook, files)
+
+    if request.lists_launches:
+        review.show_launches(page, notebook, outcome.found)
+    else:
+        review.show_findings(page, notebook, outcome)
+    page.extend(remarks)
+    if not is_fixing:
+        review.show_diff(page, notebook, outcome)
+    page.say(review.verdict(notebook, outcome, _what_was_checked(origin, notebook), is_fixing=is_fixing))
+    return is_fixing and origin is _Origin.JUPYTERLAB
 
 
-def _launches(notebook: KernelNotebook, report: Report) -> tuple[Launch, ...]:
-    return distinct_launches([(notebook.document.path, report)])
+def _own_notebook(shell: Any, log: Log, configs: Configs) -> tuple[_Origin, LiveNotebook]:
+    kernel = this_kernel(shell, log)
+    if sent := sent_by_extension(shell):
+        settings = configs.of(sent.path.parent).settings
+        return _Origin.JUPYTERLAB, from_front_end(sent.path, sent.content, settings, kernel)
+    settings = configs.of(Path.cwd()).settings
+    if host() == "colab" and (content := colab.open_notebook()):
+        alone = replace(settings, module_style=ModuleStyle.CELL, travels_alone=True)
+        with suppress(UnreadableError):
+            return _Origin.COLAB, from_front_end(colab.name_of(content), content, alone, kernel)
+    return _Origin.HISTORY, rebuilt_notebook(shell, log, settings)
 
 
-def _list_launches(page: Page, notebook: KernelNotebook, report: Report) -> None:
-    for launch in _launches(notebook, report):
-        reworded = replace(
-            launch,
-            reason=launch.reason and notebook.in_own_terms(launch.reason),
-            start_method_reason=notebook.in_own_terms(launch.start_method_reason),
-        )
-        page.launch(notebook.place_of(launch), reworded)
+def _what_was_checked(origin: _Origin, notebook: LiveNotebook) -> str:
+    if origin is _Origin.HISTORY and all(map(notebook.has_run, notebook.code_cells)):
+        return f"the {count(len(notebook.code_cells), 'cell')} run so far"
+    return "this notebook"
 
 
-def _show_handover(page: Page, notebook: KernelNotebook, outcome: Outcome, handover: Handover) -> None:
-    verdicts = summary.verdicts_after_fixes(_launches(notebook, outcome.remaining))
-    page.say(_HOW_TO_USE_THE_CELLS, lead=summary.sentences(_problems_found(outcome), verdicts))
-    for reason in _reasons_to_restart(engine.fixable(outcome.found, notebook.settings)):
-        page.say(f"{reason}: put the cells in their places, restart it, and run the notebook.", lead="Restart")
-    for warning in _warnings_of_repeated_cells(notebook, outcome.found, handover.offers):
-        page.say(warning, lead="Warning")
-    for offer in handover.offers:
-        page.cell(offer.title, offer.source)
-
-
-def _problems_found(outcome: Outcome) -> str:
-    found = f"Found {summary.count(len(outcome.found.findings), 'problem')}"
-    if not outcome.changes:
-        return f"{found}."
-    if outcome.remaining.findings:
-        return f"{found}; {len(outcome.remaining.findings)} would remain after the fix."
-    return f"{found}; the fix leaves none."
-
-
-def _diff(notebook: KernelNotebook, change: Change) -> Iterator[DiffLine]:
-    """Yields a file's diff, in which the kernel's cells go by the names that the user sees."""
-    if not change.after.is_notebook:
-        yield from diff_lines(change)
-        return
-    for cell in change.after.cells:
-        if cell.origin is None:
-            yield DiffLine("header", "New cell")
-            yield from hunks("", f"{cell.source}\n")
-            continue
-        old_source = notebook.document.cells[cell.origin].source
-        if old_source != cell.source:
-            yield DiffLine("header", notebook.cells[cell.origin].name)
-            yield from hunks(f"{old_source}\n", f"{cell.source}\n")
-
-
-def _warnings_of_repeated_cells(notebook: KernelNotebook, found: Report, offers: Sequence[Offer]) -> Iterator[str]:
-    """Warns of cells such as `model.step()`, of which one run does not do what several did."""
-    with_findings = {notebook.cell_of(finding) for finding in found.findings}
-    for offer in offers:
-        cell = offer.replaces
-        if cell is None or not offer.excerpt or cell in with_findings:
-            continue
-        if cell.passes > 1 and cell.outline.takes:
-            yield (
-                f"{cell.name} ran {cell.passes} times, and the new cell runs it once. "
-                "If each run adds to the last, repeat it there, or the results will differ."
+def _warn_of_saved_notebook(page: Page, shell: Any, log: Log, notebook: LiveNotebook, files: Files) -> None:
+    """The cells are sound, but it is the saved notebook that has to work after a restart."""
+    saved = saved_notebook(shell)
+    if saved is None:
+        if log.corrections:
+            page.say(
+                "spawnfix cannot read the saved notebook here. If the fix ran in cells of its own, "
+                "the notebook will fail again after a restart.",
+                lead="Check that the fix stands in the cells that were named, and save the notebook.",
             )
-
-
-def _reasons_to_restart(cured: list[Finding]) -> Iterator[str]:
-    """Yields what the old cells did that no cell can undo."""
-    rules = {finding.rule for finding in cured}
-    for rule, effect in _LASTING_EFFECTS.items():
-        if rule in rules:
-            yield effect
-    if is_lost(sys.stdout) or is_lost(sys.stderr):
-        yield "This kernel has lost its output streams"
+        return
+    as_saved = on_kernel(saved, (), notebook.settings, notebook.kernel)
+    if findings := engine.check(as_saved.document, as_saved.settings, files).findings:
+        page.say(
+            f"`{saved.path.name}`, as it is saved, still has {count(len(findings), 'problem')}, and would fail after a "
+            "restart. Once it is saved, `%spawnfix` also sees whether the fix stands in the right cells.",
+            lead="Save the notebook, and run `%spawnfix` again.",
+        )

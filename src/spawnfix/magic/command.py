@@ -1,136 +1,68 @@
-"""Reads the line of `%spawnfix`, and carries it out."""
+"""Carries out a line of `%spawnfix`."""
 
-import os
-import shlex
-from collections.abc import Mapping
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Annotated, Any, Protocol, runtime_checkable
+import re
+from typing import Any
 
-import typer
 from IPython.core.error import UsageError
 
 from spawnfix import flags
-from spawnfix.config import ConfigError, Configs
-from spawnfix.disk.error_text import read_error_file
+from spawnfix.codemods.registry import other_cause, rules_for_error
+from spawnfix.config import ConfigError
+from spawnfix.disk.writer import WriteError
+from spawnfix.explain import explain
+from spawnfix.live.page import Page
+from spawnfix.magic import jupyterlab
 from spawnfix.magic.cells import report_on_cells
 from spawnfix.magic.files import report_on_files
-from spawnfix.magic.history import History
-from spawnfix.magic.page import Page
+from spawnfix.magic.kernel import publish, show
+from spawnfix.magic.log import Log
+from spawnfix.magic.request import Explain, Help, Request, parse
 from spawnfix.output.terminal import printable
 
-_app = typer.Typer(add_completion=False, rich_markup_mode=None)
+_LINK_TO_DOCS = re.compile(r"\[([^\]]+)\]\([^)\s]*(?:\.md|#)[^)\s]*\)")
 
 
-@dataclass(frozen=True)
-class _Request:
-    paths: list[Path]
-    fix: bool
-    lists_launches: bool
-    overrides: Mapping[str, Any]
-
-
-@runtime_checkable
-class _ParserError(Protocol):
-    """This is what typer raises for a wrong flag. The class differs between the versions that hosts ship."""
-
-    def format_message(self) -> str: ...
-
-
-def execute(shell: Any, history: History, line: str) -> None:
-    page = Page()
+def execute(shell: Any, log: Log, line: str) -> None:
     try:
-        request = _parse(line)
-        if isinstance(request, str):
-            page.cell("%spawnfix", request)
-        elif request.paths:
-            configs = Configs(request.overrides)
-            report_on_files(page, request.paths, configs, fix=request.fix, lists_launches=request.lists_launches)
-        else:
-            configs = Configs(request.overrides)
-            report_on_cells(page, shell, history, configs, fix=request.fix, lists_launches=request.lists_launches)
+        match parse(line):
+            case Help(text):
+                _show_text(shell, text)
+            case Explain(topic):
+                _explain(shell, topic or _last_known_error(log))
+            case Request() as request:
+                _report(shell, log, request)
     except flags.UsageError as error:
-        raise UsageError(f"{printable(error)}. See %spawnfix --help") from None
-    except ConfigError as error:
+        raise UsageError(f"{printable(error).removesuffix('.')}. See %spawnfix --help") from None
+    except (ConfigError, WriteError) as error:
         raise UsageError(printable(error)) from None
     except FileNotFoundError:
         raise UsageError("the kernel's current folder no longer exists. Choose another with %cd") from None
-    page.show(shell)
 
 
-def _parse(line: str) -> _Request | str:
-    """Returns what the line asks for, or the help text if it asks for that."""
-    # Calling the app itself would replace the kernel's `sys.excepthook`.
-    command = typer.main.get_command(_app)
-    try:
-        request: _Request | str = command.main(_words(line), prog_name="%spawnfix", standalone_mode=False)
-    except Exception as error:
-        if isinstance(error, _ParserError):
-            raise flags.UsageError(error.format_message().removesuffix(".")) from None
-        raise
-    return request
+def _report(shell: Any, log: Log, request: Request) -> None:
+    page, on_files = Page(), Page()
+    includes_own = report_on_files(on_files, shell, log, request) if request.paths else True
+    opens_dialog = includes_own and report_on_cells(page, shell, log, request)
+    page.extend(on_files)
+    show(shell, page, jupyterlab.dialog_request(request) if opens_dialog else None)
 
 
-@_app.command(cls=flags.TextCommand, add_help_option=False)
-def _spawnfix(
-    context: typer.Context,
-    paths: flags.PathsArgument = None,
-    diff: flags.DiffFlag = False,
-    fix: flags.FixFlag = False,
-    launches: flags.LaunchesFlag = False,
-    unsafe_fixes: flags.UnsafeFixesFlag = None,
-    strategy: flags.StrategyFlag = None,
-    select: flags.SelectFlag = None,
-    ignore: flags.IgnoreFlag = None,
-    platform: flags.PlatformFlag = None,
-    python_version: flags.PythonVersionFlag = None,
-    error: flags.ErrorFlag = None,
-    send: flags.SendFlag = None,
-    wants_help: Annotated[bool, typer.Option("-h", "--help", help="Show this text.")] = False,
-) -> _Request | str:
-    """Show the findings and a diff, for the cells run so far or for each PATH.
-
-    Without a PATH, --fix writes nothing: it hands over corrected cells. --platform and --python-version need a PATH.
-    """
-    if wants_help:
-        return context.get_help()
-    action = flags.chosen_action(diff=diff, fix=fix, launches=launches)
-    if (platform or python_version) and not paths:
-        raise flags.UsageError("--platform and --python-version need a PATH, because cells are checked for this kernel")
-    if launches and fix and not paths:
-        raise flags.UsageError("--launches with --fix needs a PATH, because corrected cells count once they have run")
-    if error == "-":
-        raise flags.UsageError("a kernel has no stdin to read the error from. Its own errors count without --error")
-    return _Request(
-        paths=[Path(os.path.expanduser(path)) for path in paths or []],
-        fix=action is flags.Action.FIX,
-        lists_launches=launches,
-        overrides=flags.chosen_settings(
-            unsafe_fixes=unsafe_fixes,
-            strategy=strategy,
-            platform=platform,
-            python_version=python_version,
-            select=select,
-            ignore=ignore,
-            error=None if error is None else read_error_file(os.path.expanduser(error)),
-            send=send,
-        ),
-    )
+def _explain(shell: Any, topic: str) -> None:
+    explanation = explain(topic, command="%spawnfix")
+    if explanation.page:
+        markdown = _LINK_TO_DOCS.sub(r"\1", explanation.page)
+        publish(shell, {"text/markdown": markdown, "text/plain": markdown.replace("`", "")})
+    if explanation.remarks:
+        _show_text(shell, explanation.remarks.replace("`", "").strip())
 
 
-def _words(line: str) -> list[str]:
-    """Splits the line as a shell does, except that `#` starts a comment only as a word of its own."""
-    lexer = shlex.shlex(line, posix=True)
-    lexer.whitespace_split = True
-    lexer.commenters = ""
-    if os.name == "nt":
-        lexer.escape = ""  # A backslash is part of a path there.
-    words = []
-    try:
-        for word in lexer:
-            if word == "#":
-                break
-            words.append(word)
-    except ValueError as error:
-        raise UsageError(f"cannot read the arguments: {str(error).lower()}") from None
-    return words
+def _last_known_error(log: Log) -> str:
+    """Returns the last error if there is something to say about it, and otherwise nothing."""
+    error = next((run.error for run in reversed(log.runs) if run.error), "")
+    return error if rules_for_error(error) or other_cause(error) else ""
+
+
+def _show_text(shell: Any, text: str) -> None:
+    page = Page()
+    page.preformatted(text)
+    show(shell, page)

@@ -3,6 +3,7 @@
 import ast
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from functools import lru_cache
 from pathlib import Path, PurePath
 
 from spawnfix.documents.nesting import room_to_recurse
@@ -23,6 +24,8 @@ class Outline:
     headings: frozenset[str] = frozenset()
     """These say what each statement is about, without the details that an edit changes."""
     binds: frozenset[str] = frozenset()
+    assigns: frozenset[str] = frozenset()
+    """It binds these other than by an import."""
     changes: frozenset[str] = frozenset()
     """The cell assigns items or attributes of these variables."""
     takes: frozenset[str] = frozenset()
@@ -32,7 +35,13 @@ class Outline:
     module: str | None = None
     """A file that it writes is imported by this name."""
 
+    @property
+    def needs(self) -> frozenset[str]:
+        """Other cells have to provide these."""
+        return self.mentions - (self.binds - self.takes)
 
+
+@lru_cache(maxsize=4096)
 @room_to_recurse()
 def outline(text: str) -> Outline:
     source = Source(Path(), 0, text, in_notebook=True)
@@ -48,6 +57,7 @@ def outline(text: str) -> Outline:
         lines,
         headings=_headings(index),
         binds=frozenset(index.globals.bindings),
+        assigns=frozenset(index.globals.bindings) - {binding.name for binding in index.imports},
         changes=_changed(index),
         takes=_taken(index),
         mentions=_mentions(index),

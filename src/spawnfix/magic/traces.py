@@ -6,7 +6,6 @@ from typing import Any
 
 from spawnfix.documents.evidence import read_evidence
 from spawnfix.documents.tracebacks import saved_errors
-from spawnfix.magic.history import KernelCell
 
 _MOST_FRAMES = 60
 
@@ -26,12 +25,13 @@ def frames_of(error: BaseException | None) -> str:
     return "".join(lines)
 
 
-def errors_of(shell: Any, cell: KernelCell) -> tuple[str, ...]:
-    """Returns a cell's error. Tracebacks quote code that may look like an error, so only those about children count."""
-    messages = (cell.error,) if cell.error else ()
-    raised = f"Traceback (most recent call last):\n{cell.frames}{cell.error}" if cell.error else ""
-    whole = (*_printed_by(shell, cell.last_run), *filter(None, [raised]))
-    return whole if whole and read_evidence("\n".join(whole)).failures else messages
+def errors_of(shell: Any, count: int, error: str | None, frames: str) -> tuple[str, ...]:
+    """Returns a run's errors. Tracebacks quote code that may look like an error, so only those about children count."""
+    raised = [f"Traceback (most recent call last):\n{frames}{error}"] if error else []
+    whole = (*_printed_by(shell, count), *raised)
+    if whole and read_evidence("\n".join(whole)).failures:
+        return whole
+    return (error,) if error else ()
 
 
 def _printed_by(shell: Any, count: int) -> tuple[str, ...]:

@@ -171,6 +171,8 @@ def start_method_calls(entry: Entry) -> list[ast.Call]:
 @fact
 def platform_method(entry: Entry) -> StartMethod:
     """Returns the default that is in force before the entry's own code has done anything."""
+    if name_in_kernel := entry.in_kernel and entry.project.document.hints.start_method:
+        return StartMethod(name_in_kernel, "already set in the kernel")
     for module in modules_run_first(entry):
         for call in calls_to(entry, *_SETTERS, module=module):
             name = argument(call, "method", 0)

@@ -62,6 +62,10 @@ class Target:
         return "Linux from Python 3.14" if is_new else _NAMES[self.platform]
 
 
+def this_platform() -> Platform:
+    return {"darwin": Platform.MACOS, "win32": Platform.WINDOWS}.get(sys.platform, Platform.LINUX)
+
+
 def target_of(document: Document, settings: Settings, needs_linux: Callable[[], bool] = lambda: False) -> Target:
     """Asks the flags first, then the frames of the notebook's saved tracebacks and its metadata, then this machine.
 
@@ -75,7 +79,7 @@ def target_of(document: Document, settings: Settings, needs_linux: Callable[[], 
     saved = "\n".join(paths)
     platform = settings.platform
     if platform is Platform.AUTO:
-        here = {"darwin": Platform.MACOS, "win32": Platform.WINDOWS}.get(sys.platform, Platform.LINUX)
+        here = this_platform()
         seen = [candidate for candidate, pattern in _PLATFORM_PATHS if re.search(pattern, saved)]
         if document.hints.host:
             here = Platform.LINUX

@@ -173,7 +173,8 @@ class _Case:
             case Kind.UNDEFINED:
                 return bool(bindings) and all(each.is_outer_write or guard_of(each.node) for each in bindings)
             case Kind.LOST:
-                starts_afresh = entry.target.default_method != "fork" or entry.main.mentions("set_start_method")
+                method = entry.project.document.hints.start_method or entry.target.default_method
+                starts_afresh = method != "fork" or entry.main.mentions("set_start_method")
                 # Children that have said why they failed leave nothing to guess.
                 return starts_afresh and len(self._evidence.failures) == 1
         return True

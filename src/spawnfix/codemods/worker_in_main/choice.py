@@ -99,6 +99,10 @@ def _choose_together(program: Program, group: list[LaunchGaps]) -> Choices:
         return _by_any_move(program, group)
     if inherit_calls(program.main) or inherits_by_machinery(program):
         return _without_moving(program, group, Blocker("the notebook sends its code by value already"))
+    if _leaves_cells_in_place(program):
+        cures = _without_moving(program, group, None)
+        if all(isinstance(cure, Cure) and cure.fix.safe for cure in cures.values()):
+            return cures
     for faulty in group:
         if may_send_more(program, faulty.launch.call):
             reason = Blocker(f"{faulty.launch.launcher.label} may send more than its arguments show")
@@ -117,6 +121,11 @@ def _choose_together(program: Program, group: list[LaunchGaps]) -> Choices:
         return _better_of(_by_any_move(program, group), cures)
     doubt = doubt_about_move(program, group)
     return _better_of(moved, _without_moving(program, group, doubt)) if doubt else moved
+
+
+def _leaves_cells_in_place(program: Program) -> bool:
+    """Tells whether a move comes last, because the user would have to make it by hand."""
+    return program.document.hints.is_rebuilt and not program.worker_modules()
 
 
 def _better_of(first: Choices, second: Choices) -> Choices:
@@ -180,7 +189,8 @@ def _by_value(program: Program, group: list[LaunchGaps], move_blocker: Blocker |
 
 
 def _by_torchrun(program: Program, group: list[LaunchGaps]) -> Choices:
-    if len(group) == 1 and (script := as_script(program, group[0])):
+    prefers_script = not _leaves_cells_in_place(program) or by_value_blocker(program, group[0])
+    if len(group) == 1 and prefers_script and (script := as_script(program, group[0])):
         doubt = doubt_about_move(program, group)
         fix = script_fix(program, script, safe=doubt is None)
         return {group[0]: Cure(Strategy.TORCHRUN, fix, script.move, doubt=doubt)}

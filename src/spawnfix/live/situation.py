@@ -2,18 +2,18 @@
 
 import ast
 from collections import Counter
-from collections.abc import Container
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from spawnfix.documents.model import Document
 from spawnfix.documents.syntax import MagicCall, parse
-from spawnfix.magic.outdated import outdated_modules
-from spawnfix.magic.steps import Step, steps_of
+from spawnfix.live.notebook import LiveNotebook
+from spawnfix.live.steps import Step, steps_of
 from spawnfix.processes.folders import folder_changes
 from spawnfix.program import Program
 from spawnfix.syntax.module import Module
+from spawnfix.syntax.nodes import source_of
+from spawnfix.syntax.scopes import Binding
 
 
 @dataclass(frozen=True)
@@ -21,18 +21,26 @@ class Situation:
     """A fixed notebook, and the kernel that ran it as it was. Cells are given by their index in the fixed one."""
 
     notebook: Program
-    before: Document
+    before: LiveNotebook
     blamed: frozenset[int]
     """These cells have a finding, or an error, that the fix is about."""
     changed_scripts: frozenset[Path]
     """The fix makes or changes these files beside the notebook."""
-    variables: Container[str]
-    """The kernel has these names now."""
 
     def old_source(self, cell: int) -> str | None:
         """Returns a cell's text before the fix, or None if the fix adds it."""
         origin = self.notebook.document.cells[cell].origin
-        return None if origin is None else self.before.cells[origin].source
+        return None if origin is None else self.before.document.cells[origin].source
+
+    def has_run(self, cell: int) -> bool:
+        """Tells whether the kernel has run the cell as it was before the fix."""
+        origin = self.notebook.document.cells[cell].origin
+        return origin is not None and self.before.has_run(origin)
+
+    def kernel_lacks(self, binding: Binding) -> bool:
+        kernel = self.before.kernel
+        is_gone = kernel is not None and binding.name not in kernel.variables
+        return is_gone or not self.has_run(source_of(binding.node).cell)
 
     def differs(self, cell: int) -> bool:
         return self.old_source(cell) != self.notebook.document.cells[cell].source
@@ -66,7 +74,13 @@ class Situation:
 
     @cached_property
     def outdated(self) -> list[Module]:
-        return outdated_modules(self.notebook.project, self.rewritten)
+        """The notebook imports these modules, which were rewritten or lead to one that was."""
+        project = self.notebook.project
+        imported = project.loaded_with(project.imports_of(project.main))
+        found = [module for module in imported if module.path in self.rewritten]
+        for outdated in found:
+            found += [module for module in imported if module not in found and outdated in project.imports_of(module)]
+        return found
 
     @cached_property
     def edited(self) -> set[ast.stmt]:

@@ -6,31 +6,31 @@ from pathlib import Path
 
 from spawnfix.documents.shell import Command
 from spawnfix.libraries.kernels import SHOWING_WORDS
-from spawnfix.magic.situation import Situation
-from spawnfix.magic.steps import Step
+from spawnfix.live.situation import Situation
+from spawnfix.live.steps import Step
 from spawnfix.project.entry import OutOfStepsError
 from spawnfix.syntax.module import module_of
-from spawnfix.syntax.nodes import Code, Definition, source_of, span, start, top_statement
+from spawnfix.syntax.nodes import Code, Definition, source_of, span, top_statement
 from spawnfix.syntax.scopes import Binding
 
 
-def statements_to_run(situation: Situation, *, whole_cells: bool) -> list[ast.stmt]:
-    """Returns unindented statements in order. `whole_cells` is for a user who can only run all of a cell."""
+def cells_to_renew(situation: Situation) -> set[int]:
+    """Returns the cells that the fix changes, those that they need, and those that it makes stale."""
+    cells = range(len(situation.notebook.document.cells))
     try:
-        return sorted(_Search(situation, whole_cells).settle(), key=start)
+        return {source_of(each).cell for each in _Search(situation).settle()} | set(filter(situation.differs, cells))
     except OutOfStepsError:
         # To run everything again takes longer, but is never wrong.
-        return list(dict.fromkeys(map(top_statement, situation.notebook.index.statements)))
+        return set(cells)
 
 
 class _Search:
     """Begins with what the fix touches, and adds what that needs and what depends on it, until nothing is new."""
 
-    def __init__(self, situation: Situation, whole_cells: bool) -> None:
+    def __init__(self, situation: Situation) -> None:
         self._situation = situation
         self._notebook = situation.notebook
         self._steps = situation.steps
-        self._whole_cells = whole_cells
         self._chosen: set[ast.stmt] = set()
         self._renewed: set[Binding] = set()
         """The chosen statements make these bindings anew."""
@@ -38,7 +38,7 @@ class _Search:
     def settle(self) -> set[ast.stmt]:
         self._notebook.renew_budget()
         moves = self._situation.folder_changes
-        new = {*self._situation.edited, *self._first_choices()}
+        new = set(self._first_choices())
         while new:
             self._chosen |= new
             wanted: set[ast.stmt] = set()
@@ -57,8 +57,7 @@ class _Search:
     def _first_choices(self) -> Iterator[ast.stmt]:
         situation = self._situation
         for cell, statements in situation.cells.items():
-            must_finish = situation.has_failed(cell) and (situation.differs(cell) or cell in situation.blamed)
-            if must_finish or (self._whole_cells and situation.differs(cell)):
+            if situation.differs(cell) or (situation.has_failed(cell) and cell in situation.blamed):
                 yield from statements
         yield from self._outdated_imports()
         yield from self._commands_naming({path.name for path in situation.rewritten})
@@ -66,10 +65,6 @@ class _Search:
             if source_of(launch.call).cell in situation.blamed:
                 for run in launch.runs:
                     yield from (top_statement(at) for at in run.starts if at)
-        # Not every failed launch raises, so a line that is added for one is reason enough.
-        added = [statement for statement in situation.edited if not isinstance(statement, ast.Import | ast.ImportFrom)]
-        prepared = {source_of(statement).cell for statement in added}
-        yield from (step.statement for step in self._steps.values() if step.launches and step.cell in prepared)
 
     def _outdated_imports(self) -> Iterator[ast.stmt]:
         for statement in self._notebook.index.statements:
@@ -94,18 +89,12 @@ class _Search:
         return isinstance(binding.node, Definition) or self._loads_outdated(binding.node)
 
     def _runs_with(self, step: Step) -> Iterable[ast.stmt]:
-        """A launch and a failed cell run whole, because what stands around them prepares them, or never ran."""
-        statement, cell = step.statement, self._situation.cells[step.cell]
-        if step.launches:
-            return [*cell, *step.companions]
-        if self._whole_cells or source_of(statement).parsed.cell_magic or self._situation.has_failed(step.cell):
-            return cell
-        return [other for other in cell if other.lineno == statement.end_lineno or other.end_lineno == statement.lineno]
+        return [*self._situation.cells[step.cell], *step.companions]
 
     def _needed_by(self, step: Step) -> Iterator[ast.stmt]:
         """Yields the statements that made values which the kernel no longer has in the state that a step expects."""
         for binding in step.uses - self._renewed:
-            if binding.name not in self._situation.variables or self._is_stale(binding, step):
+            if self._situation.kernel_lacks(binding) or self._is_stale(binding, step):
                 yield top_statement(binding.node)
 
     def _is_stale(self, binding: Binding, step: Step) -> bool:

@@ -1,0 +1,16 @@
+// JupyterLab loads a prebuilt extension as a container of module federation: an object with `init` and `get`.
+// Writing that by hand spares a build, and the rest is plain modules that the browser loads as they are.
+{
+  const here = /** @type {HTMLScriptElement} */ (document.currentScript).src;
+  window._JUPYTERLAB ??= {};
+  window._JUPYTERLAB.spawnfix = {
+    shared: {},
+    init(shared) {
+      this.shared = shared;
+    },
+    async get() {
+      const { plugin } = await import(new URL("plugin.js", here).href);
+      return () => ({ __esModule: true, default: plugin });
+    },
+  };
+}

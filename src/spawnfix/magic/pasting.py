@@ -1,0 +1,99 @@
+"""A fix as changes that the user makes by hand, each with a box to copy from."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from spawnfix import support
+from spawnfix.documents.model import Document
+from spawnfix.findings import Change, Outcome
+from spawnfix.live.notebook import LiveNotebook
+from spawnfix.output.summary import count
+
+_LONGEST_QUOTE = 50
+
+
+@dataclass(frozen=True)
+class Paste:
+    instruction: str
+    """This is a sentence without its full stop."""
+    code: str | None = None
+
+
+def is_helper(change: Change) -> bool:
+    return change.after.path.name == support.FILE
+
+
+def file_pastes(outcome: Outcome) -> Iterator[Paste]:
+    """Yields a cell for each of the user's files. An editor may hold changes to it, so the magic writes none."""
+    for change in outcome.changes:
+        if not change.after.is_notebook and not is_helper(change):
+            path = change.after.path
+            code = f"%%writefile {_argument(path)}\n{change.after.cells[0].source}"
+            yield Paste(f"Run this once in a spare cell, which you can then delete, to correct `{path}`", code)
+
+
+def cell_pastes(notebook: LiveNotebook, fixed: Document) -> Iterator[Paste]:
+    # Names such as "cell 5" are those from before any cell is added or deleted.
+    for index, cell in enumerate(fixed.cells):
+        if cell.origin is None:
+            yield Paste(f"Add a new cell {_place_of_new(notebook, fixed, index)}, with this code", cell.source)
+        elif cell.source.strip() and cell.source != notebook.document.cells[cell.origin].source:
+            yield _edit(notebook.name_of(cell.origin), notebook.document.cells[cell.origin].source, cell.source)
+    kept = {cell.origin for cell in fixed.cells if cell.source.strip()}
+    for index, cell in enumerate(notebook.document.cells):
+        if index not in kept and cell.source.strip():
+            yield Paste(f"Delete {notebook.name_of(index)}, whose code has moved")
+
+
+def _place_of_new(notebook: LiveNotebook, fixed: Document, index: int) -> str:
+    if index and fixed.cells[index - 1].origin is None:
+        return "below the one that you have just added"
+    for cell in fixed.cells[index:]:
+        if cell.origin is not None and cell.is_python:
+            return f"above {notebook.name_of(cell.origin)}"
+    return "at the end"
+
+
+def _edit(name: str, old_source: str, new_source: str) -> Paste:
+    """Asks for single lines where it can, which keeps any edits to the cell that the kernel has not seen."""
+    old, new = old_source.split("\n"), new_source.split("\n")
+    head = _lines_in_common(old, new)
+    tail = _lines_in_common(old[head:][::-1], new[head:][::-1])
+    removed, added = old[head : len(old) - tail], new[head : len(new) - tail]
+    code = "\n".join(added).strip("\n")
+    if not code or len(removed) > 1:
+        return Paste(f"Replace all of {name} with this", new_source)
+    lines = count(code.count("\n") + 1, "line")
+    these = "this line" if lines == "1 line" else f"these {lines}"
+    if removed:
+        return Paste(f"Replace line {head + 1} of {name}, {_quoted(removed[0])}, with {these}", code)
+    if head == 0:
+        return Paste(f"Add {these} at the top of {name}", f"{code}\n")
+    for number, line in enumerate(old[head:], head + 1):
+        if line.strip():
+            return Paste(f"Add {these} to {name}, above line {number}, {_quoted(line)}", f"{code}\n")
+    return Paste(f"Add {these} at the end of {name}", code)
+
+
+def _lines_in_common(one: list[str], other: list[str]) -> int:
+    """Counts the lines at the start that are the same in both."""
+    same = 0
+    while same < min(len(one), len(other)) and one[same] == other[same]:
+        same += 1
+    return same
+
+
+def _quoted(line: str) -> str:
+    text = line.strip().replace("`", "'")
+    return f"`{text[:_LONGEST_QUOTE]}…`" if len(text) > _LONGEST_QUOTE else f"`{text}`"
+
+
+def _argument(path: Path) -> str:
+    """Quotes a path, because IPython expands `$name` and `{name}` in a magic's line, and splits it at spaces."""
+    text = path.as_posix().replace("$", "$$").replace("{", "{{").replace("}", "}}")
+    if text.startswith("-"):
+        text = f"./{text}"
+    if " " in text or "'" in text:
+        return f'"{text}"'
+    return text
