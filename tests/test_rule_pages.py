@@ -1,4 +1,4 @@
-"""Each rule has its page, its place in the README, and its tests."""
+"""Each rule has its page, its place in the index and the README, and its tests."""
 
 from pathlib import Path
 
@@ -11,6 +11,17 @@ from tests.harness.golden import golden_cases
 
 PAGES = ROOT / "docs" / "rules"
 each_rule = pytest.mark.parametrize("rule", sorted(RULES))
+INDEX_HEAD = """\
+# Rules
+
+Each page says what fails, what the fix does, and what the rule leaves alone. `spawnfix --explain RULE` prints the same
+text. The README [defines the terms](../../README.md#what-a-fix-does) and
+[leads from an error message to its rule](../../README.md#from-your-error-to-its-rule).
+[Known limits](../limits.md#what-was-run-and-what-was-read) says on what the fixes were run.
+
+| Rule | Finds |
+|---|---|
+"""
 
 
 @each_rule
@@ -23,8 +34,16 @@ def test_page_is_what_explain_prints(rule: str, renew: bool, tmp_path: Path) -> 
     assert spawnfix(tmp_path, "--explain", rule).stdout.strip() == RULES[rule].page.strip()
 
 
-def test_every_page_is_about_a_rule() -> None:
-    assert {path.name for path in PAGES.iterdir()} - {f"{rule}.md" for rule in RULES} == set()
+def test_index_lists_every_rule(renew: bool) -> None:
+    index = INDEX_HEAD + "".join(f"| [{rule}]({rule}.md) | {RULES[rule].summary} |\n" for rule in sorted(RULES))
+    page = PAGES / "README.md"
+    if renew:
+        page.write_bytes(index.encode())
+    assert page.read_text("utf-8") == index, "if this is meant, run this file with --renew-golden"
+
+
+def test_every_other_page_is_about_a_rule() -> None:
+    assert {path.name for path in PAGES.iterdir()} - {f"{rule}.md" for rule in RULES} == {"README.md"}
 
 
 @each_rule

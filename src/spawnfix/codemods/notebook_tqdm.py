@@ -7,8 +7,7 @@
 | `tqdm.notebook`, `tqdm_notebook`, `tnrange` | no bar | frozen at 0% |
 | `tqdm.auto`, `tqdm.autonotebook` | picks the widget: no bar | a working text bar |
 
-If a forked worker has also lost its `sys.stdout`, the widget crashes it (see `stdout-clobber`). This was run in
-ipykernel on Linux; Colab and Kaggle were not tried.
+If a forked worker has also lost its `sys.stdout`, the widget crashes it (see `stdout-clobber`).
 
 ## The fix
 
@@ -23,11 +22,11 @@ Code that the workers run gets a text bar, also in a module beside the notebook.
 +    for batch in text_tqdm(loader):
 ```
 
-A helper that the parent calls too, or that other programs can import, chooses as it runs:
+A function that the parent calls too, or that other programs can import, chooses at run time:
 `(text_tqdm if multiprocessing.parent_process() else tqdm)(loader)`.
 
-Options that a text bar rejects or is hidden by are dropped: `display`, `gui`, a string `ncols` and `disable=None`.
-There is no fix if the code uses the bar's `.container` or `.disp`, or if the bar is a base class or a default of
+Options that would break or hide a text bar are dropped: `display`, `gui`, a string `ncols` and `disable=None`. There is
+no fix if the code uses the bar's `.container` or `.disp`, or if the bar is a base class or a default argument of
 something that the parent uses too.
 
 ## Left alone

@@ -1,32 +1,36 @@
-"""A script's worker reads a global that only the parent process binds or changes.
+"""A script's worker reads a global that only the parent process sets or changes.
 
 ## What fails
 
 A spawned child imports the script again and skips `if __name__ == "__main__":`. Whatever is done there, or in a
 `main()` through `global`, has not happened in the child:
 
-| The parent alone | The child |
+| Only the parent | The child |
 |---|---|
-| binds a variable, imports a module or defines a helper | fails with `NameError: name 'args' is not defined` |
-| imports a submodule that they reach through its package, as `PIL.Image` | fails with `AttributeError` |
+| binds a variable, imports a module or defines a function | fails with `NameError: name 'args' is not defined` |
+| imports a submodule, such as `PIL.Image`, where the child imports only `PIL` | fails with `AttributeError` |
 | rebinds a variable, or changes an item, an attribute or a class attribute | silently uses the old value |
-| fills a cache on first use, from an argument that the children give another value | silently fills it anew |
-| changes a neighbouring module's variable or class, directly or through a function | silently uses the old value |
+| fills a cache on first use, from an argument for which the children pass another value | silently caches another result |
+| changes a variable or class in another of your modules, directly or through a function | silently uses the old value |
 | patches something in a test, with `mock` or `monkeypatch` | silently uses the real thing |
 | sets up `logging` | silently drops its records, or logs them as `__mp_main__` |
-| sets a seed, or draws after one that the child sets again | silently draws other numbers, or the same again |
+| sets a seed, or draws numbers after a top-level seed | silently draws other numbers, or repeats the parent's |
 
-Some top-level code gives a child that repeats it another result, and is reported too: a queue, lock or anonymous map,
-which is then not shared; a value from chance, the clock or the order of a set; an object that is also an argument, and
-arrives as two. So is a change below the guard, which a child makes before the work of an earlier launch,
-and a loader whose workers write to the parent's tensors, unless the script asks for spawn.
+The rule also reports these differences from a fork:
+
+- A top-level queue, lock or anonymous `mmap`: each child makes its own, so it is not shared.
+- A top-level value that depends on random numbers, the clock or the order of a set: each child gets another.
+- A global that is also passed as an argument: the child has two separate objects.
+- A top-level change below the guard: the child's import makes it before the worker runs.
+- A DataLoader whose workers write to the parent's tensors, unless the script asks for spawn.
 
 Children are spawned by `mp.spawn`, by a spawn or forkserver context, and by default on macOS, on Windows and on Linux
-from Python 3.14. The tests run spawn and forkserver on Linux; macOS and Windows were not run.
+from Python 3.14.
 
 ## The fix
 
-The children get what a forked child would have. Imports, definitions and cheap, pure statements move above the guard:
+The children get what a forked child would have. Imports, definitions, and cheap statements without side effects move
+above the guard:
 
 ```diff
  settings = {"scale": 1}
@@ -38,7 +42,8 @@ The children get what a forked child would have. Imports, definitions and cheap,
 ```
 
 Anything else is computed once, in the parent, and passed: as an argument of the worker, through a pool's initializer,
-or through a loader's `worker_init_fn`. So is a change that another script would see, because it imports this one.
+or through a DataLoader's `worker_init_fn`. A change is also passed, not moved, if another script imports this one and
+would see it.
 
 ```diff
 -def worker(rank):
@@ -51,18 +56,21 @@ or through a loader's `worker_init_fn`. So is a change that another script would
 +    mp.spawn(worker, nprocs=2, args=(args,))
 ```
 
-Where the launch has no place for a value, or [plain pickle is not exact](worker-in-main.md#a-move), the launch forks:
-on Linux, and if the parent has not started CUDA. Otherwise one line has [the helper](../helper.md) send the values.
-Where the script says `"spawn"`, the helper comes first. `--strategy fork` and `by-value` go straight to their cure, and
-`module` never forks.
+If the launch offers no way to pass a value, or
+[pickling would change its behaviour](worker-in-main.md#moving-the-code), the fix makes the launch fork, provided that
+it runs on Linux and the parent has not started CUDA. Otherwise it adds one call of [the helper](../helper.md), which
+sends the values. If the script says `"spawn"`, the helper is tried first. `--strategy fork` and `by-value` pick the
+fork or the helper directly, and `module` never forks.
 
 In [a test or a library](../projects.md#tests-and-libraries), the parent is whoever calls the function, and the helper
 is never used.
 
-The fix is unsafe if the script runs as it is, and a value to send is not known to be one that pickle takes, or only a
-seed is missing: with the parent's, all children draw the same numbers. So it is if a script that asks for spawn only
-has an object that arrives as two, and if the children depend on
-[something that only a fork carries](../limits.md#what-only-a-fork-carries).
+The fix is unsafe if:
+
+- the script runs without an error today, and a value to send may not pickle;
+- it runs without an error and only a seed is missing, since with the parent's seed all children draw the same numbers;
+- it asks for spawn, and its only problem is a global that is also an argument;
+- the children depend on [state that only a forked child inherits](../limits.md#fork-only-state).
 
 An open file, a connection, a generator, a thread lock or a pointer reaches only a forked child. Where no fork is
 possible, and the worker cannot [make its own](unpicklable-worker.md#handles), the finding names the variable and the
@@ -71,16 +79,16 @@ reason.
 ## Left alone
 
 - Forked children, and notebooks, which `worker-in-main` covers.
-- A variable that the children set before they read it, as in a pool's initializer, or ask `globals()` about.
+- A variable that the children set before they read it, as in a pool's initializer, or look for in `globals()`.
 - Guarded changes after the launch, and changes to a key or an attribute that no child reads.
 - Items that are set on an object of an unknown library, which may be a client of a server. The launch is not judged.
 - A method that only the parent calls, such as a dataset's `__init__`.
-- In a script that asks for spawn, and so has always run that way: a seed where the children have none at all, and an
-  object that arrives as two, unless they change a part through one name and read it through the other. The launch is
-  then not judged, and a fix for something else mends these too.
-- What may differ, but is not sure to, such as a call that may change a global. The launch is then not judged, and a fix
-  for something else sends that global too.
-"""
+- Two cases in a script that asks for spawn, and so has always run that way: the children have no seed at all; or a
+  global is also an argument, and they do not write through one name and read through the other. The launch is then not
+  judged, and a fix for another finding covers these too.
+- Uncertain cases, such as a call that may change a global. The launch is then not judged, and a fix for another finding
+  sends that global too.
+"""  # noqa: E501
 
 from collections.abc import Iterator
 from functools import partial

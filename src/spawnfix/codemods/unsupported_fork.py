@@ -19,23 +19,23 @@ context = multiprocessing.get_context("fork")
 context = multiprocessing.get_context("spawn")
 ```
 
-The same `--fix` then gives the children all that a fork gave them: a guard, a module, their values. In a script,
-Lightning gets `ddp_spawn`. The fix is unsafe if the children depend on
-[something that only a fork carries](../limits.md#what-only-a-fork-carries). On macOS the fork may well work today, so it is
-also unsafe if what they are sent may not pickle.
+The same `--fix` then adds what spawned children need: a `__main__` guard, an importable worker, and the parent's
+values. In a script, Lightning gets `ddp_spawn`. The fix is unsafe if the children depend on
+[state that only a forked child inherits](../limits.md#fork-only-state). On macOS the fork may
+well work today, so it is also unsafe if what they are sent may not pickle.
 
 `notebook_launcher`, `os.fork`, and Lightning in a notebook can only fork. The finding says that they cannot run there.
 
 ## Left alone
 
-- A fork that depends on a test of the platform, or that a `try` or a skipped test expects to be missing.
+- A fork that depends on a test of the platform, or that is in a `try` or a skipped test because it may be missing.
 - On Windows, a module that imports `fcntl` or the like, and so is not for Windows at all.
 - On macOS, children that use none of the libraries in `libraries/platforms.py`, and a program that sets
   `OBJC_DISABLE_INITIALIZE_FORK_SAFETY` or `no_proxy`.
 - On macOS, a `notebook_launcher` whose count is computed, or whose notebook is from Colab or Kaggle.
 - Code that needs a TPU or NCCL, which is [judged for Linux](../command-line.md#the-target).
 
-Neither platform was run. Linux without its fork contexts stood in for Windows, and macOS's faults are from public reports.
+[Neither platform was run](../limits.md#what-was-run-and-what-was-read).
 """  # noqa: E501
 
 import ast

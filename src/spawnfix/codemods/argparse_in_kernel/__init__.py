@@ -5,8 +5,8 @@
 A kernel is started as `ipykernel_launcher.py -f kernel.json`, and those words are still in `sys.argv`. A parser that
 was pasted from a script stops at them, with `error: unrecognized arguments: -f` and `SystemExit: 2`.
 
-A parser may also take them for its own, and then exits or silently has a wrong value. That goes for
-`parse_known_args()` too:
+A parser may also mistake them for its own arguments, and then exits or silently gets a wrong value, even with
+`parse_known_args()`:
 
 | The parser has | It takes |
 |---|---|
@@ -27,9 +27,9 @@ args = parser.parse_args([])
 Every option then has its default, and others can be written in the list. The same goes for optparse and for
 `HfArgumentParser`.
 
-A parser in a module beside the notebook stays as it is: the notebook gets `sys.argv[1:] = []` before it runs. Modules
-are only searched if the notebook starts processes, or names `parse_args`, `parse_known_args`, `parse_opt` or
-`get_args`.
+If the parser is in a module beside the notebook, the module stays as it is, and the notebook sets `sys.argv[1:] = []`
+first. Modules are only searched if the notebook starts processes, or names `parse_args`, `parse_known_args`,
+`parse_opt` or `get_args`.
 
 There is no fix if an argument, a group or a subcommand is required, since only the author knows its value. For
 `HfArgumentParser`, that is a field without a default in one of your own dataclasses.

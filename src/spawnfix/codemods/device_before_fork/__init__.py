@@ -1,4 +1,4 @@
-"""The parent starts CUDA, the XLA runtime or a library's threads before a launch whose children need it.
+"""The parent initializes CUDA, XLA or a library's threads, and its children then cannot use them.
 
 ## What fails
 
@@ -13,10 +13,10 @@
 | `torch.ones(2000, 2000)`, a matrix product of that size, loading or calling a large model | On several cores, a forked child hangs in its first large operation. |
 | An array of JAX, a query of Polars | A forked child hangs when it uses that library. |
 
-A tensor that is made after `torch.set_default_device` counts as one on that device.
-Calls are followed through the program's functions, constructors and methods, and into neighbouring modules.
-Lightning's `fit` and `launch` count as forks under `ddp_notebook` and `ddp_fork`, on a TPU, and in a notebook with several
-`devices` and no strategy. Where the start, or the children's need of it, is only possible, the launch is not judged.
+A tensor that is made after `torch.set_default_device` counts as one on that device. Calls are followed through the
+program's functions, constructors and methods, and into your other modules. Lightning's `fit` and `launch` count as
+forks under `ddp_notebook` and `ddp_fork`, on a TPU, and in a notebook with several `devices` and no strategy. If it is
+uncertain that the parent initializes the device, or that the children use it, the launch is not judged.
 
 ## The fix
 
@@ -42,48 +42,43 @@ def train(index):
 | An import that starts CUDA | The same import in each function that uses it |
 | `device = xm.xla_device()`, or a variable set from `is_bf16_supported()` and the like | The same line in each function that reads it, and after the last launch if later code does |
 | `xla_device()` that is also printed, chosen by an `if`, or kept in a class or dict | `torch.device("xla")`; torch_xla's loaders and functions are given `xla_device()` |
-| `accelerator = Accelerator()`, `TrainingArguments`, `Trainer` | The same lines in the launched function, with `global` if other functions read it; unsafe if their arguments would be others there |
+| `accelerator = Accelerator()`, `TrainingArguments`, `Trainer` | The same lines in the launched function, with `global` if other functions read it; unsafe if their arguments would have other values there |
 | `xm.master_print`, `xm.save` | `print`, `torch.save` |
 | The world size, an ordinal, `is_master_ordinal()` | `1`, `0`, `True`, which is what the parent got |
-| `xm.mark_step()`, `xm.rendezvous()` | Removed: the parent has nothing to run and nobody to meet |
-| Code that only shows the devices, or a count of them that is only shown or given as `nprocs` | Removed; unsafe for CUDA, if it also reads other variables, or is in a helper |
+| `xm.mark_step()`, `xm.rendezvous()` | Removed: they do nothing in the parent |
+| Code that only prints the devices, or counts them only to print that or to pass it as `nprocs` | Removed; unsafe for CUDA, if it also reads other variables, or is in a function other than the one that launches |
 | A large tensor operation | Stays; the worker begins with `torch.set_num_threads(1)` |
 
-In a helper that workers also run, the call stays for them, behind `multiprocessing.parent_process()`.
+In a function that workers also call, the fix tests `multiprocessing.parent_process()`, and keeps the call for them.
 
-Where the parent really works on the GPU, or with JAX or Polars, the children are spawned instead. The same `--fix` then
-gives them what a fork gave them: a guard, a module, their values. That is unsafe if they depend on
-[something that only a fork carries](../limits.md#what-only-a-fork-carries), or if a rule that it needs is switched off.
+Where the parent really works on the GPU, or with JAX or Polars, the launch is changed to spawn. The same `--fix` then
+adds what spawned children need: a `__main__` guard, an importable worker, and the parent's values. That is unsafe if
+they depend on [state that only a forked child inherits](../limits.md#fork-only-state), or if a
+rule that it needs is switched off.
 
 `notebook_launcher`, and Lightning in a notebook, cannot spawn. There, and under `--strategy fork`:
 
 | In the parent | Becomes |
 |---|---|
-| `model.to("cuda")`, where the children place the model themselves | Removed, and done after the launch if later code uses the model |
+| `model.to("cuda")`, where the children also move the model to a device | Removed, and done after the launch if later code uses the model |
 | `torch.load(map_location="cuda")` that only goes to `load_state_dict` | `map_location="cpu"` |
 | Lines of a cell whose variables no other code uses | A function that runs in a process of its own; unsafe if it trains a model from outside, or sets a seed or another setting |
 
-Anything else has no fix. The finding then names the first such line, and the fixes above wait until it is gone.
+Anything else has no fix. The finding then names the first such line, and none of the fixes above is applied until you
+remove it.
 
 ## Left alone
 
 - CUDA before children that spawn, or that never use it, as most `DataLoader` workers do not.
-- `torch.cuda.device_count()`, `manual_seed`, and `is_available()` once `PYTORCH_NVML_BASED_CUDA_CHECK` is set, as importing
-  Lightning does.
+- `torch.cuda.device_count()`, `manual_seed`, and `is_available()` once `PYTORCH_NVML_BASED_CUDA_CHECK` is set, as
+  importing Lightning does.
 - Calls after the last launch, or in a branch that excludes it; a launch under `pytest.raises` or `assertRaises`.
-- Tensor operations whose size is not written out, in the parent and in the worker: that hang is not found.
+- Tensor operations whose size is not a literal, in the parent and in the worker: that hang is not found.
 - Calls that only a library makes, such as a callback: these are not seen.
 - autograd on macOS, on a host without a GPU, or with an empty `CUDA_VISIBLE_DEVICES`.
 - fastai, in a program that asks `torch.cuda.is_initialized()`.
 
-## What was run
-
-| Subject | Status |
-|---|---|
-| XLA | Run with torch_xla 2.9 on CPU devices, never on a TPU. |
-| `Accelerator`, `TrainingArguments`, torch's hang, JAX 0.10, Polars 2.2 | Run on Linux and the CPU. |
-| CUDA and autograd | Read in PyTorch's and Lightning's source. Stand-ins take the GPU's place in the tests. |
-| fastai | The source of 2.5.3 starts CUDA on import, and 2.7 is reported to. Importing 2.8.12, without a GPU, made no call of `torch.cuda`. |
+This was [not run on a GPU or a TPU](../limits.md#what-was-run-and-what-was-read).
 """  # noqa: E501
 
 import ast

@@ -1,16 +1,16 @@
-"""The ranks of a one-machine launch meet on a port that is written into the code.
+"""The processes (ranks) of a distributed run on one machine connect through a hard-coded port.
 
 ## What fails
 
 The launch works until something else holds the port: a second job, or the ranks of a run that was interrupted. Then
 rank 0 raises `EADDRINUSE` (`address already in use`), and the other ranks wait for it.
 
-Ranks also wait in vain if each draws a random or free port for itself, or if a script that torchrun starts
+The ranks also hang if each picks a random or free port for itself, or if a script that torchrun starts
 assigns `MASTER_PORT`. That includes 29500: on one node, torchrun takes a free port unless it is given one.
 
 The rule follows `MASTER_PORT` (assigned, or set by `setdefault`, `update`, `putenv` or `%env`), a `tcp://` URL and
 `notebook_launcher`'s `use_port`, through constants, parameters, the launch's arguments, classes of settings and the
-modules beside the file. It was run with gloo on Linux CPUs; NCCL, TPUs, macOS and Windows were not tried.
+modules beside the file.
 
 ## The fix
 
@@ -31,14 +31,14 @@ each rank. Workers keep the old number for when they are started in some other w
 - A `tcp://` URL takes its port from the same variable.
 - A script keeps a `MASTER_PORT` that was set from outside, unless its own launches need different ports or a module
   that it imports sets the variable.
-- A fork server keeps the environment of its first start. If it can be running already, the fix adds
-  `inherit("os.environ")`, by which [the helper](../helper.md) gives each child the present one.
+- A fork server keeps the environment of its first start. If one may be running already, the fix adds
+  `inherit("os.environ")`, so that [the helper](../helper.md) gives each child the current environment.
 
-The fix is unsafe, for all launches of the file, if something else may count on the old number:
+The fix is unsafe, for all launches of the file, if something else may rely on the old number:
 
 - The port also goes into a file name, a socket or a command, or a script that the program starts connects to it.
-- The launch cannot be shown to start every rank of its group, and the port is printed, the parent joins a group by
-  code of its own, the program starts a script that may join, or a script or shell file beside it uses the port.
+- Some ranks may be started elsewhere, and there is a sign of that: the port is printed, the parent joins a process
+  group itself, the program starts a script that may join, or a script or shell file beside it uses the port.
 
 There is no fix if the ranks use two different ports, if ranks that are started elsewhere run the same line, or if a
 comprehension starts launches with `join=False`.
@@ -57,9 +57,9 @@ is reported where its port's number is written.
  deepspeed --master_port $PORT train.py
 ```
 
-`--local_addr` keeps the ranks on loopback, where they were. A c10d `--rdzv_endpoint` gets port 0; `--master_port 0` is
-reported, since the ranks are then told to meet on port 0. The fix is unsafe if the script is not found, or if it or
-another argument has the same number. DeepSpeed's launcher was read, and not run.
+`--local_addr` keeps the ranks on loopback, where they were. A c10d `--rdzv_endpoint` gets port 0, which picks a free
+one. `--master_port 0` does not, and is reported: the ranks are told to connect to port 0. The fix is unsafe if the
+script is not found, or if it or another argument has the same number.
 
 ## Left alone
 
@@ -67,11 +67,11 @@ another argument has the same number. DeepSpeed's launcher was read, and not run
 - A group whose world size is larger than the launch, as with `world_size=trainers + 1` and `nprocs=trainers`.
 - Ranks that are started separately: by hand, or one `Process` in each cell.
 - `multiprocess` in a script or with a URL.
-- Commands for several nodes, for a number of them that is unknown or a setting, or under a scheduler.
+- Commands for several nodes, for an unknown or overridable number of nodes, or under a scheduler.
 - A command's port that can be set from outside, as in `${PORT:-29500}`, and one that is not written at all.
-- `accelerate launch`, which goes to a free port by itself when its own is taken (read in accelerate 1.16).
+- `accelerate launch`, which picks a free port by itself when its own is taken.
 - Ports from a flag, a configuration file, SLURM, another variable or a computation.
-- Ranks that join a group before the program can have set its address or its port.
+- Ranks that call `init_process_group` before the program has set the address or the port.
 - `file://`, a store of your own, Lightning, and `notebook_launcher` without a port in the code.
 """
 

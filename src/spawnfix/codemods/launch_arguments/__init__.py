@@ -1,4 +1,4 @@
-"""A launch cannot call its worker with what it is given, or ignores its start method.
+"""The arguments of `Process`, `mp.spawn` or a pool do not fit the worker function, or `start_method` is ignored.
 
 ## What fails
 
@@ -26,11 +26,11 @@ mp.spawn(train, args=(config,), nprocs=2)
 ```
 
 A worker that was called is passed by name, with its arguments beside it. `map` over pairs becomes `starmap`, or
-`map(add, *zip(*pairs))` on an executor, and a tuple given to `submit` is spread.
+`map(add, *zip(*pairs))` on an executor, and a tuple given to `submit` is unpacked.
 
 In a notebook on Linux, `mp.spawn(..., start_method="fork")` becomes `start_processes`, which does fork, and the worker
-is kept from hanging in OpenMP. That is not done where the parent has started CUDA or autograd and the worker needs it,
-nor in a script, which already works by spawning: there the argument is dropped.
+is limited to one thread so that it does not hang in OpenMP. That is not done where the parent has started CUDA or
+autograd and the worker needs it, nor in a script, which already works by spawning: there the argument is dropped.
 
 The fix is unsafe where the value in `args=(value)` could be a tuple of one, and where `args` seems to repeat the rank.
 Any other wrong number of arguments is only reported, and so is a missing rank if other code calls the worker too.
@@ -41,8 +41,6 @@ Any other wrong number of arguments is only reported, and so is a missing rank i
 - `*` and `**` in the launch, and factories that return a worker.
 - A launch that a test expects to fail, as under `pytest.raises`.
 - Workers that are decorated, come from a library, or can be one of several functions.
-
-That a fork fails after CUDA has started was read in torch's source, not run.
 """
 
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""`torch.distributed.launch` is used, or a script's parser misses the local rank that launchers give it.
+"""The deprecated `torch.distributed.launch` is used, or a script does not receive its local rank.
 
 ## What fails
 
@@ -16,10 +16,10 @@ parser.add_argument("--local_rank", type=int, default=0)
 parser.add_argument("--local_rank", "--local-rank", type=int, default=int(os.environ.get("LOCAL_RANK", 0)))
 ```
 
-That works with both launchers, and alone. In [shell scripts, cells and lines](../shell-scripts.md), and in `subprocess`
-or `os.system` calls, `-m torch.distributed.launch` becomes `-m torch.distributed.run`, and `--use_env` goes. That
-module is torchrun, run by the same interpreter whether or not the command is on PATH. If the script relies on the
-option, its parser is mended in the same fix, also in a module that it imports. Where the option's default cannot be
+That works with both launchers, and without one. In [shell scripts, cells and lines](../shell-scripts.md), and in
+`subprocess` or `os.system` calls, `-m torch.distributed.launch` becomes `-m torch.distributed.run`, and `--use_env`
+goes. That module is torchrun, run by the same interpreter whether or not the command is on PATH. If the script relies
+on the option, the same fix updates its parser, even one in an imported module. Where the option's default cannot be
 changed, as with `**settings`, the command stays and the option only gets the second spelling.
 
 Changing the command is unsafe if it has no `--use_env` and its script cannot be found, leaves its parser to a library
@@ -32,8 +32,6 @@ that may rely on the option, or takes the rank some other way.
 - Scripts for DeepSpeed, whose launcher passes `--local_rank`.
 - Commands for several nodes or an unknown number of them, with options that are not known, or under a scheduler.
 - Commands in comments, docstrings and Markdown.
-
-Both launchers were run with two CPU processes. What happens on GPUs and with DeepSpeed was not run.
 """
 
 import re

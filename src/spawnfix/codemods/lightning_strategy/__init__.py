@@ -1,4 +1,4 @@
-"""Lightning refuses the way in which a Trainer is told to start its processes.
+"""Lightning rejects a Trainer's `strategy` in a notebook, or the device arguments of Lightning 1.x.
 
 ## What fails
 
@@ -20,13 +20,13 @@ trainer = L.Trainer(devices=2, strategy="ddp")
 trainer = L.Trainer(devices=2, strategy="ddp_notebook")
 ```
 
-The notebook twin forks. `ddp_find_unused_parameters_true` and its like keep their ending, and a `DDPStrategy(...)` is
+`ddp_notebook` forks. A name such as `ddp_find_unused_parameters_true` keeps its suffix, and a `DDPStrategy(...)` is
 given `start_method="fork"`. A name that comes through a variable is changed where it is written; that is unsafe if the
-notebook also compares something with the old name. Fabric has no such endings, and is given a `DDPStrategy`.
+notebook also compares something with the old name. Fabric has no such suffixes, and is given a `DDPStrategy`.
 
-There is no fix for FSDP, DeepSpeed and `ModelParallelStrategy`, which have no twin, nor on Windows, which cannot fork:
-train from a script. A fork also needs a parent that has not started CUDA; `device-before-fork` looks for that.
-On Apple silicon Lightning picks MPS, where it refuses every DDP strategy. An unsafe fix adds `accelerator="cpu"`.
+There is no fix for FSDP, DeepSpeed and `ModelParallelStrategy`, which have no notebook variant, nor on Windows, which
+cannot fork: train from a script. A fork also needs a parent that has not started CUDA; `device-before-fork` looks for
+that. On Apple silicon Lightning picks MPS, where it refuses every DDP strategy. An unsafe fix adds `accelerator="cpu"`.
 
 ### The arguments of Lightning 1.x
 
@@ -44,32 +44,30 @@ On Apple silicon Lightning picks MPS, where it refuses every DDP strategy. An un
 | `replace_sampler_ddp=` | `use_distributed_sampler=` |
 | `auto_select_gpus=` | Dropped |
 
-In a notebook the strategy becomes its twin. The arguments may stand in the call, in a `partial`, or in a dict that the
-call unpacks. The result also runs on 1.7 and later, except that `strategy="auto"` needs 1.9.4, and
+In a notebook the strategy also becomes its notebook variant. The arguments may be in the call, in a `partial`, or in a
+dict that the call unpacks. The result also runs on 1.7 and later, except that `strategy="auto"` needs 1.9.4, and
 `use_distributed_sampler` and a `DDPStrategy` with a start method need 2.0. Lightning 2 no longer looks for unused
 parameters by default; if a model has some, its error names the strategy to use.
 
-Other arguments that are gone are dropped if they only ask for the default or set the progress bar's rate, and
+Other removed arguments are dropped if they only ask for the default or set the progress bar's rate, and
 `checkpoint_callback=False` and its like become `enable_checkpointing=False`. The finding names all the rest, such as
 `resume_from_checkpoint=` or a `training_epoch_end` hook, and the fix is then unsafe: the Trainer would still fail.
 There is no fix for IPUs, Horovod, Bagua and Colossal-AI.
 
 ## Left alone
 
-- Code that evidently runs on 1.x, unless a saved error or `--error` shows that it did not. The signs are a pin in an
-  install line; one in the project's requirements, `environment.yml`, `setup.py`, `setup.cfg` or `pyproject.toml`; and
-  saved output of 1.x, in a notebook that is not from Colab or Kaggle and does not install Lightning.
+- Code that evidently runs on 1.x, unless a saved error or `--error` shows that it did not. The signs are a version pin
+  in an install line, or in the project's requirements, `environment.yml`, `setup.py`, `setup.cfg` or `pyproject.toml`;
+  and saved output of 1.x, in a notebook that is not from Colab or Kaggle and does not install Lightning.
 - Code that tests the version, or tries a second Trainer if the first fails.
-- `gpus=1` and its like, which start no processes, unless an error or an install without a pin shows Lightning 2.
+- `gpus=1` and its like, which start no processes, unless an error or an unpinned install shows that Lightning 2 is in
+  use.
 - `Trainer.from_argparse_args`.
 - `ddp` in scripts, also in `%%writefile` cells, and in a worker that the notebook launches itself.
 - `auto`, `xla`, Fabric's `dp`, and the `ddp_notebook` and `ddp_fork` names.
-- One side of a choice whose other side forks, as in `"ddp_notebook" if in_notebook else "ddp"`.
+- Code that already chooses, as in `"ddp_notebook" if in_notebook else "ddp"`.
 
-## What was run
-
-The DDP strategies and the fixed arguments were run with Lightning 2.6 and two CPU processes. All about 1.x, GPUs, TPUs,
-FSDP, DeepSpeed, macOS and Windows was read in Lightning's source, not run.
+Only [Lightning 2.6 on the CPU was run](../limits.md#what-was-run-and-what-was-read).
 """  # noqa: E501
 
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""A script starts processes as it is imported, and each spawned child imports it again.
+"""A script starts processes outside `if __name__ == "__main__":`, so each spawned child does it again.
 
 ## What fails
 
@@ -8,18 +8,21 @@ the child and hangs. A DataLoader fails where it is iterated, a `Process` at `st
 and a Lightning `Trainer` with `ddp_spawn` at `fit()`. With scipy's `workers=` on Linux up to Python 3.13 there is no
 error: the whole script silently runs again. See [the libraries that start processes](../libraries.md).
 
-A guard that ends too early is reported as well: a later line that uses its variables raises `NameError` in each child.
-So is a line outside the guard that does harm when each child repeats it: one that registers a clean-up with `atexit`,
-removes files, empties a log or enters a relative folder. Unless the script asks for spawn itself, so is one that writes
-a file anew, or prints what the guard has computed.
+A guard that covers too little is reported as well:
+
+- A line below the guard uses its variables, and raises `NameError` in each child.
+- A line outside it does harm when each child repeats it: it registers a clean-up with `atexit`, removes files, empties
+  a log or changes to a relative folder.
+- A line outside it overwrites a file, or prints what the guarded code computed. These two are not reported if the
+  script asks for spawn itself.
 
 Children are spawned by `mp.spawn`, by a spawn or forkserver context, and by default on macOS, on Windows and on Linux
-from Python 3.14. The tests run spawn and forkserver on Linux; macOS and Windows were not run.
+from Python 3.14.
 
 ## The fix
 
-The launch and the set-up go under `if __name__ == "__main__":`, so that they run once. Imports, definitions, cheap and
-pure values, flags and library settings stay outside, where children find them.
+The launch and the set-up go under `if __name__ == "__main__":`, so that they run once. Imports, definitions, values
+that are cheap and have no side effects, flags and library settings stay outside, where children find them.
 
 ```diff
  table = {1: "one", 2: "two"}
@@ -34,17 +37,17 @@ pure values, flags and library settings stay outside, where children find them.
 +        print(pool.map(look_up, [1, 2]))
 ```
 
-A definition between two guarded statements moves above them; where the order matters, there are two guards. A value
-that the children read and that now stands under the guard is handed over, as `parent-only-global` does it.
+A definition between two guarded statements moves above them; where the order matters, there are two guards. If the
+children read a value that is now under the guard, it is passed to them, as in
+[parent-only-global](parent-only-global.md).
 
-If that would take the helper or not be exact, and the launch can fork, it forks instead and gets no guard. So it does
-with `--strategy fork`.
+If passing it would need [the helper](../helper.md) or could change the result, the fix makes the launch fork instead,
+where it can, and adds no guard. `--strategy fork` always asks for that. Without a fork, the fix is unsafe in these
+cases:
 
-Otherwise the fix is unsafe in these cases:
-
-- A value cannot travel, as an open file cannot. The fix leaves that set-up outside the guard, for each child to repeat.
-  So it does for what Lightning's children or the `else` of an earlier guard read.
-- The children depend on [something that only a fork carries](../limits.md#what-only-a-fork-carries).
+- A value cannot be sent, such as an open file. The code that makes it stays outside the guard, and each child repeats
+  it. The same goes for values that Lightning's children, or the `else` of an existing guard, read.
+- The children depend on [state that only a forked child inherits](../limits.md#fork-only-state).
 
 If another file imports the script, a guard would also stop it from running there. The launch then forks where it can.
 Otherwise the guard is unsafe, and there is none if it would hide a name that the other file uses.
@@ -54,7 +57,7 @@ There is no fix if the children need something that depends on an earlier launch
 ### A script with `# %%` cells
 
 Each cell that needs a guard gets its own, and no line leaves its cell, so the script still runs cell by cell. A kernel
-shows no value from under an `if`. So a last line that evidently stands there to be shown becomes
+shows no value from under an `if`. So a last line that is there to be displayed becomes
 `df.head() if __name__ == "__main__" else None`. For the workers, see [worker-in-main](worker-in-main.md).
 
 ## Left alone

@@ -1,4 +1,4 @@
-"""A script starts its own ranks, where torchrun is needed or asked for.
+"""A script uses `mp.spawn`, but its worker needs torchrun, or you asked for torchrun.
 
 ## What fails
 
@@ -29,19 +29,20 @@ the command that the finding and the new comment give, followed by the script's 
 +    train(int(os.environ["LOCAL_RANK"]), size)
 ```
 
-The command has `gpu` for a count of the CUDA devices, and `N` for a count that cannot be worked out. An option of the
-script's that gave the count no longer starts ranks: `--nproc_per_node` does. A script without a `__main__` guard
-gets one. One with relative imports is started with `-m`.
+In that command, `--nproc_per_node` is `gpu` if the script counted the CUDA devices, and `N`, for you to fill in, if the
+count is unknown. A command-line option of the script no longer decides how many ranks start. A script without a
+`__main__` guard gets one. One with relative imports is started with `-m`.
 
-Ranks that keep an address of their own would wait there for half an hour. So whatever sets `MASTER_ADDR`, `MASTER_PORT`
-or one of the three variables above yields to torchrun's value, and an `init_method` that may be `tcp://` becomes `env://`.
+Ranks that overwrite torchrun's address would hang for half an hour. So code that sets `MASTER_ADDR`, `MASTER_PORT` or
+one of the three variables above is changed to keep torchrun's value, and an `init_method` that may be `tcp://` becomes
+`env://`.
 
 The fix is unsafe, and names the line, where:
 
 - Code before or after the launch does more than define things, compute plain values, parse and check arguments, count
   devices, seed or print. Every rank will run it, and none waits for the others.
 - The ranks may span several machines: an address is another host's, or a rank or a world size is computed.
-- The ranks meet at several URLs, which would all become torchrun's.
+- The ranks use several `init_method` URLs, which would all become torchrun's.
 
 There is no fix for:
 
@@ -51,11 +52,9 @@ There is no fix for:
 
 ## Left alone
 
-- Notebooks, where `worker-in-main` brings in torchrun, and the scripts in their `%%writefile` cells.
+- Notebooks, which `worker-in-main` converts to torchrun, and the scripts in their `%%writefile` cells.
 - Without `--strategy torchrun`, a script that sets or tests the variables, reads them only under a condition, or
-  reads them before the launch or in arithmetic, as one does that a cluster starts on each machine.
-
-The fix was run on Linux and the CPU, with gloo.
+  reads them before the launch or in arithmetic, as a script for a cluster does.
 """
 
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""`set_start_method` is called when the start method is already settled, or a queue is made for another one.
+"""`set_start_method` is called too late or twice, or a queue is made for a different start method.
 
 ## What fails
 
@@ -12,16 +12,14 @@ context has already been set`:
 - after a queue, a lock, a pool, a manager, a started process, `get_start_method()` or a tqdm bar, which has a lock;
 - after a launch by spawn or forkserver, even from a context of its own.
 
-Two of these depend on the release. In 3.13.16, 3.14.8 and 3.15, a launch from its own context settles nothing, and a
-fork server imports the script only once, so a call at the top level works with it. Both fail in 3.12 and in 3.14.0.
-They are reported for a target of 3.13 or 3.14, whose patch level is not known, and the finding says so.
+Two of these fail in Python 3.12 and 3.14.0, but work in 3.13.16, 3.14.8 and 3.15: a call after a launch from its own
+context, and a top-level call with a fork server, which now imports the script only once. spawnfix does not know the
+patch release, so it reports both for 3.13 and 3.14, and the finding says so.
 
 Where fork is the default, `mp.Queue()` or `mp.Lock()` cannot be sent to spawned children: `A SemLock created in a fork
 context is being shared with a process in a spawn context`.
 
 tqdm's `process_map` makes such a lock itself. The fix then gives tqdm one of the children's context.
-
-The tests run spawn on Linux; macOS and Windows were not run.
 
 ## The fix
 
@@ -41,12 +39,13 @@ A queue or lock that is sent to spawned children, or that was made before the ca
 +mp.set_start_method("spawn", force=True)
 ```
 
-If there is such a queue and the method is not written out, the fix is unsafe, and only adds `force=True`.
+If there is such a queue and the method is not a literal, the fix is unsafe, and only adds `force=True`.
 
 ## Left alone
 
 - A call with `force`, inside a `try` or `suppress` that catches the error, or behind a test of the current method.
-  `get_start_method() != "spawn"` is no such test where the default is another: it needs `allow_none=True`.
+  `get_start_method() != "spawn"` does not count where the default is another method: without `allow_none=True`, that
+  call itself sets the default.
 - One call under a script's `__main__` guard, before anything else; calls in branches that exclude each other.
 - A call behind a flag that changes, as in `if not ready:`, and one in a branch for another platform.
 - A call at the top level of a script that starts no spawned child; from Python 3.15 on, also if its children come

@@ -11,12 +11,11 @@
 | `open(os.devnull)` without a mode | `not writable` at the next print |
 | An object without `flush` | A spawned worker ends with exit code 120, and widget bars crash a forked one |
 
-This was run in ipykernel and in scripts on Linux; Colab and Kaggle were not tried.
-
 ## The fix
 
-An unconditional None or `close()` is removed. Silence that has a purpose is kept: on some ranks only, undone later,
-in a function that does nothing else, or in a module that other programs can import.
+An unconditional None or `close()` is removed. Where the silence looks intended, the output goes to `os.devnull`
+instead: if it applies to some ranks only, is undone later, or is in a function that does nothing else or a module that
+other programs can import.
 
 ```diff
  if rank != 0:
@@ -24,17 +23,18 @@ in a function that does nothing else, or in a module that other programs can imp
 +    sys.stdout = open(os.devnull, "w")
 ```
 
-A rewrap goes under `if hasattr(sys.stdout, "buffer"):`, so that it still works in a terminal. An unbuffered stream
-becomes line-buffered, `os.devnull` is opened for writing, and a class gets a `flush` that flushes what it writes to.
-A log file that is closed and then printed to is flushed instead. Writing bytes as text is an unsafe fix.
+Code that wraps the stream anew goes under `if hasattr(sys.stdout, "buffer"):`, so that it still works in a terminal. An
+unbuffered stream becomes line-buffered, `os.devnull` is opened for writing, and a class gets a `flush` that flushes
+what it writes to. A log file that is closed and then printed to is flushed instead. Writing bytes as text is an unsafe
+fix.
 
 ## Left alone
 
 - Redirections that work: a log file, `os.devnull`, `sys.__stdout__`, `StringIO`, a tee with `flush`,
   `contextlib.redirect_stdout`.
 - Closing a log file that stood in for the stream, and closing the stream as a worker's last act.
-- Rewraps in scripts, in spawned workers, where the error is caught, and behind a test of the stream, a test for a
-  kernel, or a test of the platform or version that does not pass.
+- Wrapping in scripts and spawned workers, where it works; and where the error is caught, or a test of the stream, the
+  kernel, the platform or the version skips it.
 - `setattr(sys, "stdout", None)` and `redirect_stdout(None)`, which are not followed.
 - The main process of a script, unless it sets the stream to None and starts workers.
 """

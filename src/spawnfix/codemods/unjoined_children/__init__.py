@@ -1,4 +1,4 @@
-"""The parent lets go of a lock or a queue before its children have it, because it never waits for them.
+"""The parent never joins its children, and frees a lock or a queue before they have opened it.
 
 ## What fails
 
@@ -9,10 +9,10 @@ if __name__ == "__main__":
         Process(target=report, args=(lock, number)).start()
 ```
 
-A child that starts afresh opens its locks by name, once it has imported the script. By then the parent has come to its
-end, or to that of the function which made them, and has removed those names. The child dies with `FileNotFoundError`,
-and the script exits with 0. Queues, events and shared values hold locks too. A Manager's objects are lost in the same
-way under every start method, since its server ends with the parent.
+A spawned child opens each lock by its system-wide name, after it has imported the script. By then the parent has ended,
+or left the function that made the lock, and the name is gone. The child dies with `FileNotFoundError`, and the script
+exits with 0. Queues, events and shared values hold locks too. A Manager's objects are lost in the same way under every
+start method, since its server ends with the parent.
 
 ## The fix
 
@@ -21,15 +21,16 @@ way under every start method, since its server ends with the parent.
         child.join()
 ```
 
-It goes at the end of the block. Where the processes have a name or a list, it joins those. Python waits for them as it
-exits anyway, so the program ends when it would have with a fork.
+It goes at the end of the block. If the processes are in a variable or a list, it joins those. Python waits for them as
+it exits anyway, so the program ends when it would have with a fork.
 
-Where a function starts a process and returns, and its caller goes on, the fix keeps the function's locks on the process
-object instead, so that they live as long as that does. So it does with a lock that each turn of a loop replaces.
+If a function starts a process and returns to a caller that goes on, the fix instead stores the locks on the process
+object (`process.keep_alive = lock`), so that they live as long as it does. The same goes for a lock that each turn of a
+loop replaces.
 
 | The children | Then |
 |---|---|
-| take from a queue in a loop that has no end | There is no fix: the join would hang. |
+| take from a queue in an endless loop | There is no fix: the join would hang. |
 | put into a queue in a loop, and nobody takes from it | The fix is unsafe: a full pipe would hang the join. |
 
 ## Left alone

@@ -10,12 +10,12 @@ or a transform.
 Under spawn and forkserver everything is pickled. The tasks of a pool or an executor are pickled under fork too, and so
 are the function and the `args` of `xmp.spawn` and `torch_xla.launch`.
 
-A task's result is pickled as well. No task can take along its own pool, as `self.pool.map(self.work, ...)` does, or a
-queue or lock of multiprocessing.
+A task's result is pickled as well. A task cannot include its own pool, which `self.pool.map(self.work, ...)` does
+through `self`, nor a multiprocessing queue or lock.
 
 Nor can pickle send a *handle*: an open file, a connection, a thread lock, a stream, a generator, a server, a mock, or a
-running `TestCase`, as in `Process(target=self.serve)` in a test. That fails with `cannot pickle`. The number of an open
-file does arrive, but only a forked child has that file open.
+running `TestCase`, as in `Process(target=self.serve)` in a test. That fails with `cannot pickle`. A file descriptor's
+number does arrive, but only a forked child has that file open.
 
 ## The fix
 
@@ -31,12 +31,13 @@ A lambda that only calls a function needs no new definition:
 | `Process(target=lambda: f(a, b))` | `Process(target=f, args=(a, b))`, and likewise for `submit` and `mp.spawn` |
 | `defaultdict(lambda: 0)` | `defaultdict(int)` |
 
-These look their values up once, in the parent. So the values must be literals, or variables and attributes that are not
-assigned again, and pickle must find the function by name. A global is sent only if a copy does as well: it holds no
-tensor, the children do not read it elsewhere, and a pool's tasks do not change it.
+Unlike the lambda, these look their values up once, in the parent. So they are used only if the values are literals, or
+variables and attributes that are not reassigned, and pickle can find the function by name. A global goes into a
+`partial` only if a copy of it behaves the same: it holds no tensor, the children do not read it elsewhere, and a pool's
+tasks do not change it.
 
-Other code becomes a top-level definition. What it took from the function around it comes through the launch's `args`,
-or else through `functools.partial`:
+Other code becomes a top-level definition. The variables that it captured are passed through the launch's `args`, or
+else through `functools.partial`:
 
 ```python
 def scale_all(values, factor):
@@ -55,62 +56,65 @@ def scale_all(values, factor):
 
 | Case | What the fix does |
 |---|---|
-| It calls other nested functions, or itself | Lifts them together, and passes their variables along. |
+| It calls other nested functions, or itself | Moves them together, and passes their variables along. |
 | A default is computed, as in `lambda x, k=k: ...` | Computes it in the same place, as a keyword of the partial. |
 | It reads a global that is set after the pool is made, or under a script's guard | Passes that too. |
 | A local class reads a variable of its function | Passes it to the constructor, which keeps it as an attribute. |
 | A worker changes a captured model or tensor | Copies it first: torch would share its memory between the children. |
 | A function makes a `namedtuple` or an `Enum` from constants | Makes it at the top level. |
 | The worker's decorator lacks `functools.wraps` | Adds it. |
-| A caller may give its `**kwargs` the name of a captured variable | Passes the variable by position. |
-| The launch forks, and it needs a lock or a file, or is a nested `def` for XLA | Declares it `global`. |
-| XLA's `args` hold an `MpModelWrapper`, `MpSerialExecutor` or queue | Launches a function that inherits them. |
+| It takes `**kwargs`, which could clash with a captured variable's name | Passes the variable by position. |
+| The launch forks, and the function needs a lock or a file, or is a nested `def` for XLA | Leaves it in place and declares it `global`, so that pickle finds it. |
+| XLA's `args` hold an `MpModelWrapper`, `MpSerialExecutor` or queue | Launches a function that gets them through the fork, not through `args`. |
 
 In a package the new name starts with an underscore, and among tests it never starts with `test`.
-In a notebook, `worker-in-main` then moves the lifted code into a module where the children need one.
+In a notebook, `worker-in-main` then moves the new definition into a module where the children need one.
 
-The fix is unsafe where functions made in a loop start after it: they would all see the loop's last value, and the fix
-gives each its own. It is also unsafe where a captured variable is only assigned on some paths.
-Where the children depend on [something that only a fork carries](../limits.md#what-only-a-fork-carries), the launch
+The fix is unsafe where closures made in a loop start after it: today they all see the loop's last value, and after the
+fix each has its own. It is also unsafe where a captured variable is only assigned on some paths. Where the children
+depend on [state that only a forked child inherits](../limits.md#fork-only-state), the launch
 forks if it can, and otherwise the fix is unsafe.
 
-The code cannot be lifted when it captures an open file, a lock, a generator or the like, when a captured variable is
-assigned again before the child starts, when it shares a `nonlocal` with other calls, when its decorator or class
-body needs a local value, or when the program would notice the change, by `is`, `inspect.signature` or `vars`.
-If it is pickled only because the children start afresh, the launch then forks where it can,
-and otherwise [the helper](../helper.md) sends the code by value. `--strategy fork` and `by-value` go straight to those.
+Code cannot move to the top level if:
 
-In a pool's task, such code has no fix, and the finding says why. Nor is there one for a private `__method`, or for a
-function that a decorator both registers and replaces.
+- it captures an open file, a lock, a generator or the like;
+- a captured variable is reassigned before the child starts, or is a `nonlocal` shared with other calls;
+- its decorator or class body needs a local value;
+- the program would notice the change, by `is`, `inspect.signature` or `vars`.
+
+If such code is pickled only because the children are spawned, the fix makes the launch fork where it can, and otherwise
+has [the helper](../helper.md) send the code with cloudpickle. `--strategy fork` and `by-value` pick those directly. A
+pool's task is pickled under every start method, so there it has no fix, and the finding says why. Nor is there one for
+a private `__method`, or for a function that a decorator both registers and replaces.
 
 ### Handles
 
-The first row that fits is taken:
+The first row that applies is used:
 
 | The handle | What the fix does |
 |---|---|
-| goes along with a method that does not use its object | Makes that a `@staticmethod`. |
-| is a thread's lock, event or queue that the processes are to share | Takes multiprocessing's. For a task, or a queue that is asked `empty()` or read only after a join, it takes a Manager's. |
-| is multiprocessing's lock or queue, in a task | Takes a Manager's. A `Value` or an `Array` has no fix. |
-| is pickled only because of the platform's default | Forks the launch, where it can. |
+| is on `self`, and is sent only because the worker is a method that never uses `self` | Makes the method a `@staticmethod`. |
+| is a thread's lock, event or queue that the processes are to share | Uses multiprocessing's instead. For a pool's task, or a queue that is tested with `empty()` or read only after a join, it uses a Manager's. |
+| is multiprocessing's lock or queue, in a pool's task | Uses a Manager's. A `Value` or an `Array` has no fix. |
+| is pickled only because of the platform's default start method | Forks the launch, where it can. |
 | is a running `TestCase` | Adds a `__getstate__` that sends only what the children read. |
 | is in an attribute | Leaves it out in `__getstate__`. If the children use it, `__setstate__` makes it again. |
 | is an argument of the worker | Makes it in the worker, which is sent the path if it needs that. |
 | is a global that the children lack, and that one of their functions reads | Makes it in that function. |
 
-A file that the children write is opened again for appending. The object keeps a path that could be another later.
+A file that the children write is opened again for appending. If the path could change later, the object stores it.
 
 | The fix is | If |
 |---|---|
 | unsafe | The file would be read from its start again, because the parent or an earlier call has read from it. |
-| unsafe | The parent has set the handle up in a way that is not repeated, has left a write unflushed or uncommitted, or has changed its folder. |
+| unsafe | The parent has configured the handle in a way that the child would not repeat, has left a write unflushed or uncommitted, or has changed the working directory. |
 | unsafe | The children write to a database and do not commit, or a task changes its copy of an object that the parent then reads. |
-| unsafe | A Manager would be made in a loop, or its queue lacks a method that is used. |
-| blocked | The database is in memory, or takes one process at a time, as DuckDB does. |
-| blocked | The file is opened with `+`, is compressed and written, or has mode `"w"` and the parent writes to it too. |
-| blocked | A lock or queue is used in a way that only the one for threads allows, as by `locked()`. |
-| blocked | It is a file descriptor, an option of `argparse.FileType`, `sys.stdin`, loguru's logger, a generator that has begun, or an item of an argument. |
-| blocked | The class has `__slots__`, an unknown library's base or a `__getstate__` that cannot be extended, or its object goes to `copy.copy`. |
+| unsafe | A Manager would be made in a loop, or the code uses a method that a Manager's queue lacks. |
+| not offered | The database is in memory, or takes one process at a time, as DuckDB does. |
+| not offered | The file is opened with `+`, is compressed and written, or has mode `"w"` and the parent writes to it too. |
+| not offered | The code uses something that only a thread's lock or queue has, such as `locked()`. |
+| not offered | It is a file descriptor, an `argparse.FileType` value, `sys.stdin`, loguru's logger, a generator that has begun, or an item of an argument. |
+| not offered | The class has `__slots__`, an unknown library's base or a `__getstate__` that cannot be extended, or its object goes to `copy.copy`. |
 
 ## Left alone
 
@@ -120,9 +124,6 @@ A file that the children write is opened again for appending. The object keeps a
 - A launch that a test expects to fail, as under `pytest.raises`.
 - Threads, joblib, loky, `multiprocess`, and objects that define their own pickling. A `__getstate__` that only drops
   some attributes is followed, so a handle that it forgets is found.
-
-The fixes for h5py, sqlite3 and SQLAlchemy were run on Linux. The XLA cases were run with torch_xla on the CPU, never on a
-TPU. macOS and Windows were not run: spawn on Linux stood in.
 """  # noqa: E501
 
 import ast

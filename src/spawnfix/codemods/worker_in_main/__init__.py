@@ -2,10 +2,11 @@
 
 ## What fails
 
-A child that is started by spawn or forkserver begins empty, and imports its worker by name. A cell is no module, so the
-child prints `Can't get attribute 'worker' on <module '__main__' (built-in)>`, and the notebook sees this:
+A spawned child (start method spawn or forkserver) is a new interpreter, and imports its worker function by name. A cell
+cannot be imported, so the child prints `Can't get attribute 'worker' on <module '__main__' (built-in)>`, and the
+notebook sees this:
 
-| Launcher | The notebook sees | Starts afresh |
+| Launcher | The notebook sees | Spawns |
 |---|---|---|
 | `torch.multiprocessing.spawn`, `start_processes` | `process 0 terminated with exit code 1` | by default |
 | `xmp.spawn`, `torch_xla.launch` | `BrokenProcessPool` | by default |
@@ -14,27 +15,28 @@ child prints `Can't get attribute 'worker' on <module '__main__' (built-in)>`, a
 | `ProcessPoolExecutor`, tqdm's `process_map` | `BrokenProcessPool` | see below |
 | `DataLoader(num_workers=2)` | `DataLoader worker exited unexpectedly` | see below |
 
-The last four start afresh on macOS, on Windows, on Linux from Python 3.14, and wherever the code asks for it. The same
+The last four spawn on macOS, on Windows, on Linux from Python 3.14, and wherever the code asks for it. The same
 goes for a class whose instance is sent, such as a dataset, and for [libraries that start processes](../libraries.md).
 Those that use dill, such as `multiprocess` and `datasets`, send the code without its globals: that is a `NameError`.
 
-A worker that is imported starts well, but silently lacks what the notebook has set in a neighbouring module, in
-`logging` or as a seed. That is reported too.
+The rule also reports an importable worker that silently lacks what the notebook has set: a variable in one of your
+modules, the `logging` set-up, or a seed.
 
 ## The fix
 
-The fixed notebook computes what the original would if every child were forked. `auto` takes the first cure that is
-exact, and the finding says why it passed over a move. A `--strategy` that you name is used, or refused with the reason.
+The fixed notebook computes what the original would if every child were forked. The default strategy, `auto`, takes the
+first row below that applies. If it does not move the code, the finding says why. A `--strategy` that you name is used,
+or refused with the reason.
 
-| Cure | Strategy | When `auto` takes it |
+| Fix | Strategy | When `auto` takes it |
 |---|---|---|
 | torchrun starts the ranks. | `torchrun` | The worker needs `RANK`, `LOCAL_RANK` or `WORLD_SIZE`, and nothing sets them. |
-| The launch forks. | `fork` | The launch is XLA's. |
-| The code moves to a module, and values are passed. | `module` | The move is clean, and pickle copies the values exactly. |
-| The launch forks. A worker that uses torch keeps to one thread, or it would hang. | `fork` | On Linux, if the notebook has not started CUDA. Where the code says `"spawn"`, by-value comes first. |
+| The launch forks. | `fork` | It is a torch_xla launch. |
+| The code moves to a module, and values are passed. | `module` | The move is simple, and pickling does not change how the values behave (see below). |
+| The launch forks. A worker that uses torch is limited to one thread, or it would hang. | `fork` | On Linux, if the notebook has not started CUDA. If the code says `"spawn"`, the next row is tried first. |
 | Nothing moves. [The helper](../helper.md) sends the code, with cloudpickle. | `by-value` | Otherwise. |
 
-### A move
+### Moving the code
 
 ```python
 sales = load()
@@ -65,53 +67,61 @@ from total_workers import set_sales, total
 with Pool(2, initializer=set_sales, initargs=(sales,)) as pool:
 ```
 
-- **Values** go as arguments of the worker, through a pool's initializer, or through a loader's `worker_init_fn`. If the
-  notebook runs the moved code too, one more line calls the initializer.
-- **Settings stay in their cell.** A constant moves only if it stands with the code, and nothing else reads it.
-- **Definitions stay in their section,** which prose sets apart. Each section gets a module, named after what it holds.
-  A cell whose code has joined an earlier one is deleted.
-- **Editing.** Run the module's cell, the import below it, and any cell that made an object of a moved class.
-- **Adding code.** Run spawnfix again. It also reports a value that no longer reaches the moved code: one that you set
-  again before your own call of that code, after the loader was made, or above the module's own.
+- **Values** are passed as arguments of the worker, through a pool's initializer, or through a DataLoader's
+  `worker_init_fn`. If the notebook itself calls the moved code, one more line calls the initializer.
+- **Settings such as `BATCH = 32` stay in their cell.** A constant moves only if it is defined next to the moved code,
+  and nothing else reads it.
+- **Definitions stay in their section.** Markdown cells divide the notebook into sections, and each gets its own module,
+  named after its content. A cell whose code has all moved into an earlier one is deleted.
+- **After editing the module,** run its cell, the import below it, and any cell that made an object of a moved class.
+- **After adding code,** run spawnfix again. It also reports an assignment that the moved code would not see: one
+  without a new call of the initializer, one after the DataLoader was made, or one to a name that the module defines
+  itself.
 - **Checkpoints.** A saved object of a moved class needs the module to load. A `state_dict` does not.
 
-A move is not clean if it needs more than four modules, or two and values; if a default or a class body needs a setting;
-if a wrapper or a class keeps what the notebook has done with it; or if the launch has no place for the values.
-Plain pickle is not exact for:
+`auto` prefers another fix if:
 
-| The children need | Because |
+- the move needs more than four modules, or more than two when values are passed as well;
+- a default argument or a class body needs a setting, which would have to leave its cell;
+- a decorator's wrapper or a class holds state that the notebook has changed;
+- the launch offers no way to pass the values;
+- passing them by pickle would behave differently from a fork:
+
+| The children need | What would differ |
 |---|---|
 | a tensor or a model that they change | torch would share it between them |
 | a view of shared memory, or a writable `memmap` | they would write to a copy |
 | an object with `__del__`, or with a `__getattr__` that forwards | it would clean up in each child, or fail to unpickle |
-| objects that hold each other, or a subclass of a container or an error | pickle may fail on a circle, or run their methods again |
-| a seed, logging, or a neighbour's variable that the notebook has set | they import the module as it was |
-| a value that their own children need too | an argument reaches only them |
+| objects that refer to each other, or a subclass of a container or an exception | pickle may fail on the cycle, or run their methods again |
+| a seed, logging, or a variable that the notebook has set in another module | they would import that module unchanged |
+| a value that their own children need too | an argument does not reach grandchildren |
 
-`--strategy module` moves the code all the same, and the module then asks the helper for the values in one line. So does
-`auto` for an array of 16 million items or more, of which an initializer would make two more copies in the notebook.
+`--strategy module` moves the code anyway, and one call of the helper sends what cannot be passed. `auto` uses that call
+for an array of 16 million items or more, of which an initializer would make two more copies in the notebook.
 
 ### torchrun
 
 The worker becomes a script with an entry point, and one `!` line starts it and stops the notebook if it fails. The
-worker's own address and port yield to torchrun's. If the ranks need more from the notebook than constants and a few
-numbers, the helper's `torchrun` function takes the place of `mp.spawn`. For scripts, see [spawn-to-torchrun](spawn-to-torchrun.md).
+worker uses torchrun's address and port instead of its own. If the ranks need more from the notebook than constants and
+a few numbers, the helper's `torchrun` function takes the place of `mp.spawn`. For scripts, see
+[spawn-to-torchrun](spawn-to-torchrun.md).
 
 ### In a script
 
 A spawned child skips `if __name__ == "__main__":`, so a function or class defined there fails with the same error. The
-fix moves it above the guard with what it needs. If it cannot move, because a default needs a run-time value, `main()`
-defines it as a `global` or its name is used again, the launch forks or the helper sends it, as for
+fix moves it above the guard with what it needs. It cannot move if a default argument needs a run-time value, `main()`
+defines it as a `global`, or its name is reused. Then the launch forks or the helper sends it, as for
 [parent-only-global](parent-only-global.md).
 
 ### In a script with `# %%` cells
 
-VS Code, Spyder, PyCharm and jupytext run such a script's cells in a kernel, where it is a notebook. It gets a notebook's
-cure, with the module as a file beside it, and then [a guard in each cell](missing-main-guard.md). The result runs both
-ways. A launch has the worse of its two verdicts, and no other rule about notebooks applies.
+VS Code, Spyder, PyCharm and jupytext run such a script's cells in a kernel, where it is a notebook. It gets a
+notebook's fix, with the module as a file beside it, and then [a guard in each cell](missing-main-guard.md). The result
+runs both as a script and cell by cell. A launch is checked both ways, and gets the worse verdict. The other rules for
+notebooks do not apply.
 
-Tests, a package's modules and sphinx-gallery examples count only as scripts. If another script is never run by its cells,
-put `# spawnfix: ignore[worker-in-main]` on the launch.
+Tests, a package's modules and sphinx-gallery examples count only as scripts. If you never run some other script cell by
+cell, put `# spawnfix: ignore[worker-in-main]` on the launch.
 
 A child does not import a package's `__main__.py` at all. If that defines the worker, the launch forks where it can.
 
@@ -120,19 +130,20 @@ A child does not import a package's `__main__.py` at all. If that defines the wo
 Where a result could change silently, `auto` forks if it can. Otherwise the fix is unsafe, and says why:
 
 - The worker calls `eval`, `exec` or `globals`.
-- A cell does not parse, or stands under an unknown magic, and so may bind or change any name. The helper is still
-  safe if the cell's words show that it only computes plain data, since it sends each variable as it then is.
-- The children depend on [something that only a fork carries](../limits.md#what-only-a-fork-carries).
+- A cell does not parse, or is under an unknown magic, and so may set or change any name. A fix with the helper is still
+  safe if the cell's text shows that it only computes plain data, since the helper sends each variable's value at the
+  launch.
+- The children depend on [state that only a forked child inherits](../limits.md#fork-only-state).
 
-## Blockers
+## What rules out a fix
 
-| The finding says that a name | Then |
+| A name that the worker needs | Then |
 |---|---|
-| holds an open file, a connection, a thread lock, a generator, a pointer, or a view of an `mmap` or a `SharedMemory` | only fork fits, unless [the worker can make its own](unpicklable-worker.md#handles) |
-| uses IPython syntax | only fork fits |
-| is bound after its pool has started | nothing fits |
+| holds an open file, a connection, a thread lock, a generator, a pointer, or a view of an `mmap` or a `SharedMemory` | only a fork works, unless [the worker can make its own](unpicklable-worker.md#handles) |
+| uses IPython syntax | only a fork works |
+| is defined after its pool has started | there is no fix |
 | has several definitions that the same code can use, or is defined in a loop | no move |
-| needs a run-time value, or a call with an effect, as it is defined | no move |
+| has a definition that needs a run-time value or has a side effect | no move |
 | is rebound by `global` while the notebook runs that code | no move |
 | is changed after its definition, as in `CFG.size = 8`, or by a `@show.register` that cannot move with it | no move |
 | holds a lambda, a nested function or a module | no move |
@@ -145,9 +156,6 @@ Where a result could change silently, `auto` forks if it can. Otherwise the fix 
 ## Left alone
 
 Forked children, threads, and loky, dask and joblib's default backend, which send code with its globals.
-
-All four strategies were run on Linux and the CPU, with gloo and with torch_xla's CPU devices. Forcing spawn stood in for
-macOS and Windows. What poisons a fork on a GPU was read in torch's source, not run.
 """  # noqa: E501
 
 from collections.abc import Iterator

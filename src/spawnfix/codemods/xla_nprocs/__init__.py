@@ -1,9 +1,10 @@
-"""`xmp.spawn` is given a number of processes that PJRT rejects, or its workers rely on how XRT ran them.
+"""`xmp.spawn` gets an `nprocs` that torch_xla now rejects, or its workers rely on the old XRT runtime.
 
 ## What fails
 
 From torch_xla 2.6, `nprocs` may only be 1 or None. Anything else raises `ValueError: Unsupported nprocs (8)`, even on
-eight devices. Under XRT the device count was the only other value allowed, so it meant "all".
+eight devices. Under XRT, the runtime that PJRT replaced, the device count was the only other value allowed, so it meant
+"all".
 
 A sampler that is given the same count fails silently where the number of devices differs: with `num_replicas=8` on
 two devices, three quarters of the data are never seen.
@@ -28,12 +29,12 @@ xmp.spawn(train, nprocs=1 if FLAGS["cores"] == 1 else None)
 
 The variable keeps its value, since it often sizes other things. In a dict of keywords the entry is changed, which is
 unsafe if other code reads the dict. `num_shards=` is treated like `num_replicas=`.
-Where the launch names no count, the fix for a sampler's fixed count is unsafe. A learning rate that is multiplied by
+If the launch has no `nprocs`, changing a sampler's hard-coded count is unsafe. A learning rate that is multiplied by
 the count is reported without a fix, because changing it changes the training. So is a `range` of the count after the
 launch, as in a loop that reads one file for each replica.
 
-A shared model is copied for each replica. `MpModelWrapper` goes, because its lock cannot be copied, and so does a
-variable that would then only be the model's second name:
+A shared model is copied for each replica. `MpModelWrapper` is removed, because its lock cannot be copied. So is a
+variable that would be left as a mere alias of the model:
 
 ```diff
 -WRAPPED = xmp.MpModelWrapper(Net())
@@ -56,10 +57,7 @@ once. The fix is unsafe if the worker can also run in the parent, which then no 
 - A sampler with another count, or whose rank is computed, as in model parallelism.
 - A model that each worker makes or copies for itself.
 
-## What was run
-
-The errors and the fixes were run with torch_xla 2.9 on two CPU devices. What TPUs and other versions do was read in
-torch_xla's source and issues.
+This was [not run on a TPU](../limits.md#what-was-run-and-what-was-read).
 """
 
 import ast

@@ -1,4 +1,4 @@
-"""Code uses a function, module or argument that torch_xla dropped along with XRT.
+"""Code uses a function, module or argument that torch_xla dropped along with its old XRT runtime.
 
 ## What fails
 
@@ -33,9 +33,9 @@ sampler = DistributedSampler(rows, num_replicas=xr.world_size(), rank=xr.global_
 | `join()` on the result of `xmp.spawn` | Removed: the launch itself waits |
 | `kb_free` and `kb_total` of `get_memory_info` | The same figures, from `bytes_limit` and `bytes_used` |
 
-A neighbouring module that a launch uses is mended too, and reported at the launch.
-A new import stays under the same `if` or `try` as the old one. Where `xm` can also be a `SimpleNamespace` that stands in
-for torch_xla, `xr` gets one too; with any other stand-in the fix is unsafe.
+A module of yours that a launch uses is fixed too, and reported at the launch. A new import stays under the same `if` or
+`try` as the old one. If the code falls back on a `SimpleNamespace` for `xm` when torch_xla is missing, `xr` gets such a
+fallback too. With any other kind of fallback the fix is unsafe.
 
 These have no fix, and the finding says what to do: `gcsfs`, `cached_dataset`, `tf_record_reader`, `xla_dist`,
 `GradScaler`, `custom_fwd`, `nms` and a few more; `xla_device(n)`, which now counts from 0 within each process;
@@ -47,10 +47,7 @@ These have no fix, and the finding says what to do: `gcsfs`, `cached_dataset`, `
 - Code that tests for the name or the version first, falls back on `torch_xla.runtime`, or defines the name itself.
 - A score from scikit-learn in `mesh_reduce`: whether it is a NumPy scalar depends on the version.
 
-## What was run
-
-Every old and new name was looked up in torch_xla 2.9, and the fixes were run with it on CPU devices. What XRT returned,
-and how TPUs number their devices and report their memory, was read in torch_xla's source.
+This was [not run on a TPU](../limits.md#what-was-run-and-what-was-read).
 """  # noqa: E501
 
 import ast

@@ -20,26 +20,28 @@ if importlib.util.find_spec("torch_xla") is None:
 !pip install timm
 ```
 
-Where torch_xla is present, as on Kaggle, nothing is installed. Lines that pin or uninstall torch for the old wheels go
-too, as do `XRT_TPU_CONFIG`, a variable that only chose the wheel's version, and an `if`, an import or a cell that held
-or served nothing else.
+Where torch_xla is present, as on Kaggle, nothing is installed. The fix also removes lines that pin or uninstall torch
+for the old wheels, `XRT_TPU_CONFIG`, a variable that only chose the wheel's version, and any `if`, import or cell that
+this leaves empty or unused.
 
-The long cell of 2019 and 2020 becomes the same three lines. It names its wheels through `DIST_BUCKET`, `TORCH_WHEEL` and
-the like, fetches them with `gsutil cp`, installs `libomp5`, and has a thread ask the TPU's server for a version
-(`/requestversion/`). All that goes, with the settings and imports that nothing else reads.
+The long set-up cell that was common in 2019 and 2020 becomes the same three lines. It names its wheels through
+`DIST_BUCKET`, `TORCH_WHEEL` and the like, fetches them with `gsutil cp`, installs `libomp5`, and has a thread ask the
+TPU's server for a version (`/requestversion/`). All that is removed, with the settings and imports that nothing else
+reads.
 
 A pin of fastai or fastcore that holds torch back is a finding of its own. The fix that drops it is unsafe, since
 code that needs the old version has to be updated by hand.
 
 A test for `COLAB_TPU_ADDR` becomes one for `PJRT_DEVICE`. That is unsafe before torch_xla is imported, since the import
-is what sets it. On Kaggle, `os.environ.pop("TPU_PROCESS_ADDRESSES", None)` goes before the first launch, and such a `pop`
-without a default gets one. A shell cell gets `unset TPU_PROCESS_ADDRESSES`.
+is what sets it. On Kaggle, `os.environ.pop("TPU_PROCESS_ADDRESSES", None)` goes before the first launch, and such a
+`pop` without a default gets one. A shell cell gets `unset TPU_PROCESS_ADDRESSES`.
 
 If Kaggle's metadata names a TPU, these launches count even where the notebook never imports torch_xla:
-`notebook_launcher`, `xla_spawn.py` with several cores, `accelerate launch` with `--tpu` or a configuration for TPUs, and
-torchrun with a script that imports torch_xla.
+`notebook_launcher`, `xla_spawn.py` with several cores, `accelerate launch` with `--tpu` or a configuration for TPUs,
+and torchrun with a script that imports torch_xla.
 
-A line that only prints the TPU's address is removed. There is no fix for code that uses it, or that runs XRT's installer from Python.
+A line that only prints the TPU's address is removed. There is no fix for code that uses it, or that runs XRT's
+installer from Python.
 
 ## Left alone
 
@@ -47,11 +49,8 @@ A line that only prints the TPU's address is removed. There is no fix for code t
 - `TPU_NAME`, `XLA_USE_BF16` and other variables that are still in use.
 - Pods that are configured by hand with `TPU_PROCESS_ADDRESSES` or `TPU_PROCESS_BOUNDS`.
 
-## What was run
-
-Fixed notebooks were run with torch_xla 2.9 on CPU devices, where the new install line is skipped. That line was never
-run, and no TPU, Colab or Kaggle was used: all about them was read in torch_xla's source and issues.
-"""  # noqa: E501
+[No TPU, Colab or Kaggle was used](../limits.md#what-was-run-and-what-was-read), and the new install line was never run.
+"""
 
 from collections.abc import Iterator
 
