@@ -60,7 +60,7 @@ def test_no_other_codemod_imports_a_rule() -> None:
 
 
 def test_no_modules_import_each_other_in_a_circle() -> None:
-    modules = {tuple(importer) for importer, _ in imports()}
+    modules = {path.relative_to(SOURCE).with_suffix("").parts for path in SOURCE.rglob("*.py")}
     graph = TopologicalSorter()
     for importer, name in imports():
         while name and not {tuple(name), (*name, "__init__")} & modules:

@@ -1,6 +1,7 @@
-"""Installed as a user would, outside the checkout and without torch, spawnfix cures the bundled example."""
+"""Installed as a user would, outside the checkout and without torch, the command and both extras work."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -8,10 +9,15 @@ import venv
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import expect
 
 from tests.harness.cells import read_cells
 from tests.harness.command import ROOT, run_cleanly
 from tests.harness.programs import Ending, Machine, Run, run_notebook
+from tests.jupyter.browser import chromium, jupyter_server, opened, write_notebook
+from tests.jupyter.test_extension import BROKEN
+from tests.lsp.client import Editor
+from tests.lsp.samples import TPU
 
 pytestmark = pytest.mark.executed
 EXAMPLE = ROOT / "examples" / "ddp.ipynb"
@@ -30,6 +36,7 @@ def source(tmp_path: Path) -> Path:
     """A copy of the working tree, so that changes are tested before they are committed."""
     copy = tmp_path / "source"
     shutil.copytree(ROOT / "src", copy / "src", ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copytree(ROOT / "editors", copy / "editors", ignore=shutil.ignore_patterns("node_modules"))
     for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
         shutil.copy(ROOT / name, copy)
     return copy
@@ -37,7 +44,7 @@ def source(tmp_path: Path) -> Path:
 
 def wheel(source: Path) -> str:
     call(source, sys.executable, "-m", "build", "--wheel")
-    return str(next(source.glob("dist/*.whl")))
+    return Path(shutil.move(next(source.glob("dist/*.whl")), source.parent)).as_uri()
 
 
 def git_url(source: Path) -> str:
@@ -55,21 +62,41 @@ def fixed_by_the_checkout(folder: Path) -> Path:
     return folder / EXAMPLE.name
 
 
-@pytest.mark.parametrize("form", ["wheel", "git-url"])
-def test_a_fresh_install_fixes_the_example(form: str, source: Path, tmp_path: Path) -> None:
-    requirement = wheel(source) if form == "wheel" else git_url(source)
+# One of the two takes the oldest JupyterLab that the extra allows.
+@pytest.mark.parametrize(("form", "pins"), [(wheel, []), (git_url, ["jupyterlab==4.2.*"])], ids=["wheel", "git-url"])
+def test_a_fresh_install_works(form, pins: list[str], source: Path, tmp_path: Path) -> None:
+    url = form(source)
     venv.create(tmp_path / "env", symlinks=True)
     python, command = (tmp_path / "env" / "bin" / name for name in ("python", "spawnfix"))
     pip = [sys.executable, "-m", "pip", "--python", python]
-    call(tmp_path, *pip, "install", "--no-compile", requirement)
-    assert "torch" not in call(tmp_path, *pip, "freeze")
-    shutil.rmtree(source)
+    call(tmp_path, *pip, "install", "--no-compile", url)
+    assert not re.search("torch|jupyterlab|pygls", call(tmp_path, *pip, "freeze"))
+    refused = subprocess.run([command, "server"], stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    assert (refused.returncode, refused.stdout, refused.stderr.count("\n")) == (2, "", 1)
+    assert "[lsp]" in refused.stderr
 
     shutil.copy(EXAMPLE, tmp_path)
     assert "%%writefile" in call(tmp_path, command, EXAMPLE.name, "--diff", status=1)
     call(tmp_path, command, EXAMPLE.name, "--fix")
     call(tmp_path, python, "-m", "spawnfix", EXAMPLE.name)
     assert (tmp_path / EXAMPLE.name).read_bytes() == fixed_by_the_checkout(tmp_path / "expected").read_bytes()
+
+    call(tmp_path, *pip, "install", "--no-compile", f"spawnfix[jupyterlab,lsp] @ {url}", *pins)
+    shutil.rmtree(source)
+    with Editor(tmp_path, command=[command]) as editor:
+        uri = editor.open((tmp_path / "a.py").as_uri(), TPU)
+        editor.apply(editor.actions(uri, "source.fixAll.spawnfix")[0])
+        assert editor.texts[uri] == TPU.replace("=8", "=None")
+    expect_the_button_to_work(python, tmp_path)
+
+
+def expect_the_button_to_work(python: Path, home: Path) -> None:
+    with chromium() as browser, jupyter_server(python, home) as server:
+        write_notebook(server.root / "work.ipynb", BROKEN)
+        with opened(browser, server, server.root / "work.ipynb") as notebook:
+            notebook.open_dialog()
+            notebook.apply("Apply and run")
+            expect(notebook.output("pool.map")).to_have_text("[11, 21]")
 
 
 def run_example(path: Path, folder: Path) -> Run:

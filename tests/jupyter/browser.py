@@ -16,7 +16,7 @@ from playwright.sync_api import Browser, Locator, Page, expect, sync_playwright
 
 from tests.harness.programs import Machine, end_processes
 
-SECONDS = 30
+SECONDS = 90
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 NOTEBOOK = "window.jupyterapp.shell.currentWidget"
 expect.set_options(timeout=SECONDS * 1000)
