@@ -104,7 +104,9 @@ def test_a_deleted_cell_is_no_part_of_the_fix(open_notebook):
 
 def test_only_the_cells_that_are_named_have_to_run(open_notebook, folder):
     slow = "print('x', end='', file=open('loads', 'a'), flush=True)"
-    notebook = failed(open_notebook(IMPORTS + "\nimport sys", slow, "def work(n):\n    return -n", LAUNCH))
+    notebook = failed(
+        open_notebook(IMPORTS + "\nimport sys\nstr = any = None", slow, "def work(n):\n    return -n", LAUNCH)
+    )
     expect(notebook.open_dialog()).to_contain_text("After applying the fix, run the new cell, In [3] and In [4].")
     notebook.apply()
     expect(notebook.page.locator(".spawnfix-to-run")).to_have_count(3)
@@ -157,7 +159,7 @@ def test_the_hints_button_and_a_fix_with_files(open_notebook, folder):
     expect(notebook.output("pool.map")).to_have_text("[11, 21]")
     notebook.expect_no_error()
     notebook.command("spawnfix:undo")
-    assert (folder / "tools.py").read_bytes() == old and not (folder / "spawnfix_support.py").exists()
+    assert (folder / "tools.py").read_bytes() == old and (folder / "spawnfix_support.py").exists()
 
 
 def test_a_file_that_changes_during_the_review_stops_the_whole_fix(open_notebook, folder):

@@ -1,6 +1,7 @@
 """Which cells are to be run after a fix. Nothing is run here."""
 
 import builtins
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -132,6 +133,22 @@ def test_a_cell_that_was_edited_or_not_yet_reached_runs_too() -> None:
     assert "model = 2" in to_run(WORK, "model = 2", LAUNCH, not_run=("model = 2",))
     assert "prepare()" in to_run(WORK, "model = 1", "prepare()", LAUNCH, not_run=("prepare()", LAUNCH))
     assert "skipped()" not in to_run(WORK, "model = 1", "skipped()", LAUNCH, not_run=("skipped()",))
+
+
+@pytest.mark.parametrize(
+    ("is_busy", "advice"),
+    [
+        (False, "run the notebook"),
+        (True, "interrupt the kernel, which is busy, and run In [1], the new cell, In [2] and"),
+    ],
+)
+def test_a_kernel_that_does_not_answer(is_busy: bool, advice: str) -> None:
+    cells = tuple(Cell(text, origin=n) for n, text in enumerate((IMPORTS, WORK, "model = 1", LAUNCH)))
+    settings = Settings(platform=Platform.MACOS)
+    notebook = on_kernel(Document(Path("nb.ipynb"), cells, True), (1, 2, 3, None), settings, None)
+    outcome = engine.fix(notebook.document, notebook.settings, DiskFiles())
+    steps = next_steps(replace(notebook, is_busy=is_busy), outcome, DiskFiles())
+    assert steps.advice.startswith(advice) and steps.advice.endswith("`" if is_busy else "notebook")
 
 
 def test_the_advice_names_the_cells_and_never_the_magics_own() -> None:

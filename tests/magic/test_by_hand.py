@@ -87,7 +87,10 @@ def test_the_saved_notebook_shows_deleted_cells_and_those_that_have_not_run(kern
     user.save()
     user.run(user.edit("+ 1", "+ 3"))
     reply = kernel.run("%spawnfix --fix")
-    assert reply.text.count("worker-in-main") == 1 and "at the top of cell 6" in reply.text
+    assert (
+        reply.text.count("worker-in-main") == 1
+        and "at the top of the cell that has with ProcessPoolExecutor(" in reply.text
+    )
     assert user.follow(reply).strip() == "[13, 23]"
 
 
@@ -165,3 +168,31 @@ def test_loading_in_the_cell_of_the_imports_gives_no_warning(kernel):
     text = kernel.run("%spawnfix --fix").text
     assert "In [1]" not in text and "times" not in text and "Warning" not in text
     assert "the 5 cells run so far" in kernel.run("%spawnfix --ignore worker-in-main").text
+
+
+def test_an_edit_that_was_saved_before_the_loading_is_not_lost(kernel, tmp_path):
+    user = User(kernel, tmp_path / "work.ipynb")
+    user.add(*PARTS, LAUNCH)
+    user.edit("+ 1", "+ 777")
+    user.save()
+    reply = kernel.run(LOAD, "%spawnfix --fix --strategy module")
+    assert reply.text.startswith("Save the notebook, and run this line again.") and not reply.instructions
+    user.save()
+    assert "[787, 797]" in user.follow(kernel.run("%spawnfix --fix --strategy module"))
+
+
+def test_a_saved_cell_is_known_by_its_id(kernel, tmp_path):
+    user = User(kernel, tmp_path / "work.ipynb")
+    user.cells = [OpenCell(source, id=f"cell-{number}") for number, source in enumerate((*PARTS, LAUNCH), 1)]
+    user.save()
+    kernel.run(LOAD)
+    user.cells[-1].source = "print(work(1))"
+    user.run(*user.cells)
+    assert "the 5 cells run so far: no launch was seen" in kernel.run("%spawnfix").text
+
+
+def test_a_start_method_that_is_now_commented_out_still_holds(kernel):
+    user = User(kernel)
+    user.add(LOAD, *PARTS, "mp.set_start_method('spawn')")
+    user.run(user.edit("mp.set_start", "# mp.set_start"))
+    assert "looks like worker-in-main" in user.add(LAUNCH.replace(', mp_context=mp.get_context("spawn")', "")).text

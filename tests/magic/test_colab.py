@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from spawnfix.support import helper_text
 from tests.harness.cells import Cell, build_notebook, read_cells
 from tests.harness.programs import Ending, Machine, run_notebook
 from tests.magic.test_by_hand import LAUNCH, PARTS
@@ -52,11 +53,17 @@ def test_the_copy_is_the_whole_open_notebook_with_the_fix(kernel, browser, tmp_p
     assert "worker-in-main" in kernel.run("%spawnfix").text
 
 
-def test_the_same_changes_can_be_made_in_the_old_runtime(kernel, browser):
+def test_the_helper_is_a_cell_and_the_old_runtime_can_be_kept(kernel, browser, tmp_path):
     user = User(kernel)
     user.add(*PARTS, LAUNCH)
     show(browser, [Cell("code", cell.source) for cell in user.cells])
-    assert "[11, 21]" in user.follow(kernel.run("%load_ext spawnfix", "%spawnfix --fix"))
+    (tmp_path / "spawnfix_support.py").write_text(helper_text())
+    kernel.run("%load_ext spawnfix", "%spawnfix --fix --strategy by-value")
+    assert b"%%writefile spawnfix_support.py" in Path((browser / "download").read_text()).read_bytes()
+    kernel.silently("import google.colab.files; del google.colab.files.download")
+    reply = kernel.run("%spawnfix --fix")
+    assert "could not be downloaded" in reply.text and len(reply.instructions) == 2
+    assert "[11, 21]" in user.follow(reply)
 
 
 def test_without_an_answer_the_lines_are_given(kernel, browser):

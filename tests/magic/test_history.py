@@ -3,7 +3,7 @@
 import pytest
 
 from spawnfix.documents.model import Cell
-from spawnfix.magic.history import rebuilt_cells
+from spawnfix.magic.history import KernelCell, rebuilt_cells
 from spawnfix.magic.log import CellRun, Correction
 
 WORK, EDITED = "def work(n):\n    return helper(n)", "def work(n):\n    return helper(n) + 1"
@@ -92,7 +92,11 @@ def test_only_the_runs_since_the_last_save_are_added_to_the_saved_cells() -> Non
     before, now = (1, 1), (2, 2)
     runs = [CellRun(1, "scratch = 1", saved=before), CellRun(2, WORK, "a", saved=before)]
     runs += [CellRun(3, EDITED, "a", saved=now), CellRun(4, "new = 1", "b", saved=now)]
-    cells = rebuilt_cells(runs, saved=[Cell(WORK, is_python=False), Cell(WORK), Cell(LAUNCH)], stamp=now)
+    cells = rebuilt_cells(
+        runs,
+        saved=[KernelCell(cell, is_saved=True) for cell in (Cell(WORK, is_python=False), Cell(WORK), Cell(LAUNCH))],
+        stamp=now,
+    )
     assert [(each.cell.source, each.last_run) for each in cells] == [
         (WORK, 0),
         (EDITED, 3),

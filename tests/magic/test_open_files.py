@@ -1,6 +1,8 @@
 """`%spawnfix PATH --fix` writes no notebook that may have unsaved edits."""
 
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -16,7 +18,7 @@ BROKEN = build_notebook(Cell("code", source) for source in (*PARTS, LAUNCH))
 
 def test_a_folder_is_fixed_but_for_the_open_notebooks(kernel, tmp_path):
     user = User(kernel, tmp_path / "own.ipynb")
-    user.add(*PARTS, LAUNCH)
+    user.add(LOAD, *PARTS, LAUNCH)
     for name in ("own", "closed", "running"):
         (tmp_path / f"{name}.ipynb").write_bytes(BROKEN)
     beside = Path(kernel.manager.connection_file).parent
@@ -42,3 +44,19 @@ def test_a_kernel_that_only_fixes_files_writes_a_notebook(kernel, tmp_path):
     (tmp_path / "other.ipynb").write_bytes(BROKEN)
     assert "Fixed 1 problem" in kernel.run(LOAD, "x = 1", "%spawnfix other.ipynb --fix").text
     assert (tmp_path / "other.ipynb").read_bytes() != BROKEN
+
+
+def test_a_notebook_that_was_saved_under_a_new_name_is_spared(kernel, tmp_path):
+    user = User(kernel, tmp_path / "old.ipynb")
+    user.add(*PARTS, LAUNCH)
+    user.save()
+    (tmp_path / "new.ipynb").write_bytes(BROKEN)
+    assert "may be this very notebook" in kernel.run(LOAD, "%spawnfix new.ipynb --fix").text
+    assert (tmp_path / "new.ipynb").read_bytes() == BROKEN
+
+
+def test_a_terminal_has_no_notebook_of_its_own(tmp_path):
+    (tmp_path / "a.ipynb").write_bytes(before := build_notebook(Cell("code", text) for text in (LOAD, *PARTS, LAUNCH)))
+    command = [sys.executable, "-m", "IPython", f"--ipython-dir={tmp_path}", "-c", f"{LOAD}\n%spawnfix a.ipynb --fix"]
+    assert "Fixed 1 problem" in subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
+    assert (tmp_path / "a.ipynb").read_bytes() != before

@@ -44,6 +44,7 @@ def test_explain(kernel: Kernel) -> None:
     assert page.startswith("# worker-in-main") and "`" not in page and ".md" not in page
     for error in ("Can't get attribute 'f'", "\"Can't get attribute 'f'\""):
         assert "This error points to worker-in-main" in kernel.run(f"%spawnfix --explain {error}").text
+    assert "unpicklable-worker" in kernel.run("%spawnfix --explain worker #3: Can't pickle local object 'f'").text
     kernel.fail(KNOWN)
     assert kernel.run("%spawnfix --explain").text.startswith("# start-method-twice")
 

@@ -2,6 +2,7 @@
 
 import re
 import uuid
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -71,18 +72,25 @@ class User:
     def follow(self, reply: Reply) -> str:
         """Makes the changes that the output asks for, and runs the cells that it names."""
         print(reply.text)  # shown if the test fails
-        named = {f"In [{cell.count}]": cell for cell in self.cells}
-        named |= {f"cell {number}": cell for number, cell in enumerate(self.cells, 1)}
         new: list[OpenCell] = []
         for instruction, code in reply.instructions:
-            name = re.search(r"In \[\d+\]|cell \d+", instruction)
-            self._change(instruction, code, name and named[name[0]], new)
+            self._change(instruction, code, next(self._named(instruction, new), None), new)
         advice = re.search(r"(?:Then|Now) (.*?)(?:, and save the notebook)?\.(?:\n|$)", reply.text)[1]
         if advice.startswith("restart"):
             return self.restart_and_run_all()
-        listed = [named[name] for name in re.findall(r"In \[\d+\]|cell \d+", advice)]
+        listed = list(self._named(advice, new))
         assert bool(new) == ("new cell" in advice)
         return self.run(*(cell for cell in self.cells if cell in listed or cell in new))
+
+    def _named(self, text: str, new: list[OpenCell]) -> Iterator[OpenCell]:
+        """Looks each name up in the notebook as it is by now."""
+        for match in re.finditer(r"In \[(\d+)\]|cell (\d+)|the cell that has (.{8})", text):
+            count, number, start = match.groups()
+            if number:
+                yield self.cells[int(number) - 1]
+            else:
+                old = [cell for cell in self.cells if cell not in new]
+                yield next(cell for cell in old if (start in cell.source if start else cell.count == int(count)))
 
     def _change(self, instruction: str, code: str | None, cell: OpenCell | None, new: list[OpenCell]) -> None:
         if instruction.startswith("Run this once"):

@@ -44,9 +44,9 @@ class Hints:
     gpu_count: int | None = None
     """The host gives this many GPUs to a notebook with these settings. It is None where that is not known."""
     start_method: str | None = None
-    """Something other than the cells has set this in the kernel."""
+    """The kernel has this in place of the default. It counts if no code that spawnfix sees sets one."""
     is_rebuilt: bool = False
-    """The cells are put together from a kernel's history. One may have been deleted, and fixes are pasted by hand."""
+    """The cells are put together from a kernel's history, so one may have been deleted since."""
 
 
 @dataclass(frozen=True, slots=True)

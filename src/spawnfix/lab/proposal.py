@@ -5,10 +5,11 @@ import json
 import uuid
 from base64 import b64encode
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from spawnfix import engine, flags
+from spawnfix import engine, flags, support
 from spawnfix.config import Configs
 from spawnfix.disk.files import DiskFiles
 from spawnfix.disk.patterns import Exclusions
@@ -23,13 +24,14 @@ from spawnfix.live.page import Page
 Json = dict[str, Any]
 
 
-def propose(request: Mapping[str, Any]) -> Json:
-    """The request and the answer are described in `editors/jupyterlab/static/types.d.ts`."""
+def propose(path: Path, request: Mapping[str, Any]) -> Json:
+    """The request and the answer are described in `editors/jupyterlab/src/types.d.ts`."""
     kernel = _kernel(request["kernel"]) if request["kernel"] else None
     chosen = flags.chosen_settings(**request["options"])
     configs = Configs(target_here(chosen, kernel.python_version if kernel else None))
     settings = configs.of(Path.cwd()).settings
-    notebook = from_front_end(Path(request["name"]), request["notebook"], settings, kernel)
+    notebook = from_front_end(path, request["notebook"], settings, kernel)
+    notebook = replace(notebook, is_busy=request["isBusy"])
     files = DiskFiles(Exclusions(configs))
     outcome = engine.fix(notebook.document, notebook.settings, files)
 
@@ -38,8 +40,7 @@ def propose(request: Mapping[str, Any]) -> Json:
     fix = None
     if outcome.changes:
         steps = next_steps(notebook, outcome, files)
-        advice = f"interrupt the kernel, which is busy, and {steps.advice}" if request["isBusy"] else steps.advice
-        page.say(f"After applying the fix, {advice}.")
+        page.say(f"After applying the fix, {steps.advice}.")
         old_ids = [cell["id"] for cell in request["notebook"]["cells"]]
         ids = [str(uuid.uuid4()) if cell.origin is None else old_ids[cell.origin] for cell in steps.fixed.cells]
         fix = {
@@ -60,9 +61,11 @@ def propose(request: Mapping[str, Any]) -> Json:
 
 def _kernel(answers: Mapping[str, Any]) -> Kernel:
     """The kernel gives the `repr` of a string of JSON, since it would shorten that of a long list."""
-    variables, start_method, (major, minor), has_cloudpickle = json.loads(ast.literal_eval(answers["state"]))
+    variables, start_method, (major, minor), has_cloudpickle, has_lost_streams = json.loads(
+        ast.literal_eval(answers["state"])
+    )
     inputs = {count: source for _, count, source in answers["history"]}
-    return Kernel(inputs, frozenset(variables), start_method, (major, minor), has_cloudpickle)
+    return Kernel(inputs, frozenset(variables), start_method, (major, minor), has_cloudpickle, has_lost_streams)
 
 
 def _cell_edits(before: Document, old_ids: list[str], after: Document, ids: list[str]) -> Iterator[Json]:
@@ -86,4 +89,5 @@ def _file_edit(change: Change) -> Json:
         "path": change.after.path.as_posix(),
         "before": None if before is None else b64encode(before).decode(),
         "after": b64encode(storage.write(change.after)).decode(),
+        "isShared": change.after.path.name == support.FILE,
     }

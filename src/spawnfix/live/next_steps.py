@@ -36,16 +36,16 @@ class NextSteps:
     names: tuple[str, ...]
     """The user knows them by these names."""
     reason_to_restart: str | None = None
+    is_busy: bool = False
 
     @property
     def advice(self) -> str:
         """This is a clause, such as "run In [2] and In [4]"."""
         if self.reason_to_restart:
             return f"restart the kernel and run the notebook again, because {self.reason_to_restart}"
-        if not self.names:
-            return "run the notebook"
-        *first, last = self.names
-        return f"run {', '.join(first)} and {last}" if first else f"run {last}"
+        *first, last = self.names or ["the notebook"]
+        run = f"run {', '.join(first)} and {last}" if first else f"run {last}"
+        return f"interrupt the kernel, which is busy, and {run}" if self.is_busy else run
 
 
 @room_to_recurse()
@@ -60,7 +60,7 @@ def next_steps(before: LiveNotebook, outcome: Outcome, files: Files) -> NextStep
 
     code = [index for index, cell in enumerate(fixed.cells) if cell.is_python and not is_own_cell(cell.source)]
     if not any(map(before.has_run, before.code_cells)):
-        return NextSteps(fixed, tuple(code), ())
+        return NextSteps(fixed, tuple(code), (), is_busy=before.is_busy)
     if reason := _reason_to_restart(situation, cured, outcome):
         return NextSteps(fixed, tuple(code), (), reason)
     renewed = cells_to_renew(situation)
@@ -69,16 +69,16 @@ def next_steps(before: LiveNotebook, outcome: Outcome, files: Files) -> NextStep
     if reason := _why_cells_cannot_repeat(situation, renewed):
         return NextSteps(fixed, tuple(code), (), reason)
     cells = tuple(index for index in code if index in renewed)
-    return NextSteps(fixed, cells, tuple(_names(before, [fixed.cells[index].origin for index in cells])))
+    return NextSteps(fixed, cells, tuple(_names(before, fixed, cells)), is_busy=before.is_busy)
 
 
-def _names(before: LiveNotebook, origins: list[int | None]) -> Iterator[str]:
-    for origin, run in groupby(origins):
+def _names(before: LiveNotebook, fixed: Document, cells: tuple[int, ...]) -> Iterator[str]:
+    for origin, group in groupby(cells, key=lambda index: fixed.cells[index].origin):
+        indexes = list(group)
         if origin is not None:
-            yield before.name_of(origin)
+            yield before.landmark_of(origin, [cell.source for cell in fixed.cells], indexes[0])
         else:
-            number = len(list(run))
-            yield "the new cell" if number == 1 else f"the {number} new cells"
+            yield "the new cell" if len(indexes) == 1 else f"the {len(indexes)} new cells"
 
 
 def _blamed(fixed: Document, cured: list[Finding]) -> frozenset[int]:
@@ -94,6 +94,8 @@ def _blamed(fixed: Document, cured: list[Finding]) -> frozenset[int]:
 
 def _reason_to_restart(situation: Situation, cured: list[Finding], outcome: Outcome) -> str | None:
     """Returns what the old cells did to the kernel that no cell can undo."""
+    if situation.before.kernel and situation.before.kernel.has_lost_streams:
+        return "this kernel has lost its output streams"
     for finding in cured:
         if finding.rule in _LASTING_EFFECTS:
             return _LASTING_EFFECTS[finding.rule]

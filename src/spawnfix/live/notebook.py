@@ -3,8 +3,7 @@
 import json
 import re
 import sys
-from collections import Counter
-from collections.abc import Container, Mapping
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -18,6 +17,8 @@ from spawnfix.output.text import location
 from spawnfix.project.target import Target, this_platform
 from spawnfix.settings import Settings
 
+_LONGEST_QUOTE = 50
+
 
 @dataclass(frozen=True)
 class Kernel:
@@ -28,6 +29,7 @@ class Kernel:
     """This is multiprocessing's, once something has settled it."""
     python_version: tuple[int, int] = sys.version_info[:2]
     has_cloudpickle: bool = True
+    has_lost_streams: bool = False
     host: Literal["colab", "kaggle"] | None = None
 
 
@@ -38,19 +40,33 @@ class LiveNotebook:
     document: Document
     settings: Settings
     kernel: Kernel | None
-    """This is None if the kernel is busy, and so cannot be asked."""
+    """This is None if there is no kernel, or it does not answer."""
     counts: tuple[int | None, ...]
     """The user sees these numbers beside the cells."""
+    is_busy: bool = False
+    may_be_outdated: bool = False
+    """A cell's last run differs from the saved notebook, and it is not known which is the newer."""
 
     def name_of(self, cell: int) -> str:
         """Returns `In [3]`, or `cell 5` for one that has no number of its own."""
-        count = self.counts[cell]
-        return f"In [{count}]" if count and Counter(self.counts)[count] == 1 else f"cell {cell + 1}"
+        return f"In [{self.counts[cell]}]" if self._has_own_number(cell) else f"cell {cell + 1}"
+
+    def landmark_of(self, cell: int, sources: Sequence[str], index: int) -> str:
+        """Returns a cell's name at a time when the notebook holds these sources, and it stands at this index."""
+        if self._has_own_number(cell):
+            return self.name_of(cell)
+        for line in filter(None, map(str.strip, sources[index].split("\n"))):
+            if sum(line[:_LONGEST_QUOTE] in source for source in sources) == 1:
+                return f"the cell that has {quoted(line)}"
+        return f"cell {index + 1}"
+
+    def _has_own_number(self, cell: int) -> bool:
+        return bool(self.counts[cell]) and self.counts.count(self.counts[cell]) == 1
 
     def has_run(self, cell: int) -> bool:
         """Tells whether the kernel has run the cell as it now reads."""
         if self.kernel is None:
-            return True
+            return self.is_busy and bool(self.counts[cell])
         source = self.kernel.inputs.get(self.counts[cell] or 0)
         return source is not None and is_same_code(source, self.document.cells[cell].source)
 
@@ -75,6 +91,12 @@ class LiveNotebook:
         return [n for n, cell in enumerate(self.document.cells) if cell.is_python and not is_own_cell(cell.source)]
 
 
+def quoted(line: str) -> str:
+    """Returns the start of a line of code, for a sentence."""
+    text = line.strip().replace("`", "'")
+    return f"`{text[:_LONGEST_QUOTE]}…`" if len(text) > _LONGEST_QUOTE else f"`{text}`"
+
+
 def is_same_code(one: str, other: str) -> bool:
     return with_line_feeds(one).strip() == with_line_feeds(other).strip()
 
@@ -95,7 +117,8 @@ def on_kernel(
     if kernel:
         if kernel.host and kernel.host == stored.host:
             hints = stored
-        method = _method_from_outside(document, kernel)
+        usual = Target(this_platform(), kernel.python_version).default_method
+        method = None if kernel.start_method == usual else kernel.start_method
         hints = replace(hints, host=kernel.host, python_version=kernel.python_version, start_method=method)
     return LiveNotebook(replace(document, hints=hints), replace(settings, is_in_editor=True), kernel, counts)
 
@@ -103,11 +126,3 @@ def on_kernel(
 def target_here(overrides: Mapping[str, Any], python_version: tuple[int, int] | None) -> dict[str, Any]:
     """Adds this machine and the kernel's Python to the flags, since a project's own target may not be what fails."""
     return {"platform": this_platform(), "python_version": python_version, **overrides}
-
-
-def _method_from_outside(document: Document, kernel: Kernel) -> str | None:
-    """Returns an unusual start method that no cell accounts for: a library has chosen it, or a cell since edited."""
-    is_written = any("set_start_method" in cell.source and cell.is_python for cell in document.cells)
-    if is_written or kernel.start_method == Target(this_platform(), kernel.python_version).default_method:
-        return None
-    return kernel.start_method

@@ -7,7 +7,7 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import Any
 
-from spawnfix import engine
+from spawnfix import engine, support
 from spawnfix.config import Configs
 from spawnfix.disk.files import DiskFiles
 from spawnfix.disk.patterns import Exclusions
@@ -21,8 +21,10 @@ from spawnfix.magic.handover import hand_over_copy, hand_over_lines
 from spawnfix.magic.jupyterlab import sent_by_extension
 from spawnfix.magic.kernel import host, this_kernel
 from spawnfix.magic.log import Log
-from spawnfix.magic.rebuilt import rebuilt_notebook, saved_notebook
+from spawnfix.magic.open_files import own_path
+from spawnfix.magic.rebuilt import rebuilt_notebook
 from spawnfix.magic.request import Request
+from spawnfix.magic.stored import read_notebook
 from spawnfix.output.summary import count
 from spawnfix.settings import ModuleStyle
 
@@ -38,11 +40,16 @@ class _Origin(Enum):
     HISTORY = auto()
 
 
+class _FilesWithoutHelper(DiskFiles):
+    def names(self, folder: Path) -> frozenset[str]:
+        return super().names(folder) - {support.FILE}
+
+
 def report_on_cells(page: Page, shell: Any, log: Log, request: Request) -> bool:
     """Returns whether the JupyterLab extension is to show the fix."""
     configs = Configs(target_here(request.overrides, sys.version_info[:2]))
     origin, notebook = _own_notebook(shell, log, configs)
-    files = DiskFiles(Exclusions(configs))
+    files = _files_around(notebook, configs)
     if not notebook.code_cells:
         page.say(_NO_CELLS if origin is _Origin.HISTORY else "This notebook has no code to check yet.")
         return False
@@ -72,6 +79,8 @@ def report_on_cells(page: Page, shell: Any, log: Log, request: Request) -> bool:
     else:
         review.show_findings(page, notebook, outcome)
     page.extend(remarks)
+    if notebook.may_be_outdated and outcome.found.findings:
+        page.say("If these are not the cells that you see, save the notebook and run this line again.")
     if not is_fixing:
         review.show_diff(page, notebook, outcome)
     page.say(review.verdict(notebook, outcome, _what_was_checked(origin, notebook), is_fixing=is_fixing))
@@ -91,6 +100,14 @@ def _own_notebook(shell: Any, log: Log, configs: Configs) -> tuple[_Origin, Live
     return _Origin.HISTORY, rebuilt_notebook(shell, log, settings)
 
 
+def _files_around(notebook: LiveNotebook, configs: Configs) -> Files:
+    """A host's disk does not last, so a helper that lies there is no reason to go without its cell."""
+    has_helper = any(support.MODULE in cell.source for cell in notebook.document.cells)
+    if notebook.document.hints.host and not has_helper:
+        return _FilesWithoutHelper(Exclusions(configs))
+    return DiskFiles(Exclusions(configs))
+
+
 def _what_was_checked(origin: _Origin, notebook: LiveNotebook) -> str:
     if origin is _Origin.HISTORY and all(map(notebook.has_run, notebook.code_cells)):
         return f"the {count(len(notebook.code_cells), 'cell')} run so far"
@@ -99,7 +116,7 @@ def _what_was_checked(origin: _Origin, notebook: LiveNotebook) -> str:
 
 def _warn_of_saved_notebook(page: Page, shell: Any, log: Log, notebook: LiveNotebook, files: Files) -> None:
     """The cells are sound, but it is the saved notebook that has to work after a restart."""
-    saved = saved_notebook(shell)
+    saved = read_notebook(own_path(shell))
     if saved is None:
         if log.corrections:
             page.say(

@@ -67,3 +67,5 @@ def _report(
         page.say(f"error: {failure}")
     if summary := result.summary(written=writes):
         page.say(summary)
+    if writes and any(file.change.after.is_notebook for file in result.changed_files):
+        page.say("If another editor has a fixed notebook open, it has to load the file again before it saves.")

@@ -2,24 +2,31 @@
 
 from dataclasses import replace
 
+from spawnfix import engine
 from spawnfix.disk.writer import Write, write_all
 from spawnfix.documents import storage
-from spawnfix.documents.model import Files
+from spawnfix.documents.model import Document, Files
 from spawnfix.findings import Outcome
 from spawnfix.live import review
-from spawnfix.live.next_steps import NextSteps, next_steps
+from spawnfix.live.next_steps import next_steps
 from spawnfix.live.notebook import LiveNotebook
 from spawnfix.live.page import Page
 from spawnfix.magic import colab
-from spawnfix.magic.kernel import has_lost_streams
 from spawnfix.magic.log import Correction
 from spawnfix.magic.pasting import Paste, cell_pastes, file_pastes, is_helper
 
 
 def hand_over_lines(page: Page, notebook: LiveNotebook, outcome: Outcome, files: Files) -> list[Correction]:
     """Returns the cells' texts as they are, and as they will be."""
-    steps = _next_steps(notebook, outcome, files)
+    steps = next_steps(notebook, outcome, files)
     pastes = [*_installs(notebook, outcome), *file_pastes(outcome), *cell_pastes(notebook, steps.fixed)]
+    discards_cells = any(paste.discards_cell for paste in pastes)
+    if discards_cells and notebook.may_be_outdated:
+        page.say(
+            "The fix replaces whole cells, and those that ran differ from the saved ones. Either may be the newer.",
+            lead="Save the notebook, and run this line again.",
+        )
+        return []
     then = f"Then {steps.advice}, and save the notebook."
     if not pastes:
         page.say(lead=f"Now {steps.advice}.")
@@ -28,6 +35,8 @@ def hand_over_lines(page: Page, notebook: LiveNotebook, outcome: Outcome, files:
     else:
         page.say(lead=f"Make these {len(pastes)} changes. {then}")
         _show_numbered(page, pastes)
+    if discards_cells and notebook.document.hints.is_rebuilt:
+        page.say("If you have edited one of these cells since it ran, run it first, and then this line again.")
     _write_helper(page, outcome)
     review.show_notes(page, outcome)
     old = notebook.document.cells
@@ -35,28 +44,28 @@ def hand_over_lines(page: Page, notebook: LiveNotebook, outcome: Outcome, files:
 
 
 def hand_over_copy(page: Page, notebook: LiveNotebook, outcome: Outcome, files: Files) -> None:
-    """The copy runs in a new runtime, so the changes are listed too, for a user who wants to keep this one."""
-    steps = _next_steps(notebook, outcome, files)
-    if not any(change.after.is_notebook for change in outcome.changes):
-        hand_over_lines(page, notebook, outcome, files)
+    """The copy runs in a new runtime, so lines to paste follow, for a user who wants to keep this one."""
+    for change in outcome.changes:
+        if change.after.is_notebook:
+            _download(page, change.after, outcome)
+    by_hand = replace(notebook, settings=replace(notebook.settings, is_pasted=True))
+    hand_over_lines(page, by_hand, engine.fix(by_hand.document, by_hand.settings, files), files)
+
+
+def _download(page: Page, fixed: Document, outcome: Outcome) -> None:
+    try:
+        name = colab.download(fixed)
+    except Exception as error:
+        page.say(f"A fixed copy could not be downloaded ({error}), so make the fix by hand.")
         return
-    name = colab.download(steps.fixed)
     page.say(
         "It is all of this notebook with the fix, and without spawnfix's own lines. This one is unchanged.",
         lead=f"Open `{name}`, which your browser is downloading, with File > Upload notebook, and run it.",
     )
     if outside := list(file_pastes(outcome)):
-        page.say(lead="The fix also changes files that are not in the copy.")
+        page.say(lead="The fix also changes files, which are not in the copy. In its runtime:")
         _show_numbered(page, outside)
-    page.say(lead=f"To keep this runtime instead, make these changes here. Then {steps.advice}.")
-    _show_numbered(page, list(cell_pastes(notebook, steps.fixed)))
-    _write_helper(page, outcome)
-    review.show_notes(page, outcome)
-
-
-def _next_steps(notebook: LiveNotebook, outcome: Outcome, files: Files) -> NextSteps:
-    steps = next_steps(notebook, outcome, files)
-    return replace(steps, reason_to_restart="this kernel has lost its output streams") if has_lost_streams() else steps
+    page.say("Or, to keep this runtime and its variables, fix this notebook by hand:")
 
 
 def _show_numbered(page: Page, pastes: list[Paste]) -> None:

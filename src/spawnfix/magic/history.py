@@ -42,7 +42,10 @@ class KernelCell:
 
 
 def rebuilt_cells(
-    runs: Sequence[CellRun], corrections: Sequence[Correction] = (), saved: Sequence[Cell] = (), stamp: Stamp = None
+    runs: Sequence[CellRun],
+    corrections: Sequence[Correction] = (),
+    saved: Sequence[KernelCell] = (),
+    stamp: Stamp = None,
 ) -> list[KernelCell]:
     """Starts from the saved cells, if there are any, and adds what has run since they were saved with this stamp."""
     history = _History(corrections)
@@ -54,16 +57,17 @@ def rebuilt_cells(
     return history.cells
 
 
-def _with_their_runs(saved: Sequence[Cell], runs: Sequence[CellRun]) -> list[KernelCell]:
+def _with_their_runs(saved: Sequence[KernelCell], runs: Sequence[CellRun]) -> list[KernelCell]:
     unmatched = list(runs)
     cells = []
-    for cell in reversed(saved):
-        own = [run for run in unmatched if cell.is_python and is_same_code(run.source, cell.source)]
+    for each in reversed(saved):
+        same = [run for run in unmatched if each.cell.is_python and is_same_code(run.source, each.cell.source)]
+        own = [run for run in same if not each.cell_id or run.cell_id in (None, each.cell_id)]
         if own:
             unmatched.remove(own[-1])
-            cells.append(KernelCell(cell, own[-1], own[0].count, own[-1].cell_id, is_saved=True))
+            cells.append(replace(each, run=own[-1], first_run=own[0].count, cell_id=each.cell_id or own[-1].cell_id))
         else:
-            cells.append(KernelCell(cell, is_saved=True))
+            cells.append(replace(each))
     return cells[::-1]
 
 

@@ -18,17 +18,15 @@ def this_kernel(shell: Any, log: Log) -> Kernel:
     inputs = {run.count: run.source for run in log.runs}
     # Without `allow_none`, asking would settle the method, and the user's own `set_start_method` would raise.
     method = multiprocessing.get_start_method(allow_none=True)
-    return Kernel(inputs, shell.user_ns, method, sys.version_info[:2], bool(find_spec("cloudpickle")), host())
+    has_cloudpickle = find_spec("cloudpickle") is not None
+    has_lost_streams = _is_lost(sys.stdout) or _is_lost(sys.stderr)
+    return Kernel(inputs, shell.user_ns, method, sys.version_info[:2], has_cloudpickle, has_lost_streams, host())
 
 
 def host() -> Literal["colab", "kaggle"] | None:
     if "KAGGLE_KERNEL_RUN_TYPE" in os.environ:
         return "kaggle"
     return "colab" if "google.colab" in sys.modules else None
-
-
-def has_lost_streams() -> bool:
-    return _is_lost(sys.stdout) or _is_lost(sys.stderr)
 
 
 def show(shell: Any, page: Page, transient: Mapping[str, Any] | None = None) -> None:

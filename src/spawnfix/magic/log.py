@@ -23,6 +23,8 @@ class CellRun:
     """These are the frames of the error, as Python prints them."""
     saved: Stamp = None
     """The notebook's file was in this state. If it is in another now, it has been saved since."""
+    is_earlier: bool = False
+    """It ran before the extension was loaded, and `saved` is the state at that later time."""
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,7 @@ def _earlier_runs(shell: Any) -> Iterator[CellRun]:
         frames[last.execution_count] = frames_of(last.error_in_exec)
     stamp = saved_stamp(shell)
     for count, source in enumerate(manager.input_hist_raw):
-        yield CellRun(count, source, None, errors.get(count), frames.get(count, ""), stamp)
+        yield CellRun(count, source, None, errors.get(count), frames.get(count, ""), stamp, is_earlier=True)
 
 
 def _error_of(result: Any) -> str | None:

@@ -2,19 +2,24 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from spawnfix.disk.files import read_bytes
 from spawnfix.documents import storage
-from spawnfix.documents.model import UnreadableError
 from spawnfix.live.own_lines import is_own_cell
 from spawnfix.magic.jupyterlab import sent_by_extension
 from spawnfix.magic.log import Log
 from spawnfix.magic.saved import saved_path
+from spawnfix.magic.stored import read_notebook, stored_values
+
+
+def own_path(shell: Any) -> Path | None:
+    """Returns the file of the kernel's notebook. The extension also knows it after a renaming."""
+    sent = sent_by_extension(shell)
+    return sent.path if sent else saved_path(shell)
 
 
 class OpenNotebooks:
@@ -22,7 +27,7 @@ class OpenNotebooks:
         self._shell = shell
         self._log = log
         self._sent = sent_by_extension(shell)
-        self._own = self._sent.path if self._sent else saved_path(shell)
+        self._own = own_path(shell)
 
     def is_own(self, path: Path) -> bool:
         """Tells whether the front end has named this file as the kernel's notebook."""
@@ -30,36 +35,45 @@ class OpenNotebooks:
 
     def why_open(self, path: Path) -> str | None:
         """Returns why another notebook may be open, and what to do about it."""
-        if not storage.names_notebook(path):
+        # A terminal has no kernel, and no notebook of its own.
+        if not storage.names_notebook(path) or not hasattr(self._shell, "kernel"):
             return None
         if self._sent and os.path.realpath(path) in map(os.path.realpath, self._sent.others):
             return "it is open. Use the Fix processes button there"
         if os.path.realpath(path) in self._with_kernels:
             return "it has a running kernel, and so may be open. Run `%spawnfix --fix` there"
-        if self._own is None and self._looks_like_own(path):
+        if self._sent is None and self._looks_like_own(path):
             return "it may be this very notebook. Run `%spawnfix --fix`, without a path"
         return None
 
     @cached_property
     def _with_kernels(self) -> set[str]:
-        return set(map(os.path.realpath, _sessions(self._shell)))
+        return set(map(os.path.realpath, _sessions()))
 
     def _looks_like_own(self, path: Path) -> bool:
-        """Tells whether half of a notebook's code has run here, or it holds half of what has."""
-        try:
-            cells = storage.read(path, read_bytes(path)).cells
-        except UnreadableError:
+        """The kernel may have no name for its notebook, or after Save As an old one."""
+        notebook = read_notebook(path)
+        if notebook is None:
             return False
-        stored = {cell.source.strip() for cell in cells if cell.is_python and not is_own_cell(cell.source)}
-        ran = {run.source.strip() for run in self._log.runs if not is_own_cell(run.source)}
-        calls_spawnfix = any("%load_ext spawnfix" in cell.source for cell in cells if cell.is_python)
-        return calls_spawnfix or 2 * len(stored & ran) >= max(min(len(stored), len(ran)), 1)
+        ran = {(run.count, run.source.strip()) for run in self._log.runs if not is_own_cell(run.source)}
+        cells = zip(stored_values(notebook, "execution_count"), notebook.cells, strict=True)
+        code = [(count, cell.source) for count, cell in cells if cell.is_python]
+        if any("%spawnfix" in source and path.name in source for _, source in code):
+            return True
+        stored = {(count, source.strip()) for count, source in code if not is_own_cell(source)}
+        if self._own:
+            # Only this kernel gives its cells these very numbers.
+            return path.stat().st_mtime >= self._own.stat().st_mtime and _share_half(stored, ran)
+        loads_spawnfix = any("%load_ext spawnfix" in source for _, source in code)
+        return loads_spawnfix or _share_half({source for _, source in stored}, {source for _, source in ran})
 
 
-def _sessions(shell: Any) -> Iterator[str]:
+def _share_half(one: Set[object], other: Set[object]) -> bool:
+    return 2 * len(one & other) >= max(min(len(one), len(other)), 1)
+
+
+def _sessions() -> Iterator[str]:
     """Yields the notebooks of the kernels beside this one. Jupyter names each in the kernel's connection file."""
-    if not hasattr(shell, "kernel"):
-        return
     from ipykernel.connect import get_connection_file
 
     for path in Path(get_connection_file()).parent.glob("kernel-*.json"):

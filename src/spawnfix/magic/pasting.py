@@ -7,10 +7,8 @@ from pathlib import Path
 from spawnfix import support
 from spawnfix.documents.model import Document
 from spawnfix.findings import Change, Outcome
-from spawnfix.live.notebook import LiveNotebook
+from spawnfix.live.notebook import LiveNotebook, quoted
 from spawnfix.output.summary import count
-
-_LONGEST_QUOTE = 50
 
 
 @dataclass(frozen=True)
@@ -18,6 +16,8 @@ class Paste:
     instruction: str
     """This is a sentence without its full stop."""
     code: str | None = None
+    discards_cell: bool = False
+    """All that a cell holds now is lost by it."""
 
 
 def is_helper(change: Change) -> bool:
@@ -34,25 +34,33 @@ def file_pastes(outcome: Outcome) -> Iterator[Paste]:
 
 
 def cell_pastes(notebook: LiveNotebook, fixed: Document) -> Iterator[Paste]:
-    # Names such as "cell 5" are those from before any cell is added or deleted.
+    """Each names its cell as the user finds it once the earlier ones are made."""
+    origins: list[int | None] = list(range(len(notebook.document.cells)))
+    sources = [cell.source for cell in notebook.document.cells]
+
+    def name(origin: int) -> str:
+        return notebook.landmark_of(origin, sources, origins.index(origin))
+
     for index, cell in enumerate(fixed.cells):
         if cell.origin is None:
-            yield Paste(f"Add a new cell {_place_of_new(notebook, fixed, index)}, with this code", cell.source)
-        elif cell.source.strip() and cell.source != notebook.document.cells[cell.origin].source:
-            yield _edit(notebook.name_of(cell.origin), notebook.document.cells[cell.origin].source, cell.source)
+            below = next(
+                (each.origin for each in fixed.cells[index:] if each.origin is not None and each.is_python), None
+            )
+            place = "at the end" if below is None else f"above {name(below)}"
+            if index and fixed.cells[index - 1].origin is None:
+                place = "below the one that you have just added"
+            yield Paste(f"Add a new cell {place}, with this code", cell.source)
+            position = len(origins) if below is None else origins.index(below)
+            origins.insert(position, None)
+            sources.insert(position, cell.source)
+        elif cell.source.strip() and cell.source != sources[origins.index(cell.origin)]:
+            yield _edit(name(cell.origin), sources[origins.index(cell.origin)], cell.source)
+            sources[origins.index(cell.origin)] = cell.source
     kept = {cell.origin for cell in fixed.cells if cell.source.strip()}
-    for index, cell in enumerate(notebook.document.cells):
-        if index not in kept and cell.source.strip():
-            yield Paste(f"Delete {notebook.name_of(index)}, whose code has moved")
-
-
-def _place_of_new(notebook: LiveNotebook, fixed: Document, index: int) -> str:
-    if index and fixed.cells[index - 1].origin is None:
-        return "below the one that you have just added"
-    for cell in fixed.cells[index:]:
-        if cell.origin is not None and cell.is_python:
-            return f"above {notebook.name_of(cell.origin)}"
-    return "at the end"
+    # From the bottom up, a deletion changes no number that is still to come.
+    for origin, cell in reversed(list(enumerate(notebook.document.cells))):
+        if origin not in kept and cell.source.strip():
+            yield Paste(f"Delete {name(origin)}, whose code has moved", discards_cell=True)
 
 
 def _edit(name: str, old_source: str, new_source: str) -> Paste:
@@ -63,16 +71,16 @@ def _edit(name: str, old_source: str, new_source: str) -> Paste:
     removed, added = old[head : len(old) - tail], new[head : len(new) - tail]
     code = "\n".join(added).strip("\n")
     if not code or len(removed) > 1:
-        return Paste(f"Replace all of {name} with this", new_source)
+        return Paste(f"Replace all of {name} with this", new_source, discards_cell=True)
     lines = count(code.count("\n") + 1, "line")
     these = "this line" if lines == "1 line" else f"these {lines}"
     if removed:
-        return Paste(f"Replace line {head + 1} of {name}, {_quoted(removed[0])}, with {these}", code)
+        return Paste(f"Replace line {head + 1} of {name}, {quoted(removed[0])}, with {these}", code)
     if head == 0:
         return Paste(f"Add {these} at the top of {name}", f"{code}\n")
     for number, line in enumerate(old[head:], head + 1):
         if line.strip():
-            return Paste(f"Add {these} to {name}, above line {number}, {_quoted(line)}", f"{code}\n")
+            return Paste(f"Add {these} to {name}, above line {number}, {quoted(line)}", f"{code}\n")
     return Paste(f"Add {these} at the end of {name}", code)
 
 
@@ -82,11 +90,6 @@ def _lines_in_common(one: list[str], other: list[str]) -> int:
     while same < min(len(one), len(other)) and one[same] == other[same]:
         same += 1
     return same
-
-
-def _quoted(line: str) -> str:
-    text = line.strip().replace("`", "'")
-    return f"`{text[:_LONGEST_QUOTE]}…`" if len(text) > _LONGEST_QUOTE else f"`{text}`"
 
 
 def _argument(path: Path) -> str:

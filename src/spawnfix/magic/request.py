@@ -16,7 +16,6 @@ from spawnfix.disk.error_text import read_error_file
 
 _app = typer.Typer(add_completion=False, rich_markup_mode=None)
 _EXPLAIN = re.compile(r"\s*--explain(?:[=\s]|$)(.*)", re.DOTALL)
-_COMMENT = re.compile(r"(?:^|\s)#.*")
 
 
 @dataclass(frozen=True)
@@ -52,7 +51,7 @@ class _ParserError(Protocol):
 def parse(line: str) -> Request | Explain | Help:
     if match := _EXPLAIN.fullmatch(line):
         # People paste an error as it is, with quotes that a shell would trip over.
-        return Explain(_unquoted(_COMMENT.sub("", match[1]).strip()))
+        return Explain(_topic(match[1].strip()))
     # Calling the app itself would replace the kernel's `sys.excepthook`.
     command = typer.main.get_command(_app)
     words = flags.with_explain_value(_words(line))
@@ -119,8 +118,11 @@ def _spawnfix(
     )
 
 
-def _unquoted(text: str) -> str:
-    return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"" else text
+def _topic(text: str) -> str:
+    """A `#` may be part of an error, so it starts a comment only after quotes or a single word."""
+    if match := re.fullmatch(r"""(["'])(.*)\1\s*(?:#.*)?""", text):
+        return match[2]
+    return re.sub(r"^([\w-]*)\s*#(?!\d).*", r"\1", text)
 
 
 def _words(line: str) -> list[str]:

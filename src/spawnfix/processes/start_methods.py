@@ -171,7 +171,8 @@ def start_method_calls(entry: Entry) -> list[ast.Call]:
 @fact
 def platform_method(entry: Entry) -> StartMethod:
     """Returns the default that is in force before the entry's own code has done anything."""
-    if name_in_kernel := entry.in_kernel and entry.project.document.hints.start_method:
+    name_in_kernel = entry.project.document.hints.start_method
+    if entry.in_kernel and name_in_kernel and not start_method_calls(entry):
         return StartMethod(name_in_kernel, "already set in the kernel")
     for module in modules_run_first(entry):
         for call in calls_to(entry, *_SETTERS, module=module):

@@ -125,7 +125,7 @@ def _choose_together(program: Program, group: list[LaunchGaps]) -> Choices:
 
 def _leaves_cells_in_place(program: Program) -> bool:
     """Tells whether a move comes last, because the user would have to make it by hand."""
-    return program.document.hints.is_rebuilt and not program.worker_modules()
+    return program.settings.is_pasted and not program.worker_modules()
 
 
 def _better_of(first: Choices, second: Choices) -> Choices:

@@ -4,9 +4,8 @@ type Documents = import("@jupyterlab/docmanager").IDocumentManager;
 /** The flags of `%spawnfix`, as `spawnfix.flags.chosen_settings` takes them. */
 type Options = Record<string, unknown>;
 
-/** What the browser posts to `spawnfix/proposal`. */
+/** What the browser posts to `spawnfix/proposal?path=NOTEBOOK`. */
 interface ProposalRequest {
-  name: string;
   notebook: object;
   /** Null if the kernel is busy or absent. */
   kernel: { history: unknown[]; state: string } | null;
@@ -50,6 +49,8 @@ interface FileEdit {
   path: string;
   before: string | null;
   after: string | null;
+  /** Other notebooks may come to need the file, so an undo leaves it. */
+  isShared?: boolean;
 }
 
 type SharedModules = Record<string, Record<string, { loaded?: number; get(): Promise<() => any> }>>;

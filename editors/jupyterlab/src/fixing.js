@@ -1,7 +1,7 @@
 // The one action: show the fix, apply it, and say what to run.
 import { edit } from "./editing.js";
 import { Dialog, Notification, NotebookActions, ServerConnection, showDialog, URLExt, Widget } from "./lab.js";
-import { askKernel, nameOf, snapshot } from "./reading.js";
+import { askKernel, pathOf, snapshot } from "./reading.js";
 
 export const TO_RUN = "spawnfix-to-run";
 const APPLY = "Apply";
@@ -42,9 +42,9 @@ async function propose(panel, documents, options) {
   const isBusy = !kernel && panel.sessionContext.session?.kernel?.status === "busy";
   const cells = cellsOf(panel);
   /** @type {ProposalRequest} */
-  const request = { name: nameOf(panel), notebook: snapshot(panel), kernel, isBusy, options };
+  const request = { notebook: snapshot(panel), kernel, isBusy, options };
   const settings = documents.services.serverSettings;
-  const query = URLExt.objectToQueryString({ path: panel.context.localPath });
+  const query = URLExt.objectToQueryString({ path: pathOf(panel) });
   const url = URLExt.join(settings.baseUrl, "spawnfix", "proposal") + query;
   const response = await ServerConnection.makeRequest(url, { method: "POST", body: JSON.stringify(request) }, settings);
   if (response.ok) {

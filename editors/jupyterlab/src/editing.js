@@ -15,7 +15,7 @@ export async function edit(panel, documents, edits) {
   try {
     for (const file of edits.files) {
       await editFile(panel, documents, file);
-      files.unshift({ path: file.path, before: file.after, after: file.before });
+      files.unshift({ ...file, before: file.after, after: file.before });
     }
     expectCells(panel, edits.cells);
   } catch (error) {
@@ -34,7 +34,7 @@ export async function edit(panel, documents, edits) {
       cells.unshift(editCell(notebook, list, cell));
     }
   });
-  return { cells, files };
+  return { cells, files: files.filter((file) => !file.isShared) };
 }
 
 /**

@@ -3,12 +3,14 @@ import { PathExt } from "./lab.js";
 
 const LONGEST_TEXT = 20_000;
 const WAIT_FOR_KERNEL_MS = 2000;
-const KERNEL_STATE = `__import__("json").dumps([
-  list(map(str, globals())),
+// The user's variables may hide builtins, so this is evaluated among none of them.
+const KERNEL_STATE = `__import__("builtins").eval("""__import__("json").dumps([
+  [str(name) for name in shell.user_ns],
   __import__("multiprocessing").get_start_method(allow_none=True),
-  __import__("sys").version_info[:2],
-  bool(__import__("importlib.util").util.find_spec("cloudpickle")),
-])`;
+  sys.version_info[:2],
+  __import__("importlib.util").util.find_spec("cloudpickle") is not None,
+  any(stream is None or getattr(stream, "closed", False) for stream in (sys.stdout, sys.stderr)),
+])""", {"shell": get_ipython(), "sys": __import__("sys")})`;
 
 /**
  * Returns the notebook as JSON. Of its outputs, only those that may show an error are kept.
@@ -39,12 +41,12 @@ function errorIn(output) {
 }
 
 /**
- * Returns the notebook's file name. spawnfix knows a notebook by its ending, which jupytext's lack.
+ * Returns the notebook's path. spawnfix knows a notebook by its ending, which jupytext's lack.
  * @param {Panel} panel
  */
-export function nameOf(panel) {
-  const name = PathExt.basename(panel.context.localPath);
-  return name.endsWith(".ipynb") ? name : `${name}.ipynb`;
+export function pathOf(panel) {
+  const path = panel.context.localPath;
+  return path.endsWith(".ipynb") ? path : `${path}.ipynb`;
 }
 
 /**
@@ -91,7 +93,7 @@ export function sendToMagic(panel, cell, others) {
     /** @type {any} */ ({
       client: kernel.clientId,
       cell,
-      name: nameOf(panel),
+      name: PathExt.basename(pathOf(panel)),
       notebook: snapshot(panel),
       others: others.map((other) => PathExt.relative(folder, other.context.localPath)),
     }),
