@@ -4,7 +4,7 @@ import * as vscode from "vscode";
 import { LanguageClient } from "vscode-languageclient/node";
 
 import { findServer, pythonEnvironments } from "./find";
-import { noteNewModules, saveNewModules } from "./modules";
+import { noteNeighbours, saveNeighbours } from "./neighbours";
 
 let client: LanguageClient | undefined;
 let restarts: Promise<void> = Promise.resolve();
@@ -20,7 +20,8 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     log,
     files,
     vscode.commands.registerCommand("spawnfix.restart", restart),
-    vscode.workspace.onDidSaveNotebookDocument(saveNewModules),
+    vscode.workspace.onDidSaveNotebookDocument(saveNeighbours),
+    vscode.workspace.onDidSaveTextDocument(saveNeighbours),
     vscode.workspace.onDidChangeConfiguration((event) => event.affectsConfiguration("spawnfix") && restart()),
   );
   const environments = await pythonEnvironments();
@@ -57,7 +58,7 @@ async function start(log: vscode.OutputChannel, files: vscode.FileSystemWatcher)
     middleware: {
       async resolveCodeAction(action, token, next) {
         const resolved = await next(action, token);
-        noteNewModules(resolved);
+        noteNeighbours(resolved);
         return resolved;
       },
     },
