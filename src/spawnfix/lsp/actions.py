@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from lsprotocol import types
 
@@ -19,11 +19,18 @@ from spawnfix.settings import Strategy
 QUICK_FIX = "quickfix"
 FIX_ALL = "source.fixAll.spawnfix"
 FIX_NOTEBOOK = f"notebook.{FIX_ALL}"
+SHOW_NOTES = "spawnfix.showNotes"
 _RULES_WITH_STRATEGIES = frozenset({"worker-in-main", "unpicklable-worker"})
 
 
 class StaleError(Exception):
     """The document has changed since the action was offered."""
+
+
+class Effect(NamedTuple):
+    edit: types.WorkspaceEdit
+    command: types.Command | None = None
+    """This shows what the user has to know. An editor runs it after the edit, and not for an action only looked at."""
 
 
 def offer(checked: CheckedDocument, params: types.CodeActionParams, abilities: Abilities) -> Iterator[types.CodeAction]:
@@ -34,29 +41,32 @@ def offer(checked: CheckedDocument, params: types.CodeActionParams, abilities: A
             continue
         # Only its edit tells whether a fix needs a new file.
         try:
-            edit = edit_of(checked, action.data, abilities)
+            edit, command = effect_of(checked, action.data, abilities)
         except NoEditError:
             continue
         if not abilities.resolves:
-            action.edit = edit
+            action.edit, action.command = edit, command
             action.data = None
         yield action
 
 
-def edit_of(checked: CheckedDocument, data: Any, abilities: Abilities) -> types.WorkspaceEdit:
-    """Returns the edit of the action that was offered with `data`. Fixing all needs no finding, so is never stale."""
+def effect_of(checked: CheckedDocument, data: Any, abilities: Abilities) -> Effect:
+    """Returns what the action does that was offered with `data`. Fixing all needs no finding, so is never stale."""
     match data:
         case {"do": "all"}:
-            changes = _fix_all(checked, abilities)
+            outcome = _fix_all(checked, abilities)
         case {"do": "ignore", "stamp": checked.stamp, "place": place}:
-            changes = _ignore(checked, _finding_at(checked, place))
+            return Effect(workspace_edit(checked, _ignore(checked, _finding_at(checked, place)), abilities))
         case {"do": "fix", "stamp": checked.stamp, "place": place}:
             finding = _finding_at(checked, place)
             settings = replace(checked.settings, strategy=Strategy(data["strategy"]))
-            changes = _changes_of(engine.fix_one(checked.document, settings, checked.files, finding))
+            outcome = engine.fix_one(checked.document, settings, checked.files, finding)
         case _:
             raise StaleError
-    return workspace_edit(checked, changes, abilities)
+    edit = workspace_edit(checked, _changes_of(outcome), abilities)
+    if not outcome.notes:
+        return Effect(edit)
+    return Effect(edit, types.Command("Show the fix's notes", SHOW_NOTES, arguments=list(outcome.notes)))
 
 
 def _finding_at(checked: CheckedDocument, place: object) -> Finding:
@@ -66,25 +76,25 @@ def _finding_at(checked: CheckedDocument, place: object) -> Finding:
     raise StaleError
 
 
-def _fix_all(checked: CheckedDocument, abilities: Abilities) -> Sequence[Change]:
-    changes = _changes_of(engine.fix(checked.document, checked.settings, checked.files))
-    if _creates_files(changes) and not _can_create_files(checked, abilities):
-        return _fixes_without_new_files(checked) or changes
-    return changes
+def _fix_all(checked: CheckedDocument, abilities: Abilities) -> Outcome:
+    outcome = engine.fix(checked.document, checked.settings, checked.files)
+    if _creates_files(outcome.changes) and not _can_create_files(checked, abilities):
+        return _fixes_without_new_files(checked) or outcome
+    return outcome
 
 
-def _fixes_without_new_files(checked: CheckedDocument) -> Sequence[Change]:
+def _fixes_without_new_files(checked: CheckedDocument) -> Outcome | None:
     """Returns the fixes of as many rules as need no new file."""
     kept_rules: frozenset[str] = frozenset()
-    kept_changes: Sequence[Change] = ()
+    kept = None
     rules = {finding.rule for finding in engine.fixable(checked.report, checked.settings)}
     for rule in sorted(rules):
         settings = replace(checked.settings, select=kept_rules | {rule})
-        changes = engine.fix(checked.document, settings, checked.files).changes
-        if changes and not _creates_files(changes):
+        outcome = engine.fix(checked.document, settings, checked.files)
+        if outcome.changes and not _creates_files(outcome.changes):
             kept_rules |= {rule}
-            kept_changes = changes
-    return kept_changes
+            kept = outcome
+    return kept
 
 
 def _ignore(checked: CheckedDocument, finding: Finding) -> Sequence[Change]:

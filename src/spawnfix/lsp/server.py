@@ -147,18 +147,25 @@ def _answer_requests(server: LanguageServer, documents: OpenDocuments, publisher
 
     @server.feature(types.CODE_ACTION_RESOLVE)
     def resolve(action: types.CodeAction) -> types.CodeAction:
-        if isinstance(action.data, dict):
-            action.edit = edit_of(action.data)
+        if isinstance(action.data, dict) and (effect := effect_of(action.data)):
+            action.edit, action.command = effect
         return action
 
     @server.command(_APPLY)
     def apply(*arguments: Any) -> None:
         if len(arguments) != 1 or not isinstance(arguments[0], dict):
             raise JsonRpcInvalidParams
-        if edit := edit_of(arguments[0]):
-            server.workspace_apply_edit(types.ApplyWorkspaceEditParams(edit))
+        if effect := effect_of(arguments[0]):
+            server.workspace_apply_edit(types.ApplyWorkspaceEditParams(effect.edit))
+            if effect.command:
+                show_notes(*effect.command.arguments or ())
 
-    def edit_of(data: dict[str, Any]) -> types.WorkspaceEdit | None:
+    @server.command(actions.SHOW_NOTES)
+    def show_notes(*notes: Any) -> None:
+        for note in notes:
+            server.window_show_message(types.ShowMessageParams(types.MessageType.Info, f"spawnfix: {note}"))
+
+    def effect_of(data: dict[str, Any]) -> actions.Effect | None:
         uri = str(data.get("uri"))
         if owner := documents.owner(uri):
             publisher.changed(owner)  # A neighbour or the settings may have changed on disk, unannounced.
@@ -166,7 +173,7 @@ def _answer_requests(server: LanguageServer, documents: OpenDocuments, publisher
         if checked is None:
             raise JsonRpcContentModified(_STALE)
         try:
-            return actions.edit_of(checked, data, _abilities(server.client_capabilities))
+            return actions.effect_of(checked, data, _abilities(server.client_capabilities))
         except actions.StaleError:
             raise JsonRpcContentModified(_STALE) from None
         except NoEditError as error:
