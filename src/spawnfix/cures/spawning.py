@@ -20,7 +20,7 @@ from spawnfix.settings import Strategy
 from spawnfix.syntax.module import module_of
 from spawnfix.syntax.nodes import called_name, has_magic, name_of, reading_order, where
 
-_LATER_RULES = (
+LATER_RULES = (
     "missing-main-guard",
     "worker-in-main",
     "parent-only-global",
@@ -77,7 +77,7 @@ def _possible_failure(launch: Launch) -> str | None:
 def _silent_difference(launch: Launch) -> str | None:
     """Returns, as a clause, why spawned children may compute something else than the forked ones."""
     entry = launch.entry
-    if rule := next((name for name in _LATER_RULES if not entry.settings.enables(name)), None):
+    if rule := next((name for name in LATER_RULES if not entry.settings.enables(name)), None):
         return f"{rule} is switched off"
     for call in filter(launch.children_run, calls_to(entry, *READ_NAMES_FROM_TEXT)):
         return f"the children call `{called_name(call)}` at {where(call)}, so it is not known what they read"

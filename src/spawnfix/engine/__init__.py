@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from spawnfix.codemods.registry import RULES
@@ -22,6 +23,23 @@ from spawnfix.settings import Settings
 from spawnfix.syntax.nodes import source_of
 
 _MAX_PASSES = 100
+_UNSETTLED = "the fixes did not settle, so none was kept"
+
+
+@dataclass(frozen=True)
+class _Wanted:
+    """The fixes that are to be applied."""
+
+    unsafe: bool
+    rules: tuple[str, ...] | None = None
+    """With None, those of every rule and launch are."""
+    launches: frozenset[object] = frozenset()
+    """These are keys."""
+
+    def covers(self, rule: Rule, problem: Problem) -> bool:
+        if self.rules is None:
+            return True
+        return rule.name in self.rules and any(launch.key in self.launches for launch in problem.launches)
 
 
 @room_to_recurse()
@@ -53,40 +71,22 @@ def fix(
     is_in_run: Callable[[Path], bool] = lambda path: False,
 ) -> Outcome:
     """Each pass applies the fixes of the first rule that has any, so the result does not depend on chance."""
-    from spawnfix.engine.tidying import needless_imports
-
     workspace = Workspace(document, files)
     original = program = Program(Project(document, settings, workspace, None, cache, is_in_run))
     found = report(program)
     errors: dict[str, str] = {}
     notes: list[str] = []
-    if _next_fixes(program, errors)[0]:
+    if _next_fixes(program, _Wanted(settings.unsafe_fixes), errors)[0]:
         workspace, program = _migrated(workspace, program)
     unfixed = program
-    for _ in range(_MAX_PASSES):
-        rule, fixes = _next_fixes(program, errors)
-        if rule is None:
-            break
-        try:
-            revived = _revived_by(program, rule, fixes)
-            workspace, program, applied = _apply(workspace, program, rule, fixes)
-            notes += [each.note for each in applied]
-            switched = frozenset(key for each in applied for key in each.switched)
-            if revived or switched:
-                past = program.project.history
-                program = _program_in(workspace, program, History(past.revived | revived, past.switched | switched))
-        except BadFixError as error:
-            errors[rule.name] = f"the fix for {rule.name} was dropped: {error}"
-    else:
-        return Outcome(found, found, (), ("the fixes did not settle, so none was kept",))
+    settled = _settled(workspace, program, _Wanted(settings.unsafe_fixes), errors, notes)
+    if settled is None:
+        return Outcome(found, found, (), (_UNSETTLED,))
+    workspace, program = settled
     if program is unfixed and (program is original or errors):
         # A migration alone is no reason to change a file.
         return Outcome(found, found, (), tuple(errors.values()))
-    if program.project.history != History():
-        program = _program_in(workspace, program, History())
-    if tidying := needless_imports(original, program):
-        workspace, _ = workspace.after([tidying])
-        program = _program_in(workspace, program)
+    workspace, program = _tidied(workspace, original, program)
     # Only a stored notebook can lose a cell. Those of an editor or a kernel belong to their front end.
     if document.data is not None and (shorter := workspace.without_emptied_cells()):
         workspace, program = shorter, _program_in(shorter, program)
@@ -95,9 +95,13 @@ def fix(
 
 @room_to_recurse()
 def fix_one(document: Document, settings: Settings, files: Files, finding: Finding) -> Outcome:
-    """Applies the fix of one finding, safe or not, as an editor's quick fix does."""
+    """Applies the fix of one finding, safe or not, as an editor's quick fix does.
+
+    If that makes a launch spawn, or start its first child, the fixes that its children then need are applied too.
+    They cannot wait for another quick fix, since the code no longer shows what the children are owed.
+    """
     workspace = Workspace(document, files)
-    program = Program(Project(document, settings, workspace))
+    original = program = Program(Project(document, settings, workspace))
     found, rule = report(program), RULES[finding.rule]
     before = problems(program, rule.name)
     for number, problem in enumerate(before):
@@ -111,11 +115,20 @@ def fix_one(document: Document, settings: Settings, files: Files, finding: Findi
             after = problems(anew, rule.name)
             if len(after) == len(before) and (same_fix := after[number].fix):
                 workspace, program, wanted = migrated, anew, same_fix
+            errors: dict[str, str] = {}
+            notes: list[str] = []
             try:
-                workspace, program, _ = _apply(workspace, program, rule, [wanted])
+                workspace, program = _one_pass(workspace, program, rule, [wanted], notes)
             except BadFixError as error:
                 return Outcome(found, found, (), (f"the fix for {rule.name} was dropped: {error}",))
-            return _outcome(workspace, found, report(program), (), [wanted.note])
+            follow_up = _follow_up(program, rule, wanted)
+            settled = _settled(workspace, program, follow_up, errors, notes)
+            if settled is None:
+                return Outcome(found, found, (), (_UNSETTLED,))
+            workspace, with_history = settled
+            workspace, program = _tidied(workspace, original, with_history)
+            notes += _forgotten(with_history, program, follow_up)
+            return _outcome(workspace, found, report(program), tuple(errors.values()), notes)
     return Outcome(found, found)
 
 
@@ -124,12 +137,73 @@ def fixable(found: Report, settings: Settings) -> list[Finding]:
     return [each for each in found.findings if each.fix == "safe" or (each.fix and settings.unsafe_fixes)]
 
 
-def _next_fixes(program: Program, failed: dict[str, str]) -> tuple[Rule | None, list[Fix]]:
+def _follow_up(program: Program, rule: Rule, picked: Fix) -> _Wanted:
+    """A launch that still has a fault of the picked rule is not yet revived. The fix of its last one does that."""
+    from spawnfix.cures.spawning import LATER_RULES
+
+    past = program.project.history
+    broken = {launch.key for problem in problems(program, rule.name) for launch in problem.launches}
+    launches = past.switched | (past.revived - broken)
+    return _Wanted(program.settings.unsafe_fixes or not picked.safe, LATER_RULES if launches else (), launches)
+
+
+def _forgotten(with_history: Program, without: Program, follow_up: _Wanted) -> Iterator[str]:
+    """Yields a note for each fault that the follow-up has left, and that no later check will find."""
+    for name in follow_up.rules or ():
+        rule = RULES[name]
+        if not any(follow_up.covers(rule, problem) for problem in problems(without, name)):
+            for problem in problems(with_history, name):
+                if follow_up.covers(rule, problem):
+                    message = finding_of(with_history, problem, rule).message
+                    yield f"this was not fixed, and will not be reported again: {message}"
+
+
+def _settled(
+    workspace: Workspace, program: Program, wanted: _Wanted, errors: dict[str, str], notes: list[str]
+) -> tuple[Workspace, Program] | None:
+    """Applies the wanted fixes until none is left, and adds to the errors and notes. Returns None if they never end."""
+    for _ in range(_MAX_PASSES):
+        rule, fixes = _next_fixes(program, wanted, errors)
+        if rule is None:
+            return workspace, program
+        try:
+            workspace, program = _one_pass(workspace, program, rule, fixes, notes)
+        except BadFixError as error:
+            errors[rule.name] = f"the fix for {rule.name} was dropped: {error}"
+    return None
+
+
+def _one_pass(
+    workspace: Workspace, program: Program, rule: Rule, fixes: list[Fix], notes: list[str]
+) -> tuple[Workspace, Program]:
+    revived = _revived_by(program, rule, fixes)
+    workspace, program, applied = _apply(workspace, program, rule, fixes)
+    notes += [each.note for each in applied]
+    switched = frozenset(key for each in applied for key in each.switched)
+    if revived or switched:
+        past = program.project.history
+        program = _program_in(workspace, program, History(past.revived | revived, past.switched | switched))
+    return workspace, program
+
+
+def _tidied(workspace: Workspace, original: Program, program: Program) -> tuple[Workspace, Program]:
+    """Returns the result as a later run will see it, without the imports that the fixes have left unused."""
+    from spawnfix.engine.tidying import needless_imports
+
+    if program.project.history != History():
+        program = _program_in(workspace, program, History())
+    if tidying := needless_imports(original, program):
+        workspace, _ = workspace.after([tidying])
+        program = _program_in(workspace, program)
+    return workspace, program
+
+
+def _next_fixes(program: Program, wanted: _Wanted, failed: dict[str, str]) -> tuple[Rule | None, list[Fix]]:
     for rule, found in _in_turn(program):
-        fixes = [problem.fix for problem in found if problem.fix]
-        wanted = [each for each in fixes if each.safe or program.settings.unsafe_fixes]
-        if wanted and rule.name not in failed:
-            return rule, list(dict.fromkeys(wanted))
+        fixes = [problem.fix for problem in found if problem.fix and wanted.covers(rule, problem)]
+        allowed = [each for each in fixes if each.safe or wanted.unsafe]
+        if allowed and rule.name not in failed:
+            return rule, list(dict.fromkeys(allowed))
     return None, []
 
 
