@@ -24,6 +24,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     vscode.workspace.onDidSaveTextDocument(saveNeighbours),
     vscode.workspace.onDidChangeConfiguration((event) => event.affectsConfiguration("spawnfix") && restart()),
   );
+  await prepareFixOnSaving();
   const environments = await pythonEnvironments();
   environments?.onDidChangeActiveEnvironmentPath(restart, undefined, context.subscriptions);
   await restart();
@@ -34,6 +35,18 @@ export async function deactivate(): Promise<void> {
   client = undefined;
   // Stopping fails if the server never started.
   await running?.dispose().catch(() => undefined);
+}
+
+/**
+ * VS Code asks a notebook's first cell for the fixes on saving, and drops the request if another provider of actions
+ * turns up meanwhile. For a Markdown cell the first such request starts one, so that is started beforehand.
+ */
+async function prepareFixOnSaving(): Promise<void> {
+  const kinds = vscode.workspace.getConfiguration("notebook").get<object>("codeActionsOnSave") ?? {};
+  if (Object.keys(kinds).length > 0) {
+    const markdown = vscode.extensions.getExtension("vscode.markdown-language-features");
+    await markdown?.activate().then(undefined, () => undefined);
+  }
 }
 
 async function start(log: vscode.OutputChannel, files: vscode.FileSystemWatcher): Promise<void> {
