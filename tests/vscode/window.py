@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -46,8 +46,12 @@ class Window:
     def quick_fix(self, rule: str, title: str) -> None:
         """Picks the first action that matches, and waits until the rule's findings are gone."""
         self.go_to(rule)
-        self.page.keyboard.press("Control+.")
         action = self.page.locator(".action-widget .monaco-list-row.action", has_text=re.compile(title)).first
+        for _ in range(3):  # VS Code drops the request if the cursor or the findings change meanwhile.
+            self.page.keyboard.press("Control+.")
+            with suppress(AssertionError):
+                expect(action).to_be_visible(timeout=10_000)
+                break
         action.hover(force=True)  # The menu takes no click until the mouse has moved.
         action.click()
         expect(self.problems.filter(has_text=rule)).to_have_count(0)
