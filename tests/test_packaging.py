@@ -12,9 +12,10 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.harness.cells import read_cells
+from tests.harness.chromium import chromium
 from tests.harness.command import ROOT, run_cleanly
 from tests.harness.programs import Ending, Machine, Run, run_notebook
-from tests.jupyter.browser import chromium, jupyter_server, opened, write_notebook
+from tests.jupyter.browser import jupyter_server, opened, write_notebook
 from tests.jupyter.test_extension import BROKEN
 from tests.lsp.client import Editor
 from tests.lsp.samples import TPU

@@ -60,8 +60,8 @@ class Settings:
     """The user says that some library's children need these globals."""
     travels_alone: bool = False
     """No file can be put beside the document, as when it comes from stdin."""
-    is_pasted: bool = False
-    """The user makes the fix by hand, so it should touch few cells and move no code."""
+    keeps_cells: bool = False
+    """A fix should touch few cells and move no code, since it is pasted by hand or its cells are costly to run."""
     is_in_editor: bool = False
     """The document is open in an editor or a notebook's front end, which shows findings only in it."""
 

@@ -2,8 +2,6 @@
 
 import contextlib
 import json
-import os
-import shutil
 import subprocess
 import time
 from collections.abc import Iterator, Sequence
@@ -11,13 +9,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import nbformat
-import pytest
-from playwright.sync_api import Browser, Locator, Page, expect, sync_playwright
+from playwright.sync_api import Browser, Locator, Page, expect
 
 from tests.harness.programs import Machine, end_processes
 
 SECONDS = 90
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 NOTEBOOK = "window.jupyterapp.shell.currentWidget"
 expect.set_options(timeout=SECONDS * 1000)
 
@@ -65,15 +61,6 @@ def jupyter_server(python: str | Path, home: Path, **variables: str) -> Iterator
     finally:
         end_processes(process.pid)
         process.wait()
-
-
-@contextlib.contextmanager
-def chromium() -> Iterator[Browser]:
-    path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if path is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on PATH")
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=path, args=QUIET) as browser:
-        yield browser
 
 
 def write_notebook(path: Path, sources: Sequence[str]) -> None:

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from tests.harness.chromium import chromium
 from tests.harness.command import ROOT
-from tests.jupyter.browser import chromium, jupyter_server, opened, write_notebook
+from tests.jupyter.browser import jupyter_server, opened, write_notebook
 
 
 @pytest.fixture(scope="package")

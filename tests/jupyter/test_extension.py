@@ -178,13 +178,23 @@ def test_a_file_that_changes_during_the_review_stops_the_whole_fix(open_notebook
 
 def test_it_works_while_the_kernel_hangs(open_notebook):
     hangs = 'with mp.get_context("spawn").Pool(1) as pool:\n    print(pool.map(abs, [1]), pool.map(work, [1]))'
-    notebook = open_notebook(IMPORTS, "def work(n):\n    return -n", hangs)
+    notebook = open_notebook(IMPORTS, CONSTANT, "def work(n):\n    return n * RATE", hangs)
     notebook.page.evaluate("void window.jupyterapp.commands.execute('notebook:run-all-cells')")
     expect(notebook.output("pool.map")).to_contain_text("Can't get attribute")
+    notebook.replace("RATE = 10", "RATE = 20")
     expect(notebook.open_dialog()).to_contain_text("interrupt the kernel, which is busy")
     notebook.apply()
-    notebook.restart_and_run_all()
-    expect(notebook.output("pool.map")).to_have_text("[1] [-1]")
+    notebook.toast.get_by_role("button", name="Interrupt and run them").click()
+    expect(notebook.output("pool.map")).to_contain_text("[1] [20]")
+
+
+def test_a_missing_cloudpickle_comes_before_any_run(open_notebook, folder):
+    (folder / "pyproject.toml").write_text('[tool.spawnfix]\nstrategy = "by-value"\n')
+    notebook = open_notebook("__import__('sys').modules['cloudpickle'] = None", *BROKEN)
+    notebook.run(0)
+    expect(notebook.open_dialog().get_by_role("button")).to_have_text(["Copy", "Cancel", "Apply"])
+    notebook.apply()
+    expect(notebook.toast).to_contain_text("run %pip install cloudpickle, and run the cells")
 
 
 def test_without_the_extension_the_lines_are_copied_and_the_file_is_spared(open_notebook):
@@ -207,3 +217,11 @@ def test_without_the_extension_the_lines_are_copied_and_the_file_is_spared(open_
     notebook.save()
     notebook.restart_and_run_all()
     expect(output).to_have_text("No problems found in the 5 cells run so far: 1 launch is sound.")
+
+
+def test_cells_with_carriage_returns(open_notebook):
+    notebook = open_notebook(*(source.replace("\n", "\r\n") for source in BROKEN))
+    notebook.open_dialog()
+    notebook.apply("Apply and run")
+    expect(notebook.output("pool.map")).to_have_text("[11, 21]")
+    expect(notebook.cell("pool.map").locator(".cm-content")).to_contain_text("initargs=(RATE,)")

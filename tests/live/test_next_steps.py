@@ -9,6 +9,7 @@ import pytest
 from spawnfix import engine
 from spawnfix.disk.files import DiskFiles
 from spawnfix.documents.model import Cell, Document
+from spawnfix.live.gentlest import gentlest_fix
 from spawnfix.live.next_steps import NextSteps, next_steps
 from spawnfix.live.notebook import Kernel, on_kernel
 from spawnfix.magic.outline import outline
@@ -26,13 +27,16 @@ def empty_folder(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.chdir(tmp_path)
 
 
-def steps_after(*sources: str, lacking: str = "", not_run: tuple[str, ...] = ()) -> NextSteps:
+def steps_after(*sources: str, lacking: str = "", not_run=(), failed=(), is_gentle=False) -> NextSteps:
     inputs = dict(enumerate((IMPORTS, *sources), 1))
-    document = Document(Path("nb.ipynb"), tuple(Cell(text, origin=n - 1) for n, text in inputs.items()), True)
+    cells = [Cell(text, origin=n - 1, errors=("KeyboardInterrupt",) * (text in failed)) for n, text in inputs.items()]
+    document = Document(Path("nb.ipynb"), tuple(cells), True)
     variables = {name for text in inputs.values() for name in outline(text).binds} - {lacking}
     kernel = Kernel({n: text for n, text in inputs.items() if text not in not_run}, variables | vars(builtins).keys())
     notebook = on_kernel(document, tuple(inputs), Settings(platform=Platform.MACOS, python_version=(3, 11)), kernel)
     outcome = engine.fix(notebook.document, notebook.settings, DiskFiles())
+    if is_gentle:
+        notebook, outcome = gentlest_fix(notebook, DiskFiles())
     assert outcome.changes and not outcome.remaining.findings
     return next_steps(notebook, outcome, DiskFiles())
 
@@ -168,3 +172,51 @@ def test_a_rewritten_module_that_the_kernel_has_imported_needs_a_restart() -> No
         "import multiprocessing as mp\n\ndef show():\n    mp.Process(target=print, args=(1)).start()\n"
     )
     assert "the old tools.py" in steps_after("import tools", "tools.show()").advice
+
+
+@pytest.mark.parametrize("value", ["(n for n in range(3))", "folder.glob('*')", "zip([1], [2])", "rows()"])
+def test_what_the_failed_launch_has_used_up_is_made_again(value: str) -> None:
+    launch = LAUNCH.replace("[model]", "items")
+    assert f"items = {value}" in to_run("def rows():\n    yield 1", WORK, f"items = {value}", launch)
+
+
+def test_a_pool_from_an_earlier_cell_is_made_again() -> None:
+    assert "pool = mp.Pool()" in to_run(WORK, "pool = mp.Pool()", "pool.map(work, [1])")
+
+
+def test_a_parser_is_not_given_its_arguments_twice() -> None:
+    cells = ("import argparse", "p = argparse.ArgumentParser()", "p.add_argument('--n')\nargs = p.parse_args()")
+    assert "ArgumentParser()" in to_run(*cells)
+
+
+def test_an_edited_cell_that_changes_a_value_in_place_runs() -> None:
+    assert "model['n'] = 4" in to_run(WORK, "model = {}", "model['n'] = 4", LAUNCH, not_run=("model['n'] = 4",))
+
+
+def test_set_up_that_runs_again_is_followed_by_the_cells_that_overrode_it() -> None:
+    cells = (f"import os\nos.environ['A'] = 'a'\n{WORK}", "os.environ['A'] = 'b'", "model = 1", LAUNCH)
+    assert "= 'b'" in to_run(*cells)
+
+
+TRAINING = "while True:\n    model.step += 1"
+
+
+def test_what_would_be_lost_is_named() -> None:
+    steps = steps_after(NET, WORK, "model = Net()", TRAINING, LAUNCH, failed=(TRAINING,))
+    assert "sets `model` again" in steps.warning
+
+
+@pytest.mark.parametrize(
+    ("cells", "moves"),
+    [
+        ((NET, WORK, "model = Net()", LAUNCH), True),
+        ((NET, WORK, "model = Net()", TRAINING, LAUNCH), False),
+        ((NET, WORK, "model = Net()", "fit(model)", LAUNCH), False),
+        ((f"model = load()\n{WORK}", LAUNCH), False),
+        (("import os\nmodel = load()", WORK, LAUNCH), True),
+    ],
+)
+def test_code_stays_in_place_where_a_move_would_repeat_work(cells: tuple[str, ...], moves: bool) -> None:
+    steps = steps_after(*cells, failed=(TRAINING,), is_gentle=True)
+    assert any(cell.source.startswith("%%writefile") for cell in steps.fixed.cells) == moves
+    assert (steps.repeats, steps.warning) == (0, None)

@@ -10,19 +10,19 @@ from tests.harness.executed import parse_case
 from tests.lsp.client import Editor, Json
 from tests.lsp.samples import POOL
 
-SEEDED = """\
-import multiprocessing as mp
+SHARED_TENSOR = """\
+import torch
+import torch.multiprocessing as mp
 
-import numpy as np
 
-
-def draw():
-    return np.random.rand()
+def add(total):
+    total += 1
 
 
 if __name__ == "__main__":
-    np.random.seed(3)
-    print(mp.get_context("fork").Pool(1).apply(draw))
+    process = mp.get_context("fork").Process(target=add, args=(torch.zeros(1),))
+    process.start()
+    process.join()
 """
 
 
@@ -74,12 +74,13 @@ def test_a_switch_leaves_other_launches_alone(editor: Editor, tmp_path: Path) ->
     assert editor.texts[cells[3]] == other
 
 
-def test_an_unsafe_follow_up_is_not_dropped_silently(editor: Editor, tmp_path: Path) -> None:
+def test_a_blocked_follow_up_is_not_dropped_silently(editor: Editor, tmp_path: Path) -> None:
     choose_platform(tmp_path, "windows")
-    uri = editor.open((tmp_path / "a.py").as_uri(), SEEDED)
+    (tmp_path / "spawnfix_support.py").write_text("mine = 1")
+    uri = editor.open((tmp_path / "a.py").as_uri(), SHARED_TENSOR)
     [note] = notes_of(editor, editor.action(uri, "Spawn"))
     assert "was not fixed" in note
-    assert "NumPy's seed" in note
+    assert "torch.zeros(1)" in note
 
 
 @pytest.mark.parametrize("kind", ["quickfix", "notebook.source.fixAll"])

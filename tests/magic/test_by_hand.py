@@ -196,3 +196,23 @@ def test_a_start_method_that_is_now_commented_out_still_holds(kernel):
     user.add(LOAD, *PARTS, "mp.set_start_method('spawn')")
     user.run(user.edit("mp.set_start", "# mp.set_start"))
     assert "looks like worker-in-main" in user.add(LAUNCH.replace(', mp_context=mp.get_context("spawn")', "")).text
+
+
+def test_a_save_while_a_cell_runs_is_newer_than_that_run(kernel, tmp_path):
+    user = User(kernel, tmp_path / "work.ipynb")
+    user.add(LOAD, *PARTS, LAUNCH)
+    user.edit("[1, 2]", "[3]")
+    user.save()
+    (tmp_path / "work.ipynb").rename(tmp_path / "newer")
+    user.edit("[3]", "[1, 2]")
+    user.save()
+    kernel.attempt(f"import os; os.replace('newer', 'work.ipynb')\n{LAUNCH}", user.cells[-1].id)
+    assert "work, [3]" in kernel.run("%spawnfix").text
+
+
+def test_another_notebook_under_the_old_name_is_not_taken_for_this_one(kernel, tmp_path):
+    user = User(kernel, tmp_path / "Untitled.ipynb")
+    user.add(LOAD, *PARTS, LAUNCH)
+    user.cells = [OpenCell("print('something else')")]
+    user.save()
+    assert "worker-in-main" in kernel.run("%spawnfix").text

@@ -1,24 +1,14 @@
 """What a user does in VS Code's window."""
 
-import os
 import re
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlencode
 
-from playwright.sync_api import Page, expect, sync_playwright
+from playwright.sync_api import Page, expect
 
-CHROMIUM_FLAGS = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-]
+from tests.harness.chromium import chromium
 
 expect.set_options(timeout=30_000)
 
@@ -69,13 +59,8 @@ class Window:
 
 @contextmanager
 def new_window(address: str, picture: Path) -> Iterator[Window]:
-    """Leaves a picture of the window's last state. No kernel can be run inside, since Playwright has the event loop."""
-    chromium = os.environ.get("SPAWNFIX_CHROMIUM") or shutil.which("chromium")
-    assert chromium, "put chromium on PATH, or set SPAWNFIX_CHROMIUM"
-    with (
-        sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS) as browser,
-    ):
+    """Leaves a picture of the window's last state."""
+    with chromium() as browser:
         page = browser.new_page(viewport={"width": 1280, "height": 900})
         try:
             yield Window(page, address)

@@ -71,6 +71,11 @@ function editCell(notebook, list, { id, before, after, above, content }) {
   if (before === null) {
     const place = list.findIndex((cell) => cell.id === above) + 1;
     list.splice(place, 0, notebook.insertCell(place, { cell_type: "code", ...content, id, source: after }));
+  } else if (list[index].source.includes("\r")) {
+    // The editor has dropped the carriage returns, and would lose step with the text. A copy gets a new editor.
+    const copy = { ...list[index].toJSON(), id, source: after };
+    notebook.deleteCell(index);
+    list[index] = notebook.insertCell(index, copy);
   } else {
     list[index].setSource(after);
   }

@@ -6,14 +6,16 @@ import { askKernel, pathOf, snapshot } from "./reading.js";
 export const TO_RUN = "spawnfix-to-run";
 const APPLY = "Apply";
 const APPLY_AND_RUN = "Apply and run";
+const INTERRUPT_AND_RUN = "Apply, interrupt and run";
 const UNSAFE = "Include unsafe fixes";
+const POLL_MS = 500;
 
 /**
  * Returns the edits that take the fix back, and the fix itself, or null if none was applied.
  * @param {Panel} panel
  * @param {Documents} documents
  * @param {Options} options
- * @returns {Promise<{fix: Fix, undo: Edits, runsNow: boolean} | null>}
+ * @returns {Promise<{fix: Fix, undo: Edits, runsNow: boolean, isBusy: boolean} | null>}
  */
 export async function reviewAndApply(panel, documents, options) {
   const waiting = Notification.emit("spawnfix is reading the notebook", "in-progress", { autoClose: false });
@@ -22,13 +24,13 @@ export async function reviewAndApply(panel, documents, options) {
   if (choice === UNSAFE) {
     return reviewAndApply(panel, documents, { ...options, unsafe_fixes: true });
   }
-  if (!proposal.fix || (choice !== APPLY && choice !== APPLY_AND_RUN)) {
+  if (!proposal.fix || ![APPLY, APPLY_AND_RUN, INTERRUPT_AND_RUN].includes(choice)) {
     return null;
   }
   if (cells !== cellsOf(panel)) {
     throw new Error("The notebook has been edited since spawnfix read it, so nothing was changed. Try again.");
   }
-  return { fix: proposal.fix, undo: await edit(panel, documents, proposal.fix), runsNow: choice === APPLY_AND_RUN };
+  return { fix: proposal.fix, undo: await edit(panel, documents, proposal.fix), runsNow: choice !== APPLY, isBusy };
 }
 
 /**
@@ -75,8 +77,8 @@ async function review({ html, fix, hasUnsafe }, isBusy) {
   if (hasUnsafe) {
     buttons.push(Dialog.warnButton({ label: UNSAFE }));
   }
-  if (fix && !fix.restart && !isBusy) {
-    buttons.push(Dialog.okButton({ label: APPLY_AND_RUN }));
+  if (fix && !fix.first) {
+    buttons.push(Dialog.okButton({ label: isBusy ? INTERRUPT_AND_RUN : APPLY_AND_RUN }));
   }
   if (fix) {
     buttons.push(Dialog.okButton({ label: APPLY }));
@@ -99,8 +101,17 @@ export function mark(panel, ids) {
 /**
  * @param {Panel} panel
  * @param {string[]} ids
+ * @param {boolean} interrupts
  */
-export function run(panel, ids) {
+export async function run(panel, ids, interrupts) {
+  const kernel = panel.sessionContext.session?.kernel;
+  if (interrupts && kernel?.status === "busy") {
+    await kernel.interrupt();
+    // The kernel drops the cells that are waiting when the interrupted one fails.
+    do {
+      await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+    } while (kernel.status === "busy" && !kernel.isDisposed);
+  }
   const cells = panel.content.widgets.filter((cell) => ids.includes(cell.model.id));
-  return NotebookActions.runCells(panel.content, cells, panel.sessionContext);
+  await NotebookActions.runCells(panel.content, cells, panel.sessionContext);
 }

@@ -39,17 +39,20 @@ class Fixer {
       if (!applied) {
         return;
       }
-      const { fix, undo, runsNow } = applied;
+      const { fix, undo, runsNow, isBusy } = applied;
       this.undos.push(undo);
       mark(this.panel, fix.run);
+      const runThem = () => void run(this.panel, fix.run, isBusy);
       const actions = [{ label: "Undo", callback: () => void this.undo() }];
       if (runsNow) {
-        void run(this.panel, fix.run);
-      } else if (!fix.restart) {
-        actions.unshift({ label: "Run them", callback: () => void run(this.panel, fix.run) });
+        runThem();
+        this.notify("Fixed. The cells that the fix needs are running. Save the notebook.", actions);
+      } else if (fix.first) {
+        this.notify(`Fixed. Save the notebook, ${fix.first}, and run the cells marked "run".`, actions);
+      } else {
+        actions.unshift({ label: isBusy ? "Interrupt and run them" : "Run them", callback: runThem });
+        this.notify('Fixed. Run the cells marked "run", and save the notebook.', actions);
       }
-      const next = fix.restart ? "Restart the kernel, run all cells, and save" : 'Run the cells marked "run", and save';
-      this.notify(`Fixed. ${runsNow ? "Save" : next} the notebook.`, actions);
     });
   }
 
@@ -132,7 +135,9 @@ function activate(app, notebooks, documents, palette) {
     cell.removeClass(TO_RUN);
     const panel = notebooks.find((each) => each.content === notebook);
     if (panel && cell.model.sharedModel.source.includes("%spawnfix")) {
-      const others = notebooks.filter((each) => each.context !== panel.context);
+      const open = notebooks.filter(() => true).map((each) => each.context.localPath);
+      const running = [...app.serviceManager.sessions.running()].map((session) => session.path);
+      const others = [...open, ...running].filter((path) => path !== panel.context.localPath);
       sendToMagic(panel, cell.model.id, others);
     }
   });

@@ -4,13 +4,15 @@ import { PathExt } from "./lab.js";
 const LONGEST_TEXT = 20_000;
 const WAIT_FOR_KERNEL_MS = 2000;
 // The user's variables may hide builtins, so this is evaluated among none of them.
-const KERNEL_STATE = `__import__("builtins").eval("""__import__("json").dumps([
-  [str(name) for name in shell.user_ns],
-  __import__("multiprocessing").get_start_method(allow_none=True),
-  sys.version_info[:2],
-  __import__("importlib.util").util.find_spec("cloudpickle") is not None,
-  any(stream is None or getattr(stream, "closed", False) for stream in (sys.stdout, sys.stderr)),
-])""", {"shell": get_ipython(), "sys": __import__("sys")})`;
+// The keys are fields of `spawnfix.live.notebook.Kernel`.
+const KERNEL_STATE = `__import__("builtins").eval("""__import__("json").dumps({
+  "variables": [str(name) for name in shell.user_ns],
+  "start_method": __import__("multiprocessing").get_start_method(allow_none=True),
+  "python_version": sys.version_info[:2],
+  "has_cloudpickle": __import__("importlib.util").util.find_spec("cloudpickle") is not None,
+  "has_lost_streams": any(each is None or getattr(each, "closed", False) for each in (sys.stdout, sys.stderr)),
+  "first_folder": shell.starting_dir,
+})""", {"shell": get_ipython(), "sys": __import__("sys")})`;
 
 /**
  * Returns the notebook as JSON. Of its outputs, only those that may show an error are kept.
@@ -18,13 +20,15 @@ const KERNEL_STATE = `__import__("builtins").eval("""__import__("json").dumps([
  */
 export function snapshot(panel) {
   const notebook = panel.context.model.sharedModel;
-  const cells = notebook.cells.map((cell) => {
+  const cells = notebook.cells.map((cell, index) => {
     const { id, cell_type, metadata, source } = cell;
     if (cell.cell_type !== "code") {
       return { id, cell_type, metadata, source: source.slice(0, LONGEST_TEXT) };
     }
     const { outputs, execution_count } = /** @type {import("@jupyter/ydoc").ISharedCodeCell} */ (cell);
-    return { id, cell_type, metadata, source, outputs: outputs.flatMap(errorIn), execution_count };
+    const model = /** @type {import("@jupyterlab/cells").ICodeCellModel} */ (panel.context.model.cells.get(index));
+    const errors = outputs.flatMap(errorIn);
+    return { id, cell_type, metadata, source, outputs: errors, execution_count, isEdited: model.isDirty };
   });
   const { kernelspec, language_info } = notebook.getMetadata();
   return { nbformat: 4, nbformat_minor: 5, metadata: { kernelspec, language_info }, cells };
@@ -78,7 +82,7 @@ async function answers(panel) {
  * Gives the kernel the notebook, just ahead of a cell that calls `%spawnfix`. See `spawnfix/magic/jupyterlab.py`.
  * @param {Panel} panel
  * @param {string} cell
- * @param {Panel[]} others
+ * @param {string[]} others The paths of the other notebooks that are open or have a kernel.
  */
 export function sendToMagic(panel, cell, others) {
   const kernel = pythonKernel(panel);
@@ -95,7 +99,7 @@ export function sendToMagic(panel, cell, others) {
       cell,
       name: PathExt.basename(pathOf(panel)),
       notebook: snapshot(panel),
-      others: others.map((other) => PathExt.relative(folder, other.context.localPath)),
+      others: others.map((other) => PathExt.relative(folder, other)),
     }),
   );
 }

@@ -24,7 +24,8 @@ interface Proposal {
 interface Fix extends Edits {
   /** The ids of the cells to run afterwards. */
   run: string[];
-  restart: boolean;
+  /** What has to be done before they can run, as a clause such as "restart the kernel". */
+  first: string | null;
 }
 
 interface Edits {

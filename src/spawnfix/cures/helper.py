@@ -86,7 +86,7 @@ def inherit_edits(program: Program, launches: Collection[Launch], names: Iterabl
     calls = inherit_calls(program.main)
     wanted = set(names).union(*map(listed, calls))
     is_in_effect = all(call_in_effect(run) for launch in launches for run in launch.runs)
-    if program.in_kernel and program.settings.is_pasted:
+    if program.in_kernel and program.settings.keeps_cells:
         # To change a call in an earlier cell, the user would have to run that cell's launch again.
         calls = [call for call in calls if source_of(call).cell >= source_of(statement).cell]
         is_in_effect = is_in_effect and any(source_of(call) is source_of(statement) for call in calls)
@@ -99,7 +99,7 @@ def inherit_edits(program: Program, launches: Collection[Launch], names: Iterabl
     if not program.in_kernel or not stands_alone(statement):
         return [*edits, *insert_before(statement, import_line + line)]
     if import_line:
-        gap = "" if program.settings.is_pasted else "\n"
+        gap = "" if program.settings.keeps_cells else "\n"
         return [*edits, *insert_before(statement, f"{import_line}{gap}{line}\n")]
     return [*edits, define_before(statement, line)]
 
@@ -145,8 +145,8 @@ def _imported(program: Program, function: str, at: ast.stmt) -> tuple[str, str, 
             return binding.name, "", []
     name = present[0].name if present else free_name(program.main, function)
     line = import_line(program.main, function, name)
-    # Lines that are pasted by hand stand together.
-    if program.in_kernel and (first_statement(at) is at or program.settings.is_pasted):
+    # Lines that may be pasted by hand stand together.
+    if program.in_kernel and (first_statement(at) is at or program.settings.keeps_cells):
         return name, f"{line}\n", []
     if program.in_kernel:
         return name, "", add_import_to_cell(line, at)

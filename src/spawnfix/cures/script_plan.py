@@ -63,8 +63,8 @@ def plan_for(program: Program, has_failed: bool) -> Plan:
     for launch in program.launches():
         gaps = _heeded_gaps(program, launch)
         if launch.imports_main and (has_failed or not all(gap.is_lesser for gap in gaps)):
-            is_revived = launch.key in program.project.history.revived
-            faulty[launch] = has_failed or is_revived or any(gap.lack in (Lack.CODE, Lack.MISSING) for gap in gaps)
+            is_new = launch.key in program.project.history.never_spawned
+            faulty[launch] = has_failed or is_new or any(gap.lack in (Lack.CODE, Lack.MISSING) for gap in gaps)
     return _plan(program, faulty)
 
 

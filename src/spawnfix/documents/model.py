@@ -45,8 +45,8 @@ class Hints:
     """The host gives this many GPUs to a notebook with these settings. It is None where that is not known."""
     start_method: str | None = None
     """The kernel has this in place of the default. It counts if no code that spawnfix sees sets one."""
-    is_rebuilt: bool = False
-    """The cells are put together from a kernel's history, so one may have been deleted since."""
+    keeps_imports_local: bool = False
+    """A fix imports in the cell that it changes, since another may have been deleted, or should not run again."""
 
 
 @dataclass(frozen=True, slots=True)

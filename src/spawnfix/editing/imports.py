@@ -59,23 +59,23 @@ def refer_from(dotted: str, at: ast.AST) -> tuple[str, list[Edit]]:
         line = binding.statement
         if not isinstance(line, ast.ImportFrom) or _first_module(line) != package:
             continue
-        if line.lineno == line.end_lineno and _in_effect(binding, at) and _surely_exists(line, at):
+        if line.lineno == line.end_lineno and _in_effect(binding, at) and _is_at_hand(line, at):
             last = span(line.names[-1])[1]
             return name, [edit(source_of(line), last, last, f", {name}")]
     return spelled, imports
 
 
-def _surely_exists(node: ast.AST, at: ast.AST) -> bool:
-    """In a notebook that is rebuilt from a kernel's history, any cell but the edited one may have been deleted."""
+def _is_at_hand(node: ast.AST, at: ast.AST) -> bool:
+    """Tells whether a fix at one place can count on the cell of another."""
     module = module_of(at)
-    return not (module.in_kernel and module.document.hints.is_rebuilt) or source_of(node) is source_of(at)
+    return not (module.in_kernel and module.document.hints.keeps_imports_local) or source_of(node) is source_of(at)
 
 
 def _may_rely_on(name: str, at: ast.AST) -> bool:
     """Tells whether an imported name is sure to be there. One that the cell reads already has to be."""
     index = module_of(at).index
     imports = [binding.node for binding in index.imports if binding.name == name]
-    return any(_surely_exists(node, at) for node in (*imports, *index.reads.get(name, ())))
+    return any(_is_at_hand(node, at) for node in (*imports, *index.reads.get(name, ())))
 
 
 @fact
@@ -119,9 +119,7 @@ def add_import(statement: str, at: ast.AST) -> list[Edit]:
     """Puts an import among its kind before `at`: a standard module in alphabetical order, another after its package."""
     top = top_statement(at)
     new = _parse_import(statement)
-    earlier = [
-        other for other in _top_imports(module_of(at)) if start(other) < start(top) and _surely_exists(other, at)
-    ]
+    earlier = [other for other in _top_imports(module_of(at)) if start(other) < start(top) and _is_at_hand(other, at)]
     if earlier and _is_standard(new):
         return _among_standard_imports(statement, earlier, source_of(top))
     same_package = [other for other in earlier if _package(other) == _package(new)]

@@ -2,6 +2,7 @@
 
 import ast
 import json
+import os
 import uuid
 from base64 import b64encode
 from collections.abc import Iterator, Mapping
@@ -9,17 +10,19 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from spawnfix import engine, flags, support
+from spawnfix import flags, support
 from spawnfix.config import Configs
 from spawnfix.disk.files import DiskFiles
 from spawnfix.disk.patterns import Exclusions
 from spawnfix.documents import storage
 from spawnfix.documents.model import Document
-from spawnfix.findings import Change
+from spawnfix.findings import Change, Outcome
 from spawnfix.live import review
-from spawnfix.live.next_steps import next_steps
-from spawnfix.live.notebook import Kernel, from_front_end, target_here
+from spawnfix.live.gentlest import gentlest_fix
+from spawnfix.live.next_steps import NextSteps, next_steps
+from spawnfix.live.notebook import Kernel, LiveNotebook, from_front_end, target_here
 from spawnfix.live.page import Page
+from spawnfix.settings import ModuleStyle
 
 Json = dict[str, Any]
 
@@ -30,42 +33,60 @@ def propose(path: Path, request: Mapping[str, Any]) -> Json:
     chosen = flags.chosen_settings(**request["options"])
     configs = Configs(target_here(chosen, kernel.python_version if kernel else None))
     settings = configs.of(Path.cwd()).settings
+    if kernel and kernel.first_folder and os.path.realpath(kernel.first_folder) != os.path.realpath("."):
+        # The notebook has been moved, or the kernel runs elsewhere. It would not find a file beside the notebook.
+        settings = replace(settings, travels_alone=True, module_style=ModuleStyle.CELL)
     notebook = from_front_end(path, request["notebook"], settings, kernel)
-    notebook = replace(notebook, is_busy=request["isBusy"])
+    edited = frozenset(index for index, cell in enumerate(request["notebook"]["cells"]) if cell.get("isEdited"))
+    notebook = replace(notebook, is_busy=request["isBusy"], edited=edited)
     files = DiskFiles(Exclusions(configs))
-    outcome = engine.fix(notebook.document, notebook.settings, files)
+    notebook, outcome = gentlest_fix(notebook, files)
 
     page = Page()
-    page.say(lead=review.verdict(notebook, outcome, "this notebook", is_fixing=True))
+    page.say(lead=review.verdict(notebook, outcome, "this notebook", is_fixing=True).replace(" (see --launches)", "."))
     fix = None
     if outcome.changes:
         steps = next_steps(notebook, outcome, files)
         page.say(f"After applying the fix, {steps.advice}.")
+        if steps.warning:
+            page.say(lead=steps.warning)
         old_ids = [cell["id"] for cell in request["notebook"]["cells"]]
         ids = [str(uuid.uuid4()) if cell.origin is None else old_ids[cell.origin] for cell in steps.fixed.cells]
         fix = {
             "cells": list(_cell_edits(notebook.document, old_ids, steps.fixed, ids)),
             "files": [_file_edit(change) for change in outcome.changes if not change.after.is_notebook],
             "run": [ids[index] for index in steps.cells],
-            "restart": steps.reason_to_restart is not None,
+            "first": _first_step(notebook, outcome, steps),
         }
     if review.lacks_cloudpickle(notebook, outcome):
-        page.code("The fix needs cloudpickle. Run this once in a spare cell:", review.INSTALL_CLOUDPICKLE)
+        page.code(
+            "The fix needs cloudpickle. If the kernel lacks it, run this once in a spare cell:",
+            review.INSTALL_CLOUDPICKLE,
+        )
     review.show_notes(page, outcome)
     review.show_findings(page, notebook, outcome)
+    review.show_launches(page, notebook, outcome.found, only="not judged")
     review.show_remarks(page, notebook, outcome)
     review.show_diff(page, notebook, outcome)
     has_unsafe = any(finding.fix == "unsafe" for finding in outcome.remaining.findings) and not settings.unsafe_fixes
     return {"html": page.html, "fix": fix, "hasUnsafe": has_unsafe}
 
 
+def _first_step(notebook: LiveNotebook, outcome: Outcome, steps: NextSteps) -> str | None:
+    """Returns what the user has to do before the cells can run."""
+    needed = []
+    if notebook.kernel and review.lacks_cloudpickle(notebook, outcome):
+        needed.append(f"run {review.INSTALL_CLOUDPICKLE}")
+    if steps.reason_to_restart:
+        needed.append("restart the kernel")
+    return " and ".join(needed) or None
+
+
 def _kernel(answers: Mapping[str, Any]) -> Kernel:
     """The kernel gives the `repr` of a string of JSON, since it would shorten that of a long list."""
-    variables, start_method, (major, minor), has_cloudpickle, has_lost_streams = json.loads(
-        ast.literal_eval(answers["state"])
-    )
+    state = json.loads(ast.literal_eval(answers["state"]))
     inputs = {count: source for _, count, source in answers["history"]}
-    return Kernel(inputs, frozenset(variables), start_method, (major, minor), has_cloudpickle, has_lost_streams)
+    return Kernel(inputs, **state | {"python_version": tuple(state["python_version"])})
 
 
 def _cell_edits(before: Document, old_ids: list[str], after: Document, ids: list[str]) -> Iterator[Json]:

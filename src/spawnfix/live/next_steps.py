@@ -16,7 +16,7 @@ from spawnfix.engine.workspace import Workspace
 from spawnfix.findings import Finding, Outcome
 from spawnfix.live.notebook import LiveNotebook
 from spawnfix.live.own_lines import is_own_cell
-from spawnfix.live.reruns import cells_to_renew
+from spawnfix.live.reruns import reruns_after_fix
 from spawnfix.live.situation import Situation
 from spawnfix.program import Program
 from spawnfix.project.project import Project
@@ -37,6 +37,16 @@ class NextSteps:
     """The user knows them by these names."""
     reason_to_restart: str | None = None
     is_busy: bool = False
+    repeats: int = 0
+    """So many statements of set-up run a second time."""
+    remade: tuple[str, ...] = ()
+
+    @property
+    def warning(self) -> str | None:
+        if not self.remade:
+            return None
+        names = ", ".join(f"`{name}`" for name in self.remade)
+        return f"Running those cells sets {names} again. Save anything in them that the cells would not reproduce."
 
     @property
     def advice(self) -> str:
@@ -63,13 +73,15 @@ def next_steps(before: LiveNotebook, outcome: Outcome, files: Files) -> NextStep
         return NextSteps(fixed, tuple(code), (), is_busy=before.is_busy)
     if reason := _reason_to_restart(situation, cured, outcome):
         return NextSteps(fixed, tuple(code), (), reason)
-    renewed = cells_to_renew(situation)
+    reruns = reruns_after_fix(situation)
+    renewed = set(reruns.cells)
     # The kernel has not come to these yet, and they may prepare the launch in ways that no variable shows.
     renewed.update(range(max(filter(situation.has_run, code), default=-1) + 1, max(renewed, default=0)))
     if reason := _why_cells_cannot_repeat(situation, renewed):
         return NextSteps(fixed, tuple(code), (), reason)
     cells = tuple(index for index in code if index in renewed)
-    return NextSteps(fixed, cells, tuple(_names(before, fixed, cells)), is_busy=before.is_busy)
+    names = tuple(_names(before, fixed, cells))
+    return NextSteps(fixed, cells, names, None, before.is_busy, len(reruns.repeated), reruns.remade)
 
 
 def _names(before: LiveNotebook, fixed: Document, cells: tuple[int, ...]) -> Iterator[str]:

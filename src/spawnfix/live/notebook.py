@@ -31,6 +31,7 @@ class Kernel:
     has_cloudpickle: bool = True
     has_lost_streams: bool = False
     host: Literal["colab", "kaggle"] | None = None
+    first_folder: str | None = None
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,10 @@ class LiveNotebook:
     counts: tuple[int | None, ...]
     """The user sees these numbers beside the cells."""
     is_busy: bool = False
+    edited: frozenset[int] = frozenset()
+    """The front end knows that these have changed since they ran."""
+    is_rebuilt: bool = False
+    """It is put together from the saved file and the kernel's history."""
     may_be_outdated: bool = False
     """A cell's last run differs from the saved notebook, and it is not known which is the newer."""
 
@@ -66,7 +71,7 @@ class LiveNotebook:
     def has_run(self, cell: int) -> bool:
         """Tells whether the kernel has run the cell as it now reads."""
         if self.kernel is None:
-            return self.is_busy and bool(self.counts[cell])
+            return self.is_busy and bool(self.counts[cell]) and cell not in self.edited
         source = self.kernel.inputs.get(self.counts[cell] or 0)
         return source is not None and is_same_code(source, self.document.cells[cell].source)
 
@@ -84,6 +89,14 @@ class LiveNotebook:
             return self.name_of(index) if 0 <= index < len(self.counts) else match[0]
 
         return re.sub(r"\b[Cc]ell (\d+)", name, message.replace("error saved in cell", "error in cell"))
+
+    def with_local_imports(self) -> "LiveNotebook":
+        hints = replace(self.document.hints, keeps_imports_local=True)
+        return replace(self, document=replace(self.document, hints=hints))
+
+    def with_cells_in_place(self) -> "LiveNotebook":
+        """Returns the same notebook, for a fix that touches as few cells as it can."""
+        return replace(self.with_local_imports(), settings=replace(self.settings, keeps_cells=True))
 
     @property
     def code_cells(self) -> list[int]:
@@ -113,7 +126,7 @@ def on_kernel(
 ) -> LiveNotebook:
     """Returns the notebook as it runs here. Its metadata may still be that of the machine on which it was written."""
     stored = document.hints
-    hints = Hints(python_version=stored.python_version, is_rebuilt=stored.is_rebuilt)
+    hints = Hints(python_version=stored.python_version)
     if kernel:
         if kernel.host and kernel.host == stored.host:
             hints = stored

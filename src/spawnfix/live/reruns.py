@@ -2,26 +2,41 @@
 
 import ast
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 from spawnfix.documents.shell import Command
+from spawnfix.libraries.containers import ITERATOR_MAKERS
 from spawnfix.libraries.kernels import SHOWING_WORDS
 from spawnfix.live.situation import Situation
 from spawnfix.live.steps import Step
 from spawnfix.project.entry import OutOfStepsError
 from spawnfix.syntax.module import module_of
-from spawnfix.syntax.nodes import Code, Definition, source_of, span, top_statement
+from spawnfix.syntax.nodes import Code, Definition, called_name, source_of, span, start, top_statement, walk
 from spawnfix.syntax.scopes import Binding
 
+_USED_UP = ITERATOR_MAKERS | {"open", "glob", "iglob", "rglob", "iterdir", "scandir", "walk", "finditer"}
 
-def cells_to_renew(situation: Situation) -> set[int]:
+
+@dataclass(frozen=True)
+class Reruns:
+    cells: frozenset[int]
+    repeated: tuple[ast.stmt, ...] = ()
+    """These have run before. They do more than define, import or launch, so work is done again or lost."""
+    remade: tuple[str, ...] = ()
+    """The kernel has these variables, and gets new objects in their place."""
+
+
+def reruns_after_fix(situation: Situation) -> Reruns:
     """Returns the cells that the fix changes, those that they need, and those that it makes stale."""
     cells = range(len(situation.notebook.document.cells))
     try:
-        return {source_of(each).cell for each in _Search(situation).settle()} | set(filter(situation.differs, cells))
+        search = _Search(situation)
+        chosen = {source_of(each).cell for each in search.settle()}
+        return Reruns(frozenset(chosen).union(filter(situation.differs, cells)), search.repeated(), search.remade())
     except OutOfStepsError:
         # To run everything again takes longer, but is never wrong.
-        return set(cells)
+        return Reruns(frozenset(cells))
 
 
 class _Search:
@@ -34,6 +49,8 @@ class _Search:
         self._chosen: set[ast.stmt] = set()
         self._renewed: set[Binding] = set()
         """The chosen statements make these bindings anew."""
+        self._rebuilding: set[ast.stmt] = set()
+        """These make an object again, because its class has moved."""
 
     def settle(self) -> set[ast.stmt]:
         self._notebook.renew_budget()
@@ -47,12 +64,62 @@ class _Search:
                 wanted.update(self._runs_with(self._steps[statement]))
             for statement in self._chosen:
                 wanted.update(self._needed_by(self._steps[statement]))
-            wanted.update(self._dependants())
+            wanted.update(self._dependants(), self._not_run_but_needed(), self._below_set_up())
             if not self._chosen.isdisjoint(moves):
                 # A change of folder may be relative, so all are made again from the first folder.
                 wanted.update(moves)
             new = wanted - self._chosen
         return self._chosen
+
+    def repeated(self) -> tuple[ast.stmt, ...]:
+        """Merely to make an object again loses nothing, unless a cell that stays undone has worked on it."""
+        undone = [step for step in self._steps.values() if step.statement not in self._chosen]
+        worked_on = {binding for step in undone if self._situation.has_failed(step.cell) for binding in step.uses}
+        plain = {each for each in self._rebuilding if worked_on.isdisjoint(self._steps[each].binds)}
+        return tuple(each for each in self._set_up() if each not in plain)
+
+    def remade(self) -> tuple[str, ...]:
+        bindings = [binding for statement in self.repeated() for binding in self._steps[statement].binds]
+        names = [each.name for each in bindings if self._is_new_value(each) and not self._is_used_up(each)]
+        return tuple(dict.fromkeys(names))
+
+    def _set_up(self) -> list[ast.stmt]:
+        """Returns the chosen statements that have run to their end, and may do harm or take long a second time."""
+        situation = self._situation
+        launching = {step.cell for step in self._steps.values() if step.launches}
+        found = []
+        for statement in sorted(self._chosen - situation.edited, key=start):
+            step = self._steps[statement]
+            has_ended = situation.has_run(step.cell) and not situation.has_failed(step.cell)
+            if has_ended and step.cell not in launching and not self._is_harmless(step):
+                found.append(statement)
+        return found
+
+    def _is_harmless(self, step: Step) -> bool:
+        statement = step.statement
+        if isinstance(statement, ast.Import | ast.ImportFrom | Definition) or self._only_shows(statement):
+            return True
+        is_constant = isinstance(statement, ast.Assign | ast.AnnAssign) and not any(map(self._is_new_value, step.binds))
+        return is_constant and bool(step.binds) and all(len(each.scope.bindings[each.name]) == 1 for each in step.binds)
+
+    def _below_set_up(self) -> Iterator[ast.stmt]:
+        """Set-up may take back what later cells did in ways that no variable shows, as by setting a seed."""
+        situation = self._situation
+        cells = [self._steps[statement].cell for statement in self._set_up() if statement not in self._rebuilding]
+        last = max(self._steps[statement].cell for statement in self._chosen)
+        for step in self._steps.values() if cells else ():
+            is_between = min(cells) < step.cell < last and not step.launches and not self._is_harmless(step)
+            if is_between and situation.has_run(step.cell) and not situation.has_failed(step.cell):
+                yield step.statement
+
+    def _not_run_but_needed(self) -> Iterator[ast.stmt]:
+        """Yields the statements that are new or edited, and may change a value before a chosen one uses it."""
+        for step in self._steps.values():
+            values = {each for each in step.uses if each.kind != "import" and not isinstance(each.node, Definition)}
+            if values and not self._situation.has_run(step.cell) and not self._is_harmless(step) and not step.launches:
+                later = [self._steps[each] for each in self._chosen if start(each) > start(step.statement)]
+                if any(values & other.uses for other in later):
+                    yield step.statement
 
     def _first_choices(self) -> Iterator[ast.stmt]:
         situation = self._situation
@@ -102,7 +169,23 @@ class _Search:
             return False
         versions = binding.scope.bindings[binding.name]
         is_overwritten = any(other.position > binding.position or other in self._renewed for other in versions)
-        return is_overwritten or binding.name in step.builds_on or self._holds_old_code(binding, step)
+        if is_overwritten or binding.name in step.builds_on or self._is_used_up(binding):
+            return True
+        if self._holds_old_code(binding, step):
+            self._rebuilding.add(top_statement(binding.node))
+            return True
+        return False
+
+    def _is_used_up(self, binding: Binding) -> bool:
+        """An iterator or a file has nothing left for a second run."""
+        value = binding.value
+        if not isinstance(value, ast.Call):
+            return isinstance(value, ast.GeneratorExp)
+        name = self._notebook.qualified_name(value.func)
+        if name.startswith("itertools.") or (called_name(value) in _USED_UP and name != "glob.glob"):
+            return True
+        functions = self._notebook.code_behind(value.func)
+        return any(isinstance(node, ast.Yield | ast.YieldFrom) for function in functions for node in walk(function))
 
     def _holds_old_code(self, binding: Binding, step: Step) -> bool:
         """An instance of a class that was defined again cannot be pickled, and would not run the fix."""

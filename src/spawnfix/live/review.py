@@ -6,7 +6,7 @@ from dataclasses import replace
 from spawnfix.batch.distinct import distinct_launches
 from spawnfix.batch.job import rule_crashes
 from spawnfix.cures.helper import CLOUDPICKLE_NOTE
-from spawnfix.findings import Change, Launch, Outcome, Report
+from spawnfix.findings import Change, Launch, Outcome, Report, Verdict
 from spawnfix.live.notebook import LiveNotebook
 from spawnfix.live.page import Page
 from spawnfix.output import summary
@@ -23,8 +23,10 @@ def show_findings(page: Page, notebook: LiveNotebook, outcome: Outcome) -> None:
         page.finding(notebook.place_of(finding), replace(finding, message=notebook.in_own_terms(finding.message)))
 
 
-def show_launches(page: Page, notebook: LiveNotebook, report: Report) -> None:
+def show_launches(page: Page, notebook: LiveNotebook, report: Report, *, only: Verdict | None = None) -> None:
     for launch in _launches(notebook, report):
+        if only and launch.verdict != only:
+            continue
         reworded = replace(
             launch,
             reason=launch.reason and notebook.in_own_terms(launch.reason),

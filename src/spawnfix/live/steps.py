@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 from spawnfix.libraries.containers import MUTATORS
 from spawnfix.program import Program
 from spawnfix.syntax.flow import resolve
-from spawnfix.syntax.nodes import Definition, called_name, function_of, inside, parent, source_of, top_statement
+from spawnfix.syntax.nodes import Definition, called_name, function_of, inside, parent, source_of, start, top_statement
 from spawnfix.syntax.scopes import Binding, owner_of
+
+_ADD_AGAIN = MUTATORS | {"add_argument", "register"}
 
 
 @dataclass(eq=False)
@@ -76,7 +78,7 @@ def _added_to(notebook: Program, statement: ast.stmt) -> set[str]:
         if function_of(name) is not None:
             continue
         for change in notebook.changes_through(name):
-            is_mutator = isinstance(change.node, ast.Call) and called_name(change.node) in MUTATORS
+            is_mutator = isinstance(change.node, ast.Call) and called_name(change.node) in _ADD_AGAIN
             if inside(change.site, statement) and (is_mutator or isinstance(parent(change.node), ast.AugAssign)):
                 found.add(name.id)
     return found
@@ -86,6 +88,12 @@ def _mark_launches(notebook: Program, steps: dict[ast.stmt, Step]) -> None:
     for launch in notebook.launches():
         for run in launch.runs:
             together = {top_statement(at) for at in (run.at, *run.starts) if at}
+            if run.send.is_task:
+                # A pool whose workers have died takes no more tasks.
+                pools = [
+                    made.at for made in launch.sends[0].runs if made.at and run.at and start(made.at) <= start(run.at)
+                ]
+                together.update(map(top_statement, pools[-1:]))
             for statement in together:
                 step = steps[statement]
                 step.launches = True

@@ -24,6 +24,9 @@ class Extension:
         with room_to_recurse():
             command.execute(self.shell, self.log, line)
 
+    def before_cell(self, info: Any) -> None:
+        self.log.note_start()
+
     def after_cell(self, result: Any) -> None:
         """Takes note of a cell. An event, unlike an exception handler, leaves the user's own handlers alone."""
         try:
@@ -45,6 +48,7 @@ def load(shell: Any) -> None:
     if _KEY not in shell.meta:
         shell.meta[_KEY] = Extension(shell)
     extension = shell.meta[_KEY]
+    shell.events.register("pre_run_cell", extension.before_cell)
     shell.events.register("post_run_cell", extension.after_cell)
     shell.register_magic_function(extension.magic, "line", "spawnfix")
 
@@ -52,4 +56,5 @@ def load(shell: Any) -> None:
 def unload(shell: Any) -> None:
     magic = shell.magics_manager.magics["line"].pop("spawnfix", None)
     if magic and _KEY in shell.meta:
+        shell.events.unregister("pre_run_cell", shell.meta[_KEY].before_cell)
         shell.events.unregister("post_run_cell", shell.meta[_KEY].after_cell)

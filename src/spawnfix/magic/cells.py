@@ -14,6 +14,7 @@ from spawnfix.disk.patterns import Exclusions
 from spawnfix.documents.model import Files, UnreadableError
 from spawnfix.findings import Outcome
 from spawnfix.live import review
+from spawnfix.live.gentlest import gentlest_fix
 from spawnfix.live.notebook import LiveNotebook, from_front_end, on_kernel, target_here
 from spawnfix.live.page import Page
 from spawnfix.magic import colab
@@ -24,7 +25,7 @@ from spawnfix.magic.log import Log
 from spawnfix.magic.open_files import own_path
 from spawnfix.magic.rebuilt import rebuilt_notebook
 from spawnfix.magic.request import Request
-from spawnfix.magic.stored import read_notebook
+from spawnfix.magic.stored import own_notebook
 from spawnfix.output.summary import count
 from spawnfix.settings import ModuleStyle
 
@@ -56,6 +57,8 @@ def report_on_cells(page: Page, shell: Any, log: Log, request: Request) -> bool:
     if request.lists_launches:
         report = engine.check(notebook.document, notebook.settings, files)
         outcome = Outcome(report, report)
+    elif origin is _Origin.JUPYTERLAB:
+        notebook, outcome = gentlest_fix(notebook, files)
     else:
         outcome = engine.fix(notebook.document, notebook.settings, files)
     # This raises for a wrong name to send, and so comes before anything is handed over.
@@ -116,7 +119,7 @@ def _what_was_checked(origin: _Origin, notebook: LiveNotebook) -> str:
 
 def _warn_of_saved_notebook(page: Page, shell: Any, log: Log, notebook: LiveNotebook, files: Files) -> None:
     """The cells are sound, but it is the saved notebook that has to work after a restart."""
-    saved = read_notebook(own_path(shell))
+    saved = own_notebook(own_path(shell), log)
     if saved is None:
         if log.corrections:
             page.say(

@@ -9,7 +9,7 @@ from typing import Any
 from spawnfix.disk.writer import Write, write_all
 from spawnfix.documents import storage
 from spawnfix.documents.model import Document
-from spawnfix.live.own_lines import is_own_cell, without_own_lines
+from spawnfix.live.own_lines import without_own_lines
 
 _SECONDS = 15
 
@@ -49,6 +49,6 @@ def _without_spawnfix(notebook: Document) -> Document:
         rest = without_own_lines(cell.source) if cell.is_python else cell.source
         if rest == cell.source:
             cells.append(cell)
-        elif not is_own_cell(rest):
+        elif rest.strip():
             cells.append(replace(cell, source=rest.strip("\n")))
     return replace(notebook, cells=tuple(cells))

@@ -1,7 +1,5 @@
 """`%spawnfix --fix` where the notebook cannot be changed in place. The first sentence says what to do now."""
 
-from dataclasses import replace
-
 from spawnfix import engine
 from spawnfix.disk.writer import Write, write_all
 from spawnfix.documents import storage
@@ -35,10 +33,13 @@ def hand_over_lines(page: Page, notebook: LiveNotebook, outcome: Outcome, files:
     else:
         page.say(lead=f"Make these {len(pastes)} changes. {then}")
         _show_numbered(page, pastes)
-    if discards_cells and notebook.document.hints.is_rebuilt:
+    if steps.warning:
+        page.say(steps.warning)
+    if discards_cells and notebook.is_rebuilt:
         page.say("If you have edited one of these cells since it ran, run it first, and then this line again.")
     _write_helper(page, outcome)
     review.show_notes(page, outcome)
+    page.say("Once the notebook works, you can delete the lines that install and call spawnfix.")
     old = notebook.document.cells
     return [Correction(old[cell.origin].source, cell.source) for cell in steps.fixed.cells if cell.origin is not None]
 
@@ -48,7 +49,7 @@ def hand_over_copy(page: Page, notebook: LiveNotebook, outcome: Outcome, files: 
     for change in outcome.changes:
         if change.after.is_notebook:
             _download(page, change.after, outcome)
-    by_hand = replace(notebook, settings=replace(notebook.settings, is_pasted=True))
+    by_hand = notebook.with_cells_in_place()
     hand_over_lines(page, by_hand, engine.fix(by_hand.document, by_hand.settings, files), files)
 
 

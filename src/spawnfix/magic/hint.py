@@ -22,7 +22,9 @@ from spawnfix.magic.rebuilt import rebuilt_notebook
 from spawnfix.magic.traces import errors_of
 
 # These mostly have other causes, so they get a hint only if the cells have the fault.
-_EVERYDAY = re.compile(r"NameError|closed file|^OSError|positional argument|argument after \*", re.MULTILINE)
+_EVERYDAY = re.compile(
+    r"NameError|closed file|^OSError|positional argument|argument after \*|Can't get attribute", re.MULTILINE
+)
 # Workers that cannot start may raise nothing in the parent, which waits until it is interrupted or gives up.
 _WAITED = re.compile(r"[\w.]*(KeyboardInterrupt|TimeoutError|queue\.Empty)")
 _CAUSES_OF_WAITING = ("worker-in-main", "launch-arguments", "unpicklable-worker", "device-before-fork")

@@ -40,6 +40,11 @@ class Log:
         self._shell = shell
         self.runs = list(_earlier_runs(shell))
         self.corrections: list[Correction] = []
+        self._stamp = saved_stamp(shell)
+
+    def note_start(self) -> None:
+        """A save while a cell runs comes after that run, since it may have a newer text."""
+        self._stamp = saved_stamp(self._shell)
 
     def record(self, result: Any) -> CellRun | None:
         """Adds the run that has just ended, unless a magic or the front end ran it, rather than the user."""
@@ -47,7 +52,7 @@ class Log:
             return None
         error, frames = _error_of(result), frames_of(result.error_in_exec)
         cell_id = getattr(result.info, "cell_id", None) or running_cell_id(self._shell)
-        run = CellRun(result.execution_count, result.info.raw_cell, cell_id, error, frames, saved_stamp(self._shell))
+        run = CellRun(result.execution_count, result.info.raw_cell, cell_id, error, frames, self._stamp)
         if self.runs and self.runs[-1].count == run.count:
             self.runs.pop()  # The cell that loads the extension is among the earlier runs too.
         self.runs.append(run)

@@ -13,7 +13,7 @@ from spawnfix.live.own_lines import is_own_cell
 from spawnfix.magic.jupyterlab import sent_by_extension
 from spawnfix.magic.log import Log
 from spawnfix.magic.saved import saved_path
-from spawnfix.magic.stored import read_notebook, stored_values
+from spawnfix.magic.stored import own_notebook, read_notebook, stored_values
 
 
 def own_path(shell: Any) -> Path | None:
@@ -39,7 +39,7 @@ class OpenNotebooks:
         if not storage.names_notebook(path) or not hasattr(self._shell, "kernel"):
             return None
         if self._sent and os.path.realpath(path) in map(os.path.realpath, self._sent.others):
-            return "it is open. Use the Fix processes button there"
+            return "it is open, or has a running kernel. Use the Fix processes button there"
         if os.path.realpath(path) in self._with_kernels:
             return "it has a running kernel, and so may be open. Run `%spawnfix --fix` there"
         if self._sent is None and self._looks_like_own(path):
@@ -61,7 +61,7 @@ class OpenNotebooks:
         if any("%spawnfix" in source and path.name in source for _, source in code):
             return True
         stored = {(count, source.strip()) for count, source in code if not is_own_cell(source)}
-        if self._own:
+        if self._own and own_notebook(self._own, self._log):
             # Only this kernel gives its cells these very numbers.
             return path.stat().st_mtime >= self._own.stat().st_mtime and _share_half(stored, ran)
         loads_spawnfix = any("%load_ext spawnfix" in source for _, source in code)

@@ -1,6 +1,7 @@
 """The file of the kernel's own notebook, where the front end tells its name."""
 
 import os
+from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -24,10 +25,11 @@ def saved_path(shell: Any) -> Path | None:
 def saved_stamp(shell: Any) -> Stamp:
     """Returns a value that differs once the notebook has been saved again."""
     path = saved_path(shell)
-    if path is None:
-        return None
-    status = path.stat()
-    return status.st_mtime_ns, status.st_size
+    with suppress(OSError):
+        if path:
+            status = path.stat()
+            return status.st_mtime_ns, status.st_size
+    return None
 
 
 def _told(shell: Any) -> str | None:

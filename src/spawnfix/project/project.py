@@ -29,9 +29,14 @@ class History:
     """What the earlier fixes of one run know about launches, by their keys, and the code no longer shows."""
 
     revived: frozenset[object] = frozenset()
-    """These always failed, so no lesser gap can be meant."""
+    """These always failed."""
     switched: frozenset[object] = frozenset()
     """These forked. It was a fix, and not their author, that asked for spawn."""
+
+    @property
+    def never_spawned(self) -> frozenset[object]:
+        """No spawned child of these has ever run, so their author cannot have meant any difference from a fork."""
+        return self.revived | self.switched
 
 
 class Project:

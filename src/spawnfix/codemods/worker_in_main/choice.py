@@ -10,7 +10,11 @@ from spawnfix.codemods.worker_in_main.handover import TooLargeError
 from spawnfix.codemods.worker_in_main.launch_gaps import LaunchGaps
 from spawnfix.codemods.worker_in_main.move import Move, any_move, clean_move
 from spawnfix.codemods.worker_in_main.move_edits import move_fix
-from spawnfix.codemods.worker_in_main.picklability import fresh_process_blocker, worker_module_blocker
+from spawnfix.codemods.worker_in_main.picklability import (
+    fresh_process_blocker,
+    late_binding_blocker,
+    worker_module_blocker,
+)
 from spawnfix.codemods.worker_in_main.torchrun import as_script, helper_fix, script_fix
 from spawnfix.cures.fork_policy import is_cured_by_forking, prefers_helper
 from spawnfix.cures.forking import fork_blocker, fork_fix
@@ -124,8 +128,8 @@ def _choose_together(program: Program, group: list[LaunchGaps]) -> Choices:
 
 
 def _leaves_cells_in_place(program: Program) -> bool:
-    """Tells whether a move comes last, because the user would have to make it by hand."""
-    return program.settings.is_pasted and not program.worker_modules()
+    """Tells whether a move comes last. Code that has moved already is joined by more."""
+    return program.settings.keeps_cells and not program.worker_modules()
 
 
 def _better_of(first: Choices, second: Choices) -> Choices:
@@ -204,7 +208,8 @@ def _by_torchrun(program: Program, group: list[LaunchGaps]) -> Choices:
 
 
 def _fork(program: Program, faulty: LaunchGaps, move_blocker: Blocker | None) -> Choice:
-    if blocker := worker_module_blocker(faulty) or fork_blocker(program, [faulty.launch]):
+    blocker = worker_module_blocker(faulty) or late_binding_blocker(program, faulty)
+    if blocker := blocker or fork_blocker(program, [faulty.launch]):
         return blocker
     doubt = faulty.doubt_about_seeds
     fix = replace(fork_fix(program, [faulty.launch]), safe=doubt is None)

@@ -28,6 +28,11 @@ def fresh_process_blocker(program: Program, faulty: LaunchGaps) -> Blocker | Non
     return None
 
 
+def late_binding_blocker(program: Program, faulty: LaunchGaps) -> Blocker | None:
+    """Returns a name that comes too late for a pool's processes, even if they are forked."""
+    return next((blocker for run in faulty.launch.runs for blocker in _bound_after_pool(program, run)), None)
+
+
 def _ipython_syntax(program: Program, run: Run) -> Iterator[Blocker]:
     for needs in run.needs:
         for code in needs.code:

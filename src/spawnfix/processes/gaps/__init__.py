@@ -36,6 +36,6 @@ def all_gaps(entry: Entry, launch: Launch) -> list[Gap]:
     own += [gap for gap in of_neighbours if is_notebook or not any(script.covers(each, gap) for each in own)]
     own += library_state.library_state_gaps(launch)
     own += mocks.mock_gaps(launch)
-    if entry.project.history.revived and launch.key in entry.project.history.revived:
+    if (never_spawned := entry.project.history.never_spawned) and launch.key in never_spawned:
         own = [replace(gap, is_lesser=False) for gap in own]
     return [gap for gap in own if not is_handed_over(gap)] + found
