@@ -15,7 +15,7 @@ from tests.harness.cells import read_cells
 from tests.harness.chromium import chromium
 from tests.harness.command import ROOT, run_cleanly
 from tests.harness.programs import Ending, Machine, Run, run_notebook
-from tests.jupyter.browser import jupyter_server, opened, write_notebook
+from tests.jupyter.browser import jupyter_server, new_page, opened, write_notebook
 from tests.jupyter.test_extension import BROKEN
 from tests.lsp.client import Editor
 from tests.lsp.samples import TPU
@@ -94,7 +94,7 @@ def test_a_fresh_install_works(form, pins: list[str], source: Path, tmp_path: Pa
 def expect_the_button_to_work(python: Path, home: Path) -> None:
     with chromium() as browser, jupyter_server(python, home) as server:
         write_notebook(server.root / "work.ipynb", BROKEN)
-        with opened(browser, server, server.root / "work.ipynb") as notebook:
+        with new_page(browser, server) as page, opened(page, server, server.root / "work.ipynb") as notebook:
             notebook.open_dialog()
             notebook.apply("Apply and run")
             expect(notebook.output("pool.map")).to_have_text("[11, 21]")

@@ -171,12 +171,10 @@ class OpenNotebook:
 
 
 @contextlib.contextmanager
-def opened(
-    browser: Browser, server: Server, path: Path, app: str = "lab", *, has_extension: bool = True
-) -> Iterator[OpenNotebook]:
-    """`app` is "lab", or "notebook" for Notebook 7."""
-    relative = path.relative_to(server.root).as_posix()
-    route = f"lab/tree/{relative}?reset&" if app == "lab" else f"notebooks/{relative}?"
+def new_page(
+    browser: Browser, server: Server, route: str = "lab?reset&", *, has_extension: bool = True
+) -> Iterator[Page]:
+    """Loads JupyterLab, or with another route Notebook 7."""
     size = {"width": 1280, "height": 900}
     with browser.new_context(viewport=size, permissions=["clipboard-read", "clipboard-write"]) as context:
         context.set_default_timeout(SECONDS * 1000)
@@ -184,14 +182,26 @@ def opened(
         if not has_extension:
             page.route("**/extensions/spawnfix/**", lambda route: route.abort())
         page.goto(f"{server.url}{route}token={server.token}")
-        page.wait_for_function(
-            "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status == 'idle'"
-        )
+        page.wait_for_function("Boolean(window.jupyterapp)")
         page.evaluate("window.jupyterapp.restored.then(() => {})")
-        try:
-            yield OpenNotebook(page, path)
-        except BaseException:
-            print(page.inner_text("body")[-6000:])
-            raise
-        finally:
-            page.evaluate("window.jupyterapp.serviceManager.sessions.shutdownAll()")
+        yield page
+
+
+@contextlib.contextmanager
+def opened(page: Page, server: Server, path: Path) -> Iterator[OpenNotebook]:
+    """Opens a notebook, unless the page has it. Loading JupyterLab is slow, so the page is left ready for another."""
+    notebook, relative = OpenNotebook(page, path), path.relative_to(server.root).as_posix()
+    if relative not in page.url:
+        notebook.command("docmanager:open", path=relative)
+    page.wait_for_function(f"{NOTEBOOK}?.sessionContext?.session?.kernel?.status == 'idle'")
+    try:
+        yield notebook
+    except BaseException:
+        print(page.inner_text("body")[-6000:])
+        raise
+    finally:
+        page.keyboard.press("Escape")
+        notebook.command("apputils:dismiss-notification")
+        page.evaluate("window.jupyterapp.serviceManager.sessions.shutdownAll()")
+        page.evaluate(f"{NOTEBOOK}.dispose()")
+        expect(notebook.toast).to_have_count(0)

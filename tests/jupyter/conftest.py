@@ -8,7 +8,7 @@ import pytest
 
 from tests.harness.chromium import chromium
 from tests.harness.command import ROOT
-from tests.jupyter.browser import jupyter_server, opened, write_notebook
+from tests.jupyter.browser import jupyter_server, new_page, opened, write_notebook
 
 
 @pytest.fixture(scope="package")
@@ -26,14 +26,31 @@ def folder(server):
     return Path(tempfile.mkdtemp(dir=server.root))
 
 
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as started:
+        yield started
+
+
+@pytest.fixture(scope="module")
+def lab(browser, server):
+    with new_page(browser, server) as page:
+        yield page
+
+
 @pytest.fixture
-def open_notebook(server, folder):
-    """Returns a function that writes a notebook and opens it."""
-    with chromium() as browser, contextlib.ExitStack() as stack:
+def open_notebook(browser, lab, server, folder):
+    """Returns a function that writes a notebook and opens it. `app` is "lab", or "notebook" for Notebook 7."""
+    with contextlib.ExitStack() as stack:
 
         def start(*sources, name="work.ipynb", app="lab", has_extension=True):
             if sources:
                 write_notebook(folder / name, sources)
-            return stack.enter_context(opened(browser, server, folder / name, app, has_extension=has_extension))
+            page = lab
+            if app == "notebook":
+                page = stack.enter_context(new_page(browser, server, f"notebooks/{folder.name}/{name}?"))
+            elif not has_extension:
+                page = stack.enter_context(new_page(browser, server, has_extension=False))
+            return stack.enter_context(opened(page, server, folder / name))
 
         yield start

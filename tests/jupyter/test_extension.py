@@ -28,14 +28,18 @@ def failed(notebook):
 
 @pytest.mark.parametrize("app", ["lab", "notebook"])
 def test_three_actions_lead_from_the_failed_cell_to_a_saved_notebook_that_runs(open_notebook, folder, app, renew):
-    shutil.copy(ROOT / "examples/ddp.ipynb", folder)
-    notebook = open_notebook(name="ddp.ipynb", app=app)
+    # Only the screenshot needs a real training run, which is slow.
+    if renew:
+        shutil.copy(ROOT / "examples/ddp.ipynb", folder)
+        notebook, launch, result = open_notebook(name="ddp.ipynb", app=app), "mp.spawn", "slope 3.00"
+    else:
+        notebook, launch, result = open_notebook(*BROKEN, app=app), "pool.map", "[11, 21]"
     notebook.run_all()
-    expect(notebook.output("mp.spawn")).to_contain_text("ProcessExitedException")
+    expect(notebook.output(launch)).to_contain_text("Can't get attribute")
 
     dialog = notebook.open_dialog()
-    expect(dialog).to_contain_text("In [3], line 1: worker-in-main")
-    expect(dialog).to_contain_text("+%%writefile train_workers.py")
+    expect(dialog).to_contain_text("worker-in-main")
+    expect(dialog).to_contain_text("+%%writefile")
     if renew and app == "lab":
         notebook.command("application:toggle-left-area")
         expect(notebook.toast).to_have_count(0)
@@ -43,10 +47,10 @@ def test_three_actions_lead_from_the_failed_cell_to_a_saved_notebook_that_runs(o
     notebook.apply()
     notebook.save()
 
-    assert notebook.saved == notebook.sources and "from train_workers import train" in notebook.saved[-2]
+    assert notebook.saved == notebook.sources and any("%%writefile" in source for source in notebook.saved)
     notebook.restart_and_run_all()
     notebook.expect_no_error()
-    expect(notebook.output("mp.spawn")).to_contain_text("slope 3.00")
+    expect(notebook.output(launch)).to_contain_text(result)
     expect(notebook.open_dialog()).to_contain_text("No problems found in this notebook: 1 launch is sound.")
 
 
