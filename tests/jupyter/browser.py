@@ -165,6 +165,12 @@ class OpenNotebook:
         self.page.keyboard.press("ControlOrMeta+s")
         self.page.wait_for_function(f"!{NOTEBOOK}.model.dirty")
 
+    def move(self, server: Server, path: Path) -> None:
+        old, new = (each.relative_to(server.root).as_posix() for each in (self.path, path))
+        self.page.evaluate("paths => window.jupyterapp.serviceManager.contents.rename(...paths)", [old, new])
+        self.page.wait_for_function(f"path => {NOTEBOOK}.sessionContext.session.path == path", arg=new)
+        self.path = path
+
     def expect_no_error(self) -> None:
         errors = f"{NOTEBOOK}.model.toJSON().cells.flatMap(cell => cell.outputs ?? []).filter(each => each.ename)"
         assert self.page.evaluate(errors) == []

@@ -229,3 +229,24 @@ def test_cells_with_carriage_returns(open_notebook):
     notebook.apply("Apply and run")
     expect(notebook.output("pool.map")).to_have_text("[11, 21]")
     expect(notebook.cell("pool.map").locator(".cm-content")).to_contain_text("initargs=(RATE,)")
+
+
+def test_a_moved_notebook_gets_the_helper_as_a_cell(open_notebook, folder, server):
+    notebook = failed(open_notebook(*BROKEN))
+    (folder / "moved").mkdir()
+    (folder / "moved/pyproject.toml").write_text('[tool.spawnfix]\nstrategy = "by-value"\n')
+    notebook.move(server, folder / "moved/work.ipynb")
+    notebook.open_dialog()
+    notebook.apply("Apply and run")
+    expect(notebook.output("pool.map(work")).to_have_text("[11, 21]")
+    assert not (folder / "moved/spawnfix_support.py").exists()
+
+
+def test_a_renamed_notebook_in_another_tab_is_not_written(open_notebook, folder, server):
+    other = open_notebook(*BROKEN, name="old.ipynb")
+    other.move(server, folder / "new.ipynb")
+    on_disk = other.path.read_bytes()
+    notebook = open_notebook("%load_ext spawnfix\n%spawnfix new.ipynb --fix", app="notebook")
+    notebook.run(0)
+    expect(notebook.output(0)).to_contain_text("new.ipynb was not changed, because it is open, or has a running kernel")
+    assert other.path.read_bytes() == on_disk
