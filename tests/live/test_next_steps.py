@@ -34,9 +34,10 @@ def steps_after(*sources: str, lacking: str = "", not_run=(), failed=(), is_gent
     variables = {name for text in inputs.values() for name in outline(text).binds} - {lacking}
     kernel = Kernel({n: text for n, text in inputs.items() if text not in not_run}, variables | vars(builtins).keys())
     notebook = on_kernel(document, tuple(inputs), Settings(platform=Platform.MACOS, python_version=(3, 11)), kernel)
-    outcome = engine.fix(notebook.document, notebook.settings, DiskFiles())
     if is_gentle:
-        notebook, outcome = gentlest_fix(notebook, DiskFiles())
+        outcome = gentlest_fix(notebook, DiskFiles()).outcome
+    else:
+        outcome = engine.fix(notebook.document, notebook.settings, DiskFiles())
     assert outcome.changes and not outcome.remaining.findings
     return next_steps(notebook, outcome, DiskFiles())
 

@@ -83,7 +83,7 @@ def _modules(program: Program, touched: list[Change]) -> list[Module]:
 
 
 def _is_users_script(change: Change) -> bool:
-    return not change.after.is_notebook and change.after.path.name != support.FILE
+    return not change.after.is_notebook and not support.is_helper(change.after.path)
 
 
 def _undefined(program: Program, touched: list[Change]) -> set[str]:

@@ -19,7 +19,7 @@ from spawnfix.documents.model import Document
 from spawnfix.findings import Change, Outcome
 from spawnfix.live import review
 from spawnfix.live.gentlest import gentlest_fix
-from spawnfix.live.next_steps import NextSteps, next_steps
+from spawnfix.live.next_steps import NextSteps
 from spawnfix.live.notebook import Kernel, LiveNotebook, from_front_end, target_here
 from spawnfix.live.page import Page
 from spawnfix.settings import ModuleStyle
@@ -40,13 +40,13 @@ def propose(path: Path, request: Mapping[str, Any]) -> Json:
     edited = frozenset(index for index, cell in enumerate(request["notebook"]["cells"]) if cell.get("isEdited"))
     notebook = replace(notebook, is_busy=request["isBusy"], edited=edited)
     files = DiskFiles(Exclusions(configs))
-    notebook, outcome = gentlest_fix(notebook, files)
+    gentlest = gentlest_fix(notebook, files)
+    outcome, steps = gentlest.outcome, gentlest.steps
 
     page = Page()
-    page.say(lead=review.verdict(notebook, outcome, "this notebook", is_fixing=True).replace(" (see --launches)", "."))
+    page.say(lead=review.verdict(notebook, outcome, "this notebook", is_fixing=True, gives_reasons=True))
     fix = None
-    if outcome.changes:
-        steps = next_steps(notebook, outcome, files)
+    if steps:
         page.say(f"After applying the fix, {steps.advice}.")
         if steps.warning:
             page.say(lead=steps.warning)
@@ -110,5 +110,5 @@ def _file_edit(change: Change) -> Json:
         "path": change.after.path.as_posix(),
         "before": None if before is None else b64encode(before).decode(),
         "after": b64encode(storage.write(change.after)).decode(),
-        "isShared": change.after.path.name == support.FILE,
+        "isShared": support.is_helper(change.after.path),
     }

@@ -14,8 +14,7 @@ from spawnfix.documents.nesting import room_to_recurse
 from spawnfix.documents.syntax import MagicCall
 from spawnfix.engine.workspace import Workspace
 from spawnfix.findings import Finding, Outcome
-from spawnfix.live.notebook import LiveNotebook
-from spawnfix.live.own_lines import is_own_cell
+from spawnfix.live.notebook import LiveNotebook, code_cells_of
 from spawnfix.live.reruns import reruns_after_fix
 from spawnfix.live.situation import Situation
 from spawnfix.program import Program
@@ -68,7 +67,7 @@ def next_steps(before: LiveNotebook, outcome: Outcome, files: Files) -> NextStep
     program = Program(Project(fixed, before.settings, workspace))
     situation = Situation(program, before, _blamed(fixed, cured), scripts)
 
-    code = [index for index, cell in enumerate(fixed.cells) if cell.is_python and not is_own_cell(cell.source)]
+    code = code_cells_of(fixed)
     if not any(map(before.has_run, before.code_cells)):
         return NextSteps(fixed, tuple(code), (), is_busy=before.is_busy)
     if reason := _reason_to_restart(situation, cured, outcome):
@@ -81,7 +80,7 @@ def next_steps(before: LiveNotebook, outcome: Outcome, files: Files) -> NextStep
         return NextSteps(fixed, tuple(code), (), reason)
     cells = tuple(index for index in code if index in renewed)
     names = tuple(_names(before, fixed, cells))
-    return NextSteps(fixed, cells, names, None, before.is_busy, len(reruns.repeated), reruns.remade)
+    return NextSteps(fixed, cells, names, None, before.is_busy, reruns.repeats, reruns.remade)
 
 
 def _names(before: LiveNotebook, fixed: Document, cells: tuple[int, ...]) -> Iterator[str]:
@@ -118,7 +117,7 @@ def _reason_to_restart(situation: Situation, cured: list[Finding], outcome: Outc
             return f"this kernel has imported the old {module.path.name}"
     helper = situation.notebook.project.helper_cell
     renews_cell = helper and situation.has_run(helper.cell) and situation.differs(helper.cell)
-    if renews_cell or any(change.before and change.after.path.name == support.FILE for change in outcome.changes):
+    if renews_cell or any(change.before and support.is_helper(change.after.path) for change in outcome.changes):
         return f"this kernel may have imported the old {support.FILE}"
     return None
 

@@ -100,8 +100,12 @@ class LiveNotebook:
 
     @property
     def code_cells(self) -> list[int]:
-        """These hold the user's Python, and not just spawnfix's lines."""
-        return [n for n, cell in enumerate(self.document.cells) if cell.is_python and not is_own_cell(cell.source)]
+        return code_cells_of(self.document)
+
+
+def code_cells_of(document: Document) -> list[int]:
+    """Returns the cells that hold the user's Python, and not just spawnfix's lines."""
+    return [n for n, cell in enumerate(document.cells) if cell.is_python and not is_own_cell(cell.source)]
 
 
 def quoted(line: str) -> str:

@@ -21,8 +21,8 @@ _USED_UP = ITERATOR_MAKERS | {"open", "glob", "iglob", "rglob", "iterdir", "scan
 @dataclass(frozen=True)
 class Reruns:
     cells: frozenset[int]
-    repeated: tuple[ast.stmt, ...] = ()
-    """These have run before. They do more than define, import or launch, so work is done again or lost."""
+    repeats: int = 0
+    """So many statements have run before and do more than define, import or launch: work is done again or lost."""
     remade: tuple[str, ...] = ()
     """The kernel has these variables, and gets new objects in their place."""
 
@@ -33,7 +33,9 @@ def reruns_after_fix(situation: Situation) -> Reruns:
     try:
         search = _Search(situation)
         chosen = {source_of(each).cell for each in search.settle()}
-        return Reruns(frozenset(chosen).union(filter(situation.differs, cells)), search.repeated(), search.remade())
+        chosen.update(filter(situation.differs, cells))
+        repeated = search.repeated()
+        return Reruns(frozenset(chosen), len(repeated), search.remade_by(repeated))
     except OutOfStepsError:
         # To run everything again takes longer, but is never wrong.
         return Reruns(frozenset(cells))
@@ -64,7 +66,8 @@ class _Search:
                 wanted.update(self._runs_with(self._steps[statement]))
             for statement in self._chosen:
                 wanted.update(self._needed_by(self._steps[statement]))
-            wanted.update(self._dependants(), self._not_run_but_needed(), self._below_set_up())
+                self._rebuilding.update(self._rebuilt_for(self._steps[statement]))
+            wanted.update(self._rebuilding, self._dependants(), self._not_run_but_needed(), self._below_set_up())
             if not self._chosen.isdisjoint(moves):
                 # A change of folder may be relative, so all are made again from the first folder.
                 wanted.update(moves)
@@ -78,8 +81,8 @@ class _Search:
         plain = {each for each in self._rebuilding if worked_on.isdisjoint(self._steps[each].binds)}
         return tuple(each for each in self._set_up() if each not in plain)
 
-    def remade(self) -> tuple[str, ...]:
-        bindings = [binding for statement in self.repeated() for binding in self._steps[statement].binds]
+    def remade_by(self, statements: Iterable[ast.stmt]) -> tuple[str, ...]:
+        bindings = [binding for statement in statements for binding in self._steps[statement].binds]
         names = [each.name for each in bindings if self._is_new_value(each) and not self._is_used_up(each)]
         return tuple(dict.fromkeys(names))
 
@@ -161,20 +164,23 @@ class _Search:
     def _needed_by(self, step: Step) -> Iterator[ast.stmt]:
         """Yields the statements that made values which the kernel no longer has in the state that a step expects."""
         for binding in step.uses - self._renewed:
-            if self._situation.kernel_lacks(binding) or self._is_stale(binding, step):
+            if self._is_lost(binding, step):
                 yield top_statement(binding.node)
 
-    def _is_stale(self, binding: Binding, step: Step) -> bool:
+    def _rebuilt_for(self, step: Step) -> Iterator[ast.stmt]:
+        """Yields the statements that made values which a step could use, if they did not hold old code."""
+        for binding in step.uses - self._renewed:
+            if binding.kind != "import" and not self._is_lost(binding, step) and self._holds_old_code(binding, step):
+                yield top_statement(binding.node)
+
+    def _is_lost(self, binding: Binding, step: Step) -> bool:
+        if self._situation.kernel_lacks(binding):
+            return True
         if binding.kind == "import":
             return False
         versions = binding.scope.bindings[binding.name]
         is_overwritten = any(other.position > binding.position or other in self._renewed for other in versions)
-        if is_overwritten or binding.name in step.builds_on or self._is_used_up(binding):
-            return True
-        if self._holds_old_code(binding, step):
-            self._rebuilding.add(top_statement(binding.node))
-            return True
-        return False
+        return is_overwritten or binding.name in step.builds_on or self._is_used_up(binding)
 
     def _is_used_up(self, binding: Binding) -> bool:
         """An iterator or a file has nothing left for a second run."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from spawnfix import support
 from spawnfix.batch.distinct import distinct_launches
 from spawnfix.batch.job import rule_crashes
 from spawnfix.cures.helper import CLOUDPICKLE_NOTE
@@ -13,7 +14,6 @@ from spawnfix.output import summary
 from spawnfix.output.diff import DiffLine, diff_lines, hunks
 from spawnfix.output.evidence import evidence_notes, expect_names_to_exist
 from spawnfix.output.text import internal_error
-from spawnfix.support import FILE as HELPER
 
 INSTALL_CLOUDPICKLE = "%pip install cloudpickle"
 
@@ -63,26 +63,29 @@ def show_diff(page: Page, notebook: LiveNotebook, outcome: Outcome) -> None:
     for change in outcome.changes:
         if change.after.is_notebook:
             page.diff(_cell_diffs(notebook, change))
-        elif change.after.path.name == HELPER:
+        elif support.is_helper(change.after.path):
             page.say(f"The fix {'updates' if change.before else 'adds'} spawnfix's helper file, `{change.after.path}`.")
         else:
             page.diff(diff_lines(change))
 
 
-def verdict(notebook: LiveNotebook, outcome: Outcome, where: str, *, is_fixing: bool) -> str:
+def verdict(
+    notebook: LiveNotebook, outcome: Outcome, where: str, *, is_fixing: bool, gives_reasons: bool = False
+) -> str:
     """Sums the outcome up. `where` says what was checked, such as "this notebook"."""
     launches = _launches(notebook, outcome.found)
+    as_it_is = summary.verdicts(launches, gives_reasons=gives_reasons)
     if not outcome.found.findings:
         if _errors(outcome):
-            return summary.verdicts(launches)
-        return summary.without_problems(where, launches, outcome.found.notices)
+            return as_it_is
+        return summary.without_problems(where, launches, outcome.found.notices, gives_reasons=gives_reasons)
     found = f"Found {summary.count(len(outcome.found.findings), 'problem')}"
     if not outcome.changes:
-        return summary.sentences(f"{found}.", summary.verdicts(launches))
+        return summary.sentences(f"{found}.", as_it_is)
     left = len(outcome.remaining.findings)
     rest = f"{left} would remain after the fix" if left else "the fix leaves none"
-    fixed = summary.verdicts_after_fixes(_launches(notebook, outcome.remaining))
-    return summary.sentences(f"{found}; {rest}.", fixed if is_fixing else summary.verdicts(launches))
+    fixed = summary.verdicts_after_fixes(_launches(notebook, outcome.remaining), gives_reasons=gives_reasons)
+    return summary.sentences(f"{found}; {rest}.", fixed if is_fixing else as_it_is)
 
 
 def _launches(notebook: LiveNotebook, report: Report) -> tuple[Launch, ...]:
@@ -100,8 +103,8 @@ def _cell_diffs(notebook: LiveNotebook, change: Change) -> Iterator[DiffLine]:
         if old == cell.source:
             continue
         yield DiffLine("header", "New cell" if cell.origin is None else notebook.name_of(cell.origin))
-        if cell.source.startswith(f"%%writefile {HELPER}\n"):
-            yield DiffLine("added", f"+%%writefile {HELPER}")
+        if cell.source.startswith(f"%%writefile {support.FILE}\n"):
+            yield DiffLine("added", f"+%%writefile {support.FILE}")
             yield DiffLine("note", "(and the text of spawnfix's helper file)")
         else:
             yield from hunks(old and f"{old}\n", f"{cell.source}\n")

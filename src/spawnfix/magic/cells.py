@@ -54,19 +54,22 @@ def report_on_cells(page: Page, shell: Any, log: Log, request: Request) -> bool:
     if not notebook.code_cells:
         page.say(_NO_CELLS if origin is _Origin.HISTORY else "This notebook has no code to check yet.")
         return False
-    if request.lists_launches:
+    # For the dialog, the server works the fix out.
+    wants_dialog = request.fix and origin is _Origin.JUPYTERLAB
+    if request.lists_launches or wants_dialog:
         report = engine.check(notebook.document, notebook.settings, files)
         outcome = Outcome(report, report)
     elif origin is _Origin.JUPYTERLAB:
-        notebook, outcome = gentlest_fix(notebook, files)
+        outcome = gentlest_fix(notebook, files).outcome
     else:
         outcome = engine.fix(notebook.document, notebook.settings, files)
     # This raises for a wrong name to send, and so comes before anything is handed over.
     remarks = Page()
     review.show_remarks(remarks, notebook, outcome)
 
+    opens_dialog = wants_dialog and bool(engine.fixable(outcome.found, notebook.settings))
     is_fixing = request.fix and bool(outcome.changes)
-    if is_fixing and origin is _Origin.JUPYTERLAB:
+    if opens_dialog:
         page.say(lead="Review the fix in the dialog, and choose Apply to change this notebook.")
     elif is_fixing and origin is _Origin.COLAB:
         hand_over_copy(page, notebook, outcome, files)
@@ -87,7 +90,7 @@ def report_on_cells(page: Page, shell: Any, log: Log, request: Request) -> bool:
     if not is_fixing:
         review.show_diff(page, notebook, outcome)
     page.say(review.verdict(notebook, outcome, _what_was_checked(origin, notebook), is_fixing=is_fixing))
-    return is_fixing and origin is _Origin.JUPYTERLAB
+    return opens_dialog
 
 
 def _own_notebook(shell: Any, log: Log, configs: Configs) -> tuple[_Origin, LiveNotebook]:

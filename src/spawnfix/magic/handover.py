@@ -1,6 +1,6 @@
 """`%spawnfix --fix` where the notebook cannot be changed in place. The first sentence says what to do now."""
 
-from spawnfix import engine
+from spawnfix import engine, support
 from spawnfix.disk.writer import Write, write_all
 from spawnfix.documents import storage
 from spawnfix.documents.model import Document, Files
@@ -11,7 +11,7 @@ from spawnfix.live.notebook import LiveNotebook
 from spawnfix.live.page import Page
 from spawnfix.magic import colab
 from spawnfix.magic.log import Correction
-from spawnfix.magic.pasting import Paste, cell_pastes, file_pastes, is_helper
+from spawnfix.magic.pasting import Paste, cell_pastes, file_pastes
 
 
 def hand_over_lines(page: Page, notebook: LiveNotebook, outcome: Outcome, files: Files) -> list[Correction]:
@@ -85,7 +85,8 @@ def _installs(notebook: LiveNotebook, outcome: Outcome) -> list[Paste]:
 
 def _write_helper(page: Page, outcome: Outcome) -> None:
     """Writes the one file that is spawnfix's own."""
-    for change in filter(is_helper, outcome.changes):
+    for change in outcome.changes:
         path = change.after.path
-        write_all([Write(path, change.before.data if change.before else None, storage.write(change.after))])
-        page.say(f"spawnfix has written `{path}`, which the fix needs. Keep it with the notebook.")
+        if support.is_helper(path):
+            write_all([Write(path, change.before.data if change.before else None, storage.write(change.after))])
+            page.say(f"spawnfix has written `{path}`, which the fix needs. Keep it with the notebook.")

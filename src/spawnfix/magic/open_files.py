@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator, Set
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -13,7 +13,7 @@ from spawnfix.live.own_lines import is_own_cell
 from spawnfix.magic.jupyterlab import sent_by_extension
 from spawnfix.magic.log import Log
 from spawnfix.magic.saved import saved_path
-from spawnfix.magic.stored import own_notebook, read_notebook, stored_values
+from spawnfix.magic.stored import is_same_notebook, own_notebook, read_notebook, stored_values
 
 
 def own_path(shell: Any) -> Path | None:
@@ -63,13 +63,12 @@ class OpenNotebooks:
         stored = {(count, source.strip()) for count, source in code if not is_own_cell(source)}
         if self._own and own_notebook(self._own, self._log):
             # Only this kernel gives its cells these very numbers.
-            return path.stat().st_mtime >= self._own.stat().st_mtime and _share_half(stored, ran)
-        loads_spawnfix = any("%load_ext spawnfix" in source for _, source in code)
-        return loads_spawnfix or _share_half({source for _, source in stored}, {source for _, source in ran})
-
-
-def _share_half(one: Set[object], other: Set[object]) -> bool:
-    return 2 * len(one & other) >= max(min(len(one), len(other)), 1)
+            is_newer = path.stat().st_mtime >= self._own.stat().st_mtime
+            return is_newer and is_same_notebook(len(stored & ran), stored, ran)
+        if any("%load_ext spawnfix" in source for _, source in code):
+            return True
+        stored_texts, ran_texts = {source for _, source in stored}, {source for _, source in ran}
+        return is_same_notebook(len(stored_texts & ran_texts), stored_texts, ran_texts)
 
 
 def _sessions() -> Iterator[str]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from spawnfix import support
 from spawnfix.documents.model import Document
-from spawnfix.findings import Change, Outcome
+from spawnfix.findings import Outcome
 from spawnfix.live.notebook import LiveNotebook, quoted
 from spawnfix.output.summary import count
 
@@ -20,14 +20,10 @@ class Paste:
     """All that a cell holds now is lost by it."""
 
 
-def is_helper(change: Change) -> bool:
-    return change.after.path.name == support.FILE
-
-
 def file_pastes(outcome: Outcome) -> Iterator[Paste]:
     """Yields a cell for each of the user's files. An editor may hold changes to it, so the magic writes none."""
     for change in outcome.changes:
-        if not change.after.is_notebook and not is_helper(change):
+        if not change.after.is_notebook and not support.is_helper(change.after.path):
             path = change.after.path
             code = f"%%writefile {_argument(path)}\n{change.after.cells[0].source}"
             yield Paste(f"Run this once in a spare cell, which you can then delete, to correct `{path}`", code)

@@ -21,8 +21,9 @@ def rebuilt_notebook(shell: Any, log: Log, settings: Settings) -> LiveNotebook:
     """Its imports are looked up from the kernel's current folder."""
     saved = own_notebook(saved_path(shell), log)
     stamp, saved_cells = saved_stamp(shell), _saved_cells(saved, log) if saved else ()
-    found = rebuilt_cells(_dated(log.runs, saved) if saved else log.runs, log.corrections, saved_cells, stamp)
-    if_all_were_later = rebuilt_cells(log.runs, log.corrections, saved_cells, stamp)
+    dated = _dated(log.runs, saved) if saved else log.runs
+    found = rebuilt_cells(dated, log.corrections, saved_cells, stamp)
+    if_all_were_later = found if dated == log.runs else rebuilt_cells(log.runs, log.corrections, saved_cells, stamp)
 
     cells = [replace(each.cell, origin=index, errors=_errors(shell, each)) for index, each in enumerate(found)]
     document = Document(Path(own_name(shell)), tuple(cells), is_notebook=True)

@@ -1,12 +1,14 @@
 """Reads a notebook's file, to compare it with what the kernel has run."""
 
 import json
+from collections.abc import Sized
 from pathlib import Path
 from typing import Any
 
 from spawnfix.disk.files import read_bytes
 from spawnfix.documents import storage
 from spawnfix.documents.model import Document, UnreadableError
+from spawnfix.live.notebook import code_cells_of
 from spawnfix.live.own_lines import is_own_cell
 from spawnfix.magic.log import Log
 from spawnfix.magic.outline import likeness, outline
@@ -24,12 +26,17 @@ def own_notebook(path: Path | None, log: Log) -> Document | None:
     notebook = read_notebook(path)
     if notebook is None:
         return None
-    stored = [cell.source for cell in notebook.cells if cell.is_python and not is_own_cell(cell.source)]
+    stored = [notebook.cells[index].source for index in code_cells_of(notebook)]
     ran = [run.source for run in log.runs if not is_own_cell(run.source)]
     if not stored or not ran:
         return notebook
     known = [old for old in stored if any(likeness(outline(old), outline(new), old_failed=False) for new in ran)]
-    return notebook if 2 * len(known) >= min(len(stored), len(set(ran))) else None
+    return notebook if is_same_notebook(len(known), stored, set(ran)) else None
+
+
+def is_same_notebook(shared: int, stored: Sized, ran: Sized) -> bool:
+    """Tells whether a file and a kernel have enough cells in common: half of those of the one that has fewer."""
+    return shared > 0 and 2 * shared >= min(len(stored), len(ran))
 
 
 def stored_values(notebook: Document, key: str) -> list[Any]:

@@ -14,11 +14,13 @@ _VERDICT_WORDS: dict[Verdict, tuple[str, str]] = {
 _WAYS_TO_FIX = {"safe": "fixable with --fix", "unsafe": "fixable with --fix --unsafe-fixes", None: "to fix by hand"}
 
 
-def without_problems(where: str, launches: Sequence[Launch], notices: Sequence[Notice]) -> str:
+def without_problems(
+    where: str, launches: Sequence[Launch], notices: Sequence[Notice], *, gives_reasons: bool = False
+) -> str:
     """Says that nothing is wrong in `where`, such as "3 files", and how much that rests on."""
     if notices:
         where = f"the checked parts of {where}"
-    return f"No problems found in {where}: {verdicts(launches) or 'no launch was seen.'}"
+    return f"No problems found in {where}: {verdicts(launches, gives_reasons=gives_reasons) or 'no launch was seen.'}"
 
 
 def with_findings(findings: Sequence[Finding], launches: Sequence[Launch]) -> str:
@@ -42,8 +44,11 @@ def after_fixes(left: Sequence[Finding], launches: Sequence[Launch], *, fixed: i
     return sentences(*parts, verdicts_after_fixes(launches))
 
 
-def verdicts(launches: Sequence[Launch]) -> str:
-    """Counts the launches by verdict, as in "5 launches are sound, 1 is faulty." Without launches, it is empty."""
+def verdicts(launches: Sequence[Launch], *, gives_reasons: bool = False) -> str:
+    """Counts the launches by verdict, as in "5 launches are sound, 1 is faulty." Without launches, it is empty.
+
+    Unless the caller gives the reasons why launches were not judged, it says where to find those.
+    """
     numbers = Counter(launch.verdict for launch in launches)
     clauses: list[str] = []
     for verdict, (singular, plural) in _VERDICT_WORDS.items():
@@ -52,12 +57,12 @@ def verdicts(launches: Sequence[Launch]) -> str:
             clauses.append(f"{subject} {singular if number == 1 else plural}")
     if not clauses:
         return ""
-    ending = " (see --launches)" if numbers["not judged"] else "."
+    ending = " (see --launches)" if numbers["not judged"] and not gives_reasons else "."
     return ", ".join(clauses) + ending
 
 
-def verdicts_after_fixes(launches: Sequence[Launch]) -> str:
-    return f"In the fixed code, {verdicts(launches)}" if launches else ""
+def verdicts_after_fixes(launches: Sequence[Launch], *, gives_reasons: bool = False) -> str:
+    return f"In the fixed code, {verdicts(launches, gives_reasons=gives_reasons)}" if launches else ""
 
 
 def sentences(*parts: str) -> str:

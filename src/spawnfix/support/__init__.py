@@ -1,7 +1,13 @@
 """The helper file that fixes copy beside a user's code. spawnfix reads its text, and never imports it."""
 
+from pathlib import Path
+
 MODULE = "spawnfix_support"
 FILE = f"{MODULE}.py"
+
+
+def is_helper(path: Path) -> bool:
+    return path.name == FILE
 
 
 def helper_text() -> str:
