@@ -94,6 +94,7 @@ def test_starts_xla(parent, start):
     )
 
 
+NET = "net = torch.nn.Linear(1, 1).cuda()"
 HOLDER = (
     "class Holder:\n    def __init__(self):\n        self.rows = torch.ones(1).cuda()\n    def go(self):\n        {}"
 )
@@ -106,6 +107,15 @@ HOLDER = (
         (f"{ON_GPU}.half()[0] * 2", "", True),
         (f"[{ON_GPU}]", "", True),
         (f"TensorDataset({ON_GPU})", "", True),
+        (f"{ON_GPU}\nthing += 1", "", True),
+        (f"0\nthing += {ON_GPU}.sum()", "", True),
+        (f"-torch.cat([{ON_GPU}]).T", "", True),
+        (f"net({ON_GPU})", NET, True),
+        ("net.weight.data", NET, True),
+        ("net('text')", NET, False),
+        (f"score({ON_GPU})", "def score(rows):\n    return rows.item()", False),
+        (f"0\nthing += {ON_GPU}.sum().item()", "", False),
+        (f"torch.zeros_like({ON_GPU}, device='cpu')", "", False),
         ("Holder()", HOLDER.format("print(self.rows)"), True),
         ("Holder()", HOLDER.format("print(1)"), False),
         (f"{ON_GPU}.cpu()", "", False),

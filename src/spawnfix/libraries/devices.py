@@ -62,8 +62,12 @@ TENSOR_MAKERS = {f"torch.nn.{word}" for word in ("Linear", "Conv1d", "Conv2d", "
 KEEP_DEVICE = frozenset(
     {"float", "half", "long", "double", "bfloat16", "clone", "detach", "contiguous", "view", "reshape", "permute"}
     | {"squeeze", "unsqueeze", "transpose", "flatten", "div", "eval", "train", "requires_grad_"}
+    | {"sum", "mean", "std", "norm", "abs", "sqrt", "exp", "log", "pow", "clamp", "softmax", "argmax", "t", "T"}
+    | {"add", "sub", "mul", "matmul", "mm", "repeat", "expand", "chunk", "split", "unbind", "data", "weight"}
+    | {"cat", "stack", "where", "normalize", "zeros_like", "ones_like", "empty_like", "rand_like", "randn_like"}
+    | {"Parameter"}
 )
-"""What these methods return is on the device of their object."""
+"""These methods and attributes keep the device of their object, and these functions of torch that of their input."""
 PLACE_MODEL = frozenset({"to", "cuda", "prepare", "prepare_model", "Trainer", "Seq2SeqTrainer", "SFTTrainer"})
 """These put a model on the device of their process."""
 LEAVE_MODEL_ALONE = frozenset(

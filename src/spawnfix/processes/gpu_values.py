@@ -11,7 +11,7 @@ from spawnfix.semantics.classes import constructors, lineage
 from spawnfix.semantics.names import qualified_name
 from spawnfix.semantics.values import classes_behind, trace_of
 from spawnfix.syntax.flow import Moment
-from spawnfix.syntax.nodes import arguments, called_name, function_of
+from spawnfix.syntax.nodes import argument, arguments, called_name, function_of, parent
 from spawnfix.syntax.parts import Attribute, Keys
 
 _MOST_DEPTH = 6
@@ -24,6 +24,8 @@ def has_gpu_value(launch: Launch) -> bool:
         for binding in graph.variables:
             if binding.kind == "assign" and binding.value and _holds(launch, binding.value, None, (), 0):
                 return True
+            if any(_holds(launch, side, None, (), 0) for side in _sources(launch.entry, binding.node)):
+                return True
     return any(_holds(launch, part.node, run.at, part.keys, 0) for run in launch.runs for part in run.send.parts)
 
 
@@ -33,11 +35,14 @@ def _holds(launch: Launch, value: ast.AST, at: Moment, keys: Keys, depth: int) -
         return False
     entry = launch.entry
     traced = trace_of(entry, value, at, keys)
-    items = [place.node for place in traced.wholes if not isinstance(place.keys[0], Attribute)]
-    for node in dict.fromkeys([*(place.node for place in traced.origins), *items]):
+    items = [place.node for place in traced.wholes if _keep_device(place.keys)]
+    updates = [node for node in traced.nodes if isinstance(node, ast.Name)]
+    for node in dict.fromkeys([*(place.node for place in traced.origins), *items, *updates]):
         if isinstance(node, ast.Call) and _puts_on_gpu(entry, node, at):
             return True
-        if any(_holds(launch, inner, at, (), depth + 1) for inner in _sources(node)):
+        if isinstance(node, ast.Call) and _is_result_of_model(launch, node, at, depth):
+            return True
+        if any(_holds(launch, inner, at, (), depth + 1) for inner in _sources(entry, node)):
             return True
     if keys:
         return False
@@ -48,24 +53,39 @@ def _holds(launch: Launch, value: ast.AST, at: Moment, keys: Keys, depth: int) -
     return False
 
 
+def _keep_device(keys: Keys) -> bool:
+    return all(not isinstance(key, Attribute) or key.name in devices.KEEP_DEVICE for key in keys)
+
+
 def _puts_on_gpu(entry: Entry, call: ast.Call, at: Moment) -> bool:
     is_question = qualified_name(entry, call.func) in devices.CUDA_STARTERS and "Tensor" not in called_name(call)
     return not is_question and started_by(entry, call, at) == "CUDA"
 
 
-def _sources(node: ast.AST) -> list[ast.expr]:
+def _is_result_of_model(launch: Launch, call: ast.Call, at: Moment, depth: int) -> bool:
+    """A model that is given a tensor there returns one. A pipeline that is given text does not."""
+    if not isinstance(call.func, ast.Name) or not call.args:
+        return False
+    return all(_holds(launch, each, at, (), depth + 1) for each in (call.func, call.args[0]))
+
+
+def _sources(entry: Entry, node: ast.AST) -> list[ast.expr]:
     """Returns the values whose device, or whose tensors, this one has."""
     match node:
         case ast.Tuple(elts=items) | ast.List(elts=items):
             return items
-        case ast.Subscript(value=whole):
+        case ast.Subscript(value=whole) | ast.UnaryOp(op=ast.USub(), operand=whole):
             return [whole]
         case ast.BinOp(left=left, right=right):
             return [left, right]
+        case ast.Name() if isinstance(update := parent(node), ast.AugAssign) and node is update.target:
+            return [node, update.value]
         case ast.Call() if called_name(node) in (*devices.DATASET_WRAPPERS, "partial"):
             return arguments(node)
-        case ast.Call(func=ast.Attribute(value=owner, attr=word)) if word in devices.KEEP_DEVICE:
-            return [owner]
+        case ast.Call() if called_name(node) in devices.KEEP_DEVICE and not argument(node, "device"):
+            if qualified_name(entry, node.func).startswith("torch."):
+                return arguments(node)
+            return [node.func.value] if isinstance(node.func, ast.Attribute) else []
     return []
 
 
