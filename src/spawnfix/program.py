@@ -21,6 +21,7 @@ import spawnfix.semantics.effects
 import spawnfix.semantics.expected_errors
 import spawnfix.semantics.imports
 import spawnfix.semantics.invocations
+import spawnfix.semantics.iterators
 import spawnfix.semantics.kernel_tests
 import spawnfix.semantics.launcher_calls
 import spawnfix.semantics.moved_code
@@ -168,6 +169,7 @@ class Program(Entry):
     is_immutable = spawnfix.semantics.constants.is_immutable
     is_constant = spawnfix.semantics.constants.is_constant
     only_binds = spawnfix.semantics.constants.only_binds
+    may_be_iterator = spawnfix.semantics.iterators.may_be_iterator
     is_plain_data = spawnfix.semantics.constants.is_plain_data
     sets_up_process = spawnfix.semantics.set_up.sets_up_process
     sets_seed = staticmethod(spawnfix.semantics.set_up.sets_seed)

@@ -108,12 +108,14 @@ def test_a_deleted_cell_is_no_part_of_the_fix(open_notebook):
 
 def test_only_the_cells_that_are_named_have_to_run(open_notebook, folder):
     slow = "print('x', end='', file=open('loads', 'a'), flush=True)"
+    imports = IMPORTS + "\nimport shlex, sys\nstr = any = None"
+    stream = "words = shlex.shlex('1 2')  # only the kernel knows that a loop uses it up"
     notebook = failed(
-        open_notebook(IMPORTS + "\nimport sys\nstr = any = None", slow, "def work(n):\n    return -n", LAUNCH)
+        open_notebook(imports, slow, stream, "def work(n):\n    return -int(n)", LAUNCH.replace("[1, 2]", "words"))
     )
-    expect(notebook.open_dialog()).to_contain_text("After applying the fix, run the new cell, In [3] and In [4].")
+    expect(notebook.open_dialog()).to_contain_text("the fix, run In [3], the new cell, In [4] and In [5].")
     notebook.apply()
-    expect(notebook.page.locator(".spawnfix-to-run")).to_have_count(3)
+    expect(notebook.page.locator(".spawnfix-to-run")).to_have_count(4)
     notebook.toast.get_by_role("button", name="Run them").click()
     expect(notebook.output("pool.map")).to_have_text("[-1, -2]")
     assert (folder / "loads").read_text() == "x" and not notebook.page.locator(".spawnfix-to-run").count()

@@ -175,10 +175,17 @@ def test_a_rewritten_module_that_the_kernel_has_imported_needs_a_restart() -> No
     assert "the old tools.py" in steps_after("import tools", "tools.show()").advice
 
 
-@pytest.mark.parametrize("value", ["(n for n in range(3))", "folder.glob('*')", "zip([1], [2])", "rows()"])
+@pytest.mark.parametrize(
+    "value", ["(n for n in range(3))", "folder.glob('*')", "zip([1], [2])", "rows()", "tqdm(rows())", "pairs()"]
+)
 def test_what_the_failed_launch_has_used_up_is_made_again(value: str) -> None:
     launch = LAUNCH.replace("[model]", "items")
-    assert f"items = {value}" in to_run("def rows():\n    yield 1", WORK, f"items = {value}", launch)
+    makers = "def rows():\n    yield 1\ndef pairs():\n    return enumerate('ab')"
+    assert f"items = {value}" in to_run(makers, WORK, f"items = {value}", launch)
+
+
+def test_a_list_is_not_made_again_for_the_iterator_that_filled_it() -> None:
+    assert "items =" not in to_run(WORK, "items = list(zip([1], [2]))", LAUNCH.replace("[model]", "items"))
 
 
 def test_a_pool_from_an_earlier_cell_is_made_again() -> None:

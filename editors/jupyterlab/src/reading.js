@@ -7,12 +7,13 @@ const WAIT_FOR_KERNEL_MS = 2000;
 // The keys are fields of `spawnfix.live.notebook.Kernel`.
 const KERNEL_STATE = `__import__("builtins").eval("""__import__("json").dumps({
   "variables": [str(name) for name in shell.user_ns],
+  "iterators": [str(name) for name, value in list(shell.user_ns.items()) if issubclass(type(value), abc.Iterator)],
   "start_method": __import__("multiprocessing").get_start_method(allow_none=True),
   "python_version": sys.version_info[:2],
   "has_cloudpickle": __import__("importlib.util").util.find_spec("cloudpickle") is not None,
   "has_lost_streams": any(each is None or getattr(each, "closed", False) for each in (sys.stdout, sys.stderr)),
   "first_folder": shell.starting_dir,
-})""", {"shell": get_ipython(), "sys": __import__("sys")})`;
+})""", {"shell": get_ipython(), "sys": __import__("sys"), "abc": __import__("collections.abc").abc})`;
 
 /**
  * Returns the notebook as JSON. Of its outputs, only those that may show an error are kept.

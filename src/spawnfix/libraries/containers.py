@@ -98,6 +98,10 @@ PASS_ITEMS_ON = frozenset({"enumerate", "zip", "tqdm", "islice", "cycle", "chain
 
 ITERATOR_MAKERS = frozenset({"iter", "map", "filter", "zip", "enumerate", "reversed", "reader", "DictReader"})
 """A loop uses up what these make."""
+STREAM_MAKERS = frozenset(
+    {"open", "glob", "iglob", "rglob", "iterdir", "scandir", "walk", "finditer", "iterrows", "itertuples"}
+)
+"""So it does with these, which read as it goes. `glob.glob` is the exception, and gives a list."""
 WITH_KNOWN_CHANGERS = frozenset(
     {"numpy", "pandas", "torch", "sklearn", "transformers", "datasets", "multiprocessing", "concurrent", "threading"}
     | {"argparse", "collections", "datetime", "json", "logging", "os", "pathlib", "random", "re", "time", "yaml"}

@@ -32,6 +32,8 @@ class Kernel:
     has_lost_streams: bool = False
     host: Literal["colab", "kaggle"] | None = None
     first_folder: str | None = None
+    iterators: Container[str] = ()
+    """These variables hold an iterator or an open file."""
 
 
 @dataclass(frozen=True)

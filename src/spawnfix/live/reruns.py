@@ -6,16 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from spawnfix.documents.shell import Command
-from spawnfix.libraries.containers import ITERATOR_MAKERS
 from spawnfix.libraries.kernels import SHOWING_WORDS
 from spawnfix.live.situation import Situation
 from spawnfix.live.steps import Step
 from spawnfix.project.entry import OutOfStepsError
 from spawnfix.syntax.module import module_of
-from spawnfix.syntax.nodes import Code, Definition, called_name, source_of, span, start, top_statement, walk
+from spawnfix.syntax.nodes import Code, Definition, source_of, span, start, top_statement
 from spawnfix.syntax.scopes import Binding
-
-_USED_UP = ITERATOR_MAKERS | {"open", "glob", "iglob", "rglob", "iterdir", "scandir", "walk", "finditer"}
 
 
 @dataclass(frozen=True)
@@ -183,15 +180,11 @@ class _Search:
         return is_overwritten or binding.name in step.builds_on or self._is_used_up(binding)
 
     def _is_used_up(self, binding: Binding) -> bool:
-        """An iterator or a file has nothing left for a second run."""
-        value = binding.value
-        if not isinstance(value, ast.Call):
-            return isinstance(value, ast.GeneratorExp)
-        name = self._notebook.qualified_name(value.func)
-        if name.startswith("itertools.") or (called_name(value) in _USED_UP and name != "glob.glob"):
+        """An iterator or a file has nothing left for a second run. The kernel knows best which values those are."""
+        kernel = self._situation.before.kernel
+        if kernel and binding.name in kernel.iterators:
             return True
-        functions = self._notebook.code_behind(value.func)
-        return any(isinstance(node, ast.Yield | ast.YieldFrom) for function in functions for node in walk(function))
+        return binding.value is not None and self._notebook.may_be_iterator(binding.value)
 
     def _holds_old_code(self, binding: Binding, step: Step) -> bool:
         """An instance of a class that was defined again cannot be pickled, and would not run the fix."""

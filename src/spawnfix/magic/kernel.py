@@ -4,7 +4,7 @@ import io
 import multiprocessing
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import redirect_stderr, redirect_stdout
 from importlib.util import find_spec
 from typing import Any, Literal, TextIO
@@ -20,7 +20,11 @@ def this_kernel(shell: Any, log: Log) -> Kernel:
     method = multiprocessing.get_start_method(allow_none=True)
     has_cloudpickle = find_spec("cloudpickle") is not None
     has_lost_streams = _is_lost(sys.stdout) or _is_lost(sys.stderr)
-    return Kernel(inputs, shell.user_ns, method, sys.version_info[:2], has_cloudpickle, has_lost_streams, host())
+    iterators = [name for name, value in list(shell.user_ns.items()) if issubclass(type(value), Iterator)]
+    version = sys.version_info[:2]
+    return Kernel(
+        inputs, shell.user_ns, method, version, has_cloudpickle, has_lost_streams, host(), iterators=iterators
+    )
 
 
 def host() -> Literal["colab", "kaggle"] | None:

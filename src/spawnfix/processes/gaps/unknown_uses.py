@@ -13,6 +13,7 @@ from spawnfix.project.entry import Entry
 from spawnfix.semantics.changes import How, changes_to, changes_to_attribute, self_reads
 from spawnfix.semantics.classes import all_methods, methods, own_code
 from spawnfix.semantics.effects import call_effect
+from spawnfix.semantics.iterators import may_be_iterator
 from spawnfix.semantics.names import qualified_name
 from spawnfix.semantics.values import classes_behind, constant, origins, values
 from spawnfix.semantics.writes import Write, writes_to
@@ -43,7 +44,7 @@ def _is_in_place(write: Write) -> bool:
 
 def _of_object(entry: Entry, binding: Binding) -> Iterator[ast.AST]:
     is_foreign = _is_foreign(entry, binding.value)
-    is_iterator = isinstance(binding.value, ast.Call) and last_word(binding.value.func) in containers.ITERATOR_MAKERS
+    is_iterator = binding.value is not None and may_be_iterator(entry, binding.value)
     for read in entry.main.index.reads[binding.name]:
         reached, _ = reach_into(read)
         match parent(reached):
