@@ -95,6 +95,13 @@ def test_starts_xla(parent, start):
 
 
 NET = "net = torch.nn.Linear(1, 1).cuda()"
+BROUGHT_BACK = f"""def features():
+    if missing:
+        rows = torch.cat([{ON_GPU}])
+        rows = rows.cpu()
+    else:
+        rows = torch.load('rows.pt')
+    return rows"""
 HOLDER = (
     "class Holder:\n    def __init__(self):\n        self.rows = torch.ones(1).cuda()\n    def go(self):\n        {}"
 )
@@ -119,6 +126,7 @@ HOLDER = (
         ("Holder()", HOLDER.format("print(self.rows)"), True),
         ("Holder()", HOLDER.format("print(1)"), False),
         (f"{ON_GPU}.cpu()", "", False),
+        ("features()", BROUGHT_BACK, False),
         (f"{ON_GPU}.item()", "", False),
         ("torch.cuda.get_device_name()", "", False),
     ],

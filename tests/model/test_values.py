@@ -13,6 +13,49 @@ from tests.model.sample import calls, probed, program_of
 EXACT = {
     "a chain of names": "a = 1\nb = a\nprobe(b)",
     "the last assignment": "a = 1\na = 2\nprobe(a)",
+    "the last assignment of each branch": """
+        for flag in (True, False):
+            def pick():
+                if flag:
+                    a = 1
+                    a = 2
+                else:
+                    a = 3
+                probe(a)
+            pick()""",
+    "the last assignment of a loop": """
+        def last(rows):
+            a = 0
+            for row in rows:
+                a = 1
+                a = 2
+            probe(a)
+        last([])
+        last([1])""",
+    "an assignment that a break leaves in effect": """
+        def last(rows):
+            a = 0
+            for row in rows:
+                a = 1
+                if row:
+                    break
+                a = 2
+            probe(a)
+        for rows in ([], [0], [1]):
+            last(rows)""",
+    "an assignment that an error leaves in effect": """
+        def last(word):
+            a = 0
+            try:
+                if word:
+                    a = 1
+                    int(word)
+                    a = 2
+            except ValueError:
+                pass
+            probe(a)
+        for word in ("", "x", "1"):
+            last(word)""",
     "unpacking": "a, (b, c) = 1, (2, 3)\nprobe(c)",
     "after a star": "a, *rest, z = 1, 2, 3, 4\nprobe(z)",
     "within a star": "a, *rest, z = 1, 2, 3, 4\nfor each in rest:\n    probe(each)",

@@ -19,6 +19,7 @@ from spawnfix.syntax.nodes import (
     outermost_code,
     parent,
     start,
+    walk,
 )
 from spawnfix.syntax.scopes import Binding, Scope, owner_of, scope_of
 
@@ -95,6 +96,8 @@ def _live(scope: Scope, name: str, at: ast.AST | None) -> list[Binding]:
         binding = bindings[index]
         if binding.position < floor:
             break
+        if found and _overwrites(found[-1], binding):
+            continue
         if at is None or not in_other_branches(binding.statement, at):
             found.append(binding)
             floor = max(floor, _certain_from(binding, here) or floor)
@@ -102,6 +105,20 @@ def _live(scope: Scope, name: str, at: ast.AST | None) -> list[Binding]:
         first, last = start(loop), end(loop)
         found += [b for b in bindings if first < b.position <= last and b not in found]
     return [b for b in (*found, *scope.outer_writes.get(name, ())) if b.kind != "del"]
+
+
+def _overwrites(later: Binding, earlier: Binding) -> bool:
+    """Tells whether no path leaves a branch or a loop with the earlier of two bindings in it still in effect."""
+    statement = later.statement
+    if not isinstance(statement, ast.Assign | ast.AnnAssign | ast.AugAssign) or not isinstance(later.node, ast.Name):
+        return False
+    block = block_of(statement)
+    if earlier.position <= start(block[0]) or isinstance(parent(later.node), ast.NamedExpr):
+        return False
+    if any(isinstance(outer, ast.Try | ast.TryStar) for outer in ancestors(statement)):
+        return False
+    between = (other for other in block if earlier.position <= end(other) < start(statement))
+    return not any(isinstance(node, ast.Break | ast.Continue) for other in between for node in walk(other))
 
 
 def always_bound(binding: Binding, at: ast.AST | None) -> bool:
