@@ -1,4 +1,4 @@
-"""Times the command beside its peers, and prints the table of docs/performance.md. Needs ruff, and Linux or macOS."""
+"""Times the command beside its peers, as docs/performance.md describes. Needs ruff, and Linux or macOS."""
 
 import argparse
 import os
